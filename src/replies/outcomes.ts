@@ -1,0 +1,83 @@
+import { HandraiseError } from "../base/errors.js";
+import { didYouMean } from "../base/suggest.js";
+
+/** What an outcome does to the thing under review. */
+export type Meaning = "approve" | "reject" | "revise";
+
+/** A named choice that routes a flow. */
+export interface Outcome {
+  name: string;
+  description?: string;
+  means?: Meaning;
+}
+
+export type OutcomeInput = string | { name: string; description?: string; means?: Meaning };
+
+const MEANINGS: readonly Meaning[] = ["approve", "reject", "revise"];
+const KEYS = ["name", "description", "means"];
+
+/** Written without separators, so that `needs_revision`, `needs-revision` and `needsRevision` are one name. */
+const WELL_KNOWN_NAMES: Record<Meaning, string> = {
+  approve: `approve approved approval accept accepted allow allowed authorise authorised authorize authorized confirm
+    confirmed continue go goahead grant granted lgtm ok okay permit permitted proceed publish ship shipit signoff
+    signedoff yes`,
+  reject: `abort block blocked cancel cancelled canceled decline declined denied deny disallow disallowed disapprove
+    disapproved discard no nogo notapproved refuse refused reject rejected rejection stop veto vetoed`,
+  revise: `amend change changes changesneeded changesrequested edit edits modify needschange needschanges needsedit
+    needsedits needsrevision needsrevisions needsrework needswork redo requestchanges requestrevision revise revision
+    revisionneeded revisionrequested rework rewrite sendback`,
+};
+
+const MEANING_OF_NAME = new Map(
+  MEANINGS.flatMap((means) => WELL_KNOWN_NAMES[means].split(/\s+/).map((name) => [name, means] as const)),
+);
+
+/** The meaning that a well-known name implies. Nothing is guessed for any other name. */
+export function impliedMeaning(name: string): Meaning | undefined {
+  return MEANING_OF_NAME.get(name.toLowerCase().replace(/[\s_-]/g, ""));
+}
+
+/** Checks outcomes as an author wrote them, and fills in `means` for well-known names. */
+export function normaliseOutcomes(inputs: readonly OutcomeInput[]): Outcome[] {
+  if (!Array.isArray(inputs)) throw invalid('Outcomes must be a list, such as ["approved", "rejected"].');
+  const seen = new Set<string>();
+  return Array.from(inputs, (input: unknown, index) => {
+    const outcome = toOutcome(typeof input === "string" ? { name: input } : input, index + 1);
+    const key = outcome.name.trim().toLowerCase();
+    if (seen.has(key)) throw invalid(`The outcome "${outcome.name}" is listed twice, ignoring case. Rename one.`);
+    seen.add(key);
+    return outcome;
+  });
+}
+
+function toOutcome(input: unknown, position: number): Outcome {
+  if (typeof input !== "object" || input === null || Array.isArray(input)) {
+    throw invalid(`Outcome ${position} must be a name in quotes, or {name, description, means}.`);
+  }
+  const { name, description, means } = input as Record<string, unknown>;
+  if (typeof name !== "string" || name.trim() === "") {
+    throw invalid(`Outcome ${position} has no name. Give it one as text, such as "approved".`);
+  }
+  const stray = Object.keys(input).find((key) => !KEYS.includes(key));
+  if (stray !== undefined) {
+    const hint = didYouMean(stray, KEYS) || " Use name, description and means.";
+    throw invalid(`The outcome "${name}" has an unknown key "${stray}".${hint}`);
+  }
+  const outcome: Outcome = { name };
+  if (typeof description === "string") outcome.description = description;
+  else if (description != null) throw invalid(`The description of the outcome "${name}" must be text.`);
+  const meaning = means == null ? impliedMeaning(name) : checkedMeaning(means, name);
+  if (meaning) outcome.means = meaning;
+  return outcome;
+}
+
+function checkedMeaning(means: unknown, name: string): Meaning {
+  const meaning = MEANINGS.find((known) => known === means);
+  if (meaning) return meaning;
+  const hint = typeof means === "string" ? didYouMean(means, MEANINGS) : "";
+  throw invalid(`"means" of the outcome "${name}" must be approve, reject or revise.${hint}`);
+}
+
+function invalid(message: string): HandraiseError {
+  return new HandraiseError("invalid_question", message);
+}
