@@ -1,0 +1,82 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { HandraiseError, isHandraiseError } from "../../base/errors.js";
+import type { Document } from "./document.js";
+import { type ParseOptions, readDocument } from "./parse.js";
+import { displayPath } from "./problems.js";
+import { hideSecrets, restoreSecrets } from "./secrets.js";
+
+/** The data of every file that a flow was built from, by absolute path. It is JSON, and holds no comments or secrets. */
+export type Snapshot = Record<string, Pick<Document, "value" | "spellings">>;
+
+export type FileLimits = Pick<ParseOptions, "maxBytes" | "maxDepth">;
+
+/**
+ * How a loader reads a flow's files. From disk, it keeps a snapshot of them; given a snapshot, it reads that in their
+ * place, so that a run finishes on the definition it started with.
+ */
+export class FlowFiles {
+  readonly #limits: FileLimits;
+  readonly #replayed: Snapshot | undefined;
+  readonly #documents = new Map<string, Document>();
+
+  constructor({ snapshot, ...limits }: FileLimits & { snapshot?: Snapshot } = {}) {
+    this.#limits = limits;
+    this.#replayed = snapshot;
+  }
+
+  /** In a replay, only the files that were read exist. */
+  exists(path: string): boolean {
+    if (this.#replayed) return Object.hasOwn(this.#replayed, resolve(path));
+    return isFile(path);
+  }
+
+  /** Reads YAML 1.1 or JSON. A file is read once: later calls give the same document. */
+  read(path: string, options: Pick<ParseOptions, "version" | "duplicateKeys"> = {}): Document {
+    const file = resolve(path);
+    const parsing: ParseOptions = { version: "1.1", ...this.#limits, ...options };
+    const document = this.#documents.get(file) ?? this.#replay(file, parsing) ?? readDocument(file, parsing);
+    this.#documents.set(file, document);
+    return document;
+  }
+
+  snapshot(): Snapshot {
+    if (this.#replayed) return this.#replayed;
+    const snapshot: Snapshot = {};
+    for (const [file, { value, spellings }] of this.#documents)
+      snapshot[file] = { value: hideSecrets(value), spellings };
+    return snapshot;
+  }
+
+  #replay(file: string, parsing: ParseOptions): Document | undefined {
+    if (!this.#replayed) return undefined;
+    const stored = this.#replayed[file];
+    const name = displayPath(file);
+    if (!stored) throw new HandraiseError("flow_unavailable", `${name} is not among the files stored with this run.`);
+    const readCurrent = (): unknown => {
+      try {
+        return readDocument(file, parsing).value;
+      } catch (error) {
+        if (isHandraiseError(error)) return undefined;
+        throw error;
+      }
+    };
+    const missing = (place: string): never => {
+      throw new HandraiseError(
+        "flow_unavailable",
+        `This run needs the secret that ${name} had at ${place}. Secrets are not stored with a run, and this one ` +
+          "cannot be read from the file now. Put it back, then resume the run.",
+      );
+    };
+    const value = restoreSecrets(stored.value, readCurrent, missing);
+    return { file, value, spellings: stored.spellings, positionOf: () => undefined };
+  }
+}
+
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,108 @@
+import { Composer, type CST, Lexer, LineCounter, Parser, type YAMLError } from "yaml";
+import type { Document, Position } from "./document.js";
+import { Expansion, tooDeep } from "./expand.js";
+import { Problems } from "./problems.js";
+import { MAX_FILE_BYTES, type ReadOptions, readText } from "./read-text.js";
+import type { YamlVersion } from "./scalars.js";
+
+export const MAX_DEPTH = 100;
+
+export interface ParseOptions extends ReadOptions {
+  /** Default: "1.2". A file named `.json` or `.jsonc` is always read as JSON, in which comments are allowed. */
+  readonly version?: YamlVersion;
+  readonly maxDepth?: number;
+  /** Default: "refuse". */
+  readonly duplicateKeys?: "refuse" | "last";
+}
+
+/** The parser's own messages may quote the file, and so a secret. These never do. */
+const SYNTAX_ADVICE: Readonly<Partial<Record<YAMLError["code"], string>>> = {
+  BAD_DQ_ESCAPE: "A backslash in double quotes starts an escape. Double it, or use single quotes.",
+  BAD_INDENT: "The indentation is off, or a bracket above is not closed.",
+  BAD_SCALAR_START: "Text that starts with this character must be in quotes.",
+  BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put text that contains ": " in quotes.',
+  BLOCK_IN_FLOW: 'Inside { } or [ ], a comma is missing, or text that contains ": " needs quotes.',
+  MISSING_CHAR: "A closing quote or bracket, a comma, or a colon and its space is missing.",
+  MULTILINE_IMPLICIT_KEY: "A key needs a colon and a space after it. Check the indentation too.",
+  TAB_AS_INDENT: "YAML is indented with spaces, not tabs.",
+  UNEXPECTED_TOKEN: "This is not expected here. Check the indentation, and put text with { } [ ] or quotes in quotes.",
+};
+
+export function readDocument(file: string, options: ParseOptions = {}): Document {
+  return parseDocument(readText(file, options), file, options);
+}
+
+/** Parses YAML or JSON. Throws all syntax errors at once, or `too_large`. */
+export function parseDocument(text: string, file: string, options: ParseOptions = {}): Document {
+  const { maxBytes = MAX_FILE_BYTES, maxDepth = MAX_DEPTH, duplicateKeys = "refuse", code = "invalid_flow" } = options;
+  const isJson = /\.jsonc?$/i.test(file);
+  const lines = new LineCounter();
+  const problems = new Problems();
+  const locate = (offset: number): Position => ({
+    line: lines.linePos(offset).line,
+    column: lines.linePos(offset).col,
+  });
+  const report = (offset: number, message: string): void => problems.addAt(file, locate(offset), message);
+  const tooLarge = (offset: number, message: string): never => {
+    report(offset, message);
+    throw problems.toError("too_large");
+  };
+
+  const source = isJson ? blankComments(text) : text;
+  const tokens = tokenize(source, lines, maxDepth, (offset) => tooLarge(offset, tooDeep(maxDepth)));
+  const composer = new Composer({ schema: "failsafe", uniqueKeys: false, merge: false, resolveKnownTags: false });
+  const trees = [...composer.compose(tokens, true, source.length)];
+  const syntaxErrors = trees.flatMap((tree) => tree.errors);
+  for (const { code: kind, pos } of syntaxErrors) {
+    report(pos[0], `Not valid ${isJson ? "JSON" : "YAML"}. ${SYNTAX_ADVICE[kind] ?? SYNTAX_ADVICE.UNEXPECTED_TOKEN}`);
+  }
+  const [first, second] = trees.filter(({ contents }) => contents && contents.range[1] > contents.range[0]);
+  if (second) report(second.range[0], "A second document starts here. Keep one to a file.");
+  problems.throwIfAny(code);
+
+  const version = isJson ? "1.2" : (options.version ?? "1.2");
+  const root = first?.contents ?? null;
+  const expansion = new Expansion(root, { version, maxBytes, maxDepth, duplicateKeys, report, tooLarge });
+  problems.throwIfAny(code);
+  return {
+    file,
+    value: expansion.value,
+    spellings: expansion.spellings,
+    positionOf: (path) => locate(expansion.offsetOf(path) ?? root?.range[0] ?? 0),
+  };
+}
+
+/** Watches the depth while parsing, because building the tree of a very deep file would overflow the stack. */
+function* tokenize(
+  text: string,
+  lines: LineCounter,
+  maxDepth: number,
+  refuse: (offset: number) => never,
+): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    // Beside the collections, the stack holds the document and the scalar being read.
+    if (parser.stack.length > maxDepth + 2) refuse(parser.offset);
+  }
+  yield* parser.end();
+}
+
+/** Comments become spaces, so that positions stay true. */
+function blankComments(json: string): string {
+  let blanked = "";
+  let kept = 0;
+  const token = /\\.|"|\/\/|\/\*/g;
+  let inString = false;
+  for (let match = token.exec(json); match; match = token.exec(json)) {
+    if (match[0] === '"') inString = !inString;
+    if (inString || !match[0].startsWith("/")) continue;
+    const closer = match[0] === "//" ? "\n" : "*/";
+    const close = json.indexOf(closer, token.lastIndex);
+    const end = close < 0 ? json.length : close + closer.length;
+    blanked += json.slice(kept, match.index) + json.slice(match.index, end).replace(/[^\n]/g, " ");
+    kept = token.lastIndex = end;
+  }
+  return blanked + json.slice(kept);
+}
