@@ -1,0 +1,141 @@
+import { isoTime } from "../base/clock.js";
+import { HandraiseError, isHandraiseError } from "../base/errors.js";
+import { type Reading, readByRules, readExact } from "../replies/built-in-reader.js";
+import type { Transaction } from "../store/contract.js";
+import { type AttachmentFile, describeAttachments, prepareAttachments, saveAttachments } from "./attachments.js";
+import { checkAnswerShape, checkForm, chosenOutcome } from "./check-answer.js";
+import { checkEdit } from "./edits.js";
+import { checkEligible, checkUnclaimed } from "./eligibility.js";
+import { alreadySettled, idsOf, type Lifecycle } from "./lifecycle.js";
+import { scrub, secretsOf } from "./masks.js";
+import { saveProgress } from "./question-table.js";
+import { decisionFrom, isObjection } from "./quorum.js";
+import { type StoredQuestion, toMaskedRecord, toRecord } from "./stored-question.js";
+import type { Answer, AnswerInput, AnswerResult } from "./types.js";
+
+/** Older unclear replies stay in the audit log. */
+const MOST_UNCOUNTED_KEPT = 20;
+const RECORDED_REFUSALS = ["already_settled", "forbidden", "claimed", "invalid_answer"];
+
+/** The one path of every answer: eligibility, validation, reading, quorum, record. */
+export class Answering {
+  constructor(private readonly lifecycle: Lifecycle) {}
+
+  async answer(id: string, given: AnswerInput): Promise<AnswerResult> {
+    const { foundation } = this.lifecycle;
+    const input = checkAnswerShape(given, foundation.limits);
+    const files = prepareAttachments(input.attachments, foundation, "invalid_answer");
+    const question = await this.lifecycle.load(id);
+    try {
+      return await this.accept(question, input, files);
+    } catch (error) {
+      if (isHandraiseError(error) && RECORDED_REFUSALS.includes(error.code)) {
+        const data = { ...this.forRecord(question, input), code: error.code };
+        // The refusal is what the caller must hear, even if it cannot be recorded.
+        await foundation.audit
+          .record({ type: "answer.refused", ...idsOf(question), actor: input.by, data })
+          .catch(() => {});
+      }
+      throw error;
+    }
+  }
+
+  /** How a reply would be read, without keeping it. */
+  async preview(id: string, text: string): Promise<Reading> {
+    const input = checkAnswerShape({ by: "preview", text }, this.lifecycle.foundation.limits);
+    const question = await this.lifecycle.load(id);
+    if (question.asked.choices.length === 0)
+      return { outcome: null, by: "none", reason: "The reply is taken as it is." };
+    return this.read(question, input.text ?? "", async () => {});
+  }
+
+  private async accept(known: StoredQuestion, input: AnswerInput, files: AttachmentFile[]): Promise<AnswerResult> {
+    const { foundation, seams } = this.lifecycle;
+    const { by, text, data, channel = "library" } = input;
+    // Checked before anything is said about the question, and again under the lock.
+    await checkEligible(foundation.store, undefined, known, by);
+    if (known.status !== "open") throw alreadySettled(known);
+    const chosen = chosenOutcome(known, input);
+    const edited = input.edited === undefined ? null : await checkEdit(known, input.edited);
+    const keep = async (): Promise<void> => {
+      await checkEligible(foundation.store, seams.directory, known, by);
+      await foundation.audit.record({
+        type: "answer.received",
+        ...idsOf(known),
+        actor: by,
+        data: this.forRecord(known, input),
+      });
+    };
+    const needsReading = chosen === undefined && known.asked.choices.length > 0;
+    const reading = needsReading ? await this.read(known, text ?? "", keep) : null;
+    const outcome = chosen ?? reading?.outcome ?? null;
+    const counted = !needsReading || outcome !== null;
+    if (counted && known.asked.form) await checkForm(known, outcome, data);
+
+    const answer: Answer = {
+      by,
+      at: isoTime(foundation.clock.now()),
+      channel,
+      outcome,
+      text: text ?? null,
+      data: data ?? null,
+      edited,
+      attachments: describeAttachments(files),
+      metadata: input.metadata ?? {},
+      reading,
+      counted,
+    };
+    const question = await this.lifecycle.whileOpen(known, async (tx, locked) => {
+      await checkEligible(tx, seams.directory, locked, by);
+      checkUnclaimed(locked, by);
+      if (counted) refuseOwnApproval(locked, answer);
+      saveAttachments(tx, locked.id, files);
+      await this.count(tx, locked, answer, input);
+    });
+    const status = question.status === "decided" ? "decided" : counted ? "recorded" : "unclear";
+    return { status, question: toMaskedRecord(question), reading };
+  }
+
+  private async count(tx: Transaction, question: StoredQuestion, answer: Answer, input: AnswerInput): Promise<void> {
+    const earlier = (question.progress.answers ?? []).map((other) =>
+      answer.counted && other.by === answer.by ? { ...other, counted: false } : other,
+    );
+    const uncounted = earlier.filter(({ counted }) => !counted);
+    const dropped = uncounted.slice(0, Math.max(0, uncounted.length - MOST_UNCOUNTED_KEPT));
+    question.progress.answers = [...earlier.filter((other) => !dropped.includes(other)), answer];
+    const decision = answer.counted ? decisionFrom(question, answer) : undefined;
+    if (!decision || decision.source === "quorum") {
+      const type = answer.counted ? "answer.recorded" : "answer.unclear";
+      const data = { ...this.forRecord(question, input), outcome: answer.outcome };
+      this.lifecycle.foundation.audit.append(tx, { type, ...idsOf(question), actor: answer.by, data });
+    }
+    await this.lifecycle.tell(tx, { type: "answered", question });
+    if (decision) await this.lifecycle.decide(tx, question, decision);
+    else saveProgress(tx, question);
+  }
+
+  /** `keep` stores the reply, before a model call that may fail or hang. */
+  private async read(question: StoredQuestion, text: string, keep: () => Promise<void>): Promise<Reading> {
+    const { choices: outcomes, message, defaultOutcome } = question.asked;
+    const context = { outcomes, message, defaultOutcome };
+    const exact = readExact(text, context);
+    if (exact) return exact;
+    const readWithModel = await this.lifecycle.seams.modelReading?.(question);
+    if (!readWithModel) return readByRules(text, context);
+    await keep();
+    return readWithModel(text);
+  }
+
+  private forRecord(
+    question: StoredQuestion,
+    { outcome, text, channel }: AnswerInput,
+  ): Record<string, string | undefined> {
+    return { outcome: outcome?.slice(0, 512), channel, text: scrub(text, secretsOf(toRecord(question))) };
+  }
+}
+
+function refuseOwnApproval(question: StoredQuestion, { by, outcome }: Answer): void {
+  const { quorum, requester } = question.asked;
+  if (!quorum?.excludeRequester || by !== requester || isObjection(question, outcome)) return;
+  throw new HandraiseError("forbidden", `${by} requested question ${question.id}, so someone else must approve it.`);
+}

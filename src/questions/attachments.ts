@@ -1,0 +1,56 @@
+import { type ErrorCode, HandraiseError } from "../base/errors.js";
+import { tooLarge } from "../base/limits.js";
+import { checkName, refuseUnknownKeys } from "../base/options.js";
+import type { Reader, Transaction } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
+import type { Attachment, AttachmentInput } from "./types.js";
+
+export interface AttachmentFile extends Attachment {
+  data: Uint8Array;
+}
+
+const MOST_ATTACHMENTS = 50;
+const MEDIA_TYPE = /^[\w!#$&^.+-]{1,100}\/[\w!#$&^.+-]{1,100}(\s*;[\x20-\x7e]{0,200})?$/;
+
+export function prepareAttachments(
+  inputs: readonly AttachmentInput[] | undefined,
+  { limits, newId }: Foundation,
+  code: ErrorCode,
+): AttachmentFile[] {
+  if (inputs === undefined) return [];
+  if (!Array.isArray(inputs) || inputs.length > MOST_ATTACHMENTS) {
+    throw new HandraiseError(code, `attachments must be a list of at most ${MOST_ATTACHMENTS} files.`);
+  }
+  return inputs.map((input: AttachmentInput, index) => {
+    const what = `attachments[${index}]`;
+    refuseUnknownKeys(input, ["name", "mediaType", "data"], what, code);
+    const { mediaType = "application/octet-stream" } = input;
+    const name = checkName(input.name, `${what}.name`, code);
+    if (!MEDIA_TYPE.test(mediaType)) throw new HandraiseError(code, `${what}.mediaType must look like "image/png".`);
+    const data = typeof input.data === "string" ? Buffer.from(input.data) : input.data;
+    if (!(data instanceof Uint8Array)) throw new HandraiseError(code, `${what}.data must be text or bytes.`);
+    if (data.length > limits.attachment) throw tooLarge(`The attachment "${name}"`, "attachment", limits);
+    return { id: newId("a"), name, mediaType, size: data.length, data };
+  });
+}
+
+export function describeAttachments(files: readonly AttachmentFile[]): Attachment[] {
+  return files.map(({ id, name, mediaType, size }) => ({ id, name, mediaType, size }));
+}
+
+export function saveAttachments(tx: Transaction, questionId: string, files: readonly AttachmentFile[]): void {
+  for (const { id, name, mediaType, data } of files) {
+    const sql = "INSERT INTO attachments (id, question_id, name, media_type, data) VALUES (?, ?, ?, ?, ?)";
+    tx.write(sql, [id, questionId, name, mediaType, data]);
+  }
+}
+
+export async function loadAttachment(reader: Reader, id: string): Promise<AttachmentFile & { questionId: string }> {
+  const sql = "SELECT question_id, name, media_type, data FROM attachments WHERE id = ?";
+  const row = /^\w+$/.test(id)
+    ? await reader.get<{ question_id: string; name: string; media_type: string; data: Uint8Array }>(sql, [id])
+    : undefined;
+  if (!row) throw new HandraiseError("not_found", "There is no attachment with that id in this store.");
+  const { question_id: questionId, name, media_type: mediaType, data } = row;
+  return { id, questionId, name, mediaType, size: data.length, data };
+}

@@ -1,0 +1,229 @@
+import { isoTime } from "../base/clock.js";
+import { HandraiseError, isHandraiseError } from "../base/errors.js";
+import type { Transaction } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
+import { saveAttachments } from "./attachments.js";
+import {
+  type Origin,
+  type PreparedQuestion,
+  prepareQuestion,
+  type QuestionRequest,
+  refuseDifferent,
+} from "./prepare.js";
+import {
+  insertQuestion,
+  loadByKey,
+  loadOverdue,
+  loadQuestion,
+  lockQuestion,
+  saveAssignees,
+  saveProgress,
+} from "./question-table.js";
+import type { QuestionChange, QuestionSeams } from "./seams.js";
+import { assigneesOf, type Progress, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
+import type { Assignment } from "./types.js";
+
+const EXPIRE_TASK = "expire";
+const EXPIRED_PER_COMMIT = 200;
+
+type NewDecision = Partial<Omit<NonNullable<Progress["decision"]>, "at">> &
+  Pick<NonNullable<Progress["decision"]>, "source">;
+export type ReadyQuestion = PreparedQuestion & { decision?: NewDecision };
+
+/** Every change to a question goes through here: stored, settled once, on record, and observed. */
+export class Lifecycle {
+  readonly seams: QuestionSeams = { observers: [] };
+
+  constructor(readonly foundation: Foundation) {
+    foundation.jobs.handle<string>(EXPIRE_TASK, async (id) => {
+      const question = await this.load(id).catch((error: unknown) => {
+        if (!isHandraiseError(error, "not_found")) throw error;
+      });
+      return question?.status === "open" && question.deadlineAt !== null ? { againAt: question.deadlineAt } : undefined;
+    });
+  }
+
+  /** All of asking that may take time, and so must come before the transaction. */
+  async prepare(request: QuestionRequest, origin: Origin): Promise<ReadyQuestion> {
+    const prepared = await prepareQuestion(request, origin, this.foundation);
+    if (!prepared.question.asked.autopilot) return prepared;
+    const choice = await this.seams.autopilot?.(prepared.question);
+    return choice ? { ...prepared, decision: { ...choice, source: "autopilot" } } : prepared;
+  }
+
+  async ask(request: QuestionRequest, origin: Origin): Promise<StoredQuestion> {
+    const ready = await this.prepare(request, origin);
+    return this.current(await this.foundation.store.transaction((tx) => this.insert(tx, ready)));
+  }
+
+  /** Stores a question, or gives the one that already has its key. */
+  async insert(tx: Transaction, ready: ReadyQuestion): Promise<StoredQuestion> {
+    const { audit, jobs } = this.foundation;
+    const question: StoredQuestion = { ...ready.question, progress: {} };
+    if (!(await insertQuestion(tx, question))) {
+      const earlier = await loadByKey(tx, question);
+      if (!earlier) throw new HandraiseError("key_conflict", "The question with this key was just removed. Ask again.");
+      refuseDifferent(earlier, question, "Use a new key for a new question.");
+      return earlier;
+    }
+    saveAttachments(tx, question.id, ready.files);
+    audit.append(tx, { type: "question.asked", ...idsOf(question), actor: question.asked.requester ?? question.owner });
+    if (ready.decision) {
+      await this.decide(tx, question, ready.decision);
+      return question;
+    }
+    if (question.deadlineAt !== null) {
+      jobs.enqueue(tx, {
+        task: EXPIRE_TASK,
+        key: expiryKey(question),
+        payload: question.id,
+        runAt: question.deadlineAt,
+      });
+    }
+    if (question.asked.to !== undefined)
+      this.setAssignments(tx, question, await this.firstAssignments(tx, question), null);
+    await this.tell(tx, { type: "asked", question });
+    return question;
+  }
+
+  /** Reads a question, and first expires it if its deadline has passed. */
+  async load(idOrPrefix: string): Promise<StoredQuestion> {
+    return this.current(await loadQuestion(this.foundation.store, idOrPrefix));
+  }
+
+  async current(question: StoredQuestion): Promise<StoredQuestion> {
+    if (!this.isOverdue(question)) return question;
+    return this.foundation.store.transaction((tx) => this.lock(tx, question));
+  }
+
+  async expireOverdue(): Promise<void> {
+    const { store, clock } = this.foundation;
+    for (;;) {
+      const overdue = await loadOverdue(store, clock.now(), EXPIRED_PER_COMMIT);
+      await Promise.all(overdue.map((question) => this.current(question)));
+      if (overdue.length < EXPIRED_PER_COMMIT) return;
+    }
+  }
+
+  /** Locks a question, and first expires it if its deadline has passed. */
+  async lock(tx: Transaction, known: StoredQuestion): Promise<StoredQuestion> {
+    const question = await lockQuestion(tx, known);
+    if (!this.isOverdue(question)) return question;
+    const { onExpiry } = question.asked;
+    if (onExpiry === undefined) await this.settle(tx, question, "expired", null);
+    else await this.decide(tx, question, { outcome: onExpiry, source: "default" });
+    return question;
+  }
+
+  /** Changes a question that is still open. Otherwise it throws `already_settled`, after committing any expiry. */
+  async whileOpen(
+    known: StoredQuestion,
+    change: (tx: Transaction, question: StoredQuestion) => Promise<void>,
+  ): Promise<StoredQuestion> {
+    const { question, wasOpen } = await this.foundation.store.transaction(async (tx) => {
+      const question = await this.lock(tx, known);
+      const wasOpen = question.status === "open";
+      if (wasOpen) await change(tx, question);
+      return { question, wasOpen };
+    });
+    if (!wasOpen) throw alreadySettled(question);
+    return question;
+  }
+
+  async decide(tx: Transaction, question: StoredQuestion, decision: NewDecision): Promise<void> {
+    const at = isoTime(this.foundation.clock.now());
+    const blank = { outcome: null, text: null, data: null, edited: null, by: null, channel: null };
+    question.progress.decision = { ...blank, ...decision, at };
+    await this.settle(tx, question, "decided", decision.by ?? null);
+  }
+
+  async withdraw(tx: Transaction, question: StoredQuestion, by: string | null, reason: string | null): Promise<void> {
+    question.progress.withdrawal = { by, reason };
+    await this.settle(tx, question, "withdrawn", by);
+  }
+
+  /** Replaces who has a question that is open and locked. */
+  async reassign(
+    tx: Transaction,
+    question: StoredQuestion,
+    assignments: Assignment[],
+    actor: string | null,
+  ): Promise<void> {
+    this.setAssignments(tx, question, assignments, actor);
+    await this.tell(tx, { type: "assigned", question });
+  }
+
+  async tell(tx: Transaction, change: QuestionChange): Promise<void> {
+    for (const observer of this.seams.observers) {
+      const working = observer(tx, change);
+      if (working) await working;
+    }
+  }
+
+  private async settle(
+    tx: Transaction,
+    question: StoredQuestion,
+    status: "decided" | "expired" | "withdrawn",
+    actor: string | null,
+  ): Promise<void> {
+    question.status = status;
+    question.settledAt = this.foundation.clock.now();
+    saveProgress(tx, question);
+    if (question.deadlineAt !== null) tx.dequeue(expiryKey(question));
+    const { decision } = question.progress;
+    const data = decision && { outcome: decision.outcome, source: decision.source, channel: decision.channel };
+    this.foundation.audit.append(tx, { type: `question.${status}`, ...idsOf(question), actor, data });
+    await this.tell(tx, { type: "settled", question });
+  }
+
+  private setAssignments(
+    tx: Transaction,
+    question: StoredQuestion,
+    assignments: Assignment[],
+    actor: string | null,
+  ): void {
+    const { progress } = question;
+    progress.assignments = assignments;
+    if (question.asked.to !== undefined && !assigneesOf(question).includes(progress.claimedBy ?? "")) {
+      progress.claimedBy = undefined;
+    }
+    saveProgress(tx, question);
+    saveAssignees(tx, question);
+    const data = { assignments: assignments.map(({ person, reasons }) => ({ person, reasons })) };
+    this.foundation.audit.append(tx, { type: "question.assigned", ...idsOf(question), actor, data });
+  }
+
+  private async firstAssignments(tx: Transaction, question: StoredQuestion): Promise<Assignment[]> {
+    if (this.seams.directory) return this.seams.directory.assign(tx, question);
+    const { to = [] } = question.asked;
+    const names = typeof to === "string" ? [to] : "length" in to ? to : (to.people ?? []);
+    const at = isoTime(question.createdAt);
+    return [...new Set(names)].map((person) => ({ person, at, reasons: ["Named by the asker."] }));
+  }
+
+  private isOverdue({ status, deadlineAt }: StoredQuestion): boolean {
+    return status === "open" && deadlineAt !== null && deadlineAt <= this.foundation.clock.now();
+  }
+}
+
+export function idsOf({ id, runId }: StoredQuestion): { questionId: string; runId: string | null } {
+  return { questionId: id, runId };
+}
+
+function expiryKey({ id }: StoredQuestion): string {
+  return `${EXPIRE_TASK}:${id}`;
+}
+
+/** Tells the loser of a race what won. */
+export function alreadySettled(stored: StoredQuestion): HandraiseError {
+  const question = toMaskedRecord(stored);
+  const { decision, withdrawal } = question;
+  const byWhom = (by: string | null | undefined): string => (by ? ` by ${by}` : "");
+  const how = decision
+    ? `was already decided${decision.outcome === null ? "" : ` as "${decision.outcome}"`}${byWhom(decision.by) || (decision.source === "default" ? " by its deadline" : " by autopilot")}`
+    : withdrawal
+      ? `was withdrawn${byWhom(withdrawal.by)}${withdrawal.reason ? ` (${withdrawal.reason})` : ""}`
+      : "expired";
+  const message = `Question ${question.id} ${how} at ${question.settledAt}, so this did not count.`;
+  return new HandraiseError("already_settled", message, { details: { question } });
+}

@@ -1,0 +1,87 @@
+import { isRecord } from "../base/options.js";
+import { mapFields, toPlainJson } from "../base/values.js";
+import type { Question } from "./types.js";
+
+export const MASK = "••••••";
+/** Shorter values would blank out unrelated words and numbers. */
+const SHORTEST_SCRUBBED = 4;
+
+/** Applies `change` to each value that the path names. `*` stands for every key or item. */
+function changeAt(value: unknown, path: readonly string[], change: (found: unknown) => unknown): unknown {
+  const [part, ...rest] = path;
+  if (part === undefined) return change(value);
+  return mapChildren(value, (child, key) => (part === "*" || part === key ? changeAt(child, rest, change) : child));
+}
+
+function mapChildren(value: unknown, change: (child: unknown, key: string) => unknown): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => change(item, String(index)));
+  if (value instanceof Set) return new Set([...value].map((item, index) => change(item, String(index))));
+  if (value instanceof Map) return new Map([...value].map(([key, item]) => [key, change(item, String(key))]));
+  return isRecord(value) ? mapFields(value, change) : value;
+}
+
+function partsOf(path: string): string[] {
+  return path
+    .replace(/\[(\d+|\*)\]/g, ".$1")
+    .replace(/^\./, "")
+    .split(".");
+}
+
+export function valuesAt(content: unknown, paths: readonly string[]): unknown[] {
+  const found: unknown[] = [];
+  for (const path of paths) changeAt(content, partsOf(path), (value) => found.push(value));
+  return found;
+}
+
+/** The sensitive values of a question as text, longest first, for `scrub`. */
+export function secretsOf({ content, sensitive, answers, preReview }: Question): string[] {
+  const versions = [content, preReview?.original, ...answers.map(({ edited }) => edited)];
+  const leaves = (value: unknown): string[] =>
+    typeof value === "object"
+      ? Object.values(value ?? {}).flatMap(leaves)
+      : typeof value === "boolean"
+        ? []
+        : [String(value)];
+  const texts = versions.flatMap((version) => leaves(toPlainJson(valuesAt(version, sensitive))));
+  return [...new Set(texts)].filter((text) => text.length >= SHORTEST_SCRUBBED).sort((a, b) => b.length - a.length);
+}
+
+/** Masks each secret wherever it is repeated in a value. */
+export function scrub<T>(value: T, secrets: readonly string[]): T {
+  if (secrets.length === 0) return value;
+  if (typeof value === "string") return secrets.reduce((text, secret) => text.replaceAll(secret, MASK), value) as T;
+  if (typeof value === "number" || typeof value === "bigint")
+    return (secrets.includes(String(value)) ? MASK : value) as T;
+  return mapChildren(value, (child) => scrub(child, secrets)) as T;
+}
+
+export function maskContent(content: unknown, paths: readonly string[], secrets: readonly string[]): unknown {
+  const masked = paths.reduce((value, path) => changeAt(value, partsOf(path), () => MASK), content);
+  return scrub(masked, secrets);
+}
+
+export function maskQuestion(question: Question): Question {
+  const { sensitive, decision, preReview } = question;
+  if (sensitive.length === 0) return question;
+  const secrets = secretsOf(question);
+  const hide = <T>(value: T): T => scrub(value, secrets);
+  const content = (value: unknown): unknown => maskContent(value, sensitive, secrets);
+  const reply = <T extends { text: string | null; data: unknown; edited: unknown }>(given: T): T => ({
+    ...given,
+    text: hide(given.text),
+    data: hide(given.data),
+    edited: content(given.edited),
+  });
+  return {
+    ...question,
+    message: hide(question.message),
+    content: content(question.content),
+    key: hide(question.key),
+    metadata: hide(question.metadata),
+    preReview: preReview && { ...hide(preReview), status: preReview.status, original: content(preReview.original) },
+    answers: question.answers.map(reply),
+    comments: question.comments.map((comment) => ({ ...comment, text: hide(comment.text) })),
+    decision: decision && { ...reply(decision), answers: decision.answers.map(reply) },
+    withdrawal: question.withdrawal && { ...question.withdrawal, reason: hide(question.withdrawal.reason) },
+  };
+}

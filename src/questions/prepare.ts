@@ -1,0 +1,110 @@
+import { isDeepStrictEqual } from "node:util";
+import { HandraiseError } from "../base/errors.js";
+import { checkTextSize } from "../base/limits.js";
+import { checkName, isRecord, refuseUnknownKeys } from "../base/options.js";
+import { toJsonSchema } from "../base/schemas.js";
+import { didYouMean } from "../base/suggest.js";
+import { decodeValue, encodeRecord, encodeValue } from "../base/values.js";
+import type { Foundation } from "../store/foundation.js";
+import { type AttachmentFile, describeAttachments, prepareAttachments } from "./attachments.js";
+import { checkOptions, deadlineOf, QUESTION_OPTIONS } from "./check-options.js";
+import { valuesAt } from "./masks.js";
+import type { Asked, StoredQuestion } from "./stored-question.js";
+import type { QuestionInput } from "./types.js";
+
+const CODE = "invalid_question";
+export const QUESTION_FIELDS: readonly string[] = [...QUESTION_OPTIONS, "content", "attachments", "key"];
+
+/** A question with the fields that only Handraise sets. */
+export type QuestionRequest = QuestionInput & Pick<Asked, "preReview" | "model" | "notes">;
+
+export interface Origin {
+  runId?: string;
+  rootId?: string;
+  step?: string;
+  previousId?: string;
+  owner?: string | null;
+}
+
+/** A checked question that is not stored yet. */
+export interface PreparedQuestion {
+  question: StoredQuestion;
+  files: AttachmentFile[];
+}
+
+export function refuseUnknownFields(input: unknown): void {
+  refuseUnknownKeys(input, QUESTION_FIELDS, "A question", CODE);
+}
+
+export async function prepareQuestion(
+  request: QuestionRequest,
+  origin: Origin,
+  foundation: Foundation,
+): Promise<PreparedQuestion> {
+  const { limits, clock, newId } = foundation;
+  const asked = checkOptions(request);
+  checkTextSize(asked.message, "The message", "reply", limits);
+  // Copies, so that what the caller does to its objects afterwards cannot change what is asked.
+  const copy = <T>(value: T, what: string): T | undefined =>
+    value == null ? undefined : decodeValue<T>(encodeValue(value, what, limits));
+  asked.content = copy(request.content, "The question's content");
+  asked.metadata = copy(asked.metadata, "The question's metadata");
+  if (asked.message.trim() === "" && asked.content === undefined && origin.runId === undefined) {
+    throw new HandraiseError(CODE, "The question is blank. Give it a message.");
+  }
+  refuseMisspeltMasks(asked);
+  if (request.key != null) asked.key = checkName(request.key, "key", CODE);
+  if (request.form != null) asked.form = copy(await toJsonSchema(request.form, "The form", CODE), "The form");
+  if (request.edit != null) {
+    const { edit } = request;
+    asked.edit = typeof edit === "boolean" ? edit : copy(await toJsonSchema(edit, "The edit schema", CODE), "edit");
+  }
+  const files = prepareAttachments(request.attachments, foundation, CODE);
+  if (files.length > 0) asked.attachments = describeAttachments(files);
+  const { preReview, model, notes } = request;
+  Object.assign(asked, { preReview, model, notes, step: origin.step, previousId: origin.previousId });
+
+  const now = clock.now();
+  const question: StoredQuestion = {
+    id: newId("q"),
+    status: "open",
+    runId: origin.runId ?? null,
+    rootId: origin.rootId ?? null,
+    owner: origin.owner ?? null,
+    createdAt: now,
+    deadlineAt: request.deadline == null ? null : deadlineOf(request.deadline, now),
+    settledAt: null,
+    asked,
+    progress: {},
+  };
+  return { question, files };
+}
+
+/** A path may name an optional field, but one that is nearly a field's name would leave a secret in the open. */
+function refuseMisspeltMasks({ content, sensitive = [] }: Asked): void {
+  for (const path of sensitive) {
+    if (valuesAt(content, [path]).length > 0) continue;
+    const parts = path.split(".");
+    for (const [depth, part] of parts.entries()) {
+      const parents = depth === 0 ? [content] : valuesAt(content, [parts.slice(0, depth).join(".")]);
+      const fields = parents.flatMap((parent) => (isRecord(parent) ? Object.keys(parent) : []));
+      const hint = part === "*" || fields.includes(part) ? "" : didYouMean(part, fields);
+      if (hint) throw new HandraiseError(CODE, `sensitive names "${path}", which is not in the content.${hint}`);
+    }
+  }
+}
+
+/** An earlier answer must never stand for a different question. */
+export function refuseDifferent(earlier: StoredQuestion, later: StoredQuestion, advice: string): void {
+  const stored = decodeValue<Asked>(encodeRecord(later.asked));
+  const fields = { message: "message", content: "content", choices: "outcomes", form: "form" } as const;
+  const different = (Object.keys(fields) as Array<keyof typeof fields>)
+    .filter((field) => !isDeepStrictEqual(earlier.asked[field], stored[field]))
+    .map((field) => fields[field]);
+  if (different.length === 0) return;
+  throw new HandraiseError(
+    "key_conflict",
+    `This was already asked as question ${earlier.id}, with a different ${different.join(" and ")}. ${advice}`,
+    { details: { questionId: earlier.id } },
+  );
+}

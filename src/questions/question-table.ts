@@ -1,0 +1,199 @@
+import { HandraiseError } from "../base/errors.js";
+import { ID_LENGTH } from "../base/ids.js";
+import { decodeValue, encodeRecord, toPlainJson } from "../base/values.js";
+import type { Reader, Transaction } from "../store/contract.js";
+import { Conditions, expandId, type Page, pageSize, readCursor, toPage } from "../store/paging.js";
+import { PRIORITIES } from "./check-options.js";
+import { assigneesOf, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
+import type { Priority, QuestionFilter, QuestionStatus } from "./types.js";
+
+interface QuestionRow {
+  num: number;
+  id: string;
+  status: QuestionStatus;
+  run_id: string | null;
+  root_id: string | null;
+  owner: string | null;
+  urgency: number;
+  created_at: number;
+  deadline_at: number | null;
+  settled_at: number | null;
+  progress: string;
+  request: string;
+}
+
+const COLUMNS =
+  "num, id, status, run_id, root_id, owner, urgency, created_at, deadline_at, settled_at, progress, request";
+/** Urgency sorts by priority, then by deadline: each priority has a band wider than any moment. */
+const BAND = 1e14;
+const SEARCHED_CONTENT = 200;
+const STATUS_TESTS: Record<NonNullable<QuestionFilter["status"]>, string | undefined> = {
+  // Literals, so that the partial indexes apply.
+  open: "status = 'open'",
+  decided: "status = 'decided'",
+  expired: "status = 'expired'",
+  withdrawn: "status = 'withdrawn'",
+  settled: "status <> 'open'",
+  all: undefined,
+};
+
+function fromRow(row: QuestionRow): StoredQuestion {
+  return {
+    id: row.id,
+    status: row.status,
+    runId: row.run_id,
+    rootId: row.root_id,
+    owner: row.owner,
+    createdAt: row.created_at,
+    deadlineAt: row.deadline_at,
+    settledAt: row.settled_at,
+    asked: decodeValue(row.request),
+    progress: decodeValue(row.progress),
+  };
+}
+
+function bandOf(priority: Priority = "normal"): number {
+  return PRIORITIES.indexOf(priority) * BAND;
+}
+
+function keyOf({ owner, asked }: StoredQuestion): string | null {
+  return asked.key === undefined ? null : `${owner ?? ""}\n${asked.key}`;
+}
+
+/** Made from the masked record, or a search would confirm a guessed secret. */
+function searchText(question: StoredQuestion): string {
+  const {
+    message,
+    content,
+    kind,
+    topic,
+    tags = [],
+  } = question.asked.sensitive ? toMaskedRecord(question) : question.asked;
+  const start = typeof content === "string" ? content : content == null ? "" : JSON.stringify(toPlainJson(content));
+  const text = [message.slice(0, 1000), kind, topic, ...tags, start.slice(0, SEARCHED_CONTENT)].join(" ");
+  return text.toLowerCase().replaceAll("\0", " ");
+}
+
+/** False when its key is taken. */
+export async function insertQuestion(tx: Transaction, question: StoredQuestion): Promise<boolean> {
+  const { asked } = question;
+  const sql = `INSERT INTO questions (id, status, key, kind, run_id, root_id, owner, restricted, urgency, created_at,
+    deadline_at, search, progress, request) VALUES (?, 'open', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+  const key = keyOf(question);
+  const params = [
+    question.id,
+    key,
+    asked.kind ?? null,
+    question.runId,
+    question.rootId,
+    question.owner,
+    asked.to === undefined ? 0 : 1,
+    bandOf(asked.priority) + (question.deadlineAt ?? BAND - 1),
+    question.createdAt,
+    question.deadlineAt,
+    searchText(question),
+    encodeRecord(question.progress),
+    encodeRecord(asked),
+  ];
+  if (key !== null) return (await tx.run(`${sql} ON CONFLICT DO NOTHING`, params)) > 0;
+  tx.write(sql, params);
+  return true;
+}
+
+export function saveProgress(tx: Transaction, { id, status, settledAt, progress }: StoredQuestion): void {
+  const sql = "UPDATE questions SET status = ?, settled_at = ?, progress = ? WHERE id = ?";
+  tx.write(sql, [status, settledAt, encodeRecord(progress), id]);
+}
+
+export function saveAssignees(tx: Transaction, question: StoredQuestion): void {
+  tx.write("DELETE FROM assignments WHERE question_id = ?", [question.id]);
+  for (const person of assigneesOf(question)) {
+    tx.write("INSERT INTO assignments (person, question_id) VALUES (?, ?)", [person, question.id]);
+  }
+}
+
+/** Takes a whole id or the start of one. */
+export async function loadQuestion(reader: Reader, idOrPrefix: string): Promise<StoredQuestion> {
+  const isWhole = typeof idOrPrefix === "string" && idOrPrefix.length === ID_LENGTH && /^\w+$/.test(idOrPrefix);
+  const id = isWhole ? idOrPrefix : await expandId(reader, "questions", idOrPrefix);
+  const row = await reader.get<QuestionRow>(`SELECT ${COLUMNS} FROM questions WHERE id = ?`, [id]);
+  if (!row) throw notFound(id);
+  return fromRow(row);
+}
+
+export async function loadByKey(reader: Reader, like: StoredQuestion): Promise<StoredQuestion | undefined> {
+  const row = await reader.get<QuestionRow>(`SELECT ${COLUMNS} FROM questions WHERE key = ?`, [keyOf(like)]);
+  return row && fromRow(row);
+}
+
+/** A fresh copy of a question that was loaded before, locked until the transaction ends. */
+export async function lockQuestion(tx: Transaction, known: StoredQuestion): Promise<StoredQuestion> {
+  const sql = `SELECT status, settled_at, progress FROM questions WHERE id = ? ${tx.dialect.forUpdate}`;
+  const row = await tx.get<Pick<QuestionRow, "status" | "settled_at" | "progress">>(sql, [known.id]);
+  if (!row) throw notFound(known.id);
+  return { ...known, status: row.status, settledAt: row.settled_at, progress: decodeValue(row.progress) };
+}
+
+export async function loadSettledAmong(reader: Reader, ids: readonly string[]): Promise<StoredQuestion[]> {
+  const sql = `SELECT ${COLUMNS} FROM questions WHERE ${reader.dialect.inList("id", "text")} AND status <> 'open'`;
+  return (await reader.all<QuestionRow>(sql, [JSON.stringify(ids)])).map(fromRow);
+}
+
+export async function loadOverdue(reader: Reader, now: number, limit: number): Promise<StoredQuestion[]> {
+  const sql = `SELECT ${COLUMNS} FROM questions
+    WHERE status = 'open' AND deadline_at IS NOT NULL AND deadline_at <= ? ORDER BY deadline_at LIMIT ?`;
+  return (await reader.all<QuestionRow>(sql, [now, limit])).map(fromRow);
+}
+
+/** The questions of a run and of all its child runs, oldest first. */
+export async function loadOfRoot(reader: Reader, rootId: string, which: "open" | "all"): Promise<StoredQuestion[]> {
+  // `|| ''` keeps the planner off the index of all open questions.
+  const sql = `SELECT ${COLUMNS} FROM questions WHERE root_id = ? ${which === "open" ? "AND status || '' = 'open'" : ""}`;
+  return (await reader.all<QuestionRow>(sql, [rootId])).sort((a, b) => a.num - b.num).map(fromRow);
+}
+
+export async function listQuestions(
+  reader: Reader,
+  filter: QuestionFilter & { owner?: string },
+): Promise<Page<StoredQuestion>> {
+  const { order = "oldest", cursor } = filter;
+  const size = pageSize(filter.limit);
+  const where = conditionsOf(filter);
+  const sorts = { oldest: "num", newest: "num DESC", urgent: "urgency, num" };
+  if (!Object.hasOwn(sorts, order)) throw badFilter("order", Object.keys(sorts));
+  if (cursor && order === "urgent") where.add("(urgency, num) > (?, ?)", ...readCursor(cursor, 2));
+  else if (cursor) where.add(order === "newest" ? "num < ?" : "num > ?", ...readCursor(cursor, 1));
+  const sql = `SELECT ${COLUMNS} FROM questions ${where.sql} ORDER BY ${sorts[order]} LIMIT ?`;
+  const rows = await reader.all<QuestionRow>(sql, [...where.params, size + 1]);
+  const page = toPage(rows, size, ({ urgency, num }) => (order === "urgent" ? [urgency, num] : [num]));
+  return { items: page.items.map(fromRow), next: page.next };
+}
+
+function conditionsOf(filter: QuestionFilter & { owner?: string }): Conditions {
+  const { status = "open", runId, assignee, answerableBy, priority, search } = filter;
+  const assigned = "id IN (SELECT question_id FROM assignments WHERE person = ?)";
+  const where = new Conditions();
+  if (!Object.hasOwn(STATUS_TESTS, status)) throw badFilter("status", Object.keys(STATUS_TESTS));
+  if (STATUS_TESTS[status]) where.add(STATUS_TESTS[status]);
+  where.equal("kind", filter.kind);
+  where.equal("owner", filter.owner);
+  if (runId !== undefined) {
+    where.add("root_id = (SELECT root_id FROM runs WHERE id = ?) AND ? IN (root_id, run_id)", runId, runId);
+  }
+  if (assignee !== undefined) where.add(assigned, assignee);
+  if (answerableBy !== undefined) where.add(`(restricted = 0 OR ${assigned})`, answerableBy);
+  if (priority !== undefined) {
+    if (!PRIORITIES.includes(priority)) throw badFilter("priority", PRIORITIES);
+    where.add("urgency >= ? AND urgency < ?", bandOf(priority), bandOf(priority) + BAND);
+  }
+  if (search) where.add("search LIKE ? ESCAPE '!'", `%${search.slice(0, 200).toLowerCase().replace(/[!%_]/g, "!$&")}%`);
+  return where;
+}
+
+function badFilter(name: string, values: readonly string[]): HandraiseError {
+  return new HandraiseError("invalid_input", `${name} must be one of ${values.join(", ")}.`);
+}
+
+function notFound(id: string): HandraiseError {
+  return new HandraiseError("not_found", `There is no question "${id}" in this store. Check the id and the store.`);
+}

@@ -1,0 +1,36 @@
+import type { Json } from "../base/values.js";
+import type { Reading } from "../replies/built-in-reader.js";
+import type { Reader, Transaction } from "../store/contract.js";
+import type { StoredQuestion } from "./stored-question.js";
+import type { Assignment } from "./types.js";
+
+/** Something that has just happened to a question. `question` is its state afterwards. */
+export interface QuestionChange {
+  type: "asked" | "assigned" | "answered" | "commented" | "settled";
+  question: StoredQuestion;
+}
+
+/** Runs inside the transaction of the change, so what it writes or enqueues commits with it. */
+export type QuestionObserver = (tx: Transaction, change: QuestionChange) => void | Promise<void>;
+
+/** Knows who people are. */
+export interface Directory {
+  /** Who gets a new question that has `to`. */
+  assign(tx: Transaction, question: StoredQuestion): Promise<Assignment[]>;
+  /** Why this person may not act on questions at all, if that is so. */
+  bar(reader: Reader, person: string): Promise<string | undefined>;
+}
+
+/** Asked before a question with `autopilot` is stored. It may add to `question.asked.notes`. */
+export type Autopilot = (question: StoredQuestion) => Promise<{ outcome: string; evidence: Json } | undefined>;
+
+/** Gives a reader that uses the question's model, or undefined when it has none. That reader never rejects. */
+export type ModelReading = (question: StoredQuestion) => Promise<((text: string) => Promise<Reading>) | undefined>;
+
+/** What outer folders plug into questions. */
+export interface QuestionSeams {
+  observers: QuestionObserver[];
+  directory?: Directory;
+  autopilot?: Autopilot;
+  modelReading?: ModelReading;
+}

@@ -1,0 +1,129 @@
+import { isoTime } from "../base/clock.js";
+import type { JsonSchema } from "../base/schemas.js";
+import type { Json } from "../base/values.js";
+import type { Outcome } from "../replies/outcomes.js";
+import { maskQuestion } from "./masks.js";
+import type {
+  Answer,
+  Assignment,
+  Attachment,
+  Audience,
+  Comment,
+  Decision,
+  PreReview,
+  Priority,
+  Question,
+  QuestionStatus,
+  Quorum,
+} from "./types.js";
+
+/** What was asked. Options that were not given are left out, to keep rows small. */
+export interface Asked {
+  message: string;
+  content?: unknown;
+  choices: Outcome[];
+  defaultOutcome?: string;
+  onExpiry?: string;
+  form?: JsonSchema;
+  edit?: boolean | JsonSchema;
+  key?: string;
+  kind?: string;
+  topic?: string;
+  tags?: string[];
+  step?: string;
+  previousId?: string;
+  to?: Audience;
+  quorum?: Required<Quorum>;
+  priority?: Priority;
+  requester?: string;
+  sensitive?: string[];
+  channels?: string[];
+  metadata?: Record<string, unknown>;
+  attachments?: Attachment[];
+  preReview?: PreReview;
+  learn?: { source: string; strict: boolean };
+  autopilot?: { maxError: number; shadow?: boolean };
+  /** A reference to the model that reads replies, never its key. */
+  model?: Json;
+  /** Built-in features keep what they need here, each under its own name. It is in no public record. */
+  notes?: Record<string, Json>;
+}
+
+/** What has happened since. */
+export interface Progress {
+  assignments?: Assignment[];
+  claimedBy?: string;
+  answers?: Answer[];
+  comments?: Comment[];
+  decision?: Omit<Decision, "answers">;
+  withdrawal?: { by: string | null; reason: string | null };
+}
+
+export interface StoredQuestion {
+  readonly id: string;
+  status: QuestionStatus;
+  readonly runId: string | null;
+  /** The outermost run, where `runId` is a child run. */
+  readonly rootId: string | null;
+  /** The API caller that asked it, or started its run. Keys belong to their owner. */
+  readonly owner: string | null;
+  readonly createdAt: number;
+  readonly deadlineAt: number | null;
+  settledAt: number | null;
+  readonly asked: Asked;
+  progress: Progress;
+}
+
+export function assigneesOf({ progress }: StoredQuestion): string[] {
+  return progress.assignments?.map(({ person }) => person) ?? [];
+}
+
+export function countedAnswers({ progress }: StoredQuestion): Answer[] {
+  return progress.answers?.filter(({ counted }) => counted) ?? [];
+}
+
+/** The record for everyone but the asker: sensitive fields are masked. */
+export function toMaskedRecord(stored: StoredQuestion): Question {
+  return maskQuestion(toRecord(stored));
+}
+
+export function toRecord(stored: StoredQuestion): Question {
+  const { asked, progress } = stored;
+  return {
+    id: stored.id,
+    status: stored.status,
+    message: asked.message,
+    content: asked.content ?? null,
+    outcomes: asked.choices.map(({ name }) => name),
+    choices: asked.choices,
+    defaultOutcome: asked.defaultOutcome ?? null,
+    form: asked.form ?? null,
+    edit: asked.edit ?? true,
+    key: asked.key ?? null,
+    kind: asked.kind ?? null,
+    topic: asked.topic ?? null,
+    tags: asked.tags ?? [],
+    runId: stored.runId,
+    step: asked.step ?? null,
+    previousId: asked.previousId ?? null,
+    to: asked.to ?? null,
+    assignees: assigneesOf(stored),
+    assignments: progress.assignments ?? [],
+    claimedBy: progress.claimedBy ?? null,
+    quorum: asked.quorum ?? null,
+    priority: asked.priority ?? "normal",
+    requester: asked.requester ?? null,
+    sensitive: asked.sensitive ?? [],
+    metadata: asked.metadata ?? {},
+    attachments: asked.attachments ?? [],
+    preReview: asked.preReview ?? null,
+    answers: progress.answers ?? [],
+    comments: progress.comments ?? [],
+    decision: progress.decision ? { ...progress.decision, answers: countedAnswers(stored) } : null,
+    withdrawal: progress.withdrawal ?? null,
+    createdAt: isoTime(stored.createdAt),
+    deadline: stored.deadlineAt === null ? null : isoTime(stored.deadlineAt),
+    onExpiry: asked.onExpiry ?? null,
+    settledAt: stored.settledAt === null ? null : isoTime(stored.settledAt),
+  };
+}

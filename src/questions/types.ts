@@ -1,0 +1,212 @@
+import type { Duration } from "../base/duration.js";
+import type { JsonSchema, StandardSchema } from "../base/schemas.js";
+import type { Json } from "../base/values.js";
+import type { Reading } from "../replies/built-in-reader.js";
+import type { Outcome, OutcomeInput } from "../replies/outcomes.js";
+import type { PageRequest } from "../store/paging.js";
+
+export type QuestionStatus = "open" | "decided" | "expired" | "withdrawn";
+export type Priority = "low" | "normal" | "high" | "urgent";
+
+/** People or groups by name, `"best"`, or a description of who is needed. */
+export type Audience =
+  | string
+  | readonly string[]
+  | { people?: readonly string[]; groups?: readonly string[]; skills?: readonly string[]; best?: boolean };
+
+export interface Quorum {
+  /** How many different people must give the same outcome. */
+  approvals: number;
+  /** Whether one rejection or request for changes settles the question. Default true. */
+  veto?: boolean;
+  /** Bars the question's `requester` from approving it. */
+  excludeRequester?: boolean;
+}
+
+export interface AttachmentInput {
+  name: string;
+  /** Default: `application/octet-stream`. */
+  mediaType?: string;
+  data: Uint8Array | string;
+}
+
+export interface Attachment {
+  id: string;
+  name: string;
+  mediaType: string;
+  size: number;
+}
+
+/** How a question is put. `hub.ask`, gates and `askAndWait` all take these. */
+export interface QuestionOptions<Name extends string = string> {
+  message: string;
+  outcomes?: ReadonlyArray<Name | (Exclude<OutcomeInput, string> & { name: Name })>;
+  /** Taken when a person submits a blank reply, and at no other time. */
+  defaultOutcome?: NoInfer<Name>;
+  /** Describes the answer's `data`. */
+  form?: JsonSchema | StandardSchema;
+  /** `false` forbids edits; a schema checks them. By default an edit must keep the content's types. */
+  edit?: boolean | JsonSchema | StandardSchema;
+  /** A duration from now, or a moment. */
+  deadline?: Duration | Date;
+  /** The outcome that a passed deadline decides. Without it the question expires. */
+  onExpiry?: NoInfer<Name>;
+  kind?: string;
+  topic?: string;
+  tags?: readonly string[];
+  to?: Audience;
+  quorum?: number | Quorum;
+  priority?: Priority;
+  /** The person on whose behalf it is asked. */
+  requester?: string;
+  /** Paths in the content to mask, such as `card.number` or `payees.*.iban`. */
+  sensitive?: readonly string[];
+  /** The channels to use, by name. Default: all of them. */
+  channels?: readonly string[];
+  metadata?: Record<string, unknown>;
+  /** Draws lessons from the answer. */
+  learn?: boolean | { source?: string; strict?: boolean };
+  autopilot?: { maxError: number; shadow?: boolean };
+}
+
+export interface QuestionInput<Name extends string = string> extends QuestionOptions<Name> {
+  content?: unknown;
+  attachments?: readonly AttachmentInput[];
+  /** Asking again with the same key gives the same question. */
+  key?: string;
+}
+
+export interface AnswerInput {
+  by: string;
+  outcome?: string;
+  /** A comment beside an outcome, or a reply to be read into one. */
+  text?: string;
+  data?: unknown;
+  /** The whole content, as the person changed it. */
+  edited?: unknown;
+  attachments?: readonly AttachmentInput[];
+  /** Where the answer came from, for the record. Default: `library`. */
+  channel?: string;
+  metadata?: Record<string, unknown>;
+}
+
+export interface Answer {
+  by: string;
+  at: string;
+  channel: string;
+  outcome: string | null;
+  text: string | null;
+  data: unknown;
+  edited: unknown;
+  attachments: Attachment[];
+  metadata: Record<string, unknown>;
+  /** How the text was read, where the person chose no outcome. */
+  reading: Reading | null;
+  /** False for a reply that was unclear, or a vote that its author replaced. */
+  counted: boolean;
+}
+
+export interface Decision<Name extends string = string> {
+  outcome: Name | null;
+  text: string | null;
+  data: unknown;
+  /** Null when the content was not changed. */
+  edited: unknown;
+  source: "person" | "quorum" | "autopilot" | "default";
+  by: string | null;
+  channel: string | null;
+  at: string;
+  /** The answers that counted. */
+  answers: Answer[];
+  /** What an autopilot went by. */
+  evidence?: Json;
+}
+
+export interface Assignment {
+  person: string;
+  at: string;
+  /** Why the question came to this person, in words. */
+  reasons: string[];
+}
+
+/** A remark that decides nothing: a reviewer asking back, the asker's reply, or a note on a hand-over. */
+export interface Comment {
+  by: string;
+  role: "reviewer" | "asker";
+  text: string;
+  at: string;
+}
+
+/** How lessons changed a draft before its review. */
+export interface PreReview {
+  status: "revised" | "unchanged" | "failed" | "notes";
+  /** The draft as the step wrote it, where it was revised. */
+  original?: unknown;
+  lessons: Array<{ id: string; text: string }>;
+  error?: string;
+}
+
+export interface Question<Name extends string = string> {
+  id: string;
+  status: QuestionStatus;
+  message: string;
+  content: unknown;
+  outcomes: Name[];
+  /** The outcomes with their descriptions and meanings. */
+  choices: Outcome[];
+  defaultOutcome: Name | null;
+  form: JsonSchema | null;
+  edit: boolean | JsonSchema;
+  key: string | null;
+  kind: string | null;
+  topic: string | null;
+  tags: string[];
+  runId: string | null;
+  step: string | null;
+  /** The question that this step asked in the round before. */
+  previousId: string | null;
+  to: Audience | null;
+  assignees: string[];
+  assignments: Assignment[];
+  claimedBy: string | null;
+  quorum: Required<Quorum> | null;
+  priority: Priority;
+  requester: string | null;
+  sensitive: string[];
+  metadata: Record<string, unknown>;
+  attachments: Attachment[];
+  preReview: PreReview | null;
+  /** Every answer kept so far, unclear ones included. */
+  answers: Answer[];
+  comments: Comment[];
+  decision: Decision<Name> | null;
+  withdrawal: { by: string | null; reason: string | null } | null;
+  createdAt: string;
+  deadline: string | null;
+  onExpiry: Name | null;
+  settledAt: string | null;
+}
+
+export interface AnswerResult {
+  /** `recorded`: it counts, and the quorum is not yet met. `unclear`: it is kept, and the question is still open. */
+  status: "decided" | "recorded" | "unclear";
+  question: Question;
+  reading: Reading | null;
+}
+
+export interface QuestionFilter extends PageRequest {
+  /** Default: `open`. */
+  status?: QuestionStatus | "settled" | "all";
+  kind?: string;
+  /** Questions of this run and of its child runs. */
+  runId?: string;
+  /** Questions assigned to this person. */
+  assignee?: string;
+  /** Questions that this person may answer: their own, and those open to anyone. */
+  answerableBy?: string;
+  priority?: Priority;
+  /** Text in the message, kind, topic, tags or the start of the content. */
+  search?: string;
+  /** Default: `oldest`. */
+  order?: "oldest" | "newest" | "urgent";
+}

@@ -1,0 +1,124 @@
+import { isoTime } from "../base/clock.js";
+import { deferred } from "../base/deferred.js";
+import type { Json } from "../base/values.js";
+import type { Store, Transaction } from "./contract.js";
+import { Conditions, type Page, type PageRequest, pageSize, readCursor, toPage } from "./paging.js";
+
+export interface AuditEvent {
+  /** Goes up with each event of the store. As text, it is a cursor. */
+  seq: number;
+  at: string;
+  /** Such as `question.asked`, `question.decided` or `run.failed`. */
+  type: string;
+  questionId: string | null;
+  runId: string | null;
+  /** Who did it, where a person or a caller did. */
+  actor: string | null;
+  data: Record<string, Json>;
+}
+
+export interface NewEvent {
+  type: string;
+  questionId?: string | null;
+  runId?: string | null;
+  actor?: string | null;
+  data?: Record<string, Json | undefined>;
+}
+
+export interface AuditFilter extends PageRequest {
+  questionId?: string;
+  runId?: string;
+  type?: string;
+  actor?: string;
+}
+
+interface EventRow {
+  seq: number;
+  at: number;
+  type: string;
+  question_id: string | null;
+  run_id: string | null;
+  actor: string | null;
+  data: string | null;
+}
+
+/** What happened, in order. An event commits with the change that it describes. */
+export class AuditLog {
+  constructor(private readonly store: Store) {}
+
+  append(tx: Transaction, { type, questionId = null, runId = null, actor = null, data }: NewEvent): void {
+    tx.appendEvent({
+      at: this.store.clock.now(),
+      type,
+      questionId,
+      runId,
+      actor,
+      data: data ? JSON.stringify(data) : null,
+    });
+  }
+
+  /** For an event that goes with no other change. */
+  record(event: NewEvent): Promise<void> {
+    return this.store.transaction(async (tx) => this.append(tx, event));
+  }
+
+  /** Oldest first. */
+  async list({ questionId, runId, type, actor, cursor, limit }: AuditFilter = {}): Promise<Page<AuditEvent>> {
+    const size = pageSize(limit);
+    const where = new Conditions();
+    where.equal("question_id", questionId);
+    where.equal("run_id", runId);
+    where.equal("type", type);
+    where.equal("actor", actor);
+    if (cursor) where.add("seq > ?", ...readCursor(cursor, 1));
+    const sql = `SELECT * FROM events ${where.sql} ORDER BY seq LIMIT ?`;
+    const rows = await this.store.all<EventRow>(sql, [...where.params, size + 1]);
+    return toPage(rows.map(toEvent), size, ({ seq }) => [seq]);
+  }
+
+  /** Every event that matches, across pages. */
+  async *all(filter: AuditFilter = {}): AsyncGenerator<AuditEvent> {
+    let { cursor } = filter;
+    do {
+      const page: Page<AuditEvent> = await this.list({ limit: 500, ...filter, cursor });
+      yield* page.items;
+      cursor = page.next;
+    } while (cursor);
+  }
+
+  async lastSeq(): Promise<number> {
+    return (await this.store.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM events"))?.seq ?? 0;
+  }
+
+  /** The events after `seq` from every process, as they happen, until the signal aborts. */
+  async *follow(seq: number, signal: AbortSignal): AsyncGenerator<AuditEvent> {
+    let changed = deferred();
+    const wake = (): void => changed.resolve();
+    const unsubscribe = this.store.onChange(wake);
+    signal.addEventListener("abort", wake);
+    try {
+      for (let cursor = String(seq); !signal.aborted; changed = deferred()) {
+        for await (const event of this.all({ cursor })) {
+          cursor = String(event.seq);
+          yield event;
+        }
+        await changed.promise;
+      }
+    } finally {
+      unsubscribe();
+      signal.removeEventListener("abort", wake);
+    }
+  }
+}
+
+function toEvent({ seq, at, type, question_id, run_id, actor, data }: EventRow): AuditEvent {
+  return {
+    seq,
+    at: isoTime(at),
+    type,
+    questionId: question_id,
+    runId: run_id,
+    actor,
+    data: data ? JSON.parse(data) : {},
+  };
+}

@@ -1,0 +1,20 @@
+import type { Clock } from "../base/clock.js";
+import type { NewId } from "../base/ids.js";
+import type { Limits } from "../base/limits.js";
+import type { Logger } from "../base/logger.js";
+import type { AuditLog } from "./audit-log.js";
+import type { Store } from "./contract.js";
+import type { Jobs } from "./jobs.js";
+
+/** What every service of one hub shares. */
+export interface Foundation {
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly jobs: Jobs;
+  readonly audit: AuditLog;
+  readonly limits: Limits;
+  readonly log: Logger;
+  readonly newId: NewId;
+  /** Aborts when the hub has closed. */
+  readonly closed: AbortSignal;
+}

@@ -1,0 +1,176 @@
+import { isHandraiseError, messageOf } from "../base/errors.js";
+import type { Logger } from "../base/logger.js";
+import type { Json } from "../base/values.js";
+import type { Job, JobRunner, Store, Transaction } from "./contract.js";
+
+/** `all`: any due job. `caused`: only those that this process causes. `none`: they are left for others. */
+export type JobMode = "all" | "caused" | "none";
+
+/** Returning `againAt` keeps the job for that time. Throwing keeps it too, with a growing delay. */
+export type JobHandler<Payload> = (payload: Payload) => Promise<{ againAt: number } | undefined>;
+
+export interface NewJob {
+  task: string;
+  key: string;
+  payload?: Json;
+  /** Default: now. */
+  runAt?: number;
+  /** A run, by its root's id, that does not count as waiting while this process is at work on the job. */
+  holdsRun?: string | null;
+}
+
+const POSTPONE_EVERY_MS = 1000;
+const LONGEST_BACKOFF_MS = 300_000;
+
+/** Background work. The process that causes a job does it at once where it can, with the stored job as the safety net. */
+export class Jobs {
+  private readonly handlers = new Map<string, JobHandler<never>>();
+  /** The jobs caused here that are under way; `done` never rejects. */
+  private readonly inline = new Map<string, { job: Job; done: Promise<void>; holdsRun: string | null }>();
+  private readonly ending = new Set<string>();
+  private readonly backlog: Array<{ job: Job; holdsRun: string | null }> = [];
+  private runner: JobRunner | undefined;
+  private postponer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly log: Logger,
+    public mode: JobMode,
+    readonly concurrency: number,
+  ) {}
+
+  handle<Payload>(task: string, handler: JobHandler<Payload>): void {
+    const isNew = !this.handlers.has(task);
+    this.handlers.set(task, handler);
+    if (isNew) this.runner?.refresh();
+  }
+
+  handles(task: string): boolean {
+    return this.handlers.has(task);
+  }
+
+  /** Begins to take stored jobs, once every handler that `open` knows of is in place. */
+  start(): void {
+    if (this.mode === "none") return;
+    this.postponer = setInterval(() => this.postponeInline(), POSTPONE_EVERY_MS).unref();
+    if (this.mode !== "all") return;
+    this.runner = this.store.startJobs({
+      tasks: () => [...this.handlers.keys()],
+      run: (job) => this.runStored(job),
+      concurrency: this.concurrency,
+      onError: (error) => this.report(error, "Background work"),
+    });
+  }
+
+  enqueue(tx: Transaction, { task, key, payload = null, runAt, holdsRun = null }: NewJob): void {
+    const now = this.store.clock.now();
+    const job: Job = { task, key, payload, runAt: runAt ?? now, failures: 0 };
+    const hasRoom = this.inline.size < this.concurrency || this.mode === "caused" || holdsRun !== null;
+    if (job.runAt > now || this.mode === "none" || !this.handlers.has(task) || !hasRoom) {
+      tx.enqueue(job);
+      return;
+    }
+    tx.enqueue({ ...job, runAt: now + this.store.leaseMs });
+    tx.afterCommit(() => {
+      this.backlog.push({ job, holdsRun });
+      this.startInline();
+    });
+  }
+
+  /** The work in hand that holds this run, if any. */
+  holding(rootRunId: string): Promise<void> | undefined {
+    for (const { holdsRun, done } of this.inline.values()) if (holdsRun === rootRunId) return done;
+    return undefined;
+  }
+
+  /** Resolves when the jobs caused here have ended. Says whether there were any. */
+  async finishCaused(): Promise<boolean> {
+    const hadWork = this.inline.size > 0;
+    while (this.inline.size > 0) await Promise.all([...this.inline.values()].map(({ done }) => done));
+    return hadWork;
+  }
+
+  async runDue(): Promise<void> {
+    await this.runner?.runDue();
+  }
+
+  /** Takes no more stored jobs. Those caused here still run. */
+  async stopTaking(): Promise<void> {
+    if (this.mode === "all") this.mode = "caused";
+    await this.runner?.stop();
+  }
+
+  stop(): void {
+    this.mode = "none";
+    this.backlog.length = 0;
+    clearInterval(this.postponer);
+  }
+
+  private startInline(): void {
+    for (let index = 0; index < this.backlog.length; ) {
+      const { job, holdsRun } = this.backlog[index] as (typeof this.backlog)[number];
+      if (this.inline.has(job.key) || (holdsRun === null && this.inline.size >= this.concurrency)) {
+        index++;
+        continue;
+      }
+      this.backlog.splice(index, 1);
+      // Deferred, so that the handler runs after the commit's other callbacks.
+      const done = Promise.resolve().then(() => this.runInline(job));
+      this.inline.set(job.key, { job, holdsRun, done });
+    }
+  }
+
+  private async runInline(job: Job): Promise<void> {
+    const again = await this.attempt(job);
+    this.ending.add(job.key);
+    await this.save(job, async (tx) => {
+      if (again) tx.enqueue(again);
+      else if (!this.backlog.some((next) => next.job.key === job.key)) tx.dequeue(job.key);
+    });
+    this.ending.delete(job.key);
+    this.inline.delete(job.key);
+    this.startInline();
+  }
+
+  private async runStored(job: Job): Promise<void> {
+    const isInHand = this.inline.has(job.key) || this.backlog.some((next) => next.job.key === job.key);
+    const again = isInHand ? { ...job, runAt: this.store.clock.now() + this.store.leaseMs } : await this.attempt(job);
+    // Were this save to fail and the job to count as done, it would be lost.
+    while (again && this.mode !== "none" && !(await this.save(job, async (tx) => tx.enqueue(again)))) {
+      await new Promise((resolve) => setTimeout(resolve, POSTPONE_EVERY_MS).unref());
+    }
+  }
+
+  /** Gives the job to keep, if it is not finished. */
+  private async attempt(job: Job): Promise<Job | undefined> {
+    try {
+      const result = await this.handlers.get(job.task)?.(job.payload as never);
+      return result && { ...job, runAt: result.againAt };
+    } catch (error) {
+      this.report(error, `The job ${job.key}`);
+      const delay = Math.min(1000 * 2 ** job.failures, LONGEST_BACKOFF_MS);
+      return { ...job, runAt: this.store.clock.now() + delay, failures: job.failures + 1 };
+    }
+  }
+
+  private postponeInline(): void {
+    const jobs = [...this.inline.values(), ...this.backlog].filter(({ job }) => !this.ending.has(job.key));
+    const runAt = this.store.clock.now() + this.store.leaseMs;
+    for (const { job } of jobs) void this.save(job, async (tx) => tx.enqueue({ ...job, runAt }));
+  }
+
+  private save(job: Job, work: (tx: Transaction) => Promise<void>): Promise<boolean> {
+    return this.store.transaction(work).then(
+      () => true,
+      (error: unknown) => {
+        this.report(error, `Saving the job ${job.key}`);
+        return false;
+      },
+    );
+  }
+
+  private report(error: unknown, what: string): void {
+    if (!isHandraiseError(error, "closed"))
+      this.log.warn({}, `${what} failed and will be retried: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,5 @@
+import type { Dialect } from "../../contract.js";
+
+export function autopilotTables(_dialect: Dialect): string {
+  return "";
+}

@@ -1,0 +1,45 @@
+import type { Dialect } from "../../contract.js";
+
+/** `request` is what was asked, and never changes. `progress` is what has happened since. */
+export function questionTables({ serial, bytes }: Dialect): string {
+  return `
+CREATE TABLE questions (
+  num ${serial},
+  id TEXT NOT NULL UNIQUE,
+  status TEXT NOT NULL,
+  key TEXT,
+  kind TEXT,
+  run_id TEXT,
+  root_id TEXT,
+  owner TEXT,
+  restricted INTEGER NOT NULL,
+  urgency BIGINT NOT NULL,
+  created_at BIGINT NOT NULL,
+  deadline_at BIGINT,
+  settled_at BIGINT,
+  search TEXT NOT NULL,
+  progress TEXT NOT NULL,
+  request TEXT NOT NULL
+);
+CREATE UNIQUE INDEX questions_by_key ON questions (key) WHERE key IS NOT NULL;
+CREATE INDEX questions_of_run ON questions (root_id) WHERE root_id IS NOT NULL;
+CREATE INDEX questions_open ON questions (num) WHERE status = 'open';
+CREATE INDEX questions_urgent ON questions (urgency, num, restricted, id) WHERE status = 'open';
+CREATE INDEX questions_due ON questions (deadline_at) WHERE status = 'open' AND deadline_at IS NOT NULL;
+
+CREATE TABLE assignments (
+  person TEXT NOT NULL,
+  question_id TEXT NOT NULL,
+  PRIMARY KEY (person, question_id)
+);
+CREATE INDEX assignments_of_question ON assignments (question_id);
+
+CREATE TABLE attachments (
+  id TEXT PRIMARY KEY,
+  question_id TEXT NOT NULL,
+  name TEXT NOT NULL,
+  media_type TEXT NOT NULL,
+  data ${bytes} NOT NULL
+);
+CREATE INDEX attachments_of_question ON attachments (question_id);`;
+}

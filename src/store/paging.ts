@@ -1,0 +1,70 @@
+import { HandraiseError } from "../base/errors.js";
+import type { Param, Reader } from "./contract.js";
+
+export interface Page<Item> {
+  items: Item[];
+  /** Pass it as `cursor` for the next page. Null on the last one. */
+  next: string | null;
+}
+
+export interface PageRequest {
+  /** Default 100, at most 1,000. */
+  limit?: number;
+  cursor?: string | null;
+}
+
+const LARGEST_PAGE = 1000;
+
+export function pageSize(limit = 100): number {
+  if (Number.isInteger(limit) && limit >= 1 && limit <= LARGEST_PAGE) return limit;
+  throw new HandraiseError("invalid_input", `limit must be a whole number from 1 to ${LARGEST_PAGE}.`);
+}
+
+/** A cursor is the sort key of the last row shown: `parts` whole numbers. */
+export function readCursor(cursor: string, parts: number): number[] {
+  const numbers = String(cursor).split(".");
+  if (numbers.length === parts && numbers.every((part) => /^\d{1,15}$/.test(part))) return numbers.map(Number);
+  throw new HandraiseError("invalid_input", "cursor is not one that this list gave out. Pass the last page's `next`.");
+}
+
+/** `rows` was fetched with a limit of `size + 1`, which shows whether more follow. */
+export function toPage<Row>(rows: Row[], size: number, sortKey: (row: Row) => number[]): Page<Row> {
+  const last = rows.length > size ? rows[size - 1] : undefined;
+  return { items: rows.slice(0, size), next: last ? sortKey(last).join(".") : null };
+}
+
+/** Collects the conditions of a query with their parameters. */
+export class Conditions {
+  readonly params: Param[] = [];
+  private readonly parts: string[] = [];
+
+  add(sql: string, ...params: Param[]): void {
+    this.parts.push(sql);
+    // PostgreSQL refuses NUL in text, and no stored name has one.
+    this.params.push(...params.map((param) => (typeof param === "string" ? param.replaceAll("\0", "\ufffd") : param)));
+  }
+
+  /** Does nothing when the filter is not set. */
+  equal(column: string, value: Param | undefined): void {
+    if (value !== undefined) this.add(`${column} = ?`, value);
+  }
+
+  get sql(): string {
+    return this.parts.length > 0 ? `WHERE ${this.parts.join(" AND ")}` : "";
+  }
+}
+
+/** The whole id of the one row whose id starts with `prefix`. */
+export async function expandId(reader: Reader, table: "questions" | "runs", prefix: string): Promise<string> {
+  const noun = table.slice(0, -1);
+  const sql = `SELECT id FROM ${table} WHERE id >= ? AND id <= ? ORDER BY id LIMIT 5`;
+  const wellFormed = typeof prefix === "string" && /^[a-z0-9]{2,20}$/.test(prefix);
+  const rows = wellFormed ? await reader.all<{ id: string }>(sql, [prefix, prefix.padEnd(20, "z")]) : [];
+  const [first, second] = rows;
+  const shown = JSON.stringify(String(prefix).slice(0, 40));
+  if (!first)
+    throw new HandraiseError("not_found", `There is no ${noun} ${shown} in this store. Check the id and the store.`);
+  if (!second) return first.id;
+  const ids = rows.map(({ id }) => id).join(", ");
+  throw new HandraiseError("ambiguous_id", `Several ${table} start with ${shown}: ${ids}. Give more of the id.`);
+}

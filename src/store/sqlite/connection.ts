@@ -1,0 +1,105 @@
+import { mkdirSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import type Database from "better-sqlite3";
+import { HandraiseError } from "../../base/errors.js";
+import type { Dialect, Param } from "../contract.js";
+import { migrationSql, STORE_FORMAT } from "../migrations/index.js";
+import { explain, isBusy } from "./sqlite-errors.js";
+
+export const MEMORY = ":memory:";
+/** "HRSE", so that another program's database is never taken for an empty store. */
+const APPLICATION_ID = 0x48525345;
+const LOCK_PATIENCE_MS = 8000;
+
+export const sqliteDialect: Dialect = {
+  name: "sqlite",
+  forUpdate: "",
+  serial: "INTEGER PRIMARY KEY AUTOINCREMENT",
+  bytes: "BLOB",
+  inList: (column: string): string => `${column} IN (SELECT value FROM json_each(?))`,
+};
+
+/** One SQLite connection with its prepared statements. */
+export class Connection {
+  private readonly statements = new Map<string, Database.Statement<Param[]>>();
+
+  private constructor(
+    readonly db: Database.Database,
+    readonly path: string,
+  ) {}
+
+  static async open(path: string): Promise<Connection> {
+    const Sqlite: typeof Database = createRequire(import.meta.url)("better-sqlite3");
+    let db: Database.Database | undefined;
+    try {
+      if (path !== MEMORY) mkdirSync(dirname(path), { recursive: true });
+      // SQLite's own wait for a lock blocks the event loop, so it is kept short and `whenUnlocked` does the rest.
+      db = new Sqlite(path, { timeout: 25 });
+      const connection = new Connection(db, path);
+      await connection.whenUnlocked(() => connection.setUp());
+      return connection;
+    } catch (error) {
+      db?.close();
+      throw explain(error, path);
+    }
+  }
+
+  prepared(sql: string): Database.Statement<Param[]> {
+    let statement = this.statements.get(sql);
+    if (!statement) {
+      if (!this.db.open) throw new HandraiseError("closed", "The hub is closed. Open another.");
+      statement = this.db.prepare<Param[]>(sql);
+      this.statements.set(sql, statement);
+    }
+    return statement;
+  }
+
+  async whenUnlocked<T>(attempt: () => T): Promise<T> {
+    const giveUpAt = performance.now() + LOCK_PATIENCE_MS;
+    for (;;) {
+      try {
+        return attempt();
+      } catch (error) {
+        if (!isBusy(error) || performance.now() > giveUpAt) throw explain(error, this.path);
+        await delay(1 + Math.random() * 10);
+      }
+    }
+  }
+
+  close(): void {
+    this.statements.clear();
+    this.db.close();
+  }
+
+  private setUp(): void {
+    const behind = this.pendingMigration() !== "";
+    this.db.pragma("journal_mode = WAL");
+    this.db.pragma("synchronous = FULL");
+    this.db.pragma("fullfsync = ON");
+    this.db.pragma("temp_store = MEMORY");
+    if (!behind) return;
+    const migrate = this.db.transaction(() => {
+      // Asked again under the lock: another process may have got there first.
+      this.db.exec(this.pendingMigration());
+      this.db.pragma(`application_id = ${APPLICATION_ID}`);
+      this.db.pragma(`user_version = ${STORE_FORMAT}`);
+    });
+    migrate.immediate();
+  }
+
+  private pendingMigration(): string {
+    const found = this.db
+      .prepare(
+        `SELECT user_version AS format, application_id AS application, (SELECT count(*) FROM sqlite_schema) AS objects
+         FROM pragma_user_version, pragma_application_id`,
+      )
+      .get() as { format: number; application: number; objects: number };
+    if (found.application !== APPLICATION_ID && found.objects > 0) {
+      const message = `${this.path} is another program's database. Give Handraise a file of its own.`;
+      throw new HandraiseError("store_unavailable", message);
+    }
+    return migrationSql(found.format, sqliteDialect, this.path);
+  }
+}

@@ -1,0 +1,50 @@
+import type { Job, NewEventRow, Param, Transaction } from "../contract.js";
+import { type Connection, sqliteDialect } from "./connection.js";
+
+export class SqliteTransaction implements Transaction {
+  readonly dialect = sqliteDialect;
+  readonly callbacks: Array<() => void> = [];
+  readonly enqueued: Job[] = [];
+
+  constructor(private readonly connection: Connection) {}
+
+  async all<Row>(sql: string, params: readonly Param[] = []): Promise<Row[]> {
+    return this.connection.prepared(sql).all(...params) as Row[];
+  }
+
+  async get<Row>(sql: string, params: readonly Param[] = []): Promise<Row | undefined> {
+    return this.connection.prepared(sql).get(...params) as Row | undefined;
+  }
+
+  async run(sql: string, params: readonly Param[] = []): Promise<number> {
+    return this.connection.prepared(sql).run(...params).changes;
+  }
+
+  write(sql: string, params: readonly Param[] = []): void {
+    this.connection.prepared(sql).run(...params);
+  }
+
+  enqueue(job: Job): void {
+    this.write("INSERT OR REPLACE INTO jobs (key, task, payload, run_at, failures) VALUES (?, ?, ?, ?, ?)", [
+      job.key,
+      job.task,
+      JSON.stringify(job.payload),
+      job.runAt,
+      job.failures,
+    ]);
+    this.enqueued.push(job);
+  }
+
+  dequeue(key: string): void {
+    this.write("DELETE FROM jobs WHERE key = ?", [key]);
+  }
+
+  appendEvent({ at, type, questionId, runId, actor, data }: NewEventRow): void {
+    const sql = "INSERT INTO events (at, type, question_id, run_id, actor, data) VALUES (?, ?, ?, ?, ?, ?)";
+    this.write(sql, [at, type, questionId, runId, actor, data]);
+  }
+
+  afterCommit(callback: () => void): void {
+    this.callbacks.push(callback);
+  }
+}
