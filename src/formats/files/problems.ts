@@ -40,6 +40,14 @@ export class Problems {
     keep(this.#warnings, problemAt(document.file, document.positionOf(path), path, message));
   }
 
+  /** Takes over the problems of an error that `throwIfAny` threw. False for any other error. */
+  adopt(error: HandraiseError): boolean {
+    const { problems } = error.details;
+    if (!Array.isArray(problems) || !problems.every((problem) => typeof problem?.file === "string")) return false;
+    for (const problem of problems) keep(this.#errors, problem);
+    return true;
+  }
+
   /** Reports the last key of `path` as unknown, with the nearest known key or else all of them. */
   unknownKey(document: Document, path: Path, known: readonly string[]): void {
     if (this.#errors.length < MOST_REPORTED) this.add(document, path, unknownKeyMessage(String(path.at(-1)), known));

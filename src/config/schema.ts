@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { audience, count, duration, model, name, optional } from "../formats/files/fields.js";
+
+const UNITS: Readonly<Record<string, number>> = { b: 1, kb: 1024, mb: 1024 ** 2, gb: 1024 ** 3 };
+const SIZE = /^([1-9]\d{0,9}) ?([KkMmGg]?[Bb])?$/;
+
+const size = z.union([count, z.string().regex(SIZE, 'Write a size such as "512KB" or "8MB".')]).transform((value) => {
+  const [, amount, unit = "b"] = SIZE.exec(String(value)) ?? [];
+  return typeof value === "number" ? value : Number(amount) * (UNITS[unit.toLowerCase()] ?? 1);
+});
+
+export const settingsSchema = z.strictObject({
+  $schema: optional(z.string(), "Where an editor finds this JSON Schema."),
+  store: optional(name, "A SQLite file, relative to this one, or a postgres:// address."),
+  model: optional(model, 'The model for agents, lessons and reading replies, such as "openai/gpt-4o-mini".'),
+  embedder: optional(z.union([name, model]), 'The embedding model for lessons and autopilot, or "local".'),
+  lessons: optional(
+    z.strictObject({ requireAcceptance: optional(z.boolean(), "A new lesson is used only once a person accepts it.") }),
+    "How lessons are used.",
+  ),
+  routing: optional(
+    z.strictObject({
+      fallback: optional(audience, "Who is asked when nobody is eligible."),
+      digestEvery: optional(duration, "How often questions of low priority are sent."),
+      flood: optional(
+        z.union([
+          z.literal(false),
+          z.strictObject({
+            questions: optional(count, "How many questions one flow may send."),
+            per: optional(duration, "In how long."),
+          }),
+        ]),
+        "When to hold back the questions of one flow.",
+      ),
+    }),
+    "How questions reach people.",
+  ),
+  limits: optional(
+    z.strictObject({
+      content: optional(size, "A question's content, a step's output or a state value. Default: 4MB."),
+      reply: optional(size, "A reply. Default: 256KB."),
+      attachment: optional(size, "An attachment. Default: 25MB."),
+      flowFile: optional(size, "A flow file, with its aliases expanded. Default: 2MB."),
+      nesting: optional(count.max(1000), "Levels of mappings and lists. Default: 100."),
+    }),
+    "Sizes past which input is refused.",
+  ),
+});

@@ -1,0 +1,43 @@
+import { register } from "node:module";
+import { pathToFileURL } from "node:url";
+import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
+import { isMapping, type Mapping } from "../files/document.js";
+import { displayPath } from "../files/problems.js";
+
+export const MODULE_EXTENSIONS = [".ts", ".mts", ".mjs", ".js", ".cjs"];
+
+/** Lets a flow in a folder with no packages of its own import the running copy of Handraise, and its zod. */
+const FALLBACK_HOOKS = `
+export async function resolve(specifier, context, next) {
+  try {
+    return await next(specifier, context);
+  } catch (error) {
+    if (error.code !== "ERR_MODULE_NOT_FOUND" || !/^(handraise|zod)(\\/|$)/.test(specifier)) throw error;
+    return next(specifier, { ...context, parentURL: ${JSON.stringify(import.meta.url)} });
+  }
+}`;
+
+let hasFallback = false;
+let hasTypeScript: Promise<unknown> | undefined;
+
+/** The exports of a user's TypeScript or JavaScript file. */
+export async function importModule(file: string): Promise<Mapping> {
+  if (!hasFallback) register(`data:text/javascript,${encodeURIComponent(FALLBACK_HOOKS)}`);
+  hasFallback = true;
+  if (/\.m?ts$/.test(file)) {
+    hasTypeScript ??= import("tsx/esm/api").then((tsx) => tsx.register());
+    await hasTypeScript;
+  }
+  try {
+    const exports: Mapping = await import(pathToFileURL(file).href);
+    // A CommonJS module's exports arrive under `default`.
+    return isMapping(exports.default) ? { default: exports.default, ...exports.default, ...named(exports) } : exports;
+  } catch (cause) {
+    const message = `${displayPath(file)} could not be loaded: ${messageOf(cause)}`;
+    throw new HandraiseError(isHandraiseError(cause) ? cause.code : "invalid_flow", message, { cause });
+  }
+}
+
+function named({ default: _, ...exports }: Mapping): Mapping {
+  return exports;
+}

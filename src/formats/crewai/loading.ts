@@ -1,0 +1,133 @@
+import { dirname } from "node:path";
+import { isHandraiseError } from "../../base/errors.js";
+import { didYouMean } from "../../base/suggest.js";
+import type { Program } from "../../runs/program.js";
+import { runPython } from "../code/python.js";
+import { describeMissingModule, importTarget, locateRef, type PythonTarget } from "../code/refs.js";
+import type { Document, Path } from "../files/document.js";
+import type { FlowFiles } from "../files/flow-files.js";
+import { displayPath, type Problems } from "../files/problems.js";
+
+export interface CrewAiOptions {
+  readonly files: FlowFiles;
+  readonly problems: Problems;
+  readonly allowCode: boolean;
+  /** For `check` and `graph`: what only running needs is a warning. */
+  readonly checkOnly: boolean;
+  /** The flow was checked when its run started, so Python need not be started to check it again. */
+  readonly isRestoring: boolean;
+  loadChild(file: string): Promise<Program>;
+}
+
+/** A ref that has been found: a value of this process, or something for Python to import. */
+export type Resolved = { readonly language: "javascript"; readonly value: unknown } | PythonTarget;
+
+type PythonItem = { code: string } | { ref: string; file: string | undefined };
+
+interface Finding {
+  syntax?: string;
+  names?: string[];
+  missingModule?: boolean;
+}
+
+/** One flow file on its way to becoming a program. Whatever goes wrong is noted with its place, and work goes on. */
+export class Loading {
+  readonly folder: string;
+  readonly children: Program[] = [];
+  /** How many of the problems would go away with `--allow-code`. */
+  refusedCode = 0;
+  readonly #python: { path: Path; item: PythonItem }[] = [];
+
+  constructor(
+    readonly document: Document,
+    readonly options: CrewAiOptions,
+    /** Whether the file says `crewai.flow/v1`, and so must run as it would in CrewAI. */
+    readonly isCrewAi: boolean,
+  ) {
+    this.folder = dirname(document.file);
+  }
+
+  report(path: Path, message: string): undefined {
+    this.options.problems.add(this.document, path, message);
+  }
+
+  warn(path: Path, message: string): void {
+    this.options.problems.warn(this.document, path, message);
+  }
+
+  /** For what CrewAI lets pass: a warning in its files, and an error in ours. */
+  frown(path: Path, message: string): void {
+    if (this.isCrewAi) this.warn(path, message);
+    else this.report(path, message);
+  }
+
+  async attempt<T>(path: Path, work: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!isHandraiseError(error) || error.code === "flow_unavailable") throw error;
+      const before = this.options.problems.errors.length;
+      if (!this.options.problems.adopt(error)) this.report(path, error.message);
+      if (error.code === "code_not_allowed") this.refusedCode += this.options.problems.errors.length - before;
+      return undefined;
+    }
+  }
+
+  requireCode(path: Path, what: string): void {
+    if (this.options.allowCode) return;
+    const message = `${what} runs with all your rights, so it needs --allow-code (in the library, allowCode).`;
+    if (this.options.checkOnly) this.warn(path, message);
+    else {
+      this.refusedCode++;
+      this.report(path, message);
+    }
+  }
+
+  async resolve(path: Path, ref: string): Promise<Resolved | undefined> {
+    return this.attempt(path, async () => {
+      const target = locateRef(ref, this.folder);
+      if (target.language === "javascript") return { language: "javascript", value: await importTarget(target) };
+      this.#python.push({ path, item: { ref, file: target.file } });
+      return target;
+    });
+  }
+
+  /** Whether Python may import the target while the flow loads. */
+  mayImport(target: PythonTarget): boolean {
+    return target.file !== undefined || this.options.allowCode;
+  }
+
+  noteScript(path: Path, code: string): void {
+    this.#python.push({ path, item: { code } });
+  }
+
+  /** Checks all the flow's Python in one process, which runs none of it. */
+  async checkPython(): Promise<void> {
+    const findings = await this.#findings();
+    this.#python.forEach(({ path, item }, index) => {
+      const { syntax, names, missingModule } = findings?.[index] ?? {};
+      if (syntax) this.report(path, `Not valid Python: ${syntax}.`);
+      if (!("ref" in item)) return;
+      const [module = "", name = ""] = item.ref.split(":");
+      if (names) this.report(path, `${displayPath(item.file ?? "")} has no "${name}".${didYouMean(name, names)}`);
+      if (item.file !== undefined) return;
+      if (missingModule || (!findings && !this.options.allowCode)) {
+        this.report(path, describeMissingModule(item.ref, this.folder));
+      } else this.requireCode(path, `"${module}" is not beside the flow, and an installed Python module`);
+    });
+  }
+
+  async #findings(): Promise<(Finding | null)[] | undefined> {
+    const [first] = this.#python;
+    if (!first || this.options.isRestoring) return undefined;
+    const items = this.#python.map(({ item }) => item);
+    try {
+      return (await runPython({ operation: "check", paths: [this.folder], items })).value as Finding[];
+    } catch (error) {
+      if (!isHandraiseError(error)) throw error;
+      if (this.options.checkOnly) this.warn(first.path, error.message);
+      else this.report(first.path, error.message);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,144 @@
+import { z } from "zod";
+import { audience, count, mapping, model, name, names, optional } from "../../files/fields.js";
+import { deadline, quorum } from "../../files/question-options.js";
+import { inert, lacking } from "./gaps.js";
+
+const REMOVE = "Remove it.";
+const USE_A_GATE = "Check the answer in a later step, or with human_feedback.";
+const USE_A_TOOL = "Give the agent a tool for it.";
+const USE_LESSONS = "Set learn on a gate, and lessons on the agent.";
+const USE_STEPS = "Write the order of work as tasks, or as steps of the flow.";
+
+const textMapping = z.record(z.string(), z.string());
+
+export const approval = z.union([
+  z.boolean(),
+  z.strictObject({
+    when: optional(name, "A CEL condition over `args`. Default: always."),
+    message: optional(name, "What the person is asked."),
+    to: optional(audience, "Who may answer."),
+    quorum: optional(quorum, "How many different people must agree."),
+    deadline: optional(deadline, "How long the question stays open."),
+    sensitive: optional(names, "Paths in the arguments to mask."),
+  }),
+]);
+const APPROVAL = "Ask a person before each call.";
+
+const tool = z.union([name, z.strictObject({ ref: name, approval: optional(approval, APPROVAL) })]);
+
+const mcp = z.union([
+  name,
+  z.strictObject({
+    url: optional(name, "The address of a server that speaks streamable HTTP."),
+    headers: optional(textMapping, "Sent with each request."),
+    command: optional(name, "A server to start. Needs --allow-code."),
+    args: optional(z.array(z.string()), "The command's arguments."),
+    env: optional(textMapping, "The command's environment."),
+    only: optional(names, "The tools to offer. Default: all of them."),
+    approval: optional(approval, APPROVAL),
+    streamable: optional(z.literal(true), "Only streamable HTTP is supported."),
+    ...inert("cache_tools_list"),
+    ...lacking({ tool_filter: "List the tools under only." }),
+  }),
+]);
+
+const outputShape = z.strictObject({
+  python: optional(name, 'A pydantic model, such as "models.Verdict".'),
+  json_schema: optional(mapping, "A JSON Schema."),
+});
+
+const agentFields = {
+  role: optional(z.string(), "Who the agent is."),
+  goal: optional(z.string(), "What it tries to achieve."),
+  backstory: optional(z.string(), "Background for the model."),
+  instructions: optional(z.string(), "Further instructions for the model."),
+  llm: optional(model, "Its model. Default: the one in the settings."),
+  tools: optional(z.array(tool), 'Refs to tools, such as "tools:search".'),
+  mcps: optional(z.array(mcp), "MCP servers whose tools it may use."),
+  ask_human: optional(z.boolean(), "Let the agent ask a person."),
+  lessons: optional(z.boolean(), "Give it the lessons of this step as instructions."),
+  max_iter: optional(count, "The most rounds of tool calls."),
+  max_rpm: optional(count, "The most model calls a minute."),
+  max_execution_time: optional(count, "A time limit in seconds, waiting excluded."),
+  ...inert("verbose", "cache", "max_retry_limit", "respect_context_window", "use_system_prompt"),
+  ...lacking({
+    type: REMOVE,
+    from_repository: "Write out the role, goal and backstory.",
+    apps: USE_A_TOOL,
+    allow_delegation: USE_STEPS,
+    allow_code_execution: USE_A_TOOL,
+    planning: USE_STEPS,
+    planning_config: USE_STEPS,
+    reasoning: USE_STEPS,
+    memory: USE_LESSONS,
+    knowledge_sources: USE_A_TOOL,
+    skills: USE_A_TOOL,
+    guardrail: USE_A_GATE,
+    multimodal: REMOVE,
+    inject_date: "Put the date in the input.",
+    function_calling_llm: "Set llm.",
+    step_callback: REMOVE,
+  }),
+};
+
+export const crewAgentSchema = z
+  .strictObject({ ...agentFields, settings: optional(z.strictObject(agentFields), "More of the same keys.") })
+  .meta({ id: "crew_agent" });
+
+export const agentSchema = crewAgentSchema.extend({
+  input: z.string().describe("What the agent is asked. ${...} is filled in."),
+  response_format: optional(outputShape, "The shape of its answer. Default: text."),
+});
+
+const task = z.strictObject({
+  description: name.describe("What to do. {name} is filled from the inputs."),
+  expected_output: name.describe("What a good result looks like."),
+  name: optional(name, "For the context of later tasks."),
+  agent: optional(name, "Who does it. May be left out in a crew of one."),
+  context: optional(names, "The earlier tasks whose results it sees. Default: all of them."),
+  output_json: optional(outputShape, "The shape of its result."),
+  output_pydantic: optional(outputShape, "The shape of its result."),
+  ...lacking({
+    type: REMOVE,
+    async_execution: "Use parallel steps of the flow.",
+    human_input: "Put human_feedback on the step.",
+    tools: "List them on the task's agent.",
+    markdown: "Ask for Markdown in expected_output.",
+    output_file: "Write the file in a later step.",
+    guardrail: USE_A_GATE,
+    guardrails: USE_A_GATE,
+    callback: REMOVE,
+  }),
+});
+
+const crewFields = {
+  name: optional(z.string(), "The crew's name."),
+  tasks: z.array(task).min(1).describe("Done one after another."),
+  inputs: optional(mapping, "Values for the {name} slots. ${...} is filled in."),
+  process: optional(
+    z.literal("sequential", "CrewAI's hierarchical process is not supported. Use sequential."),
+    "Only sequential is supported.",
+  ),
+  ...inert("verbose", "cache", "tracing", "share_crew"),
+  ...lacking({
+    manager_agent: USE_STEPS,
+    manager_llm: USE_STEPS,
+    planning: USE_STEPS,
+    memory: USE_LESSONS,
+    knowledge_sources: USE_A_TOOL,
+  }),
+};
+
+/** Each agent is checked by itself, since there are several ways to list them. */
+export const crewSchema = z.strictObject({
+  agents: z
+    .union([z.record(z.string(), crewAgentSchema), z.array(z.union([name, mapping]))])
+    .describe("By name. In a crew's own file, a list of names stands for agents/NAME.jsonc."),
+  ...crewFields,
+});
+
+export type ApprovalData = z.infer<typeof approval>;
+export type McpData = z.infer<typeof mcp>;
+export type OutputShapeData = z.infer<typeof outputShape>;
+export type CrewAgentData = z.infer<typeof crewAgentSchema>;
+export type CrewData = z.infer<typeof crewSchema>;

@@ -1,0 +1,158 @@
+import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
+import {
+  isStandardSchema,
+  type JsonSchema,
+  parseStandard,
+  type StandardSchema,
+  toJsonSchema,
+  validatorFor,
+} from "../../base/schemas.js";
+import { didYouMean } from "../../base/suggest.js";
+import type { Program, Reducer } from "../../runs/program.js";
+import { runPython } from "../code/python.js";
+import { importTarget, locateRef } from "../code/refs.js";
+import { isMapping, type Mapping, mapScalars, pathKey } from "../files/document.js";
+import type { Loading } from "./loading.js";
+import type { StateData } from "./schema/flow.js";
+
+export interface CompiledState extends Required<Pick<Program, "initialState" | "inputSchema" | "reducers">> {
+  readonly isTyped: boolean;
+  /** The names, such as `state.price`, that are declared as doubles. */
+  readonly decimals: readonly string[];
+}
+
+interface Model {
+  readonly schema?: JsonSchema | undefined;
+  readonly standard?: StandardSchema;
+  readonly defaults?: Mapping;
+}
+
+export async function compileState(data: StateData, flow: string, loading: Loading): Promise<CompiledState> {
+  const model = await findModel(data, loading);
+  const fields = fieldsOf(model.schema);
+  const required = Array.isArray(model.schema?.required) ? model.schema.required : [];
+  const declared = fields.flatMap(([key, field]) => ("default" in field ? [[key, field.default]] : []));
+  const defaults: Mapping = { ...Object.fromEntries(declared), ...model.defaults, ...data.default };
+  const what = `The state of ${flow}`;
+
+  const check = async (state: Mapping): Promise<Mapping> => {
+    for (const [key, field] of fields) if (Object.hasOwn(state, key)) state[key] = coerce(state[key], field);
+    if (model.standard) return (await parseStandard(model.standard, state, what, "invalid_input")) as Mapping;
+    if (!model.schema) return state;
+    const isSet = ([key, value]: [string, unknown]): boolean => value !== null || required.includes(key);
+    const problems = (await validatorFor(model.schema))(
+      Object.fromEntries(Object.entries(state).filter(isSet)),
+      "state",
+    );
+    if (problems.length > 0) {
+      const message = `${what} is not valid: ${problems.join("; ")}. Correct the run's inputs (--input KEY=VALUE).`;
+      throw new HandraiseError("invalid_input", message, { details: { problems } });
+    }
+    return { ...Object.fromEntries(fields.map(([key]) => [key, null])), ...state };
+  };
+
+  return {
+    isTyped: Boolean(model.schema ?? model.standard),
+    decimals: [...numberFields(model.schema, "state"), ...writtenDecimals(data.default, loading)],
+    reducers: await compileReducers(data.reducers ?? {}, loading),
+    async initialState(inputs: Mapping, runId: string): Promise<Mapping> {
+      const id = required.includes("id") ? { id: runId } : {};
+      const state = await check({ ...id, ...structuredClone(defaults), ...inputs });
+      return { ...state, id: state.id || runId };
+    },
+    inputSchema: async () => describeInputs(model.schema, defaults),
+  };
+}
+
+async function findModel(data: StateData, loading: Loading): Promise<Model> {
+  if (data.type === "json_schema" && !data.json_schema) loading.report(["state"], '"json_schema" is missing.');
+  if (data.type === "dict" && (data.json_schema || data.ref)) {
+    loading.report(["state", "type"], "A dict has no json_schema or ref. Remove this line to have the state checked.");
+  }
+  if (data.ref && data.type !== "unknown") {
+    try {
+      return await importModel(data.ref, loading);
+    } catch (error) {
+      if (!isHandraiseError(error)) throw error;
+      const message = `The state's model could not be loaded: ${messageOf(error)}`;
+      if (data.json_schema) loading.warn(["state", "ref"], `${message} Its json_schema is used.`);
+      else loading.frown(["state", "ref"], message);
+    }
+  }
+  const { json_schema: written } = data;
+  const checked = async (): Promise<JsonSchema> => toJsonSchema(written, "It", "invalid_flow");
+  return { schema: written ? await loading.attempt(["state", "json_schema"], checked) : undefined };
+}
+
+async function importModel(ref: string, loading: Loading): Promise<Model> {
+  const target = locateRef(ref, loading.folder);
+  if (target.language === "python") {
+    if (!loading.mayImport(target)) throw new HandraiseError("invalid_flow", `"${ref}" is not beside the flow.`);
+    return (await runPython({ operation: "describe_model", ref, paths: target.paths })).value as Model;
+  }
+  const standard = await importTarget(target);
+  if (!isStandardSchema(standard)) throw new HandraiseError("invalid_flow", `"${ref}" is not a Standard Schema.`);
+  // A schema with rules that only code can check still checks the inputs; it only cannot describe them.
+  return { standard, schema: await toJsonSchema(standard, ref, "invalid_flow").catch(() => undefined) };
+}
+
+async function compileReducers(written: Record<string, string>, loading: Loading): Promise<Record<string, Reducer>> {
+  const reducers: [string, Reducer][] = [];
+  for (const [key, name] of Object.entries(written)) {
+    const path = ["state", "reducers", key];
+    if (name === "append" || name === "sum") reducers.push([key, name]);
+    else if (!name.includes(":"))
+      loading.report(path, `Expected append, sum or a ref.${didYouMean(name, ["append", "sum"])}`);
+    else {
+      const target = await loading.resolve(path, name);
+      if (target?.language === "javascript" && typeof target.value === "function") {
+        reducers.push([key, target.value as Reducer]);
+      } else if (target) loading.report(path, "A reducer must be a JavaScript function.");
+    }
+  }
+  return Object.fromEntries(reducers);
+}
+
+function fieldsOf(schema: JsonSchema | undefined): [string, Mapping][] {
+  const entries = Object.entries(isMapping(schema?.properties) ? schema.properties : {});
+  return entries.filter((entry): entry is [string, Mapping] => isMapping(entry[1]));
+}
+
+/** A command line cannot tell 42 from "42", so the declared type decides. */
+function coerce(value: unknown, { type }: Mapping): unknown {
+  if (type === "string" && (typeof value === "number" || typeof value === "boolean")) return String(value);
+  if (typeof value !== "string") return value;
+  if ((type === "number" || type === "integer") && /^-?\d{1,15}(\.\d+)?$/.test(value)) return Number(value);
+  return type === "boolean" && /^(true|false)$/i.test(value) ? value.toLowerCase() === "true" : value;
+}
+
+function numberFields(schema: JsonSchema | undefined, prefix: string): string[] {
+  return fieldsOf(schema).flatMap(([key, field]) =>
+    [field.type].flat().includes("number") ? [`${prefix}.${key}`] : numberFields(field, `${prefix}.${key}`),
+  );
+}
+
+function writtenDecimals(defaults: unknown, { document }: Loading): string[] {
+  const names: string[] = [];
+  mapScalars(defaults, (value, path) => {
+    const written = document.spellings[pathKey(["state", "default", ...path])] ?? String(value);
+    if (typeof value === "number" && written.includes(".")) names.push(["state", ...path].join("."));
+  });
+  return names;
+}
+
+function describeInputs(schema: JsonSchema | undefined, defaults: Mapping): JsonSchema | undefined {
+  const fields = new Map(fieldsOf(schema));
+  for (const [key, value] of Object.entries(defaults)) {
+    const type = value === null ? {} : { type: Array.isArray(value) ? "array" : typeof value };
+    fields.set(key, { ...(fields.get(key) ?? type), default: value });
+  }
+  if (!schema && fields.size === 0) return undefined;
+  const required = Array.isArray(schema?.required) ? schema.required : [];
+  return {
+    ...schema,
+    type: "object",
+    properties: Object.fromEntries(fields),
+    required: required.filter((key) => key !== "id" && !Object.hasOwn(defaults, key)),
+  };
+}

@@ -1,0 +1,113 @@
+import { isHandraiseError } from "../../base/errors.js";
+import type { StepContext } from "../../runs/step-context.js";
+import { type PythonReply, type PythonRequest, runPython } from "../code/python.js";
+import { compileExpression, type Expression, type Scope, type Vocabulary } from "../expressions/expression.js";
+import { compileTemplate, type Render, unwrapExpression } from "../expressions/template.js";
+import { type Mapping, mapScalars, type Path, pathKey } from "../files/document.js";
+import type { Loading } from "./loading.js";
+
+/** Inside `each`, the context also carries the item. */
+export type ActionContext = StepContext & { readonly item?: unknown };
+export type Run = (context: ActionContext) => Promise<unknown>;
+
+/** What the steps of one flow have in common. */
+export interface FlowFacts {
+  readonly steps: readonly string[];
+  readonly agentSteps: readonly string[];
+  readonly plainGates: ReadonlySet<string>;
+  readonly decimals: Set<string>;
+  readonly hasTypedState: boolean;
+}
+
+const FEEDBACK_KEYS = [
+  ...["output", "feedback", "outcome", "status", "timestamp", "step", "metadata"],
+  ...["by", "source", "data", "edited", "attachments", "questionId"],
+];
+
+/** Compiles the expressions of one action or gate, and gives them their values when it runs. */
+export class StepCompiler {
+  readonly #vocabulary: Vocabulary;
+
+  constructor(
+    readonly loading: Loading,
+    readonly facts: FlowFacts,
+    readonly extra: { readonly roots?: readonly string[]; readonly outputs?: readonly string[] } = {},
+  ) {
+    const ours = loading.isCrewAi ? [] : ["input"];
+    this.#vocabulary = {
+      roots: ["state", "outputs", ...ours, "last_feedback", "feedback_history", ...(extra.roots ?? [])],
+      keys: { outputs: [...facts.steps, ...(extra.outputs ?? [])], last_feedback: FEEDBACK_KEYS },
+      used: new Set(),
+      decimals: facts.decimals,
+      plainGates: facts.plainGates,
+      hasAgents: facts.agentSteps.length > 0,
+    };
+  }
+
+  /** A compiler whose expressions can read more. */
+  with(roots: readonly string[], outputs: readonly string[] = []): StepCompiler {
+    return new StepCompiler(this.loading, this.facts, {
+      roots: [...(this.extra.roots ?? []), ...roots],
+      outputs: [...(this.extra.outputs ?? []), ...outputs],
+    });
+  }
+
+  expression(path: Path, text: string): Expression | undefined {
+    return this.#compile(path, () => compileExpression(unwrapExpression(text), this.#vocabulary));
+  }
+
+  /** Fills in `${...}` in the text at any depth of `value`. */
+  template<T>(path: Path, value: T): Render<T> {
+    const renderers = new Map<string, Render | undefined>();
+    mapScalars(value, (text, at) => {
+      if (typeof text !== "string" || !text.includes("${")) return;
+      renderers.set(
+        pathKey(at),
+        this.#compile([...path, ...at], () => compileTemplate(text, this.#vocabulary)),
+      );
+    });
+    const fill = (scope: Scope, scalar: unknown, at: Path): unknown => {
+      const render = typeof scalar === "string" ? renderers.get(pathKey(at)) : undefined;
+      return render ? render(scope) : scalar;
+    };
+    return (scope) => mapScalars(value, (scalar, at) => fill(scope, scalar, at)) as T;
+  }
+
+  async scope(context: ActionContext, more: Mapping = {}): Promise<Scope> {
+    const { state, outputs, input, item, lastFeedback } = context;
+    const history = this.#vocabulary.used.has("feedback_history") ? await context.feedbackHistory() : [];
+    return { state, outputs, input, item, last_feedback: lastFeedback, feedback_history: history, ...more };
+  }
+
+  /** Runs Python with a view of the run, and applies the changes that it made to the state. */
+  async python(context: ActionContext, request: PythonRequest): Promise<PythonReply> {
+    const { state, outputs, input = null, item = null, lastFeedback = null } = context;
+    const flow = {
+      ...{ name: context.flow, flow_id: context.runId, idempotency_key: context.idempotencyKey },
+      ...{ state, outputs: { ...outputs }, input, item },
+      last_human_feedback: lastFeedback,
+      human_feedback_history: await context.feedbackHistory(),
+    };
+    const { hasTypedState: typedState, agentSteps, plainGates } = this.facts;
+    const reply = await runPython(
+      { ...request, flow, typedState, agentSteps, plainGates: [...plainGates] },
+      context.signal,
+    );
+    applyChanges(state, reply);
+    return reply;
+  }
+
+  #compile<T>(path: Path, work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (!isHandraiseError(error)) throw error;
+      return this.loading.report(path, error.message);
+    }
+  }
+}
+
+export function applyChanges(state: Mapping, { changed = {}, removed = [] }: PythonReply): void {
+  for (const [key, value] of Object.entries(changed)) if (key !== "__proto__") state[key] = value;
+  for (const key of removed) delete state[key];
+}

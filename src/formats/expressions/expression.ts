@@ -1,0 +1,105 @@
+import { HandraiseError, messageOf } from "../../base/errors.js";
+import { didYouMean } from "../../base/suggest.js";
+import { isMapping, type Mapping } from "../files/document.js";
+import { celEnvironment, fromCel, toCel } from "./cel-environment.js";
+import { type Hints, type Reference, Translation } from "./translate.js";
+
+/** What an expression may read. */
+export interface Vocabulary extends Hints {
+  readonly roots: readonly string[];
+  /** For the roots whose keys are known before the run, those keys. */
+  readonly keys: Readonly<Record<string, readonly string[] | undefined>>;
+  /** Gains each root that an expression reads. */
+  readonly used: Set<string>;
+}
+
+/** The values of the roots. */
+export type Scope = Readonly<Mapping>;
+
+export interface Expression extends Pick<Translation, "isDecimal" | "literals"> {
+  /** Throws `expression_failed`. */
+  evaluate(scope: Scope): unknown;
+}
+
+const LONGEST_QUOTED = 80;
+
+/** Compiles CEL, or throws `invalid_flow` with what is wrong with it. */
+export function compileExpression(source: string, vocabulary: Vocabulary): Expression {
+  const refuse = (reason: string): never => {
+    throw new HandraiseError("invalid_flow", `Bad expression ${quote(source)}: ${reason}`);
+  };
+  if (source.trim() === "") throw new HandraiseError("invalid_flow", "The expression is empty.");
+  let translation: Translation;
+  let program: ReturnType<ReturnType<typeof celEnvironment>["parse"]>;
+  try {
+    translation = new Translation(celEnvironment().parse(source).ast, vocabulary);
+    program = celEnvironment().parse(translation.source);
+  } catch (error) {
+    return refuse(reasonOf(error));
+  }
+  const { references, isDecimal, literals } = translation;
+  const unknown = new Set(references.flatMap((reference) => complaintAbout(reference, vocabulary) ?? []));
+  if (unknown.size > 0) refuse([...unknown].join(" "));
+  const { error } = program.check();
+  if (error) refuse(reasonOf(error));
+  for (const { root } of references) vocabulary.used.add(root);
+
+  return {
+    isDecimal,
+    literals,
+    evaluate(scope: Scope): unknown {
+      try {
+        return fromCel(program(variablesFor(references, scope)));
+      } catch (cause) {
+        const reason = reasonOf(cause) + missingKeyAdvice(cause, references, scope);
+        throw new HandraiseError("expression_failed", `The expression ${quote(source)} failed: ${reason}`, { cause });
+      }
+    },
+  };
+}
+
+function complaintAbout({ root, key }: Reference, { roots, keys }: Vocabulary): string | undefined {
+  if (!roots.includes(root)) {
+    const advice = ` An expression here can read ${roots.join(", ")}. For text, put it in quotes inside the expression.`;
+    return `"${root}" is not known.${didYouMean(root, roots) || advice}`;
+  }
+  const known = keys[root];
+  if (key === undefined || !known || known.includes(key)) return undefined;
+  return `${root} has no "${key}".${didYouMean(key, known) || ` It has: ${known.join(", ")}.`}`;
+}
+
+/** Converts only what the expression names, so that a loop over a long list does not copy the list for each item. */
+function variablesFor(references: readonly Reference[], scope: Scope): Mapping {
+  const variables: Mapping = {};
+  for (const root of new Set(references.map((reference) => reference.root))) {
+    const value = scope[root];
+    const keys = references.filter((reference) => reference.root === root).map(({ key }) => key);
+    const isPartial = isMapping(value) && !(value instanceof Map) && !keys.includes(undefined);
+    const named = (key: string | undefined): [string, unknown][] =>
+      key !== undefined && Object.hasOwn(value as Mapping, key) ? [[key, (value as Mapping)[key]]] : [];
+    variables[root] = toCel(isPartial ? Object.fromEntries(keys.flatMap(named)) : value);
+  }
+  return variables;
+}
+
+function missingKeyAdvice(error: unknown, references: readonly Reference[], scope: Scope): string {
+  const missing = /^No such key: (\S+)$/.exec((error as { summary?: string }).summary ?? "")?.[1];
+  const root = references.find(({ key }) => missing !== undefined && key === missing)?.root;
+  if (missing === undefined || root === undefined) return "";
+  const value = scope[root];
+  if (!isMapping(value)) return ` ${root} is ${value == null ? "null" : "not a mapping"} at this point.`;
+  const advice = root === "state" ? `Give it as an input (--input ${missing}=...), or test` : "Test";
+  return didYouMean(missing, Object.keys(value)) || ` ${advice} for it with has(${root}.${missing}).`;
+}
+
+function reasonOf(error: unknown): string {
+  const summary = (error as { summary?: string }).summary ?? messageOf(error);
+  const reason = summary.replace(/dyn<([^<>]*)>/g, "$1").replace("matchesPattern", "matches");
+  const advice = /overload: (?:string \+|.* \+ string)/.test(reason) ? " Turn a number into text with string()." : "";
+  return `${reason.replace(/\.$/, "")}.${advice}`;
+}
+
+function quote(source: string): string {
+  const line = source.trim().replace(/\s+/g, " ");
+  return `\`${line.length > LONGEST_QUOTED ? `${line.slice(0, LONGEST_QUOTED)}...` : line}\``;
+}
