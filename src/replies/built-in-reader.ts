@@ -1,4 +1,10 @@
-import { impliedMeaning, type Outcome } from "./outcomes.js";
+import { approves } from "./approves.js";
+import { markNames } from "./english/signature.js";
+import { type Framing, framingOf } from "./framing.js";
+import { commentedOutcome, labelOf, namedOutcome, numberedOutcome } from "./labels.js";
+import { doubtAbout, objectionsIn } from "./objections.js";
+import { impliedMeaning, type Meaning, type Outcome } from "./outcomes.js";
+import { tidy, wordsOf } from "./words.js";
 
 export interface Reading {
   outcome: string | null;
@@ -13,23 +19,92 @@ export interface ReplyContext {
   defaultOutcome?: string;
 }
 
-/** Reads a blank reply, an outcome's name or its number. Undefined means that a model or the rules should look. */
+/** Only this many characters are read. A longer reply can refuse or ask for changes, and never approves. */
+const READ_LENGTH = 2000;
+
+const IN_WORDS: Record<Meaning, string> = {
+  approve: "an approval",
+  reject: "a refusal",
+  revise: "a request for changes",
+};
+
+/** Reads a blank reply, or an outcome's name, label or number. Undefined means that a model or the rules should look. */
 export function readExact(text: string, { outcomes, defaultOutcome }: ReplyContext): Reading | undefined {
-  const reply = text.trim().toLowerCase();
-  if (reply === "") {
-    if (defaultOutcome === undefined) return { outcome: null, by: "none", reason: "The reply is blank." };
-    return { outcome: defaultOutcome, by: "default", reason: "A blank reply takes the default." };
+  const trimmed = text.trim();
+  if (trimmed === "") {
+    if (defaultOutcome === undefined) return unclear("The reply is blank, and the question has no default.");
+    return { outcome: defaultOutcome, by: "default", reason: `A blank reply takes the default, "${defaultOutcome}".` };
   }
-  const named =
-    outcomes.find(({ name }) => name.toLowerCase() === reply) ??
-    outcomes.find((_, index) => String(index + 1) === reply);
-  return named && { outcome: named.name, by: "exact", reason: `The reply names "${named.name}".` };
+  const outcome = outcomes.find(({ name }) => name === trimmed) ?? pickedOutcome(trimmed, outcomes);
+  return outcome && { outcome: outcome.name, by: "exact", reason: `The reply chooses "${outcome.name}".` };
+}
+
+function pickedOutcome(text: string, outcomes: readonly Outcome[]): Outcome | undefined {
+  const reply = tidy(text.slice(0, READ_LENGTH));
+  const whole =
+    text.length <= READ_LENGTH ? (namedOutcome(reply, outcomes) ?? numberedOutcome(reply, outcomes)) : undefined;
+  return whole ?? commentedOutcome(reply, outcomes);
 }
 
 /** Maps everyday approval, refusal and requests for change onto the outcomes that have those meanings. */
-export function readByRules(text: string, { outcomes }: ReplyContext): Reading {
-  const means = impliedMeaning(text);
-  const [outcome, rival] = outcomes.filter((candidate) => means !== undefined && candidate.means === means);
-  if (!outcome || rival) return { outcome: null, by: "none", reason: "The reply does not clearly pick an outcome." };
-  return { outcome: outcome.name, by: "rules", reason: `The reply was read as "${outcome.name}".` };
+export function readByRules(text: string, { outcomes, message }: ReplyContext): Reading {
+  const trimmed = text.trim();
+  const words = wordsOf(markNames(tidy(trimmed.slice(0, READ_LENGTH))));
+  const framing = framingWith(outcomes, message);
+  const approving = trimmed.length <= READ_LENGTH && approves(words, framing);
+  const meanings: Meaning[] = approving ? ["approve"] : objectionsIn(words, framing);
+  const [first] = meanings;
+  if (first === undefined) return unclear(whyNot(words, framing));
+
+  const mentioned = outcomes.filter(({ name }) => mentions(words, name));
+  const rival = mentioned.find(({ means }) => means === undefined);
+  if (rival) return unclear(`The reply reads as ${IN_WORDS[first]}, but also mentions "${rival.name}".`);
+  for (const meaning of meanings) {
+    const fitting = outcomes.filter(({ means }) => means === meaning);
+    if (fitting.length === 0) continue;
+    const [outcome, other] = fitting.length === 1 ? fitting : fitting.filter((one) => mentioned.includes(one));
+    if (outcome && !other) {
+      return {
+        outcome: outcome.name,
+        by: "rules",
+        reason: `The reply was read as ${IN_WORDS[meaning]}: "${outcome.name}".`,
+      };
+    }
+    const names = fitting.map(({ name }) => `"${name}"`).join(" or ");
+    return unclear(`The reply reads as ${IN_WORDS[meaning]}, which could be ${names}.`);
+  }
+  return unclear(`The reply reads as ${IN_WORDS[first]}, and no choice is known to mean that.`);
+}
+
+function framingWith(outcomes: readonly Outcome[], message: string | undefined): Framing {
+  const { stance, undoes, slots } = framingOf(message);
+  // With {name: "yes", means: "reject"}, the everyday words and the author's point opposite ways.
+  const inverted = outcomes.some(({ name, means }) => {
+    const implied = impliedMeaning(name);
+    return implied !== undefined && means !== undefined && (implied === "approve") !== (means === "approve");
+  });
+  // Well-known names are in the grammar already, with the care that "yes" and "ship" need.
+  const label = outcomes
+    .filter(({ name, means }) => means === "approve" && !impliedMeaning(name))
+    .map(({ name }) => labelOf(name))
+    .filter((words) => words.length > 0);
+  return { stance: inverted ? "negative" : stance, undoes, slots: { ...slots, label } };
+}
+
+/** Whether the name occurs in the reply, with "approve" counting for "approved". */
+function mentions(words: readonly string[], name: string): boolean {
+  const stem = (word = ""): string => word.replace(/(?<=...)(?:ed|e)$/, "");
+  const label = labelOf(name).map((word) => stem(word));
+  return label.length > 0 && words.some((_, at) => label.every((word, offset) => stem(words[at + offset]) === word));
+}
+
+function whyNot(words: readonly string[], framing: Framing): string {
+  const plain: Framing = { ...framing, stance: "plain" };
+  const turnsOnQuestion =
+    framing.stance !== "plain" && (approves(words, plain) || objectionsIn(words, plain).length > 0);
+  return turnsOnQuestion ? "The way the question is put, this reply could mean either choice." : doubtAbout(words);
+}
+
+function unclear(reason: string): Reading {
+  return { outcome: null, by: "none", reason };
 }

@@ -1,0 +1,193 @@
+import { grammar } from "../pattern.js";
+
+/** The clauses that an approval may be made of. A word that no clause accounts for stops the approval. */
+export const approval = grammar({
+  // Parts of clauses. A <name> that is not a rule here is a slot, which framing.ts fills from the question.
+  it: "it | this | that | them | these | those | it all | all of (it | this | that | them) | everything",
+  whole: `<it> | (the | this | that | these | those | your | all [of] [the | your]) (<topic> | <work>)`,
+  subject: `it | this | that | these | those | all | everything | both | (it | this | that | these | those | they) all
+    | all [of] (it | this | that | these) | (everything | what) (here | you have | you [just] said)
+    | [the | this | that | these | those | your | all [of] [the | that | your]] (<topic> | <work>)`,
+  we: "i | we",
+  weAre: "i am | we are",
+  very: `very | really | so | absolutely | totally | completely | perfectly | entirely | definitely | certainly
+    | exactly | all | super | indeed | truly | actually | just so | 100 % | more than`,
+  good: "<praise> | ok | alright | all right",
+  praise: `good | great | fine | perfect | excellent | awesome | wonderful | fantastic | amazing | brilliant | superb
+    | terrific | splendid | lovely | beautiful | outstanding | ideal | cool | nice | solid | acceptable | spot on
+    | bang on | flawless | fabulous | marvellous | marvelous | delightful | stellar | top notch | neat | sweet | super
+    | grand | smashing | magnificent | phenomenal | spotless | impeccable | satisfactory | suitable | agreeable
+    | convenient`,
+  accurate: "correct | right | accurate | true | exact | valid | in order",
+  quality: `[<very>] (<good> | <accurate>) | just (fine | right) | good enough`,
+  mine: `(to | by | with | for | from) (me | us) [too | as well]
+    | (from | on) (my | our) (side | end | perspective | part) | here`,
+  asIs: "as [it] is | as written | as proposed | as drafted | as it stands | as planned | as requested | unchanged",
+  after: "[now] [<mine> | <asIs>] [now | too | then | indeed | for sure | as well]",
+  fault: `objection | objections | concerns | issues | problems | complaints | blockers | notes | comments | changes
+    | edits | corrections | reservations | remarks | errors | mistakes | red flags`,
+  go: `go [right] ahead [with <whole>] | proceed [with <whole> | <asIs>] | continue | (carry | go) on [with <whole>]
+    | continue with <whole> | go for it | (move | go) forward [with <whole>] | move ahead | go with (it | this | that)
+    | do (it | that | this | so)`,
+  perform: `(<verb> | <release>) [<whole> | <verbObject>] [out | live | off] [<asIs>] | <release> away | <rollOut>`,
+  verbObject: "[a | an | the | this | that | my | our | these | those | some] <topic>",
+  /** Says again what the question proposed, in its words or near ones. */
+  deed: `(<verb> | <kin>) [<it> | (this | that) one | <thing>] | (book | reserve) (me | us) <thing>
+    | <light> ([me | us] <thing> [(for | of) <thing>] | it | that | them | so) | <go> [with <thing>] | go with <thing>
+    | (have | get) (<thing> | <it>) [booked | reserved | bought | made | done | scheduled]`,
+  thing: `[a | an | the | this | that | my | our | these | those | some] <named> | <single>`,
+  circumstance: `[for (me | us)] [here | there] [<tail> | (for | on | at) that (day | date | time) | (for | at | to
+      | from | on | with | in) (it | them | (this | that | the) (<mentioned> | one))] [for (me | us)] [now | right now
+      | right away | then] [please]`,
+  wish: `<we> [really | definitely | certainly | do] (want | would [really] (like | love) | like | wish | need)
+    | <weAre> (ready | interested)`,
+  urge: `[please] [just] [go ahead and] | [please] (let us | feel free to) [go ahead and]
+    | (you | we) (can | may) [now] [go ahead and] | you are (free | clear | cleared | good | ok | welcome) to`,
+  promptly: "[for (me | us)] [now | right now | right away | then] [please]",
+  praised: `(<good> | <accurate>) (work | job | stuff | answer | response | result)`,
+
+  // Agreement with the question, whatever it asked.
+  yes: `[oh | hell | heck | actually] (yes | yeah | yep | yup | yeap | yea | aye | yah | ya | ye | yeh) [please
+      | indeed | sir | definitely] [[,] ((<we> | you) [really | sure | certainly] (do | would | did | have | can
+      | may) | i am | (you | they | we) are | (it | that) [sure | certainly] (is | does | would)) ($ | please | thanks
+      | thank you)]
+    | ^ (you bet | you betcha | uh huh | without a doubt | no doubt | very well | gladly | with pleasure) $ | ^ y $
+    | affirmative | ^ (sure [thing] | of course | [most] (absolutely | definitely | certainly))
+    | ^ (exactly | precisely | indeed | surely | for sure | totally | 100 % | [indeed [,]] i [sure | certainly] do
+      | indeed [,] (i am | it is)) $
+    | ^ <very> right $ | ^ [<very>] (correct | true) ($ | thanks | thank you) | ^ (yes | yep | yup | yeap) [,] right $
+    | (it | that | this | they) (is | are | would be | will be) [<very> | most (certainly | definitely)] (<accurate>
+      [and (<accurate> | confirmed)] | a fact | the (case | truth)) <after>
+    | (it | that | this) is [a | the] [<very>] <accurate> (one | statement | information | <work>)
+    | (it | that | this) is (a [definite | big | clear | firm] yes [from me] | [exactly | precisely] it [exactly]
+      | the (one | plan) | affirmative)
+    | (it | that | this) would be [a] yes | ^ a [definite | big | clear | firm] yes [from me] | yes (from | for) me
+    | (i (say | vote) | (my | the) (answer | vote | response) [to (that | this)] is) (yes | affirmative)
+    | you are [<very>] (right | correct | spot on) [about that]
+    | ^ [<we>] [fully | strongly | totally | completely] (agree | agreed | concur) [with (it | this | that | you)]`,
+  okay: `^ (ok | k | kk | okey [dokey] | okie [dokie] | a ok | alright | all right | alrighty) [then]
+    | 👍 [<mine> | , <mine>] | ^ thumbs up [<mine>] | ^ (deal | it is a deal) $ | ^ [<we>] (confirm | confirmed) $
+    | <we> confirm [<subject>] $ | <subject> (is | are) confirmed
+    | ^ [all | <work> | <named>] confirmed [and <accurate>]`,
+
+  // A judgement of the thing under review.
+  verdict: `lgtm | sgtm | wfm | lg | ^ (it | this) is ready $ | [<we>] can not fault (it | this)
+    | <we> (support | endorse) <whole> | ^ looks clean | gtg | g2g | ^ [<very>] <praise> <after>
+    | ^ <good> (<mine> | <asIs>) | <very> (ok | alright)
+    | ^ (all | everything) (correct | ok | fine | set | clear | in order) <after> | all good <after>
+    | ^ good enough <mine> | ^ [<very>] <praised> [to [the | my] <request>] $ | ^ (well | nicely) done
+    | [<subject> | that is] [now | all] (looks | look | sounds | sound | reads) (<quality> | well | about right) [and
+      <quality>] <after>
+    | ^ looking <good> <after> | [<subject>] sounds like a [<good>] (plan | idea | deal)
+    | ^ [now] <subject> (is | are) [now] [<very>] <good> [and <quality>] <after>
+    | (that | this | it) is ([<very>] <good> | just (fine | right) | good enough) <after>
+    | (everything | all [of] [that | this | it] | (that | this | it) all) is <quality> <after>
+    | (that | this | it) is all <accurate>
+    | (^ | the | that | this | those | these | your | all [of] [the | that]) (<topic> | <work> | statement | summary)
+      [you have] (is | are) [now] <quality> <after>
+    | your (answer | response | understanding) (is | was) (<quality> | confirmed)
+    | [now] (everything | what) you (have | [just] said) is <quality> | (those | these) are <quality> <after>
+    | (that | this) (would | will) be ([<very>] <good> | just fine) <after>
+    | (that | this | it) is [a | an] [<very>] <praised>
+    | (^ | <subject>) [really | totally | definitely] (works [out] | suits [me | us] | (suits | fits [into]) my (needs
+      | schedule | plans)) [[just] fine | [very | really] well | good | great | perfectly | perfect] <after>
+    | <subject> (is | are) [<very>] to my liking
+    | ((that | this) would | (that | this | it) will) (work [out] | suit (me | us)) [[just] fine | [very] well | great
+      | perfectly] <after>
+    | (that | this) will do [it | nicely | fine | just fine] [for me] $ | <subject> checks out
+    | (^ | <we>) [really] (love | like) (it | this | that) $
+    | <we> would [really] (like | love) that [a lot | very much]
+    | (^ | <weAre>) [<very>] (happy | satisfied | comfortable | fine | good | ok | cool | on board) with <whole>
+      <after>
+    | <weAre> ([<very>] (happy | satisfied) | on board | all for it | in favour | in favor) $
+    | (that | this | it) is [exactly | precisely] (what <we> (want | wanted | need | would like | asked for
+      | requested | meant | said | had in mind | (am | was) looking for | agreed | discussed) [to do] [now] | my
+      request)
+    | ^ exactly what <we> (want | wanted | asked for) | (^ | you [have]) nailed it
+    | you [have] (got | gotten | get | have | understood | understand | did | done) [<it> | me | [my | the] (<request>
+      | <work> | answer)] ([<very>] (right | correct) | correctly | perfectly | exactly) [now]
+    | you [have] got (it | that) [now] $
+    | (^ | we are | you are | <subject> (is | are | looks)) [all] (good | ready) to go <after>`,
+  request: "request | order | command | instruction | instructions",
+  noObjection: `[<we> (have | see | found) | there are] (no | zero) [further | more | other] <fault> [needed
+      | required | necessary | found | at all | whatsoever | (with | to | on | about) <whole>] [<mine>]
+    | [<we> (have | see)] no (problem | issue) (with <whole> | <mine>)
+    | <we> (do | can) not (see | have) any <fault> [<mine>] | <we> do not object
+    | [<we> (have | see) | there is] nothing (wrong | [more | else | further] to (add | change | fix | flag)) [with
+      <whole>] [<mine>]
+    | [<we>] would not change (a thing | anything)`,
+
+  // An instruction to go on.
+  proceed: `(^ | and | so | <verdict>) <urge> <go> <promptly> | go ahead | go for it | make it (so | happen)
+    | ^ go go go $ | ^ (please do | by all means | let us (go | roll) | go | full (steam | speed) ahead | fire away) $
+    | <we> (want | would like | wish) [you] to <go> <promptly>`,
+  act: `(^ | and | so | <verdict>) <urge> <perform> <promptly>
+    | [<subject> (is | are | looks) | you are | we are] (ok | good | fine | ready | clear | cleared | safe
+      | confirmed) [for you] to (<perform> | proceed | go (ahead | out | live)) <after>
+    | (^ | <weAre>) happy (for you to | to) (<perform> | <go>) | (it | this | that) can go (out | live | ahead)
+    | (^ | <weAre>) happy for <whole> to go (out | live | ahead)
+    | <we> (want | would like) you to <perform> <promptly>
+    | <we> [really | definitely | do] (want | would like | would love | wish) to <verb> (<it> | <verbObject>)
+      <promptly>`,
+  restatement: `(^ | and | so | please) (<urge> | help me [to]) <deed> <circumstance>
+    | (^ | please) (can | could | would | will) you [please] ([help me [to]] <deed> | help me with <it>)
+      <circumstance> [?]
+    | <wish> ([you] to [go ahead and] <deed> | <thing> | <it> | in <thing>) <circumstance>`,
+  /** Too weak to stand beside anything less than a yes. */
+  echo: `^ <we> (want | need | would like | would love) [to] ($ | please) | ^ no problem $
+    | (this | that) one (is | looks | sounds) <quality> | ^ (can | could | would) you [please] <go> [please]
+    | ^ [please] (confirm | try) (it | that | this | <thing>) [please]
+    | ^ (please confirm | <wish> to confirm [<it>] | <we> can not wait | i am [100 % | <very>] (sure | certain
+      | positive)) $
+    | ^ <thing> please | <we> will (take | rent | buy | book) <it> | ^ (is | will be) <quality> <after>
+    | ^ <accurate> (one | answer) | ^ [<subject>] (seems | seem) [to be] <quality> <after>
+    | ^ [<subject>] (is | works | sounds) [much] better <after>
+    | ^ (that | this | [the | your] (answer | response)) was <quality>`,
+
+  // Approval by name, which no wording of the question turns round.
+  granted: "approved | accepted | authorised | authorized | granted | signed off | greenlit | cleared",
+  explicit: `(^ | and | <verdict>) (<granted> | approve | accept | allow | authorise | authorize | <label>) [<mine>
+      | <asIs> | in full | to <release> | for (release | publication | publishing | payment | production)]
+    | ^ (approve | accept | allow | authorise | authorize) <whole> [<asIs>]
+    | (<we> [hereby | fully | do | happily] | (^ | <weAre>) happy to) (approve | accept | authorise | authorize | sign
+      off) [[of | on] <whole>] [<asIs>]
+    | (^ | <weAre>) (approving | signing off on) <whole> | ^ (approving | signing off | sign off) $
+    | ^ signed off on <whole>
+    | (<subject> (is | are) | ^ (all | <topic> | request)) [hereby | fully] (approved | accepted | authorised
+      | authorized | signed off) [<mine> | <asIs>]
+    | consider (it | this) approved | (permission | approval) (granted | given)
+    | (you have [got] | (it | this) (has | gets)) (my | our) [full] (approval | blessing | ok | go ahead | sign off
+      | permission | green light)
+    | [you have [got] (the | a)] (green light | greenlight) [<mine>] | (it | this | that) is a go [<mine>]`,
+
+  // Harmless beside a firm approval, and no approval alone.
+  courtesy: `[many] (thanks | thank you) [so much | very much | a lot | a million | again | all | team | everyone
+      | both] [for (this | that | <effort> | (the | your | all (the | your)) [quick | fast | hard | great | good]
+      <effort>)]
+    | ^ right , | cheers | [much] appreciated | [i] appreciate (it | the <effort>) | please ($ | thanks | thank you)
+    | 🙂 | ^ (hi | hello | hey | good (morning | afternoon | evening)) [there | all | team | everyone] $
+    | ^ ([best | kind | warm] regards | best | best wishes | all the best | sincerely) $
+    | ^ (sent from my (iphone | ipad | phone | android) | get outlook for (ios | android)) $`,
+  effort: `help | work | update | updates | fix | fixes | changes | edits | effort | turnaround | draft | revision
+    | checking | asking | waiting | (fixing | doing | updating | handling | sending | writing) (it | this | that)
+    | putting (it | this) together`,
+  aside: `^ (no problem | no worries | [much] better [now] | (that | this) is [much] better) $
+    | ^ [<we> [have]] [just] (checked | reviewed | read | tested | verified | double checked | (looked | went) (over
+      | through)) [<whole> | the (numbers | figures)] [over | through | again | locally | twice]
+    | ^ [<very>] <praise> (idea | plan | draft | call) | ^ bravo | ^ <mine>
+    | ^ [the] (numbers | figures) (look | are) <quality> | ^ nothing [else | more] <mine>
+    | ^ [<we> [have]] (had | took) a look | ^ [all] [the] (tests | checks) (pass | passed | are green) $
+    | (thanks | thank you | cheers | ^ (hi | hello | hey)) [,] 👤
+    | ^ ([best | kind | warm] regards | best | sincerely) , 👤 | ^ [<subject>] (makes sense | is clear) [<mine>]`,
+  guess: `^ (noted | understood | got it) $
+    | ^ [<subject>] (seems | seem | should be) (<quality> | reasonable) <after>
+    | ^ [<subject>] (should work | (looks | sounds) (reasonable | sensible)) <after> | ^ i think <verdict>`,
+  no: "^ (no | nope | nah | none | not at all) [<mine>] $",
+  link: "and | so",
+
+  /** Made of approving words, and not meant. */
+  insincere: `yeah [,] (right | yeah) $ | sure [,] right | sure [,] sure | ok [,] ok [,] ok | fine [,] fine
+    | correct , (please | and | so) | do (it | that | this | so) [,] and | just <release>
+    | (send | post | submit) [all] (the | your) <work>
+    | ^ (that | it) is (ok | alright | all right) , (thanks | thank you) | ^ all set , (thanks | thank you)`,
+});

@@ -1,0 +1,60 @@
+import { grammar } from "../pattern.js";
+
+/** Refusals, requests for change, and the signs that a reply is neither. */
+export const objection = grammar({
+  it: "it | this | that | them | these | those",
+  lead: "[sorry | unfortunately | i am afraid | oh | um | uh | hmm | actually | thanks but | but | please]",
+  mine: "[(from | for | by | with | to) (me | us)] [thanks | thank you | please | sorry]",
+  allow: `approve | accept | allow | authorise | authorize | ok | confirm | sign off [on] | agree [with | to]
+    | support | proceed [with] | continue | go ahead [with] | do | want | ship | publish | send | merge | deploy
+    | release | post | pay | run | <verb>`,
+
+  no: `^ <lead> ([hell | a (hard | firm | definite)] (no | nope | nah | naw) [way] | n | negative | no no
+      | (absolutely | definitely | certainly | of course) not | (it | that | this) (is | would be) a [hard | firm
+      | definite] no | (my | the) answer is no | i (say | vote) no | 👎 | thumbs down) <mine> $`,
+  refusal: `^ <lead> [no] ( [<we> | <it> is | request] (reject | rejected | rejecting | deny | denied | decline
+      | declined | refuse | refused | veto | vetoed | disapprove | disapproved | disallow | disallowed | disagree
+      | object) [<it>] | [<it> (is | are)] (not (approved | accepted | acceptable | allowed | authorised | authorized
+      | ok | happening) | unacceptable | [a] no go | no good) | (<we> (do | can | will) not | do not | let us not
+      | never) <allow> [<it>] | please do not | do not | (cancel | abort | stop | scrap | discard | kill | drop | bin
+      | block | forget) [<it>] | nack | nak | hard pass | no chance | not a chance | never | under no circumstances
+      | permission denied ) <mine> $`,
+  we: "i | we",
+  wrong: `^ <lead> [no] [i think] ([<it> (is | are | looks)] [totally | completely | all | just] (wrong | incorrect
+      | false | untrue | not (right | correct | true)) | <it> is not what i (want | wanted | asked for | meant
+      | said)) $`,
+
+  edit: `change | fix | revise | rewrite | rework | redo | reword | rephrase | shorten | lengthen | expand | trim
+    | tighten | simplify | clarify | edit | amend | adjust | update | modify | tweak | improve | polish | correct
+    | replace | swap | switch | rename | reorder | add | include | mention | cite | remove | drop | cut | delete
+    | reduce | increase | lower | raise | soften | tone down | translate | split | use | move`,
+  more: `shorter | longer | simpler | clearer | tighter | friendlier | warmer | punchier | softer | cheaper
+    | (more | less) (formal | casual | concise | detail | details | detailed | specific | jargon | technical
+      | examples)`,
+  request: `[please | just | (can | could | would) (you | we) [please | just] | you (need to | should | must) | <we>
+      (need | want | would like) [you] to | let us]`,
+  change: `(^ | but | please) [no | actually | sorry] <request> (<edit> _ | make (<it> | the _) _ | try again | send
+      it back)
+    | (^ | but | please) (revise | rewrite | rework | redo | reword | rephrase | shorten | fix | amend | correct
+      please) $
+    | ^ [a (bit | little) | much] <more> [please] $
+    | (^ | but | <it> | the _) [still] (needs | need | requires) [a | some | a (bit | little | lot) [of] | another]
+      [more] (work | changes | edits | revision | revisions | rework | rewrite | fixing | polish | pass | detail
+      | sources | to be <more>)
+    | (^ | is | are | but) [a (bit | little) | way | far | much | still] too (long | short | wordy | vague | formal
+      | casual | technical | verbose)
+    | ^ (changes (requested | needed | required) | (request | requesting) changes) | _ _ instead $`,
+  /** A request for change in form only. */
+  noChange: `<edit> (nothing | none | no | me | (is | are | was | looks | look | sounds | approved | accepted | on
+      | forward | ahead))
+    | make it (so | happen | live) | (use | drop | cut) <it> $ | next time | in future | in the future | afterwards`,
+  contrast: "but | however | though | although | except | just",
+
+  condition: `if | unless | provided | providing | assuming | once | until | when | after | before | pending
+    | subject to | as long as | so long as | on condition | depends | depending | only`,
+  hedge: `maybe | perhaps | probably | possibly | might | guess | suppose | think | unsure | not sure | seems | should
+    | … | mostly | almost | kind of | sort of | kidding | joking`,
+  deferral: "later | tomorrow | not (yet | now) | wait | hold (on | off) | let me | i will | get back",
+  quotation: `" | “ | ” | „ | « | » | ' | > | ~`,
+  unsure: "not sure | unsure | no idea | kidding | joking | do not know | no , (wait | hold on | hang on)",
+});

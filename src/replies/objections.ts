@@ -1,0 +1,41 @@
+import { hasApprovingClause } from "./approves.js";
+import { objection } from "./english/objection.js";
+import type { Framing } from "./framing.js";
+import type { Meaning } from "./outcomes.js";
+import { occurs } from "./pattern.js";
+
+type Rule = Parameters<typeof objection>[0];
+
+/**
+ * What a reply that does not approve asks for, best reading first: "No, make it shorter" is a request for changes
+ * where the question offers that, and a refusal where it does not. Empty when it is not clear.
+ */
+export function objectionsIn(words: readonly string[], { stance, slots }: Framing): Meaning[] {
+  const has = (rule: Rule): boolean => occurs(objection(rule), words, slots);
+  if (stance === "negative" || has("quotation") || words.some((word) => word === "unless" || word === "if")) return [];
+  const praised = hasApprovingClause(words, slots);
+  // "Remove him" agrees with "Remove this user?".
+  const echoes = slots.verb?.some(([verb = ""]) => words.includes(verb) && occurs(objection("edit"), [verb]));
+  const changes = has("change") && !has("noChange") && !echoes && (!praised || has("contrast"));
+  const firm = !praised && !echoes && !words.includes("?") && !has("unsure");
+  const refuses = firm && has("refusal");
+  const denies = firm && stance !== "faultFinding" && (has("no") || has("wrong"));
+  if (refuses) return changes ? (["reject", "revise"] as const).filter(() => !has("contrast")) : ["reject"];
+  if (changes) return denies ? ["revise", "reject"] : ["revise"];
+  return denies ? ["reject"] : [];
+}
+
+const DOUBTS: readonly (readonly [Rule, string])[] = [
+  ["quotation", "The reply quotes something, so it may not be your own decision."],
+  ["condition", "The reply sets a condition."],
+  ["deferral", "The reply puts the decision off."],
+  ["hedge", "The reply sounds unsure."],
+  ["contrast", "The reply has a reservation."],
+];
+
+/** Why a reply was not read, for the person who wrote it. */
+export function doubtAbout(words: readonly string[]): string {
+  if (words.includes("?")) return "The reply asks a question.";
+  const found = DOUBTS.find(([rule]) => occurs(objection(rule), words));
+  return found?.[1] ?? "The reply could not be read as a whole as one of the choices.";
+}
