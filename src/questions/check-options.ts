@@ -7,6 +7,7 @@ import type { Asked } from "./stored-question.js";
 import type { Audience, Priority, QuestionOptions, Quorum } from "./types.js";
 
 const CODE = "invalid_question";
+const MOST_FOLLOW_UPS = 100;
 
 /** Most urgent first. */
 export const PRIORITIES: readonly Priority[] = ["urgent", "high", "normal", "low"];
@@ -25,6 +26,8 @@ export const QUESTION_OPTIONS: ReadonlyArray<keyof QuestionOptions> = [
   "to",
   "quorum",
   "priority",
+  "remind",
+  "escalate",
   "requester",
   "sensitive",
   "channels",
@@ -48,6 +51,8 @@ export function checkOptions(options: QuestionOptions): Asked {
     to: optional(options.to, checkAudience),
     quorum: optional(options.quorum, checkQuorum),
     priority: optional(options.priority, checkPriority),
+    remind: optional(options.remind, checkRemind),
+    escalate: optional(options.escalate, checkEscalate),
     requester: optional(options.requester, (requester) => checkName(requester, "requester", CODE)),
     sensitive: optional(options.sensitive, (paths) => checkNames(paths, "sensitive", CODE)),
     channels: optional(options.channels, (names) => checkNames(names, "channels", CODE)),
@@ -87,7 +92,7 @@ function oneOf(choices: readonly Outcome[], name: string, option: string): strin
   );
 }
 
-function checkAudience(to: Audience): Audience {
+export function checkAudience(to: Audience): Audience {
   if (typeof to === "string") return checkName(to, "to", CODE);
   if (Array.isArray(to)) {
     if (to.length > 0) return checkNames(to, "to", CODE);
@@ -95,9 +100,35 @@ function checkAudience(to: Audience): Audience {
     refuseUnknownKeys(to, ["people", "groups", "skills", "best"], "to", CODE);
     const { best, ...lists } = to as Exclude<Audience, string | readonly string[]>;
     const names = Object.entries(lists).flatMap(([key, list]) => (list ? checkNames(list, `to.${key}`, CODE) : []));
-    if (names.length > 0 || best === true) return to;
+    if (best !== undefined && typeof best !== "boolean") throw invalid("to.best must be true or false.");
+    if (names.length > 0 || best === true) return structuredClone(to);
   }
   throw invalid("to names nobody. Name someone, or leave it out to let anyone answer.");
+}
+
+function checkRemind(given: NonNullable<QuestionOptions["remind"]>): Asked["remind"] {
+  const remind = typeof given === "object" ? given : { every: given, times: 1 };
+  refuseUnknownKeys(remind, ["every", "times"], "remind", CODE);
+  if (!Number.isInteger(remind.times) || remind.times < 1 || remind.times > MOST_FOLLOW_UPS) {
+    throw invalid(`remind.times must be a whole number from 1 to ${MOST_FOLLOW_UPS}.`);
+  }
+  return { every: checkWait(remind.every, "remind"), times: remind.times };
+}
+
+function checkEscalate(given: NonNullable<QuestionOptions["escalate"]>): Asked["escalate"] {
+  const steps = [given].flat();
+  if (steps.length > MOST_FOLLOW_UPS) throw invalid(`escalate has more than ${MOST_FOLLOW_UPS} steps. Remove some.`);
+  return steps.map((given) => {
+    const step = typeof given === "object" ? given : { after: given };
+    refuseUnknownKeys(step, ["after", "to"], "escalate", CODE);
+    return { after: checkWait(step.after, "escalate.after"), to: optional(step.to, checkAudience) };
+  });
+}
+
+function checkWait(duration: unknown, name: string): number {
+  const wait = parseDuration(duration, name, CODE);
+  if (wait > 0) return wait;
+  throw invalid(`${name} must be longer than nothing, such as "1h".`);
 }
 
 function checkQuorum(given: number | Quorum): Required<Quorum> {

@@ -44,7 +44,9 @@ export class Handling {
   handOver(id: string, actor: Actor & { to: string; note?: string }): Promise<Question> {
     return this.act(id, actor, "question.handed_over", async (tx, question) => {
       const to = checkName(actor.to, "to", "invalid_input");
-      const bar = await this.lifecycle.seams.directory?.bar(tx, to);
+      if (to === actor.by && !actor.override)
+        throw new HandraiseError("invalid_input", `${to} has this question already. Name someone else.`);
+      const bar = await this.lifecycle.seams.directory?.refuseAsAssignee(tx, to);
       if (bar) throw new HandraiseError("invalid_input", bar);
       await this.passOn(tx, question, actor, to);
     });
@@ -91,8 +93,15 @@ export class Handling {
     if (override || question.progress.claimedBy === by) question.progress.claimedBy = undefined;
     const others = (question.progress.assignments ?? []).filter(({ person }) => person !== by && person !== to);
     const at = isoTime(this.lifecycle.foundation.clock.now());
-    const added = to === undefined ? [] : [{ person: to, at, reasons: [`Handed over by ${by}.`] }];
-    await this.lifecycle.reassign(tx, question, [...others, ...added], by);
+    const seat = question.progress.assignments?.find(({ person }) => person === by)?.standsInFor;
+    const kept =
+      to === undefined
+        ? others
+        : [...others, { person: to, at, reasons: [`Handed over by ${by}.`], standsInFor: seat }];
+    question.progress.passedBy = [...new Set([...(question.progress.passedBy ?? []), by])];
+    const { directory } = this.lifecycle.seams;
+    const mayNeedMore = directory && question.asked.to !== undefined;
+    await this.lifecycle.reassign(tx, question, mayNeedMore ? await directory.assign(tx, question, kept) : kept, by);
   }
 
   private addComment(question: StoredQuestion, { by, role, text }: Omit<Comment, "at">): void {

@@ -46,6 +46,7 @@ export class Lifecycle {
   /** All of asking that may take time, and so must come before the transaction. */
   async prepare(request: QuestionRequest, origin: Origin): Promise<ReadyQuestion> {
     const prepared = await prepareQuestion(request, origin, this.foundation);
+    if (prepared.question.asked.to !== undefined) await this.seams.directory?.prepare(prepared.question);
     if (!prepared.question.asked.autopilot) return prepared;
     const choice = await this.seams.autopilot?.(prepared.question);
     return choice ? { ...prepared, decision: { ...choice, source: "autopilot" } } : prepared;
@@ -154,6 +155,8 @@ export class Lifecycle {
   }
 
   async tell(tx: Transaction, change: QuestionChange): Promise<void> {
+    const tracking = this.seams.directory?.track(tx, change);
+    if (tracking) await tracking;
     for (const observer of this.seams.observers) {
       const working = observer(tx, change);
       if (working) await working;
@@ -194,7 +197,7 @@ export class Lifecycle {
   }
 
   private async firstAssignments(tx: Transaction, question: StoredQuestion): Promise<Assignment[]> {
-    if (this.seams.directory) return this.seams.directory.assign(tx, question);
+    if (this.seams.directory) return this.seams.directory.assign(tx, question, []);
     const { to = [] } = question.asked;
     const names = typeof to === "string" ? [to] : "length" in to ? to : (to.people ?? []);
     const at = isoTime(question.createdAt);

@@ -4,7 +4,8 @@ import { decodeValue, encodeRecord, toPlainJson } from "../base/values.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import { Conditions, expandId, type Page, pageSize, readCursor, toPage } from "../store/paging.js";
 import { PRIORITIES } from "./check-options.js";
-import { assigneesOf, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
+import { isObjection, meaningOf } from "./quorum.js";
+import { assigneesOf, countedAnswers, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
 import type { Priority, QuestionFilter, QuestionStatus } from "./types.js";
 
 interface QuestionRow {
@@ -78,7 +79,7 @@ function searchText(question: StoredQuestion): string {
 export async function insertQuestion(tx: Transaction, question: StoredQuestion): Promise<boolean> {
   const { asked } = question;
   const sql = `INSERT INTO questions (id, status, key, kind, run_id, root_id, owner, restricted, urgency, created_at,
-    deadline_at, search, progress, request) VALUES (?, 'open', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+    deadline_at, topic, skills, search, progress, request) VALUES (?, 'open', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
   const key = keyOf(question);
   const params = [
     question.id,
@@ -91,6 +92,8 @@ export async function insertQuestion(tx: Transaction, question: StoredQuestion):
     bandOf(asked.priority) + (question.deadlineAt ?? BAND - 1),
     question.createdAt,
     question.deadlineAt,
+    asked.topic ?? null,
+    typeof asked.to === "object" && "skills" in asked.to && asked.to.skills ? JSON.stringify(asked.to.skills) : null,
     searchText(question),
     encodeRecord(question.progress),
     encodeRecord(asked),
@@ -100,9 +103,23 @@ export async function insertQuestion(tx: Transaction, question: StoredQuestion):
   return true;
 }
 
-export function saveProgress(tx: Transaction, { id, status, settledAt, progress }: StoredQuestion): void {
-  const sql = "UPDATE questions SET status = ?, settled_at = ?, progress = ? WHERE id = ?";
-  tx.write(sql, [status, settledAt, encodeRecord(progress), id]);
+export function saveProgress(tx: Transaction, question: StoredQuestion): void {
+  const { id, status, settledAt, progress } = question;
+  const voters = progress.decision ? countedAnswers(question).map(({ by }) => by) : [];
+  const sql = "UPDATE questions SET status = ?, settled_at = ?, result = ?, answered_by = ?, progress = ? WHERE id = ?";
+  tx.write(sql, [status, settledAt, resultOf(question), voters.join("\n") || null, encodeRecord(progress), id]);
+}
+
+/** How it was settled, for statistics, which then need not read the whole record. */
+export type Result = "approved" | "changed" | "answered" | "autopilot" | "expired" | "withdrawn";
+
+function resultOf(question: StoredQuestion): Result | null {
+  const { decision } = question.progress;
+  if (!decision) return question.status === "expired" || question.status === "withdrawn" ? question.status : null;
+  if (decision.source === "autopilot") return "autopilot";
+  if (decision.by === null) return "expired";
+  if (decision.edited !== null || isObjection(question, decision.outcome)) return "changed";
+  return meaningOf(question, decision.outcome) === "approve" ? "approved" : "answered";
 }
 
 export function saveAssignees(tx: Transaction, question: StoredQuestion): void {

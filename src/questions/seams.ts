@@ -15,8 +15,14 @@ export type QuestionObserver = (tx: Transaction, change: QuestionChange) => void
 
 /** Knows who people are. */
 export interface Directory {
-  /** Who gets a new question that has `to`. */
-  assign(tx: Transaction, question: StoredQuestion): Promise<Assignment[]>;
+  /** The slow part of `assign`, done before the transaction. */
+  prepare(question: StoredQuestion): Promise<void>;
+  /** Who has a question with `to`: those who are `kept`, and as many more as it needs. */
+  assign(tx: Transaction, question: StoredQuestion, kept: Assignment[]): Promise<Assignment[]>;
+  /** Sees each change before the observers do, because it decides who is told now and who later. */
+  track: QuestionObserver;
+  /** Why a question may not be handed to this person, if that is so. */
+  refuseAsAssignee(reader: Reader, person: string): Promise<string | undefined>;
   /** Why this person may not act on questions at all, if that is so. */
   bar(reader: Reader, person: string): Promise<string | undefined>;
 }

@@ -10,6 +10,7 @@ import type {
   Audience,
   Comment,
   Decision,
+  Hold,
   PreReview,
   Priority,
   Question,
@@ -35,6 +36,9 @@ export interface Asked {
   to?: Audience;
   quorum?: Required<Quorum>;
   priority?: Priority;
+  /** In milliseconds, as is `escalate`. */
+  remind?: { every: number; times: number };
+  escalate?: Array<{ after: number; to?: Audience }>;
   requester?: string;
   sensitive?: string[];
   channels?: string[];
@@ -49,9 +53,27 @@ export interface Asked {
   notes?: Record<string, Json>;
 }
 
+/** When and how one addressee was told. */
+export interface Telling {
+  /** Empty for the channel as a whole. */
+  person: string;
+  /** Null while it is held. */
+  at: number | null;
+  held?: Hold;
+  inDigest?: true;
+  reminders?: { sent: number; lastAt: number };
+}
+
 /** What has happened since. */
 export interface Progress {
   assignments?: Assignment[];
+  tellings?: Telling[];
+  /** Those who declined it or handed it over, and so are not chosen again. */
+  passedBy?: string[];
+  escalations?: { done: number; lastAt: number };
+  /** When the job for its next reminder or escalation is due. */
+  followUpAt?: number;
+  alert?: string;
   claimedBy?: string;
   answers?: Answer[];
   comments?: Comment[];
@@ -76,6 +98,19 @@ export interface StoredQuestion {
 
 export function assigneesOf({ progress }: StoredQuestion): string[] {
   return progress.assignments?.map(({ person }) => person) ?? [];
+}
+
+/** Everyone whom the question is for. The empty name stands for the channel as a whole. */
+export function addresseesOf(question: StoredQuestion): string[] {
+  return question.asked.to === undefined ? ["", ...assigneesOf(question)] : assigneesOf(question);
+}
+
+/** The addressees who are due a message of their own: not held, and not told by a digest. */
+export function recipientsOf(question: StoredQuestion): string[] {
+  const { tellings } = question.progress;
+  if (!tellings) return addresseesOf(question);
+  const spared = new Set(tellings.filter(({ held, inDigest }) => held || inDigest).map(({ person }) => person));
+  return addresseesOf(question).filter((person) => !spared.has(person));
 }
 
 export function countedAnswers({ progress }: StoredQuestion): Answer[] {
@@ -108,7 +143,8 @@ export function toRecord(stored: StoredQuestion): Question {
     previousId: asked.previousId ?? null,
     to: asked.to ?? null,
     assignees: assigneesOf(stored),
-    assignments: progress.assignments ?? [],
+    assignments: withHolds(stored),
+    ...(progress.alert !== undefined && stored.status === "open" && { alert: progress.alert }),
     claimedBy: progress.claimedBy ?? null,
     quorum: asked.quorum ?? null,
     priority: asked.priority ?? "normal",
@@ -126,4 +162,13 @@ export function toRecord(stored: StoredQuestion): Question {
     onExpiry: asked.onExpiry ?? null,
     settledAt: stored.settledAt === null ? null : isoTime(stored.settledAt),
   };
+}
+
+function withHolds({ status, progress: { assignments = [], tellings } }: StoredQuestion): Assignment[] {
+  if (status !== "open" || !tellings?.some(({ held }) => held)) return assignments;
+  const holds = new Map(tellings.map(({ person, held }) => [person, held]));
+  return assignments.map((assignment) => {
+    const held = holds.get(assignment.person);
+    return held ? { ...assignment, held } : assignment;
+  });
 }

@@ -23,6 +23,9 @@ export interface Quorum {
   excludeRequester?: boolean;
 }
 
+/** How long to wait for an answer before asking someone more: the next best person, or those in `to`. */
+export type Escalation = Duration | { after: Duration; to?: Audience };
+
 export interface AttachmentInput {
   name: string;
   /** Default: `application/octet-stream`. */
@@ -56,7 +59,12 @@ export interface QuestionOptions<Name extends string = string> {
   tags?: readonly string[];
   to?: Audience;
   quorum?: number | Quorum;
+  /** `urgent` breaks through hours and limits. `low` waits for a digest. */
   priority?: Priority;
+  /** Reminds those who have not answered: once after this long, or several times. */
+  remind?: Duration | { every: Duration; times: number };
+  /** Each step waits from the one before. Those asked earlier may still answer. */
+  escalate?: Escalation | readonly Escalation[];
   /** The person on whose behalf it is asked. */
   requester?: string;
   /** Paths in the content to mask, such as `card.number` or `payees.*.iban`. */
@@ -122,11 +130,21 @@ export interface Decision<Name extends string = string> {
   evidence?: Json;
 }
 
+/** Why someone has not been told of a question yet. They can find and answer it all the same. */
+export interface Hold {
+  why: "hours" | "leave" | "limit" | "digest" | "flood";
+  /** Null when it lasts until they have answered something else. */
+  until: string | null;
+}
+
 export interface Assignment {
   person: string;
   at: string;
   /** Why the question came to this person, in words. */
   reasons: string[];
+  /** The person whose deputy they are here. */
+  standsInFor?: string;
+  held?: Hold;
 }
 
 /** A remark that decides nothing: a reviewer asking back, the asker's reply, or a note on a hand-over. */
@@ -168,6 +186,8 @@ export interface Question<Name extends string = string> {
   to: Audience | null;
   assignees: string[];
   assignments: Assignment[];
+  /** Present while too few eligible people have the question: why that is. */
+  alert?: string;
   claimedBy: string | null;
   quorum: Required<Quorum> | null;
   priority: Priority;

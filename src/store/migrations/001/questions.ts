@@ -17,6 +17,10 @@ CREATE TABLE questions (
   created_at BIGINT NOT NULL,
   deadline_at BIGINT,
   settled_at BIGINT,
+  topic TEXT,
+  skills TEXT,
+  result TEXT,
+  answered_by TEXT,
   search TEXT NOT NULL,
   progress TEXT NOT NULL,
   request TEXT NOT NULL
