@@ -3,7 +3,7 @@ import { basename, dirname, extname, join } from "node:path";
 import { HandraiseError } from "../../base/errors.js";
 import { didYouMean } from "../../base/suggest.js";
 import { valueAt } from "../files/document.js";
-import { isFile } from "../files/flow-files.js";
+import { isFile } from "../files/is-file.js";
 import { displayPath } from "../files/problems.js";
 import { importModule, MODULE_EXTENSIONS } from "./import-module.js";
 

@@ -1,7 +1,7 @@
-import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import type { Document } from "./document.js";
+import { isFile } from "./is-file.js";
 import { type ParseOptions, readDocument } from "./parse.js";
 import { displayPath } from "./problems.js";
 import { hideSecrets, restoreSecrets } from "./secrets.js";
@@ -70,13 +70,5 @@ export class FlowFiles {
     };
     const value = restoreSecrets(stored.value, readCurrent, missing);
     return { file, value, spellings: stored.spellings, positionOf: () => undefined };
-  }
-}
-
-export function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
   }
 }
