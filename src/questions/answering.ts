@@ -44,7 +44,7 @@ export class Answering {
   async preview(id: string, text: string): Promise<Reading> {
     const input = checkAnswerShape({ by: "preview", text }, this.lifecycle.foundation.limits);
     const question = await this.lifecycle.load(id);
-    if (question.asked.choices.length === 0)
+    if (isTakenAsItIs(question, input.text))
       return { outcome: null, by: "none", reason: "The reply is taken as it is." };
     return this.read(question, input.text ?? "", async () => {});
   }
@@ -66,7 +66,7 @@ export class Answering {
         data: this.forRecord(known, input),
       });
     };
-    const needsReading = chosen === undefined && known.asked.choices.length > 0;
+    const needsReading = chosen === undefined && !isTakenAsItIs(known, text);
     const reading = needsReading ? await this.read(known, text ?? "", keep) : null;
     const outcome = chosen ?? reading?.outcome ?? null;
     const counted = !needsReading || outcome !== null;
@@ -132,6 +132,14 @@ export class Answering {
   ): Record<string, string | undefined> {
     return { outcome: outcome?.slice(0, 512), channel, text: scrub(text, secretsOf(toRecord(question))) };
   }
+}
+
+/** Whether the reply is the answer itself, with no outcome to read from it. */
+function isTakenAsItIs({ asked }: StoredQuestion, text: string | undefined): boolean {
+  if (asked.choices.length === 0) return true;
+  if (!asked.freeText) return false;
+  const reply = text?.trim();
+  return reply === "" ? asked.defaultOutcome === undefined : !asked.choices.some(({ name }) => name === reply);
 }
 
 function refuseOwnApproval(question: StoredQuestion, { by, outcome }: Answer): void {

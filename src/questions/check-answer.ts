@@ -40,9 +40,10 @@ export function chosenOutcome({ asked }: StoredQuestion, input: AnswerInput): st
   const { outcome, text, data, edited, attachments } = input;
   if (outcome === undefined) {
     const hasAnything = text !== undefined || data !== undefined || edited !== undefined || attachments?.length;
-    if (names.length === 0 && !hasAnything) throw invalid("text", "The answer is empty. Give some text.");
+    const takesAnything = names.length === 0 || asked.freeText;
+    if (takesAnything && !hasAnything) throw invalid("text", "The answer is empty. Give some text.");
     // Only a blank that was really submitted may take the default, so text has to be present.
-    if (names.length > 0 && text === undefined) {
+    if (!takesAnything && text === undefined) {
       throw invalid("outcome", `The answer has no outcome and no text. Choose one of: ${names.join(", ")}.`);
     }
     return undefined;

@@ -16,6 +16,7 @@ export const QUESTION_OPTIONS: ReadonlyArray<keyof QuestionOptions> = [
   "message",
   "outcomes",
   "defaultOutcome",
+  "freeText",
   "form",
   "edit",
   "deadline",
@@ -44,6 +45,7 @@ export function checkOptions(options: QuestionOptions): Asked {
     message: options.message,
     choices,
     defaultOutcome: optional(options.defaultOutcome, (name) => oneOf(choices, name, "defaultOutcome")),
+    freeText: optional(options.freeText, checkFreeText),
     onExpiry: optional(options.onExpiry, (name) => oneOf(choices, name, "onExpiry")),
     kind: optional(options.kind, (kind) => checkName(kind, "kind", CODE)),
     topic: optional(options.topic || undefined, (topic) => checkName(topic, "topic", CODE)),
@@ -64,6 +66,9 @@ export function checkOptions(options: QuestionOptions): Asked {
   else if (asked.onExpiry !== undefined) throw invalid("onExpiry needs a deadline. Add one, or remove onExpiry.");
   if (asked.quorum?.excludeRequester && asked.requester === undefined) {
     throw invalid("quorum.excludeRequester needs a requester, so that it is known whom to exclude.");
+  }
+  if (asked.freeText && asked.quorum) {
+    throw invalid("freeText cannot go with a quorum, whose votes must each be an outcome. Remove one of them.");
   }
   return asked;
 }
@@ -129,6 +134,11 @@ function checkWait(duration: unknown, name: string): number {
   const wait = parseDuration(duration, name, CODE);
   if (wait > 0) return wait;
   throw invalid(`${name} must be longer than nothing, such as "1h".`);
+}
+
+function checkFreeText(freeText: boolean): true | undefined {
+  if (typeof freeText !== "boolean") throw invalid("freeText must be true or false.");
+  return freeText || undefined;
 }
 
 function checkQuorum(given: number | Quorum): Required<Quorum> {

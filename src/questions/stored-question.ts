@@ -24,6 +24,7 @@ export interface Asked {
   content?: unknown;
   choices: Outcome[];
   defaultOutcome?: string;
+  freeText?: true;
   onExpiry?: string;
   form?: JsonSchema;
   edit?: boolean | JsonSchema;
@@ -132,6 +133,7 @@ export function toRecord(stored: StoredQuestion): Question {
     outcomes: asked.choices.map(({ name }) => name),
     choices: asked.choices,
     defaultOutcome: asked.defaultOutcome ?? null,
+    ...(asked.freeText && { freeText: true }),
     form: asked.form ?? null,
     edit: asked.edit ?? true,
     key: asked.key ?? null,

@@ -46,6 +46,8 @@ export interface QuestionOptions<Name extends string = string> {
   outcomes?: ReadonlyArray<Name | (Exclude<OutcomeInput, string> & { name: Name })>;
   /** Taken when a person submits a blank reply, and at no other time. */
   defaultOutcome?: NoInfer<Name>;
+  /** The outcomes are only offers: any other reply decides as it is, with no outcome, and is never read into one. */
+  freeText?: boolean;
   /** Describes the answer's `data`. */
   form?: JsonSchema | StandardSchema;
   /** `false` forbids edits; a schema checks them. By default an edit must keep the content's types. */
@@ -173,6 +175,8 @@ export interface Question<Name extends string = string> {
   /** The outcomes with their descriptions and meanings. */
   choices: Outcome[];
   defaultOutcome: Name | null;
+  /** Present when any text settles it, and the outcomes are only offers. */
+  freeText?: true;
   form: JsonSchema | null;
   edit: boolean | JsonSchema;
   key: string | null;
