@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { HandraiseError } from "../base/errors.js";
 import { createEmbedder } from "./embedder.js";
 import { createModel, type ModelOptions } from "./model.js";
@@ -9,7 +8,10 @@ import type { Embedder, EmbedderRef, Environment, Model, ModelRef, ModelSettings
 const DEFAULT_MODEL = "openai/gpt-4o-mini";
 
 /** Settings with no secret in them, or the name of a model that only a process with the flow's code can call. */
-export type StoredModel = ModelSettings | { held: string };
+type StoredRef = ModelSettings | { held: string };
+
+/** `own`: a gate's or an agent's model. `shared`: the asking hub's, for a process whose hub has none. */
+export type StoredModel = { own: StoredRef } | { shared: StoredRef };
 
 export interface ModelsOptions extends ModelOptions {
   model?: ModelRef;
@@ -22,20 +24,22 @@ export class Models {
   /** The model that the hub was opened with. */
   readonly configured: Model | undefined;
   readonly env: Environment;
+  readonly #ref: ModelRef | undefined;
   readonly #options: ModelOptions;
   readonly #held = new Map<string, Model>();
 
   constructor({ model, embedder, ...options }: ModelsOptions = {}) {
+    this.#ref = model ?? undefined;
     this.#options = options;
     this.env = options.env ?? process.env;
-    this.configured = model === undefined ? undefined : createModel(model, options);
-    this.embedder = embedder === undefined ? undefined : createEmbedder(embedder, options);
+    this.configured = model == null ? undefined : createModel(model, options);
+    this.embedder = embedder == null ? undefined : createEmbedder(embedder, options);
   }
 
   /** The model of a step: its own, else the hub's, else CrewAI's default where OPENAI_API_KEY is set. */
   find(ref?: ModelRef): Model | undefined {
-    if (ref !== undefined) return createModel(ref, this.#options);
-    return this.configured ?? (this.env.OPENAI_API_KEY ? createModel(DEFAULT_MODEL, this.#options) : undefined);
+    const chosen = ref ?? this.#shared();
+    return chosen === undefined ? undefined : createModel(chosen, this.#options);
   }
 
   /** Like `find`, for a user such as "The agent" that cannot work without a model. */
@@ -47,21 +51,27 @@ export class Models {
   }
 
   /**
-   * The form in which a reference is stored. A key becomes the variable that holds it. A model object, or a key that is
-   * in no variable, is held in memory under a name, which any hub that is given the same reference can `restore`.
+   * The model that `find` gives, in the form in which it is stored. A key becomes the variable that holds it. A model
+   * object, or a key that is in no variable, is held in memory under `scope`, which names the gate or agent.
    */
-  toStored(ref: ModelRef, scope: string): StoredModel {
-    const model = createModel(ref, this.#options);
-    const settings = isSdkModel(ref) ? undefined : this.#withReferences(parseModelSettings(ref));
-    if (settings) return settings;
-    const held = `${model.name}#${createHash("sha256").update(scope).digest("hex").slice(0, 12)}`;
-    this.#held.set(held, model);
-    return { held };
+  toStored(ref: ModelRef | undefined, scope: string): StoredModel | undefined {
+    const chosen = ref ?? this.#shared();
+    if (chosen === undefined) return undefined;
+    const settings = isSdkModel(chosen) ? undefined : this.#withReferences(parseModelSettings(chosen));
+    if (!settings) this.#held.set(scope, createModel(chosen, this.#options));
+    const stored = settings ?? { held: scope };
+    return ref == null ? { shared: stored } : { own: stored };
   }
 
-  /** Undefined for a held model that this process does not have: another model is never put in its place. */
-  restore(stored: StoredModel): Model | undefined {
-    return "held" in stored ? this.#held.get(stored.held) : createModel(stored, this.#options);
+  /** Undefined for a held model that this process does not have. Another model never stands in for an `own` one. */
+  restore(stored: StoredModel | undefined): Model | undefined {
+    if (!stored || ("shared" in stored && this.configured)) return this.configured;
+    const ref = "own" in stored ? stored.own : stored.shared;
+    return "held" in ref ? this.#held.get(ref.held) : createModel(ref, this.#options);
+  }
+
+  #shared(): ModelRef | undefined {
+    return this.#ref ?? (this.env.OPENAI_API_KEY?.trim() ? DEFAULT_MODEL : undefined);
   }
 
   #withReferences(settings: ModelSettings): ModelSettings | undefined {

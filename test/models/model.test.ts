@@ -203,4 +203,10 @@ describe("a hub's models", () => {
     later.toStored(ref, "a/b");
     expect(later.restore(stored).name).toBe("openai/gpt-4o");
   });
+
+  it("falls back on the asking hub's model only where the answering hub has none", () => {
+    const stored = new Models({ env: {}, model: "ollama/phi" }).toStored(undefined, "a/b");
+    expect(new Models({ env: { OPENAI_API_KEY: "k" } }).restore(stored).name).toBe("ollama/phi");
+    expect(new Models({ env: {}, model: "ollama/newer" }).restore(stored).name).toBe("ollama/newer");
+  });
 });

@@ -1,0 +1,109 @@
+import { isDeepStrictEqual } from "node:util";
+import { messageOf } from "../base/errors.js";
+import { isRecord } from "../base/options.js";
+import { scrub, secretsOf } from "../questions/masks.js";
+import type { Question } from "../questions/types.js";
+import type { Shape } from "./shape.js";
+import type { ApprovalOptions, Arguments, ToolContext } from "./tools.js";
+
+/** A call that has passed its schema. It is journalled, so that a replay neither skips a question nor changes it. */
+export interface CheckedCall {
+  args: Arguments;
+  needsApproval: boolean;
+  /** False where the schema converts values, since an edit of those could not be checked against it. */
+  editable: boolean;
+}
+
+export type Verdict =
+  | { approved: true; args: Arguments; edited: boolean; question: Question }
+  | { approved: false; reason: string; question: Question };
+
+export interface ApprovalRequest {
+  /** The journal name. */
+  name: string;
+  tool: string;
+  shape: Shape;
+  options: ApprovalOptions;
+  call: CheckedCall;
+  /** The agent that answers when the reviewer asks back. */
+  agent?: string;
+}
+
+const OUTCOMES = [
+  { name: "approved", description: "Run it with these arguments" },
+  { name: "rejected", description: "Do not run it" },
+] as const;
+
+/** Throws what is wrong with the arguments. */
+export async function checkCall(
+  given: unknown,
+  shape: Shape,
+  options: ApprovalOptions | undefined,
+  alwaysAsk = false,
+): Promise<CheckedCall> {
+  if (!isRecord(given)) throw new Error("The arguments must be one JSON object.");
+  const args = (await shape.parse(given, "arguments")) as Arguments;
+  const needsApproval = options !== undefined && (alwaysAsk || (await ruleHolds(options, args)));
+  const editable = needsApproval && isDeepStrictEqual(await shape.parse(args, "arguments").catch(() => null), args);
+  return { args, needsApproval, editable };
+}
+
+/** A rule that throws, or that forgets to answer, asks. */
+async function ruleHolds(options: ApprovalOptions, args: Arguments): Promise<boolean> {
+  try {
+    return (await options.when?.(structuredClone(args))) !== false;
+  } catch {
+    return true;
+  }
+}
+
+/** Asks until the arguments that a person saw or wrote are exactly those that will run. */
+export async function seekApproval(step: ToolContext, request: ApprovalRequest): Promise<Verdict> {
+  const { name, tool, shape, call, agent } = request;
+  const { when: _, message, edit, ...options } = request.options;
+  const wording = typeof message === "function" ? message(structuredClone(call.args)) : message;
+  let shown = call.args;
+  let note = "";
+  for (let round = 1; ; round++) {
+    const question = await step.askAndWait({
+      kind: `${step.flow}/${step.step}/${tool}`,
+      ...options,
+      name: `${name}/approval/${round}`,
+      message: `${wording ?? `Run the tool "${tool}" with these arguments?`}${note}`,
+      content: shown,
+      outcomes: OUTCOMES,
+      edit: edit !== false && call.editable && shape.json,
+      metadata: { ...options.metadata, tool, ...(agent && { agent }) },
+    });
+    const { decision } = question;
+    if (decision?.outcome !== "approved") return { approved: false, reason: refusalOf(question), question };
+    const chosen = (decision.edited ?? shown) as Arguments;
+    if (decision.edited === null) {
+      return { approved: true, args: chosen, edited: !isDeepStrictEqual(chosen, call.args), question };
+    }
+    try {
+      shown = (await shape.parse(chosen, "The edit")) as Arguments;
+      if (isDeepStrictEqual(shown, chosen)) return { approved: true, args: chosen, edited: true, question };
+      note = " (The tool fills in or converts part of your edit. This is what would run.)";
+    } catch (error) {
+      note = ` (Nothing has run, and your edit is undone. ${messageOf(error)})`;
+    }
+  }
+}
+
+/** Everything that the people who decided wrote. */
+export function commentsOf(question: Question): string {
+  const { decision } = question;
+  const texts = [decision?.text, ...(decision?.answers ?? []).map((answer) => answer.text)];
+  return scrub([...new Set(texts.map((text) => text?.trim()).filter(Boolean))].join("\n"), secretsOf(question));
+}
+
+function refusalOf(question: Question): string {
+  if (question.status === "withdrawn") return "The request for approval was withdrawn.";
+  if (question.status === "expired" || question.decision?.source === "default") {
+    return "Nobody approved it before the deadline.";
+  }
+  if (question.decision?.source === "autopilot") return "It was refused, as people have refused such calls before.";
+  const comments = commentsOf(question);
+  return comments ? `A person refused it, with this reason: ${JSON.stringify(comments)}` : "A person refused it.";
+}

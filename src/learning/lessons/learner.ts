@@ -1,0 +1,110 @@
+import { isHandraiseError, messageOf } from "../../base/errors.js";
+import { printable } from "../../base/printable.js";
+import { toText } from "../../base/values.js";
+import type { ModelOfQuestion } from "../../models/install.js";
+import { recorded } from "../../models/on-record.js";
+import type { Model } from "../../models/types.js";
+import { idsOf } from "../../questions/lifecycle.js";
+import { type StoredQuestion, toMaskedRecord } from "../../questions/stored-question.js";
+import type { Foundation } from "../../store/foundation.js";
+import { distil } from "./distil.js";
+import { type Feedback, feedbackOf } from "./feedback.js";
+import { loadDrawnFrom } from "./lesson-table.js";
+import { LessonWriter, type NewLesson, type Origin } from "./lesson-writer.js";
+import { LONGEST_LESSON } from "./lessons.js";
+import type { Recall } from "./recall.js";
+import type { LessonSettings } from "./types.js";
+
+const KNOWN_SHOWN = 20;
+const SOONEST_RETRY_MS = 60_000;
+const RETRY_FOR_MS = 7 * 86_400_000;
+
+/** Kept with a gate's question, since the answer may be taken by a process with other settings. */
+export type LearningNotes = { inStep?: true; requireAcceptance?: true };
+
+export function learningNotes({ asked }: StoredQuestion): LearningNotes {
+  return (asked.notes?.lessons ?? {}) as LearningNotes;
+}
+
+/** Turns the feedback on a settled question into lessons. Doing so twice for one question changes nothing. */
+export class Learner {
+  constructor(
+    private readonly foundation: Foundation,
+    private readonly recall: Recall,
+    private readonly modelOf: ModelOfQuestion,
+    private readonly settings: LessonSettings,
+  ) {}
+
+  /** Throws where the model fails. */
+  async learn(question: StoredQuestion, model: Model | undefined): Promise<void> {
+    const feedback = feedbackOf(toMaskedRecord(question));
+    if (!feedback) return;
+    await (model ? this.drawRules(question, feedback, model) : this.keepWords(question, feedback));
+  }
+
+  /** While the model is failing or out of reach, keeps the reviewer's words and says when to try again. */
+  async learnInBackground(question: StoredQuestion): Promise<{ againAt: number } | undefined> {
+    const { clock, audit, log } = this.foundation;
+    const model = await this.modelOf(question);
+    try {
+      await this.learn(question, model);
+      if (model || question.asked.model === undefined) return undefined;
+    } catch (error) {
+      if (!isHandraiseError(error, "model_failed") && !isHandraiseError(error, "invalid_config")) throw error;
+      log.warn({ questionId: question.id }, `No lesson was drawn from question ${question.id} yet: ${error.message}`);
+      await audit.record({ type: "lesson.failed", ...idsOf(question), data: { error: messageOf(error) } });
+      await this.learn(question, undefined);
+    }
+    const age = clock.now() - (question.settledAt ?? 0);
+    return age > RETRY_FOR_MS ? undefined : { againAt: clock.now() + Math.max(SOONEST_RETRY_MS, age) };
+  }
+
+  private async drawRules(question: StoredQuestion, feedback: Feedback, model: Model): Promise<void> {
+    const { store, audit, closed } = this.foundation;
+    if ((await loadDrawnFrom(store, question.id)).some(({ form }) => form === "rule")) return;
+    const scope = this.scopeOf(question);
+    const masked = toMaskedRecord(question);
+    const said = [...feedback.comments.map(({ text }) => text), ...feedback.unclear];
+    const query = said.length > 0 ? said.join("\n") : toText(masked.decision?.edited);
+    const search = { kinds: [scope.kind], source: scope.source, form: "rule" as const, withProposed: true };
+    const known = await this.recall.find({ ...search, query, limit: KNOWN_SHOWN });
+    const onRecord = recorded(model, audit, { purpose: "distil", ...idsOf(question) });
+    const rules = await distil(onRecord, masked, feedback, known, closed);
+    await LessonWriter.change(this.foundation, originOf(question, feedback), async (writer) => {
+      const earlier = await loadDrawnFrom(writer.tx, question.id);
+      if (earlier.some(({ form }) => form === "rule")) return;
+      let first: string | undefined;
+      for (const { text, repeats, contradicts } of rules) {
+        // Feedback on one kind of question does not overturn a lesson that other kinds rely on.
+        const replaces = contradicts.filter(({ kind }) => kind === scope.kind).map(({ id }) => id);
+        const id = await writer.absorb({ ...scope, text, form: "rule", repeats: repeats?.id, replaces });
+        first ??= id;
+      }
+      for (const note of earlier.filter(({ status }) => status !== "retired")) {
+        writer.setStatus(note.id, "superseded", "lesson.superseded", first ?? null);
+      }
+    });
+  }
+
+  private async keepWords(question: StoredQuestion, feedback: Feedback): Promise<void> {
+    if (feedback.comments.length === 0) return;
+    await LessonWriter.change(this.foundation, originOf(question, feedback), async (writer) => {
+      if ((await loadDrawnFrom(writer.tx, question.id)).length > 0) return;
+      for (const { by, text: words } of feedback.comments) {
+        const text = printable(words.length > LONGEST_LESSON ? `${words.slice(0, LONGEST_LESSON - 1)}…` : words).trim();
+        await writer.absorb({ ...this.scopeOf(question), text, form: "note", replaces: [] }, by);
+      }
+    });
+  }
+
+  private scopeOf(question: StoredQuestion): Pick<NewLesson, "kind" | "status"> & { source: string } {
+    const { kind, learn } = question.asked as Required<StoredQuestion["asked"]>;
+    const held = this.settings.requireAcceptance || learningNotes(question).requireAcceptance;
+    return { kind, source: learn.source, status: held ? "proposed" : "active" };
+  }
+}
+
+function originOf(question: StoredQuestion, { comments }: Feedback): Origin {
+  const by = comments[0]?.by ?? question.progress.decision?.by ?? null;
+  return { ...idsOf(question), by, at: question.settledAt ?? question.createdAt };
+}
