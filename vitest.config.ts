@@ -2,5 +2,10 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   esbuild: { target: "es2023" },
-  test: { include: ["test/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 120_000 },
+  test: {
+    include: ["test/**/*.test.ts"],
+    globalSetup: "test/support/postgres-setup.ts",
+    testTimeout: 60_000,
+    hookTimeout: 120_000,
+  },
 });

@@ -86,6 +86,8 @@ export interface Store extends Reader {
    * `work` awaits nothing but `tx` (never this store, a model or the network) and has no other effects.
    */
   transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T>;
+  /** Reads, for as long as it likes, the store as it was at one moment. Writers are not held up. */
+  snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T>;
   /** Calls back soon after any process has committed an event, and perhaps at other times. Returns the unsubscribe. */
   onChange(listener: () => void): () => void;
   startJobs(options: JobRunnerOptions): JobRunner;

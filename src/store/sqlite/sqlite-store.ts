@@ -2,7 +2,8 @@ import { resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Clock, realClock } from "../../base/clock.js";
 import { deferred } from "../../base/deferred.js";
-import type { JobRunner, JobRunnerOptions, Param, Store, Transaction } from "../contract.js";
+import type { JobRunner, JobRunnerOptions, Param, Reader, Store, Transaction } from "../contract.js";
+import { reachFaultPoint } from "../fault-points.js";
 import { Connection, MEMORY, sqliteDialect } from "./connection.js";
 import { explain } from "./sqlite-errors.js";
 import { SqliteJobRunner } from "./sqlite-job-runner.js";
@@ -57,6 +58,18 @@ class SqliteStore implements Store {
       this.queue.push({ work, resolve, reject });
       this.draining ??= this.drain();
     });
+  }
+
+  async snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T> {
+    // No second connection can reach a store in memory.
+    if (this.location === MEMORY) return this.transaction(read);
+    const connection = await Connection.open(this.location);
+    try {
+      connection.db.exec("BEGIN");
+      return await read(new SqliteTransaction(connection));
+    } finally {
+      connection.close();
+    }
   }
 
   onChange(listener: () => void): () => void {
@@ -130,7 +143,10 @@ class SqliteStore implements Store {
         }
         if (batch.length > 1) connection.prepared("RELEASE work").run();
       }
+      const events = (): string[] => attempts.flatMap((attempt) => ("tx" in attempt ? attempt.tx.eventTypes : []));
+      reachFaultPoint("before-commit", events);
       connection.prepared("COMMIT").run();
+      reachFaultPoint("after-commit", events);
       return attempts;
     } finally {
       if (connection.db.inTransaction) connection.prepared("ROLLBACK").run();

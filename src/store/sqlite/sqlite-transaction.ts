@@ -5,6 +5,7 @@ export class SqliteTransaction implements Transaction {
   readonly dialect = sqliteDialect;
   readonly callbacks: Array<() => void> = [];
   readonly enqueued: Job[] = [];
+  readonly eventTypes: string[] = [];
 
   constructor(private readonly connection: Connection) {}
 
@@ -42,6 +43,7 @@ export class SqliteTransaction implements Transaction {
   appendEvent({ at, type, questionId, runId, actor, data }: NewEventRow): void {
     const sql = "INSERT INTO events (at, type, question_id, run_id, actor, data) VALUES (?, ?, ?, ?, ?, ?)";
     this.write(sql, [at, type, questionId, runId, actor, data]);
+    this.eventTypes.push(type);
   }
 
   afterCommit(callback: () => void): void {

@@ -1,0 +1,16 @@
+import { channel } from "node:diagnostics_channel";
+
+export const FAULT_CHANNEL = "handraise:fault-point";
+
+export interface FaultPoint {
+  moment: "before-commit" | "after-commit";
+  /** Name the commit: the types of the events that it adds, such as `question.decided`. */
+  events: string[];
+}
+
+const faults = channel(FAULT_CHANNEL);
+
+/** A place where the fault suite may kill or freeze the process. It does nothing unless someone has subscribed. */
+export function reachFaultPoint(moment: FaultPoint["moment"], events: () => string[]): void {
+  if (faults.hasSubscribers) faults.publish({ moment, events: events() } satisfies FaultPoint);
+}

@@ -1,0 +1,62 @@
+import pg from "pg";
+import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
+
+function stateOf(error: unknown): string | undefined {
+  return error instanceof pg.DatabaseError ? error.code : undefined;
+}
+
+/** Of an error from the driver: whether the connection is gone, or could not be made for now. */
+export function isDisconnection(error: unknown): boolean {
+  if (isHandraiseError(error)) return false;
+  const state = stateOf(error);
+  return state === undefined || /^(08|57P0|25P03|53300)/.test(state);
+}
+
+/** A deadlock or a lock that was not granted in time: the same work may well succeed next time. */
+export function isContention(error: unknown): boolean {
+  return /^(40001|40P01|55P03)$/.test(stateOf(error) ?? "");
+}
+
+/** Turns an error from the driver into one that says what to do. A mistake in a query passes unchanged. */
+export function explain(error: unknown, location: string): unknown {
+  if (isHandraiseError(error)) return error;
+  const state = stateOf(error) ?? "";
+  const options = { cause: error };
+  const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  if (isDisconnection(error)) {
+    const message = `The store ${location} cannot be reached (${reason}), so nothing was saved. Check the address, and that PostgreSQL is running.`;
+    return new HandraiseError("store_unavailable", message, options);
+  }
+  if (isContention(error) || state === "57014") {
+    const message = `The store ${location} is locked by another process, so nothing was saved. Try again when it has finished.`;
+    return new HandraiseError("store_locked", message, options);
+  }
+  if (state === "53100") {
+    const message = `The disk that holds ${location} is full, so nothing was saved. Free some space and try again.`;
+    return new HandraiseError("store_full", message, options);
+  }
+  if (state === "25006" || state === "42501") {
+    const message = `The store ${location} is read-only or closed to this user (${reason}), so nothing was saved. Connect to the primary server, as the user that owns the schema or may create it.`;
+    return new HandraiseError("store_read_only", message, options);
+  }
+  if (/^(28|3D|3F|53|58|XX|42P01)/.test(state)) {
+    const message = `The store ${location} cannot be used (${reason}). Check the user, password and database in the address, and the server's log.`;
+    return new HandraiseError("store_unavailable", message, options);
+  }
+  if (state === "22021") {
+    return new HandraiseError("invalid_input", "A name, key or id holds a NUL character. Remove it.", options);
+  }
+  if (state === "54000") {
+    return new HandraiseError(
+      "too_large",
+      "A name or key is too long to be indexed. Keep it under 2,000 bytes.",
+      options,
+    );
+  }
+  return error;
+}
+
+export function outcomeUnknown(cause: unknown, location: string): HandraiseError {
+  const message = `The connection to ${location} was lost during a commit, so the change may or may not have been saved. Look when the database is back; asking with the same key or answering again is safe.`;
+  return new HandraiseError("store_unavailable", message, { cause, details: { outcome: "unknown" } });
+}

@@ -1,0 +1,178 @@
+import type { RunOnceOptions, TaskList } from "graphile-worker";
+import type pg from "pg";
+import { isoTime } from "../../base/clock.js";
+import type { Job, JobRunner, JobRunnerOptions, Store } from "../contract.js";
+import type { Connections } from "./connections.js";
+import { type Graphile, graphileOptions, jobName, loadGraphile } from "./graphile.js";
+import { explain } from "./postgres-errors.js";
+import { arrayLiteral } from "./routines.js";
+
+const LOOK_EVERY_MS = 1000;
+const NO_ROWS = { rows: [] };
+
+/**
+ * graphile-worker takes, locks and completes the jobs. Its workers are started only while jobs are due and end when
+ * none is left, so that an idle hub holds no timers of theirs and the store's clock decides what is due.
+ */
+export class PostgresJobRunner implements JobRunner {
+  /** The workers that are running, by the name that they lock jobs under. */
+  private readonly workers = new Map<string, Promise<void>>();
+  private readonly taskList: TaskList = {};
+  private readonly ticker = setInterval(() => this.tick(), LOOK_EVERY_MS).unref();
+  private readonly jobTable: string;
+  private graphile: { library: Graphile; options: RunOnceOptions } | undefined;
+  private alarm: { at: number; cancel(): void } | undefined;
+  private looking: Promise<void> = Promise.resolve();
+  private lookQueued = false;
+  /** After a fault no job is taken until the next tick. */
+  private isResting = false;
+  private hasReported = false;
+  private stopped = false;
+
+  constructor(
+    private readonly store: Store,
+    private readonly connections: Connections,
+    private readonly options: JobRunnerOptions,
+  ) {
+    this.jobTable = `"${connections.address.jobSchema}"._private_jobs`;
+    this.refresh();
+  }
+
+  refresh(): void {
+    if (this.lookQueued) return;
+    this.lookQueued = true;
+    this.looking = this.looking.then(() => {
+      this.lookQueued = false;
+      return this.look().catch((error: unknown) => this.rest(error));
+    });
+  }
+
+  wakeAt(at: number): void {
+    if (this.stopped || (this.alarm && this.alarm.at <= at)) return;
+    this.alarm?.cancel();
+    const cancel = this.store.clock.at(at, () => {
+      this.alarm = undefined;
+      return this.runDue();
+    });
+    this.alarm = { at, cancel };
+  }
+
+  async runDue(): Promise<void> {
+    for (;;) {
+      this.refresh();
+      await this.looking;
+      if (this.workers.size === 0) return;
+      await Promise.all(this.workers.values());
+    }
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    this.alarm?.cancel();
+    await this.looking;
+    await Promise.all(this.workers.values());
+    clearInterval(this.ticker);
+  }
+
+  /** Renews the locks of the jobs in hand, and looks for work in case a notification was missed. */
+  private tick(): void {
+    if (this.connections.pool.ending) {
+      clearInterval(this.ticker);
+      return;
+    }
+    this.isResting = false;
+    this.refresh();
+    if (this.workers.size === 0) return;
+    const sql = `UPDATE ${this.jobTable} SET locked_at = to_timestamp(?::float8 / 1000) WHERE id IN (
+      SELECT id FROM ${this.jobTable} WHERE locked_at IS NOT NULL AND locked_by = ANY (?) FOR UPDATE SKIP LOCKED)`;
+    this.connections.query(sql, [this.store.clock.now(), this.living()], 0).catch((error: unknown) => this.rest(error));
+  }
+
+  private async look(): Promise<void> {
+    if (this.stopped || this.isResting) return;
+    await this.recoverLostJobs();
+    const room = this.options.concurrency - this.workers.size;
+    if (room <= 0) return;
+    const tasks = this.options.tasks().map(jobName);
+    const next = await this.connections.query<{ at: number }>(
+      `SELECT round(extract(epoch FROM run_at) * 1000) AS at FROM ${this.jobTable} WHERE is_available AND task_id = ANY (
+         ARRAY(SELECT id FROM "${this.connections.address.jobSchema}"._private_tasks WHERE identifier = ANY (?)))
+       ORDER BY priority, run_at LIMIT ?`,
+      [arrayLiteral(tasks), room],
+      0,
+    );
+    this.hasReported = false;
+    const now = this.store.clock.now();
+    for (const task of tasks) this.taskList[task] ??= (job: unknown): Promise<void> => this.options.run(job as Job);
+    for (const { at } of next) {
+      if (at > now) return this.wakeAt(at);
+      await this.startWorker();
+    }
+  }
+
+  private async recoverLostJobs(): Promise<void> {
+    const [oldest] = await this.connections.query<{ at: number }>(
+      `SELECT ceil(extract(epoch FROM locked_at) * 1000) AS at FROM ${this.jobTable}
+       WHERE locked_at IS NOT NULL AND locked_by <> ALL (?) ORDER BY locked_at LIMIT 1`,
+      [this.living()],
+      0,
+    );
+    if (!oldest) return;
+    const silentSince = this.store.clock.now() - this.store.leaseMs;
+    if (oldest.at > silentSince) this.wakeAt(oldest.at + this.store.leaseMs);
+    else await this.connections.query("SELECT recover_jobs(?, ?)", [silentSince + 1, this.living()], 0);
+  }
+
+  private async startWorker(): Promise<void> {
+    if (!this.graphile) {
+      const { jobSchema, shown } = this.connections.address;
+      const library = await loadGraphile(this.connections).catch((error: unknown) => {
+        throw explain(error, shown);
+      });
+      this.graphile = { library, options: { ...graphileOptions(library, jobSchema), useNodeTime: true } };
+    }
+    // It does not wait for the query that completes a job, so that is done here.
+    let queries: Promise<unknown> = Promise.resolve();
+    const query = (config: pg.QueryConfig): Promise<unknown> => {
+      queries = queries.then(() => this.queryForWorker(config));
+      return queries;
+    };
+    const { library, options } = this.graphile;
+    const worker = library.runTaskListOnce(options, this.taskList, { query } as unknown as pg.PoolClient);
+    const done = worker.promise
+      .catch((error: unknown) => this.rest(error))
+      .then(() => queries)
+      .then(() => {
+        this.workers.delete(worker.id);
+        this.refresh();
+      });
+    this.workers.set(worker.id, done);
+  }
+
+  /** Never rejects, since graphile-worker would let that end the process. Given no job, a worker ends. */
+  private async queryForWorker(config: pg.QueryConfig): Promise<unknown> {
+    const takesJob = config.name?.startsWith("get_job");
+    if (takesJob && (this.stopped || this.isResting)) return NO_ROWS;
+    const readsTime = takesJob || config.name?.startsWith("clear_stale_locks");
+    // With `useNodeTime` the last parameter is this host's time, which gives way to the store's.
+    const values = readsTime ? config.values?.with(-1, isoTime(this.store.clock.now())) : config.values;
+    try {
+      return await this.connections.pool.query({ ...config, values });
+    } catch (error) {
+      // It keeps what it learnt of the tasks with its options, and may just have learnt that there are none.
+      this.graphile = undefined;
+      this.rest(explain(error, this.store.location));
+      return NO_ROWS;
+    }
+  }
+
+  private living(): string {
+    return arrayLiteral([...this.workers.keys()]);
+  }
+
+  private rest(error: unknown): void {
+    this.isResting = true;
+    if (!this.hasReported && !this.stopped) this.options.onError(error);
+    this.hasReported = true;
+  }
+}
