@@ -52,6 +52,11 @@ export function isCourtesy(words: readonly string[]): boolean {
   return words.length <= LONGEST_APPROVAL && follows({ needs: ["courtesy"], allows: [] }, words, {});
 }
 
+/** Whether the reply is a yes or a no, and no more. */
+export function isBareAnswer(words: readonly string[]): boolean {
+  return words.length <= LONGEST_APPROVAL && follows({ needs: [...ASSENT, "no"], allows: [] }, words, {});
+}
+
 /** Whether some clause approves, whatever else is said. */
 export function hasApprovingClause(words: readonly string[], slots: Slots): boolean {
   const clauses = ANY_APPROVAL.map(approval);

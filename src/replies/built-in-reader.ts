@@ -1,8 +1,8 @@
-import { approves } from "./approves.js";
+import { approves, isBareAnswer } from "./approves.js";
 import { markNames } from "./english/signature.js";
 import { type Framing, framingOf } from "./framing.js";
 import { commentedOutcome, labelOf, namedOutcome, numberedOutcome } from "./labels.js";
-import { doubtAbout, objectionsIn } from "./objections.js";
+import { doubtAbout, firmDoubtAbout, objectionsIn } from "./objections.js";
 import { impliedMeaning, type Meaning, type Outcome } from "./outcomes.js";
 import { tidy, wordsOf } from "./words.js";
 
@@ -21,6 +21,8 @@ export interface ReplyContext {
 
 /** Only this many characters are read. A longer reply can refuse or ask for changes, and never approves. */
 const READ_LENGTH = 2000;
+
+const EITHER_WAY = "The way the question is put, this reply could mean either choice.";
 
 const IN_WORDS: Record<Meaning, string> = {
   approve: "an approval",
@@ -76,6 +78,17 @@ export function readByRules(text: string, { outcomes, message }: ReplyContext): 
   return unclear(`The reply reads as ${IN_WORDS[first]}, and no choice is known to mean that.`);
 }
 
+/** Why no reader, a model included, should take this reply for an approval. Unknown wording is no such reason. */
+export function reservationIn(text: string, { outcomes, message }: ReplyContext): string | undefined {
+  const trimmed = text.trim();
+  const words = wordsOf(markNames(tidy(trimmed.slice(0, READ_LENGTH))));
+  const framing = framingWith(outcomes, message);
+  if (trimmed.length <= READ_LENGTH && approves(words, framing)) return undefined;
+  const turnsRound = framing.stance === "negative" || framing.stance === "faultFinding";
+  if (turnsRound && isBareAnswer(words)) return EITHER_WAY;
+  return firmDoubtAbout(words) ?? firmDoubtAbout(wordsOf(tidy(trimmed.slice(READ_LENGTH).slice(-READ_LENGTH))));
+}
+
 function framingWith(outcomes: readonly Outcome[], message: string | undefined): Framing {
   const { stance, undoes, slots } = framingOf(message);
   // With {name: "yes", means: "reject"}, the everyday words and the author's point opposite ways.
@@ -102,7 +115,7 @@ function whyNot(words: readonly string[], framing: Framing): string {
   const plain: Framing = { ...framing, stance: "plain" };
   const turnsOnQuestion =
     framing.stance !== "plain" && (approves(words, plain) || objectionsIn(words, plain).length > 0);
-  return turnsOnQuestion ? "The way the question is put, this reply could mean either choice." : doubtAbout(words);
+  return turnsOnQuestion ? EITHER_WAY : doubtAbout(words);
 }
 
 function unclear(reason: string): Reading {

@@ -12,7 +12,13 @@ type Rule = Parameters<typeof objection>[0];
  */
 export function objectionsIn(words: readonly string[], { stance, slots }: Framing): Meaning[] {
   const has = (rule: Rule): boolean => occurs(objection(rule), words, slots);
-  if (stance === "negative" || has("quotation") || words.some((word) => word === "unless" || word === "if")) return [];
+  if (
+    stance === "negative" ||
+    has("quotation") ||
+    has("automatic") ||
+    words.some((word) => word === "unless" || word === "if")
+  )
+    return [];
   const praised = hasApprovingClause(words, slots);
   // "Remove him" agrees with "Remove this user?".
   const echoes = slots.verb?.some(([verb = ""]) => words.includes(verb) && occurs(objection("edit"), [verb]));
@@ -25,17 +31,30 @@ export function objectionsIn(words: readonly string[], { stance, slots }: Framin
   return denies ? ["reject"] : [];
 }
 
-const DOUBTS: readonly (readonly [Rule, string])[] = [
-  ["quotation", "The reply quotes something, so it may not be your own decision."],
+type Doubts = readonly (readonly [Rule, string])[];
+
+const FIRM_DOUBTS: Doubts = [
+  ["automatic", "The reply looks automatic."],
+  ["question", "The reply asks a question."],
   ["condition", "The reply sets a condition."],
   ["deferral", "The reply puts the decision off."],
+];
+const LESSER_DOUBTS: Doubts = [
+  ["quotation", "The reply quotes something, so it may not be your own decision."],
   ["hedge", "The reply sounds unsure."],
   ["contrast", "The reply has a reservation."],
 ];
 
+/** A sign that the person has not decided, whatever else the reply says. */
+export function firmDoubtAbout(words: readonly string[]): string | undefined {
+  return firstOf(FIRM_DOUBTS, words);
+}
+
 /** Why a reply was not read, for the person who wrote it. */
 export function doubtAbout(words: readonly string[]): string {
-  if (words.includes("?")) return "The reply asks a question.";
-  const found = DOUBTS.find(([rule]) => occurs(objection(rule), words));
-  return found?.[1] ?? "The reply could not be read as a whole as one of the choices.";
+  return firstOf([...FIRM_DOUBTS, ...LESSER_DOUBTS], words) ?? "The reply is not clearly one of the choices.";
+}
+
+function firstOf(doubts: Doubts, words: readonly string[]): string | undefined {
+  return doubts.find(([rule]) => occurs(objection(rule), words))?.[1];
 }

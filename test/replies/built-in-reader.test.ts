@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { reservationIn } from "../../src/replies/built-in-reader.js";
 import { read, reading } from "./read.js";
 import { approvals, refusals, revisions, traps } from "./workplace-replies.js";
 
@@ -202,6 +203,28 @@ describe("reasons", () => {
     ["ok, later", /puts the decision off/],
     ['"approved"', /quotes/],
   ])("explains %j", (text, reason) => expect(reading(text).reason).toMatch(reason));
+});
+
+describe("reservations that bind a model too", () => {
+  it.each([
+    ["yes if legal agrees", "Ship it?", /condition/],
+    ["Ship it once the build is green", "Ship it?", /condition/],
+    ["ok, I'll ask legal", "Ship it?", /puts the decision off/],
+    ["Is the total right?", "Ship it?", /question/],
+    ["Thanks! I am out of the office.", "Ship it?", /automatic/],
+    ["yep", "Stop the payment?", /either choice/],
+    ["no", "Any objections?", /either choice/],
+    [`Fine. ${"Really. ".repeat(1000)} Unless it costs more.`, "Ship it?", /condition/],
+  ])("finds one in reply %#", (text, message, reason) => {
+    expect(reservationIn(text, { outcomes: [], message })).toMatch(reason);
+  });
+
+  it.each(["Ja, passt", "A bit long but it does the job", "Once again a fine piece, can't wait"])(
+    "finds none in %j",
+    (text) => {
+      expect(reservationIn(text, { outcomes: [], message: "Ship it?" })).toBeUndefined();
+    },
+  );
 });
 
 describe("long replies", () => {

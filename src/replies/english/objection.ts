@@ -50,11 +50,19 @@ export const objection = grammar({
     | make it (so | happen | live) | (use | drop | cut) <it> $ | next time | in future | in the future | afterwards`,
   contrast: "but | however | though | although | except | just",
 
-  condition: `if | unless | provided | providing | assuming | once | until | when | after | before | pending
-    | subject to | as long as | so long as | on condition | depends | depending | only`,
+  automatic: `out of [the] office | (automatic | automated | auto) (reply | response) | autoreply | undeliverable
+    | i am (on (leave | vacation | holiday) | currently (away | out))`,
+  question: "?",
+  condition: `if | unless | provided (that | you | we | it | the | they) | ^ (provided | providing | pending | when)
+    | assuming | until | subject to | as long as | so long as | on condition | conditional | conditionally | depends
+    | depending | contingent | only (when | after | once) | (approved | ok | yes) pending
+    | (once | when | after | as soon as) [the] _ [_] (is | are | has | have | agrees | approves | confirms | signs
+      | passes)`,
   hedge: `maybe | perhaps | probably | possibly | might | guess | suppose | think | unsure | not sure | seems | should
     | … | mostly | almost | kind of | sort of | kidding | joking`,
-  deferral: "later | tomorrow | not (yet | now) | wait | hold (on | off) | let me | i will | get back",
+  deferral: `later | tomorrow | not (yet | now) | ^ [please | but] wait | hold (on | off) | get back to
+    | (let me | i will | i need to | i have to) (check | ask | look | review | read | think | see | confirm | approve
+      | decide)`,
   quotation: `" | “ | ” | „ | « | » | ' | > | ~`,
   unsure: "not sure | unsure | no idea | kidding | joking | do not know | no , (wait | hold on | hang on)",
 });
