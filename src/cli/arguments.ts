@@ -1,0 +1,25 @@
+import { InvalidArgumentError } from "commander";
+import { messageOf } from "../base/errors.js";
+
+/** Parsers for commander's options. */
+
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function commaList(value: string): string[] {
+  return value.split(",").map((item) => item.trim());
+}
+
+export function wholeNumber(value: string): number {
+  if (/^\d{1,15}$/.test(value)) return Number(value);
+  throw new InvalidArgumentError("It must be a whole number.");
+}
+
+export function json(value: string): unknown {
+  try {
+    return JSON.parse(value);
+  } catch (error) {
+    throw new InvalidArgumentError(`It must be JSON (text goes in double quotes): ${messageOf(error)}.`);
+  }
+}

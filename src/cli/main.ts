@@ -1,0 +1,56 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { HandraiseError } from "../base/errors.js";
+import { printable } from "../base/printable.js";
+import { EXIT } from "./exit-codes.js";
+import { Output } from "./output.js";
+import { Session } from "./session.js";
+
+/** What each file in commands/ exports as its default. `command` already has the file's name. */
+export type DefineCommand = (command: Command, session: Session) => void;
+
+export async function main(args: readonly string[]): Promise<number> {
+  const flags = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  const session = new Session(new Output(flags.includes("--json")));
+  try {
+    await (await buildProgram(args, session)).parseAsync(args, { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) session.fail(error);
+    else if (error.exitCode !== 0) {
+      session.exitCode = EXIT.usage;
+      session.out.errorRecord(new HandraiseError("invalid_input", error.message.replace(/^error: /, "")));
+    }
+  }
+  await session.close();
+  return session.exitCode;
+}
+
+/** Loads only the command that was asked for, to keep start-up short. */
+async function buildProgram(args: readonly string[], session: Session): Promise<Command> {
+  const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
+  const program = new Command("handraise")
+    .description("Where an AI agent asks a person.")
+    .version(version)
+    .option(
+      "--store <location>",
+      "a SQLite file or a postgres:// address (default: $HANDRAISE_STORE, else .handraise/handraise.db)",
+    )
+    .option("--config <file>", "the settings file (default: handraise.yaml)")
+    .option("--json", "print one JSON value on standard output, and all else on standard error")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text, write) => write(printable(text)) })
+    .showHelpAfterError("Add --help to see how it is used.")
+    .addHelpText("afterAll", "\nExit codes: 0 done, 1 failed or refused, 2 bad usage or file, 3 still waiting.")
+    .exitOverride()
+    .hook("preAction", () => {
+      session.flags = program.opts();
+    });
+  const folder = new URL("commands/", import.meta.url);
+  const names = readdirSync(folder).flatMap((file) => /^([a-z-]+)\.js$/.exec(file)?.[1] ?? []);
+  const asked = names.filter((name) => name === args[0]);
+  for (const name of asked.length > 0 ? asked : names) {
+    const module: { default: DefineCommand } = await import(new URL(`${name}.js`, folder).href);
+    module.default(program.command(name), session);
+  }
+  return program;
+}

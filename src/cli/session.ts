@@ -1,0 +1,81 @@
+import { existsSync } from "node:fs";
+import { userInfo } from "node:os";
+import type { Duration } from "../base/duration.js";
+import { loadSettings, type Settings } from "../config/load-settings.js";
+import { DEFAULT_STORE, open } from "../hub/open.js";
+import type { Hub, HubOptions } from "../hub/types.js";
+import { EXIT, exitCodeOfError } from "./exit-codes.js";
+import type { Output } from "./output.js";
+
+/** One invocation of a command: its common flags, settings, hub and exit code. */
+export class Session {
+  flags: { store?: string; config?: string } = {};
+  exitCode: number = EXIT.done;
+  /** How long `close` waits for the jobs that the command caused. */
+  closeTimeout: Duration = "30s";
+  private loaded: Promise<Settings> | undefined;
+  private readonly cleanUps: Array<() => unknown> = [];
+  private isBadFile = false;
+
+  constructor(readonly out: Output) {}
+
+  settings(): Promise<Settings> {
+    this.loaded ??= this.reading(loadSettings({ file: this.flags.config }));
+    return this.loaded;
+  }
+
+  async storeLocation(): Promise<string> {
+    return this.flags.store ?? (process.env.HANDRAISE_STORE || (await this.settings()).store || DEFAULT_STORE);
+  }
+
+  /** A hub that is closed when the command ends. By default it does only the jobs that the command causes. */
+  async open(options: HubOptions = {}): Promise<Hub> {
+    const store = await this.storeLocation();
+    if (this.out.json) this.onClose(this.out.reserveStdout());
+    const hub = await open({ ...(await this.settings()), store, jobs: "caused", ...options });
+    this.onClose(() => hub.close({ timeout: this.closeTimeout }));
+    return hub;
+  }
+
+  /** For a command that only reads: it runs no jobs, and creates no store. */
+  async openToRead(): Promise<Hub> {
+    const store = await this.storeLocation();
+    const isMissing = store !== ":memory:" && !store.includes("://") && !existsSync(store);
+    if (isMissing) this.out.say(`There is no store at ${store} yet.`);
+    return this.open({ jobs: "none", store: isMissing ? ":memory:" : store });
+  }
+
+  /** Marks work whose failure, whatever its code, is the fault of a file that the user named. */
+  async reading<T>(work: Promise<T>): Promise<T> {
+    try {
+      return await work;
+    } catch (error) {
+      this.isBadFile = true;
+      throw error;
+    }
+  }
+
+  /** Runs when the command ends, last first. */
+  onClose(cleanUp: () => unknown): void {
+    this.cleanUps.unshift(cleanUp);
+  }
+
+  fail(error: unknown): void {
+    this.out.error(error);
+    this.exitCode = this.isBadFile ? EXIT.usage : exitCodeOfError(error);
+  }
+
+  async close(): Promise<void> {
+    for (const cleanUp of this.cleanUps.splice(0)) await cleanUp();
+  }
+}
+
+/** Who acts, where `--as` is not given. */
+export function localUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run under a user id that has no name.
+    return process.env.USER || `user-${process.getuid?.() ?? "unknown"}`;
+  }
+}

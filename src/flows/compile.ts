@@ -1,0 +1,34 @@
+import type { Channel } from "../questions/delivery/channel.js";
+import type { Program, StepDefinition } from "../runs/program.js";
+import type { FlowDefinition } from "./definition.js";
+import { compileGate } from "./gates.js";
+import { graphOf } from "./graph.js";
+import { findProblems, refuseProblems } from "./problems.js";
+import { signalScheduler } from "./signal-scheduler.js";
+
+const DEFAULT_MAX_STEP_RUNS = 100;
+
+/** Gives a plain object, so that a loader can copy it with its `source` added. */
+export function compileFlow(definition: FlowDefinition): Program {
+  refuseProblems(definition.name, findProblems(definition));
+  const { name, description, inputSchema, reducers, children } = definition;
+  const steps = new Map<string, StepDefinition>();
+  const channels: Channel[] = [];
+  for (const { name: step, run, retry, timeout, humanFeedback } of definition.steps) {
+    const gate = humanFeedback && compileGate(`${name}/${step}`, humanFeedback);
+    steps.set(step, { run, retry, timeout, review: gate?.review });
+    if (gate?.channel) channels.push(gate.channel);
+  }
+  return {
+    name,
+    description,
+    scheduler: signalScheduler(definition.steps, definition.maxStepRuns ?? DEFAULT_MAX_STEP_RUNS),
+    step: (step) => steps.get(step),
+    initialState: definition.initialState ?? (async (inputs) => inputs),
+    inputSchema,
+    graph: () => graphOf(definition.steps),
+    reducers,
+    children,
+    channels,
+  };
+}

@@ -1,0 +1,72 @@
+import { isHandraiseError } from "../base/errors.js";
+import { toPlainJson } from "../base/values.js";
+import type { Channel, Delivery, DeliveryResult } from "../questions/delivery/channel.js";
+import { type QuestionRequest, refuseUnknownFields } from "../questions/prepare.js";
+import type { Question } from "../questions/types.js";
+import type { Review } from "../runs/program.js";
+import type { StepContext } from "../runs/step-context.js";
+import { internalsOf } from "../runs/step-services.js";
+import type { GateOptions, Provider } from "./definition.js";
+
+/** What models and lessons add to gates. `model` is the gate's own, if it has one. */
+export interface GateLearning {
+  /** Notes the model on the question, and with `learn` applies lessons to its content. */
+  revise(request: QuestionRequest, context: StepContext, model: unknown): Promise<QuestionRequest>;
+  /** Draws lessons at once, for a gate that learns strictly. */
+  distil(question: Question, context: StepContext, model: unknown): Promise<void>;
+}
+
+declare module "../runs/step-services.js" {
+  interface StepServices {
+    readonly gateLearning: GateLearning;
+  }
+}
+
+/** `kind` is `flow/step`. */
+export function compileGate(kind: string, gate: GateOptions): { review: Review; channel?: Channel } {
+  const { provider, model, dynamic, ...options } = gate;
+  const channel = typeof provider === "function" ? providerChannel(`provider:${kind}`, provider) : undefined;
+  const named = typeof provider === "string" ? provider : channel?.name;
+  const learningOf = (context: StepContext): GateLearning => internalsOf(context).services.gateLearning;
+  const review: Review = {
+    model,
+    slow: Boolean(options.learn || options.autopilot),
+    async question(output: unknown, context: StepContext): Promise<QuestionRequest> {
+      const varying = dynamic && (await dynamic(output, context));
+      if (varying) refuseUnknownFields(varying);
+      // An option that came out undefined must not remove one that the author wrote down, such as `to`.
+      const set = Object.entries(varying ?? {}).filter(([, value]) => value !== undefined);
+      const request: QuestionRequest = {
+        ...options,
+        ...Object.fromEntries(set),
+        outcomes: options.outcomes,
+        content: output,
+      };
+      request.kind ??= kind;
+      if (named !== undefined) request.channels = [named, ...(request.channels ?? [])];
+      return learningOf(context).revise(request, context, model);
+    },
+  };
+  if (typeof options.learn === "object" && options.learn.strict) {
+    review.beforeListeners = (question, context) => learningOf(context).distil(question, context, model);
+  }
+  return { review, channel };
+}
+
+/** An answer given at once takes the same path as one given days later. */
+function providerChannel(name: string, provider: Provider): Channel {
+  return {
+    name,
+    onlyWhenNamed: true,
+    blocking: true,
+    async deliver(delivery: Delivery): Promise<DeliveryResult> {
+      const result = await provider(delivery);
+      if (result === undefined || result === null) return {};
+      if (typeof result === "object" && "pending" in result) return { receipt: toPlainJson(result.pending) };
+      await delivery.answer(result).catch((error: unknown) => {
+        if (!isHandraiseError(error, "already_settled")) throw error;
+      });
+      return {};
+    },
+  };
+}

@@ -1,0 +1,31 @@
+import { endsWithin, keepingAlive } from "../base/clock.js";
+import type { HubParts } from "./parts.js";
+
+/** Runs and jobs cause each other, so this goes round until neither has anything in hand. */
+async function finishWork({ foundation, runs }: HubParts): Promise<boolean> {
+  let hadWork = false;
+  while ((await runs.engine.finishHeld()) || (await foundation.jobs.finishCaused())) hadWork = true;
+  return hadWork;
+}
+
+export function whenIdle(parts: HubParts): Promise<void> {
+  const settle = async (): Promise<void> => {
+    await finishWork(parts);
+    do await parts.foundation.jobs.runDue();
+    while (await finishWork(parts));
+  };
+  return keepingAlive(settle());
+}
+
+export async function shutDown(parts: HubParts, timeoutMs: number): Promise<void> {
+  const { jobs, store } = parts.foundation;
+  const drain = async (): Promise<void> => {
+    await jobs.stopTaking();
+    await finishWork(parts);
+  };
+  await endsWithin(drain(), timeoutMs);
+  jobs.stop();
+  await parts.runs.engine.stop();
+  parts.closing.abort();
+  await store.close();
+}

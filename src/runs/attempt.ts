@@ -1,0 +1,216 @@
+import { parseDuration } from "../base/duration.js";
+import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
+import { decodeValue, encodeValue } from "../base/values.js";
+import type { ReadyQuestion } from "../questions/lifecycle.js";
+import { refuseUnknownFields } from "../questions/prepare.js";
+import { toRecord } from "../questions/stored-question.js";
+import type { Firing } from "./head.js";
+import { loadReviews, loadUpTo } from "./journal.js";
+import { JournalledCalls, originOf } from "./journalled-calls.js";
+import type { Review, StepDefinition } from "./program.js";
+import type { RunHandle } from "./run-host.js";
+import { changesIn } from "./state-changes.js";
+import type { Feedback, StepContext } from "./step-context.js";
+import { INTERNALS, type StepInternals } from "./step-services.js";
+import { Suspension } from "./suspension.js";
+import { View } from "./view.js";
+
+/** One try at the current phase of a firing. It ends once: by a result, an error, a timeout, a wait, or being dropped. */
+export class Attempt {
+  private readonly suspension: Suspension;
+  private readonly cleanUps: Array<() => unknown> = [];
+  private aborter: AbortController | undefined;
+  private abortReason: unknown;
+  private state: Record<string, unknown> | undefined;
+
+  /** `ended` is called after the run's progress has taken the result. */
+  constructor(
+    private readonly run: RunHandle,
+    private readonly firing: Firing,
+    private readonly ended: () => void,
+  ) {
+    this.suspension = new Suspension(run.host.foundation.clock, (waits) =>
+      this.end(() => run.progress.wait(firing, waits)),
+    );
+  }
+
+  start(): void {
+    const { progress } = this.run;
+    this.perform().catch((error: unknown) => this.end(() => progress.retryOrFail(this.firing, error)));
+  }
+
+  notice(id: string): void {
+    this.suspension.notice(id);
+  }
+
+  /** The run is no longer this process's to continue. Whatever the step still does is ignored. */
+  drop(reason: HandraiseError): void {
+    if (this.suspension.isOver) return;
+    this.leave();
+    this.abort(reason);
+  }
+
+  private async perform(): Promise<void> {
+    const { firing, run } = this;
+    const { progress, host } = run;
+    const step = progress.program.step(firing.step);
+    if (!step || (firing.phase === "draft" && !step.review)) throw missing(progress.program.name, firing);
+    if (firing.phase === "done") return this.end(() => progress.finish(firing));
+    const snapshot =
+      progress.snapshotOf(firing) ?? View.empty.with(await loadUpTo(host.foundation.store, run.row.id, firing.asOf));
+    if (this.suspension.isOver) return;
+    const context = this.contextOn(snapshot);
+    if (firing.phase === "body") return this.performBody(step, context, snapshot);
+    if (firing.phase === "draft" && step.review) {
+      const ready = await this.prepareQuestion(step.review, firing.output ?? "null", context);
+      return this.end(() => progress.ask(firing, ready));
+    }
+    const question = await host.services.questions.lifecycle.load(firing.question ?? "");
+    if (question.status === "decided") await step.review?.beforeListeners?.(toRecord(question), context);
+    this.end(() => progress.finish(firing));
+  }
+
+  private async performBody(step: StepDefinition, context: StepContext, snapshot: View): Promise<void> {
+    const { firing } = this;
+    const { progress, host } = this.run;
+    const { limits } = host.foundation;
+    host.emitter.emit("step.started", () => ({ ...progress.about(firing), attempt: firing.attempt }));
+    const cancelTimeout =
+      step.timeout === undefined ? undefined : this.limitTime(parseDuration(step.timeout, "timeout"));
+    const value = await step.run(context);
+    cancelTimeout?.();
+    if (this.suspension.isOver) return;
+    try {
+      const output = encodeValue(value ?? null, `The output of "${firing.step}"`, limits);
+      const changes = this.state ? changesIn(this.state, snapshot, limits) : new Map<string, string>();
+      const { review } = step;
+      // Made now, the question shares the step's commit. If that fails, the draft phase tries again and reports it.
+      const isQuick = review && !review.slow;
+      const ready = isQuick ? await this.prepareQuestion(review, output, context).catch(() => undefined) : undefined;
+      this.end(() => {
+        progress.finishBody(firing, output, changes, snapshot, review !== undefined);
+        progress.writes.leftovers.push(...this.suspension.awaited);
+        if (ready) progress.ask(firing, ready);
+      });
+    } catch (error) {
+      // The step's work is done, so running it again would not help.
+      this.end(() => progress.fail(firing, error));
+    }
+  }
+
+  private async prepareQuestion(review: Review, output: string, context: StepContext): Promise<ReadyQuestion> {
+    const { run, firing } = this;
+    const previousId = run.progress.head.asked.find(([step]) => step === firing.step)?.[1];
+    const request = await review.question(decodeValue(output), context);
+    return run.host.services.questions.lifecycle.prepare(request, { ...originOf(run, firing), previousId });
+  }
+
+  private limitTime(milliseconds: number): () => void {
+    const { firing } = this;
+    const { clock } = this.run.host.foundation;
+    const cancel = clock.at(clock.now() + milliseconds, () => {
+      const error = new HandraiseError(
+        "timeout",
+        `The step "${firing.step}" did not finish within ${milliseconds} ms.`,
+      );
+      this.end(() => this.run.progress.retryOrFail(firing, error));
+      this.abort(error);
+    });
+    this.cleanUps.push(cancel);
+    return cancel;
+  }
+
+  private end(apply: () => void): void {
+    if (this.suspension.isOver) return;
+    this.leave();
+    try {
+      apply();
+    } catch (error) {
+      this.run.progress.fail(this.firing, error);
+    }
+    this.ended();
+  }
+
+  private leave(): void {
+    this.suspension.end();
+    for (const cleanUp of this.cleanUps.splice(0).reverse()) void this.runCleanUp(cleanUp);
+  }
+
+  private async runCleanUp(cleanUp: () => unknown): Promise<void> {
+    try {
+      await cleanUp();
+    } catch (error) {
+      const message = `Cleaning up after the step "${this.firing.step}" failed: ${messageOf(error)}`;
+      if (!isHandraiseError(error, "closed")) this.run.host.foundation.log.warn({ runId: this.run.row.id }, message);
+    }
+  }
+
+  private abort(reason: unknown): void {
+    this.abortReason = reason;
+    this.aborter?.abort(reason);
+  }
+
+  /** Values are decoded on first use, since most steps read few of them. */
+  private contextOn(snapshot: View): StepContext {
+    const { run, firing, suspension } = this;
+    const idempotencyKey = `${run.row.id}-${firing.id}`;
+    const calls = new JournalledCalls(run, firing, suspension, idempotencyKey);
+    const internals: StepInternals = { services: run.host.services, ask: (request, name) => calls.ask(request, name) };
+    const state = (): Record<string, unknown> => {
+      this.state ??= snapshot.state();
+      return this.state;
+    };
+    const signal = (): AbortSignal => {
+      this.aborter ??= new AbortController();
+      if (this.abortReason) this.aborter.abort(this.abortReason);
+      return this.aborter.signal;
+    };
+    let outputs: Record<string, unknown> | undefined;
+    const context: StepContext & { [INTERNALS]: StepInternals } = {
+      ...run.progress.about(firing),
+      input: firing.input === undefined ? undefined : decodeValue(firing.input),
+      idempotencyKey,
+      attempt: firing.attempt,
+      get state() {
+        return state();
+      },
+      get outputs() {
+        outputs ??= snapshot.outputs();
+        return outputs;
+      },
+      get lastFeedback() {
+        return snapshot.lastFeedback();
+      },
+      get signal() {
+        return signal();
+      },
+      feedbackHistory: () =>
+        suspension.busy(async () => {
+          await run.persist();
+          const entries = await loadReviews(run.host.foundation.store, run.row.id, snapshot.seq);
+          return entries.map(({ data }) => decodeValue<Feedback>(data ?? "null"));
+        }),
+      once: (name, work) => calls.once(name, work),
+      sleep: (duration) => calls.sleep(duration),
+      askAndWait: (async ({ name, ...question }) => {
+        refuseUnknownFields(question);
+        // A key only names the call here: a question of a run is never shared with another.
+        const { key, ...rest } = question as typeof question & { key?: string };
+        return calls.ask(rest, name ?? key);
+      }) as StepContext["askAndWait"],
+      runFlow: ((flow, inputs) => calls.runFlow(flow, inputs)) as StepContext["runFlow"],
+      onLeave: (cleanUp) => {
+        if (suspension.isOver) void this.runCleanUp(cleanUp);
+        else this.cleanUps.push(cleanUp);
+      },
+      [INTERNALS]: internals,
+    };
+    return context;
+  }
+}
+
+function missing(flow: string, { step, phase }: Firing): HandraiseError {
+  const what = phase === "body" ? "step" : "gate";
+  const message = `The flow "${flow}" no longer has the ${what} "${step}". Restore it and retry the run; its answers are kept.`;
+  return new HandraiseError("step_missing", message);
+}

@@ -1,0 +1,189 @@
+import { type Deferred, deferred } from "../base/deferred.js";
+import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
+import { loadQuestion } from "../questions/question-table.js";
+import { type StoredQuestion, toRecord } from "../questions/stored-question.js";
+import { Attempt } from "./attempt.js";
+import { type Firing, type Head, wakeTime } from "./head.js";
+import { loadEntries } from "./journal.js";
+import type { Program } from "./program.js";
+import { commitProgress } from "./run-commit.js";
+import type { RunHandle, RunHost } from "./run-host.js";
+import { RunProgress } from "./run-progress.js";
+import { idsIn, type RunRow } from "./run-table.js";
+import type { RunStatus } from "./types.js";
+import { View } from "./view.js";
+
+/** A shorter backoff is sat out in the process, so that `start` and `answer` see the retry through. */
+const LONGEST_HELD_BACKOFF_MS = 30_000;
+
+/** Executes one run for as long as this process holds it: until it waits, ends or is lost. */
+export class Driver implements RunHandle {
+  progress!: RunProgress;
+  private readonly attempts = new Map<Firing, Attempt>();
+  private readonly inbox: string[] = [];
+  private readonly noticed = new Set<string>();
+  private readonly read = new Set<string>();
+  private readonly settled = new Map<string, StoredQuestion>();
+  private nextCommit: Deferred<void> | undefined;
+  private poked: Deferred<void> | undefined;
+  private quiet: Deferred<void> | undefined;
+  private mustCommit = false;
+  private confirmedAt = performance.now();
+  private dropped: HandraiseError | undefined;
+
+  constructor(
+    readonly host: RunHost,
+    public row: RunRow,
+  ) {
+    this.notice(row.mail);
+  }
+
+  /** Resolves with the run's view when it has come to rest, and with nothing when it was lost. */
+  async drive(known: { program?: Program; view?: View }): Promise<View | undefined> {
+    try {
+      const program = known.program ?? (await this.host.programs.forRun(this.row));
+      const head: Head = JSON.parse(this.row.head);
+      const isCurrent = known.view?.seq === head.live.reduce((most, seq) => Math.max(most, seq), 0);
+      const view =
+        (isCurrent && known.view) ||
+        View.empty.with(await loadEntries(this.host.foundation.store, this.row.id, head.live));
+      this.progress = new RunProgress(this.row.id, program, head, view, this.host);
+      this.progress.output = this.row.output;
+      while (this.row.status === "running" && !this.dropped) await this.turn();
+      return this.dropped ? undefined : this.progress.view;
+    } catch (error) {
+      this.drop(isHandraiseError(error) ? error : new HandraiseError("internal", messageOf(error), { cause: error }));
+      if (isHandraiseError(error, "aborted")) return undefined;
+      throw error;
+    } finally {
+      this.quiet ??= deferred();
+      this.quiet.resolve();
+    }
+  }
+
+  /** Takes the run's mail as some transaction saw it, with the question that has just joined it, if at hand. */
+  notice(mail: string, question?: StoredQuestion): void {
+    if (question) this.settled.set(question.id, question);
+    for (const id of idsIn(mail)) {
+      if (this.noticed.has(id)) continue;
+      this.noticed.add(id);
+      this.inbox.push(id);
+      this.poke();
+    }
+  }
+
+  persist(): Promise<void> {
+    this.nextCommit ??= deferred();
+    this.requestCommit();
+    return this.nextCommit.promise;
+  }
+
+  /** Renews the lease of a run that has been busy for a while, which also finds new mail and a cancellation. */
+  keepAlive(olderThanMs: number): void {
+    if (performance.now() - this.confirmedAt >= olderThanMs) this.requestCommit();
+  }
+
+  /** Resolves when the run has come to rest, or only time can move it. */
+  whenQuiet(): Promise<void> {
+    this.quiet ??= deferred();
+    this.poke();
+    return this.quiet.promise;
+  }
+
+  drop(reason: HandraiseError): void {
+    this.dropped ??= reason;
+    for (const attempt of this.attempts.values()) attempt.drop(reason);
+    this.poke();
+  }
+
+  private async turn(): Promise<void> {
+    const id = this.inbox.shift();
+    if (id !== undefined) return this.readMail(id);
+    const { head } = this.progress;
+    const { clock, store } = this.host.foundation;
+    const now = clock.now();
+    const due = head.error ? [] : head.firings.filter((firing) => !this.attempts.has(firing) && isDue(firing, now));
+    const isHeld =
+      !head.error &&
+      head.firings.some(({ waits }) => waits?.backoff && (waits.until ?? 0) - now <= LONGEST_HELD_BACKOFF_MS);
+    if (due.length === 0 && this.attempts.size === 0 && !isHeld) return this.commit(restingStatus(head));
+    // A process that was frozen must learn that it lost the run before it starts a step.
+    if (due.length > 0) this.keepAlive(store.leaseMs / 2);
+    if (this.mustCommit) return this.commit("running");
+    if (due.length === 0) return this.idle();
+    for (const firing of due) this.launch(firing);
+  }
+
+  /**
+   * A gate's result needs no commit before its listeners start. The decision and the order of the mail are on disk
+   * already, so after a crash the same steps start again, with the same idempotency keys.
+   */
+  private async readMail(id: string): Promise<void> {
+    const { head } = this.progress;
+    const gate = head.firings.find(({ phase, question }) => phase === "review" && question === id);
+    if (gate) {
+      const question = this.settled.get(id) ?? (await loadQuestion(this.host.foundation.store, id));
+      this.progress.review(gate, toRecord(question));
+    }
+    for (const firing of head.firings) if (firing.waits?.on.includes(id)) firing.waits = undefined;
+    for (const attempt of this.attempts.values()) attempt.notice(id);
+    this.settled.delete(id);
+    this.read.add(id);
+  }
+
+  private launch(firing: Firing): void {
+    if (this.dropped) return;
+    firing.waits = undefined;
+    const attempt = new Attempt(this, firing, () => {
+      this.attempts.delete(firing);
+      this.requestCommit();
+    });
+    this.attempts.set(firing, attempt);
+    attempt.start();
+  }
+
+  private async idle(): Promise<void> {
+    const { head } = this.progress;
+    const time = head.error ? null : wakeTime(head);
+    const cancel = time === null ? undefined : this.host.foundation.clock.at(time, () => this.whenQuiet());
+    if (this.attempts.size === 0) {
+      this.quiet?.resolve();
+      this.quiet = undefined;
+    }
+    this.poked = deferred();
+    await this.poked.promise;
+    cancel?.();
+  }
+
+  private async commit(status: RunStatus): Promise<void> {
+    const waiting = this.nextCommit;
+    const startedAt = performance.now();
+    this.nextCommit = undefined;
+    this.mustCommit = false;
+    this.row = await commitProgress(this.host, { row: this.row, progress: this.progress, status, read: this.read });
+    this.confirmedAt = startedAt;
+    // A child run that failed and was retried ends a second time, under the same id.
+    for (const id of this.read) this.noticed.delete(id);
+    this.read.clear();
+    this.notice(this.row.mail);
+    waiting?.resolve();
+  }
+
+  private requestCommit(): void {
+    this.mustCommit = true;
+    this.poke();
+  }
+
+  private poke(): void {
+    this.poked?.resolve();
+  }
+}
+
+function isDue({ waits, failed }: Firing, now: number): boolean {
+  return failed === undefined && (waits === undefined || (waits.until !== undefined && waits.until <= now));
+}
+
+function restingStatus({ error, firings }: Head): RunStatus {
+  if (error) return "failed";
+  return firings.length === 0 ? "completed" : "waiting";
+}

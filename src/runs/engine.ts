@@ -1,0 +1,272 @@
+import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
+import { decodeValue } from "../base/values.js";
+import type { StoredQuestion } from "../questions/stored-question.js";
+import type { Transaction } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
+import { Driver } from "./driver.js";
+import { Emitter } from "./emitter.js";
+import { Holder } from "./holder.js";
+import { writeEntries } from "./journal.js";
+import type { NewRun } from "./new-run.js";
+import type { Program } from "./program.js";
+import { Programs, type ProgramsOptions } from "./programs.js";
+import type { RunHost } from "./run-host.js";
+import { findRun, insertRun, lockRun, type RunRow, updateRun } from "./run-table.js";
+import type { StepServices } from "./step-services.js";
+import type { View } from "./view.js";
+import { ViewCache } from "./view-cache.js";
+
+/** How soon another process looks whether a run's holder is still at work. */
+const CHECK_ON_HOLDER_MS = 2000;
+const HEARTBEAT_MS = 500;
+const DISCOVER_EVERY_MS = 2000;
+
+/** Runs inside the transaction in which a run completes, fails or is cancelled. */
+export type RunObserver = (tx: Transaction, row: RunRow) => void | Promise<void>;
+
+/** Decides which process holds each run, and starts a driver for those that this one holds. */
+export class Engine implements RunHost {
+  readonly foundation: Foundation;
+  readonly emitter: Emitter;
+  readonly programs: Programs;
+  readonly observers: RunObserver[] = [];
+  private readonly holder = new Holder();
+  private readonly drivers = new Map<string, { driver: Driver; done: Promise<void> }>();
+  private readonly views = new ViewCache();
+  private readonly timers: NodeJS.Timeout[] = [];
+  private readonly reported = new Set<string>();
+
+  constructor(
+    readonly services: StepServices,
+    options: Omit<ProgramsOptions, "onFlow">,
+  ) {
+    this.foundation = services.foundation;
+    this.emitter = new Emitter(this.foundation.log);
+    this.programs = new Programs(this.foundation.store, {
+      ...options,
+      onFlow: (name, program) => this.offer(name, program),
+    });
+    services.questions.lifecycle.seams.observers.push((tx, { type, question }) =>
+      type === "settled" && question.runId !== null ? this.post(tx, question.runId, question.id, question) : undefined,
+    );
+  }
+
+  async start(): Promise<void> {
+    const beat = (): void => {
+      for (const { driver } of this.drivers.values()) driver.keepAlive(HEARTBEAT_MS);
+    };
+    this.timers.push(setInterval(beat, HEARTBEAT_MS).unref());
+    if (this.foundation.jobs.mode !== "all") return;
+    await this.programs.discover();
+    // A fault here is reported by the jobs, which use the same store.
+    this.timers.push(setInterval(() => this.programs.discover().catch(() => {}), DISCOVER_EVERY_MS).unref());
+  }
+
+  /** Stores a new run and starts it. False when its key is taken. */
+  async insert(tx: Transaction, { row: planned, program, entries, view }: NewRun): Promise<boolean> {
+    const isHere = this.foundation.jobs.mode !== "none";
+    const row = isHere ? this.claimed(planned) : planned;
+    if (!(await insertRun(tx, row))) return false;
+    writeEntries(tx, row.id, entries);
+    this.foundation.audit.append(tx, { type: "run.started", runId: row.id, actor: row.owner });
+    tx.afterCommit(() => this.emitter.emit("run.started", () => ({ runId: row.id, flow: row.flow })));
+    this.handOver(tx, row, { program, view });
+    return true;
+  }
+
+  /** Makes a locked run running again, here if this process can, and otherwise wherever its job is taken. */
+  wake(tx: Transaction, resting: RunRow, question?: StoredQuestion): void {
+    const { jobs, clock } = this.foundation;
+    const running: RunRow = { ...resting, status: "running", wakes_at: null, error: null, updated_at: clock.now() };
+    const canRun = this.programs.mayRun(running);
+    const hasRoom = jobs.mode === "caused" || (jobs.mode === "all" && this.drivers.size < jobs.concurrency);
+    const row = canRun && hasRoom ? this.claimed(running) : { ...running, holder: null, fence: running.fence + 1 };
+    updateRun(tx, row);
+    this.handOver(tx, row, {}, question);
+    if (!canRun && jobs.mode === "all") {
+      const message = `This process does not have the flow "${row.flow}". Its answers are stored, and its runs are left to a process that has it.`;
+      tx.afterCommit(() => this.reportOnce(row, message));
+    }
+  }
+
+  async cameToRest(tx: Transaction, row: RunRow): Promise<void> {
+    const { id: runId, flow, status } = row;
+    if (row.wakes_at === null) tx.dequeue(jobKey(row));
+    else this.schedule(tx, row, row.wakes_at);
+    const error = JSON.parse(row.error ?? "null");
+    tx.afterCommit(() => {
+      const output = (): unknown => decodeValue(row.output ?? "null");
+      if (status === "completed") this.emitter.emit("run.completed", () => ({ runId, flow, output: output() }));
+      else if (status === "failed") this.emitter.emit("run.failed", () => ({ runId, flow, error }));
+      else this.emitter.emit(status === "waiting" ? "run.waiting" : "run.cancelled", () => ({ runId, flow }));
+    });
+    if (status === "waiting") return;
+    if (status !== "cancelled") {
+      const data = error ? { code: error.code, step: error.step } : undefined;
+      this.foundation.audit.append(tx, { type: `run.${status}`, runId, data });
+    }
+    for (const observer of this.observers) await observer(tx, row);
+    if (row.parent_id !== null) await this.post(tx, row.parent_id, runId);
+  }
+
+  /** Takes a run over if it is due and nobody is at work on it. Throws `flow_unavailable` if it could not be run here. */
+  async takeOver(known: RunRow): Promise<void> {
+    const { store, clock } = this.foundation;
+    const program = await this.programs.forRun(known);
+    await store.transaction(async (tx) => {
+      const row = await lockRun(tx, known.id);
+      if (!row) return;
+      if (this.isUnattended(row) && this.foundation.jobs.mode !== "none") {
+        const taken = this.claimed({ ...row, status: "running", wakes_at: null, updated_at: clock.now() });
+        updateRun(tx, taken);
+        if (row.holder !== null) this.foundation.audit.append(tx, { type: "run.recovered", runId: row.id });
+        this.handOver(tx, taken, { program });
+      } else this.keepScheduled(tx, row);
+    });
+  }
+
+  isUnattended({ id, status, wakes_at, holder, lease_until }: RunRow): boolean {
+    const now = this.foundation.clock.now();
+    if (status === "waiting") return wakes_at !== null && wakes_at <= now;
+    if (status !== "running") return false;
+    if (holder === this.holder.id && this.drivers.has(id)) return false;
+    return holder === null || !this.holder.isAtWork(holder, lease_until ?? 0, now);
+  }
+
+  /** What this process is doing for a run or its children, if anything. */
+  workOn(rootId: string): Promise<void> | undefined {
+    const own = this.drivers.get(rootId);
+    if (own) return own.done;
+    for (const { driver, done } of this.drivers.values()) if (driver.row.root_id === rootId) return done;
+    return this.foundation.jobs.holding(rootId);
+  }
+
+  /** Resolves when the runs held here have come to rest. Says whether there were any. */
+  async finishHeld(): Promise<boolean> {
+    const hadWork = this.drivers.size > 0;
+    while (this.drivers.size > 0) await Promise.allSettled([...this.drivers.values()].map(({ done }) => done));
+    return hadWork;
+  }
+
+  drop(id: string, reason: HandraiseError): void {
+    this.drivers.get(id)?.driver.drop(reason);
+  }
+
+  /** Aborts the steps still under way, and frees their runs for other processes. */
+  async stop(): Promise<void> {
+    for (const timer of this.timers) clearInterval(timer);
+    const rows = [...this.drivers.values()].map(({ driver }) => driver.row);
+    for (const { id } of rows) this.drop(id, new HandraiseError("closed", "The hub is closing."));
+    await Promise.all(rows.map((row) => this.release(row, 0)));
+  }
+
+  private offer(flow: string, program?: Program): void {
+    for (const channel of program?.channels ?? []) this.services.questions.outbox.add(channel);
+    this.foundation.jobs.handle<string>(taskOf({ flow }), (id) => this.onJob(id));
+  }
+
+  /** Its next time is always set under the run's lock, never by returning one, which could undo a newer job. */
+  private async onJob(id: string): Promise<undefined> {
+    const { store } = this.foundation;
+    const row = await findRun(store, id);
+    if (!row) return;
+    const wasHeld = this.drivers.has(id);
+    try {
+      await this.takeOver(row);
+    } catch (error) {
+      if (!isHandraiseError(error, "flow_unavailable")) throw error;
+      this.reportOnce(row, error.message);
+      await store.transaction(async (tx) => this.keepScheduled(tx, (await lockRun(tx, id)) ?? row));
+    }
+    if (!wasHeld) await this.drivers.get(id)?.driver.whenQuiet();
+  }
+
+  /** Tells a run that a question or a child run of it has ended. */
+  private async post(tx: Transaction, runId: string, id: string, question?: StoredQuestion): Promise<void> {
+    const row = await lockRun(tx, runId);
+    if (!row || row.status === "completed" || row.status === "cancelled") return;
+    const mail = row.mail + id;
+    if (row.status === "waiting") return this.wake(tx, { ...row, mail }, question);
+    tx.write("UPDATE runs SET mail = ? WHERE id = ?", [mail, runId]);
+    tx.afterCommit(() => this.drivers.get(runId)?.driver.notice(mail, question));
+  }
+
+  private claimed(row: RunRow): RunRow {
+    const { clock, store } = this.foundation;
+    return { ...row, holder: this.holder.id, lease_until: clock.now() + store.leaseMs, fence: row.fence + 1 };
+  }
+
+  /** A run that this process has claimed starts after the commit, and its job is only the safety net. */
+  private handOver(
+    tx: Transaction,
+    row: RunRow,
+    known: { program?: Program; view?: View },
+    question?: StoredQuestion,
+  ): void {
+    const isHere = row.holder === this.holder.id;
+    this.schedule(tx, row, this.foundation.clock.now() + (isHere ? CHECK_ON_HOLDER_MS : 0));
+    if (isHere) tx.afterCommit(() => this.launch(row, known, question));
+  }
+
+  private keepScheduled(tx: Transaction, row: RunRow): void {
+    const soon = this.foundation.clock.now() + CHECK_ON_HOLDER_MS;
+    if (row.status === "running") this.schedule(tx, row, soon);
+    else if (row.wakes_at !== null) this.schedule(tx, row, this.isUnattended(row) ? soon : row.wakes_at);
+  }
+
+  private schedule(tx: Transaction, row: RunRow, runAt: number): void {
+    tx.enqueue({ task: taskOf(row), key: jobKey(row), payload: row.id, runAt, failures: 0 });
+  }
+
+  private launch(row: RunRow, known: { program?: Program; view?: View }, question?: StoredQuestion): void {
+    const driver = new Driver(this, row);
+    driver.notice("", question);
+    const drive = async (): Promise<void> => {
+      try {
+        const view = await driver.drive({ program: known.program, view: known.view ?? this.views.take(row.id) });
+        if (view && driver.row.status === "waiting") this.views.put(row.id, view);
+      } catch (error) {
+        await this.release(driver.row, isHandraiseError(error, "flow_unavailable") ? 0 : CHECK_ON_HOLDER_MS);
+        throw error;
+      } finally {
+        if (this.drivers.get(row.id)?.driver === driver) this.drivers.delete(row.id);
+      }
+    };
+    // Deferred, so that no step runs inside the store's commit callbacks.
+    const done = Promise.resolve().then(drive);
+    this.drivers.set(row.id, { driver, done });
+    done.catch((error: unknown) => {
+      const isKnown = isHandraiseError(error, "closed") || isHandraiseError(error, "flow_unavailable");
+      if (!isKnown)
+        this.foundation.log.error(
+          { runId: row.id },
+          `Run ${row.id} was interrupted and will be resumed: ${messageOf(error)}`,
+        );
+    });
+  }
+
+  /** If this fails too, the lease runs out and the job does the same. */
+  private async release(held: RunRow, delay: number): Promise<void> {
+    const { store, clock } = this.foundation;
+    const releasing = store.transaction(async (tx) => {
+      const row = await lockRun(tx, held.id);
+      if (row?.fence !== held.fence || row.status !== "running") return;
+      updateRun(tx, { ...row, holder: null, lease_until: null, fence: row.fence + 1 });
+      this.schedule(tx, row, clock.now() + delay);
+    });
+    await releasing.catch(() => {});
+  }
+
+  private reportOnce({ id, flow }: RunRow, message: string): void {
+    if (!this.reported.has(flow)) this.foundation.log.warn({ runId: id, flow }, message);
+    this.reported.add(flow);
+  }
+}
+
+function taskOf({ flow }: Pick<RunRow, "flow">): string {
+  return `run:${flow}`;
+}
+
+function jobKey({ id }: RunRow): string {
+  return `run:${id}`;
+}

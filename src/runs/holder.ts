@@ -1,0 +1,54 @@
+import { createHash, randomBytes } from "node:crypto";
+import { readFileSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
+
+/** How long past its lease a process that is known to be running keeps a run. Its step may just be blocking. */
+const PATIENCE_WITH_A_BUSY_PROCESS_MS = 600_000;
+
+/** Names one hub as `machine.pid.start.nonce`, and judges whether other hubs are still at work. */
+export class Holder {
+  private readonly machine = machineId();
+  readonly id = [this.machine, process.pid, processInfo(process.pid)?.start ?? "", randomBytes(4).toString("hex")].join(
+    ".",
+  );
+
+  /** On this machine the process itself is looked at, so a killed one is replaced at once. Elsewhere the lease decides. */
+  isAtWork(holder: string, leaseUntil: number, now: number): boolean {
+    const [machine, pid, start] = holder.split(".");
+    if (machine !== this.machine || holder === this.id) return now < leaseUntil;
+    if (!exists(Number(pid))) return false;
+    const info = processInfo(Number(pid));
+    if (!info || info.state === "T" || info.state === "t") return now < leaseUntil;
+    return info.start === start && info.state !== "Z" && now < leaseUntil + PATIENCE_WITH_A_BUSY_PROCESS_MS;
+  }
+}
+
+/** Containers may share a host name and still not see each other's processes. */
+function machineId(): string {
+  const boot = quietly(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8"));
+  const namespace = quietly(() => readlinkSync("/proc/self/ns/pid"));
+  return createHash("sha256").update(`${hostname()} ${boot} ${namespace}`).digest("hex").slice(0, 12);
+}
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== "ESRCH";
+  }
+}
+
+/** Only Linux tells. The start time shows when a process id has been used again. */
+function processInfo(pid: number): { state: string; start: string } | undefined {
+  const stat = quietly(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
+  const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return fields && { state: fields[0] ?? "", start: fields[19] ?? "" };
+}
+
+function quietly(read: () => string): string | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

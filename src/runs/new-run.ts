@@ -1,0 +1,65 @@
+import { HandraiseError } from "../base/errors.js";
+import { isRecord } from "../base/options.js";
+import type { Foundation } from "../store/foundation.js";
+import type { Emitter } from "./emitter.js";
+import type { Head } from "./head.js";
+import type { Entry } from "./journal.js";
+import type { Program } from "./program.js";
+import { RunProgress } from "./run-progress.js";
+import type { RunRow } from "./run-table.js";
+import { changesIn } from "./state-changes.js";
+import { View } from "./view.js";
+
+/** A run with checked inputs and its first steps planned, not stored yet. */
+export interface NewRun {
+  row: RunRow;
+  program: Program;
+  entries: Entry[];
+  view: View;
+}
+
+export type Lineage = Partial<
+  Pick<RunRow, "key" | "fingerprint" | "parent_id" | "root_id" | "owner" | "source_hash" | "allow_code">
+>;
+
+export async function planRun(
+  program: Program,
+  inputs: unknown,
+  lineage: Lineage,
+  tools: { foundation: Foundation; emitter: Emitter },
+): Promise<NewRun> {
+  const { newId, clock, limits } = tools.foundation;
+  if (!isRecord(inputs))
+    throw new HandraiseError("invalid_input", `The inputs of "${program.name}" must be a plain object.`);
+  const id = newId("r");
+  const state = await program.initialState(inputs, id);
+  const head: Head = { cursor: null, firings: [], nextFiring: 1, nextSeq: 1, live: [], asked: [] };
+  const progress = new RunProgress(id, program, head, View.empty, tools);
+  progress.begin(changesIn(state, View.empty, limits));
+  const { entries } = progress.takeWrites();
+  const now = clock.now();
+  const row: RunRow = {
+    id,
+    flow: program.name,
+    status: "running",
+    key: null,
+    fingerprint: null,
+    parent_id: null,
+    root_id: id,
+    owner: null,
+    source_hash: null,
+    allow_code: 0,
+    holder: null,
+    lease_until: null,
+    fence: 0,
+    mail: "",
+    wakes_at: null,
+    created_at: now,
+    updated_at: now,
+    error: null,
+    head: JSON.stringify(head),
+    output: progress.output,
+    ...lineage,
+  };
+  return { row, program, entries, view: progress.view };
+}

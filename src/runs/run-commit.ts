@@ -1,0 +1,87 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { HandraiseError, isHandraiseError } from "../base/errors.js";
+import { loadQuestion } from "../questions/question-table.js";
+import type { Transaction } from "../store/contract.js";
+import { wakeTime } from "./head.js";
+import { writeEntries } from "./journal.js";
+import type { RunHost } from "./run-host.js";
+import type { RunProgress, Writes } from "./run-progress.js";
+import { commitRun, idsIn, lockRun, type RunRow } from "./run-table.js";
+import type { RunStatus } from "./types.js";
+
+/** A step's result is worth holding through a database restart: without it the step would have to run again. */
+const OUTAGE_PATIENCE_MS = 30_000;
+const OUTAGE_RETRY_MS = 250;
+
+export interface Commit {
+  /** The row as this process last knew it. */
+  row: RunRow;
+  progress: RunProgress;
+  status: RunStatus;
+  /** Mail that the head already reflects. */
+  read: ReadonlySet<string>;
+}
+
+/** Writes all that has happened in a run since its last commit, if this process still holds it. Gives the new row. */
+export async function commitProgress(host: RunHost, { row, progress, status, read }: Commit): Promise<RunRow> {
+  const { store, clock, closed } = host.foundation;
+  const writes = progress.takeWrites();
+  const { head } = progress;
+  const wanted: RunRow = {
+    ...row,
+    status,
+    head: JSON.stringify(head),
+    wakes_at: status === "waiting" ? wakeTime(head) : null,
+    error: status === "failed" ? JSON.stringify(head.error) : null,
+    output: status === "completed" ? progress.output : null,
+  };
+  const giveUpAt = performance.now() + OUTAGE_PATIENCE_MS;
+  for (;;) {
+    try {
+      return await store.transaction(async (tx) => {
+        const now = clock.now();
+        const written = await writeRow(tx, { ...wanted, updated_at: now, lease_until: now + store.leaseMs }, read);
+        await writeRest(host, tx, written, writes);
+        return written;
+      });
+    } catch (error) {
+      const isOutage = isHandraiseError(error, "store_unavailable") || isHandraiseError(error, "store_locked");
+      if (!isOutage || closed.aborted || performance.now() > giveUpAt) throw error;
+      await delay(OUTAGE_RETRY_MS);
+    }
+  }
+}
+
+/** A run with unread mail stays running, so an answer that arrives as the run parks is never missed. */
+async function writeRow(tx: Transaction, wanted: RunRow, read: ReadonlySet<string>): Promise<RunRow> {
+  for (let stored = wanted.mail; ; ) {
+    const mail = idsIn(stored)
+      .filter((id) => !read.has(id))
+      .join("");
+    const keepsRunning = wanted.status === "running" || (wanted.status === "waiting" && mail !== "");
+    const row: RunRow = keepsRunning
+      ? { ...wanted, mail, status: "running", wakes_at: null }
+      : { ...wanted, mail, holder: null, lease_until: null };
+    if (await commitRun(tx, row, stored)) return row;
+    const current = await lockRun(tx, wanted.id);
+    if (current?.fence !== wanted.fence) throw lostRun(wanted.id);
+    stored = current.mail;
+  }
+}
+
+async function writeRest(host: RunHost, tx: Transaction, row: RunRow, writes: Writes): Promise<void> {
+  const { lifecycle } = host.services.questions;
+  writeEntries(tx, row.id, writes.entries);
+  // First, because a question that autopilot settles at once will wake the run again.
+  if (row.status !== "running") await host.cameToRest(tx, row);
+  for (const question of writes.questions) await lifecycle.insert(tx, question);
+  for (const child of writes.children) await host.insert(tx, child);
+  for (const id of writes.leftovers.filter((leftover) => leftover.startsWith("q"))) {
+    const question = await lifecycle.lock(tx, await loadQuestion(tx, id));
+    if (question.status === "open") await lifecycle.withdraw(tx, question, null, "The step finished without it.");
+  }
+}
+
+export function lostRun(id: string): HandraiseError {
+  return new HandraiseError("aborted", `Run ${id} was cancelled, or taken over by another process.`);
+}

@@ -1,0 +1,28 @@
+import type { Transaction } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
+import type { Emitter } from "./emitter.js";
+import type { NewRun } from "./new-run.js";
+import type { Programs } from "./programs.js";
+import type { RunProgress } from "./run-progress.js";
+import type { RunRow } from "./run-table.js";
+import type { StepServices } from "./step-services.js";
+
+/** What the execution of one run needs from the engine. */
+export interface RunHost {
+  readonly foundation: Foundation;
+  readonly services: StepServices;
+  readonly emitter: Emitter;
+  readonly programs: Programs;
+  insert(tx: Transaction, run: NewRun): Promise<boolean>;
+  /** Does what goes with a run's new status, when it is no longer running. */
+  cameToRest(tx: Transaction, row: RunRow): Promise<void>;
+}
+
+/** What one attempt at a step needs from its run. */
+export interface RunHandle {
+  readonly host: RunHost;
+  readonly row: RunRow;
+  readonly progress: RunProgress;
+  /** Resolves when all that has happened so far is on disk, and never if the run is lost first. */
+  persist(): Promise<void>;
+}

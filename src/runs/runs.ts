@@ -1,0 +1,227 @@
+import { keepingAlive } from "../base/clock.js";
+import { deferred } from "../base/deferred.js";
+import { HandraiseError, isHandraiseError } from "../base/errors.js";
+import { checkName, isRecord, refuseUnknownKeys } from "../base/options.js";
+import { encodeValue, mapFields } from "../base/values.js";
+import { type WaitLimits, waitWithin } from "../base/waiting.js";
+import { loadOfRoot, lockQuestion } from "../questions/question-table.js";
+import type { StoredQuestion } from "../questions/stored-question.js";
+import type { Transaction } from "../store/contract.js";
+import type { Page } from "../store/paging.js";
+import type { Engine, RunObserver } from "./engine.js";
+import type { Head } from "./head.js";
+import { loadEntries } from "./journal.js";
+import { planRun } from "./new-run.js";
+import type { Program } from "./program.js";
+import { digest, type Programs } from "./programs.js";
+import { lostRun } from "./run-commit.js";
+import { clearFailure } from "./run-progress.js";
+import { historyOf, toRun } from "./run-records.js";
+import { branchOf, findRunByKey, listRuns, loadFamily, loadRun, lockRun, type RunRow, updateRun } from "./run-table.js";
+import type { HistoryEntry, Run, RunFilter, StartOptions } from "./types.js";
+import { View } from "./view.js";
+
+const LOOK_AGAIN_MS = 200;
+
+/** The run service. `owner` is the API caller that keys and lists are confined to. */
+export class Runs {
+  readonly programs: Programs;
+  readonly observers: RunObserver[];
+
+  constructor(readonly engine: Engine) {
+    this.programs = engine.programs;
+    this.observers = engine.observers;
+  }
+
+  async start(
+    flow: Program | string,
+    inputs: Record<string, unknown> = {},
+    options: StartOptions = {},
+    owner?: string,
+  ): Promise<Run> {
+    const { store, limits } = this.engine.foundation;
+    refuseUnknownKeys(options, ["key", "from", "wait"], "The options of start", "invalid_input");
+    const program = typeof flow === "string" ? this.programs.named(flow) : flow;
+    this.programs.add(program);
+    const given = options.from === undefined ? inputs : { ...(await this.state(options.from)), ...inputs };
+    const key = options.key === undefined ? null : `${owner ?? ""}\n${checkName(options.key, "key", "invalid_input")}`;
+    const lineage = {
+      key,
+      fingerprint: key && digest(encodeValue([program.name, sorted(inputs)], "The inputs", limits)),
+      owner: owner ?? null,
+      source_hash: this.programs.hashOf(program),
+      allow_code: program.source?.allowCode ? 1 : 0,
+    };
+    const planned = await planRun(program, given, lineage, this.engine);
+    const row = await store.transaction(async (tx) => {
+      this.programs.saveSource(tx, program);
+      return (await this.engine.insert(tx, planned)) ? planned.row : findRunByKey(tx, key);
+    });
+    if (row?.fingerprint !== lineage.fingerprint) {
+      throw new HandraiseError(
+        "key_conflict",
+        `Run ${row?.id} already has this key, with another flow or other inputs. Use a new key.`,
+      );
+    }
+    return options.wait === false ? this.get(row.id) : keepingAlive(this.rest(row, "if able"));
+  }
+
+  async get(id: string): Promise<Run> {
+    return this.recordOf(await loadRun(this.engine.foundation.store, id));
+  }
+
+  /** Newest first. */
+  async list(filter: RunFilter = {}, owner?: string): Promise<Page<Run>> {
+    refuseUnknownKeys(filter, ["status", "flow", "limit", "cursor"], "The filter", "invalid_input");
+    await this.engine.services.questions.lifecycle.expireOverdue();
+    const { items, next } = await listRuns(this.engine.foundation.store, filter, owner);
+    return { items: await Promise.all(items.map((row) => this.recordOf(row))), next };
+  }
+
+  async state(id: string): Promise<Record<string, unknown>> {
+    const { store } = this.engine.foundation;
+    const row = await loadRun(store, id);
+    return View.empty.with(await loadEntries(store, row.id, (JSON.parse(row.head) as Head).live)).state();
+  }
+
+  async history(id: string): Promise<HistoryEntry[]> {
+    const { foundation } = this.engine;
+    const row = await loadRun(foundation.store, id);
+    return historyOf(foundation, branchOf(await loadFamily(foundation.store, row.root_id), row.id));
+  }
+
+  /** Resolves when the run waits or has ended, whichever process is at work on it. */
+  wait(id: string, limits: WaitLimits = {}): Promise<Run> {
+    const { foundation } = this.engine;
+    const rest = async (over?: AbortSignal): Promise<Run> =>
+      this.rest(await loadRun(foundation.store, id), "if able", over);
+    if (limits.timeout === undefined && limits.signal === undefined) return keepingAlive(rest());
+    return waitWithin(limits, foundation, `run ${id}`, rest);
+  }
+
+  /** As `wait`, but an interrupted run whose flow this process lacks is an error. */
+  async resume(id: string): Promise<Run> {
+    return keepingAlive(this.rest(await loadRun(this.engine.foundation.store, id), "must"));
+  }
+
+  /** Retries what failed, in the run and in the runs above and under it. */
+  async retry(id: string, { by, wait = true }: { by?: string; wait?: boolean } = {}): Promise<Run> {
+    const { store, audit } = this.engine.foundation;
+    const known = await loadRun(store, id);
+    await store.transaction(async (tx) => {
+      const family = await this.lockBranch(tx, known.root_id, known.root_id);
+      const status = family.find((row) => row.id === known.id)?.status;
+      if (status !== "failed") throw wrongStatus(known.id, status, "only a failed run can be retried");
+      for (const row of family.filter((member) => member.status === "failed")) {
+        const head: Head = JSON.parse(row.head);
+        clearFailure(head);
+        audit.append(tx, { type: "run.retried", runId: row.id, actor: by });
+        this.engine.wake(tx, { ...row, head: JSON.stringify(head) });
+      }
+    });
+    return wait ? this.resume(known.id) : this.get(known.id);
+  }
+
+  /** Ends a run and its children, and withdraws their questions. */
+  async cancel(id: string, { by, reason }: { by?: string; reason?: string } = {}): Promise<Run> {
+    const { store, audit, clock } = this.engine.foundation;
+    const { lifecycle } = this.engine.services.questions;
+    const known = await loadRun(store, id);
+    await store.transaction(async (tx) => {
+      // Questions first, which is the order in which an answer takes its locks.
+      for (const question of await loadOfRoot(tx, known.root_id, "open")) await lockQuestion(tx, question);
+      const branch = await this.lockBranch(tx, known.root_id, known.id);
+      const unfinished = branch.filter(({ status }) => status !== "completed" && status !== "cancelled");
+      if (unfinished[0]?.id !== known.id) throw wrongStatus(known.id, branch[0]?.status, "it cannot be cancelled");
+      for (const row of unfinished) {
+        const idle = { holder: null, lease_until: null, wakes_at: null, fence: row.fence + 1, updated_at: clock.now() };
+        const cancelled: RunRow = { ...row, ...idle, status: "cancelled", error: null };
+        updateRun(tx, cancelled);
+        audit.append(tx, { type: "run.cancelled", runId: row.id, actor: by, data: { reason } });
+        await this.engine.cameToRest(tx, cancelled);
+        tx.afterCommit(() => this.engine.drop(row.id, lostRun(row.id)));
+      }
+      for (const open of await loadOfRoot(tx, known.root_id, "open")) {
+        if (!unfinished.some((row) => row.id === open.runId)) continue;
+        const question = await lifecycle.lock(tx, open);
+        if (question.status === "open")
+          await lifecycle.withdraw(tx, question, by ?? null, reason ?? "Its run was cancelled.");
+      }
+    });
+    return this.get(known.id);
+  }
+
+  /** Parents first. Each level is read again once its parent is locked, and so can start no more children. */
+  private async lockBranch(tx: Transaction, rootId: string, id: string): Promise<RunRow[]> {
+    const locked = new Map<string, RunRow>();
+    for (let pending = [id]; pending.length > 0; ) {
+      for (const next of pending) {
+        const row = await lockRun(tx, next);
+        if (row) locked.set(next, row);
+      }
+      const family = await loadFamily(tx, rootId);
+      pending = family.filter((row) => locked.has(row.parent_id ?? "") && !locked.has(row.id)).map((row) => row.id);
+    }
+    return [...locked.values()];
+  }
+
+  /** Helps the run along until neither it nor a run above or under it has anything to do. */
+  private async rest({ id, root_id }: RunRow, takeOver: "must" | "if able", over?: AbortSignal): Promise<Run> {
+    const { engine } = this;
+    const { store, jobs } = engine.foundation;
+    for (;;) {
+      try {
+        for (let work = engine.workOn(root_id); work; work = engine.workOn(root_id)) await work;
+        const { family, open } = await this.read(root_id);
+        const unattended = family.filter((row) => engine.isUnattended(row));
+        const isAtRest = unattended.length === 0 && family.every(({ status }) => status !== "running");
+        const row = family.find((member) => member.id === id) ?? (await loadRun(store, id));
+        if (engine.workOn(root_id)) continue;
+        if (isAtRest || over?.aborted) return toRun(row, family, open);
+        if (jobs.mode !== "none") for (const member of unattended) await engine.takeOver(member);
+      } catch (error) {
+        if (takeOver === "must" || !isHandraiseError(error, "flow_unavailable")) throw error;
+      }
+      if (!engine.workOn(root_id)) await this.nextChange();
+    }
+  }
+
+  private async nextChange(): Promise<void> {
+    const changed = deferred();
+    const unsubscribe = this.engine.foundation.store.onChange(changed.resolve);
+    const timer = setTimeout(changed.resolve, LOOK_AGAIN_MS);
+    await changed.promise;
+    clearTimeout(timer);
+    unsubscribe();
+  }
+
+  private async recordOf(row: RunRow): Promise<Run> {
+    if (row.status === "completed" || row.status === "cancelled") return toRun(row);
+    const { family, open } = await this.read(row.root_id);
+    return toRun(family.find(({ id }) => id === row.id) ?? row, family, open);
+  }
+
+  /** Expires any question whose deadline has passed, and then reads again. */
+  private async read(rootId: string): Promise<{ family: RunRow[]; open: StoredQuestion[] }> {
+    const { store, clock } = this.engine.foundation;
+    const family = await loadFamily(store, rootId);
+    const open = family.every(({ status }) => status === "completed") ? [] : await loadOfRoot(store, rootId, "open");
+    const overdue = open.filter(({ deadlineAt }) => deadlineAt !== null && deadlineAt <= clock.now());
+    if (overdue.length === 0) return { family, open };
+    await Promise.all(overdue.map((question) => this.engine.services.questions.lifecycle.current(question)));
+    return this.read(rootId);
+  }
+}
+
+/** Key order must not make equal inputs look different. */
+function sorted(value: unknown, depth = 0): unknown {
+  if (depth > 100) return value;
+  if (Array.isArray(value)) return value.map((item) => sorted(item, depth + 1));
+  if (!isRecord(value)) return value;
+  const ordered = Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return mapFields(ordered, (field) => sorted(field, depth + 1));
+}
+
+function wrongStatus(id: string, status: string | undefined, consequence: string): HandraiseError {
+  return new HandraiseError("wrong_status", `Run ${id} is ${status}, and ${consequence}.`, { details: { status } });
+}
