@@ -1,191 +1,207 @@
-import { isoTime } from "../../base/clock.js";
-import { HandraiseError, messageOf } from "../../base/errors.js";
+import { HandraiseError } from "../../base/errors.js";
 import { checkName } from "../../base/options.js";
-import type { Json } from "../../base/values.js";
-import type { Transaction } from "../../store/contract.js";
+import { type Json, toPlainJson } from "../../base/values.js";
+import type { Reader, Transaction } from "../../store/contract.js";
+import type { Foundation } from "../../store/foundation.js";
 import type { Answering } from "../answering.js";
 import { idsOf, type Lifecycle } from "../lifecycle.js";
+import { loadQuestion } from "../question-table.js";
+import type { QuestionChange } from "../seams.js";
 import type { SettlementWatch } from "../settlement-watch.js";
-import { assigneesOf, type StoredQuestion, toMaskedRecord } from "../stored-question.js";
-import type { Channel } from "./channel.js";
+import { addresseesOf, recipientsOf, type StoredQuestion } from "../stored-question.js";
+import { type Alert, raise } from "./alerts.js";
+import { type AnyChannel, type EventType, isEventChannel, type Recipient } from "./channel.js";
+import { Courier } from "./courier.js";
+import {
+  addClosing,
+  addDelivery,
+  addressOf,
+  type DeliveryRecord,
+  type DeliveryRow,
+  deliveriesOf,
+  parse,
+  skip,
+  taskOf,
+  toDeliveryRecord,
+} from "./delivery-table.js";
+import { Ledger } from "./ledger.js";
+import { Messages } from "./messages.js";
+import { Registry, type Traits } from "./registry.js";
 
-export interface DeliveryRecord {
-  channel: string;
-  person: string | null;
-  /** `skipped`: the question was settled before it went out. */
-  status: "pending" | "sent" | "failed" | "skipped";
-  attempts: number;
-  receipt: Json;
-  error: string | null;
-  updatedAt: string;
+export type { DeliveryRecord } from "./delivery-table.js";
+
+/** A `person` of null is the channel as a whole, which gets the questions that anyone may answer. */
+export type Notice =
+  | { type: "reminder"; person: string | null; questionId: string }
+  | { type: "digest"; person: string | null; questionIds: string[] }
+  | ({ type: "alert" } & Alert);
+
+export interface Contacts {
+  /** Called inside transactions too. */
+  find(reader: Reader, id: string): Promise<Recipient | null>;
+  findByContact(type: string, address: string): Promise<Recipient | null>;
 }
 
-interface DeliveryRow {
-  channel: string;
-  person: string;
-  status: DeliveryRecord["status"];
-  attempts: number;
-  receipt: string | null;
-  error: string | null;
-  updated_at: number;
-}
-type Address = [questionId: string, person: string];
-
-const MOST_ATTEMPTS = 10;
-const ONE_DELIVERY = "question_id = ? AND channel = ? AND person = ?";
-
-/** Stored before told: a delivery commits with its question, and a job sends it. */
+/** Stored before told: a message commits with the change that causes it, and a job sends it. */
 export class Outbox {
-  private readonly channels = new Map<string, Channel>();
+  contacts: Contacts | undefined;
+  readonly registry: Registry;
+  readonly courier: Courier;
+  private readonly foundation: Foundation;
 
-  constructor(
-    private readonly lifecycle: Lifecycle,
-    private readonly answering: Answering,
-    private readonly watch: SettlementWatch,
-  ) {
-    lifecycle.seams.observers.push((tx, { type, question }) => {
-      if (type === "asked" || type === "assigned") return this.plan(tx, question);
-      return type === "settled" ? this.planClosing(tx, question) : undefined;
-    });
+  constructor(lifecycle: Lifecycle, answering: Answering, watch: SettlementWatch) {
+    const { foundation } = lifecycle;
+    this.foundation = foundation;
+    this.registry = new Registry(foundation);
+    const profileOf = async (id: string): Promise<Recipient | null> =>
+      (id && (await this.contacts?.find(foundation.store, id))) || null;
+    const messages = new Messages(lifecycle, answering, watch, profileOf);
+    this.courier = new Courier(foundation, messages, new Ledger(foundation, this.registry));
+    lifecycle.seams.observers.push((tx, change) =>
+      this.registry.isIdle && !change.question.asked.channels ? undefined : this.observe(tx, change),
+    );
   }
 
-  add(channel: Channel): void {
+  /** Whether there is a channel that interrupts people, as far as is known without a query. */
+  get reachesPeople(): boolean {
+    return !this.registry.isIdle && this.registry.lastKnown.some((channel) => !channel.events && isRemote(channel));
+  }
+
+  add(channel: AnyChannel): void {
     const name = checkName(channel?.name, "A channel's name", "invalid_config");
-    if (typeof channel.deliver !== "function") {
+    if (typeof (isEventChannel(channel) ? channel.publish : channel.deliver) !== "function") {
       throw new HandraiseError("invalid_config", `The channel "${name}" needs a deliver function.`);
     }
-    this.channels.set(name, channel);
-    const { jobs } = this.lifecycle.foundation;
-    jobs.handle<Address>(`deliver:${name}`, (address) => this.send(channel, address));
-    jobs.handle<Address>(`close:${name}`, (address) => this.close(channel, address));
+    this.registry.own.set(name, channel);
+    this.foundation.jobs.handle<string>(taskOf(name), (id) => this.courier.attempt(channel, id));
   }
 
+  /** Where a question was sent, or is being sent. */
   async list(questionId: string): Promise<DeliveryRecord[]> {
-    const sql = "SELECT * FROM deliveries WHERE question_id = ? ORDER BY channel, person";
-    const rows = await this.lifecycle.foundation.store.all<DeliveryRow>(sql, [questionId]);
-    return rows.map(({ channel, person, status, attempts, receipt, error, updated_at }) => ({
-      channel,
-      person: person || null,
-      status,
-      attempts,
-      receipt: JSON.parse(receipt ?? "null"),
-      error,
-      updatedAt: isoTime(updated_at),
-    }));
+    const rows = await deliveriesOf(this.foundation.store, questionId);
+    return rows.filter(({ type }) => type === "question" || type === "question.asked").map(toDeliveryRecord);
   }
 
-  private async plan(tx: Transaction, question: StoredQuestion): Promise<void> {
-    const { jobs, clock } = this.lifecycle.foundation;
-    const general = [...this.channels.values()].filter(({ onlyWhenNamed }) => !onlyWhenNamed);
-    const people = question.asked.to === undefined ? ["", ...assigneesOf(question)] : assigneesOf(question);
-    for (const name of question.asked.channels ?? general.map((channel) => channel.name)) {
-      for (const person of people) {
-        const added = await tx.run(
-          `INSERT INTO deliveries (question_id, channel, person, status, attempts, updated_at)
-           VALUES (?, ?, ?, 'pending', 0, ?) ON CONFLICT DO NOTHING`,
-          [question.id, name, person, clock.now()],
-        );
-        const holdsRun = this.channels.get(name)?.blocking ? question.rootId : null;
-        if (added > 0) jobs.enqueue(tx, { ...jobFor("deliver", name, [question.id, person]), holdsRun });
-      }
+  async notify(tx: Transaction, notice: Notice): Promise<void> {
+    if (this.registry.isIdle) return;
+    if (notice.type === "alert") return raise(tx, this.foundation, await this.registry.known(tx), notice);
+    if (notice.type === "reminder") return this.remind(tx, notice.questionId, notice.person ?? "");
+    for (const id of notice.questionIds) await this.send(tx, await loadQuestion(tx, id), [notice.person ?? ""], true);
+  }
+
+  /** `data` is worked out only if some channel wants it. */
+  async runEnded(tx: Transaction, runId: string, data: () => Promise<Json>): Promise<void> {
+    const channels = subscribers(await this.registry.known(tx), "run.ended");
+    if (channels.length === 0) return;
+    const event = { type: "run.ended", questionId: null, runId, payload: await data() } as const;
+    for (const channel of channels) await addDelivery(tx, this.foundation, { ...event, channel });
+  }
+
+  private async observe(tx: Transaction, { type, question }: QuestionChange): Promise<void> {
+    if (type === "settled") return this.close(tx, question);
+    if (type !== "asked" && type !== "assigned") return;
+    const ids = idsOf(question);
+    const people = addresseesOf(question);
+    if (type === "assigned") await this.retireOthers(tx, question, people);
+    const channels = await this.channelsFor(tx, question);
+    if (type === "asked") {
+      const payload = toPlainJson(question.progress.assignments ?? []);
+      for (const channel of subscribers(await this.registry.known(tx), "question.asked"))
+        await addDelivery(tx, this.foundation, { type: "question.asked", ...ids, channel, payload });
+    }
+    for (const { name, blocking } of channels.filter((channel) => !isRemote(channel))) {
+      const message = { type: "question", ...ids, channel: name, holdsRun: blocking ? question.rootId : null } as const;
+      for (const person of people) await addDelivery(tx, this.foundation, { ...message, person });
+    }
+    await this.send(tx, question, recipientsOf(question), false);
+  }
+
+  /** Tells those who have not been told, each in the way that they prefer. */
+  private async send(tx: Transaction, question: StoredQuestion, people: string[], inDigest: boolean): Promise<void> {
+    const channels = (await this.channelsFor(tx, question)).filter(isRemote);
+    if (channels.length === 0 || question.status !== "open") return;
+    const message = { type: "question", ...idsOf(question), inDigest } as const;
+    for (const person of untold(people, await deliveriesOf(tx, question.id), channels)) {
+      const profile = person === "" ? null : await this.contacts?.find(tx, person);
+      for (const route of routesFor(profile?.channels ?? [], channels))
+        await addDelivery(tx, this.foundation, { ...message, ...route, person });
     }
   }
 
-  private async planClosing(tx: Transaction, { id }: StoredQuestion): Promise<void> {
-    const sql = "SELECT channel, person FROM deliveries WHERE question_id = ? AND status = 'sent'";
-    for (const { channel, person } of await tx.all<DeliveryRow>(sql, [id]))
-      this.enqueueClosing(tx, channel, [id, person]);
+  /** The channels for people that may carry this question. One that it names may be in a process unknown to this one. */
+  private async channelsFor(tx: Transaction, { asked }: StoredQuestion): Promise<Traits[]> {
+    const known = await this.registry.known(tx);
+    const chosen = asked.channels
+      ? [...new Set(asked.channels)]
+          .map((wanted) => known.find(({ name }) => name === wanted) ?? { name: wanted, onlyWhenNamed: true })
+          .filter((channel) => channel.name !== INBOX || known.includes(channel))
+      : known.filter(({ onlyWhenNamed }) => !onlyWhenNamed);
+    return chosen.filter(({ events }) => !events);
   }
 
-  private enqueueClosing(tx: Transaction, name: string, address: Address): void {
-    const channel = this.channels.get(name);
-    if (!channel || channel.settled) this.lifecycle.foundation.jobs.enqueue(tx, jobFor("close", name, address));
-  }
-
-  private async send(channel: Channel, address: Address): Promise<{ againAt: number } | undefined> {
-    const { store, clock, audit, log } = this.lifecycle.foundation;
-    const [id, person] = address;
-    const row = await this.row(channel, address);
-    if (row?.status !== "pending") return undefined;
-    const question = await this.lifecycle.load(id);
-    const attempts = row.attempts + 1;
-    let result: Pick<DeliveryRecord, "status" | "receipt" | "error"> = {
-      status: "skipped",
-      receipt: null,
-      error: null,
-    };
-    try {
-      if (question.status === "open")
-        result = { ...result, status: "sent", receipt: await this.deliver(channel, question, person) };
-    } catch (error) {
-      result = {
-        ...result,
-        status: attempts < MOST_ATTEMPTS ? "pending" : "failed",
-        error: messageOf(error).replaceAll("\0", ""),
-      };
-      log.warn({ questionId: id }, `The channel "${channel.name}" did not deliver question ${id}: ${result.error}`);
-    }
-    const { status, receipt, error } = result;
-    await store.transaction(async (tx) => {
-      // Locked, so that either this or the settling transaction sees that there is a message to close.
-      const latest = await this.lifecycle.lock(tx, question);
-      tx.write(
-        `UPDATE deliveries SET status = ?, attempts = ?, receipt = ?, error = ?, updated_at = ? WHERE ${ONE_DELIVERY}`,
-        [status, attempts, JSON.stringify(receipt), error, clock.now(), id, channel.name, person],
-      );
-      if (status === "skipped") return;
-      const data = { channel: channel.name, person: person || null, error: error ?? undefined };
-      audit.append(tx, { type: status === "sent" ? "delivery.sent" : "delivery.failed", ...idsOf(question), data });
-      if (status === "sent" && latest.status !== "open") this.enqueueClosing(tx, channel.name, address);
-    });
-    return status === "pending" ? { againAt: clock.now() + 1000 * 2 ** row.attempts } : undefined;
-  }
-
-  private async deliver(channel: Channel, question: StoredQuestion, person: string): Promise<Json> {
-    const { closed } = this.lifecycle.foundation;
-    const over = new AbortController();
-    const abort = (): void => over.abort();
-    const stopListening = this.watch.listen(question.id, abort);
-    closed.addEventListener("abort", abort);
-    try {
-      const result = await channel.deliver({
-        question: toMaskedRecord(question),
-        person: person || null,
-        idempotencyKey: `${question.id}:${channel.name}:${person}`,
-        signal: over.signal,
-        answer: (given) => {
-          const answer = typeof given === "string" ? { text: given } : given;
-          const by = (typeof given === "string" ? undefined : given.by) ?? (person || channel.name);
-          return this.answering.answer(question.id, { ...answer, by, channel: channel.name });
-        },
-      });
-      return result?.receipt ?? null;
-    } finally {
-      stopListening();
-      closed.removeEventListener("abort", abort);
+  /** Lets go of those who no longer have the question, so that they are told again if it comes back to them. */
+  private async retireOthers(tx: Transaction, { id }: StoredQuestion, people: string[]): Promise<void> {
+    for (const row of await deliveriesOf(tx, id)) {
+      if (!isAsking(row) || row.retired || people.includes(row.person)) continue;
+      tx.write("UPDATE deliveries SET retired = 1 WHERE id = ?", [row.id]);
+      skip(tx, this.foundation, row);
     }
   }
 
-  private async close(channel: Channel, address: Address): Promise<undefined> {
-    const row = await this.row(channel, address);
-    if (!row) return;
-    const question = toMaskedRecord(await this.lifecycle.load(address[0]));
-    await channel.settled?.({ question, person: row.person || null, receipt: JSON.parse(row.receipt ?? "null") });
+  private async close(tx: Transaction, question: StoredQuestion): Promise<void> {
+    const rows = await deliveriesOf(tx, question.id);
+    for (const row of rows.filter(isAsking)) {
+      if (row.status === "pending") skip(tx, this.foundation, row);
+      if (row.closable) await addClosing(tx, this.foundation, row);
+    }
+    const heardOfIt = rows.filter(({ type }) => type === "question.asked").map(({ channel }) => channel);
+    for (const channel of new Set([...subscribers(await this.registry.known(tx), "question.settled"), ...heardOfIt]))
+      await addDelivery(tx, this.foundation, { type: "question.settled", ...idsOf(question), channel });
   }
 
-  private row(channel: Channel, [id, person]: Address): Promise<DeliveryRow | undefined> {
-    return this.lifecycle.foundation.store.get(`SELECT * FROM deliveries WHERE ${ONE_DELIVERY}`, [
-      id,
-      channel.name,
-      person,
-    ]);
+  /** A reminder follows the message that it is about, and replaces one that has not gone out. */
+  private async remind(tx: Transaction, questionId: string, person: string): Promise<void> {
+    const known = await this.registry.known(tx);
+    const theirs = (await deliveriesOf(tx, questionId)).filter((row) => row.person === person && !row.retired);
+    for (const row of theirs) {
+      if (row.type === "reminder" && row.status === "pending") skip(tx, this.foundation, row);
+      if (row.type !== "question" || row.status !== "sent") continue;
+      if (!known.some(({ name, notifies }) => name === row.channel && notifies)) continue;
+      await addDelivery(tx, this.foundation, { ...addressOf(row), type: "reminder", payload: parse(row.receipt) });
+    }
   }
 }
 
-function jobFor(
-  action: "deliver" | "close",
-  channel: string,
-  address: Address,
-): { task: string; key: string; payload: Address } {
-  return { task: `${action}:${channel}`, key: `${action}:${channel}:${address.join(":")}`, payload: address };
+/** Every question is in the inbox already, so choosing it sends nothing. */
+const INBOX = "inbox";
+
+/** Whether preferences and pacing apply: they do not to someone at the terminal, or to a gate's own provider. */
+function isRemote({ blocking, onlyWhenNamed }: Traits): boolean {
+  return !blocking && !onlyWhenNamed;
+}
+
+function isAsking({ type }: DeliveryRow): boolean {
+  return type === "question" || type === "reminder";
+}
+
+function subscribers(channels: Traits[], type: EventType): string[] {
+  return channels.filter(({ events }) => events?.includes(type)).map(({ name }) => name);
+}
+
+function untold(people: string[], rows: DeliveryRow[], channels: Traits[]): string[] {
+  const live = rows.filter(
+    (row) => row.type === "question" && !row.retired && channels.some(({ name }) => name === row.channel),
+  );
+  return people.filter((person) => !live.some((row) => row.person === person));
+}
+
+/** Without a preference, every channel at once. With one, a chain: those preferred, then the rest. */
+function routesFor(preferences: string[], channels: Traits[]): Array<{ channel: string; fallbacks?: string[] }> {
+  const end = preferences.indexOf(INBOX);
+  const preferred = (end < 0 ? preferences : preferences.slice(0, end)).flatMap((wanted) =>
+    channels.filter(({ name, type }) => name === wanted || type === wanted),
+  );
+  if (preferred.length === 0 && end < 0) return channels.map(({ name }) => ({ channel: name }));
+  const [channel, ...fallbacks] = new Set([...preferred, ...(end < 0 ? channels : [])].map(({ name }) => name));
+  return channel === undefined ? [] : [{ channel, fallbacks }];
 }

@@ -1,0 +1,184 @@
+import { HandraiseError, messageOf } from "../base/errors.js";
+import { refuseUnknownKeys } from "../base/options.js";
+import { didYouMean } from "../base/suggest.js";
+import type { AnyChannel, ChannelCheck } from "../questions/delivery/channel.js";
+import {
+  type DeliveryFilter,
+  type DeliveryRecord,
+  type DeliveryRow,
+  listDeliveries,
+  requeue,
+  toDeliveryRecord,
+  UNDELIVERED,
+} from "../questions/delivery/delivery-table.js";
+import type { Questions } from "../questions/questions.js";
+import type { Question } from "../questions/types.js";
+import type { Foundation } from "../store/foundation.js";
+import { Conditions, expandId, type Page } from "../store/paging.js";
+
+/** `hub.channels` */
+export interface Channels {
+  /**
+   * Begins to listen (Socket Mode, IMAP), and to send for processes on this store that lack these channels. A service
+   * that is down is logged and tried again. The connections keep the process alive until the hub closes.
+   */
+  start(): Promise<void>;
+  /** Serves `/channels/NAME/...`. Mount it outside your own authentication. */
+  fetch(request: Request): Promise<Response>;
+  /** Newest first. */
+  deliveries(filter?: DeliveryFilter): Promise<Page<DeliveryRecord>>;
+  /** Tries again now whatever matches and has not gone out. An `id` is sent again even if it has. */
+  replay(filter?: { id?: string; questionId?: string; channel?: string }): Promise<DeliveryRecord[]>;
+  /** Ends the email links and reply addresses of a question or a person. Gives the number ended. */
+  revoke(filter: { questionId?: string; person?: string }): Promise<number>;
+  /** Proves each channel's settings, and sends nothing. */
+  check(): Promise<Array<ChannelCheck & { channel: string }>>;
+  /** Asks a real question that expires in an hour, and resolves after the first attempts to deliver it. */
+  test(options?: { channel?: string; to?: string }): Promise<{ question: Question; deliveries: DeliveryRecord[] }>;
+}
+
+const RENEW_EVERY_MS = 86_400_000;
+
+export class ChannelService implements Channels {
+  private starting: Promise<void> | undefined;
+  private cancelRenewal: (() => void) | undefined;
+
+  constructor(
+    private readonly foundation: Foundation,
+    private readonly questions: Questions,
+  ) {}
+
+  start(): Promise<void> {
+    this.starting ??= this.begin().catch((error: unknown) => {
+      this.starting = undefined;
+      throw error;
+    });
+    return this.starting;
+  }
+
+  /** For the hub, as it begins to close. */
+  async stop(): Promise<void> {
+    await this.starting?.catch(() => {});
+    this.cancelRenewal?.();
+    await this.each("stop");
+  }
+
+  async fetch(request: Request): Promise<Response> {
+    const name = /\/channels\/([^/]+)/.exec(new URL(request.url).pathname)?.[1];
+    const channel = [...this.own.values()].find((candidate) => encodeURIComponent(candidate.name) === name);
+    if (!channel?.fetch) return new Response("There is no such channel.\n", { status: 404 });
+    try {
+      return await channel.fetch(request);
+    } catch (error) {
+      this.foundation.log.error({}, `The channel "${channel.name}" could not serve a request: ${messageOf(error)}`);
+      return new Response("Nothing was saved. Try again.\n", { status: 503, headers: { "retry-after": "5" } });
+    }
+  }
+
+  async deliveries(filter: DeliveryFilter = {}): Promise<Page<DeliveryRecord>> {
+    refuseUnknownKeys(filter, ["questionId", "channel", "status", "limit", "cursor"], "The filter", "invalid_input");
+    return listDeliveries(this.foundation.store, { ...filter, questionId: await this.wholeId(filter.questionId) });
+  }
+
+  async replay(filter: { id?: string; questionId?: string; channel?: string } = {}): Promise<DeliveryRecord[]> {
+    refuseUnknownKeys(filter, ["id", "questionId", "channel"], "The filter", "invalid_input");
+    const { store, audit } = this.foundation;
+    const where = new Conditions();
+    where.equal("id", filter.id);
+    where.equal("question_id", await this.wholeId(filter.questionId));
+    where.equal("channel", filter.channel);
+    if (filter.id === undefined) where.add(UNDELIVERED);
+    const rows = await store.transaction(async (tx) => {
+      const found = await tx.all<DeliveryRow>(`SELECT * FROM deliveries ${where.sql} ORDER BY num`, where.params);
+      if (filter.id !== undefined && found.length === 0)
+        throw new HandraiseError("not_found", "There is no such delivery. List them with `handraise deliveries`.");
+      const queued = found.filter(({ retired }) => !retired).map((row) => requeue(tx, this.foundation, row));
+      if (queued.length > 0) audit.append(tx, { type: "delivery.replayed", data: { ...filter, count: queued.length } });
+      tx.afterCommit(() => this.questions.outbox.courier.resume());
+      return queued;
+    });
+    return rows.map(toDeliveryRecord);
+  }
+
+  async revoke(filter: { questionId?: string; person?: string }): Promise<number> {
+    refuseUnknownKeys(filter, ["questionId", "person"], "The filter", "invalid_input");
+    const { person } = filter;
+    const questionId = await this.wholeId(filter.questionId);
+    if (questionId === undefined && person === undefined)
+      throw new HandraiseError("invalid_input", "Say whose links to revoke: a question's, a person's, or both.");
+    const where = new Conditions();
+    where.add("person IS NOT NULL");
+    where.equal("question_id", questionId);
+    where.equal("person", person);
+    return this.foundation.store.transaction(async (tx) => {
+      const count = await tx.run(`DELETE FROM channel_memory ${where.sql}`, where.params);
+      this.foundation.audit.append(tx, { type: "delivery.revoked", questionId, data: { person, count } });
+      return count;
+    });
+  }
+
+  async check(): Promise<Array<ChannelCheck & { channel: string }>> {
+    const checks = [...this.own.values()].map(async (channel) => {
+      const found = await channel.check?.().catch((error: unknown) => [{ ok: false, message: messageOf(error) }]);
+      return (found ?? []).map((check) => ({ channel: channel.name, ...check }));
+    });
+    return (await Promise.all(checks)).flat();
+  }
+
+  async test({ channel, to }: { channel?: string; to?: string } = {}): ReturnType<Channels["test"]> {
+    const names = [...this.own.keys()];
+    if (channel === undefined ? names.length === 0 : !names.includes(channel)) {
+      const hint = didYouMean(channel ?? "", names) || " Add it under `channels` in handraise.yaml.";
+      throw new HandraiseError("not_found", `There is no channel${channel ? ` "${channel}"` : ""} to test.${hint}`);
+    }
+    const question = await this.questions.ask({
+      message: "This is a test from Handraise. Did it reach you?",
+      content: "Nothing depends on your answer. It shows that answers find their way back.",
+      outcomes: ["yes", "no"],
+      kind: "handraise/test",
+      priority: "urgent",
+      deadline: "1h",
+      to,
+      channels: channel === undefined ? undefined : [channel],
+    });
+    await this.foundation.jobs.finishCaused();
+    const deliveries = await this.questions.outbox.list(question.id);
+    return { question, deliveries: deliveries.filter((sent) => channel === undefined || sent.channel === channel) };
+  }
+
+  private get own(): ReadonlyMap<string, AnyChannel> {
+    return this.questions.outbox.registry.own;
+  }
+
+  private async wholeId(id: string | undefined): Promise<string | undefined> {
+    return id === undefined ? undefined : expandId(this.foundation.store, "questions", id);
+  }
+
+  private async begin(): Promise<void> {
+    if (this.own.size === 0) return;
+    await this.questions.outbox.registry.announce();
+    this.renewLater();
+    await this.each("start");
+  }
+
+  private renewLater(): void {
+    const { clock, log } = this.foundation;
+    this.cancelRenewal = clock.at(clock.now() + RENEW_EVERY_MS, () => {
+      this.renewLater();
+      return this.questions.outbox.registry
+        .renew()
+        .catch((error: unknown) => log.warn({}, `The list of channels was not renewed: ${messageOf(error)}`));
+    });
+  }
+
+  private async each(action: "start" | "stop"): Promise<void> {
+    const work = [...this.own.values()].map(async (channel) => {
+      try {
+        await channel[action]?.();
+      } catch (error) {
+        this.foundation.log.error({}, `The channel "${channel.name}" did not ${action}: ${messageOf(error)}`);
+      }
+    });
+    await Promise.all(work);
+  }
+}

@@ -1,0 +1,94 @@
+import type { Clock } from "../base/clock.js";
+import { messageOf } from "../base/errors.js";
+import type { Limits } from "../base/limits.js";
+import type { Logger } from "../base/logger.js";
+import type { Json } from "../base/values.js";
+import type { ChannelHost, Recipient } from "../questions/delivery/channel.js";
+import { retryingOf } from "../questions/delivery/delivery-error.js";
+import { checkEligible } from "../questions/eligibility.js";
+import { idsOf } from "../questions/lifecycle.js";
+import type { Questions } from "../questions/questions.js";
+import { toMaskedRecord } from "../questions/stored-question.js";
+import type { AnswerInput, AnswerResult, Question } from "../questions/types.js";
+import type { Foundation } from "../store/foundation.js";
+import { Memory } from "./memory.js";
+
+const REMEMBER_WORK_MS = 60 * 86_400_000;
+const KEEP_TRYING_MS = 86_400_000;
+
+interface Work {
+  payload: Json;
+  at: number;
+}
+
+/** One channel's view of its hub. What goes beyond `ChannelHost` is for the built-in channels only. */
+export class Host implements ChannelHost {
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly limits: Limits;
+  readonly closed: AbortSignal;
+  readonly memory: Memory;
+
+  constructor(
+    private readonly channel: string,
+    readonly publicUrl: string | null,
+    private readonly foundation: Foundation,
+    private readonly questions: Questions,
+  ) {
+    this.clock = foundation.clock;
+    this.log = foundation.log;
+    this.limits = foundation.limits;
+    this.closed = foundation.closed;
+    this.memory = new Memory(channel, foundation);
+  }
+
+  question(id: string): Promise<Question> {
+    return this.questions.get(id);
+  }
+
+  answer(id: string, answer: Omit<AnswerInput, "channel">): Promise<AnswerResult> {
+    return this.questions.answering.answer(id, { ...answer, channel: this.channel });
+  }
+
+  async findPerson(type: string, address: string): Promise<Recipient | null> {
+    return (await this.questions.outbox.contacts?.findByContact(type, address)) ?? null;
+  }
+
+  /** The masked question, for someone who may answer it. Anyone else gets `forbidden`. */
+  async questionFor(id: string, person: string): Promise<Question> {
+    const { lifecycle } = this.questions;
+    const question = await lifecycle.load(id);
+    await checkEligible(this.foundation.store, lifecycle.seams.directory, question, person);
+    return toMaskedRecord(question);
+  }
+
+  /** Puts on record an attempt that never reached the answering path, as that path does for its own refusals. */
+  async recordRefusal(id: string, actor: string, reason: string): Promise<void> {
+    const ids = idsOf(await this.questions.lifecycle.load(id));
+    const data = { channel: this.channel, code: "forbidden", reason };
+    await this.foundation.audit.record({ type: "answer.refused", ...ids, actor, data });
+  }
+
+  /** Sets what `later` runs. It is run again while it throws, for a day. */
+  onLater<Payload>(work: (payload: Payload) => Promise<void>): void {
+    this.foundation.jobs.handle<Work>(`channel:${this.channel}`, async ({ payload, at }) => {
+      try {
+        await work(payload as Payload);
+      } catch (error) {
+        if (retryingOf(error).retry !== false && this.clock.now() < at + KEEP_TRYING_MS) throw error;
+        this.log.warn({}, `The channel "${this.channel}" could not follow up a reply: ${messageOf(error)}`);
+      }
+      return undefined;
+    });
+  }
+
+  /** Stores work to do after this resolves, crash or no crash. A key that was seen before is ignored. */
+  later(key: string, payload: Json): Promise<void> {
+    const { store, jobs } = this.foundation;
+    const task = `channel:${this.channel}`;
+    return store.transaction(async (tx) => {
+      const stored = await this.memory.add(tx, `work:${key}`, { value: null, keepMs: REMEMBER_WORK_MS });
+      if (stored) jobs.enqueue(tx, { task, key: `${task}:${stored}`, payload: { payload, at: this.clock.now() } });
+    });
+  }
+}

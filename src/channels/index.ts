@@ -1,0 +1,13 @@
+export type {
+  Channel,
+  ChannelAnswer,
+  ChannelCheck,
+  ChannelHost,
+  Delivery,
+  DeliveryResult,
+  Notification,
+  Recipient,
+} from "../questions/delivery/channel.js";
+export { deliveryError } from "../questions/delivery/delivery-error.js";
+export { email, slack, webhook } from "./built-in.js";
+export type { ChannelSettings, EmailSettings, SlackSettings, WebhookSettings } from "./settings.js";

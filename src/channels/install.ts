@@ -1,0 +1,57 @@
+import { HandraiseError } from "../base/errors.js";
+import { isRecord } from "../base/options.js";
+import type { AnyChannel } from "../questions/delivery/channel.js";
+import type { Questions } from "../questions/questions.js";
+import type { Foundation } from "../store/foundation.js";
+import { ChannelService } from "./channel-service.js";
+import { Host } from "./host.js";
+import type { ChannelSettings } from "./settings.js";
+
+export interface ChannelOptions {
+  /** Channels of your own, and settings for the built-in ones. */
+  channels?: ReadonlyArray<AnyChannel | ChannelSettings>;
+  /** The server's address as people reach it. Messages have no links without it. */
+  publicUrl?: string;
+}
+
+/** Call it before jobs start, so that each channel's stored work is taken. */
+export async function installChannels(
+  foundation: Foundation,
+  questions: Questions,
+  { channels = [], publicUrl }: ChannelOptions,
+): Promise<ChannelService> {
+  if (!Array.isArray(channels)) throw invalid('channels must be a list, such as [{ type: "webhook", url, secret }].');
+  const address = publicUrl === undefined ? null : checkPublicUrl(publicUrl);
+  const { outbox } = questions;
+  for (const given of channels) {
+    const channel = isSettings(given) ? await fromSettings(given, outbox.registry.own) : given;
+    if (outbox.registry.own.has(channel?.name))
+      throw invalid(`Two channels are named "${channel.name}". Give one of them another name.`);
+    outbox.add(channel);
+    channel.attach?.(new Host(channel.name, address, foundation, questions));
+  }
+  return new ChannelService(foundation, questions);
+}
+
+function isSettings(given: AnyChannel | ChannelSettings): given is ChannelSettings {
+  return isRecord(given) && "type" in given && !("deliver" in given) && !("publish" in given);
+}
+
+async function fromSettings(settings: ChannelSettings, taken: ReadonlyMap<string, unknown>): Promise<AnyChannel> {
+  const { channelFrom } = await import("./built-in.js");
+  if (settings.name !== undefined || !taken.has(settings.type)) return channelFrom(settings);
+  let count = 2;
+  while (taken.has(`${settings.type}-${count}`)) count++;
+  return channelFrom({ ...settings, name: `${settings.type}-${count}` });
+}
+
+function checkPublicUrl(given: string): string {
+  const url = URL.canParse(given) ? new URL(given) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.search || url.hash)
+    throw invalid("publicUrl must be the server's address as people reach it, such as https://reviews.example.com.");
+  return (url.origin + url.pathname).replace(/\/+$/, "");
+}
+
+function invalid(message: string): HandraiseError {
+  return new HandraiseError("invalid_config", message);
+}

@@ -1,0 +1,36 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+
+/** The body's exact bytes, or undefined as soon as they pass the limit. */
+export async function readBody(request: Request, mostBytes: number): Promise<Buffer | undefined> {
+  if (Number(request.headers.get("content-length")) > mostBytes) return undefined;
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of request.body ?? []) {
+    size += chunk.length;
+    if (size > mostBytes) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** What follows `/channels/NAME/`. */
+export function routeOf(request: Request): string {
+  return /\/channels\/[^/]+\/(.*)$/.exec(new URL(request.url).pathname)?.[1] ?? "";
+}
+
+export function plain(status: number, message: string, headers: Record<string, string> = {}): Response {
+  return new Response(`${message}\n`, { status, headers: { "content-type": "text/plain; charset=utf-8", ...headers } });
+}
+
+/** Takes the same time wherever the two differ. */
+export function isSameSecret(given: string, expected: string): boolean {
+  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+  return timingSafeEqual(digest(given), digest(expected));
+}
+
+/** `fetch` says only "fetch failed", and keeps the reason in its cause. */
+export function networkReason(error: unknown): string {
+  const { name, message, code, cause } = error as NodeJS.ErrnoException;
+  if (name === "TimeoutError") return "it took too long to respond";
+  return cause instanceof Error ? networkReason(cause) : (code ?? message);
+}

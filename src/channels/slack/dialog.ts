@@ -1,0 +1,96 @@
+import type { InputBlock, ModalView } from "@slack/web-api";
+import type { AnswerInput, Question } from "../../questions/types.js";
+import { dataFrom, type Field, fieldsOf, isObjection } from "../shared/form-fields.js";
+import { questionBlocks } from "./cards.js";
+import { plainText, section } from "./text.js";
+
+export const DIALOG = "handraise_answer";
+/** The block that every dialog has, and so the one that shows an error which is about no other. */
+export const COMMENT = "comment";
+const OUTCOME = "outcome";
+const VALUE = "value";
+const LONGEST_INPUT = 3000;
+const MOST_OPTIONS = 100;
+
+interface Entered {
+  value?: string | null;
+  selected_option?: { value: string } | null;
+  selected_options?: Array<{ value: string }>;
+}
+export type DialogState = Record<string, Record<string, Entered> | undefined>;
+
+export function dialogFor(question: Question, chosen: number | undefined, publicUrl: string | null): ModalView {
+  const { id, choices, form } = question;
+  const outcome: Field = {
+    id: OUTCOME,
+    key: OUTCOME,
+    label: "Decision",
+    hint: "",
+    kind: choices.length > MOST_OPTIONS ? "text" : "choice",
+    required: true,
+    options: choices.map(({ name }) => ({ label: name, value: name })),
+    initial: chosen === undefined ? [] : [String(chosen)],
+  };
+  const isReply = choices.length === 0 && !form;
+  const comment: Field = { ...outcome, id: COMMENT, label: isReply ? "Reply" : "Comment", kind: "text", initial: [] };
+  return {
+    type: "modal",
+    callback_id: DIALOG,
+    private_metadata: id,
+    title: plainText("Your answer", 24),
+    submit: plainText("Send", 24),
+    close: plainText("Cancel", 24),
+    blocks: [
+      ...questionBlocks(question, publicUrl),
+      ...(choices.length > 0 ? [input(outcome, true)] : []),
+      // Someone who objects need not fill the form in, so the hub checks what is required.
+      ...fieldsOf(form).map((field) => input({ ...field, label: field.label + (field.required ? " *" : "") }, false)),
+      input(comment, isReply),
+    ],
+  };
+}
+
+export function messageView(text: string): ModalView {
+  return {
+    type: "modal",
+    title: plainText("Your answer", 24),
+    close: plainText("Close", 24),
+    blocks: [section(text, 3000)],
+  };
+}
+
+export function answerFrom(question: Question, state: DialogState): Pick<AnswerInput, "outcome" | "text" | "data"> {
+  const enteredIn = (id: string): string[] => {
+    const { value, selected_option, selected_options } = state[id]?.[VALUE] ?? {};
+    return (selected_options?.map((option) => option.value) ?? [selected_option?.value ?? value]).filter(
+      (text) => typeof text === "string",
+    );
+  };
+  const [picked] = enteredIn(OUTCOME);
+  const outcome = question.choices.length > MOST_OPTIONS ? picked : question.outcomes[Number(picked)];
+  const data = dataFrom(fieldsOf(question.form), ({ id }) => enteredIn(id), isObjection(question, outcome));
+  return { outcome, data, text: enteredIn(COMMENT)[0]?.trim() || undefined };
+}
+
+function input(field: Field, required: boolean): InputBlock {
+  return {
+    type: "input",
+    block_id: field.id,
+    optional: !required,
+    label: plainText(field.label, 150),
+    hint: field.hint ? plainText(field.hint, 300) : undefined,
+    element: controlFor(field),
+  };
+}
+
+function controlFor({ kind, options, initial }: Field): InputBlock["element"] {
+  if (kind !== "choice" && kind !== "choices") {
+    const initial_value = initial.find((text) => text.length <= LONGEST_INPUT);
+    return { type: "plain_text_input", action_id: VALUE, multiline: kind !== "number", initial_value };
+  }
+  const all = options.map(({ label }, index) => ({ text: plainText(label, 75), value: String(index) }));
+  const picked = all.filter(({ value }) => initial.includes(value));
+  return kind === "choice"
+    ? { type: "static_select", action_id: VALUE, options: all, initial_option: picked[0] }
+    : { type: "multi_static_select", action_id: VALUE, options: all, initial_options: picked[0] && picked };
+}

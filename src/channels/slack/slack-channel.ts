@@ -1,0 +1,133 @@
+import type { KnownBlock } from "@slack/web-api";
+import { HandraiseError } from "../../base/errors.js";
+import type { Json } from "../../base/values.js";
+import type {
+  Channel,
+  ChannelCheck,
+  ChannelHost,
+  Delivery,
+  DeliveryResult,
+  Notification,
+} from "../../questions/delivery/channel.js";
+import { deliveryError } from "../../questions/delivery/delivery-error.js";
+import type { Question } from "../../questions/types.js";
+import type { SlackSettings } from "../settings.js";
+import { HostedChannel } from "../shared/hosted-channel.js";
+import { plain, routeOf } from "../shared/http.js";
+import { type Connection, stayConnected } from "../shared/stay-connected.js";
+import { settlementOf, whereToFindMore } from "../shared/wording.js";
+import { closedCard, digestMessages, openCard } from "./cards.js";
+import { Interactions, type Payload, threadKey } from "./interactions.js";
+import { serveSigned } from "./signed-requests.js";
+import { SlackApi, slackSaid } from "./slack-api.js";
+import { checkSlack } from "./slack-checks.js";
+import { userOf } from "./slack-people.js";
+import { socketSession } from "./socket-mode.js";
+import { fit, quietly, section } from "./text.js";
+
+type Posted = { channel: string; ts: string };
+
+const FOLLOW_THREADS_MS = 365 * 86_400_000;
+
+export class SlackChannel extends HostedChannel implements Channel {
+  readonly #settings: SlackSettings;
+  private readonly api: SlackApi;
+  private readonly directChannels = new Map<string, string>();
+  private interactions: Interactions | undefined;
+  private socket: Connection | undefined;
+
+  constructor(settings: SlackSettings) {
+    super("slack", settings.name);
+    if (!settings.appToken && !settings.signingSecret) {
+      const advice = "Set appToken for Socket Mode, or signingSecret for signed requests.";
+      throw new HandraiseError("invalid_config", `The channel "${this.name}" has no way to take answers. ${advice}`);
+    }
+    this.#settings = settings;
+    this.api = new SlackApi(settings.botToken, settings.apiUrl);
+  }
+
+  override attach(host: ChannelHost): void {
+    super.attach(host);
+    this.interactions = new Interactions(this.api, this.host);
+  }
+
+  async deliver(delivery: Delivery): Promise<DeliveryResult> {
+    const { question, person } = delivery;
+    const blocks = openCard(question, person, this.host.publicUrl);
+    const posted = await this.post(await this.destination(delivery), question.message, blocks);
+    const thread = { value: question.id, questionId: question.id, keepMs: FOLLOW_THREADS_MS };
+    await this.host.memory.set(threadKey(posted.channel, posted.ts), thread);
+    return { receipt: posted };
+  }
+
+  async settled({ question, receipt }: { question: Question; receipt: Json }): Promise<void> {
+    const blocks = closedCard(question, this.host.publicUrl);
+    const text = fit(settlementOf(question), 1000);
+    try {
+      await this.api.call((client) => client.chat.update({ ...(receipt as Posted), text, blocks, parse: "none" }));
+    } catch (error) {
+      if (!slackSaid(error, "message_not_found")) throw error;
+    }
+  }
+
+  async notify(notification: Notification): Promise<void> {
+    const { type, message, questions, more, receipt } = notification;
+    if (type === "reminder" && receipt) {
+      const { channel, ts } = receipt as Posted;
+      const reminder = { channel, thread_ts: ts, reply_broadcast: true, ...quietly(message) } as const;
+      await this.api.call((client) => client.chat.postMessage(reminder));
+      return;
+    }
+    const channel = await this.destination(notification);
+    const [first = [], ...others] = type === "alert" ? [] : digestMessages(questions);
+    const heading = more > 0 ? `${message}\n${whereToFindMore(this.host.publicUrl, more)}` : message;
+    await this.post(channel, message, [section(heading, 3000), ...first]);
+    for (const blocks of others) await this.post(channel, message, blocks);
+  }
+
+  async fetch(request: Request): Promise<Response> {
+    const { signingSecret } = this.#settings;
+    if (!signingSecret || routeOf(request) !== "events") return plain(404, "There is no such route.");
+    return serveSigned(request, signingSecret, (payload) => this.receive(payload));
+  }
+
+  async start(): Promise<void> {
+    const { appToken, apiUrl } = this.#settings;
+    if (!appToken) return;
+    const session = socketSession({ appToken, apiUrl }, this.host.log, (payload) => this.receive(payload));
+    this.socket = stayConnected(`The channel "${this.name}"`, this.host.log, session);
+    await this.socket.ready;
+  }
+
+  async stop(): Promise<void> {
+    await this.socket?.stop();
+  }
+
+  check(): Promise<ChannelCheck[]> {
+    return checkSlack(this.#settings, this.api, `${this.host.publicUrl ?? "PUBLIC_URL"}/channels/${this.name}/events`);
+  }
+
+  private async receive(payload: Payload): Promise<object | undefined> {
+    return this.interactions?.receive(payload);
+  }
+
+  /** An assigned question goes by direct message only: the shared channel may hold people who should not see it. */
+  private async destination({ person, recipient }: Delivery | Notification): Promise<string> {
+    if (person === null) {
+      if (this.#settings.channel) return this.#settings.channel;
+      throw deliveryError("No Slack channel is set for what is not addressed to a person.", { unreachable: true });
+    }
+    const user = await userOf(this.api, person, recipient);
+    const channel =
+      this.directChannels.get(user) ??
+      (await this.api.call((client) => client.conversations.open({ users: user }))).channel?.id ??
+      user;
+    this.directChannels.set(user, channel);
+    return channel;
+  }
+
+  private async post(channel: string, text: string, blocks: KnownBlock[]): Promise<Posted> {
+    const posted = await this.api.call((client) => client.chat.postMessage({ channel, blocks, ...quietly(text) }));
+    return { channel: posted.channel ?? channel, ts: posted.ts ?? "" };
+  }
+}

@@ -1,0 +1,37 @@
+import type { Recipient } from "../../questions/delivery/channel.js";
+import { deliveryError } from "../../questions/delivery/delivery-error.js";
+import type { Host } from "../host.js";
+import { type SlackApi, slackSaid } from "./slack-api.js";
+
+/** A person's Slack user: their `slack` contact, or else the member who has their email address. */
+export async function userOf(api: SlackApi, person: string, recipient: Recipient | null): Promise<string> {
+  const { slack, email } = recipient?.contacts ?? {};
+  if (slack) return slack.trim().toUpperCase();
+  const found = email
+    ? await api.call((client) => client.users.lookupByEmail({ email })).catch(unless("users_not_found"))
+    : undefined;
+  if (found?.user?.id) return found.user.id;
+  throw deliveryError(`${person} has no Slack user. Give them a slack contact.`, { unreachable: true });
+}
+
+/** The person that a Slack user is. Nobody answers from Slack without being on the roster. */
+export async function personOf(api: SlackApi, host: Host, user: string): Promise<string | undefined> {
+  const known = await host.findPerson("slack", user);
+  if (known) return known.id;
+  const found = await api
+    .call((client) => client.users.info({ user }))
+    .catch(unless("missing_scope", "user_not_found"));
+  const member = found?.user;
+  // Another organisation vouches for a stranger's address, and nobody for one that is not confirmed.
+  if (!member?.profile?.email || member.is_stranger || member.is_bot || !member.is_email_confirmed) return undefined;
+  if (member.team_id !== (await api.call((client) => client.auth.test())).team_id) return undefined;
+  const person = await host.findPerson("email", member.profile.email);
+  return person && !person.contacts.slack ? person.id : undefined;
+}
+
+function unless(...codes: string[]): (error: unknown) => undefined {
+  return (error: unknown): undefined => {
+    if (codes.some((code) => slackSaid(error, code))) return undefined;
+    throw error;
+  };
+}

@@ -1,0 +1,34 @@
+import type { Transaction } from "../../store/contract.js";
+import type { Foundation } from "../../store/foundation.js";
+import { addDelivery } from "./delivery-table.js";
+import type { Traits } from "./registry.js";
+
+export interface Alert {
+  code: "nobody_eligible" | "nobody_reached" | "flood";
+  message: string;
+  questionId: string | null;
+}
+
+const MOST_ALERTS = 5;
+const ALERT_WINDOW_MS = 600_000;
+
+/** Programs get every alert. People get a few at a time, since one outage raises an alert for every question. */
+export async function raise(tx: Transaction, foundation: Foundation, channels: Traits[], alert: Alert): Promise<void> {
+  const { code, message, questionId } = alert;
+  for (const { name, events, notifies, onlyWhenNamed } of channels) {
+    const wanted = events
+      ? events.includes("alert")
+      : notifies && !onlyWhenNamed && (code === "flood" || (await hasRoom(tx, name, foundation.clock.now())));
+    if (!wanted) continue;
+    const payload = { code, message, questionId };
+    await addDelivery(tx, foundation, { type: "alert", channel: name, questionId, runId: null, payload });
+  }
+}
+
+async function hasRoom(tx: Transaction, channel: string, now: number): Promise<boolean> {
+  const recent = await tx.all(
+    "SELECT 1 FROM deliveries WHERE type = 'alert' AND channel = ? AND (created_at > ? OR status = 'pending') LIMIT ?",
+    [channel, now - ALERT_WINDOW_MS, MOST_ALERTS],
+  );
+  return recent.length < MOST_ALERTS;
+}

@@ -1,0 +1,117 @@
+import { isoTime } from "../../base/clock.js";
+import { HandraiseError, messageOf } from "../../base/errors.js";
+import { type Json, toPlainJson } from "../../base/values.js";
+import type { Answering } from "../answering.js";
+import type { Lifecycle } from "../lifecycle.js";
+import { scrub, secretsOf } from "../masks.js";
+import type { SettlementWatch } from "../settlement-watch.js";
+import { type StoredQuestion, toMaskedRecord, toRecord } from "../stored-question.js";
+import type { Assignment, Question } from "../types.js";
+import type { Alert } from "./alerts.js";
+import type { Channel, EventChannel, EventType, Notification, Recipient } from "./channel.js";
+import { deliveryError, retryingOf } from "./delivery-error.js";
+import { type DeliveryRow, parse } from "./delivery-table.js";
+
+/** Undefined where there turned out to be nothing to send. */
+export type Sent = { receipt?: Json; closable?: boolean } | undefined;
+
+const MOST_LISTED = 50;
+
+/** Turns a stored delivery into the call of its channel. Only masked records leave here. */
+export class Messages {
+  constructor(
+    private readonly lifecycle: Lifecycle,
+    private readonly answering: Answering,
+    private readonly watch: SettlementWatch,
+    private readonly profileOf: (person: string) => Promise<Recipient | null>,
+  ) {}
+
+  async send(channel: Channel, row: DeliveryRow): Promise<Sent> {
+    const stored = row.question_id === null ? undefined : await this.lifecycle.load(row.question_id);
+    if (row.type === "closing" && stored) {
+      const question = toMaskedRecord(stored);
+      await channel.settled?.({ question, person: row.person || null, receipt: parse(row.payload) });
+      return {};
+    }
+    if (stored && stored.status !== "open") return undefined;
+    if (row.type === "question" && stored) return this.deliver(channel, row, stored);
+    if (!channel.notify) return undefined;
+    const about = { ...(await this.address(row)), questions: stored ? [toMaskedRecord(stored)] : [], more: 0 };
+    await channel.notify(
+      row.type === "alert"
+        ? { ...about, type: "alert", message: parse<Alert>(row.payload).message, receipt: null }
+        : { ...about, type: "reminder", message: "This still needs an answer.", receipt: parse(row.payload) },
+    );
+    return {};
+  }
+
+  /** One message in place of several to one person. The rows come most urgent first. */
+  async sendDigest(channel: Channel, rows: DeliveryRow[], first: DeliveryRow): Promise<Sent> {
+    const ids = [...new Set(rows.map(({ question_id }) => question_id as string))];
+    const questions: Question[] = [];
+    while (ids.length > 0 && questions.length < MOST_LISTED) {
+      const question = await this.lifecycle.load(ids.shift() as string);
+      if (question.status === "open") questions.push(toMaskedRecord(question));
+    }
+    const total = questions.length + ids.length;
+    if (total === 0) return undefined;
+    const message =
+      total === 1 ? "A question is waiting for an answer." : `${total} questions are waiting for an answer.`;
+    const address = await this.address(first);
+    await channel.notify?.({ ...address, type: "digest", message, questions, more: ids.length, receipt: null });
+    return {};
+  }
+
+  async publish(channel: EventChannel, row: DeliveryRow): Promise<Sent> {
+    const type = row.type as EventType;
+    if (!channel.events.includes(type)) return undefined;
+    await channel.publish({ id: row.id, type, timestamp: isoTime(row.created_at), data: await this.dataOf(row) });
+    return {};
+  }
+
+  private async dataOf({ type, question_id, payload }: DeliveryRow): Promise<Json> {
+    if (question_id === null || type === "alert") return parse(payload);
+    const question = await this.lifecycle.load(question_id);
+    if (type === "question.settled") return toPlainJson(toMaskedRecord(question));
+    // As it was when asked, so that every retry has the same body.
+    const progress = { assignments: parse<Assignment[]>(payload) };
+    return toPlainJson(toMaskedRecord({ ...question, status: "open", settledAt: null, progress }));
+  }
+
+  private async address(row: DeliveryRow): Promise<Pick<Notification, "person" | "recipient" | "idempotencyKey">> {
+    const recipient = await this.profileOf(row.person);
+    if (recipient?.active === false) throw deliveryError(`${row.person} is deactivated.`, { unreachable: true });
+    return { person: row.person || null, recipient, idempotencyKey: row.id };
+  }
+
+  private async deliver(channel: Channel, row: DeliveryRow, question: StoredQuestion): Promise<Sent> {
+    const { closed } = this.lifecycle.foundation;
+    const address = await this.address(row);
+    const over = new AbortController();
+    const abort = (): void => over.abort();
+    const stopListening = this.watch.listen(question.id, abort);
+    closed.addEventListener("abort", abort);
+    try {
+      const result = await channel.deliver({
+        ...address,
+        question: toMaskedRecord(question),
+        signal: over.signal,
+        answer: (given) => {
+          const answer = typeof given === "string" ? { text: given } : given;
+          const by = (typeof given === "string" ? undefined : given.by) ?? (row.person || channel.name);
+          return this.answering.answer(question.id, { ...answer, by, channel: channel.name });
+        },
+      });
+      // It returned because it was told to stop, so the next process has to ask again.
+      if (channel.blocking && closed.aborted) throw new HandraiseError("closed", "The hub closed before an answer.");
+      return { receipt: toPlainJson(result?.receipt), closable: channel.settled !== undefined };
+    } catch (error) {
+      throw closed.aborted
+        ? error
+        : deliveryError(scrub(messageOf(error), secretsOf(toRecord(question))), retryingOf(error));
+    } finally {
+      stopListening();
+      closed.removeEventListener("abort", abort);
+    }
+  }
+}
