@@ -76,7 +76,12 @@ export class ChannelService implements Channels {
   }
 
   async deliveries(filter: DeliveryFilter = {}): Promise<Page<DeliveryRecord>> {
-    refuseUnknownKeys(filter, ["questionId", "channel", "status", "limit", "cursor"], "The filter", "invalid_input");
+    refuseUnknownKeys(
+      filter,
+      ["id", "questionId", "channel", "status", "limit", "cursor"],
+      "The filter",
+      "invalid_input",
+    );
     return listDeliveries(this.foundation.store, { ...filter, questionId: await this.wholeId(filter.questionId) });
   }
 

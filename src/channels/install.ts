@@ -2,9 +2,11 @@ import { HandraiseError } from "../base/errors.js";
 import { isRecord } from "../base/options.js";
 import type { AnyChannel } from "../questions/delivery/channel.js";
 import type { Questions } from "../questions/questions.js";
+import type { Runs } from "../runs/runs.js";
 import type { Foundation } from "../store/foundation.js";
 import { ChannelService } from "./channel-service.js";
 import { Host } from "./host.js";
+import { publishEndedRuns } from "./run-events.js";
 import type { ChannelSettings } from "./settings.js";
 
 export interface ChannelOptions {
@@ -18,9 +20,9 @@ export interface ChannelOptions {
 export async function installChannels(
   foundation: Foundation,
   questions: Questions,
+  runs: Runs,
   { channels = [], publicUrl }: ChannelOptions,
 ): Promise<ChannelService> {
-  if (!Array.isArray(channels)) throw invalid('channels must be a list, such as [{ type: "webhook", url, secret }].');
   const address = publicUrl === undefined ? null : checkPublicUrl(publicUrl);
   const { outbox } = questions;
   for (const given of channels) {
@@ -30,6 +32,7 @@ export async function installChannels(
     outbox.add(channel);
     channel.attach?.(new Host(channel.name, address, foundation, questions));
   }
+  runs.observers.push(publishEndedRuns(outbox));
   return new ChannelService(foundation, questions);
 }
 

@@ -29,6 +29,7 @@ export interface DeliveryRecord {
 }
 
 export interface DeliveryFilter extends PageRequest {
+  id?: string;
   questionId?: string;
   channel?: string;
   /** `undelivered`: failed, unreachable, or pending. */
@@ -130,6 +131,7 @@ export async function listDeliveries(reader: Reader, filter: DeliveryFilter): Pr
   const { status, cursor } = filter;
   const size = pageSize(filter.limit);
   const where = new Conditions();
+  where.equal("id", filter.id);
   where.equal("question_id", filter.questionId);
   where.equal("channel", filter.channel);
   if (status === "undelivered") where.add(UNDELIVERED);
