@@ -1,3 +1,6 @@
+import { toText } from "../../base/values.js";
+import type { Question } from "../../questions/types.js";
+
 /** What ChatDev hands to whoever puts a prompt to a person. */
 export interface PromptRequest {
   nodeId: string;
@@ -8,8 +11,16 @@ export interface PromptRequest {
   metadata: Record<string, unknown>;
 }
 
-/** ChatDev's command-line prompt, to the letter, for scripts that wait for it. */
-export function promptBanner({ nodeId, task, inputs }: Omit<PromptRequest, "metadata">): string {
+export function toPromptRequest({ step, message, content, metadata, runId }: Question): PromptRequest {
+  const inputs = content == null ? {} : { inputs: toText(content) };
+  const session = runId === null ? {} : { session_id: runId };
+  return { nodeId: step ?? "", task: message, ...inputs, metadata: { ...session, ...metadata } };
+}
+
+/** ChatDev's command-line prompt to the letter, for scripts that wait for it. Undefined for any other question. */
+export function bannerFor(question: Question): string | undefined {
+  const { nodeId, task, inputs, metadata } = toPromptRequest(question);
+  if (metadata.node_type !== "human" && metadata.source !== "function_tool") return undefined;
   const shown = inputs ? ["=== Node inputs ===", inputs] : [];
   const ask = [`=== Task for human (${nodeId}) ===`, task, "=== Your response: ==="];
   return `${["===== HUMAN INPUT REQUIRED =====", ...shown, ...ask].join("\n")}\n`;

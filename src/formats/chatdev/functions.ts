@@ -1,0 +1,129 @@
+import { join } from "node:path";
+import { type AnyTool, checkTool, type Tool, type ToolContext } from "../../agents/tools.js";
+import { messageOf } from "../../base/errors.js";
+import { didYouMean } from "../../base/suggest.js";
+import { importModule, MODULE_EXTENSIONS } from "../code/import-module.js";
+import { isMapping } from "../files/document.js";
+import { isFile } from "../files/is-file.js";
+import { BUILT_IN_CONDITIONS, type ConditionFunction } from "./nodes/conditions.js";
+import type { Mention, Needs } from "./workflow/reading.js";
+
+export const CALL_USER = "call_user";
+export const UPPERCASE = "uppercase_payload";
+export const RUNS_CODE = "code_save_and_run";
+const MODULE = "functions";
+const WHOLE_MODULE = /^(.+):All$/;
+
+export interface FunctionContext extends ToolContext {
+  /** The folder in which this graph's python nodes run. It is made when first read. */
+  readonly workspace: string;
+}
+
+export interface WorkflowTool extends Omit<AnyTool, "name" | "execute"> {
+  /** Puts the tool among those that `MODULE:All` stands for. */
+  module?: string;
+  execute(args: never, context: FunctionContext): unknown;
+}
+
+/** Returns the text to send on, or null to drop the message. */
+export type ProcessorFunction = (text: string, context: FunctionContext) => string | null | Promise<string | null>;
+
+/** What a ChatDev workflow may name beyond what is built in. */
+export interface WorkflowFunctions {
+  tools?: Record<string, WorkflowTool>;
+  conditions?: Record<string, ConditionFunction>;
+  processors?: Record<string, ProcessorFunction>;
+}
+
+export interface Functions {
+  tools: ReadonlyMap<string, WorkflowTool>;
+  conditions: ReadonlyMap<string, ConditionFunction>;
+  processors: ReadonlyMap<string, ProcessorFunction>;
+}
+
+/**
+ * Finds all that the workflow names, and reports each that is missing. The module beside the workflow is imported only
+ * if something is still missing without it.
+ */
+export async function findFunctions(needs: Needs, given: WorkflowFunctions, folder: string): Promise<Functions> {
+  let functions = combine([given]);
+  const file = MODULE_EXTENSIONS.map((extension) => join(folder, MODULE + extension)).find(isFile);
+  if (file && missing(needs, functions).length > 0) functions = combine([await importModule(file), given]);
+  for (const [{ fields, key }, message] of missing(needs, functions)) fields.error(key, message);
+  for (const mentions of needs.tools) checkTools(mentions, functions);
+  return functions;
+}
+
+/** The tools that a name in a workflow stands for: itself, or with `MODULE:All` those of that module. */
+export function toolsNamed(written: string, { tools }: Functions): string[] {
+  const module = WHOLE_MODULE.exec(written)?.[1];
+  if (module === undefined) return written === CALL_USER || tools.has(written) ? [written] : [];
+  const own = [...tools].filter(([name, tool]) => tool?.module === module && name !== CALL_USER).map(([name]) => name);
+  return module === "user" ? [CALL_USER, ...own] : own;
+}
+
+export function offeredName(name: string, prefix: string | undefined): string {
+  return prefix ? `${prefix}_${name}` : name;
+}
+
+function combine(sources: readonly WorkflowFunctions[]): Functions {
+  const entries = <T>(pick: (source: WorkflowFunctions) => Record<string, T> | undefined): [string, T][] =>
+    sources.flatMap((source) => Object.entries(pick(source) ?? {}));
+  const callable = <T>([, value]: [string, T]): boolean => typeof value === "function";
+  return {
+    tools: new Map(entries(({ tools }) => tools)),
+    conditions: new Map([...entries(({ conditions }) => conditions).filter(callable), ...BUILT_IN_CONDITIONS]),
+    processors: new Map(entries(({ processors }) => processors).filter(callable)),
+  };
+}
+
+function missing(needs: Needs, functions: Functions): [Mention, string][] {
+  const report = (kind: string, known: string[], mention: Mention): [Mention, string] => {
+    const module = WHOLE_MODULE.exec(mention.name)?.[1];
+    const place = `under "${kind}s" from ${MODULE}.ts, .mjs or .js beside the workflow`;
+    const supply = module ? `Export tools with module: "${module}" ${place}` : `Export it ${place}`;
+    const otherwise = kind === "tool" ? ", or use an MCP server" : "";
+    const hint = didYouMean(mention.name, known);
+    return [mention, `The ${kind} "${mention.name}" is not built in.${hint} ${supply}${otherwise}.`];
+  };
+  const tools = [CALL_USER, ...functions.tools.keys()];
+  const conditions = [...functions.conditions.keys()];
+  const processors = [UPPERCASE, RUNS_CODE, ...functions.processors.keys()];
+  // A tool that ten agents use is one thing to supply.
+  const toolMentions = new Map(
+    needs.tools
+      .flat()
+      .reverse()
+      .map((mention) => [mention.name, mention]),
+  );
+  return [
+    ...[...toolMentions.values()]
+      .filter(({ name }) => toolsNamed(name, functions).length === 0)
+      .map((mention) => report("tool", tools, mention)),
+    ...needs.conditions
+      .filter(({ name }) => !conditions.includes(name))
+      .map((mention) => report("condition", conditions, mention)),
+    ...needs.processors
+      .filter(({ name }) => !processors.includes(name))
+      .map((mention) => report("processor", processors, mention)),
+  ];
+}
+
+function checkTools(mentions: Needs["tools"][number], functions: Functions): void {
+  const seen = new Set<string>();
+  for (const { fields, key, name: written, prefix } of mentions) {
+    for (const name of toolsNamed(written, functions)) {
+      const offered = offeredName(name, prefix);
+      if (seen.has(offered)) fields.error(key, `The agent is given the tool "${offered}" twice. Remove one.`);
+      seen.add(offered);
+      if (name === CALL_USER) continue;
+      const tool: unknown = functions.tools.get(name);
+      const { module: _module, ...rest } = isMapping(tool) ? tool : { module: undefined };
+      try {
+        checkTool({ ...rest, name: offered } as Tool);
+      } catch (error) {
+        fields.error(key, messageOf(error));
+      }
+    }
+  }
+}

@@ -1,0 +1,30 @@
+import { basename, dirname, extname, resolve } from "node:path";
+import type { Program } from "../../runs/program.js";
+import { findFunctions, RUNS_CODE, type WorkflowFunctions } from "./functions.js";
+import { toProgram } from "./program.js";
+import { Turns } from "./turns.js";
+import { readWorkflow, type WorkflowOptions } from "./workflow/read-workflow.js";
+
+export interface ChatDevOptions extends WorkflowOptions {
+  allowCode: boolean;
+  functions?: WorkflowFunctions | undefined;
+}
+
+/** Throws one error that lists all that is wrong or missing, so that nothing runs until everything can. */
+export async function loadChatDev(file: string, options: ChatDevOptions): Promise<Program> {
+  const folder = dirname(resolve(file));
+  const { graph, needs, environment } = readWorkflow(file, options);
+  const functions = await findFunctions(needs, options.functions ?? {}, folder);
+  const processors = needs.processors.filter(({ name }) => name === RUNS_CODE);
+  const code = [...needs.code, ...processors.map((mention) => ({ ...mention, name: `"${RUNS_CODE}"` }))];
+  for (const { fields, key, name } of options.allowCode ? [] : code) {
+    const message = `${name} runs code on this machine, so the workflow needs --allow-code.`;
+    if (options.checkOnly) fields.warn(key, message);
+    else fields.error(key, message);
+  }
+  options.problems.throwIfAny();
+  const usesWorkspace = code.length + functions.tools.size + functions.processors.size > 0;
+  // Copied workflows often share a `graph.id`, so ChatDev too goes by the name of the file.
+  const name = basename(file, extname(file));
+  return toProgram(name, { graph, folder, functions, environment, workspaces: new Turns(), usesWorkspace });
+}

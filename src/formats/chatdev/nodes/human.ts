@@ -1,0 +1,98 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Tool } from "../../../agents/tools.js";
+import { HandraiseError } from "../../../base/errors.js";
+import { toPlainJson, toText } from "../../../base/values.js";
+import { loadAttachment } from "../../../questions/attachments.js";
+import type { Decision, Question } from "../../../questions/types.js";
+import { internalsOf } from "../../../runs/step-services.js";
+import { type FileRef, type Message, renderInputs } from "../message.js";
+import type { Human } from "../workflow/model.js";
+import { FEEDBACK, needsAgreement } from "../workflow/read-question.js";
+import { ATTACHMENTS, type Work } from "./work.js";
+
+export async function runHumanNode({ description, options }: Human, work: Work): Promise<Message> {
+  const { step, task, node } = work;
+  const question = await internalsOf(step).ask({
+    kind: [step.flow, ...work.ids].join("/"),
+    ...options,
+    message: description,
+    content: task.inputs.length > 0 ? renderInputs(task.inputs) : undefined,
+    edit: false,
+    metadata: { ...options.metadata, node_type: "human" },
+    notes: { freeText: !needsAgreement(options) },
+  });
+  const { decision } = question;
+  if (!decision) throw unanswered(question, node.id);
+  await step.once("record", () => recordWait(question, decision, work));
+
+  const files = decision.answers.flatMap(({ attachments }) => attachments.map(({ size: _size, ...file }) => file));
+  if (files.length > 0 && work.workflow.usesWorkspace) await saveFiles(files, work);
+  const reply: Message = { role: "user", text: replyText(decision), source: node.id, fromPerson: true };
+  if (decision.outcome !== null) reply.choice = decision.outcome === FEEDBACK ? "" : decision.outcome;
+  return files.length > 0 ? { ...reply, files } : reply;
+}
+
+/** ChatDev's `call_user`. The agent's loop is journalled, so the run can wait here for as long as it takes. */
+export function callUserTool(name: string, work: Work): Tool {
+  return {
+    name,
+    description: "Ask the user something, and wait for the reply. The user sees only the instruction.",
+    parameters: {
+      type: "object",
+      properties: { instruction: { type: "string", description: "The question, with all that is needed to answer." } },
+      required: ["instruction"],
+    },
+    async execute({ instruction }, call) {
+      const question = await call.askAndWait({
+        message: "The agent asks for your reply.",
+        content: instruction,
+        kind: [call.flow, ...work.ids, name].join("/"),
+        edit: false,
+        metadata: { source: "function_tool" },
+      });
+      if (!question.decision) throw new Error(unanswered(question, work.node.id).message);
+      await recordWait(question, question.decision, work);
+      return replyText(question.decision);
+    },
+  };
+}
+
+/** The choice, if the words are not just that; then the words of all who answered; then the form's data. */
+function replyText({ outcome, answers, data }: Decision): string {
+  const words = [...new Set(answers.flatMap(({ text }) => text || []))];
+  const isSaid = outcome === null || outcome === FEEDBACK || words.some((text) => text.trim() === outcome);
+  return [...(isSaid ? [] : [outcome]), ...words, ...(data == null ? [] : [toText(data)])].join("\n");
+}
+
+function unanswered({ id, status }: Question, node: string): HandraiseError {
+  const [code, what] =
+    status === "expired"
+      ? (["question_expired", "expired"] as const)
+      : (["question_withdrawn", "was withdrawn"] as const);
+  return new HandraiseError(code, `The question of "${node}" ${what} with no answer.`, { details: { questionId: id } });
+}
+
+function recordWait(question: Question, decision: Decision, { services, step, node }: Work): Promise<void> {
+  const waitedMs = Date.parse(decision.at) - Date.parse(question.createdAt);
+  const metadata = toPlainJson({ ...decision.answers.at(-1)?.metadata, session_id: step.runId, ...question.metadata });
+  return services.foundation.audit.record({
+    type: "human.interaction",
+    runId: step.runId,
+    questionId: question.id,
+    actor: decision.by,
+    data: { step: node.id, waitedMs, metadata },
+  });
+}
+
+function saveFiles(files: readonly FileRef[], work: Work): Promise<void> {
+  return work.inWorkspace(async (folder) => {
+    await mkdir(join(folder, ATTACHMENTS), { recursive: true });
+    for (const { id, name } of files) {
+      const { data } = await loadAttachment(work.services.foundation.store, id);
+      // The end is kept for its extension, and short enough for any file system.
+      const safeName = [...name.replace(/[\\/:*?"<>|]|^\./g, "_")].slice(-60).join("");
+      await writeFile(join(folder, ATTACHMENTS, safeName), data);
+    }
+  });
+}

@@ -1,0 +1,45 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { HandraiseError } from "../../../base/errors.js";
+import { isMapping } from "../../files/document.js";
+import { displayPath } from "../../files/problems.js";
+import { readText } from "../../files/read-text.js";
+
+const MOST_BYTES = 256 * 1024 * 1024;
+
+/** An item as ChatDev stores it, so that either program can read the other's file. Other fields are kept. */
+export interface StoredItem {
+  id: string;
+  content_summary: string;
+  /** Seconds since 1970. */
+  timestamp?: number | null;
+  embedding?: number[] | null;
+  metadata?: unknown;
+}
+
+export function readMemoryFile(file: string): StoredItem[] {
+  if (!existsSync(file)) return [];
+  const text = readText(file, { maxBytes: MOST_BYTES, code: "invalid_input" });
+  let items: unknown;
+  try {
+    items = JSON.parse(text.trim() || "[]");
+  } catch {
+    items = undefined;
+  }
+  if (Array.isArray(items) && items.every((item) => isMapping(item) && typeof item.content_summary === "string")) {
+    return items;
+  }
+  const advice = 'Repair or move it, or change "memory_path", then retry the run.';
+  throw new HandraiseError("invalid_input", `${displayPath(file)} is not a memory file. ${advice}`);
+}
+
+/** Synchronous from read to rename, so that steps of one process cannot lose each other's items. */
+export function appendToMemoryFile(file: string, item: StoredItem, maxItems: number): void {
+  const items = readMemoryFile(file);
+  if (items.some(({ id }) => id === item.id)) return;
+  mkdirSync(dirname(file), { recursive: true });
+  const draft = `${file}.${randomUUID()}.tmp`;
+  writeFileSync(draft, JSON.stringify([...items, item].slice(-maxItems)));
+  renameSync(draft, file);
+}

@@ -1,0 +1,138 @@
+import { messageOf } from "../../../base/errors.js";
+import { createEmbedder, similarity } from "../../../models/embedder.js";
+import type { Recollection, TaskResult } from "../schedule/task.js";
+import type { MemoryStore, MemoryUse } from "../workflow/model.js";
+import { appendToMemoryFile, readMemoryFile } from "./memory-file.js";
+import type { Work } from "./work.js";
+
+/** A simple memory holds this much of what was asked, and of what was answered. */
+const EXCERPT = { input: 200, output: 300 };
+const QUERY_LENGTH = 500;
+const FADE_MS = 30 * 86_400_000;
+
+interface Item extends Recollection {
+  vector?: Float32Array;
+}
+
+/** The memories of one agent, for one firing. */
+export class Memory {
+  constructor(
+    private readonly uses: readonly MemoryUse[],
+    private readonly work: Work,
+  ) {}
+
+  /** The text to show the model at this stage, if anything is recalled. */
+  async recall(stage: string, query: string): Promise<string | undefined> {
+    const uses = this.uses.filter(({ read, stages }) => read && (stages.length === 0 || stages.includes(stage)));
+    if (uses.length === 0) return undefined;
+    return this.work.step.once(`recall ${stage}`, async () => {
+      const now = this.work.now();
+      const found: { store: string; item: Item; weight: number }[] = [];
+      for (const use of uses) {
+        const store = this.#store(use);
+        const items = this.#items(use);
+        const chosen = store.type === "simple" ? await this.#nearest(use, items, query) : items.slice(-use.topK);
+        found.push(...chosen.map((item) => ({ store: store.name, item, weight: weightOf(item, query, now) })));
+      }
+      if (found.length === 0) return undefined;
+      // Sorting is stable, so of two equals the newer stays first.
+      found.reverse().sort((a, b) => b.weight - a.weight);
+      const sections = [...new Set(found.map(({ store }) => store))].map((name) => {
+        const lines = found.filter(({ store }) => store === name).map(({ item }, at) => `${at + 1}. ${item.text}`);
+        return [`--- ${name} ---`, ...lines].join("\n");
+      });
+      return ["===== Related Memories =====", ...sections, "===== End of Memory ====="].join("\n\n");
+    });
+  }
+
+  /** Writes to the stores that have a file, and returns what the scheduler is to keep for the others. */
+  async remember(input: string, output: string): Promise<TaskResult["remembered"]> {
+    const { step } = this.work;
+    const now = this.work.now();
+    const remembered: TaskResult["remembered"] = [];
+    for (const use of this.uses.filter(({ write }) => write && output.trim() !== "")) {
+      const store = this.#store(use);
+      const brief = `Input: ${excerpt(input, EXCERPT.input)} Output: ${excerpt(output, EXCERPT.output)}`;
+      const text = store.type === "simple" ? brief : output.trim();
+      if (store.type === "simple" && this.#items(use).some((item) => item.text === text)) continue;
+      if (store.file === undefined) {
+        remembered.push({ store: use.store, item: { text, at: now } });
+        continue;
+      }
+      const [vector] = (await this.#embed(store, [text])) ?? [];
+      const embedding = vector ? Array.from(vector) : null;
+      const item = { id: step.idempotencyKey, content_summary: text, timestamp: now / 1000, embedding, metadata: {} };
+      appendToMemoryFile(store.file, item, store.maxItems);
+    }
+    return remembered.length > 0 ? remembered : undefined;
+  }
+
+  #store({ store }: MemoryUse): MemoryStore {
+    return this.work.graph.stores[store] as MemoryStore;
+  }
+
+  #items(use: MemoryUse): Item[] {
+    const { file } = this.#store(use);
+    if (file === undefined) return this.work.task.memory?.[use.store] ?? [];
+    return readMemoryFile(file).map(({ content_summary, timestamp, embedding }) => ({
+      text: content_summary,
+      at: (timestamp ?? 0) * 1000,
+      vector: Array.isArray(embedding) ? Float32Array.from(embedding) : undefined,
+    }));
+  }
+
+  /** The best `topK`, the best last. */
+  async #nearest(use: MemoryUse, items: readonly Item[], query: string): Promise<Item[]> {
+    if (items.length === 0) return [];
+    const bare = items.filter(({ vector }) => !vector);
+    const texts = [excerpt(query, QUERY_LENGTH), ...bare.map(({ text }) => text)];
+    const [sought, ...vectors] = (await this.#embed(this.#store(use), texts)) ?? [];
+    const closeness = (item: Item): number => {
+      const vector = item.vector ?? vectors[bare.indexOf(item)];
+      return sought && vector?.length === sought.length ? similarity(sought, vector) : sharedWords(query, item.text);
+    };
+    return items
+      .map((item) => ({ item, score: closeness(item) }))
+      .filter(({ score }) => score >= use.threshold)
+      .sort((a, b) => a.score - b.score)
+      .slice(-use.topK)
+      .map(({ item }) => item);
+  }
+
+  /** Memory only helps an answer along, so an embedder that is down is put on record and the run goes on. */
+  async #embed({ name, embedding }: MemoryStore, texts: string[]): Promise<Float32Array[] | undefined> {
+    if (!embedding) return undefined;
+    const { step } = this.work;
+    try {
+      return await createEmbedder(embedding).embed(texts, step.signal);
+    } catch (error) {
+      step.signal.throwIfAborted();
+      await this.work.note(`The memory "${name}" goes by shared words for now. ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+}
+
+/** ChatDev's order of presentation: recent items of middling length first, then those that share the query's words. */
+function weightOf({ text, at }: Item, query: string, now: number): number {
+  const freshness = Math.max(0.1, 1 - (now - at) / FADE_MS);
+  const fit = text.length < 20 ? 0.5 : text.length > 200 ? 0.8 : 1;
+  return 0.7 * freshness * fit + 0.3 * sharedWords(query, text);
+}
+
+function excerpt(text: string, length: number): string {
+  const letters = [
+    ...text
+      .slice(0, 4 * length)
+      .replace(/\s+/g, " ")
+      .trim(),
+  ];
+  return letters.length > length ? `${letters.slice(0, length).join("")}...` : letters.join("");
+}
+
+/** The share of the query's words that the text has too. */
+function sharedWords(query: string, text: string): number {
+  const wordsOf = (whole: string): Set<string> => new Set(whole.toLowerCase().match(/\S+/g));
+  const [sought, present] = [wordsOf(query), wordsOf(text)];
+  return [...sought].filter((word) => present.has(word)).length / Math.max(1, sought.size);
+}

@@ -1,0 +1,89 @@
+import { mkdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { withOverrides } from "../../../agents/scope.js";
+import type { ToolContext } from "../../../agents/tools.js";
+import type { StepContext } from "../../../runs/step-context.js";
+import { internalsOf, type StepServices } from "../../../runs/step-services.js";
+import type { FunctionContext, Functions } from "../functions.js";
+import type { Task } from "../schedule/task.js";
+import type { Turns } from "../turns.js";
+import type { Graph, Node } from "../workflow/model.js";
+import type { Environment } from "../workflow/variables.js";
+
+/** The folder of a workspace that holds what people attached to their replies. */
+export const ATTACHMENTS = "attachments";
+
+/** A loaded workflow, with all that its steps share. */
+export interface Runnable {
+  graph: Graph;
+  folder: string;
+  functions: Functions;
+  environment: Environment;
+  /** Lets one piece of code at a time work in each workspace. */
+  workspaces: Turns;
+  /** Whether any code or function could look into the workspace. */
+  usesWorkspace: boolean;
+}
+
+/** One task in hand: its node, its step, and what the workflow and the hub offer it. */
+export class Work {
+  readonly task: Task;
+  /** The workflow, or the subgraph that the node is in. */
+  readonly graph: Graph;
+  readonly node: Node;
+  /** The ids of the subgraph nodes that lead to the node, then its own. */
+  readonly ids: string[] = [];
+  readonly functions: Functions;
+  readonly services: StepServices;
+
+  constructor(
+    readonly workflow: Runnable,
+    readonly step: StepContext,
+  ) {
+    this.task = step.input as Task;
+    this.functions = workflow.functions;
+    this.services = internalsOf(step).services;
+    const [first = 0, ...inner] = this.task.path;
+    this.graph = workflow.graph;
+    this.node = this.graph.nodes[first] as Node;
+    for (const index of inner) {
+      this.ids.push(this.node.id);
+      if (this.node.kind.type === "subgraph") this.graph = this.node.kind.graph;
+      this.node = this.graph.nodes[index] as Node;
+    }
+    this.ids.push(this.node.id);
+  }
+
+  now(): number {
+    return this.services.foundation.clock.now();
+  }
+
+  /** Puts on record something that went wrong and did not stop the run. */
+  async note(text: string): Promise<void> {
+    const { audit, log } = this.services.foundation;
+    const data = { step: this.node.id, message: this.workflow.environment.hide(text) };
+    log.warn({ runId: this.step.runId, step: data.step }, data.message);
+    await audit.record({ type: "step.warning", runId: this.step.runId, data });
+  }
+
+  inWorkspace<T>(work: (folder: string) => Promise<T>): Promise<T> {
+    const folder = this.#workspace();
+    return this.workflow.workspaces.take(folder, () => work(folder));
+  }
+
+  forFunction(context: ToolContext): FunctionContext {
+    const get = (): string => this.#workspace();
+    return Object.defineProperty(withOverrides(context, {}), "workspace", { get }) as FunctionContext;
+  }
+
+  /** Never from the working folder: the process that continues a run may have another. */
+  #workspace(): string {
+    const { dialect, location } = this.services.foundation.store;
+    const isFile = dialect.name === "sqlite" && location !== ":memory:";
+    const base = isFile ? dirname(resolve(location)) : join(this.workflow.folder, ".handraise");
+    const { copy } = this.task;
+    const folder = join(base, "workspaces", this.step.runId, copy === 0 ? "main" : `subgraph-${copy}`);
+    mkdirSync(folder, { recursive: true });
+    return folder;
+  }
+}

@@ -1,0 +1,86 @@
+import type { Message } from "../message.js";
+import type { Recollection, Timer } from "./task.js";
+
+/** Where a run stands. It is plain JSON, and holds only what a later step can still need. */
+export interface Progress {
+  /** The last ticket given out. */
+  tickets: number;
+  root: GraphRun;
+}
+
+/** One run through the workflow, or through one copy of a subgraph. */
+export interface GraphRun {
+  copy: number;
+  nodes: Record<number, NodeState>;
+  flaggedEdges: number[];
+  /** Start nodes that have not fired yet. */
+  flaggedStarts: number[];
+  memory: Record<number, Recollection[]>;
+  scope: Scope;
+}
+
+export interface NodeState {
+  queue: Queued[];
+  count: number;
+  timer?: Timer;
+  /** Only of a node whose output may be the graph's. */
+  outputs?: Message[];
+}
+
+/** `taken` marks what the node's current firing sees, as against what has arrived since. */
+export type Queued = Message & { taken?: true };
+
+/** A walk through layers: those of a whole graph, or of one pass of a cycle. */
+export interface Scope {
+  cycle?: { members: number[]; entry: number; pass: number };
+  /** The layer that starts when `active` is empty. */
+  nextLayer: number;
+  active: (Firing | Scope)[];
+}
+
+/** A node at work. A plain node makes one call; a dynamic one makes a round of calls, and a tree several rounds. */
+export interface Firing {
+  node: number;
+  /** Inputs that every call of this round gets before its own. */
+  shared: Message[];
+  waiting: Message[][];
+  running: Call[];
+  /** The outputs of this round's calls, in the order of the calls. */
+  results: Message[][];
+  /** For a round of a tree, how many messages it began with. */
+  reducing?: number;
+  /** The ticket of the task that is trying the edges. */
+  routing?: number;
+}
+
+export type Call = { slot: number } & ({ ticket: number } | { subgraph: GraphRun });
+
+/** Progress as it is stored: a text that several queues hold is written once. */
+export interface Cursor {
+  texts: string[];
+  progress: unknown;
+}
+
+export function pack(progress: Progress): Cursor {
+  const places = new Map<string, number>();
+  const placeOf = (text: unknown): number => {
+    if (!places.has(text as string)) places.set(text as string, places.size);
+    return places.get(text as string) as number;
+  };
+  return { progress: withTexts(progress, placeOf), texts: [...places.keys()] };
+}
+
+/** Gives a deep copy, which the scheduler is free to change. */
+export function unpack({ texts, progress }: Cursor): Progress {
+  return withTexts(progress, (place) => texts[place as number]) as Progress;
+}
+
+function withTexts(value: unknown, change: (text: unknown) => unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map((item) => withTexts(item, change));
+  const copy: Record<string, unknown> = {};
+  for (const [key, item] of Object.entries(value)) {
+    if (item !== undefined) copy[key] = key === "text" ? change(item) : withTexts(item, change);
+  }
+  return copy;
+}

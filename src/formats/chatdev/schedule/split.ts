@@ -1,0 +1,40 @@
+import { valueAt } from "../../files/document.js";
+import { type Message, textOf, withText } from "../message.js";
+import { findAll } from "../text/matching.js";
+import type { Split } from "../workflow/model.js";
+
+/** The units of work that a dynamic edge makes of its messages. If it finds none, each message is one. */
+export function splitMessages(split: Split, messages: readonly Message[]): Message[] {
+  const units = messages.flatMap((message) => {
+    const texts = piecesOf(split, textOf(message));
+    return texts ? texts.map((text) => withText(message, text)) : [message];
+  });
+  return units.length > 0 ? units : [...messages];
+}
+
+/** Undefined where the message stays whole. */
+function piecesOf(split: Split, text: string): string[] | undefined {
+  if (split.type === "message") return undefined;
+  if (split.type === "json_path") return itemsAt(text, split.path);
+  const matches = findAll(split.pattern, text, split.group).map((match) => match ?? "");
+  if (matches.length > 0) return matches;
+  return split.onNoMatch === "empty" ? [""] : undefined;
+}
+
+function itemsAt(json: string, path: readonly string[]): string[] | undefined {
+  let root: unknown;
+  try {
+    root = JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+  const value = valueAt(root, path) ?? [];
+  return (Array.isArray(value) ? value : [value]).map((item) => (typeof item === "string" ? item : pythonJson(item)));
+}
+
+/** With Python's space after each comma and colon, so that a model gets the same text from us. */
+function pythonJson(value: unknown): string {
+  return JSON.stringify(value).replace(/"(?:[^"\\]+|\\.)*"|[,:]/g, (token) =>
+    token.length === 1 ? `${token} ` : token,
+  );
+}

@@ -1,0 +1,145 @@
+import { resolve } from "node:path";
+import type { McpServerOptions } from "../../../agents/mcp-options.js";
+import { didYouMean } from "../../../base/suggest.js";
+import type { ModelSettings, RetrySettings } from "../../../models/types.js";
+import { isMapping } from "../../files/document.js";
+import type { Fields } from "./fields.js";
+import type { Agent, MemoryUse, Tooling } from "./model.js";
+import type { Needs, Reading } from "./reading.js";
+
+const STAGES = ["pre_gen_thinking", "gen", "post_gen_thinking", "finished"];
+/** Parameters that we act on. Any other goes into the request as it is. */
+const OWN_PARAMS = new Set(
+  "temperature max_tokens max_output_tokens top_p seed stop timeout tool_loop_limit protocol stream".split(" "),
+);
+const RETRY_LISTS = [
+  "retry_on_status_codes",
+  "retry_on_exception_types",
+  "non_retry_exception_types",
+  "retry_on_error_substrings",
+];
+/** As long as the OpenAI client that ChatDev uses waits. */
+const DEFAULT_TIMEOUT_SECONDS = 600;
+
+export function readAgent(config: Fields, stores: readonly string[], reading: Reading): Agent {
+  const thinking = config.has("thinking") ? config.child("thinking") : undefined;
+  const reflects = thinking?.requiredChoice("type", ["reflection"]);
+  if (config.child("skills").flag("enabled", false)) {
+    const advice = 'Put the text of each SKILL.md into "role", give the agent the tools it needs, and remove "skills".';
+    config.error("skills", `Skills are not supported. ${advice}`);
+  }
+  return {
+    type: "agent",
+    role: config.text("role"),
+    model: readModel(config),
+    asPrompt: config.choice("input_mode", ["messages", "prompt"]) === "prompt",
+    reflection: reflects && thinking?.child("config").requiredText("reflection_prompt"),
+    toolRounds: config.child("params").number("tool_loop_limit", { whole: true, least: 1 }) ?? 50,
+    tooling: readTooling(config, reading),
+    memories: config.children("memories").map((use) => readMemoryUse(use, stores)),
+  };
+}
+
+function readModel(config: Fields): ModelSettings | undefined {
+  const model = config.text("name");
+  if (model === undefined) {
+    return config.warn("name", 'No model is named, which ChatDev refuses. The "model" of your settings is used.');
+  }
+  if (!config.has("provider")) config.warn("provider", 'No provider is named, which ChatDev refuses. It is "openai".');
+  const provider = config.choice("provider", ["openai", "gemini", "anthropic"]) ?? "openai";
+  if (/-image\b/.test(model))
+    config.warn("name", "Only the text of a reply is kept: images that a model makes are not.");
+  const params = config.child("params");
+  const count = { whole: true, least: 1 };
+  const stop = params.texts("stop");
+  const others = Object.entries(params.values).filter(([name]) => !OWN_PARAMS.has(name) && params.has(name));
+  return {
+    model,
+    provider,
+    baseUrl: config.text("base_url"),
+    apiKey: config.text("api_key"),
+    temperature: params.number("temperature") ?? (provider === "openai" ? 0.7 : undefined),
+    maxTokens: params.number("max_tokens", count) ?? params.number("max_output_tokens", count),
+    topP: params.number("top_p"),
+    seed: params.number("seed"),
+    stop: stop.length > 0 ? stop : undefined,
+    params: others.length > 0 ? Object.fromEntries(others) : undefined,
+    timeoutSeconds: params.number("timeout", { above: 0 }) ?? DEFAULT_TIMEOUT_SECONDS,
+    retry: readRetry(config.child("retry")),
+  };
+}
+
+function readRetry(retry: Fields): RetrySettings {
+  for (const key of RETRY_LISTS.filter((list) => retry.texts(list).length > 0)) {
+    retry.warn(key, "This has no effect. Transport errors and HTTP 408, 409, 425, 429 and 5xx are retried.");
+  }
+  return {
+    maxAttempts: retry.flag("enabled", true) ? (retry.number("max_attempts", { whole: true, least: 1 }) ?? 5) : 1,
+    minWaitSeconds: retry.number("min_wait_seconds", { least: 0 }) ?? 1,
+    maxWaitSeconds: retry.number("max_wait_seconds", { least: 0 }) ?? 6,
+  };
+}
+
+function readTooling(agent: Fields, { needs, folder }: Reading): Tooling[] {
+  const isSingle = isMapping(agent.raw("tooling"));
+  if (isSingle) agent.warn("tooling", '"tooling" is not a list, which ChatDev refuses. It is read as a list of one.');
+  const mentions: Needs["tools"][number] = [];
+  needs.tools.push(mentions);
+
+  return (isSingle ? [agent.child("tooling")] : agent.children("tooling")).flatMap((entry): Tooling[] => {
+    const type = entry.requiredChoice("type", ["function", "mcp_remote", "mcp_local"]);
+    const prefix = entry.text("prefix");
+    const config = entry.child("config");
+    if (type === undefined) return [];
+    if (type === "function") {
+      const named = config.children("tools").map((fields) => ({ fields, key: "name", name: toolName(fields), prefix }));
+      mentions.push(...named.filter(({ name }) => name));
+      return [{ type, prefix, names: named.map(({ name }) => name) }];
+    }
+    if (type === "mcp_local") needs.code.push({ fields: config, key: "command", name: "A local MCP server" });
+    const server = type === "mcp_local" ? readLocalServer(config, folder) : readRemoteServer(config);
+    return [{ type: "mcp", server: { ...server, prefix } }];
+  });
+}
+
+function readRemoteServer(config: Fields): McpServerOptions {
+  const timeoutSeconds = config.number("timeout", { above: 0 });
+  return { url: config.requiredText("server"), headers: config.textMap("headers"), timeoutSeconds };
+}
+
+function readLocalServer(config: Fields, folder: string): McpServerOptions {
+  return {
+    command: config.requiredText("command"),
+    args: config.texts("args"),
+    cwd: resolve(folder, config.text("cwd") ?? "."),
+    env: config.textMap("env"),
+    inheritEnv: config.flag("inherit_env", true),
+    startupTimeoutSeconds: config.number("startup_timeout", { above: 0 }) ?? 10,
+  };
+}
+
+function toolName(tool: Fields): string {
+  const name = tool.requiredText("name");
+  if (name !== "get_webpage_content") return name;
+  tool.warn("name", `ChatDev has no tool "${name}". It is read as "read_webpage_content".`);
+  return "read_webpage_content";
+}
+
+function readMemoryUse(use: Fields, stores: readonly string[]): MemoryUse {
+  const name = use.requiredText("name");
+  if (name && !stores.includes(name)) {
+    use.error("name", `No memory is named "${name}".${didYouMean(name, stores) || ' Declare it under "memory".'}`);
+  }
+  const stages = use.texts("retrieve_stage");
+  for (const stage of stages.filter((written) => !STAGES.includes(written))) {
+    use.error("retrieve_stage", `Unknown stage "${stage}". Use any of: ${STAGES.join(", ")}.`);
+  }
+  return {
+    store: stores.indexOf(name),
+    stages,
+    topK: use.number("top_k", { whole: true, least: 1 }) ?? 3,
+    threshold: use.number("similarity_threshold") ?? -1,
+    read: use.flag("read", true),
+    write: use.flag("write", true),
+  };
+}

@@ -1,0 +1,78 @@
+import { z } from "zod";
+import { isHandraiseError } from "../../../base/errors.js";
+import { didYouMean } from "../../../base/suggest.js";
+import { checkOptions } from "../../../questions/check-options.js";
+import type { QuestionOptions } from "../../../questions/types.js";
+import { impliedMeaning, type OutcomeInput } from "../../../replies/outcomes.js";
+import { given, mapping, name } from "../../files/fields.js";
+import { questionOptions, toQuestionOptions } from "../../files/question-options.js";
+import { checkShape } from "../../files/shape.js";
+import type { Fields } from "./fields.js";
+import type { Condition } from "./model.js";
+import { LONE_PLACEHOLDER } from "./variables.js";
+
+/** Under a quorum every answer needs an outcome, so that it is known who agrees. This one carries no keyword. */
+export const FEEDBACK = "feedback";
+
+/** The content is the rendered inputs, which have no fields to mask and which the node does not pass on. */
+const { edit: _edit, sensitive: _sensitive, ...usable } = questionOptions;
+const schema = z.object({ ...usable, default_outcome: name.nullish(), metadata: mapping.nullish() });
+const OPTIONS = Object.keys(schema.shape);
+
+/** A human node's question options: those in its config, and its edges' keywords as the choices. */
+export function readQuestion(config: Fields, conditions: readonly Condition[]): Partial<QuestionOptions> {
+  const data = readOptions(config);
+  const written = data ? { ...toQuestionOptions(data), ...given({ metadata: data.metadata }) } : {};
+  const offered = [...(written.outcomes ?? [])];
+  const names = new Set(offered.map((outcome) => nameOf(outcome).trim().toLowerCase()));
+  const offer = (outcome: OutcomeInput): void => {
+    const key = nameOf(outcome).trim().toLowerCase();
+    if (key !== "" && !names.has(key)) offered.push(outcome);
+    names.add(key);
+  };
+  for (const condition of conditions) {
+    if (condition.type === "keyword")
+      for (const keyword of [...condition.any, ...condition.none]) offer(keyword.trim());
+  }
+  if (needsAgreement(written) && offered.length > 0) {
+    const approves = (outcome: OutcomeInput): boolean =>
+      ((typeof outcome === "object" && outcome.means) || impliedMeaning(nameOf(outcome))) === "approve";
+    // Where no keyword approves, it is the reply without one that lets the work through, so it cannot be a veto.
+    offer({ name: FEEDBACK, description: "Reply in words.", means: offered.some(approves) ? "revise" : undefined });
+  }
+  const options = { ...written, ...given({ defaultOutcome: data?.default_outcome }), outcomes: offered };
+  try {
+    checkOptions({ ...options, message: "" });
+  } catch (error) {
+    if (!isHandraiseError(error)) throw error;
+    config.error([], error.message);
+  }
+  return options;
+}
+
+export function needsAgreement({ quorum = 1 }: Partial<QuestionOptions>): boolean {
+  return (typeof quorum === "number" ? quorum : quorum.approvals) > 1;
+}
+
+function readOptions(config: Fields): z.infer<typeof schema> | undefined {
+  const keys = Object.keys(config.values).filter((key) => config.has(key));
+  for (const key of keys.filter((written) => !OPTIONS.includes(written))) {
+    // ChatDev ignores unknown keys, but ignoring `quorom` would change who decides.
+    const hint = didYouMean(
+      key,
+      [...OPTIONS, "description"].filter((option) => option !== key),
+    );
+    if (hint) config.error(key, `Unknown key "${key}".${hint}`);
+    if (key === "edit" || key === "sensitive") config.error(key, `A human node cannot take "${key}". Remove it.`);
+  }
+  const set = keys.filter((key) => OPTIONS.includes(key) && !LONE_PLACEHOLDER.test(String(config.raw(key))));
+  if (set.length === 0) return undefined;
+  // The file's own data still has its placeholders, so the filled-in options are checked in their place.
+  const options: unknown = Object.fromEntries(set.map((key) => [key, config.raw(key)]));
+  const value = config.path.reduceRight((inner, part) => ({ [part]: inner }), options);
+  return checkShape(schema, { ...config.document, value }, config.path, config.problems).value;
+}
+
+function nameOf(outcome: OutcomeInput): string {
+  return typeof outcome === "string" ? outcome : outcome.name;
+}
