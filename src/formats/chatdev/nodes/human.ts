@@ -5,22 +5,20 @@ import { HandraiseError } from "../../../base/errors.js";
 import { toPlainJson, toText } from "../../../base/values.js";
 import { loadAttachment } from "../../../questions/attachments.js";
 import type { Decision, Question } from "../../../questions/types.js";
-import { internalsOf } from "../../../runs/step-services.js";
 import { type FileRef, type Message, renderInputs } from "../message.js";
 import type { Human } from "../workflow/model.js";
-import { FEEDBACK, needsAgreement } from "../workflow/read-question.js";
+import { FEEDBACK } from "../workflow/read-question.js";
 import { ATTACHMENTS, type Work } from "./work.js";
 
 export async function runHumanNode({ description, options }: Human, work: Work): Promise<Message> {
   const { step, task, node } = work;
-  const question = await internalsOf(step).ask({
+  const question = await step.askAndWait({
     kind: [step.flow, ...work.ids].join("/"),
     ...options,
     message: description,
     content: task.inputs.length > 0 ? renderInputs(task.inputs) : undefined,
     edit: false,
     metadata: { ...options.metadata, node_type: "human" },
-    notes: { freeText: !needsAgreement(options) },
   });
   const { decision } = question;
   if (!decision) throw unanswered(question, node.id);
@@ -28,8 +26,9 @@ export async function runHumanNode({ description, options }: Human, work: Work):
 
   const files = decision.answers.flatMap(({ attachments }) => attachments.map(({ size: _size, ...file }) => file));
   if (files.length > 0 && work.workflow.usesWorkspace) await saveFiles(files, work);
-  const reply: Message = { role: "user", text: replyText(decision), source: node.id, fromPerson: true };
-  if (decision.outcome !== null) reply.choice = decision.outcome === FEEDBACK ? "" : decision.outcome;
+  const choice = !options.freeText && decision.outcome === FEEDBACK ? "" : decision.outcome;
+  const reply: Message = { role: "user", text: replyText(decision, choice), source: node.id, fromPerson: true };
+  if (choice !== null) reply.choice = choice;
   return files.length > 0 ? { ...reply, files } : reply;
 }
 
@@ -53,16 +52,16 @@ export function callUserTool(name: string, work: Work): Tool {
       });
       if (!question.decision) throw new Error(unanswered(question, work.node.id).message);
       await recordWait(question, question.decision, work);
-      return replyText(question.decision);
+      return replyText(question.decision, null);
     },
   };
 }
 
 /** The choice, if the words are not just that; then the words of all who answered; then the form's data. */
-function replyText({ outcome, answers, data }: Decision): string {
+function replyText({ answers, data }: Decision, choice: string | null): string {
   const words = [...new Set(answers.flatMap(({ text }) => text || []))];
-  const isSaid = outcome === null || outcome === FEEDBACK || words.some((text) => text.trim() === outcome);
-  return [...(isSaid ? [] : [outcome]), ...words, ...(data == null ? [] : [toText(data)])].join("\n");
+  const isSaid = !choice || words.some((text) => text.trim() === choice);
+  return [...(isSaid ? [] : [choice]), ...words, ...(data == null ? [] : [toText(data)])].join("\n");
 }
 
 function unanswered({ id, status }: Question, node: string): HandraiseError {

@@ -34,13 +34,14 @@ export function readQuestion(config: Fields, conditions: readonly Condition[]): 
     if (condition.type === "keyword")
       for (const keyword of [...condition.any, ...condition.none]) offer(keyword.trim());
   }
-  if (needsAgreement(written) && offered.length > 0) {
+  const freeText = written.quorum === undefined;
+  if (!freeText && offered.length > 0) {
     const approves = (outcome: OutcomeInput): boolean =>
       ((typeof outcome === "object" && outcome.means) || impliedMeaning(nameOf(outcome))) === "approve";
     // Where no keyword approves, it is the reply without one that lets the work through, so it cannot be a veto.
     offer({ name: FEEDBACK, description: "Reply in words.", means: offered.some(approves) ? "revise" : undefined });
   }
-  const options = { ...written, ...given({ defaultOutcome: data?.default_outcome }), outcomes: offered };
+  const options = { ...written, ...given({ defaultOutcome: data?.default_outcome }), outcomes: offered, freeText };
   try {
     checkOptions({ ...options, message: "" });
   } catch (error) {
@@ -48,10 +49,6 @@ export function readQuestion(config: Fields, conditions: readonly Condition[]): 
     config.error([], error.message);
   }
   return options;
-}
-
-export function needsAgreement({ quorum = 1 }: Partial<QuestionOptions>): boolean {
-  return (typeof quorum === "number" ? quorum : quorum.approvals) > 1;
 }
 
 function readOptions(config: Fields): z.infer<typeof schema> | undefined {
