@@ -16,6 +16,8 @@ const ASK_KEYS = [
   "to",
   "quorum",
   "deadline",
+  "remind",
+  "escalate",
   "priority",
   "requester",
   "kind",

@@ -3,7 +3,7 @@ import type { AuditLog } from "../store/audit-log.js";
 import type { Model } from "./types.js";
 
 export interface CallOrigin {
-  purpose: "agent" | "reply" | "comment" | "distil" | "revise";
+  purpose: "agent" | "analyse" | "reply" | "comment" | "distil" | "revise";
   runId?: string | null;
   questionId?: string | null;
   step?: string | null;

@@ -4,11 +4,11 @@ import type { Json } from "../../base/values.js";
 import type { ModelRef } from "../../models/types.js";
 import type { QuestionRequest } from "../../questions/prepare.js";
 import type { QuestionObserver } from "../../questions/seams.js";
-import { toRecord } from "../../questions/stored-question.js";
+import { type StoredQuestion, toRecord } from "../../questions/stored-question.js";
 import type { Question } from "../../questions/types.js";
 import type { StepContext } from "../../runs/step-context.js";
 import type { StepServices } from "../../runs/step-services.js";
-import type { Jobs } from "../../store/jobs.js";
+import type { Jobs, NewJob } from "../../store/jobs.js";
 import { feedbackOf } from "./feedback.js";
 import { Learner, type LearningNotes, learningNotes } from "./learner.js";
 import { Lessons } from "./lessons.js";
@@ -19,6 +19,8 @@ import type { LessonSettings } from "./types.js";
 declare module "../../runs/step-services.js" {
   interface StepServices {
     readonly lessons: Lessons;
+    /** Draws lessons from a question asked with `inStep`: now if it can, else in the background. */
+    learnFrom(questionId: string, model?: ModelRef): Promise<void>;
   }
 }
 
@@ -39,8 +41,16 @@ export function installLessons(services: StepServices, settings: LessonSettings 
     return question ? learner.learnInBackground(question) : undefined;
   });
 
-  const gateLearning = {
-    async revise(given: QuestionRequest, step: StepContext, ref: unknown): Promise<QuestionRequest> {
+  const learnNow = async (question: StoredQuestion, ref: ModelRef | undefined): Promise<void> =>
+    learner.learn(question, ref == null ? await modelOfQuestion(question) : models.find(ref));
+  const learnFrom: StepServices["learnFrom"] = async (id, ref) => {
+    const question = await lifecycle.load(id);
+    await learnNow(question, ref).catch(() =>
+      foundation.store.transaction(async (tx) => foundation.jobs.enqueue(tx, distilJob(question))),
+    );
+  };
+  const gates = {
+    async prepare(given: QuestionRequest, ref: unknown, step: StepContext): Promise<QuestionRequest> {
       const model = models.toStored(ref as ModelRef | undefined, `${step.flow}/${step.step}`) as Json | undefined;
       const request = model === undefined ? given : { ...given, model };
       if (!request.learn) return request;
@@ -51,14 +61,13 @@ export function installLessons(services: StepServices, settings: LessonSettings 
       const noted = { ...request, notes: { ...request.notes, lessons: notes } };
       return preReview(foundation, recall, noted, models.find(ref as ModelRef | undefined), step);
     },
-    async distil({ id }: Question, _step: StepContext, ref: unknown): Promise<void> {
+    async beforeListeners({ id }: Question, ref: unknown): Promise<void> {
       const question = await lifecycle.load(id);
-      if (!learningNotes(question).inStep) return;
-      await learner.learn(question, ref == null ? await modelOfQuestion(question) : models.find(ref as ModelRef));
+      if (learningNotes(question).inStep) await learnNow(question, ref as ModelRef | undefined);
     },
   };
   const lessons = new Lessons(foundation, recall);
-  Object.assign(services, { lessons, gateLearning });
+  Object.assign(services, { lessons, learnFrom, gates });
   return lessons;
 }
 
@@ -69,6 +78,10 @@ function observer(jobs: Jobs): QuestionObserver {
       throw new HandraiseError("invalid_question", 'learn needs a kind to file the lessons under, such as "refund".');
     }
     if (type !== "settled" || learningNotes(question).inStep || !feedbackOf(toRecord(question))) return;
-    jobs.enqueue(tx, { task: TASK, key: `${TASK}:${question.id}`, payload: question.id });
+    jobs.enqueue(tx, distilJob(question));
   };
+}
+
+function distilJob({ id }: StoredQuestion): NewJob {
+  return { task: TASK, key: `${TASK}:${id}`, payload: id };
 }
