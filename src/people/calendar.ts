@@ -36,6 +36,14 @@ export function nextAtWork(person: Schedule, at: number): number {
   }
 }
 
+/** The next moment after `at` when one of their leaves starts or ends. */
+export function nextLeaveChange({ timeZone, leave }: Schedule, at: number): number | undefined {
+  const midnights = leave.flatMap(({ from, until }) => [Date.parse(from), Date.parse(until) + DAY_MS]);
+  // Near a change of the clocks either offset may apply, and a look at the wrong moment does no harm.
+  const moments = midnights.flatMap((wall) => [-DAY_MS, DAY_MS].map((near) => wall - offsetAt(timeZone, wall + near)));
+  return moments.filter((moment) => moment > at).sort((a, b) => a - b)[0];
+}
+
 /** A moment as their own clock shows it, such as `2030-01-07 09:00 Europe/Paris`. */
 export function localTime(timeZone: string, at: number): string {
   return `${new Date(at + offsetAt(timeZone, at)).toISOString().slice(0, 16).replace("T", " ")} ${timeZone}`;

@@ -1,3 +1,6 @@
+import type { Duration } from "../base/duration.js";
+import type { Assignment, Audience, QuestionOptions } from "../questions/types.js";
+
 export interface Leave {
   /** The first day away, as `YYYY-MM-DD` in the person's time zone. */
   from: string;
@@ -88,6 +91,27 @@ export interface Ranked {
   reasons: string[];
 }
 
+/** The parts of a question that decide who gets it. `to` defaults to `"best"`. */
+export type RouteInput = Subject &
+  Pick<QuestionOptions, "to" | "quorum" | "priority" | "requester" | "deadline"> & { at?: Date };
+
+export interface Route {
+  assignments: Assignment[];
+  passedOver: { person: string; reasons: string[] }[];
+  /** Why the people that `to` describes are too few, if they are. */
+  alert: string | null;
+}
+
+/** The `routing` setting of a hub. */
+export interface RoutingOptions {
+  /** Who is asked when too few of the people that a question is for are eligible. */
+  fallback?: Audience;
+  /** How often questions of low priority are sent, together. Default `"4h"`. */
+  digestEvery?: Duration;
+  /** Past this many unanswered questions from one flow in this time, its next ones wait. Default: 100 in `"10m"`. */
+  flood?: false | { questions?: number; per?: Duration };
+}
+
 export interface RosterImport {
   added: string[];
   updated: string[];
@@ -123,4 +147,6 @@ export interface People {
   trackRecord(id: string): Promise<TrackRecord>;
   /** Best first, by ability alone: hours, load and limits play no part. */
   rank(work: RankInput): Promise<Ranked[]>;
+  /** Who would be asked, and why. Nobody is. */
+  route(question: RouteInput): Promise<Route>;
 }

@@ -3,7 +3,7 @@ import { HandraiseError, isHandraiseError } from "../base/errors.js";
 import { type Reading, readByRules, readExact } from "../replies/built-in-reader.js";
 import type { Transaction } from "../store/contract.js";
 import { type AttachmentFile, describeAttachments, prepareAttachments, saveAttachments } from "./attachments.js";
-import { checkAnswerShape, checkForm, chosenOutcome } from "./check-answer.js";
+import { checkAnswerShape, checkForm, checkReplyGiven, chosenOutcome } from "./check-answer.js";
 import { checkEdit } from "./edits.js";
 import { checkEligible, checkUnclaimed } from "./eligibility.js";
 import { alreadySettled, idsOf, type Lifecycle } from "./lifecycle.js";
@@ -85,6 +85,7 @@ export class Answering {
       reading,
       counted,
     };
+    checkReplyGiven(known, answer);
     const question = await this.lifecycle.whileOpen(known, async (tx, locked) => {
       await checkEligible(tx, seams.directory, locked, by);
       checkUnclaimed(locked, by);

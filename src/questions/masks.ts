@@ -1,4 +1,6 @@
+import { HandraiseError } from "../base/errors.js";
 import { isRecord } from "../base/options.js";
+import { didYouMean } from "../base/suggest.js";
 import { mapFields, toPlainJson } from "../base/values.js";
 import type { Question } from "./types.js";
 
@@ -33,9 +35,27 @@ export function valuesAt(content: unknown, paths: readonly string[]): unknown[] 
   return found;
 }
 
+/** A path may name an optional field, but one that is nearly a field's name would leave a secret in the open. */
+export function refuseMisspeltMasks(content: unknown, sensitive: readonly string[]): void {
+  for (const path of sensitive) {
+    if (valuesAt(content, [path]).length > 0) continue;
+    const parts = path.split(".");
+    for (const [depth, part] of parts.entries()) {
+      const parents = depth === 0 ? [content] : valuesAt(content, [parts.slice(0, depth).join(".")]);
+      const fields = parents.flatMap((parent) => (isRecord(parent) ? Object.keys(parent) : []));
+      const hint = part === "*" || fields.includes(part) ? "" : didYouMean(part, fields);
+      if (hint)
+        throw new HandraiseError("invalid_question", `sensitive names "${path}", which is not in the content.${hint}`);
+    }
+  }
+}
+
 /** The sensitive values of a question as text, longest first, for `scrub`. */
 export function secretsOf({ content, sensitive, answers, preReview }: Question): string[] {
-  const versions = [content, preReview?.original, ...answers.map(({ edited }) => edited)];
+  return secretsIn([content, preReview?.original, ...answers.map(({ edited }) => edited)], sensitive);
+}
+
+export function secretsIn(versions: readonly unknown[], sensitive: readonly string[]): string[] {
   const leaves = (value: unknown): string[] =>
     typeof value === "object"
       ? Object.values(value ?? {}).flatMap(leaves)

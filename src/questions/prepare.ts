@@ -1,14 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { HandraiseError } from "../base/errors.js";
 import { checkTextSize } from "../base/limits.js";
-import { checkName, isRecord, refuseUnknownKeys } from "../base/options.js";
+import { checkName, refuseUnknownKeys } from "../base/options.js";
 import { toJsonSchema } from "../base/schemas.js";
-import { didYouMean } from "../base/suggest.js";
 import { decodeValue, encodeRecord, encodeValue } from "../base/values.js";
 import type { Foundation } from "../store/foundation.js";
 import { type AttachmentFile, describeAttachments, prepareAttachments } from "./attachments.js";
 import { checkOptions, deadlineOf, QUESTION_OPTIONS } from "./check-options.js";
-import { valuesAt } from "./masks.js";
+import { refuseMisspeltMasks } from "./masks.js";
 import type { Asked, StoredQuestion } from "./stored-question.js";
 import type { QuestionInput } from "./types.js";
 
@@ -52,7 +51,7 @@ export async function prepareQuestion(
   if (asked.message.trim() === "" && asked.content === undefined && origin.runId === undefined) {
     throw new HandraiseError(CODE, "The question is blank. Give it a message.");
   }
-  refuseMisspeltMasks(asked);
+  refuseMisspeltMasks(asked.content, asked.sensitive ?? []);
   if (request.key != null) asked.key = checkName(request.key, "key", CODE);
   if (request.form != null) asked.form = copy(await toJsonSchema(request.form, "The form", CODE), "The form");
   if (request.edit != null) {
@@ -78,20 +77,6 @@ export async function prepareQuestion(
     progress: {},
   };
   return { question, files };
-}
-
-/** A path may name an optional field, but one that is nearly a field's name would leave a secret in the open. */
-function refuseMisspeltMasks({ content, sensitive = [] }: Asked): void {
-  for (const path of sensitive) {
-    if (valuesAt(content, [path]).length > 0) continue;
-    const parts = path.split(".");
-    for (const [depth, part] of parts.entries()) {
-      const parents = depth === 0 ? [content] : valuesAt(content, [parts.slice(0, depth).join(".")]);
-      const fields = parents.flatMap((parent) => (isRecord(parent) ? Object.keys(parent) : []));
-      const hint = part === "*" || fields.includes(part) ? "" : didYouMean(part, fields);
-      if (hint) throw new HandraiseError(CODE, `sensitive names "${path}", which is not in the content.${hint}`);
-    }
-  }
 }
 
 /** An earlier answer must never stand for a different question. */

@@ -22,7 +22,7 @@ export interface Directory {
   /** Sees each change before the observers do, because it decides who is told now and who later. */
   track: QuestionObserver;
   /** Why a question may not be handed to this person, if that is so. */
-  refuseAsAssignee(reader: Reader, person: string): Promise<string | undefined>;
+  refuseAsAssignee(tx: Transaction, person: string): Promise<string | undefined>;
   /** Why this person may not act on questions at all, if that is so. */
   bar(reader: Reader, person: string): Promise<string | undefined>;
 }

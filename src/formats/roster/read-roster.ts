@@ -19,15 +19,18 @@ export function readRoster(roster: string | Uint8Array, name = "the roster"): Ro
   }
   // Old Windows programs end a file with Ctrl-Z.
   const text = decodeText(bytes.at(-1) === 0x1a ? bytes.subarray(0, -1) : bytes);
-  if (text.includes("\0") || /\.(xlsx?|ods|numbers)$/i.test(name)) {
-    throw new HandraiseError("invalid_input", `${name} is not a text file. Save it from the spreadsheet as CSV.`);
-  }
+  refuseSpreadsheet(name, text);
   const isData =
     /\.(jsonc?|ya?ml)$/i.test(name) ||
     (!/\.[ct]sv$/i.test(name) && /^\s*[[{]|^(- |people:)/m.test(text.slice(0, 4096)));
   const file = isData ? readData(text, name) : readTable(text, name);
   if (file.entries.length === 0) throw new HandraiseError("invalid_input", `${name} lists nobody. Add a person to it.`);
   return file;
+}
+
+export function refuseSpreadsheet(name: string, text = ""): void {
+  if (!text.includes("\0") && !/\.(xlsx?|ods|numbers)$/i.test(name)) return;
+  throw new HandraiseError("invalid_input", `${name} is not a text file. Save it from the spreadsheet as CSV.`);
 }
 
 /** A list of people, or a mapping from id to profile, at the top or under `people`. */

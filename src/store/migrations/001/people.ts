@@ -30,6 +30,7 @@ CREATE TABLE track_record (
   topic TEXT,
   subject TEXT NOT NULL
 );
+CREATE INDEX track_record_verdicts ON track_record (question_id) WHERE question_id IS NOT NULL AND correct IS NOT NULL;
 
 CREATE TABLE workload (
   seq ${serial},

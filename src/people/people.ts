@@ -1,0 +1,217 @@
+import { HandraiseError } from "../base/errors.js";
+import { checkTextSize } from "../base/limits.js";
+import { checkName, refuseUnknownKeys } from "../base/options.js";
+import { didYouMean } from "../base/suggest.js";
+import { idsOf } from "../questions/lifecycle.js";
+import { scrub, secretsOf } from "../questions/masks.js";
+import { prepareQuestion } from "../questions/prepare.js";
+import { toRecord } from "../questions/stored-question.js";
+import type { Transaction } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
+import { checkMoment, checkRank, checkRecord } from "./check-work.js";
+import { loadsOf } from "./policies/load.js";
+import { firstHold } from "./policies/pacing.js";
+import { scheduleRelease } from "./policies/release.js";
+import { applyChange, checkProfile } from "./profile.js";
+import { rankPeople } from "./ranking/rank.js";
+import { levelOf } from "./ranking/skills.js";
+import { fold } from "./ranking/terms.js";
+import { conflicts, mergeRoster, type RosterFile } from "./roster.js";
+import type { Roster } from "./roster-table.js";
+import { cover, scheduleCover } from "./routing/cover.js";
+import type { Router, Team } from "./routing/router.js";
+import { addVerdict, addWork, summarise } from "./track-record.js";
+import type * as Public from "./types.js";
+
+const CODE = "invalid_input";
+const ROUTE_FIELDS = ["message", "topic", "tags", "to", "quorum", "priority", "requester", "deadline", "at"];
+
+export type RosterReader = (roster: string | Uint8Array, name?: string) => Promise<RosterFile>;
+
+/** Profiles are handed out as copies, because the roster in memory is shared. */
+export class PeopleService implements Public.People {
+  readonly #team: Team;
+  readonly #router: Router;
+  readonly #readRoster: RosterReader;
+  readonly #foundation: Foundation;
+
+  constructor(team: Team, router: Router, readRoster: RosterReader) {
+    this.#team = team;
+    this.#router = router;
+    this.#readRoster = readRoster;
+    this.#foundation = team.questions.lifecycle.foundation;
+  }
+
+  async put(input: Public.PersonInput): Promise<Public.Person> {
+    const change = checkProfile(input);
+    const [person] = await this.#change((roster) => {
+      const changed = [applyChange(roster.get(change.id), change)];
+      const [conflict] = change.contacts || change.deputy || change.leave ? conflicts(roster, changed) : [];
+      if (conflict) throw new HandraiseError(CODE, conflict.message);
+      return changed;
+    });
+    return structuredClone(person as Public.Person);
+  }
+
+  async get(id: string): Promise<Public.Person> {
+    return structuredClone(known(await this.#team.roster.read(), id));
+  }
+
+  async find(id: string): Promise<Public.Person | null> {
+    return structuredClone((await this.#team.roster.read()).get(id) ?? null);
+  }
+
+  async findByContact(channel: string, address: string): Promise<Public.Person | null> {
+    if (typeof channel !== "string" || typeof address !== "string") return null;
+    return structuredClone((await this.#team.roster.byContact(channel, address)) ?? null);
+  }
+
+  async list(filter: Public.PeopleFilter = {}): Promise<Public.Person[]> {
+    refuseUnknownKeys(filter, ["group", "skill", "all"], "The filter", CODE);
+    const [group, skill] = [filter.group, filter.skill].map(
+      (name) => name && fold(checkName(name, "The filter", CODE)),
+    );
+    const matches = (person: Public.Person): boolean =>
+      (person.active || filter.all === true) &&
+      (!group || person.groups.includes(group)) &&
+      (!skill || levelOf(person, skill) > 0);
+    return structuredClone([...(await this.#team.roster.read()).values()].filter(matches));
+  }
+
+  /** The move is done here so that it can be reported. Its job is the safety net, should this process die first. */
+  async deactivate(id: string): Promise<Public.Deactivation> {
+    const { store, clock } = this.#foundation;
+    const [person] = await this.#change(
+      (roster) => [{ ...known(roster, id), active: false }],
+      clock.now() + store.leaseMs,
+    );
+    return { person: structuredClone(person as Public.Person), moved: await cover(this.#team, this.#router, id) };
+  }
+
+  async import(
+    roster: string | Uint8Array,
+    options: { name?: string; dryRun?: boolean } = {},
+  ): Promise<Public.RosterImport> {
+    refuseUnknownKeys(options, ["name", "dryRun"], "The options", CODE);
+    if (typeof roster !== "string" && !(roster instanceof Uint8Array)) {
+      throw new HandraiseError(CODE, "Pass the roster file's text or bytes.");
+    }
+    const file = await this.#readRoster(roster, options.name);
+    let before = await this.#team.roster.read();
+    const merge = (latest: Roster): Public.Person[] => {
+      before = latest;
+      return mergeRoster(latest, file);
+    };
+    const ids = (options.dryRun ? merge(before) : await this.#change(merge)).map(({ id }) => id);
+    const { ignoredColumns } = file;
+    return { added: ids.filter((id) => !before.has(id)), updated: ids.filter((id) => before.has(id)), ignoredColumns };
+  }
+
+  async record(input: Public.RecordInput | readonly Public.RecordInput[]): Promise<void> {
+    const { store, clock } = this.#foundation;
+    const works = [input].flat().map((work) => checkRecord(work, clock.now()));
+    const roster = await this.#team.roster.read();
+    for (const { person } of works) known(roster, person);
+    await store.transaction(async (tx) => {
+      for (const work of works) addWork(tx, work);
+    });
+  }
+
+  async verdict(questionId: string, verdict: { correct: boolean; by?: string; note?: string }): Promise<void> {
+    const { lifecycle } = this.#team.questions;
+    const { store, audit, limits } = this.#foundation;
+    refuseUnknownKeys(verdict, ["correct", "by", "note"], "A verdict", CODE);
+    const { correct, by, note } = verdict;
+    if (typeof correct !== "boolean") throw new HandraiseError(CODE, "correct must be true or false.");
+    if (note !== undefined && typeof note !== "string") throw new HandraiseError(CODE, "note must be text.");
+    checkTextSize(note ?? "", "The note", "reply", limits);
+    const actor = by === undefined ? null : checkName(by, "by", CODE);
+    const question = await lifecycle.load(questionId);
+    if (question.status !== "decided") {
+      throw new HandraiseError(
+        "wrong_status",
+        `Question ${question.id} is ${question.status}, so it has no decision to judge.`,
+      );
+    }
+    const data = { correct, note: scrub(note, secretsOf(toRecord(question))) };
+    await store.transaction(async (tx) => {
+      addVerdict(tx, await lifecycle.lock(tx, question), correct);
+      audit.append(tx, { type: "question.verdict", ...idsOf(question), actor, data });
+    });
+  }
+
+  async trackRecord(id: string): Promise<Public.TrackRecord> {
+    return summarise(this.#foundation.store, known(await this.#team.roster.read(), id).id);
+  }
+
+  async rank(input: Public.RankInput = {}): Promise<Public.Ranked[]> {
+    const { store, clock } = this.#foundation;
+    const { at, among, ...work } = checkRank(input, clock.now());
+    const roster = await this.#team.roster.read();
+    const people = among
+      ? [...new Set(among)].map((id) => known(roster, id))
+      : [...roster.values()].filter(({ active }) => active);
+    const ratings = rankPeople(people, await this.#team.history.read(store), work, at);
+    return ratings.map(({ person, score, reasons }) => ({ person, score, reasons }));
+  }
+
+  async route(input: Public.RouteInput = {}): Promise<Public.Route> {
+    refuseUnknownKeys(input, ROUTE_FIELDS, "What to route", CODE);
+    const { store, clock } = this.#foundation;
+    const { at, message, topic, to = "best", ...options } = input;
+    const now = checkMoment(at, clock.now());
+    const request = { ...options, to, message: message || "?", topic: topic ?? undefined };
+    const { question } = await prepareQuestion(
+      request,
+      {},
+      { ...this.#foundation, clock: { ...clock, now: () => now } },
+    );
+    const { selection, shortage } = await this.#router.rehearse(question, to);
+    const roster = await this.#team.roster.read();
+    const loads = await loadsOf(
+      store,
+      selection.assignments.flatMap(({ person }) => roster.get(person) ?? []),
+      now,
+    );
+    const circumstances = { now, isFlood: false, settings: this.#team.settings };
+    return {
+      assignments: selection.assignments.map((assignment) => {
+        const held = firstHold(question, roster.get(assignment.person), loads.get(assignment.person), circumstances);
+        return held ? { ...assignment, held } : assignment;
+      }),
+      passedOver: Array.from(selection.passedOver, ([person, reasons]) => ({ person, reasons })),
+      alert: shortage ?? null,
+    };
+  }
+
+  #change(change: (roster: Roster) => Public.Person[], coverAt?: number): Promise<Public.Person[]> {
+    return this.#foundation.store.transaction(async (tx) => {
+      const changed = await this.#team.roster.change(tx, change);
+      await this.#followChange(tx, changed, coverAt);
+      return changed;
+    });
+  }
+
+  /** New hours or limits may free held questions, leave may move some, and a new person may take those that nobody has. */
+  async #followChange(tx: Transaction, changed: readonly Public.Person[], coverAt: number | undefined): Promise<void> {
+    const { audit, clock } = this.#foundation;
+    const now = clock.now();
+    const sql = `SELECT DISTINCT person FROM workload WHERE ${tx.dialect.inList("person", "text")} AND held IN ('queue', 'unrouted')`;
+    for (const { person } of await tx.all<{ person: string }>(sql, [
+      JSON.stringify(["", ...changed.map(({ id }) => id)]),
+    ])) {
+      (person === "" ? scheduleCover : scheduleRelease)(tx, this.#foundation, person, now);
+    }
+    for (const { id, active, leave, groups } of changed) {
+      audit.append(tx, { type: active ? "person.saved" : "person.deactivated", data: { person: id, groups } });
+      if (!active || leave.length > 0) scheduleCover(tx, this.#foundation, id, coverAt ?? now);
+    }
+  }
+}
+
+function known(roster: Roster, id: string): Public.Person {
+  const person = roster.get(id);
+  if (person) return person;
+  const hint = didYouMean(String(id), roster.keys()) || " Add them first, with `handraise people add` or people.put.";
+  throw new HandraiseError("not_found", `${JSON.stringify(String(id).slice(0, 80))} is not on the roster.${hint}`);
+}

@@ -1,0 +1,71 @@
+import { isoTime } from "../../base/clock.js";
+import type { Hold, Priority } from "../../questions/types.js";
+import type { Reader, Transaction } from "../../store/contract.js";
+import { leaveAt, localTime, nextAtWork } from "../calendar.js";
+import type { Person } from "../types.js";
+
+const HOUR_MS = 3_600_000;
+
+export interface Load {
+  /** Questions that they have been sent and have not answered. */
+  open: number;
+  /** Questions that are theirs and wait for their hours or limits. */
+  queued: number;
+  /** When they were sent something in the last hour, oldest first. Kept only for those with an hourly limit. */
+  interruptions: number[];
+}
+
+export async function loadsOf(reader: Reader, people: readonly Person[], now: number): Promise<Map<string, Load>> {
+  const loads = new Map(people.map(({ id }): [string, Load] => [id, { open: 0, queued: 0, interruptions: [] }]));
+  if (people.length === 0) return loads;
+  const among = reader.dialect.inList("person", "text");
+  const counts = await reader.all<{ person: string; sent: number; queued: number }>(
+    `SELECT person, count(CASE WHEN held IS NULL THEN 1 END) AS sent, count(CASE WHEN held = 'queue' THEN 1 END) AS queued
+     FROM workload WHERE ${among} GROUP BY person`,
+    [JSON.stringify([...loads.keys()])],
+  );
+  for (const { person, sent, queued } of counts) loads.set(person, { open: sent, queued, interruptions: [] });
+  const limited = people.filter(({ limits }) => limits.perHour).map(({ id }) => id);
+  if (limited.length === 0) return loads;
+  const sql = `SELECT person, at FROM interruptions WHERE ${among} AND at > ? ORDER BY at`;
+  for (const { person, at } of await reader.all<{ person: string; at: number }>(sql, [
+    JSON.stringify(limited),
+    now - HOUR_MS,
+  ])) {
+    loads.get(person)?.interruptions.push(at);
+  }
+  return loads;
+}
+
+export function noteInterruption(tx: Transaction, person: Person | undefined, now: number): void {
+  if (!person?.limits.perHour) return;
+  tx.write("DELETE FROM interruptions WHERE person = ? AND at <= ?", [person.id, now - HOUR_MS]);
+  tx.write("INSERT INTO interruptions (person, at) VALUES (?, ?)", [person.id, now]);
+}
+
+/** Why this person should not be sent a question now, if that is so. Urgency overrides all but leave. */
+export function holdFor(person: Person, load: Load | undefined, priority: Priority, now: number): Hold | undefined {
+  if (leaveAt(person, now)) {
+    const back = nextAtWork(priority === "urgent" ? { ...person, hours: null } : person, now);
+    return { why: "leave", until: isoTime(back) };
+  }
+  if (priority === "urgent") return undefined;
+  const atWork = nextAtWork(person, now);
+  if (atWork > now) return { why: "hours", until: isoTime(atWork) };
+  const { open = Number.POSITIVE_INFINITY, perHour } = person.limits;
+  if ((load?.open ?? 0) >= open) return { why: "limit", until: null };
+  const oldest = perHour ? load?.interruptions.at(-perHour) : undefined;
+  return oldest === undefined ? undefined : { why: "limit", until: isoTime(oldest + HOUR_MS) };
+}
+
+export function describeHold({ timeZone, limits }: Person, { why, until }: Hold): string {
+  if (until === null) return `is at their limit of ${limits.open} open at once`;
+  const when = localTime(timeZone, Date.parse(until));
+  if (why === "limit") return `is at their limit of ${limits.perHour} an hour, until ${when}`;
+  return `is ${why === "leave" ? "on leave" : "outside their working hours"} until ${when}`;
+}
+
+/** The end of the period that `now` is in. Periods count from the epoch, so that every process agrees on them. */
+export function endOfPeriod(now: number, period: number): number {
+  return (Math.floor(now / period) + 1) * period;
+}

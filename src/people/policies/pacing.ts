@@ -1,0 +1,150 @@
+import { isoTime } from "../../base/clock.js";
+import { PRIORITIES } from "../../questions/check-options.js";
+import { idsOf } from "../../questions/lifecycle.js";
+import { saveProgress } from "../../questions/question-table.js";
+import type { QuestionChange } from "../../questions/seams.js";
+import { addresseesOf, countedAnswers, type StoredQuestion, type Telling } from "../../questions/stored-question.js";
+import type { Hold } from "../../questions/types.js";
+import type { Transaction } from "../../store/contract.js";
+import { nextAtWork } from "../calendar.js";
+import { lockRoster, type Roster } from "../roster-table.js";
+import type { Team } from "../routing/router.js";
+import type { RoutingSettings } from "../settings.js";
+import type { Person } from "../types.js";
+import { raiseAlert } from "./alerts.js";
+import { FloodGuard } from "./flood.js";
+import { scheduleFollowUp } from "./follow-ups.js";
+import { endOfPeriod, holdFor, type Load, loadsOf, noteInterruption } from "./load.js";
+import { scheduleRelease } from "./release.js";
+
+/** Decides when each addressee of a question is told of it, and keeps count of what everyone owes. */
+export class Pacing {
+  private readonly flood: FloodGuard | undefined;
+
+  constructor(private readonly team: Team) {
+    this.flood = team.settings.flood && new FloodGuard(team.settings.flood);
+  }
+
+  /** Returns no promise for a question that has no policy, which is most of them. */
+  track(tx: Transaction, { type, question }: QuestionChange): Promise<void> | undefined {
+    if (type === "commented") return undefined;
+    const { to, priority, remind, escalate } = question.asked;
+    const isGuarded = type === "asked" && priority !== "urgent" && this.team.questions.outbox.reachesPeople;
+    const suspect = isGuarded && this.flood?.isClear(question) === false ? this.flood : undefined;
+    const hasPolicy = to !== undefined || priority === "low" || remind !== undefined || escalate !== undefined;
+    const isTracked =
+      question.progress.tellings !== undefined || type === "assigned" || (type === "asked" && hasPolicy);
+    return isTracked || suspect ? this.update(tx, question, isTracked, suspect) : undefined;
+  }
+
+  private async update(
+    tx: Transaction,
+    question: StoredQuestion,
+    isTracked: boolean,
+    guard?: FloodGuard,
+  ): Promise<void> {
+    const { lifecycle, outbox } = this.team.questions;
+    const { foundation } = lifecycle;
+    const flood = await guard?.find(tx, question);
+    if (!flood && !isTracked) return;
+    const roster = await this.team.roster.read(tx);
+    const { progress } = question;
+    const before = progress.tellings ?? [];
+    const addressees = addresseesOf(question);
+    const involved = [...addressees, ...before.map(({ person }) => person)];
+    if (involved.some((id) => hasLimits(roster.get(id)))) await lockRoster(tx);
+    if (flood) {
+      const alert = { code: "flood", cause: flood.source, message: flood.message, questionId: question.id } as const;
+      await raiseAlert(tx, foundation, outbox, alert);
+    }
+    if (question.status === "open") {
+      const known = new Set(before.map(({ person }) => person));
+      const newcomers = addressees.filter((person) => !known.has(person));
+      const told = await this.tell(tx, question, newcomers, roster, flood !== undefined);
+      progress.tellings = [...before.filter(({ person }) => addressees.includes(person)), ...told];
+    }
+    await this.dropSettledDebts(tx, question, roster);
+    scheduleFollowUp(tx, foundation, question, roster);
+    if (question.status === "open") saveProgress(tx, question);
+  }
+
+  private async tell(
+    tx: Transaction,
+    question: StoredQuestion,
+    ids: string[],
+    roster: Roster,
+    isFlood: boolean,
+  ): Promise<Telling[]> {
+    const { foundation } = this.team.questions.lifecycle;
+    const now = foundation.clock.now();
+    const limited = ids.flatMap((id) => roster.get(id) ?? []).filter(hasLimits);
+    const loads = await loadsOf(tx, limited, now);
+    return ids.map((id) => {
+      const person = roster.get(id);
+      const held = firstHold(question, person, loads.get(id), { now, isFlood, settings: this.team.settings });
+      const dueAt = held?.until ? Date.parse(held.until) : null;
+      const line = !held ? null : held.why === "digest" || held.why === "flood" ? held.why : "queue";
+      if (id !== "" || held) addDebt(tx, question, id, line, dueAt);
+      if (!held) {
+        noteInterruption(tx, person, now);
+        return { person: id, at: now };
+      }
+      if (dueAt !== null) scheduleRelease(tx, foundation, id, dueAt);
+      foundation.audit.append(tx, { type: "question.held", ...idsOf(question), data: { person: id || null, ...held } });
+      return { person: id, at: null, held };
+    });
+  }
+
+  /** Whoever has answered, passed it on or been overtaken has room for their next question. */
+  private async dropSettledDebts(tx: Transaction, question: StoredQuestion, roster: Roster): Promise<void> {
+    const { foundation } = this.team.questions.lifecycle;
+    const isOpen = question.status === "open";
+    const isShort = isOpen && question.progress.alert !== undefined;
+    const voters = new Set(countedAnswers(question).map(({ by }) => by));
+    const owing = new Set(isOpen ? addresseesOf(question).filter((id) => !voters.has(id)) : []);
+    if (isShort) {
+      addDebt(tx, question, "", "unrouted", null);
+      owing.add("");
+    }
+    const sql = "SELECT person FROM workload WHERE question_id = ?";
+    for (const { person } of await tx.all<{ person: string }>(sql, [question.id])) {
+      if (owing.has(person)) continue;
+      tx.write("DELETE FROM workload WHERE question_id = ? AND person = ?", [question.id, person]);
+      if (roster.get(person)?.limits.open) scheduleRelease(tx, foundation, person, foundation.clock.now());
+    }
+  }
+}
+
+/** What keeps a question from being sent to someone at once, if anything does. */
+export function firstHold(
+  { asked: { priority = "normal" }, deadlineAt }: StoredQuestion,
+  person: Person | undefined,
+  load: Load | undefined,
+  { now, isFlood, settings }: { now: number; isFlood: boolean; settings: RoutingSettings },
+): Hold | undefined {
+  const period = isFlood ? settings.flood?.per : priority === "low" ? settings.digestEvery : undefined;
+  if (period !== undefined) {
+    const due = person ? nextAtWork(person, endOfPeriod(now, period)) : endOfPeriod(now, period);
+    // A digest must leave at least half of the time to answer.
+    const isInTime = deadlineAt === null || due - now <= (deadlineAt - now) / 2;
+    if (isFlood || isInTime) return { why: isFlood ? "flood" : "digest", until: isoTime(due) };
+  }
+  return person && holdFor(person, load, priority, now);
+}
+
+function addDebt(
+  tx: Transaction,
+  question: StoredQuestion,
+  person: string,
+  held: string | null,
+  dueAt: number | null,
+): void {
+  tx.write(
+    "INSERT INTO workload (question_id, person, priority, held, due_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+    [question.id, person, PRIORITIES.indexOf(question.asked.priority ?? "normal"), held, dueAt],
+  );
+}
+
+function hasLimits(person: Person | undefined): boolean {
+  return person?.limits.open !== undefined || person?.limits.perHour !== undefined;
+}

@@ -1,0 +1,109 @@
+import { idsOf } from "../../questions/lifecycle.js";
+import { loadQuestion } from "../../questions/question-table.js";
+import type { StoredQuestion } from "../../questions/stored-question.js";
+import type { Transaction } from "../../store/contract.js";
+import type { Foundation } from "../../store/foundation.js";
+import { nextAtWork } from "../calendar.js";
+import { lockRoster } from "../roster-table.js";
+import type { Team } from "../routing/router.js";
+import type { Person } from "../types.js";
+import { endOfPeriod, holdFor, type Load, loadsOf, noteInterruption } from "./load.js";
+
+export const RELEASE_TASK = "release";
+const MOST_AT_ONCE = 50;
+
+/** The key holds the time, so that a later release never replaces a sooner one. One with nothing to do is harmless. */
+export function scheduleRelease(tx: Transaction, { jobs }: Foundation, person: string, runAt: number): void {
+  jobs.enqueue(tx, { task: RELEASE_TASK, key: `${RELEASE_TASK}:${runAt}:${person}`, payload: person, runAt });
+}
+
+/** Sends a person what was held for them, as far as their hours and limits now allow. */
+export async function release(team: Team, id: string): Promise<void> {
+  const { store } = team.questions.lifecycle.foundation;
+  await store.transaction((tx) => releaseQueue(tx, team, id));
+  await store.transaction((tx) => releaseDigest(tx, team, id));
+}
+
+async function releaseQueue(tx: Transaction, team: Team, id: string): Promise<void> {
+  const { foundation } = team.questions.lifecycle;
+  const now = foundation.clock.now();
+  const person = (await team.roster.read(tx)).get(id);
+  if (!person?.active) return;
+  const batch = Math.min(MOST_AT_ONCE, person.limits.open ?? MOST_AT_ONCE, person.limits.perHour ?? MOST_AT_ONCE);
+  const sql = "SELECT question_id FROM workload WHERE person = ? AND held = 'queue' ORDER BY priority, seq LIMIT ?";
+  const rows = await tx.all<{ question_id: string }>(sql, [id, batch]);
+  const queue = await lockHeld(tx, team, id, rows);
+  if (rows.length > 0) await lockRoster(tx);
+  const load = (await loadsOf(tx, [person], now)).get(id) as Load;
+  for (const question of queue) {
+    const hold = holdFor(person, load, question.asked.priority ?? "normal", now);
+    if (hold?.until) scheduleRelease(tx, foundation, id, Date.parse(hold.until));
+    if (hold) return;
+    load.open++;
+    load.interruptions.push(now);
+    noteInterruption(tx, person, now);
+    tx.write("UPDATE workload SET held = NULL, due_at = NULL WHERE question_id = ? AND person = ?", [question.id, id]);
+    await markTold(tx, team, question, id, false);
+  }
+  if (rows.length === batch) scheduleRelease(tx, foundation, id, now);
+}
+
+/** A digest is one interruption, and what it lists does not count toward the person's limits. */
+async function releaseDigest(tx: Transaction, team: Team, id: string): Promise<void> {
+  const { lifecycle, outbox } = team.questions;
+  const { foundation } = lifecycle;
+  const now = foundation.clock.now();
+  const person: Person | undefined = (await team.roster.read(tx)).get(id);
+  const due = "person = ? AND held IN ('digest', 'flood') AND due_at <= ?";
+  const sql = `SELECT question_id FROM workload WHERE ${due} ORDER BY priority, seq LIMIT ${MOST_AT_ONCE}`;
+  const rows = await tx.all<{ question_id: string }>(sql, [id, now]);
+  if (rows.length === 0 || person?.active === false) return;
+  const atWork = person ? nextAtWork(person, now) : now;
+  if (atWork > now) return scheduleRelease(tx, foundation, id, atWork);
+  const listed = await lockHeld(tx, team, id, rows);
+  for (const question of listed) {
+    tx.write("DELETE FROM workload WHERE question_id = ? AND person = ?", [question.id, id]);
+    await markTold(tx, team, question, id, true);
+  }
+  if (listed.length > 0) {
+    noteInterruption(tx, person, now);
+    await outbox.notify(tx, { type: "digest", person: id || null, questionIds: listed.map((question) => question.id) });
+  }
+  const { digestEvery, flood } = team.settings;
+  for (const [held, period] of Object.entries({ digest: digestEvery, flood: flood?.per ?? digestEvery })) {
+    const next = endOfPeriod(now, period);
+    const left = await tx.run(`UPDATE workload SET due_at = ? WHERE held = ? AND ${due}`, [next, held, id, now]);
+    if (left > 0) scheduleRelease(tx, foundation, id, next);
+  }
+}
+
+/** The questions that, once locked, are still open and still held. */
+async function lockHeld(
+  tx: Transaction,
+  team: Team,
+  id: string,
+  rows: { question_id: string }[],
+): Promise<StoredQuestion[]> {
+  const held: StoredQuestion[] = [];
+  for (const row of rows) {
+    const question = await team.questions.lifecycle.lock(tx, await loadQuestion(tx, row.question_id));
+    const telling = question.progress.tellings?.find(({ person }) => person === id);
+    if (question.status === "open" && telling?.held) held.push(question);
+  }
+  return held;
+}
+
+async function markTold(
+  tx: Transaction,
+  team: Team,
+  question: StoredQuestion,
+  id: string,
+  inDigest: boolean,
+): Promise<void> {
+  const { lifecycle } = team.questions;
+  const { clock, audit } = lifecycle.foundation;
+  const told = { person: id, at: clock.now(), ...(inDigest && { inDigest }) };
+  question.progress.tellings = question.progress.tellings?.map((telling) => (telling.person === id ? told : telling));
+  audit.append(tx, { type: "question.hold_ended", ...idsOf(question), data: { person: id || null, inDigest } });
+  await lifecycle.tell(tx, { type: "assigned", question });
+}

@@ -1,0 +1,89 @@
+import { isHandraiseError } from "../../base/errors.js";
+import { idsOf } from "../../questions/lifecycle.js";
+import { loadQuestion, saveProgress } from "../../questions/question-table.js";
+import { assigneesOf, countedAnswers, type StoredQuestion } from "../../questions/stored-question.js";
+import type { Transaction } from "../../store/contract.js";
+import type { Foundation } from "../../store/foundation.js";
+import { leaveAt, nextLeaveChange } from "../calendar.js";
+import type { Deactivation } from "../types.js";
+import type { Router, Team } from "./router.js";
+
+export const COVER_TASK = "cover";
+
+/** With no person, the job is for the questions that have too few people. */
+export function scheduleCover(tx: Transaction, { jobs }: Foundation, person: string, runAt: number): void {
+  jobs.enqueue(tx, { task: COVER_TASK, key: `${COVER_TASK}:${runAt}:${person}`, payload: person, runAt });
+}
+
+/** Runs when a profile changes and when leave starts or ends: moves the open questions of someone who is away. */
+export async function cover(team: Team, router: Router, id: string): Promise<Deactivation["moved"]> {
+  const { foundation } = team.questions.lifecycle;
+  const { store, clock } = foundation;
+  const person = (await team.roster.read()).get(id);
+  const isAway = person && (!person.active || leaveAt(person, clock.now()));
+  const moved: Deactivation["moved"] = [];
+  const sql =
+    "SELECT id FROM questions WHERE status = 'open' AND id IN (SELECT question_id FROM assignments WHERE person = ?) ORDER BY num";
+  for (const { id: questionId } of isAway ? await store.all<{ id: string }>(sql, [id]) : []) {
+    const to = await whileOpen(team, questionId, (tx, question) => reroute(tx, team, router, question, id));
+    if (to) moved.push({ question: questionId, to });
+  }
+  if (isAway) await releaseClaims(team, id);
+  const short = "SELECT question_id AS id FROM workload WHERE person = '' AND held = 'unrouted' ORDER BY priority, seq";
+  for (const { id: questionId } of isAway ? [] : await store.all<{ id: string }>(short)) {
+    await whileOpen(team, questionId, (tx, question) => reroute(tx, team, router, question));
+  }
+  const next = person?.active ? nextLeaveChange(person, clock.now()) : undefined;
+  if (next !== undefined) await store.transaction(async (tx) => scheduleCover(tx, foundation, id, next));
+  return moved;
+}
+
+/** Changes a question if it still exists and is open. */
+export async function whileOpen<T>(
+  { questions: { lifecycle } }: Team,
+  id: string,
+  change: (tx: Transaction, question: StoredQuestion) => Promise<T>,
+): Promise<T | undefined> {
+  try {
+    return await lifecycle.foundation.store.transaction(async (tx) => {
+      const question = await lifecycle.lock(tx, await loadQuestion(tx, id));
+      return question.status === "open" ? change(tx, question) : undefined;
+    });
+  } catch (error) {
+    if (isHandraiseError(error, "not_found")) return undefined;
+    throw error;
+  }
+}
+
+/** Gives those who have it afterwards. A vote that was cast stays, and so its seat is not given away. */
+async function reroute(
+  tx: Transaction,
+  team: Team,
+  router: Router,
+  question: StoredQuestion,
+  leaving?: string,
+): Promise<string[] | undefined> {
+  const { assignments = [], alert } = question.progress;
+  if (countedAnswers(question).some(({ by }) => by === leaving)) return undefined;
+  const kept = assignments.filter(({ person }) => person !== leaving);
+  const after = await router.assign(tx, question, kept, leaving === undefined ? [] : [leaving]);
+  const before = assigneesOf(question);
+  const isSame = after.length === before.length && after.every(({ person }) => before.includes(person));
+  if (!isSame || alert !== question.progress.alert) await team.questions.lifecycle.reassign(tx, question, after, null);
+  return after.map(({ person }) => person);
+}
+
+/** A question that anyone may answer has no assignment to move, but their claim on it would keep everyone out. */
+async function releaseClaims(team: Team, id: string): Promise<void> {
+  const { lifecycle } = team.questions;
+  const pattern = `%"claimedBy":${JSON.stringify(id).replace(/[!%_]/g, "!$&")}%`;
+  const sql = "SELECT id FROM questions WHERE status = 'open' AND progress LIKE ? ESCAPE '!'";
+  for (const row of await lifecycle.foundation.store.all<{ id: string }>(sql, [pattern])) {
+    await whileOpen(team, row.id, async (tx, question) => {
+      if (question.progress.claimedBy !== id) return;
+      question.progress.claimedBy = undefined;
+      saveProgress(tx, question);
+      lifecycle.foundation.audit.append(tx, { type: "question.released", ...idsOf(question) });
+    });
+  }
+}

@@ -1,0 +1,72 @@
+import { didYouMean } from "../../base/suggest.js";
+import type { Audience } from "../../questions/types.js";
+import { fold } from "../ranking/terms.js";
+import type { Roster } from "../roster-table.js";
+
+export interface Candidate {
+  id: string;
+  /** How the audience comes to include them; absent where it is the whole roster. */
+  reason?: string;
+  named: boolean;
+}
+
+/** Who an audience describes, before anything is known of their time. */
+export interface Pool {
+  candidates: Candidate[];
+  /** Required of every candidate. */
+  skills: string[];
+  /** Whether only the best are asked, and not all. */
+  best: boolean;
+  /** What is wrong with its names. */
+  problems: string[];
+}
+
+type Description = Exclude<Audience, string | readonly string[]>;
+
+export function poolOf(to: Audience, roster: Roster): Pool {
+  const { people = [], groups = [], skills = [], best } = describe(to, roster);
+  const candidates = new Map<string, Candidate>();
+  const problems: string[] = [];
+  for (const id of people) {
+    candidates.set(id, { id, reason: "is named in the question", named: true });
+    if (roster.size > 0 && !roster.has(id)) problems.push(`"${id}" is not on the roster.${hint(id, roster)}`);
+  }
+  for (const group of groups.map(fold)) {
+    const members = [...roster.values()].filter((person) => person.groups.includes(group));
+    if (members.length === 0) problems.push(`The group "${group}" has no members.${hint(group, roster)}`);
+    for (const { id } of members) {
+      if (!candidates.has(id)) candidates.set(id, { id, reason: `is in the group ${group}`, named: false });
+    }
+  }
+  const isOpen = people.length + groups.length === 0;
+  if (isOpen) for (const { id, active } of roster.values()) if (active) candidates.set(id, { id, named: false });
+  if (isOpen && roster.size === 0) problems.push("The roster is empty.");
+  return {
+    candidates: [...candidates.values()],
+    skills: skills.map(fold),
+    best: best ?? isOpen,
+    problems,
+  };
+}
+
+/** Where the next best person is looked for. It never leaves the groups and skills that the question asks for. */
+export function nextBestWithin(to: Audience | undefined, roster: Roster): Audience {
+  const described = to === undefined ? {} : describe(to, roster);
+  const isBounded = described.best || (described.groups?.length ?? 0) > 0;
+  return isBounded ? { ...described, best: true } : { skills: described.skills, best: true };
+}
+
+/** A bare name is a person's before it is a group's. One that is neither may be a person who has no profile. */
+function describe(to: Audience, roster: Roster): Description {
+  if (to === "best") return { best: true };
+  if (typeof to !== "string" && !Array.isArray(to)) return to as Description;
+  const names = [to].flat() as string[];
+  const isGroup = (name: string): boolean =>
+    !roster.has(name) && [...roster.values()].some(({ groups }) => groups.includes(fold(name)));
+  const groups = names.filter(isGroup);
+  return { people: names.filter((name) => !groups.includes(name)), groups };
+}
+
+function hint(name: string, roster: Roster): string {
+  return didYouMean(name, new Set([...roster.values()].flatMap(({ id, groups }) => [id, ...groups])));
+}

@@ -1,0 +1,150 @@
+import { idsOf } from "../../questions/lifecycle.js";
+import type { Questions } from "../../questions/questions.js";
+import { countedAnswers, type StoredQuestion } from "../../questions/stored-question.js";
+import type { Assignment, Audience } from "../../questions/types.js";
+import type { Reader, Transaction } from "../../store/contract.js";
+import { raiseAlert } from "../policies/alerts.js";
+import { loadsOf } from "../policies/load.js";
+import { rankPeople } from "../ranking/rank.js";
+import { lockRoster, type Roster, type RosterTable } from "../roster-table.js";
+import type { RoutingSettings } from "../settings.js";
+import { type LiveHistory, subjectOf } from "../track-record.js";
+import type { Situation } from "./best.js";
+import { nextBestWithin, poolOf } from "./pool.js";
+import { type Need, Selection } from "./selection.js";
+
+const NEWCOMERS_TURN_EVERY = 10;
+
+/** What the parts of `people` share. */
+export interface Team {
+  readonly questions: Questions;
+  readonly roster: RosterTable;
+  readonly history: LiveHistory;
+  readonly settings: RoutingSettings;
+}
+
+/** Decides who has a question. */
+export class Router {
+  constructor(private readonly team: Team) {}
+
+  /** The first ranking in a process reads the whole track record, which must not hold up other writers. */
+  async prepare({ asked: { to } }: StoredQuestion): Promise<void> {
+    const { roster, history, questions } = this.team;
+    if (to !== undefined && poolOf(to, await roster.read()).best)
+      await history.read(questions.lifecycle.foundation.store);
+  }
+
+  /** Those who are `kept`, and more from the audience, the deputies of those `leaving`, or the fallback. */
+  async assign(
+    tx: Transaction,
+    question: StoredQuestion,
+    kept: Assignment[],
+    leaving: string[] = [],
+  ): Promise<Assignment[]> {
+    const selection = await this.begin(tx, question, kept);
+    const { to } = question.asked;
+    if (to !== undefined) await selection.draw(to);
+    if (selection.missing > 0 && leaving.length > 0) await selection.draw({ people: leaving });
+    if (to === undefined) return selection.assignments;
+    const shortage = await this.fallBack(selection);
+    if (shortage && shortage !== question.progress.alert) await this.alert(tx, question, shortage, selection);
+    question.progress.alert = selection.missing > 0 ? shortage : undefined;
+    return selection.assignments;
+  }
+
+  /** Those who have it, and at least one more. */
+  async escalate(
+    tx: Transaction,
+    question: StoredQuestion,
+    to: Audience | undefined,
+    because: string,
+  ): Promise<Assignment[]> {
+    const kept = question.progress.assignments ?? [];
+    const selection = await this.begin(tx, question, kept);
+    selection.widen();
+    await selection.draw(to ?? nextBestWithin(question.asked.to, await this.team.roster.read(tx)), [because]);
+    const shortage = await this.fallBack(selection);
+    if (shortage) await this.alert(tx, question, `It could not be escalated. ${shortage}`, selection);
+    return selection.assignments;
+  }
+
+  /** What `assign` would do, with nothing stored. */
+  async rehearse(
+    question: StoredQuestion,
+    to: Audience,
+  ): Promise<{ selection: Selection; shortage: string | undefined }> {
+    const { store } = this.team.questions.lifecycle.foundation;
+    const situation = this.situation(store, question, await this.team.roster.read(), question.createdAt);
+    const selection = new Selection([], needOf(question), situation);
+    await selection.draw(to);
+    return { selection, shortage: await this.fallBack(selection) };
+  }
+
+  private async begin(tx: Transaction, question: StoredQuestion, kept: Assignment[]): Promise<Selection> {
+    await lockRoster(tx);
+    const { clock } = this.team.questions.lifecycle.foundation;
+    const situation = this.situation(tx, question, await this.team.roster.read(tx), clock.now());
+    const isNewcomersTurn = (): Promise<boolean> =>
+      situation.isNewcomersTurn().finally(() => tx.write("UPDATE roster SET turns = turns + 1"));
+    return new Selection([...kept], needOf(question), { ...situation, isNewcomersTurn });
+  }
+
+  private situation(reader: Reader, question: StoredQuestion, roster: Roster, now: number): Situation {
+    return {
+      roster,
+      now,
+      rate: async (people, skills) =>
+        rankPeople(people, await this.team.history.read(reader), { ...subjectOf(question), skills }, now),
+      loads: (people) => loadsOf(reader, people, now),
+      isNewcomersTurn: async () => {
+        const row = await reader.get<{ turns: number }>("SELECT turns FROM roster");
+        return ((row?.turns ?? 0) + 1) % NEWCOMERS_TURN_EVERY === 0;
+      },
+    };
+  }
+
+  /** Gives the reason for the shortage, if there was one. */
+  private async fallBack(selection: Selection): Promise<string | undefined> {
+    if (selection.missing === 0) return undefined;
+    const shortage = selection.explain();
+    const { fallback } = this.team.settings;
+    if (fallback !== undefined) await selection.draw(fallback, ["is the fallback, as too few others are eligible"]);
+    return shortage;
+  }
+
+  private async alert(
+    tx: Transaction,
+    question: StoredQuestion,
+    shortage: string,
+    selection: Selection,
+  ): Promise<void> {
+    const { lifecycle, outbox } = this.team.questions;
+    const fellBack = selection.missing === 0;
+    const next = fellBack
+      ? "It went to the fallback."
+      : "It stays open: correct the roster, hand it to someone, or set routing.fallback.";
+    lifecycle.foundation.audit.append(tx, {
+      type: "question.unroutable",
+      ...idsOf(question),
+      data: { reason: shortage, fellBack },
+    });
+    await raiseAlert(tx, lifecycle.foundation, outbox, {
+      code: "nobody_eligible",
+      cause: shortage,
+      message: `Question ${question.id}: ${shortage} ${next}`,
+      questionId: question.id,
+    });
+  }
+}
+
+function needOf(question: StoredQuestion): Need {
+  const { quorum, requester, priority = "normal" } = question.asked;
+  return {
+    seats: quorum?.approvals ?? 1,
+    priority,
+    deadlineAt: question.deadlineAt,
+    voted: countedAnswers(question).map(({ by }) => by),
+    passedBy: question.progress.passedBy ?? [],
+    barred: quorum?.excludeRequester ? requester : undefined,
+  };
+}

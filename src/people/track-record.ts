@@ -1,0 +1,151 @@
+import { toPlainJson } from "../base/values.js";
+import { countedAnswers, type StoredQuestion, toMaskedRecord } from "../questions/stored-question.js";
+import type { Reader, Transaction } from "../store/contract.js";
+import { History } from "./ranking/history.js";
+import { fold } from "./ranking/terms.js";
+import type { Subject, TrackRecord } from "./types.js";
+
+const KEPT_CHARACTERS = 600;
+const KEPT_TAGS = 100;
+/** A process ranks by the latest rows, and starts afresh once it holds twice as many. */
+const ROWS_IN_MEMORY = 250_000;
+const ROWS_A_READ = 5000;
+/** On PostgreSQL a row may commit after later ones, so a number that was skipped is looked for this many rows longer. */
+const LATE_WITHIN = 2000;
+
+export interface Work extends Subject {
+  person: string;
+  questionId?: string;
+  at: number;
+  correct?: boolean;
+  responseMs?: number;
+}
+
+interface Row {
+  seq: number;
+  person: string;
+  question_id: string | null;
+  at: number;
+  correct: number | null;
+  topic: string | null;
+  subject: string;
+}
+
+/** What a question is about, without its secrets. Many share one message, so the start of the content counts too. */
+export function subjectOf(question: StoredQuestion): Subject {
+  const { message, content, topic, tags } = question.asked.sensitive ? toMaskedRecord(question) : question.asked;
+  const text = typeof content === "string" ? content : content == null ? "" : JSON.stringify(toPlainJson(content));
+  return { message: `${message.slice(0, KEPT_CHARACTERS / 2)}\n${text.slice(0, KEPT_CHARACTERS / 2)}`, topic, tags };
+}
+
+export function addWork(tx: Transaction, work: Work): void {
+  const { person, questionId = null, at, correct, responseMs = null, topic, message = "", tags = [] } = work;
+  const subject = JSON.stringify([message.slice(0, KEPT_CHARACTERS), ...tags.slice(0, KEPT_TAGS)]);
+  tx.write(
+    "INSERT INTO track_record (person, question_id, at, correct, response_ms, topic, subject) VALUES (?, ?, ?, ?, ?, ?, ?)",
+    [
+      person,
+      questionId,
+      at,
+      correct === undefined ? null : Number(correct),
+      responseMs,
+      topic ? fold(topic) : null,
+      subject,
+    ],
+  );
+}
+
+/** A response time runs from when the person was told, since a question may have been held. */
+export function addAnswers(tx: Transaction, question: StoredQuestion): void {
+  const answers = countedAnswers(question);
+  if (answers.length === 0) return;
+  const subject = subjectOf(question);
+  for (const answer of answers) {
+    const at = Date.parse(answer.at);
+    const toldAt = question.progress.tellings?.find(({ person }) => person === answer.by)?.at ?? question.createdAt;
+    addWork(tx, { ...subject, person: answer.by, questionId: question.id, at, responseMs: Math.max(0, at - toldAt) });
+  }
+}
+
+/**
+ * A verdict is a row of its own, which is how other processes come to see it. Whoever voted against a wrong decision
+ * was right if there were only two outcomes; among more, that is not known.
+ */
+export function addVerdict(tx: Transaction, question: StoredQuestion, correct: boolean): void {
+  tx.write("DELETE FROM track_record WHERE question_id = ? AND correct IS NOT NULL", [question.id]);
+  for (const { by, at, outcome } of countedAnswers(question)) {
+    const agreed = outcome === question.progress.decision?.outcome;
+    const unknown = !agreed && !correct && question.asked.choices.length > 2;
+    if (unknown) continue;
+    const work = { ...subjectOf(question), person: by, questionId: question.id, at: Date.parse(at) };
+    addWork(tx, { ...work, correct: agreed === correct });
+  }
+}
+
+export async function summarise(reader: Reader, person: string): Promise<TrackRecord> {
+  const rows = await reader.all<
+    Record<"answered" | "hits" | "misses" | "timed" | "waited", number> & { topic: string | null }
+  >(
+    `SELECT topic, count(CASE WHEN question_id IS NULL OR correct IS NULL THEN 1 END) AS answered,
+       count(CASE WHEN correct = 1 THEN 1 END) AS hits, count(CASE WHEN correct = 0 THEN 1 END) AS misses,
+       count(response_ms) AS timed, CAST(coalesce(sum(response_ms), 0) AS BIGINT) AS waited
+     FROM track_record WHERE person = ? GROUP BY topic ORDER BY topic`,
+    [person],
+  );
+  const total = (column: "answered" | "hits" | "misses" | "timed" | "waited"): number =>
+    rows.reduce((sum, row) => sum + row[column], 0);
+  const topics = rows.flatMap(({ topic, answered, hits, misses }) =>
+    topic === null ? [] : [[topic, { answered, right: hits, wrong: misses }] as const],
+  );
+  return {
+    answered: total("answered"),
+    right: total("hits"),
+    wrong: total("misses"),
+    meanResponseMs: total("timed") === 0 ? null : Math.round(total("waited") / total("timed")),
+    topics: Object.fromEntries(topics),
+  };
+}
+
+/** The track record as an index in memory. It is built on first use, and then takes in only what is new. */
+export class LiveHistory {
+  private state: { history: History; last: number; skipped: Set<number> } | undefined;
+
+  async read(reader: Reader): Promise<History> {
+    if (this.state && this.state.history.size > 2 * ROWS_IN_MEMORY) this.state = undefined;
+    if (!this.state) {
+      const newest = await reader.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM track_record");
+      this.state ??= {
+        history: new History(),
+        last: Math.max(0, (newest?.seq ?? 0) - ROWS_IN_MEMORY),
+        skipped: new Set(),
+      };
+    }
+    const { state } = this;
+    const select = "SELECT seq, person, question_id, at, correct, topic, subject FROM track_record WHERE";
+    if (state.skipped.size > 0) {
+      const sql = `${select} ${reader.dialect.inList("seq", "integer")} ORDER BY seq`;
+      for (const row of await reader.all<Row>(sql, [JSON.stringify([...state.skipped])])) {
+        if (state.skipped.delete(row.seq)) index(state.history, row);
+      }
+    }
+    for (let more = true; more; ) {
+      const rows = await reader.all<Row>(`${select} seq > ? ORDER BY seq LIMIT ${ROWS_A_READ}`, [state.last]);
+      for (const row of rows) {
+        // Another caller may have taken it in while this one waited.
+        if (row.seq <= state.last && !state.skipped.delete(row.seq)) continue;
+        for (let seq = Math.max(state.last + 1, row.seq - LATE_WITHIN); seq < row.seq; seq++) state.skipped.add(seq);
+        state.last = Math.max(state.last, row.seq);
+        index(state.history, row);
+      }
+      for (const seq of state.skipped) if (seq < state.last - LATE_WITHIN) state.skipped.delete(seq);
+      more = rows.length === ROWS_A_READ;
+    }
+    return state.history;
+  }
+}
+
+function index(history: History, { person, question_id, at, correct, topic, subject }: Row): void {
+  const [message, ...tags]: string[] = JSON.parse(subject);
+  const key = question_id && question_id + person;
+  history.add({ person, key, at, correct: correct === null ? null : correct === 1, topic, message, tags });
+}
