@@ -1,0 +1,140 @@
+import { isoTime } from "../base/clock.js";
+import { checkName, refuseUnknownKeys } from "../base/options.js";
+import { fold } from "../people/ranking/terms.js";
+import type { People } from "../people/types.js";
+import type { Result } from "../questions/question-table.js";
+import type { Questions } from "../questions/questions.js";
+import type { Reader } from "../store/contract.js";
+import { Conditions } from "../store/paging.js";
+import { Tally, tallyIn } from "./figures.js";
+import { type Period, periodOf } from "./period.js";
+import { skillGaps } from "./skill-gaps.js";
+import type { Backlog, RubberStamp, Stats, StatsQuery } from "./types.js";
+
+const ROWS_A_READ = 5000;
+const RUBBER_STAMP_FROM = 20;
+
+interface Row {
+  num: number;
+  id: string;
+  kind: string | null;
+  created_at: number;
+  settled_at: number | null;
+  topic: string | null;
+  skills: string | null;
+  result: Result | null;
+  answered_by: string | null;
+}
+
+export async function readStats({ lifecycle }: Questions, people: People, query: StatsQuery = {}): Promise<Stats> {
+  refuseUnknownKeys(query, ["since", "until", "kind", "interval"], "The query", "invalid_input");
+  const { store, clock } = lifecycle.foundation;
+  const kind = query.kind === undefined ? undefined : checkName(query.kind, "kind", "invalid_input");
+  const period = periodOf(query, clock.now());
+  await lifecycle.expireOverdue();
+
+  const total = new Tally();
+  const timeline = new Map(period.starts.map((start) => [start, new Tally()]));
+  const byKind = new Map<string | null, Tally>();
+  const byPerson = new Map<string, Tally>();
+  const demand = new Map<string, number>();
+  const talliesOf = (at: number, of: string | null): Tally[] => [
+    total,
+    tallyIn(timeline, period.startOf(at)),
+    tallyIn(byKind, of),
+  ];
+  for await (const { row, people: involved } of questionsIn(store, period, kind)) {
+    const tallies = [...talliesOf(row.created_at, row.kind), ...involved.map((person) => tallyIn(byPerson, person))];
+    for (const tally of tallies) tally.add(row.result ?? "open", (row.settled_at ?? 0) - row.created_at);
+    const skills: string[] =
+      row.result === "autopilot" ? [] : [...JSON.parse(row.skills ?? "[]"), ...(row.topic ? [row.topic] : [])];
+    for (const skill of new Set(skills.map(fold))) demand.set(skill, (demand.get(skill) ?? 0) + 1);
+  }
+  const alone = within("at", period, kind);
+  for (const row of await store.all<{ at: number; kind: string }>(
+    `SELECT at, kind FROM solutions ${alone.sql} AND questions = 0`,
+    alone.params,
+  )) {
+    for (const tally of talliesOf(row.at, row.kind)) tally.add("alone", 0);
+  }
+
+  const busiestFirst = (a: { questions: number }, b: { questions: number }): number => b.questions - a.questions;
+  return {
+    since: isoTime(period.since),
+    until: isoTime(period.until),
+    interval: period.interval,
+    total: total.figures(),
+    backlog: await backlogOf(store, kind, clock.now()),
+    timeline: Array.from(timeline, ([start, tally]) => ({ start: isoTime(start), ...tally.figures() })),
+    byPerson: Array.from(byPerson, ([person, tally]) => ({ person, ...tally.figures() })).sort(busiestFirst),
+    byKind: Array.from(byKind, ([kind, tally]) => ({ kind, ...tally.figures() })).sort(busiestFirst),
+    alwaysApproved: rubberStamps(byKind),
+    skillGaps: await skillGaps(store, people, demand),
+  };
+}
+
+/** In pages, so that a large store neither fills the memory nor holds up other work. */
+async function* questionsIn(
+  reader: Reader,
+  period: Period,
+  kind: string | undefined,
+): AsyncGenerator<{ row: Row; people: string[] }> {
+  const where = within("created_at", period, kind);
+  const sql = `SELECT num, id, kind, created_at, settled_at, topic, skills, result, answered_by
+    FROM questions ${where.sql} AND num > ? ORDER BY num LIMIT ${ROWS_A_READ}`;
+  const assigned = `SELECT question_id, person FROM assignments WHERE ${reader.dialect.inList("question_id", "text")}`;
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const rows: Row[] = await reader.all<Row>(sql, [...where.params, after]);
+    const unanswered = JSON.stringify(rows.filter((row) => row.answered_by === null).map(({ id }) => id));
+    const assignees = new Map<string, string[]>();
+    for (const { question_id, person } of await reader.all<{ question_id: string; person: string }>(assigned, [
+      unanswered,
+    ])) {
+      assignees.set(question_id, [...(assignees.get(question_id) ?? []), person]);
+    }
+    for (const row of rows) yield { row, people: row.answered_by?.split("\n") ?? assignees.get(row.id) ?? [] };
+    after = rows[ROWS_A_READ - 1]?.num;
+  }
+}
+
+function within(column: string, { since, until }: Period, kind: string | undefined): Conditions {
+  const where = new Conditions();
+  where.add(`${column} >= ? AND ${column} <= ?`, since, until);
+  where.equal("kind", kind);
+  return where;
+}
+
+async function backlogOf(reader: Reader, kind: string | undefined, now: number): Promise<Backlog> {
+  const open = new Conditions();
+  open.add("status = 'open'");
+  open.equal("kind", kind);
+  const count = async (also: string): Promise<number> =>
+    (await reader.get<{ total: number }>(`SELECT count(*) AS total FROM questions ${open.sql} ${also}`, open.params))
+      ?.total ?? 0;
+  const sql = `SELECT id, created_at FROM questions ${open.sql} ORDER BY num LIMIT 1`;
+  const oldest = await reader.get<Pick<Row, "id" | "created_at">>(sql, open.params);
+  return {
+    open: await count(""),
+    held: await count(
+      "AND id IN (SELECT question_id FROM workload GROUP BY question_id HAVING count(held) = count(*))",
+    ),
+    oldest: oldest ? { question: oldest.id, ageMs: now - oldest.created_at } : null,
+  };
+}
+
+/** With no change in n reviews, the rate of change is below 1 - 0.05^(1/n), with 95% confidence. */
+function rubberStamps(byKind: ReadonlyMap<string | null, Tally>): RubberStamp[] {
+  return [...byKind]
+    .flatMap(
+      ([
+        kind,
+        {
+          counts: { approved, changed, answered },
+        },
+      ]) =>
+        kind !== null && approved >= RUBBER_STAMP_FROM && changed + answered === 0
+          ? [{ kind, approvals: approved, changeRateBelow: 1 - 0.05 ** (1 / approved) }]
+          : [],
+    )
+    .sort((a, b) => b.approvals - a.approvals);
+}
