@@ -1,5 +1,5 @@
 import { messageOf } from "../base/errors.js";
-import { type Reading, type ReplyContext, readByRules } from "../replies/built-in-reader.js";
+import { type Reading, type ReplyContext, readByRules, reservationIn } from "../replies/built-in-reader.js";
 import { isMapping } from "./settings.js";
 import { generateValue } from "./structured.js";
 import type { Model } from "./types.js";
@@ -30,12 +30,13 @@ export async function readWithModel(
   if (!outcome) {
     return { outcome: null, by: "none", reason: "The reply does not clearly pick an outcome." };
   }
-  // A model can be talked round, and small ones miss a "not". It never overrules the rules in favour of going ahead.
+  // A model can be talked round, and small ones miss a "not" or an "if". It never overrules the rules to approve.
   const holdsBack = outcome.means === "reject" || outcome.means === "revise";
   if (!holdsBack && byRules.outcome !== null && byRules.outcome !== outcome.name) {
-    const reason = `The reply could mean "${byRules.outcome}" or "${outcome.name}".`;
-    return { outcome: null, by: "none", reason };
+    return { outcome: null, by: "none", reason: `The reply could mean "${byRules.outcome}" or "${outcome.name}".` };
   }
+  const reservation = outcome.means === "approve" && byRules.outcome === null && reservationIn(text, context);
+  if (reservation) return { outcome: null, by: "none", reason: reservation };
   return { outcome: outcome.name, by: "model", reason: `A model read the reply as "${outcome.name}".` };
 }
 

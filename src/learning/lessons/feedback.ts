@@ -23,11 +23,11 @@ export interface Feedback {
 /** Undefined where there is nothing to learn: a bare verdict, a deadline, a withdrawal or an autopilot. */
 export function feedbackOf({ decision, answers, outcomes }: Question): Feedback | undefined {
   if (decision?.source !== "person" && decision?.source !== "quorum") return undefined;
-  const names = new Set(outcomes.flatMap(wordsIn));
+  const names = new Set(outcomes.flatMap((name, index) => [...wordsIn(name), String(index + 1)]));
   const isVerdict = (word: string): boolean =>
     VERDICT_WORDS.has(word) || names.has(word) || impliedMeaning(word) !== undefined;
   const saysMore = (answer: Answer): answer is Answer & { text: string } =>
-    answer.reading?.by !== "exact" && !wordsIn(answer.text ?? "").every(isVerdict);
+    !wordsIn(answer.text ?? "").every(isVerdict);
   const deciders = new Set(decision.answers.map(({ by }) => by));
   const wasUnclear = ({ by, counted, outcome }: Answer): boolean => !counted && outcome === null && deciders.has(by);
   const feedback: Feedback = {

@@ -1,6 +1,7 @@
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import { refuseUnknownKeys } from "../../base/options.js";
 import type { Json } from "../../base/values.js";
+import type { GateLearning } from "../../flows/gates.js";
 import type { ModelRef } from "../../models/types.js";
 import type { QuestionRequest } from "../../questions/prepare.js";
 import type { QuestionObserver } from "../../questions/seams.js";
@@ -49,8 +50,8 @@ export function installLessons(services: StepServices, settings: LessonSettings 
       foundation.store.transaction(async (tx) => foundation.jobs.enqueue(tx, distilJob(question))),
     );
   };
-  const gates = {
-    async prepare(given: QuestionRequest, ref: unknown, step: StepContext): Promise<QuestionRequest> {
+  const gateLearning: GateLearning = {
+    async revise(given: QuestionRequest, step: StepContext, ref: unknown): Promise<QuestionRequest> {
       const model = models.toStored(ref as ModelRef | undefined, `${step.flow}/${step.step}`) as Json | undefined;
       const request = model === undefined ? given : { ...given, model };
       if (!request.learn) return request;
@@ -61,13 +62,13 @@ export function installLessons(services: StepServices, settings: LessonSettings 
       const noted = { ...request, notes: { ...request.notes, lessons: notes } };
       return preReview(foundation, recall, noted, models.find(ref as ModelRef | undefined), step);
     },
-    async beforeListeners({ id }: Question, ref: unknown): Promise<void> {
+    async distil({ id }: Question, _step: StepContext, ref: unknown): Promise<void> {
       const question = await lifecycle.load(id);
       if (learningNotes(question).inStep) await learnNow(question, ref as ModelRef | undefined);
     },
   };
   const lessons = new Lessons(foundation, recall);
-  Object.assign(services, { lessons, learnFrom, gates });
+  Object.assign(services, { lessons, learnFrom, gateLearning });
   return lessons;
 }
 
