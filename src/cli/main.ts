@@ -22,6 +22,7 @@ export async function main(args: readonly string[]): Promise<number> {
     }
   }
   await session.close();
+  await session.out.flush();
   return session.exitCode;
 }
 

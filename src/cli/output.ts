@@ -13,15 +13,14 @@ export class Output {
   constructor(readonly json: boolean) {
     // As with `| head`: the reader has gone, which is no reason to stop a run half-way.
     for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+    // What other code prints, such as a step's console.log, must not end up in the JSON.
+    if (json) process.stdout.write = process.stderr.write.bind(process.stderr);
   }
 
-  /** From now on, what other code prints (a step's console.log) goes to standard error. */
-  reserveStdout(): () => void {
-    const { write } = process.stdout;
-    process.stdout.write = process.stderr.write.bind(process.stderr);
-    return () => {
-      process.stdout.write = write;
-    };
+  /** Resolves when all that was written has left the process. */
+  async flush(): Promise<void> {
+    await new Promise((done) => this.writeOut("", done));
+    await new Promise((done) => process.stderr.write("", done));
   }
 
   /** The command's result: `value` with --json, and otherwise the text that `forPeople` gives. */

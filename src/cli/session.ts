@@ -3,13 +3,13 @@ import { userInfo } from "node:os";
 import type { Duration } from "../base/duration.js";
 import { loadSettings, type Settings } from "../config/load-settings.js";
 import { DEFAULT_STORE, open } from "../hub/open.js";
-import type { Hub, HubOptions } from "../hub/types.js";
+import type { Hub, HubApi, HubOptions } from "../hub/types.js";
 import { EXIT, exitCodeOfError } from "./exit-codes.js";
 import type { Output } from "./output.js";
 
 /** One invocation of a command: its common flags, settings, hub and exit code. */
 export class Session {
-  flags: { store?: string; config?: string } = {};
+  flags: { store?: string; config?: string; server?: string } = {};
   exitCode: number = EXIT.done;
   /** How long `close` waits for the jobs that the command caused. */
   closeTimeout: Duration = "30s";
@@ -31,7 +31,6 @@ export class Session {
   /** A hub that is closed when the command ends. By default it does only the jobs that the command causes. */
   async open(options: HubOptions = {}): Promise<Hub> {
     const store = await this.storeLocation();
-    if (this.out.json) this.onClose(this.out.reserveStdout());
     const hub = await open({ ...(await this.settings()), store, jobs: "caused", ...options });
     this.onClose(() => hub.close({ timeout: this.closeTimeout }));
     return hub;
@@ -43,6 +42,11 @@ export class Session {
     const isMissing = store !== ":memory:" && !store.includes("://") && !existsSync(store);
     if (isMissing) this.out.say(`There is no store at ${store} yet.`);
     return this.open({ jobs: "none", store: isMissing ? ":memory:" : store });
+  }
+
+  /** For a command that works on questions and runs, and so can do that through a server too. */
+  async connect(options: HubOptions | "to read" = {}): Promise<HubApi> {
+    return options === "to read" ? this.openToRead() : this.open(options);
   }
 
   /** Marks work whose failure, whatever its code, is the fault of a file that the user named. */

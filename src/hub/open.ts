@@ -3,6 +3,7 @@ import { programOf } from "../flows/flow.js";
 import { loadAttachment } from "../questions/attachments.js";
 import { fromEvent } from "../runs/run-records.js";
 import type { HistoryEntry } from "../runs/types.js";
+import { installStats } from "../stats/install.js";
 import { openStore } from "../store/open-store.js";
 import { assemble, checkHubOptions, type HubParts, PARTS } from "./parts.js";
 import { shutDown, whenIdle } from "./shutdown.js";
@@ -23,7 +24,7 @@ export async function open(options: HubOptions = {}): Promise<Hub> {
   checkHubOptions(options);
   const store = await openStore(options.store ?? (process.env.HANDRAISE_STORE || DEFAULT_STORE), options.clock);
   try {
-    const parts = assemble(store, options);
+    const parts = await assemble(store, options);
     await parts.runs.engine.start();
     parts.foundation.jobs.start();
     return hubOf(parts);
@@ -46,6 +47,9 @@ function hubOf(parts: HubParts): Hub {
     questions: questionsApi(parts),
     runs: runsApi(parts),
     lessons: services.lessons,
+    people: services.people,
+    stats: installStats(questions, services.people),
+    channels: parts.channels,
     audit: { list: (filter) => foundation.audit.list(filter) },
     on: (type, listener) => runs.engine.emitter.on(type, listener),
     idle: () => whenIdle(parts),

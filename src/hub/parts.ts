@@ -5,9 +5,12 @@ import { randomIds } from "../base/ids.js";
 import { resolveLimits } from "../base/limits.js";
 import { stderrLogger } from "../base/logger.js";
 import { refuseUnknownKeys } from "../base/options.js";
+import type { ChannelService } from "../channels/channel-service.js";
+import { installChannels } from "../channels/install.js";
 import { programOf } from "../flows/flow.js";
 import { installLessons } from "../learning/lessons/install.js";
 import { installModels } from "../models/install.js";
+import { installPeople } from "../people/install.js";
 import { Questions } from "../questions/questions.js";
 import { toMaskedRecord } from "../questions/stored-question.js";
 import { Engine } from "../runs/engine.js";
@@ -26,6 +29,7 @@ export interface HubParts {
   readonly questions: Questions;
   readonly runs: Runs;
   readonly services: StepServices;
+  readonly channels: ChannelService;
   /** Aborts `foundation.closed`. */
   readonly closing: AbortController;
 }
@@ -40,6 +44,8 @@ const OPTIONS: ReadonlyArray<keyof HubOptions> = [
   "model",
   "embedder",
   "lessons",
+  "routing",
+  "publicUrl",
   "clock",
   "limits",
   "logger",
@@ -67,7 +73,7 @@ export function checkHubOptions(options: HubOptions): void {
 }
 
 /** Wires the services to each other. Nothing runs until the jobs and the engine are started. */
-export function assemble(store: Store, options: HubOptions): HubParts {
+export async function assemble(store: Store, options: HubOptions): Promise<HubParts> {
   const { logger: log = stderrLogger, jobs: mode = "all", concurrency = 100 } = options;
   const limits = resolveLimits(options.limits);
   const closing = new AbortController();
@@ -101,11 +107,15 @@ export function assemble(store: Store, options: HubOptions): HubParts {
   });
   installLessons(services, options.lessons);
   installAgents(services);
+  const people = installPeople(questions, options.routing, async (roster, name) =>
+    (await import("../formats/roster/read-roster.js")).readRoster(roster, name),
+  );
+  Object.assign(services, { people });
   questions.lifecycle.seams.observers.push((tx, { type, question }) => {
     if (type !== "asked" && type !== "settled") return;
     tx.afterCommit(() => engine.emitter.emit(`question.${type}`, () => ({ question: toMaskedRecord(question) })));
   });
-  for (const channel of options.channels ?? []) questions.outbox.add(channel);
+  const channels = await installChannels(foundation, questions, runs, options);
   for (const flow of options.flows ?? []) runs.programs.add(programOf(flow));
-  return { foundation, questions, runs, services, closing };
+  return { foundation, questions, runs, services, channels, closing };
 }

@@ -20,6 +20,7 @@ export function whenIdle(parts: HubParts): Promise<void> {
 export async function shutDown(parts: HubParts, timeoutMs: number): Promise<void> {
   const { jobs, store } = parts.foundation;
   const drain = async (): Promise<void> => {
+    await parts.channels.stop();
     await jobs.stopTaking();
     await finishWork(parts);
   };

@@ -3,12 +3,14 @@ import type { Duration } from "../base/duration.js";
 import type { Limits } from "../base/limits.js";
 import type { Logger } from "../base/logger.js";
 import type { WaitLimits } from "../base/waiting.js";
+import type { Channels } from "../channels/channel-service.js";
+import type { ChannelOptions } from "../channels/install.js";
 import type { Flow } from "../flows/flow.js";
 import type { Lessons } from "../learning/lessons/lessons.js";
 import type { LessonSettings } from "../learning/lessons/types.js";
 import type { EmbedderRef, ModelRef } from "../models/types.js";
+import type { People, RoutingOptions } from "../people/types.js";
 import type { AttachmentFile } from "../questions/attachments.js";
-import type { Channel } from "../questions/delivery/channel.js";
 import type { DeliveryRecord } from "../questions/delivery/outbox.js";
 import type { Actor } from "../questions/handling.js";
 import type {
@@ -21,19 +23,20 @@ import type {
 } from "../questions/types.js";
 import type { Reading } from "../replies/built-in-reader.js";
 import type { HistoryEntry, HubEvents, Run, RunFilter, StartOptions } from "../runs/types.js";
+import type { ReadStats } from "../stats/types.js";
 import type { AuditEvent, AuditFilter } from "../store/audit-log.js";
 import type { JobMode } from "../store/jobs.js";
 import type { Page } from "../store/paging.js";
 
-export interface HubOptions {
+export interface HubOptions extends ChannelOptions {
   /** A file, a `postgres://` address or `":memory:"`. Default: `HANDRAISE_STORE`, else `.handraise/handraise.db`. */
   store?: string;
   /** The flows whose runs this hub continues. `start` adds its flow. */
   flows?: ReadonlyArray<Flow<unknown>>;
-  channels?: readonly Channel[];
   model?: ModelRef;
   embedder?: EmbedderRef;
   lessons?: LessonSettings;
+  routing?: RoutingOptions;
   clock?: Clock;
   limits?: Partial<Limits>;
   /** Default: warnings and errors go to standard error. */
@@ -108,6 +111,9 @@ export interface Hub extends HubApi {
     options?: StartOptions,
   ): Promise<Run>;
   readonly lessons: Lessons;
+  readonly people: People;
+  readonly stats: ReadStats;
+  readonly channels: Channels;
   readonly audit: {
     /** Oldest first. */
     list(filter?: AuditFilter): Promise<Page<AuditEvent>>;

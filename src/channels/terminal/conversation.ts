@@ -1,0 +1,134 @@
+import { isHandraiseError, messageOf } from "../../base/errors.js";
+import { toText } from "../../base/values.js";
+import type { AnswerInput, AnswerResult, Question } from "../../questions/types.js";
+import { readByRules, readExact } from "../../replies/built-in-reader.js";
+import { editText } from "./editor.js";
+import { askForm } from "./form-fields.js";
+import { quoted, renderChoices } from "./render.js";
+
+export type Reply = Omit<AnswerInput, "by" | "channel">;
+
+/** What can be done with the question. Those that are absent are not offered. */
+export interface Desk {
+  answer(reply: Reply): Promise<AnswerResult>;
+  reveal?(): Promise<Question>;
+  askBack?(text: string): Promise<string>;
+}
+
+export interface Screen {
+  readonly isInteractive: boolean;
+  say(text: string): void;
+  /** Undefined when input has ended or the question needs no more. */
+  ask(prompt: string): Promise<string | undefined>;
+}
+
+/** One person's answering of one question, line by line. Enter alone chooses nothing unless the author set a default. */
+export class Conversation {
+  private edited: unknown;
+  private comment: string | undefined;
+  /** An edit that did not parse, kept so that the next `/edit` goes on from it. */
+  private unparsed: string | undefined;
+
+  constructor(
+    private question: Question,
+    private readonly desk: Desk,
+    private readonly screen: Screen,
+  ) {}
+
+  /** Undefined when the person left, or input ended, without an answer that counted. */
+  async hold(): Promise<AnswerResult | undefined> {
+    const { screen } = this;
+    if (screen.isInteractive) screen.say(this.help());
+    for (;;) {
+      try {
+        const reply = await this.nextReply();
+        if (!reply) return undefined;
+        const result = await this.desk.answer({ ...reply, edited: this.edited });
+        if (result.reading && result.reading.by !== "exact") screen.say(result.reading.reason);
+        if (result.status !== "unclear") return result;
+        screen.say(`Your reply is kept, and nothing is decided. Choose one:\n${renderChoices(this.question)}`);
+      } catch (error) {
+        const canGoOn = ["invalid_answer", "too_large", "aborted", "invalid_input"];
+        if (!isHandraiseError(error) || !canGoOn.includes(error.code)) throw error;
+        screen.say(error.message);
+      }
+    }
+  }
+
+  private async nextReply(): Promise<Reply | undefined> {
+    const { screen, question } = this;
+    const ask = (prompt: string): Promise<string | undefined> => screen.ask(prompt);
+    if (question.form && question.outcomes.length === 0) return askForm(question.form, ask);
+    let line = await ask("> ");
+    while (line !== undefined && screen.isInteractive && /^\/[a-z]+( |$)/.test(line)) {
+      if (line.trim() === "/later") return undefined;
+      await this.obey(line);
+      line = await ask("> ");
+    }
+    if (line === undefined) return undefined;
+    const { reply, means, isClear } = this.read(line);
+    if (means === "revise" && reply.outcome !== undefined && reply.text === undefined) {
+      reply.text = await ask("What should change? ");
+      if (reply.text === undefined) return undefined;
+    }
+    if (!question.form || !isClear || means === "reject" || means === "revise") return reply;
+    const filled = await askForm(question.form, ask);
+    return filled && { ...reply, ...filled };
+  }
+
+  /** The hub reads the text itself. This only sees whether more must be asked, and turns a bare choice into one. */
+  private read(line: string): { reply: Reply; means?: string; isClear: boolean } {
+    const { choices, message, defaultOutcome, freeText } = this.question;
+    const context = { outcomes: choices, message, defaultOutcome: defaultOutcome ?? undefined };
+    const { outcome } = readExact(line, context) ?? readByRules(line, context);
+    const position = choices.findIndex(({ name }) => name === outcome);
+    const choice = choices[position];
+    const isBare = choice && [choice.name.toLowerCase(), String(position + 1)].includes(line.trim().toLowerCase());
+    const text = freeText && !this.comment ? choice?.name : this.comment;
+    const reply = isBare && this.screen.isInteractive ? { outcome: choice.name, text } : { text: line };
+    return { reply, means: choice?.means, isClear: choice !== undefined };
+  }
+
+  private async obey(line: string): Promise<void> {
+    const { desk, screen } = this;
+    const [command] = line.split(" ");
+    const rest = line.slice(command?.length).trim();
+    if (command === "/edit" && this.question.edit !== false) return this.edit();
+    if (command === "/comment" && rest) {
+      this.comment = rest;
+      return screen.say("The comment goes with the outcome that you choose next.");
+    }
+    if (command === "/ask" && rest && desk.askBack) return screen.say(await desk.askBack(rest));
+    if (command !== "/reveal" || !desk.reveal) return screen.say(this.help());
+    this.question = await desk.reveal();
+    screen.say(quoted(this.question.content));
+  }
+
+  private async edit(): Promise<void> {
+    const current = this.edited ?? this.question.content ?? "";
+    const isText = typeof current === "string";
+    const saved = await editText(this.unparsed ?? toText(current), isText ? "md" : "json");
+    try {
+      this.edited = isText ? saved : JSON.parse(saved);
+      this.unparsed = undefined;
+      this.screen.say(`Your version, which goes with the answer that you give next:\n${quoted(this.edited)}`);
+    } catch (error) {
+      this.unparsed = saved;
+      this.screen.say(`The edit is NOT applied, because it is not JSON (${messageOf(error)}). /edit opens it again.`);
+    }
+  }
+
+  private help(): string {
+    const { question, desk } = this;
+    const hasChoices = question.outcomes.length > 0;
+    const commands = [
+      question.edit !== false && question.content !== null && "/edit",
+      hasChoices && "/comment TEXT",
+      desk.askBack && "/ask TEXT",
+      desk.reveal && question.sensitive.length > 0 && "/reveal",
+      "/later",
+    ];
+    const reply = hasChoices ? "Type a number, a name or a reply in your own words." : "Type your reply.";
+    return `${reply} Also: ${commands.filter(Boolean).join(", ")}`;
+  }
+}

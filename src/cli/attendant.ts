@@ -1,0 +1,151 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { isHandraiseError } from "../base/errors.js";
+import { quoted } from "../channels/terminal/render.js";
+import { Terminal } from "../channels/terminal/terminal.js";
+import type { Hub, HubApi } from "../hub/types.js";
+import type { AnswerResult, Question } from "../questions/types.js";
+import type { Run } from "../runs/types.js";
+import { describeResult, describeRun } from "./describe.js";
+import { exitCodeOfRun } from "./exit-codes.js";
+import { sayWhatIsNext } from "./hints.js";
+import type { Session } from "./session.js";
+
+const PATIENCE_FOR_A_REPLY_MS = 15_000;
+const LOOK_EVERY_MS = 300;
+
+/** Stays with a run or a question on the terminal's behalf: asks, shows progress, and lets go on Ctrl-C. */
+export class Attendant {
+  readonly terminal: Terminal;
+  private readonly interruption = new AbortController();
+  /** Questions that this person cannot answer, or has already voted on. */
+  private readonly passed = new Set<string>();
+
+  constructor(
+    private readonly session: Session,
+    readonly hub: HubApi | Hub,
+    private readonly person: string,
+  ) {
+    const { out } = session;
+    this.terminal = new Terminal(
+      { input: process.stdin, output: process.stderr },
+      out.json ? process.stderr : process.stdout,
+    );
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+      process.once(signal, () => {
+        session.closeTimeout = 0;
+        this.interruption.abort();
+      });
+    }
+    if (!("on" in hub)) return;
+    if (process.stderr.isTTY) hub.on("step.started", ({ step }) => out.say(`… ${step}`));
+    hub.on("step.completed", ({ step }) => out.say(`✓ ${step}`));
+    hub.on("step.failed", ({ step }) => out.say(`✗ ${step}`));
+    hub.on("step.retrying", ({ step, error, attempt }) =>
+      out.say(`↻ ${step}: ${error.message} (attempt ${attempt} follows)`),
+    );
+  }
+
+  get interrupted(): AbortSignal {
+    return this.interruption.signal;
+  }
+
+  /** Continues a run until it waits or ends. Ctrl-C gives it as it stands. */
+  async advance(id: string): Promise<Run> {
+    const { interrupted, hub } = this;
+    const stopped = new Promise<undefined>((resolve) =>
+      interrupted.addEventListener("abort", () => resolve(undefined)),
+    );
+    return (interrupted.aborted ? undefined : await Promise.race([hub.runs.resume(id), stopped])) ?? hub.runs.get(id);
+  }
+
+  /** Asks the run's questions and sits out its sleeps, until it ends or this terminal can do no more for it. */
+  async seeThrough(id: string): Promise<Run> {
+    for (;;) {
+      const run = await this.advance(id);
+      if (run.status !== "waiting" || this.interrupted.aborted) return run;
+      const question = run.questions.find((open) => this.mayAnswer(open));
+      if (question) {
+        if ((await this.put(question)) === "left") return this.hub.runs.get(id);
+      } else if (run.questions.length === 0 && run.wakesAt !== null) {
+        await this.pause(Math.min(Date.parse(run.wakesAt) - Date.now(), 1000));
+      } else return run;
+    }
+  }
+
+  /** Continues a run and prints it. Its questions are asked only of a person, never of a script's leftover input. */
+  async carryOn(id: string): Promise<void> {
+    const asks = this.terminal.isInteractive && !this.session.out.json;
+    this.report(await (asks ? this.seeThrough(id) : this.advance(id)));
+  }
+
+  mayAnswer({ id, to, assignees }: Question): boolean {
+    return !this.passed.has(id) && (to === null || assignees.includes(this.person));
+  }
+
+  /** `elsewhere`: it was settled by someone else, or is not this person's to answer. */
+  async put(question: Question): Promise<AnswerResult | "left" | "elsewhere"> {
+    try {
+      const result = await this.converse(question);
+      if (typeof result === "object" && result.status === "recorded") {
+        this.passed.add(question.id);
+        this.terminal.say("Your answer is recorded. More people have to agree.");
+      }
+      return result;
+    } catch (error) {
+      if (!isHandraiseError(error) || !["already_settled", "forbidden", "claimed"].includes(error.code)) throw error;
+      this.passed.add(question.id);
+      this.terminal.say(error.message);
+      return "elsewhere";
+    }
+  }
+
+  report(run: Run): void {
+    const { session } = this;
+    session.out.print(run, () => describeRun(run));
+    sayWhatIsNext(session, run);
+    session.exitCode = exitCodeOfRun(run);
+  }
+
+  async converse(question: Question): Promise<AnswerResult | "left" | "elsewhere"> {
+    const { hub, person: by } = this;
+    const { id } = question;
+    const over = new AbortController();
+    let settled: Question | undefined;
+    const watching = hub.waitFor(id, { signal: over.signal }).then(
+      (latest) => {
+        settled = latest;
+        over.abort();
+      },
+      () => {},
+    );
+    try {
+      const desk = {
+        answer: (reply: object) => hub.answer(id, { ...reply, by, channel: "terminal" }),
+        reveal: () => hub.questions.reveal(id, { by }),
+        askBack: (text: string) => this.askBack(id, text),
+      };
+      const result = await this.terminal.put(question, desk, AbortSignal.any([over.signal, this.interrupted]));
+      if (result || !settled) return result ?? "left";
+      this.terminal.say(describeResult(await hub.questions.get(id)));
+      return "elsewhere";
+    } finally {
+      over.abort();
+      await watching;
+    }
+  }
+
+  private async askBack(id: string, text: string): Promise<string> {
+    const asked = (await this.hub.questions.comment(id, { by: this.person, text })).comments.length;
+    this.terminal.say("Sent. Waiting a moment for a reply.");
+    for (let waited = 0; waited < PATIENCE_FOR_A_REPLY_MS && !this.interrupted.aborted; waited += LOOK_EVERY_MS) {
+      await this.pause(LOOK_EVERY_MS);
+      const reply = (await this.hub.questions.get(id)).comments.slice(asked).find(({ role }) => role === "asker");
+      if (reply) return `${reply.by} wrote:\n${quoted(reply.text)}`;
+    }
+    return "No reply yet. It will be shown with the question.";
+  }
+
+  private async pause(milliseconds: number): Promise<void> {
+    await delay(Math.max(milliseconds, 1), undefined, { signal: this.interrupted }).catch(() => {});
+  }
+}

@@ -1,0 +1,124 @@
+import { readFile, stat } from "node:fs/promises";
+import { basename } from "node:path";
+import type { Command } from "commander";
+import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
+import { resolveLimits, tooLarge } from "../../base/limits.js";
+import { mediaTypeOf } from "../../base/media-types.js";
+import { renderChoices } from "../../channels/terminal/render.js";
+import type { HubApi } from "../../hub/types.js";
+import type { AnswerResult, AttachmentInput, Question } from "../../questions/types.js";
+import type { Run } from "../../runs/types.js";
+import { json, repeated } from "../arguments.js";
+import { Attendant } from "../attendant.js";
+import { describeResult, describeRun } from "../describe.js";
+import { EXIT } from "../exit-codes.js";
+import { howToAnswer, sayWhatIsNext } from "../hints.js";
+import { toErrorRecord } from "../output.js";
+import { localUser, type Session } from "../session.js";
+
+interface Flags {
+  outcome?: string;
+  text?: string;
+  data?: unknown;
+  edit?: unknown;
+  attach?: string[];
+  as?: string;
+  allowCode?: boolean;
+}
+
+export default function define(command: Command, session: Session): void {
+  command
+    .description("answer a question, and continue its run to the next wait or the end")
+    .argument("<id>", "the question's id, or the start of it")
+    .option("--outcome <outcome>", "the outcome to choose")
+    .option("--text <text>", "a comment beside --outcome, or else a reply in your own words")
+    .option("--data <json>", "the form's data", json)
+    .option("--edit <json>", "the whole content, as you would have it", json)
+    .option("--attach <file>", "a file to send along; repeat it for more", repeated)
+    .option("--as <person>", "who answers (default: the operating system's user)")
+    .option("--allow-code", "permit code in a run that was started without that grant")
+    .addHelpText(
+      "after",
+      "\nWith no answer among the flags, it shows the question and asks.\nIt exits 3 if the reply is unclear, and 4 if the answer is accepted and the run then fails.",
+    )
+    .action(async (id: string, flags: Flags) => {
+      const attachments = await readAttachments(session, flags.attach);
+      const hub = await session.connect({ allowCode: flags.allowCode });
+      const by = flags.as ?? localUser();
+      const attendant = new Attendant(session, hub, by);
+      const { outcome, text, data, edit: edited } = flags;
+      const given = { outcome, text, data, edited, attachments };
+      try {
+        const result = Object.values(given).every((field) => field === undefined)
+          ? await converse(attendant, await hub.questions.get(id))
+          : await hub.answer(id, { ...given, by, channel: "terminal" });
+        await report(session, hub, attendant, result);
+      } catch (error) {
+        if (!isHandraiseError(error, "already_settled")) throw error;
+        const { question, ...record } = toErrorRecord(error);
+        session.out.print({ status: "refused", question, run: null, error: record }, () => "");
+        throw error;
+      }
+    });
+}
+
+async function converse(attendant: Attendant, question: Question): Promise<AnswerResult> {
+  const result = await attendant.converse(question);
+  if (typeof result === "object") return result;
+  const latest = await attendant.hub.questions.get(question.id);
+  if (latest.status !== "open") {
+    throw new HandraiseError("already_settled", "It is settled, so there is nothing to answer.", {
+      details: { question: latest },
+    });
+  }
+  if (latest.answers.length > question.answers.length) return { status: "unclear", question: latest, reading: null };
+  throw new HandraiseError(
+    "invalid_input",
+    "No answer was given, and the question is still open. Pass --outcome or --text.",
+  );
+}
+
+async function report(session: Session, hub: HubApi, attendant: Attendant, result: AnswerResult): Promise<void> {
+  const { out } = session;
+  const { status, question, reading } = result;
+  if (reading && reading.by !== "exact") out.say(reading.reason);
+  let run: Run | null = null;
+  let isStuck = false;
+  try {
+    if (question.runId !== null) run = await outermost(hub, await attendant.advance(question.runId));
+  } catch (error) {
+    // The answer is stored whatever happens here, and the caller has to learn that.
+    out.say(`The answer is stored. ${messageOf(error)}`);
+    isStuck = !isHandraiseError(error, "flow_unavailable") && !isHandraiseError(error, "forbidden");
+    run = await hub.runs.get(question.runId ?? "").catch(() => null);
+  }
+  const summary = {
+    decided: describeResult(question),
+    recorded: "Your answer is recorded. More people have to agree.",
+    unclear: `Your reply is kept, and nothing is decided. Choose one:\n${renderChoices(question)}`,
+  }[status];
+  out.print({ status, question, run, reading }, () =>
+    run && status === "decided" ? `${summary}\n${describeRun(run)}` : summary,
+  );
+  if (status === "unclear") {
+    out.say(howToAnswer(session, question));
+    session.exitCode = EXIT.waiting;
+    return;
+  }
+  if (run && status === "decided") sayWhatIsNext(session, run);
+  if (isStuck || run?.status === "failed") session.exitCode = EXIT.failedAfterAnswer;
+}
+
+/** The run that the user started, where the question came from a child of it. */
+async function outermost(hub: HubApi, run: Run): Promise<Run> {
+  return run.parentId === null ? run : outermost(hub, await hub.runs.get(run.parentId));
+}
+
+async function readAttachments(session: Session, paths: string[] | undefined): Promise<AttachmentInput[] | undefined> {
+  const limits = resolveLimits((await session.settings()).limits);
+  const read = async (path: string): Promise<AttachmentInput> => {
+    if ((await stat(path)).size > limits.attachment) throw tooLarge(`The attachment "${path}"`, "attachment", limits);
+    return { name: basename(path), mediaType: mediaTypeOf(path), data: await readFile(path) };
+  };
+  return paths && session.reading(Promise.all(paths.map(read)));
+}

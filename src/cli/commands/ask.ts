@@ -1,0 +1,83 @@
+import { fstatSync } from "node:fs";
+import { type Command, Option } from "commander";
+import { isHandraiseError } from "../../base/errors.js";
+import type { HubOptions } from "../../hub/types.js";
+import type { Priority, Question } from "../../questions/types.js";
+import { commaList, wholeNumber } from "../arguments.js";
+import { Attendant } from "../attendant.js";
+import { describeResult } from "../describe.js";
+import { EXIT } from "../exit-codes.js";
+import { howToAnswer } from "../hints.js";
+import { localUser, type Session } from "../session.js";
+
+interface Flags {
+  outcomes?: string[];
+  freeText?: boolean;
+  content?: string;
+  key?: string;
+  kind?: string;
+  to?: string[];
+  quorum?: number;
+  priority?: Priority;
+  deadline?: string;
+  as?: string;
+  wait: boolean;
+}
+
+export default function define(command: Command, session: Session): void {
+  command
+    .description("ask from a shell script and wait; only an approval exits 0, so `ask ... && deploy` is safe")
+    .argument("<message>", "the question")
+    .option("--outcomes <a,b>", "the choices (default: approved,rejected)", commaList)
+    .addOption(new Option("--free-text", "take any reply, and print it").conflicts("outcomes"))
+    .option("--content <text>", "what is to be judged")
+    .option("--key <key>", "asking again with the same key gives the same question")
+    .option("--kind <kind>", "the name of this recurring question")
+    .option("--to <names>", "the people or groups who may answer, or `best`", commaList)
+    .option("--quorum <n>", "how many people must agree", wholeNumber)
+    .option("--priority <priority>", "low, normal, high or urgent")
+    .option("--deadline <duration>", "when it expires, such as 30m")
+    .option("--as <person>", "who answers in this terminal (default: the operating system's user)")
+    .option("--no-wait", "only store the question, and exit 3")
+    .action(
+      async (message: string, { freeText, outcomes = ["approved", "rejected"], as, wait, to, ...options }: Flags) => {
+        const hub = await session.connect();
+        const attendant = new Attendant(session, hub, as ?? localUser());
+        const audience = to?.length === 1 ? to[0] : to;
+        let question = await hub.ask({ ...options, message, to: audience, outcomes: freeText ? undefined : outcomes });
+        if (wait && question.status === "open") question = await awaitAnswer(session, attendant, question);
+        const { status, decision } = question;
+        session.out.print(question, () => decision?.outcome ?? decision?.text ?? "");
+        if (status === "open") session.out.say(howToAnswer(session, question));
+        else if (!decision) session.out.say(describeResult(question));
+        session.exitCode = status === "open" ? EXIT.waiting : mayGoAhead(question) ? EXIT.done : EXIT.failed;
+      },
+    );
+}
+
+async function awaitAnswer(session: Session, attendant: Attendant, question: Question): Promise<Question> {
+  const { hub, interrupted } = attendant;
+  const hasLeft = attendant.mayAnswer(question) && (await attendant.put(question)) === "left";
+  if (hasLeft && !(await expectsOthers(session, attendant, question))) return hub.questions.get(question.id);
+  if ((await hub.questions.get(question.id)).status === "open")
+    session.out.say(`Waiting. ${howToAnswer(session, question)}`);
+  return hub.waitFor(question.id, { signal: interrupted }).catch((error: unknown) => {
+    if (!isHandraiseError(error, "aborted")) throw error;
+    return hub.questions.get(question.id);
+  });
+}
+
+/** Whether to go on waiting once input has ended. With no input at all (`</dev/null`, cron) that is the only way. */
+async function expectsOthers(session: Session, { terminal }: Attendant, question: Question): Promise<boolean> {
+  if (terminal.isInteractive) return false;
+  const { channels = [] }: HubOptions = await session.settings();
+  const isSentElsewhere = channels.length > 0 || session.flags.server !== undefined || question.to !== null;
+  return isSentElsewhere || question.deadline !== null || fstatSync(0).isCharacterDevice();
+}
+
+/** Where some outcome means approval, no other will do. A plain choice, such as of a region, has no wrong answer. */
+function mayGoAhead({ decision, choices }: Question): boolean {
+  if (!decision) return false;
+  const means = choices.find(({ name }) => name === decision.outcome)?.means;
+  return means === "approve" || (means === undefined && !choices.some((choice) => choice.means === "approve"));
+}

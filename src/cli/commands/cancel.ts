@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+import { describeRun } from "../describe.js";
+import { localUser, type Session } from "../session.js";
+
+export default function define(command: Command, session: Session): void {
+  command
+    .description("cancel a run, and withdraw its questions")
+    .argument("<run>", "the run's id, or the start of it")
+    .option("--reason <text>", "why, for the record and for the people who were asked")
+    .option("--as <person>", "who cancels (default: the operating system's user)")
+    .action(async (id: string, { reason, as }: { reason?: string; as?: string }) => {
+      const run = await (await session.connect()).runs.cancel(id, { reason, by: as ?? localUser() });
+      session.out.print(run, () => describeRun(run));
+    });
+}

@@ -1,0 +1,43 @@
+import type { Command } from "commander";
+import type { QuestionFilter } from "../../questions/types.js";
+import { wholeNumber } from "../arguments.js";
+import { age, shortId } from "../describe.js";
+import { collect } from "../listing.js";
+import { table } from "../output.js";
+import type { Session } from "../session.js";
+
+type Flags = Pick<QuestionFilter, "status" | "kind" | "priority" | "search" | "order" | "limit"> & {
+  all?: boolean;
+  run?: string;
+  for?: string;
+};
+
+export default function define(command: Command, session: Session): void {
+  command
+    .description("list questions; by default the open ones, oldest first")
+    .option("--status <status>", "open, decided, expired, withdrawn, settled or all")
+    .option("--all", "the same as --status all")
+    .option("--kind <kind>", "only this kind, such as flow/step")
+    .option("--run <id>", "only those of this run")
+    .option("--for <person>", "only those that this person may answer")
+    .option("--priority <priority>", "low, normal, high or urgent")
+    .option("--search <text>", "text in the message or the start of the content")
+    .option("--order <order>", "oldest, newest or urgent")
+    .option("--limit <n>", "at most this many", wholeNumber)
+    .action(async ({ all, run, for: person, limit, ...flags }: Flags) => {
+      const hub = await session.connect("to read");
+      const filter = { ...flags, status: all ? "all" : flags.status, runId: run, answerableBy: person } as const;
+      const questions = await collect(session.out, limit, (page) => hub.questions.list({ ...filter, ...page }));
+      session.out.print(questions, () => {
+        const rows = questions.map(({ id, status, decision, createdAt, kind, assignees, message }) => [
+          shortId(id),
+          decision?.outcome ?? status,
+          age(createdAt),
+          kind ?? "",
+          assignees.join(", "),
+          message,
+        ]);
+        return rows.length === 0 ? "No questions." : table(["ID", "STATUS", "ASKED", "KIND", "FOR", "MESSAGE"], rows);
+      });
+    });
+}

@@ -1,0 +1,45 @@
+import type { Command } from "commander";
+import { renderQuestion } from "../../channels/terminal/render.js";
+import type { HubApi } from "../../hub/types.js";
+import { describeHistory, describeResult, describeRun } from "../describe.js";
+import { table } from "../output.js";
+import { localUser, type Session } from "../session.js";
+
+interface Flags {
+  reveal?: boolean;
+  as?: string;
+}
+
+export default function define(command: Command, session: Session): void {
+  command
+    .description("show a question or a run, with its history")
+    .argument("<id>", "its id, or the start of it")
+    .option("--reveal", "show a question's sensitive fields; this goes on record")
+    .option("--as <person>", "who reveals (default: the operating system's user)")
+    .action(async (id: string, flags: Flags) => {
+      const hub = await session.connect("to read");
+      await (id.startsWith("r") ? showRun(session, hub, id) : showQuestion(session, hub, id, flags));
+    });
+}
+
+async function showRun({ out }: Session, hub: HubApi, id: string): Promise<void> {
+  const run = await hub.runs.get(id);
+  const history = await hub.runs.history(run.id);
+  out.print({ ...run, history }, () => `${describeRun(run)}\n\n${describeHistory(history)}`);
+}
+
+async function showQuestion({ out }: Session, hub: HubApi, id: string, { reveal, as }: Flags): Promise<void> {
+  const question = await (reveal ? hub.questions.reveal(id, { by: as ?? localUser() }) : hub.questions.get(id));
+  const history = await hub.questions.history(question.id);
+  const deliveries = await hub.questions.deliveries(question.id);
+  out.print({ ...question, history, deliveries }, () => {
+    const sent = deliveries.map(({ channel, person, status, error }) => [channel, person ?? "", status, error ?? ""]);
+    const parts = [
+      renderQuestion(question, Date.now()),
+      describeResult(question),
+      ...(sent.length > 0 ? [table(["CHANNEL", "TO", "DELIVERY", ""], sent)] : []),
+      describeHistory(history),
+    ];
+    return parts.join("\n\n");
+  });
+}

@@ -1,0 +1,29 @@
+import type { Question } from "../questions/types.js";
+import type { Run } from "../runs/types.js";
+import type { Session } from "./session.js";
+
+function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** A command to copy, with the flags that lead to the same store. */
+export function commandLine({ flags }: Session, ...words: string[]): string {
+  const store = flags.store?.replace(/^(\w+:\/\/[^:/@]*):.*@/, "$1@").replace(/([?&]password=)[^&]*/, "$1");
+  const where = Object.entries({ store, config: flags.config, server: flags.server }).flatMap(([name, value]) =>
+    value === undefined ? [] : [`--${name}`, value],
+  );
+  return ["handraise", ...words, ...where].map(shellWord).join(" ");
+}
+
+export function howToAnswer(session: Session, { id, outcomes, freeText }: Question): string {
+  if (outcomes.length === 0 || freeText)
+    return `To answer: ${commandLine(session, "answer", id, "--text", "YOUR REPLY")}`;
+  return `To answer (${outcomes.join(", ")}): ${commandLine(session, "answer", id, "--outcome", "OUTCOME")}`;
+}
+
+export function sayWhatIsNext(session: Session, { id, status, questions }: Run): void {
+  if (status === "failed") session.out.say(`To run the failed step again: ${commandLine(session, "retry", id)}`);
+  else if (questions.length > 0) for (const question of questions) session.out.say(howToAnswer(session, question));
+  else if (status === "running" || status === "waiting")
+    session.out.say(`To continue it: ${commandLine(session, "resume", id)}`);
+}
