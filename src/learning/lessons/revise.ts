@@ -1,10 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import { HandraiseError } from "../../base/errors.js";
 import { isRecord } from "../../base/options.js";
 import { type Json, mapFields, toPlainJson } from "../../base/values.js";
 import { generateValue } from "../../models/structured.js";
 import type { JsonSchema, Model } from "../../models/types.js";
 import { checkEdit } from "../../questions/edits.js";
-import { MASK } from "../../questions/masks.js";
+import { MASK, valuesAt } from "../../questions/masks.js";
 import { type StoredQuestion, toMaskedRecord } from "../../questions/stored-question.js";
 
 /** The model writes the whole draft out again, and few can write more than this. */
@@ -63,6 +64,11 @@ export async function revise<Lesson extends { text: string }>(
     value.revised,
   );
   if (content === null) return undefined;
+  const { sensitive = [] } = question.asked;
+  if (!isDeepStrictEqual(valuesAt(content, sensitive), valuesAt(question.asked.content, sensitive))) {
+    // Behind its mask, the reviewer would not see the change.
+    throw new HandraiseError("model_failed", `The model ${model.name} changed a sensitive field of the draft.`);
+  }
   const applied = lessons.filter((_, index) => Array.isArray(value.applied) && value.applied.includes(index + 1));
   return { content, applied: applied.length > 0 ? applied : [...lessons] };
 }

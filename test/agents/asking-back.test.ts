@@ -1,0 +1,64 @@
+import { expect, it } from "vitest";
+import { agent } from "../../src/index.js";
+import { startModelServer } from "../support/model-server.js";
+import { call, startStep } from "./harness.js";
+
+const tools = [
+  { name: "find", execute: () => "Order A-1 cost 180, paid from XX00-SECRET" },
+  { name: "refund", approval: { sensitive: ["iban"] }, execute: () => "paid" },
+];
+const untilApproval = [call("find", {}), call("refund", { amount: 180, iban: "XX00-SECRET" })];
+
+async function threadOf(shop) {
+  await shop.restart();
+  const { status, comments } = await shop.hub.questions.get(shop.run.questions[0].id);
+  expect(status).toBe("open");
+  return comments.map(({ role, text }) => `${role}: ${text}`);
+}
+
+it("gets the agent's reply on the same question, from a hub without the flow", async () => {
+  const server = await startModelServer([...untilApproval, "That is what the order cost, from XX00-SECRET."]);
+  const shop = await startStep(agent({ input: "Refund A-1", model: server.model, tools }));
+  await shop.restart({ flows: [] });
+  await shop.hub.questions.comment(shop.run.questions[0].id, { by: "p1", text: "Why 180?" });
+  expect(await threadOf(shop)).toEqual(["reviewer: Why 180?", "asker: That is what the order cost, from ••••••."]);
+  expect(server.requests[2].text).toMatch(/Refund A-1.*cost 180.*Why 180/s);
+  expect(server.requests[2].text).not.toContain("SECRET");
+  expect(server.requests[2].tools).toEqual([]);
+});
+
+it("takes an answer that is really a question to the agent behind a gate", async () => {
+  const reply = ({ schema }) => (schema ? { json: { outcome: "unclear" } } : "From the tide tables.");
+  const server = await startModelServer(["High tide is at six.", reply, reply]);
+  const humanFeedback = { message: "Publish?", outcomes: ["approved", "rejected"] };
+  const shop = await startStep(agent({ input: "Write on tides" }), { model: server.model }, { humanFeedback });
+  const { status } = await shop.hub.answer(shop.run.questions[0].id, { by: "p1", text: "Where is that from?" });
+  expect(status).toBe("unclear");
+  expect(await threadOf(shop)).toEqual(["reviewer: Where is that from?", "asker: From the tide tables."]);
+});
+
+it("says so when the agent cannot reply, without the error's text", async () => {
+  const server = await startModelServer([...untilApproval, { status: 400, message: "Internal detail" }]);
+  const shop = await startStep(agent({ input: "Refund A-1", model: server.model, tools }));
+  await shop.hub.questions.comment(shop.run.questions[0].id, { by: "p1", text: "Why?" });
+  expect((await threadOf(shop))[1]).toMatch(/^asker: The agent could not reply just now\. You can/);
+});
+
+it("covers a comment that arrives while it is replying", async () => {
+  const second = async () => {
+    await shop.hub.questions.comment(shop.run.questions[0].id, { by: "p1", text: "And when?" });
+    return "Only why";
+  };
+  const server = await startModelServer([...untilApproval, second, "Why and when"]);
+  const shop = await startStep(agent({ input: "Refund A-1", model: server.model, tools }));
+  await shop.hub.questions.comment(shop.run.questions[0].id, { by: "p1", text: "Why?" });
+  await expect.poll(() => server.requests.length).toBe(4);
+  expect(await threadOf(shop)).toEqual(["reviewer: Why?", "reviewer: And when?", "asker: Why and when"]);
+});
+
+it("leaves a comment alone where no agent asked", async () => {
+  const server = await startModelServer();
+  const shop = await startStep(() => "Draft", { model: server.model }, { humanFeedback: { message: "Publish?" } });
+  await shop.hub.questions.comment(shop.run.questions[0].id, { by: "p1", text: "Why?" });
+  expect(await threadOf(shop)).toEqual(["reviewer: Why?"]);
+});
