@@ -30,7 +30,7 @@ export function rosterError(name: string, problems: readonly RosterProblem[]): H
   return new HandraiseError("invalid_input", message, { details: { problems: problems.slice(0, MOST_LISTED) } });
 }
 
-/** The profiles that a file adds or changes. It has a column for each contact and limit, so others are kept. */
+/** The profiles that a file adds or changes. It may give only some contacts, limits and skills, so others are kept. */
 export function mergeRoster(known: ReadonlyMap<string, Person>, { name, entries }: RosterFile): Person[] {
   const problems: RosterProblem[] = [];
   const places = new Map<string, string>();
@@ -40,9 +40,14 @@ export function mergeRoster(known: ReadonlyMap<string, Person>, { name, entries 
     if (earlier) problems.push({ where, message: `"${change.id}" is already in ${earlier}. List each person once.` });
     else places.set(change.id, where);
     const before = known.get(change.id);
-    const contacts = { ...before?.contacts, ...change.contacts };
-    if (!earlier)
-      changed.push(applyChange(before, { ...change, contacts, limits: { ...before?.limits, ...change.limits } }));
+    const merged = {
+      contacts: { ...before?.contacts, ...change.contacts },
+      limits: { ...before?.limits, ...change.limits },
+      skills: Object.fromEntries(
+        Object.entries({ ...before?.skills, ...change.skills }).filter(([, level]) => level > 0),
+      ),
+    };
+    if (!earlier) changed.push(applyChange(before, { ...change, ...merged }));
   }
   for (const { id, message } of conflicts(known, changed)) problems.push({ where: places.get(id) as string, message });
   if (problems.length > 0) throw rosterError(name, problems);
