@@ -1,0 +1,122 @@
+import { fitRiskCurve, type RiskCurve } from "./risk-curve.js";
+
+/** What autopilot may do under one ceiling. */
+export interface Licence {
+  /** The least confidence at which it may decide. */
+  threshold: number;
+  /** The share of recent questions at or above the threshold. */
+  coverage: number;
+  estimatedError: number;
+  /** The running error, with a margin for uncertainty. It is never above the ceiling. */
+  errorBound: number;
+  /** How many guesses at or above the threshold people have checked. */
+  checked: number;
+}
+
+/** Checks older than this many questions are dropped. */
+export const CHECK_WINDOW = 10_000;
+const MOST_CHECKS = 4000;
+const FEWEST_CHECKS = 20;
+const TRAFFIC_WINDOW = 600;
+const STANDARD_ERRORS = 2.2;
+/** With no mistake in n checks, the error is under this / n with 90% confidence. */
+const CLEAN_RECORD = 2.3;
+/** A good average does not excuse a guess that is this likely to be wrong. */
+const WORST_SINGLE_RISK = 0.5;
+/** The running error is forecast this many decisions ahead. */
+const HORIZON = 100;
+/** The margin that present decisions keep even when the record has room to spare. */
+const LEAST_STANDARD_ERRORS = 0.15;
+/** The margin on present decisions narrows to the least over this many of them. */
+const EXPERIENCED_AFTER = 5000;
+
+/** Turns confidences into risks, from the guesses that people have checked, and finds the threshold for a ceiling. */
+export class Calibration {
+  private checks: Array<{ confidence: number; wrong: boolean; at: number }> = [];
+  private traffic: number[] = [];
+  private readonly decisionRisks: number[] = [];
+  private questions = 0;
+  private changesSinceFit = 0;
+  private fit: { curve: RiskCurve; licences: Map<number, Licence | undefined> } | undefined;
+
+  /** Records a guess that a person's decision has checked. */
+  checked(confidence: number, wrong: boolean): void {
+    this.count(confidence);
+    this.checks.push({ confidence, wrong, at: this.questions });
+    while (this.checks.length > MOST_CHECKS || (this.checks[0]?.at ?? Infinity) <= this.questions - CHECK_WINDOW) {
+      this.checks.shift();
+    }
+    // One more check hardly moves a large fit, unless it is a mistake where few were expected.
+    const surprise = wrong && (this.fit?.curve.risk(confidence) ?? 0) < 0.1;
+    if (surprise || ++this.changesSinceFit > this.checks.length / 40) this.fit = undefined;
+  }
+
+  /** Records a decision that autopilot made, with its forecast risk. */
+  decided(confidence: number, risk: number): void {
+    this.count(confidence);
+    if (this.decisionRisks.push(risk) > CHECK_WINDOW) this.decisionRisks.shift();
+  }
+
+  /** The chance that a guess with this confidence is wrong, once there are checks enough to say. */
+  risk(confidence: number): number | undefined {
+    return this.fitted()?.curve.risk(confidence);
+  }
+
+  /** Undefined while no threshold holds the ceiling. */
+  licence(maxError: number): Licence | undefined {
+    const fit = this.fitted();
+    if (fit && !fit.licences.has(maxError)) fit.licences.set(maxError, this.widestLicence(fit.curve, maxError));
+    return fit?.licences.get(maxError);
+  }
+
+  private count(confidence: number): void {
+    this.questions++;
+    if (this.traffic.push(confidence) > TRAFFIC_WINDOW) this.traffic.shift();
+  }
+
+  private fitted(): Calibration["fit"] {
+    if (this.fit || this.checks.length < FEWEST_CHECKS) return this.fit;
+    this.changesSinceFit = 0;
+    const checks = this.checks.map(({ confidence, wrong, at }) => ({
+      confidence,
+      wrong,
+      age: (this.questions - at) / CHECK_WINDOW,
+    }));
+    this.fit = { curve: fitRiskCurve(checks, this.traffic.slice(-100)), licences: new Map() };
+    return this.fit;
+  }
+
+  /** Lowers the threshold through recent confidences, and keeps the lowest at which the bound holds. */
+  private widestLicence(curve: RiskCurve, maxError: number): Licence | undefined {
+    const traffic = Float64Array.from(this.traffic).sort().reverse();
+    const checked = Float64Array.from(this.checks, ({ confidence }) => confidence)
+      .sort()
+      .reverse();
+    let licence: Licence | undefined;
+    const spent = this.decisionRisks.reduce((sum, risk) => sum + risk, 0);
+    const inexperience = Math.max(0, 1 - this.decisionRisks.length / EXPERIENCED_AFTER);
+    const caution = LEAST_STANDARD_ERRORS + inexperience * STANDARD_ERRORS;
+    let [risks, checks] = [0, 0];
+    const slope: number[] = [];
+    for (const [index, threshold] of traffic.entries()) {
+      const count = index + 1;
+      const risk = curve.risk(threshold);
+      if (risk > WORST_SINGLE_RISK) break;
+      risks += risk;
+      curve.addSlope(threshold, slope);
+      while ((checked[checks] ?? -1) >= threshold) checks++;
+      if (traffic[count] === threshold || checks < CLEAN_RECORD / maxError) continue;
+      const estimatedError = risks / count;
+      const uncertainty = curve.standardError(slope) / risks;
+      // Earlier decisions that stayed well under the ceiling leave room for a thinner margin now.
+      const running = (spent + HORIZON * estimatedError) / (this.decisionRisks.length + HORIZON);
+      const expected = Math.min(running, estimatedError);
+      const chance = Math.sqrt(expected / (this.decisionRisks.length + HORIZON));
+      const errorBound = expected + STANDARD_ERRORS * Math.hypot(expected * uncertainty, chance);
+      if (errorBound <= maxError && estimatedError * (1 + caution * uncertainty) <= maxError) {
+        licence = { threshold, coverage: count / traffic.length, estimatedError, errorBound, checked: checks };
+      }
+    }
+    return licence;
+  }
+}

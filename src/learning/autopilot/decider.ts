@@ -1,0 +1,134 @@
+import { HandraiseError, messageOf } from "../../base/errors.js";
+import type { Json } from "../../base/values.js";
+import type { Embedder } from "../../models/types.js";
+import type { StoredQuestion } from "../../questions/stored-question.js";
+import type { Transaction } from "../../store/contract.js";
+import type { Foundation } from "../../store/foundation.js";
+import { appendCase, loadKind, loadMode, type NewCase } from "./case-table.js";
+import { featuresOf, type Situation } from "./features.js";
+import { packEmbedding, packFeatures } from "./packing.js";
+import type { Forecast, Pilot } from "./pilot.js";
+import { Replica } from "./replica.js";
+import { EDITED, gistOf, situationOf } from "./situation.js";
+
+const EMBEDDING_TIME_LIMIT_MS = 30_000;
+const KINDS_IN_MEMORY = 100;
+const PRECEDENTS_SHOWN = 3;
+
+/** Kept with the question and shown to nobody, so that an audit looks like any other question. */
+type Notes = { embedder: string; embedding?: string; forecast?: Forecast };
+
+/** Decides new questions where it may, and records settled ones. */
+export class Decider {
+  private readonly replicas = new Map<string, Replica>();
+
+  constructor(
+    private readonly foundation: Foundation,
+    private readonly embedder: Embedder | undefined,
+  ) {}
+
+  async consider(question: StoredQuestion): Promise<{ outcome: string; evidence: Json } | undefined> {
+    const { asked } = question;
+    const situation = situationOf(question);
+    if (!asked.autopilot || !situation) return undefined;
+    const { kind, autopilot } = asked;
+    if (kind === undefined) {
+      throw new HandraiseError("invalid_question", 'autopilot needs a kind to learn about, such as "refund".');
+    }
+    const mode = await loadMode(this.foundation.store, kind);
+    if (mode === "off") return undefined;
+
+    const notes: Notes = { embedder: this.embedder?.name ?? "" };
+    asked.notes = { ...asked.notes, autopilot: notes };
+    const embedding = await this.embed(situation, kind);
+    if (this.embedder && !embedding) return undefined;
+    const pilot = await this.pilotOf(kind);
+    const features = featuresOf(situation);
+    // A request for changes is of no use without a person to say which.
+    const allowed = (label: string): boolean =>
+      asked.choices.some(({ name, means }) => name === label && means !== "revise");
+    const {
+      forecast,
+      licence,
+      auditShare = 1,
+    } = pilot?.judge({ features, embedding }, allowed, autopilot.maxError) ?? {};
+    if (forecast) notes.forecast = forecast;
+
+    if (!pilot || !forecast || !licence || mode === "shadow" || autopilot.shadow || Math.random() < auditShare) {
+      if (embedding) notes.embedding = packEmbedding(embedding).toString("base64");
+      return undefined;
+    }
+    const evidence = {
+      risk: forecast.risk,
+      estimatedError: licence.estimatedError,
+      errorBound: licence.errorBound,
+      maxError: autopilot.maxError,
+      learnedFrom: pilot.learner.size,
+      checked: licence.checked,
+      precedents: pilot.learner.precedents(features, forecast.label, PRECEDENTS_SHOWN),
+    };
+    return { outcome: forecast.label, evidence };
+  }
+
+  /** Only a person's decision teaches. Autopilot's own are counted, and a default or an expiry is nothing. */
+  async record(tx: Transaction, question: StoredQuestion): Promise<void> {
+    const { kind, autopilot, notes: allNotes } = question.asked;
+    const notes = allNotes?.autopilot as Notes | undefined;
+    const { decision } = question.progress;
+    if (!notes || !autopilot || kind === undefined || !decision || decision.outcome === null) return;
+    const added: NewCase = {
+      kind,
+      questionId: question.id,
+      at: this.foundation.clock.now(),
+      maxError: autopilot.maxError,
+      shadow: autopilot.shadow === true,
+      embedder: notes.embedder,
+      forecast: notes.forecast,
+    };
+    if (decision.source === "autopilot") return appendCase(tx, added);
+    const situation = decision.source === "person" ? situationOf(question) : undefined;
+    if (!situation) return;
+    const lesson = {
+      label: decision.edited === null ? decision.outcome : EDITED,
+      features: packFeatures(featuresOf(situation)),
+      embedding: notes.embedding === undefined ? null : Buffer.from(notes.embedding, "base64"),
+    };
+    await appendCase(tx, { ...added, lesson });
+  }
+
+  private async embed(situation: Situation, kind: string): Promise<Float32Array | undefined> {
+    if (!this.embedder) return undefined;
+    try {
+      return (await this.embedder.embed([gistOf(situation)], AbortSignal.timeout(EMBEDDING_TIME_LIMIT_MS)))[0];
+    } catch (error) {
+      this.foundation.log.warn({ kind }, `Autopilot left a question to a person: ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+
+  private async pilotOf(kind: string): Promise<Pilot | undefined> {
+    const { store, log } = this.foundation;
+    const row = await loadKind(store, kind);
+    if (!row) return undefined;
+    const known = this.replicas.get(kind);
+    const replica =
+      known && known.options.generation >= row.generation
+        ? known
+        : new Replica(store, { kind, generation: row.generation, embedder: this.embedder?.name ?? "", learns: true });
+    // A Map keeps its order, so the kind that was used longest ago is first.
+    this.replicas.delete(kind);
+    this.replicas.set(kind, replica);
+    const [oldest = kind] = this.replicas.keys();
+    if (this.replicas.size > KINDS_IN_MEMORY) this.replicas.delete(oldest);
+
+    const before = replica.steppedBackAt;
+    await replica.catchUp(row.cases);
+    if (replica === known && replica.steppedBackAt !== before) {
+      log.warn(
+        { kind },
+        `Autopilot stepped back from "${kind}": people now decide it differently. It is learning again.`,
+      );
+    }
+    return replica.pilot;
+  }
+}

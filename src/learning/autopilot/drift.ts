@@ -1,0 +1,29 @@
+/** A sudden change and a mild one, as the share of decisions that have changed. */
+const CHANGED_SHARES = [0.3, 0.06];
+/** No single mistake may be enough for an alarm. */
+const LEAST_RISK = 0.005;
+const WARY_AT = 3;
+const ALL_AUDITED_AT = 6;
+const ALARM_AT = 9;
+
+/** Watches for more mistakes than were forecast, with cumulative sums of the log-likelihood ratio. */
+export class DriftWatch {
+  private sums = CHANGED_SHARES.map(() => 0);
+
+  /** Takes the risk that was forecast for a guess and how it turned out. True when behaviour has changed. */
+  observe(forecast: number, wrong: boolean): boolean {
+    const risk = Math.max(forecast, LEAST_RISK);
+    this.sums = CHANGED_SHARES.map((share, at) => {
+      const ratio = wrong ? (risk + (1 - risk) * share) / risk : 1 - share;
+      return Math.max(0, (this.sums[at] ?? 0) + Math.log(ratio));
+    });
+    if (Math.max(...this.sums) < ALARM_AT) return false;
+    this.sums.fill(0);
+    return true;
+  }
+
+  /** The share to audit on present suspicion, so that one surprise is followed up at once. */
+  get auditShare(): number {
+    return Math.min(1, Math.max(0, (Math.max(...this.sums) - WARY_AT) / (ALL_AUDITED_AT - WARY_AT)));
+  }
+}

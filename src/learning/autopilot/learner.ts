@@ -1,0 +1,201 @@
+import type { Features } from "./features.js";
+
+export interface Input {
+  features: Features;
+  embedding?: Float32Array;
+}
+
+export interface Guess {
+  label: string;
+  /** The lead of the best label over the next. It means nothing until it is calibrated. */
+  confidence: number;
+}
+
+interface Example extends Input {
+  id: string;
+  label: number;
+}
+
+/** One feature: how many examples had it, and its weight for each label. */
+interface Row {
+  seen: number;
+  weights: Float32Array;
+}
+
+export const REMEMBERED_EXAMPLES = 6000;
+const RATE = 2;
+const REHEARSALS = 8;
+/** Training goes on until the right label leads by this much, which spreads the confidences out. */
+const WANTED_LEAD = 3;
+const DROPOUT = 0.1;
+const EMBEDDING_WEIGHT = 0.8;
+const NEGLIGIBLE_STEP = 0.003;
+const KEPT_AFTER_DRIFT = 0.25;
+const LEAST_FAMILIAR = 0.4;
+const COMPARED_PRECEDENTS = 30;
+
+/** Online softmax regression. The same examples in the same order give the same model. */
+export class Learner {
+  private readonly labels: string[] = [];
+  private readonly rows = new Map<number, Row>();
+  private readonly embeddingRows: Row[] = [];
+  private readonly magnitudes = new Set<number>();
+  private examples: Example[] = [];
+  private learned = 0;
+  private seed = 1;
+
+  get size(): number {
+    return this.examples.length;
+  }
+
+  guess(input: Input): Guess | undefined {
+    const scores = this.scores(this.terms(input, false));
+    let [best, top, second] = [-1, -Infinity, scores.length > 1 ? -Infinity : -WANTED_LEAD];
+    for (const [label, score] of scores.entries()) {
+      if (score > top) [best, top, second] = [label, score, Math.max(top, second)];
+      else second = Math.max(second, score);
+    }
+    const label = this.labels[best];
+    return label === undefined ? undefined : { label, confidence: Math.max(0, top - second) };
+  }
+
+  /** False for mostly new words, or a number of a size not met before: a lead means little there. */
+  isFamiliar({ ids, magnitudes }: Features): boolean {
+    let [known, total] = [0, 0];
+    for (const id of ids) {
+      const seen = this.rows.get(id)?.seen ?? 0;
+      // What nearly every question has, such as the message, is no sign of familiarity.
+      if (seen > 0.95 * this.learned) continue;
+      total++;
+      if (seen > 0) known++;
+    }
+    return known >= LEAST_FAMILIAR * total && magnitudes.every((id) => this.magnitudes.has(id));
+  }
+
+  learn(id: string, input: Input, name: string): void {
+    if (!this.labels.includes(name)) this.labels.push(name);
+    for (const feature of input.features.ids) {
+      const row = this.rows.get(feature) ?? newRow();
+      row.seen++;
+      this.rows.set(feature, row);
+    }
+    while (this.embeddingRows.length < (input.embedding?.length ?? 0)) this.embeddingRows.push(newRow());
+    for (const magnitude of input.features.magnitudes) this.magnitudes.add(magnitude);
+    const example = { ...input, id, label: this.labels.indexOf(name) };
+    this.learned++;
+    if (this.examples.push(example) > REMEMBERED_EXAMPLES) this.examples.shift();
+    this.train(example);
+    for (let turn = 0; turn < REHEARSALS; turn++) {
+      this.train(this.examples[Math.floor(this.random() * this.examples.length)] ?? example);
+    }
+  }
+
+  /** People decide differently now: old examples are rehearsed no more, and what they taught is held loosely. */
+  loosen(): void {
+    this.examples = [];
+    for (const row of [...this.rows.values(), ...this.embeddingRows]) {
+      row.weights = row.weights.map((weight) => weight * KEPT_AFTER_DRIFT);
+    }
+  }
+
+  /** The ids of the most similar among the latest examples with this label. */
+  precedents({ ids }: Features, name: string, count: number): string[] {
+    const label = this.labels.indexOf(name);
+    const found: Array<{ id: string; likeness: number }> = [];
+    for (let at = this.examples.length - 1; at >= 0 && found.length < COMPARED_PRECEDENTS; at--) {
+      const example = this.examples[at];
+      if (example?.label === label) found.push({ id: example.id, likeness: overlap(ids, example.features.ids) });
+    }
+    return found
+      .sort((a, b) => b.likeness - a.likeness)
+      .slice(0, count)
+      .map(({ id }) => id);
+  }
+
+  /** The input as rows and values: rare features count for more, and the whole has unit length. */
+  private terms({ features: { ids, weights }, embedding }: Input, training: boolean): Terms {
+    const terms: Terms = { rows: [], values: [] };
+    let squares = 0;
+    for (let at = 0; at < ids.length; at++) {
+      const row = this.rows.get(ids[at] as number);
+      const value = (weights[at] as number) * Math.log((this.learned + 2) / ((row?.seen ?? 0) + 1));
+      squares += value * value;
+      if (!row || (training && this.random() < DROPOUT)) continue;
+      terms.rows.push(row);
+      terms.values.push(value);
+    }
+    const length = Math.sqrt(squares) * (training ? 1 - DROPOUT : 1);
+    terms.values = terms.values.map((value) => value / length);
+    for (const [at, row] of embedding ? this.embeddingRows.entries() : []) {
+      terms.rows.push(row);
+      terms.values.push((embedding?.[at] ?? 0) * EMBEDDING_WEIGHT);
+    }
+    return terms;
+  }
+
+  private scores({ rows, values }: Terms): Float64Array {
+    const scores = new Float64Array(this.labels.length);
+    for (let at = 0; at < rows.length; at++) {
+      const { weights } = rows[at] as Row;
+      const value = values[at] as number;
+      const count = Math.min(weights.length, scores.length);
+      for (let label = 0; label < count; label++) {
+        scores[label] = (scores[label] as number) + (weights[label] as number) * value;
+      }
+    }
+    return scores;
+  }
+
+  private train(example: Example): void {
+    const terms = this.terms(example, true);
+    const scores = this.scores(terms).map((score, label) => (label === example.label ? score - WANTED_LEAD : score));
+    const top = Math.max(...scores);
+    const odds = scores.map((score) => Math.exp(score - top));
+    const total = odds.reduce((sum, value) => sum + value, 0);
+    const steps = odds.map((value, label) => Number(label === example.label) - value / total);
+    const moved = [...steps.keys()].filter((label) => Math.abs(steps[label] as number) > NEGLIGIBLE_STEP);
+    if (moved.length === 0) return;
+    for (let at = 0; at < terms.rows.length; at++) {
+      const weights = widened(terms.rows[at] as Row, this.labels.length);
+      const value = RATE * (terms.values[at] as number);
+      for (const label of moved) weights[label] = (weights[label] as number) + value * (steps[label] as number);
+    }
+  }
+
+  private random(): number {
+    this.seed = (this.seed * 48271) % 2147483647;
+    return this.seed / 2147483647;
+  }
+}
+
+interface Terms {
+  rows: Row[];
+  values: number[];
+}
+
+const NO_WEIGHTS = new Float32Array(0);
+
+function newRow(): Row {
+  return { seen: 0, weights: NO_WEIGHTS };
+}
+
+function widened(row: Row, labels: number): Float32Array {
+  if (row.weights.length < labels) {
+    const wider = new Float32Array(8 * Math.ceil(labels / 8));
+    wider.set(row.weights);
+    row.weights = wider;
+  }
+  return row.weights;
+}
+
+/** The cosine of two sorted sets. */
+function overlap(a: Int32Array, b: Int32Array): number {
+  let shared = 0;
+  for (let i = 0, j = 0; i < a.length && j < b.length; ) {
+    const difference = (a[i] as number) - (b[j] as number);
+    if (difference === 0) shared++;
+    if (difference <= 0) i++;
+    if (difference >= 0) j++;
+  }
+  return shared / Math.sqrt(a.length * b.length || 1);
+}
