@@ -19,6 +19,7 @@ import { View } from "./view.js";
 export class Attempt {
   private readonly suspension: Suspension;
   private readonly cleanUps: Array<() => unknown> = [];
+  private calls: JournalledCalls | undefined;
   private aborter: AbortController | undefined;
   private abortReason: unknown;
   private state: Record<string, unknown> | undefined;
@@ -56,8 +57,7 @@ export class Attempt {
     const step = progress.program.step(firing.step);
     if (!step || (firing.phase === "draft" && !step.review)) throw missing(progress.program.name, firing);
     if (firing.phase === "done") return this.end(() => progress.finish(firing));
-    const snapshot =
-      progress.snapshotOf(firing) ?? View.empty.with(await loadUpTo(host.foundation.store, run.row.id, firing.asOf));
+    const snapshot = progress.snapshotOf(firing) ?? (await this.rebuildSnapshot());
     if (this.suspension.isOver) return;
     const context = this.contextOn(snapshot);
     if (firing.phase === "body") return this.performBody(step, context, snapshot);
@@ -68,6 +68,13 @@ export class Attempt {
     const question = await host.services.questions.lifecycle.load(firing.question ?? "");
     if (question.status === "decided") await step.review?.beforeListeners?.(toRecord(question), context);
     this.end(() => progress.finish(firing));
+  }
+
+  private async rebuildSnapshot(): Promise<View> {
+    const { run, firing } = this;
+    const entries = await loadUpTo(run.host.foundation.store, run.row.id, firing.asOf);
+    await run.confirmHold();
+    return View.empty.with(entries);
   }
 
   private async performBody(step: StepDefinition, context: StepContext, snapshot: View): Promise<void> {
@@ -89,7 +96,7 @@ export class Attempt {
       const ready = isQuick ? await this.prepareQuestion(review, output, context).catch(() => undefined) : undefined;
       this.end(() => {
         progress.finishBody(firing, output, changes, snapshot, review !== undefined);
-        progress.writes.leftovers.push(...this.suspension.awaited);
+        progress.writes.leftovers.push(...(this.calls?.unsettled ?? []));
         if (ready) progress.ask(firing, ready);
       });
     } catch (error) {
@@ -155,6 +162,7 @@ export class Attempt {
     const { run, firing, suspension } = this;
     const idempotencyKey = `${run.row.id}-${firing.id}`;
     const calls = new JournalledCalls(run, firing, suspension, idempotencyKey);
+    this.calls = calls;
     const internals: StepInternals = { services: run.host.services, ask: (request, name) => calls.ask(request, name) };
     const state = (): Record<string, unknown> => {
       this.state ??= snapshot.state();

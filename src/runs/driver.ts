@@ -28,13 +28,17 @@ export class Driver implements RunHandle {
   private poked: Deferred<void> | undefined;
   private quiet: Deferred<void> | undefined;
   private mustCommit = false;
-  private confirmedAt = performance.now();
+  /** When this process last knew that it held the run, on the monotonic clock. */
+  private confirmedAt: number;
   private dropped: HandraiseError | undefined;
 
   constructor(
     readonly host: RunHost,
     public row: RunRow,
   ) {
+    const { clock, store } = host.foundation;
+    // The process may have been frozen since it claimed the run.
+    this.confirmedAt = performance.now() - (clock.now() - ((row.lease_until ?? 0) - store.leaseMs));
     this.notice(row.mail);
   }
 
@@ -76,6 +80,10 @@ export class Driver implements RunHandle {
     this.nextCommit ??= deferred();
     this.requestCommit();
     return this.nextCommit.promise;
+  }
+
+  async confirmHold(): Promise<void> {
+    if (performance.now() - this.confirmedAt >= this.host.foundation.store.leaseMs / 2) await this.persist();
   }
 
   /** Renews the lease of a run that has been busy for a while, which also finds new mail and a cancellation. */

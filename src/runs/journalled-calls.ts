@@ -19,12 +19,16 @@ import type { RunError } from "./types.js";
 /** Which `once` the running code is inside. Each entry names its attempt, so hubs and steps do not mix. */
 const enclosing = new AsyncLocalStorage<{ calls: JournalledCalls; scope: Scope }>();
 
+const ASK = /^(\w+\/)?ask"/;
+
 export function originOf({ row }: RunHandle, { step }: Firing): Origin {
   return { runId: row.id, rootId: row.root_id, owner: row.owner, step };
 }
 
 /** The calls of one attempt whose results are stored, and matched on replay by name and occurrence. */
 export class JournalledCalls {
+  /** The questions of this firing that have not been seen settled. */
+  readonly unsettled = new Set<string>();
   private readonly top: Scope;
   private recorded: Promise<Map<string | null, string | null>> | undefined;
 
@@ -42,7 +46,11 @@ export class JournalledCalls {
       throw new HandraiseError("invalid_input", 'once takes a name and a function: once("charge", () => charge()).');
     }
     const { path, scope } = this.place("once", name);
-    const stored = await this.suspension.busy(() => this.replay(path));
+    const stored = await this.suspension.busy(async () => {
+      const found = await this.replay(path);
+      if (found === undefined) await this.run.confirmHold();
+      return found;
+    });
     if (stored !== undefined) return decodeValue<T>(stored);
     const inner = newScope(`${digest(path)}/`, scope);
     const idempotencyKey = `${this.idempotencyKey}-${digest(path).slice(0, 16)}`;
@@ -80,7 +88,10 @@ export class JournalledCalls {
       const id = await this.replay(path);
       if (id === undefined) {
         const ready = await lifecycle.prepare(request, origin);
-        await this.record(path, ready.question.id, () => this.run.progress.writes.questions.push(ready));
+        await this.record(path, ready.question.id, () => {
+          this.unsettled.add(ready.question.id);
+          this.run.progress.writes.questions.push(ready);
+        });
         return ready.question;
       }
       const earlier = await lifecycle.load(id);
@@ -94,6 +105,7 @@ export class JournalledCalls {
       await this.suspension.wait(scope, { on: id });
       question = await this.suspension.busy(() => lifecycle.load(id));
     }
+    this.unsettled.delete(question.id);
     return toRecord(question);
   }
 
@@ -146,6 +158,7 @@ export class JournalledCalls {
     const { id, firstCall } = this.firing;
     if (firstCall === undefined) return new Map();
     const entries = await loadCalls(this.run.host.foundation.store, this.run.row.id, id, firstCall);
+    for (const { name, data } of entries) if (data && ASK.test(name ?? "")) this.unsettled.add(data);
     return new Map(entries.map(({ name, data }) => [name, data]));
   }
 

@@ -76,7 +76,7 @@ async function writeRest(host: RunHost, tx: Transaction, row: RunRow, writes: Wr
   if (row.status !== "running") await host.cameToRest(tx, row);
   for (const question of writes.questions) await lifecycle.insert(tx, question);
   for (const child of writes.children) await host.insert(tx, child);
-  for (const id of writes.leftovers.filter((leftover) => leftover.startsWith("q"))) {
+  for (const id of writes.leftovers) {
     const question = await lifecycle.lock(tx, await loadQuestion(tx, id));
     if (question.status === "open") await lifecycle.withdraw(tx, question, null, "The step finished without it.");
   }

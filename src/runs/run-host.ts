@@ -25,4 +25,6 @@ export interface RunHandle {
   readonly progress: RunProgress;
   /** Resolves when all that has happened so far is on disk, and never if the run is lost first. */
   persist(): Promise<void>;
+  /** A process that was frozen must learn that it has lost the run before it runs any more of it. */
+  confirmHold(): Promise<void>;
 }

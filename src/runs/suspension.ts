@@ -43,11 +43,6 @@ export class Suspension {
     private readonly suspend: (waits: Waits) => void,
   ) {}
 
-  /** The questions and child runs still waited for. */
-  get awaited(): string[] {
-    return [...this.waits].flatMap(({ on }) => on ?? []);
-  }
-
   /** Runs a piece of a journalled call, during which the step is not dropped. */
   async busy<T>(work: () => Promise<T>): Promise<T> {
     if (this.isOver) return forever();
@@ -117,7 +112,8 @@ export class Suspension {
         this.waits.size > 0 && this.bookkeeping === 0 && [...this.working].every(({ waiting }) => waiting > 0);
       if (this.isOver || !isStuck) return;
       const times = [...this.waits].flatMap(({ until }) => until ?? []);
-      this.suspend({ on: this.awaited, until: times.length > 0 ? Math.min(...times) : undefined });
+      const on = [...this.waits].flatMap((wait) => wait.on ?? []);
+      this.suspend({ on, until: times.length > 0 ? Math.min(...times) : undefined });
     });
   }
 }
