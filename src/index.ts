@@ -24,6 +24,7 @@ export { type PromptResult, promptChannel } from "./formats/chatdev/prompt-chann
 export { open } from "./hub/open.js";
 export { type ReadReplyOptions, readReply } from "./hub/read-reply.js";
 export type { Hub, HubApi, HubOptions } from "./hub/types.js";
+export type { AutopilotMode, AutopilotStatus } from "./learning/autopilot/types.js";
 export type { Lesson, LessonFilter, LessonInput, RecallRequest } from "./learning/lessons/types.js";
 export type { EmbedderRef, ModelRef, ModelSettings } from "./models/types.js";
 export type { Person, PersonInput, Ranked, Route } from "./people/types.js";

@@ -3,27 +3,22 @@ import { decodeValue, encodeRecord } from "../base/values.js";
 import type { Activation, FinishedStep, Plan, Scheduler } from "../runs/program.js";
 import { hasAlternatives, isMet, signalsIn } from "./conditions.js";
 import { conditionOf, outcomesOf, type StepSpec, signalsFor } from "./definition.js";
+import { continuesChain, extend, isLaterRound, loopsThrough, type Trail } from "./trail.js";
 
-/** Where a firing came from. An `or` goes by this, not by timing, to tell a new round from a second arrival. */
+/** The scheduler's note on a firing. */
 interface Cause {
-  /** Goes up each time that a step on the way here ran again. */
-  round: number;
-  /** Shared by a step and the routers that follow it. */
-  chain: number;
-  /** The `or` steps on the way here, and whether a label has been signalled since. */
-  passed?: Record<string, boolean>;
+  /** Kept only in a flow that has an `or`. */
+  trail?: Trail;
   /** The entry of `held` that waits for this router. */
   holds?: number;
 }
 
 interface Memory {
   runs?: number;
-  /** The round of its last firing. */
-  round?: number;
   /** The signals collected towards its condition. */
   heard?: string[];
-  /** The cause that last fired it, for a step with an `or`. */
-  fired?: [round: number, chain: number];
+  /** What last fired it, for a step with an `or`. */
+  fired?: { trail: Trail; byLabel: boolean };
 }
 
 interface Cursor {
@@ -41,7 +36,12 @@ interface Signal {
 
 /** Starts, listeners, routers, `and` and `or`. docs/flows.md states the rules. */
 export function signalScheduler(steps: readonly StepSpec[], maxStepRuns: number): Scheduler<Cursor, Cause> {
-  const graph: Graph = { byName: new Map(steps.map((step) => [step.name, step])), listeners: new Map(), maxStepRuns };
+  const graph: Graph = {
+    byName: new Map(steps.map((step) => [step.name, step])),
+    listeners: new Map(),
+    maxStepRuns,
+    keepsTrails: steps.some(firesOncePerRound),
+  };
   for (const step of steps) {
     const condition = conditionOf(step);
     for (const signal of new Set(condition === undefined ? [] : signalsIn(condition))) {
@@ -53,7 +53,7 @@ export function signalScheduler(steps: readonly StepSpec[], maxStepRuns: number)
       const turn = new Turn(graph, { steps: {}, counter: 0 });
       const plain = steps.filter(({ start }) => start === true);
       const first = plain.length > 0 ? plain : steps.filter(({ start }) => start !== undefined);
-      const start = first.map((step) => turn.fire(step, undefined, { round: 0, chain: 0 }));
+      const start = first.map((step) => turn.fire(step, undefined, []));
       return { cursor: turn.cursor, start };
     },
     advance(cursor: Cursor, finished: FinishedStep<Cause>): Plan<Cursor, Cause> {
@@ -73,6 +73,7 @@ interface Graph {
   byName: Map<string, StepSpec>;
   listeners: Map<string, StepSpec[]>;
   maxStepRuns: number;
+  keepsTrails: boolean;
 }
 
 /** One move, made on a copy of the cursor. */
@@ -88,14 +89,11 @@ class Turn {
 
   signal(finished: FinishedStep<Cause>): Array<Activation<Cause>> {
     const signals = this.signalsOf(finished);
-    const { round, chain, passed } = finished.tag;
-    const hasLabel = signals.some(({ isLabel }) => isLabel);
-    const looped = passed && hasLabel ? Object.fromEntries(Object.keys(passed).map((name) => [name, true])) : passed;
-    const cause: Cause = { round, chain, passed: looped };
+    const { trail = [] } = finished.tag;
     const listeners = new Set(signals.flatMap(({ name }) => this.graph.listeners.get(name) ?? []));
     const inOrder =
       listeners.size > 1 ? [...this.graph.byName.values()].filter((step) => listeners.has(step)) : [...listeners];
-    return this.routersFirst(inOrder.flatMap((step) => this.hear(step, signals, cause) ?? []));
+    return this.routersFirst(inOrder.flatMap((step) => this.hear(step, signals, trail) ?? []));
   }
 
   release({ holds }: Cause): Array<Activation<Cause>> {
@@ -105,20 +103,17 @@ class Turn {
     return this.routersFirst(waiting.map(([step, input, tag]) => ({ step, input: decodeValue(input), tag })));
   }
 
-  fire(step: StepSpec, input: unknown, cause: Cause): Activation<Cause> {
-    const { runs = 0, round: lastRound = -1 } = this.memoryOf(step.name);
-    const { maxStepRuns } = this.graph;
+  fire(step: StepSpec, input: unknown, trail: Trail): Activation<Cause> {
+    const { runs = 0 } = this.memoryOf(step.name);
+    const { maxStepRuns, keepsTrails } = this.graph;
     if (runs >= maxStepRuns) {
       throw new HandraiseError(
         "loop_limit",
         `The step "${step.name}" has run ${runs} times, which is the flow's limit (maxStepRuns; max_method_calls in a file). End the loop sooner, or raise the limit.`,
       );
     }
-    const round = Math.max(cause.round, lastRound + 1);
-    this.remember(step.name, { runs: runs + 1, round });
-    const chain = isRouter(step) ? cause.chain : ++this.cursor.counter;
-    const passed = firesOncePerRound(step) ? { ...cause.passed, [step.name]: false } : cause.passed;
-    return { step: step.name, input, tag: { round, chain, passed } };
+    this.remember(step.name, { runs: runs + 1 });
+    return { step: step.name, input, tag: keepsTrails ? { trail: extend(trail, step.name, runs + 1) } : {} };
   }
 
   /** Labels come first, so that a step listening to both a gate and its outcome gets the gate's result. */
@@ -141,7 +136,7 @@ class Turn {
     return [...labelled(label, label), { name: step, input: output, isLabel: false }];
   }
 
-  private hear(step: StepSpec, signals: readonly Signal[], cause: Cause): Activation<Cause> | undefined {
+  private hear(step: StepSpec, signals: readonly Signal[], trail: Trail): Activation<Cause> | undefined {
     const condition = conditionOf(step) ?? "";
     const named = signalsIn(condition);
     const relevant = signals.filter(({ name }) => named.includes(name));
@@ -152,13 +147,18 @@ class Turn {
     this.remember(step.name, { heard: isComplete ? undefined : heard });
     if (!trigger || !isComplete) return undefined;
     if (firesOncePerRound(step)) {
-      const [round = -1, chain] = memory.fired ?? [];
-      const isFresh =
-        cause.round > round || cause.passed?.[step.name] === true || (trigger.isLabel && cause.chain !== chain);
-      if (!isFresh) return undefined;
-      this.remember(step.name, { fired: [Math.max(cause.round, round), cause.chain] });
+      if (!this.isFresh(step.name, trigger, trail)) return undefined;
+      this.remember(step.name, { fired: { trail, byLabel: trigger.isLabel } });
     }
-    return this.fire(step, trigger.input, cause);
+    return this.fire(step, trigger.input, trail);
+  }
+
+  /** Whether a step with an `or` fires: in a new round, or on a label, but once for a chain of routers. */
+  private isFresh(step: string, trigger: Signal, trail: Trail): boolean {
+    const { fired } = this.memoryOf(step);
+    const routes = (name: string): boolean => isRouter(this.graph.byName.get(name));
+    if (!fired || isLaterRound(trail, fired.trail) || loopsThrough(trail, step, routes)) return true;
+    return trigger.isLabel && !(fired.byLabel && continuesChain(trail, fired.trail, routes));
   }
 
   /** Routers decide one at a time, before the steps triggered with them. A gate waits for a person, so it holds none up. */
@@ -186,8 +186,8 @@ class Turn {
   }
 }
 
-function isRouter(step: StepSpec): boolean {
-  return step.router === true || outcomesOf(step).length > 0;
+function isRouter(step: StepSpec | undefined): boolean {
+  return step !== undefined && (step.router === true || outcomesOf(step).length > 0);
 }
 
 function firesOncePerRound(step: StepSpec): boolean {

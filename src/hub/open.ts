@@ -48,6 +48,7 @@ function hubOf(parts: HubParts): Hub {
     runs: runsApi(parts),
     lessons: services.lessons,
     people: services.people,
+    autopilot: services.autopilot,
     stats: installStats(questions, services.people),
     channels: parts.channels,
     audit: { list: (filter) => foundation.audit.list(filter) },

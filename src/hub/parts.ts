@@ -8,6 +8,7 @@ import { refuseUnknownKeys } from "../base/options.js";
 import type { ChannelService } from "../channels/channel-service.js";
 import { installChannels } from "../channels/install.js";
 import { programOf } from "../flows/flow.js";
+import { installAutopilot } from "../learning/autopilot/install.js";
 import { installLessons } from "../learning/lessons/install.js";
 import { installModels } from "../models/install.js";
 import { installPeople } from "../people/install.js";
@@ -106,6 +107,7 @@ export async function assemble(store: Store, options: HubOptions): Promise<HubPa
     gateModel: async (question) => (await runs.programs.reviewOf(question))?.model,
   });
   installLessons(services, options.lessons);
+  installAutopilot(services);
   installAgents(services);
   const people = installPeople(questions, options.routing, async (roster, name) =>
     (await import("../formats/roster/read-roster.js")).readRoster(roster, name),

@@ -6,6 +6,7 @@ import type { WaitLimits } from "../base/waiting.js";
 import type { Channels } from "../channels/channel-service.js";
 import type { ChannelOptions } from "../channels/install.js";
 import type { Flow } from "../flows/flow.js";
+import type { AutopilotApi } from "../learning/autopilot/types.js";
 import type { Lessons } from "../learning/lessons/lessons.js";
 import type { LessonSettings } from "../learning/lessons/types.js";
 import type { EmbedderRef, ModelRef } from "../models/types.js";
@@ -112,6 +113,7 @@ export interface Hub extends HubApi {
   ): Promise<Run>;
   readonly lessons: Lessons;
   readonly people: People;
+  readonly autopilot: AutopilotApi;
   readonly stats: ReadStats;
   readonly channels: Channels;
   readonly audit: {

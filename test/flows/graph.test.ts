@@ -86,6 +86,18 @@ test("an or beside a loop fires once in each round", async () => {
   expect([count("round"), count("either"), run.status]).toEqual([3, 3, "completed"]);
 });
 
+test("an or fires once when one of its branches had a loop of its own", async () => {
+  const { step, labels, count } = recorder();
+  const flow = defineFlow("uneven")
+    .start("begin", step())
+    .listen("quick", "begin", step())
+    .router("slow", or("begin", "more"), labels("more", "more", "enough"))
+    .listen("late", "enough", step())
+    .listen("either", or("quick", "late"), step());
+  await (await openHub()).start(flow);
+  expect([count("late"), count("either")]).toEqual([1, 1]);
+});
+
 test("an or of step names fires again when a label leads back to it", async () => {
   const { step, labels, count } = recorder();
   const flow = defineFlow("rework")
