@@ -1,23 +1,18 @@
 import { dirname, resolve } from "node:path";
-import type { Limits } from "../base/limits.js";
 import { didYouMean } from "../base/suggest.js";
 import { type Document, isMapping, mapScalars, type Path } from "../formats/files/document.js";
 import { readDocument } from "../formats/files/parse.js";
 import { Problems } from "../formats/files/problems.js";
 import { checkShape } from "../formats/files/shape.js";
-import type { ModelSettings } from "../models/types.js";
+import type { HubOptions } from "../hub/types.js";
 import { settingsSchema } from "./schema.js";
 
 export type SettingsEnv = Readonly<Record<string, string | undefined>>;
 
-/** Named as the options of `open()`. */
-export interface Settings {
-  store?: string;
-  model?: string | ModelSettings;
-  embedder?: string | ModelSettings;
-  lessons?: { requireAcceptance?: boolean };
-  limits?: Partial<Limits>;
-}
+export type Settings = Pick<
+  HubOptions,
+  "store" | "model" | "embedder" | "channels" | "publicUrl" | "lessons" | "routing" | "limits"
+>;
 
 /** A model reads its references at each call, so that its key is never held in a record of it. */
 const READ_LATER = new Set(["model", "embedder"]);

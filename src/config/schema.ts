@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { channelSettings } from "../channels/settings.js";
 import { audience, count, duration, model, name, optional } from "../formats/files/fields.js";
 
 const UNITS: Readonly<Record<string, number>> = { b: 1, kb: 1024, mb: 1024 ** 2, gb: 1024 ** 3 };
@@ -14,6 +15,11 @@ export const settingsSchema = z.strictObject({
   store: optional(name, "A SQLite file, relative to this one, or a postgres:// address."),
   model: optional(model, 'The model for agents, lessons and reading replies, such as "openai/gpt-4o-mini".'),
   embedder: optional(z.union([name, model]), 'The embedding model for lessons and autopilot, or "local".'),
+  channels: optional(z.array(channelSettings), "Ways to reach people."),
+  publicUrl: optional(
+    z.string().regex(/^https?:\/\/[^\s/]+\S*$/, "Write an http:// or https:// address."),
+    "The server's address as people reach it, for links.",
+  ),
   lessons: optional(
     z.strictObject({ requireAcceptance: optional(z.boolean(), "A new lesson is used only once a person accepts it.") }),
     "How lessons are used.",

@@ -7,7 +7,6 @@ const vocabulary = {
   keys: { outputs: ["draft"] },
   used: new Set<string>(),
   decimals: new Set(["state.price"]),
-  plainGates: new Set<string>(),
   hasAgents: false,
 };
 const state = { n: 7, f: 2.5, price: 10, s: "hello", z: null, ok: true, l: [1, 2, 3], m: { a: 1, b: ["é"] } };

@@ -83,16 +83,13 @@ class Flow:
 
     def __init__(self, values, owner):
         self.__dict__.update(revive(values))
-        self.state = revive(values["state"], request["typedState"])
+        self.state = revive(values["state"], request.get("typedState"))
         self._owner = owner
-        for step in self.outputs.keys() & request["agentSteps"]:
+        for step in self.outputs.keys() & request.get("agentSteps", []):
             answer = self.outputs[step]
             fields = answer if isinstance(answer, dict) else None
             raw = answer if isinstance(answer, str) else json.dumps(answer)
             self.outputs[step] = with_attributes(answer, {"raw": raw, "json_dict": fields, "pydantic": revive(fields, True)})
-        for result in self.human_feedback_history:
-            if result.step in request["plainGates"] and result.status == "decided":
-                self.outputs[result.step] = with_attributes(result.output, result)
 
     def __getattr__(self, name):
         if not inspect.isclass(self._owner):

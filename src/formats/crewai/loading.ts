@@ -24,6 +24,13 @@ export type Resolved = { readonly language: "javascript"; readonly value: unknow
 
 type PythonItem = { code: string } | { ref: string; file: string | undefined };
 
+interface Found {
+  readonly children: Program[];
+  readonly python: { owner: Loading; path: Path; item: PythonItem }[];
+  /** How many of the problems would go away with `--allow-code`. */
+  refusedCode: number;
+}
+
 interface Finding {
   syntax?: string;
   names?: string[];
@@ -32,19 +39,19 @@ interface Finding {
 
 /** One flow file on its way to becoming a program. Whatever goes wrong is noted with its place, and work goes on. */
 export class Loading {
-  readonly folder: string;
-  readonly children: Program[] = [];
-  /** How many of the problems would go away with `--allow-code`. */
-  refusedCode = 0;
-  readonly #python: { path: Path; item: PythonItem }[] = [];
-
   constructor(
     readonly document: Document,
     readonly options: CrewAiOptions,
     /** Whether the file says `crewai.flow/v1`, and so must run as it would in CrewAI. */
     readonly isCrewAi: boolean,
-  ) {
-    this.folder = dirname(document.file);
+    /** Where refs are looked for. */
+    readonly folder: string = dirname(document.file),
+    readonly found: Found = { children: [], python: [], refusedCode: 0 },
+  ) {}
+
+  /** The same loading, with problems placed in another file of the flow. */
+  within(document: Document): Loading {
+    return new Loading(document, this.options, this.isCrewAi, this.folder, this.found);
   }
 
   report(path: Path, message: string): undefined {
@@ -68,7 +75,7 @@ export class Loading {
       if (!isHandraiseError(error) || error.code === "flow_unavailable") throw error;
       const before = this.options.problems.errors.length;
       if (!this.options.problems.adopt(error)) this.report(path, error.message);
-      if (error.code === "code_not_allowed") this.refusedCode += this.options.problems.errors.length - before;
+      if (error.code === "code_not_allowed") this.found.refusedCode += this.options.problems.errors.length - before;
       return undefined;
     }
   }
@@ -78,7 +85,7 @@ export class Loading {
     const message = `${what} runs with all your rights, so it needs --allow-code (in the library, allowCode).`;
     if (this.options.checkOnly) this.warn(path, message);
     else {
-      this.refusedCode++;
+      this.found.refusedCode++;
       this.report(path, message);
     }
   }
@@ -87,7 +94,7 @@ export class Loading {
     return this.attempt(path, async () => {
       const target = locateRef(ref, this.folder);
       if (target.language === "javascript") return { language: "javascript", value: await importTarget(target) };
-      this.#python.push({ path, item: { ref, file: target.file } });
+      this.found.python.push({ owner: this, path, item: { ref, file: target.file } });
       return target;
     });
   }
@@ -98,35 +105,35 @@ export class Loading {
   }
 
   noteScript(path: Path, code: string): void {
-    this.#python.push({ path, item: { code } });
+    this.found.python.push({ owner: this, path, item: { code } });
   }
 
   /** Checks all the flow's Python in one process, which runs none of it. */
   async checkPython(): Promise<void> {
     const findings = await this.#findings();
-    this.#python.forEach(({ path, item }, index) => {
+    this.found.python.forEach(({ owner, path, item }, index) => {
       const { syntax, names, missingModule } = findings?.[index] ?? {};
-      if (syntax) this.report(path, `Not valid Python: ${syntax}.`);
+      if (syntax) owner.report(path, `Not valid Python: ${syntax}.`);
       if (!("ref" in item)) return;
       const [module = "", name = ""] = item.ref.split(":");
-      if (names) this.report(path, `${displayPath(item.file ?? "")} has no "${name}".${didYouMean(name, names)}`);
+      if (names) owner.report(path, `${displayPath(item.file ?? "")} has no "${name}".${didYouMean(name, names)}`);
       if (item.file !== undefined) return;
       if (missingModule || (!findings && !this.options.allowCode)) {
-        this.report(path, describeMissingModule(item.ref, this.folder));
-      } else this.requireCode(path, `"${module}" is not beside the flow, and an installed Python module`);
+        owner.report(path, describeMissingModule(item.ref, this.folder));
+      } else owner.requireCode(path, `"${module}" is not beside the flow, and an installed Python module`);
     });
   }
 
   async #findings(): Promise<(Finding | null)[] | undefined> {
-    const [first] = this.#python;
+    const [first] = this.found.python;
     if (!first || this.options.isRestoring) return undefined;
-    const items = this.#python.map(({ item }) => item);
+    const items = this.found.python.map(({ item }) => item);
     try {
       return (await runPython({ operation: "check", paths: [this.folder], items })).value as Finding[];
     } catch (error) {
       if (!isHandraiseError(error)) throw error;
-      if (this.options.checkOnly) this.warn(first.path, error.message);
-      else this.report(first.path, error.message);
+      if (this.options.checkOnly) first.owner.warn(first.path, error.message);
+      else first.owner.report(first.path, error.message);
       return undefined;
     }
   }

@@ -84,7 +84,7 @@ async function findModel(data: StateData, loading: Loading): Promise<Model> {
   return { schema: written ? await loading.attempt(["state", "json_schema"], checked) : undefined };
 }
 
-async function importModel(ref: string, loading: Loading): Promise<Model> {
+export async function importModel(ref: string, loading: Loading): Promise<Model> {
   const target = locateRef(ref, loading.folder);
   if (target.language === "python") {
     if (!loading.mayImport(target)) throw new HandraiseError("invalid_flow", `"${ref}" is not beside the flow.`);

@@ -1,9 +1,17 @@
-import { isHandraiseError } from "../../base/errors.js";
+import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import type { StepContext } from "../../runs/step-context.js";
 import { type PythonReply, type PythonRequest, runPython } from "../code/python.js";
 import { compileExpression, type Expression, type Scope, type Vocabulary } from "../expressions/expression.js";
-import { compileTemplate, type Render, unwrapExpression } from "../expressions/template.js";
-import { type Mapping, mapScalars, type Path, pathKey } from "../files/document.js";
+import { asText, compileTemplate, type Render, unwrapExpression } from "../expressions/template.js";
+import {
+  type Document,
+  describePath,
+  type Mapping,
+  mapScalars,
+  type Path,
+  pathKey,
+  valueAt,
+} from "../files/document.js";
 import type { Loading } from "./loading.js";
 
 /** Inside `each`, the context also carries the item. */
@@ -14,14 +22,13 @@ export type Run = (context: ActionContext) => Promise<unknown>;
 export interface FlowFacts {
   readonly steps: readonly string[];
   readonly agentSteps: readonly string[];
-  readonly plainGates: ReadonlySet<string>;
   readonly decimals: Set<string>;
   readonly hasTypedState: boolean;
 }
 
 const FEEDBACK_KEYS = [
   ...["output", "feedback", "outcome", "status", "timestamp", "step", "metadata"],
-  ...["by", "source", "data", "edited", "attachments", "questionId"],
+  ...["by", "source", "data", "edited", "attachments", "questionId", "method_name"],
 ];
 
 /** Compiles the expressions of one action or gate, and gives them their values when it runs. */
@@ -39,7 +46,6 @@ export class StepCompiler {
       keys: { outputs: [...facts.steps, ...(extra.outputs ?? [])], last_feedback: FEEDBACK_KEYS },
       used: new Set(),
       decimals: facts.decimals,
-      plainGates: facts.plainGates,
       hasAgents: facts.agentSteps.length > 0,
     };
   }
@@ -50,6 +56,11 @@ export class StepCompiler {
       roots: [...(this.extra.roots ?? []), ...roots],
       outputs: [...(this.extra.outputs ?? []), ...outputs],
     });
+  }
+
+  /** A compiler for another file of the same flow. */
+  within(document: Document): StepCompiler {
+    return new StepCompiler(this.loading.within(document), this.facts, this.extra);
   }
 
   expression(path: Path, text: string): Expression | undefined {
@@ -73,6 +84,28 @@ export class StepCompiler {
     return (scope) => mapScalars(value, (scalar, at) => fill(scope, scalar, at)) as T;
   }
 
+  /** A template whose result is always text. */
+  text(path: Path, text: string): Render<string> {
+    const render = this.template<unknown>(path, text);
+    return (scope) => asText(render(scope));
+  }
+
+  /** A template of question options. One that gives nothing fails, since an empty `to` would mean anybody. */
+  options<T extends object>(path: Path, options: T): Render<T> {
+    const render = this.template(path, options);
+    return (scope) => {
+      const filled = render(scope);
+      mapScalars(options, (written, at) => {
+        if (written === null || (valueAt(filled, at) ?? "") !== "") return;
+        throw new HandraiseError(
+          "expression_failed",
+          `"${describePath(at)}: ${written}" gave nothing, so nobody was asked.`,
+        );
+      });
+      return filled;
+    };
+  }
+
   async scope(context: ActionContext, more: Mapping = {}): Promise<Scope> {
     const { state, outputs, input, item, lastFeedback } = context;
     const history = this.#vocabulary.used.has("feedback_history") ? await context.feedbackHistory() : [];
@@ -88,11 +121,8 @@ export class StepCompiler {
       last_human_feedback: lastFeedback,
       human_feedback_history: await context.feedbackHistory(),
     };
-    const { hasTypedState: typedState, agentSteps, plainGates } = this.facts;
-    const reply = await runPython(
-      { ...request, flow, typedState, agentSteps, plainGates: [...plainGates] },
-      context.signal,
-    );
+    const { hasTypedState: typedState, agentSteps } = this.facts;
+    const reply = await runPython({ ...request, flow, typedState, agentSteps }, context.signal);
     applyChanges(state, reply);
     return reply;
   }

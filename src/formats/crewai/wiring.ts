@@ -1,53 +1,65 @@
 import { didYouMean } from "../../base/suggest.js";
+import { conditionOf, type FlowDefinition, labelsOf, type StepSpec, signalsFor } from "../../flows/definition.js";
+import { type FlowProblem, findProblems } from "../../flows/problems.js";
 import type { Path } from "../files/document.js";
 import type { Loading } from "./loading.js";
-import type { ConditionData } from "./schema/flow.js";
 
-/** How one step is connected. */
-export interface Wire {
-  readonly name: string;
-  readonly start?: boolean | ConditionData | null | undefined;
-  readonly listen?: ConditionData | null | undefined;
-  /** What it can signal beside its name; undefined where that is known only when it runs. */
-  readonly labels: readonly string[] | undefined;
-  /** False for a step with keys that could not be read, about which nothing more should be guessed. */
-  readonly isWhole: boolean;
+/** Gives a step that was only partly read the benefit of the doubt, so that one mistake is reported once. */
+export function standInFor(step: StepSpec, written: unknown): StepSpec {
+  const lostLabels =
+    !step.emit && !step.humanFeedback?.outcomes && /"(?:emit|outcomes|router)":/.test(JSON.stringify(written));
+  return { ...(!step.listen && { start: true }), ...step, ...(lostLabels && { router: true }) };
 }
 
-const MOST_LISTED = 12;
-
-/** Reports what would make a step never run, or run without end. */
-export function checkWiring(wires: readonly Wire[], loading: Loading): void {
-  const known = new Set(wires.flatMap(({ name, labels = [] }) => [name, ...labels]));
-  const isOpen = wires.some(({ labels }) => labels === undefined);
-  if (wires.every(({ start, isWhole }) => !start && isWhole)) {
-    loading.report(["methods"], 'No step starts the flow. Give the first one "start: true".');
+/** CrewAI keeps a method that nothing starts, and never runs it. */
+export function withoutIdleSteps(steps: readonly StepSpec[], heard: ReadonlySet<string>, loading: Loading): StepSpec[] {
+  const isIdle = (step: StepSpec): boolean =>
+    loading.isCrewAi && !step.start && !step.listen && ![step.name, ...labelsOf(step)].some((name) => heard.has(name));
+  for (const { name } of steps.filter(isIdle)) {
+    loading.warn(["methods", name], 'This step never runs. Give it "start: true" or a "listen".');
   }
-  for (const { name, start, listen, isWhole } of wires) {
-    const at = ["methods", name];
-    if (start && listen) {
-      loading.frown([...at, "listen"], 'A start ignores "listen". Put the work in a step that listens to {or: [...]}.');
-    }
-    if (!start && !listen && isWhole) loading.frown(at, 'This step never runs. Give it "start: true" or a "listen".');
-    const key = start ? "start" : "listen";
-    for (const [signal, path] of signalsOf(start || listen, [...at, key])) {
-      const others = [...known].filter((other) => other !== name);
-      if (signal === name) {
-        loading.report(path, "A step cannot listen to its own name. If that is an outcome, rename the step.");
-      } else if (!known.has(signal)) {
-        const suggestion = didYouMean(signal, others);
-        const listed = others.length <= MOST_LISTED ? ` There are: ${others.join(", ")}.` : "";
-        if (!isOpen) loading.report(path, `No step or outcome is named "${signal}".${suggestion || listed}`);
-        else if (suggestion) loading.warn(path, `Only a router without "emit" could signal "${signal}".${suggestion}`);
-      }
+  return steps.filter((step) => !isIdle(step));
+}
+
+/** Reports what the library finds wrong with the graph, each at its place in the file. */
+export function checkWiring(definition: FlowDefinition, loading: Loading): void {
+  const { steps } = definition;
+  const problems = findProblems(definition);
+  for (const problem of problems) {
+    const advice = problem.field === "steps" ? ' Write "start: true" on it.' : "";
+    loading.report(pathOf(problem, steps), problem.message + advice);
+  }
+  // With a router that lists no labels nothing is certain, but a near miss is worth a word.
+  const known = new Set(
+    steps.flatMap((step) => [step.name, ...labelsOf(step).flatMap((label) => signalsFor(step.name, label))]),
+  );
+  for (const step of steps.filter(({ name }) => !problems.some((problem) => problem.step === name))) {
+    for (const [signal, path] of signalsOfStep(step)) {
+      const suggestion = known.has(signal)
+        ? ""
+        : didYouMean(
+            signal,
+            [...known].filter((name) => name !== step.name),
+          );
+      if (suggestion) loading.warn(path, `Only a router without "emit" could signal "${signal}".${suggestion}`);
     }
   }
 }
 
-export function signalsOf(condition: Wire["start"], path: Path = []): [signal: string, path: Path][] {
+export function signalsOf(condition: unknown, path: Path = []): [signal: string, path: Path][] {
   if (typeof condition === "string") return [[condition, path]];
-  if (!condition || condition === true) return [];
-  return Object.entries(condition).flatMap(([operator, branches]) =>
+  if (typeof condition !== "object" || condition === null) return [];
+  return Object.entries(condition).flatMap(([operator, branches]: [string, unknown[]]) =>
     branches.flatMap((branch, index) => signalsOf(branch, [...path, operator, index])),
   );
+}
+
+function signalsOfStep(step: StepSpec): [signal: string, path: Path][] {
+  return signalsOf(conditionOf(step), ["methods", step.name, step.start ? "start" : "listen"]);
+}
+
+function pathOf({ step, field, signal }: FlowProblem, steps: readonly StepSpec[]): Path {
+  const spec = steps.find(({ name }) => name === step);
+  if (!spec) return [field === "steps" ? "methods" : field];
+  return signalsOfStep(spec).find(([each]) => each === signal)?.[1] ?? ["methods", spec.name];
 }

@@ -18,7 +18,6 @@ export function celEnvironment(): Environment {
     .registerFunction("fromEnd(dyn, int): dyn", fromEnd)
     .registerFunction("matchesPattern(string, string): bool", matchesPattern)
     .registerFunction("mapOf(list): map", mapOf)
-    .registerFunction("latestResult(list, string): dyn", latestResult)
     .registerFunction("agentField(dyn, string): dyn", agentField)
     .registerFunction("list.min(): dyn", (list: unknown[]) => extreme(list, (a, b) => a < b))
     .registerFunction("list.max(): dyn", (list: unknown[]) => extreme(list, (a, b) => a > b));
@@ -38,6 +37,8 @@ export function toCel(value: unknown): unknown {
   if (typeof value !== "object" || value === null || value instanceof Date || value instanceof Uint8Array) return value;
   if (Array.isArray(value) || value instanceof Set) return Array.from(value, toCel);
   const entries = value instanceof Map ? [...value] : Object.entries(value).filter(([, item]) => item !== undefined);
+  // CrewAI's name for the step of a gate's result.
+  if ("questionId" in value && "step" in value) entries.push(["method_name", value.step]);
   return new Map(entries.map(([key, item]) => [toCel(key), toCel(item)]));
 }
 
@@ -86,12 +87,6 @@ function mapOf(pairs: [unknown, unknown][]): Map<unknown, unknown> {
   const map = new Map(pairs);
   if (map.size < pairs.length) throw new Error("a map has the same key twice");
   return map;
-}
-
-function latestResult(history: Map<string, unknown>[], step: string): unknown {
-  const result = history.findLast((entry) => entry.get("step") === step);
-  if (!result) throw new Error(`${step} has not been answered yet`);
-  return result;
 }
 
 /** An agent's output is its answer itself, where CrewAI wraps it in a record. */

@@ -74,7 +74,7 @@ function variablesFor(references: readonly Reference[], scope: Scope): Mapping {
   for (const root of new Set(references.map((reference) => reference.root))) {
     const value = scope[root];
     const keys = references.filter((reference) => reference.root === root).map(({ key }) => key);
-    const isPartial = isMapping(value) && !(value instanceof Map) && !keys.includes(undefined);
+    const isPartial = (root === "state" || root === "outputs") && !keys.includes(undefined);
     const named = (key: string | undefined): [string, unknown][] =>
       key !== undefined && Object.hasOwn(value as Mapping, key) ? [[key, (value as Mapping)[key]]] : [];
     variables[root] = toCel(isPartial ? Object.fromEntries(keys.flatMap(named)) : value);

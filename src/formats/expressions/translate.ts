@@ -10,13 +10,10 @@ export interface Reference {
 export interface Hints {
   /** The names, such as `state.price`, whose whole values stand for doubles. */
   readonly decimals: ReadonlySet<string>;
-  /** The gates without outcomes, whose reply CrewAI files read as `outputs.GATE.feedback`. */
-  readonly plainGates: ReadonlySet<string>;
   /** Whether the flow has agents, whose answer CrewAI files read as `outputs.STEP.raw`. */
   readonly hasAgents: boolean;
 }
 
-const GATE_FIELDS = new Set(["output", "feedback", "outcome", "timestamp", "method_name", "metadata"]);
 const AGENT_FIELDS = new Set(["raw", "json_dict", "pydantic"]);
 const MACROS = new Set(["all", "exists", "exists_one", "filter", "map"]);
 const TEXT_TESTS = new Set(["contains", "startsWith", "endsWith"]);
@@ -84,19 +81,11 @@ export class Translation {
   }
 
   #select(target: ASTNode, field: string, locals: readonly string[]): string {
-    const [root = "", step = "", ...deeper] = dottedName(target).split(".");
-    if (root === "outputs" && deeper.length === 0 && this.#isGateField(step, field)) {
-      this.references.push({ root: "feedback_history", key: undefined });
-      return `latestResult(feedback_history, "${step}").${field === "method_name" ? "step" : field}`;
-    }
+    const [root] = dottedName(target).split(".");
     if (this.#hints.hasAgents && AGENT_FIELDS.has(field) && root !== "state") {
       return `agentField(${this.#write(target, locals)}, "${field}")`;
     }
     return `${this.#write(target, locals, field)}.${field}`;
-  }
-
-  #isGateField(step = "", field = ""): boolean {
-    return this.#hints.plainGates.has(step) && GATE_FIELDS.has(field);
   }
 
   #call(name: string, args: ASTNode[], locals: readonly string[]): string {
@@ -108,7 +97,6 @@ export class Translation {
     const keys: string[] = [];
     let base: ASTNode = first;
     for (; base.op === "."; base = base.args[0]) keys.unshift(base.args[1]);
-    if (dottedName(base) === "outputs" && keys.length === 2 && this.#isGateField(keys[0], keys[1])) keys.pop();
     return `hasPath(${this.#write(base, locals, keys[0])}, ${JSON.stringify(keys)})`;
   }
 

@@ -13,6 +13,8 @@ export interface Document {
   readonly value: unknown;
   /** How a number or boolean was written, where that is not how it prints (`yes`, `1.0`), by `pathKey`. */
   readonly spellings: Readonly<Record<string, string>>;
+  /** The keys that appear twice, in a file that was read with `duplicateKeys: "last"`. */
+  readonly duplicates?: readonly { readonly position: Position; readonly message: string }[];
   /** Where the entry at `path` starts, or else its nearest ancestor. Unknown in a file restored from a snapshot. */
   positionOf(path: Path): Position | undefined;
 }

@@ -8,7 +8,7 @@ export interface ExpandOptions {
   readonly version: YamlVersion;
   readonly maxBytes: number;
   readonly maxDepth: number;
-  readonly duplicateKeys: "refuse" | "last";
+  duplicate(offset: number, message: string): void;
   report(offset: number, message: string): void;
   /** Throws. */
   tooLarge(offset: number, message: string): never;
@@ -104,8 +104,8 @@ export class Expansion {
       } else {
         const name = key.source ?? "";
         this.#count(key, name.length + 1);
-        if (written.has(name) && this.#options.duplicateKeys === "refuse") {
-          this.#options.report(startOf(key), `The key "${name}" appears twice. Remove or rename one.`);
+        if (written.has(name)) {
+          this.#options.duplicate(startOf(key), `The key "${name}" appears twice. Remove or rename one.`);
         }
         if (entries.has(name)) delete this.spellings[pathKey([...path, name])];
         written.add(name);

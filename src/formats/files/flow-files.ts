@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { relative, resolve, sep } from "node:path";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import type { Document } from "./document.js";
 import { isFile } from "./is-file.js";
@@ -6,7 +6,7 @@ import { type ParseOptions, readDocument } from "./parse.js";
 import { displayPath } from "./problems.js";
 import { hideSecrets, restoreSecrets } from "./secrets.js";
 
-/** The data of every file that a flow was built from, by absolute path. It is JSON, and holds no comments or secrets. */
+/** The data of every file that a flow was built from, by path from its folder. It is JSON, and holds no comments or secrets. */
 export type Snapshot = Record<string, Pick<Document, "value" | "spellings">>;
 
 export type FileLimits = Pick<ParseOptions, "maxBytes" | "maxDepth">;
@@ -16,18 +16,21 @@ export type FileLimits = Pick<ParseOptions, "maxBytes" | "maxDepth">;
  * place, so that a run finishes on the definition it started with.
  */
 export class FlowFiles {
+  readonly #folder: string;
   readonly #limits: FileLimits;
   readonly #replayed: Snapshot | undefined;
   readonly #documents = new Map<string, Document>();
 
-  constructor({ snapshot, ...limits }: FileLimits & { snapshot?: Snapshot } = {}) {
+  /** With the flow's own `folder`, a snapshot also serves a copy of that folder elsewhere. */
+  constructor({ snapshot, folder = ".", ...limits }: FileLimits & { snapshot?: Snapshot; folder?: string } = {}) {
+    this.#folder = folder;
     this.#limits = limits;
     this.#replayed = snapshot;
   }
 
   /** In a replay, only the files that were read exist. */
   exists(path: string): boolean {
-    if (this.#replayed) return Object.hasOwn(this.#replayed, resolve(path));
+    if (this.#replayed) return Object.hasOwn(this.#replayed, this.#keyOf(path));
     return isFile(path);
   }
 
@@ -44,13 +47,17 @@ export class FlowFiles {
     if (this.#replayed) return this.#replayed;
     const snapshot: Snapshot = {};
     for (const [file, { value, spellings }] of this.#documents)
-      snapshot[file] = { value: hideSecrets(value), spellings };
+      snapshot[this.#keyOf(file)] = { value: hideSecrets(value), spellings };
     return snapshot;
+  }
+
+  #keyOf(path: string): string {
+    return `./${relative(this.#folder, path).replaceAll(sep, "/")}`;
   }
 
   #replay(file: string, parsing: ParseOptions): Document | undefined {
     if (!this.#replayed) return undefined;
-    const stored = this.#replayed[file];
+    const stored = this.#replayed[this.#keyOf(file)];
     const name = displayPath(file);
     if (!stored) throw new HandraiseError("flow_unavailable", `${name} is not among the files stored with this run.`);
     const readCurrent = (): unknown => {

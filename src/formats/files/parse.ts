@@ -62,11 +62,17 @@ export function parseDocument(text: string, file: string, options: ParseOptions 
 
   const version = isJson ? "1.2" : (options.version ?? "1.2");
   const root = first?.contents ?? null;
-  const expansion = new Expansion(root, { version, maxBytes, maxDepth, duplicateKeys, report, tooLarge });
+  const duplicates: { position: Position; message: string }[] = [];
+  const duplicate = (offset: number, message: string): void => {
+    if (duplicateKeys === "refuse") report(offset, message);
+    else duplicates.push({ position: locate(offset), message });
+  };
+  const expansion = new Expansion(root, { version, maxBytes, maxDepth, duplicate, report, tooLarge });
   problems.throwIfAny(code);
   return {
     file,
     value: expansion.value,
+    duplicates,
     spellings: expansion.spellings,
     positionOf: (path) => locate(expansion.offsetOf(path) ?? root?.range[0] ?? 0),
   };

@@ -13,6 +13,13 @@ export interface Checked<T> {
 
 type Issue = z.core.$ZodIssue;
 
+interface Stray {
+  readonly path: Path;
+  readonly key: string;
+  readonly known: string[];
+  readonly meant: string | undefined;
+}
+
 const KINDS: Readonly<Record<string, string>> = {
   string: "text",
   number: "a number",
@@ -23,6 +30,7 @@ const KINDS: Readonly<Record<string, string>> = {
   record: "a mapping",
 };
 const MOST_PASSES = 12;
+const MOST_STRAYS = 100;
 
 /**
  * Checks the part of a document at `base` against a schema, and reports every difference. No message quotes a value,
@@ -56,21 +64,22 @@ class Draft {
 
   /** False when nothing more can be saved. Keys go first, because a misspelt key also shows as a missing one. */
   repair(issues: readonly Issue[]): boolean {
-    const strays = issues.filter((issue) => issue.code === "unrecognized_keys");
-    for (const { path, keys, message } of strays) {
-      for (const key of keys) this.#repairKey(path as Path, key, message.split(" "));
-    }
+    const strays = issues.flatMap(straysOf);
+    const misspelt = strays.filter(({ path, meant }) => meant && valueAt(this.value, [...path, meant]) === undefined);
+    // Correcting one key can make others known, as when it says which kind of mapping this is.
+    for (const stray of misspelt.length > 0 ? misspelt : strays) this.#repairKey(stray);
     if (strays.length > 0) return true;
     const respelt = issues.filter((issue) => this.#respell(issue));
     if (respelt.length > 0) return true;
     for (const issue of issues) this.#report(issue);
-    return issues.map((issue) => this.#drop(issue.path as Path)).every(Boolean);
+    return issues
+      .map((issue) => this.#drop(("discriminator" in issue ? issue.path.slice(0, -1) : issue.path) as Path))
+      .every(Boolean);
   }
 
-  #repairKey(path: Path, key: string, known: string[]): void {
+  #repairKey({ path, key, known, meant }: Stray): void {
     this.#problems.unknownKey(this.#document, this.#asWritten([...path, key]), known);
     const parent = valueAt(this.value, path) as Mapping;
-    const meant = /"(.*)"/.exec(didYouMean(key, known))?.[1];
     if (meant !== undefined && !Object.hasOwn(parent, meant)) {
       parent[meant] = parent[key];
       this.#written.set(pathKey([...path, meant]), key);
@@ -117,6 +126,14 @@ class Draft {
   #asWritten(path: Path): Path {
     return [...this.#base, ...path.map((part, index) => this.#written.get(pathKey(path.slice(0, index + 1))) ?? part)];
   }
+}
+
+/** `describeIssue` passes the known keys in the message, since zod keeps nothing else of the schema. */
+function straysOf(issue: Issue): Stray[] {
+  if (issue.code !== "unrecognized_keys") return [];
+  const known = issue.message.split(" ");
+  const meant = (key: string): string | undefined => /"(.*)"/.exec(didYouMean(key, known))?.[1];
+  return issue.keys.slice(0, MOST_STRAYS).map((key) => ({ path: issue.path as Path, key, known, meant: meant(key) }));
 }
 
 /** Of a union's alternatives, the one that the author evidently meant. */

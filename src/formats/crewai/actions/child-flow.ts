@@ -13,6 +13,6 @@ export async function compileChildFlow(
   const at = [...path, "file"];
   const child = await loading.attempt(at, () => loading.options.loadChild(resolve(loading.folder, action.file)));
   if (!child) return undefined;
-  if (!loading.children.includes(child)) loading.children.push(child);
+  if (!loading.found.children.includes(child)) loading.found.children.push(child);
   return async (context) => context.runFlow(child.name, inputs(await compiler.scope(context)));
 }

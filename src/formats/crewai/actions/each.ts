@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { HandraiseError } from "../../../base/errors.js";
+import { decodeValue, encodeRecord } from "../../../base/values.js";
 import type { Expression } from "../../expressions/expression.js";
 import type { Mapping, Path } from "../../files/document.js";
 import type { Action, ActionData } from "../schema/action.js";
@@ -39,7 +40,7 @@ export async function compileEach(
     const results: unknown[] = [];
     for (const [index, item] of items.entries()) {
       const outputs: Mapping = { ...context.outputs };
-      const itemContext = override(context, { item, input: item, outputs });
+      const itemContext = { ...context, item, input: item, outputs };
       let last: unknown = null;
       for (const { name, condition, run, isPure } of steps) {
         context.signal.throwIfAborted();
@@ -59,26 +60,14 @@ export async function compileEach(
 async function runOnce(name: string, run: Run, context: ActionContext): Promise<unknown> {
   const { output, ...changes } = await context.once(name, async ({ idempotencyKey }) => {
     const before = context.state;
-    const state: Mapping = structuredClone({ ...before });
-    const output = await run(override(context, { idempotencyKey, state }));
+    const state = decodeValue<Mapping>(encodeRecord(before));
+    const output = await run({ ...context, idempotencyKey, state });
     const changed = Object.entries(state).filter(([key, value]) => !isDeepStrictEqual(before[key], value));
     const removed = Object.keys(before).filter((key) => !Object.hasOwn(state, key));
     return { output, changed: Object.fromEntries(changed), removed };
   });
   applyChanges(context.state, changes);
   return output;
-}
-
-function override(context: ActionContext, fields: Partial<ActionContext>): ActionContext {
-  return new Proxy(
-    { ...context, ...fields },
-    {
-      get(_own, key): unknown {
-        const value: unknown = Reflect.get(key in fields ? fields : context, key);
-        return typeof value === "function" ? value.bind(context) : value;
-      },
-    },
-  );
 }
 
 function wrongType(what: string, expected: string): HandraiseError {

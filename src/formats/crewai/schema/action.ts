@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { mapping, name, optional } from "../../files/fields.js";
-import { agentSchema, approval, crewSchema } from "./agent.js";
+import { agentSchema, approval, crewSchema, solveSchema } from "./agent.js";
 
 export const STEP_NAME = /^[A-Za-z_][A-Za-z0-9_]*$/;
 export const STEP_NAME_ADVICE = "A step's name has letters, digits and _ only, and does not start with a digit.";
@@ -37,13 +37,15 @@ const crew = z.strictObject({
   inputs: optional(mapping, "Values for the {name} slots, over the crew's own. ${...} is filled in."),
 });
 
+const solve = z.strictObject({ call: z.literal("solve"), with: solveSchema });
+
 const flow = z.strictObject({
   call: z.literal("flow"),
   file: name.describe("The child flow's file, relative to this one."),
   with: optional(mapping, "The child's inputs. ${...} is filled in at any depth."),
 });
 
-const simple = [expression, code, script, tool, agent, crew, flow] as const;
+const simple = [expression, code, script, tool, agent, crew, solve, flow] as const;
 
 const simpleAction = z.discriminatedUnion("call", simple).meta({ id: "action" });
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { audience, count, mapping, model, name, names, optional } from "../../files/fields.js";
-import { deadline, quorum } from "../../files/question-options.js";
+import { audience, count, duration, mapping, model, name, names, optional } from "../../files/fields.js";
+import { deadline, questionOptions, quorum } from "../../files/question-options.js";
 import { inert, lacking } from "./gaps.js";
 
 const REMOVE = "Remove it.";
@@ -88,6 +88,31 @@ export const crewAgentSchema = z
 export const agentSchema = crewAgentSchema.extend({
   input: z.string().describe("What the agent is asked. ${...} is filled in."),
   response_format: optional(outputShape, "The shape of its answer. Default: text."),
+});
+
+const { to, kind, topic, tags, priority, remind, escalate, channels } = questionOptions;
+
+export const solveSchema = z.strictObject({
+  task: name.describe("What is to be done. ${...} is filled in."),
+  context: z.unknown().optional().describe("Data for the task. ${...} is filled in at any depth."),
+  agent: optional(crewAgentSchema, "The agent that attempts it. Default: a plain one, if there is a model."),
+  attempt: optional(name, "A ref to a JavaScript function that attempts it, in place of an agent."),
+  check: optional(name, "CEL over result, task and context. true passes a result; text says what is wrong with it."),
+  output: optional(mapping, "A JSON Schema of the result, whoever supplies it."),
+  min_confidence: optional(z.number().min(0).max(1), "Below it a person is asked. Default: 0.7."),
+  agree: optional(count, "How many attempts must give the same result. Default: 1."),
+  budget: optional(
+    z.strictObject({ attempts: count.nullish(), time: duration.nullish(), tokens: count.nullish() }),
+    "For the work between one question and the next.",
+  ),
+  risks: optional(names, "A task with any of these words is not attempted until a person approves."),
+  max_rounds: optional(z.int().min(0), "How often people may send the agent back to work. Default: 3."),
+  llm: optional(model, "Analyses the task and draws lessons. Default: the agent's."),
+  sensitive: optional(names, "Paths in the context to keep from models, channels and lessons."),
+  learn: optional(z.boolean(), "Whether guidance is kept for like tasks. Default: true."),
+  allow_unsolved: optional(z.boolean(), "Go on, where a person stopped it or nobody answered."),
+  metadata: optional(mapping, "Kept with each question."),
+  ...{ to, kind, topic, tags, priority, remind, escalate, channels, deadline: questionOptions.deadline },
 });
 
 const task = z.strictObject({

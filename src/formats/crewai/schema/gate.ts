@@ -7,6 +7,10 @@ export const gateSchema = z
     message: name.describe("What the person is asked."),
     emit: optional(z.array(outcome), "The outcomes. The one chosen is a signal that other steps listen to."),
     default_outcome: optional(name, "Taken when a person submits a blank reply, and at no other time."),
+    free_text: optional(
+      z.boolean(),
+      "The outcomes are only offers: any other reply decides as it is, with no outcome.",
+    ),
     metadata: optional(mapping, "Kept with the question and copied to the result."),
     provider: optional(name, 'A ref to code that delivers the question or answers it, such as "review:provider".'),
     llm: optional(model, "The model that reads free-text replies and draws lessons. Default: the one in the settings."),

@@ -1,0 +1,9 @@
+store: data/reviews.db
+model: openai/gpt-4o-mini
+publicUrl: https://reviews.example.com
+channels:
+  - type: webhook
+    url: https://example.com/hook
+    secret: ${HOOK_SECRET}
+limits:
+  content: 8MB

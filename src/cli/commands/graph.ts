@@ -1,0 +1,38 @@
+import { writeFile } from "node:fs/promises";
+import { type Command, Option } from "commander";
+import { HandraiseError, messageOf } from "../../base/errors.js";
+import { programOf } from "../../flows/flow.js";
+import { toMermaid } from "../../formats/drawing/mermaid.js";
+import { loadFlow } from "../../formats/load.js";
+import type { Session } from "../session.js";
+
+interface Flags {
+  format?: "mermaid" | "svg";
+  out?: string;
+  flow?: string;
+}
+
+export default function define(command: Command, session: Session): void {
+  command
+    .description("draw a flow as Mermaid or SVG")
+    .argument("<file>", "a YAML, JSON, .ts or .js flow")
+    .addOption(
+      new Option("--format <format>", "default: svg if --out ends in .svg, else mermaid").choices(["mermaid", "svg"]),
+    )
+    .option("--out <file>", "write it to this file")
+    .option("--flow <name>", "which flow, where a module exports several")
+    .action(async (file: string, { out, flow, format = /\.svg$/i.test(out ?? "") ? "svg" : "mermaid" }: Flags) => {
+      const { limits } = await session.settings();
+      const program = programOf(await session.reading(loadFlow(file, { name: flow, checkOnly: true, limits })));
+      const graph = program.graph();
+      const drawing =
+        format === "svg" ? (await import("../../formats/drawing/svg.js")).toSvg(graph, program.name) : toMermaid(graph);
+      if (out !== undefined) {
+        await writeFile(out, drawing).catch((cause: unknown) => {
+          throw new HandraiseError("invalid_input", `Cannot write ${out}: ${messageOf(cause)}`, { cause });
+        });
+      }
+      const result = { name: program.name, ...graph, [format]: drawing };
+      session.out.print(result, () => (out === undefined ? drawing.trimEnd() : `Wrote ${out}.`));
+    });
+}

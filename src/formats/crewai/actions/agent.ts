@@ -1,0 +1,81 @@
+import { type AgentOptions, checkAgent } from "../../../agents/agent-options.js";
+import { runAgent } from "../../../agents/run-agent.js";
+import type { Tool, ToolSource } from "../../../agents/tools.js";
+import { HandraiseError } from "../../../base/errors.js";
+import { type JsonSchema, toJsonSchema } from "../../../base/schemas.js";
+import type { Path } from "../../files/document.js";
+import { given } from "../../files/fields.js";
+import type { Loading } from "../loading.js";
+import type { Action } from "../schema/action.js";
+import type { CrewAgentData, OutputShapeData } from "../schema/agent.js";
+import { importModel } from "../state.js";
+import type { Run, StepCompiler } from "../step-compiler.js";
+import { compileMcp, compileTool, type Maker } from "./tools.js";
+
+/** Given `labels`, the agent is a router, and must answer with one of them. */
+export async function compileAgentAction(
+  { with: data }: Action<"agent">,
+  base: Path,
+  compiler: StepCompiler,
+  labels: readonly string[] | undefined,
+): Promise<Run> {
+  const path = [...base, "with"];
+  const input = compiler.template<unknown>([...path, "input"], data.input);
+  const make = await compileAgent(data, path, compiler);
+  const output = await compileShape(data.response_format, [...path, "response_format"], compiler.loading);
+  if (output && labels)
+    compiler.loading.report([...path, "response_format"], "A router answers with a label. Remove this.");
+  return async (context) => {
+    const text = input(await compiler.scope(context));
+    if (typeof text !== "string") {
+      const message = `An agent's input must be text, and "${data.input}" gave something else. Put words around it.`;
+      throw new HandraiseError("expression_failed", message);
+    }
+    return runAgent(context, { ...(await make(context)), ...given({ output, outcomes: labels }) }, text);
+  };
+}
+
+export async function compileAgent(
+  data: CrewAgentData,
+  path: Path,
+  compiler: StepCompiler,
+): Promise<Maker<AgentOptions>> {
+  const agent = { ...given(data), ...given(data.settings ?? {}) };
+  const at = (key: "tools" | "mcps", index: number): Path => [
+    ...path,
+    ...(data.settings?.[key] ? ["settings"] : []),
+    key,
+    index,
+  ];
+  const makers: (Maker<Tool | ToolSource> | undefined)[] = [];
+  for (const [index, tool] of (agent.tools ?? []).entries())
+    makers.push(await compileTool(tool, at("tools", index), compiler));
+  for (const [index, mcp] of (agent.mcps ?? []).entries())
+    makers.push(await compileMcp(mcp, at("mcps", index), compiler));
+  const { role, goal, backstory, instructions, lessons } = agent;
+  const options = given({
+    ...{ role, goal, backstory, instructions, lessons },
+    model: agent.llm as AgentOptions["model"],
+    askHuman: agent.ask_human,
+    maxRounds: agent.max_iter,
+    maxRpm: agent.max_rpm,
+    timeoutSeconds: agent.max_execution_time,
+  });
+  await compiler.loading.attempt(path, async () => checkAgent(options));
+  return async (context) => ({ ...options, tools: await Promise.all(makers.flatMap((make) => make?.(context) ?? [])) });
+}
+
+export async function compileShape(
+  data: OutputShapeData | null | undefined,
+  path: Path,
+  loading: Loading,
+): Promise<JsonSchema | undefined> {
+  if (!data) return undefined;
+  const { python, json_schema: schema } = data;
+  if (!python === !schema) return loading.report(path, 'Give either "json_schema" or "python".');
+  return loading.attempt(path, async () =>
+    python
+      ? (await importModel(python.replace(/\.(?=[^.:]+$)/, ":"), loading)).schema
+      : toJsonSchema(schema, "It", "invalid_flow"),
+  );
+}

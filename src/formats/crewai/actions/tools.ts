@@ -1,0 +1,134 @@
+import { mcpServer } from "../../../agents/mcp-server.js";
+import { runTool } from "../../../agents/run-tool.js";
+import { type Approval, type ApprovalOptions, checkTool, type Tool, type ToolSource } from "../../../agents/tools.js";
+import { HandraiseError } from "../../../base/errors.js";
+import type { JsonSchema } from "../../../base/schemas.js";
+import { runPython } from "../../code/python.js";
+import { instanceOf, type PythonTarget } from "../../code/refs.js";
+import { isMapping, type Mapping, type Path } from "../../files/document.js";
+import { given, toOptions } from "../../files/fields.js";
+import type { Action } from "../schema/action.js";
+import type { ApprovalData, McpData } from "../schema/agent.js";
+import type { ActionContext, Run, StepCompiler } from "../step-compiler.js";
+
+/** Made for each firing, because its approval rule reads that firing's state. */
+export type Maker<T> = (context: ActionContext) => Promise<T>;
+
+type Written = ApprovalData | null | undefined;
+
+export async function compileToolAction(
+  action: Action<"tool">,
+  path: Path,
+  compiler: StepCompiler,
+): Promise<Run | undefined> {
+  const args = compiler.template([...path, "with"], action.with ?? {});
+  const make = await compileTool(action, path, compiler);
+  return make && (async (context) => runTool(context, await make(context), args(await compiler.scope(context))));
+}
+
+export async function compileTool(
+  written: string | { ref: string; approval?: Written },
+  path: Path,
+  compiler: StepCompiler,
+): Promise<Maker<Tool> | undefined> {
+  const { loading } = compiler;
+  const { ref, approval = undefined } = typeof written === "string" ? { ref: written } : written;
+  const at = [...path, "ref"];
+  const approvalFor = compileApproval(approval, [...path, "approval"], compiler);
+  if (ref.startsWith("custom:") || !ref.includes(":")) {
+    const example = ref.startsWith("custom:") ? `tools.${ref.slice("custom:".length)}:ClassName` : `tools:${ref}`;
+    return loading.report(at, `CrewAI's tools by short name are not supported. Write a ref, such as "${example}".`);
+  }
+  const target = await loading.resolve(at, ref);
+  if (!target) return undefined;
+  const own =
+    target.language === "javascript" ? await loading.attempt(at, async () => asTool(target.value, ref)) : undefined;
+  let described: Tool | undefined;
+  return async (context) => {
+    if (target.language === "python") described ??= await pythonTool(target, context.signal);
+    const tool = (own ?? described) as Tool;
+    // The file can add a rule, but `approval: false` does not take away the tool's own.
+    const rule = (await approvalFor(context)) ?? tool.approval;
+    const { name, description, parameters } = tool;
+    return {
+      name,
+      ...given({ description, parameters, approval: rule }),
+      execute: (args, call) => tool.execute(args, call),
+    };
+  };
+}
+
+export async function compileMcp(
+  written: McpData,
+  path: Path,
+  compiler: StepCompiler,
+): Promise<Maker<ToolSource> | undefined> {
+  const { loading } = compiler;
+  if (typeof written === "string" && !/^(https?:\/\/|\$\{)/.test(written)) {
+    return loading.report(path, "CrewAI's hosted MCP connections are not supported. Give the server's address.");
+  }
+  const [address, only] = typeof written === "string" ? written.split("#") : [];
+  const data = typeof written === "string" ? { url: address, only: only ? [only] : undefined } : written;
+  const { url, headers, command, args, env, approval } = data as Exclude<McpData, string>;
+  if (command) loading.requireCode([...path, "command"], "An MCP server's command");
+  const options = given({
+    url,
+    headers,
+    command,
+    args,
+    env,
+    only: data.only,
+    cwd: command ? loading.folder : undefined,
+  });
+  const approvalFor = compileApproval(approval, [...path, "approval"], compiler);
+  await loading.attempt(path, async () => mcpServer(options));
+  return async (context) => mcpServer({ ...options, ...given({ approval: await approvalFor(context) }) });
+}
+
+function compileApproval(written: Written, path: Path, outer: StepCompiler): Maker<Approval | undefined> {
+  if (!isMapping(written)) return async () => written || undefined;
+  const { when, message, ...asking } = written;
+  const compiler = outer.with(["args"]);
+  const test = when ? compiler.expression([...path, "when"], when) : undefined;
+  const text = message ? compiler.text([...path, "message"], message) : undefined;
+  const options = outer.options(path, asking);
+  return async (context) => {
+    const scope = await compiler.scope(context);
+    const approval = toOptions<ApprovalOptions>(options(await outer.scope(context)));
+    if (test) approval.when = (args) => test.evaluate({ ...scope, args }) !== false;
+    if (text) approval.message = (args) => text({ ...scope, args });
+    return approval;
+  };
+}
+
+/** A tool, a class of one, or a plain function of the arguments. */
+function asTool(value: unknown, ref: string): Tool {
+  const made = instanceOf(value);
+  const tool = typeof made === "function" ? { name: toolName(ref.split(/[:.]/).at(-1) ?? ref), execute: made } : made;
+  if (!isMapping(tool)) throw new HandraiseError("invalid_flow", `"${ref}" is neither a tool nor a function.`);
+  checkTool(tool as unknown as Tool);
+  return tool as unknown as Tool;
+}
+
+async function pythonTool({ ref, paths }: PythonTarget, signal: AbortSignal): Promise<Tool> {
+  const { value } = await runPython({ operation: "describe_tool", ref, paths }, signal);
+  const { name, description, schema } = value as { name: string; description: string; schema: JsonSchema };
+  return {
+    name: toolName(name),
+    description,
+    parameters: schema,
+    async execute(args: Mapping, call): Promise<unknown> {
+      const reply = await runPython({ operation: "tool", ref, paths, arguments: args }, call.signal).catch(asToolError);
+      return reply.value;
+    },
+  };
+}
+
+/** What a tool raises is for the model to hear of, which only a plain error is. */
+function asToolError(error: HandraiseError): never {
+  throw error.code === "step_failed" ? new Error(error.message) : error;
+}
+
+function toolName(name: string): string {
+  return name.replace(/[^\w-]+/g, "_").slice(0, 64);
+}

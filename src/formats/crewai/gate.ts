@@ -1,0 +1,93 @@
+import { isHandraiseError } from "../../base/errors.js";
+import { toJsonSchema } from "../../base/schemas.js";
+import type { DynamicOptions, GateOptions } from "../../flows/definition.js";
+import { checkGate } from "../../flows/problems.js";
+import { isMapping, type Mapping, type Path } from "../files/document.js";
+import { given, toOptions } from "../files/fields.js";
+import { type QuestionData, toQuestionOptions } from "../files/question-options.js";
+import type { Loading } from "./loading.js";
+import { compileProvider } from "./provider.js";
+import type { GateData } from "./schema/gate.js";
+import type { StepCompiler } from "./step-compiler.js";
+
+const FILLED_OPTIONS = ["to", "escalate", "deadline", "priority", "requester", "kind", "topic", "tags"];
+/** Options that others are checked against. */
+const CHECKED_FIRST = ["message", "dynamic", "outcomes", "deadline", "requester", "form"];
+
+export async function compileHumanFeedback(data: GateData, path: Path, outer: StepCompiler): Promise<GateOptions> {
+  const { loading } = outer;
+  if (data.emit && data.outcomes) loading.report([...path, "outcomes"], 'This is another name for "emit". Keep one.');
+  for (const key of ["form", "edit"] as const) {
+    if (isMapping(data[key]))
+      await loading.attempt([...path, key], () => toJsonSchema(data[key], "It", "invalid_flow"));
+  }
+  const outcomes = data.emit ?? data.outcomes;
+  const { fixed, varying } = splitOptions({ ...data, outcomes: outcomes?.length ? outcomes : undefined });
+  const gate = {
+    ...fixed,
+    ...given({
+      message: data.message,
+      dynamic: compileDynamic(data, varying, path, outer.with(["output"])),
+      defaultOutcome: data.default_outcome,
+      freeText: data.free_text,
+      metadata: data.metadata,
+      model: data.llm,
+      learn: data.learn ? toOptions({ source: data.learn_source ?? "hitl", strict: data.learn_strict }) : undefined,
+      provider: data.provider && (await compileProvider(data.provider, [...path, "provider"], loading)),
+    }),
+  };
+  return keepValid(gate, data, path, loading);
+}
+
+/** The question options that are known when the flow loads, and those with a `${...}` to fill in. */
+export function splitOptions(data: QuestionData): { fixed: Mapping; varying: Mapping } {
+  const options = Object.entries(toQuestionOptions(data));
+  const varies = ([key, value]: [string, unknown]): boolean => FILLED_OPTIONS.includes(key) && hasMarker(value);
+  return {
+    fixed: Object.fromEntries(options.filter((option) => !varies(option))),
+    varying: Object.fromEntries(options.filter(varies)),
+  };
+}
+
+function compileDynamic(data: GateData, varying: Mapping, path: Path, compiler: StepCompiler): GateOptions["dynamic"] {
+  // In CrewAI these two are fixed text, in which a `${` is not a marker.
+  const fillsText = !compiler.loading.isCrewAi && hasMarker([data.message, data.metadata]);
+  if (!fillsText && Object.keys(varying).length === 0) return undefined;
+  const message = fillsText ? compiler.text([...path, "message"], data.message) : undefined;
+  const metadata = fillsText ? compiler.template([...path, "metadata"], data.metadata ?? undefined) : undefined;
+  const options = compiler.options(path, varying);
+  return async (output, context) => {
+    const scope = await compiler.scope(context, { output });
+    return { ...options(scope), message: message?.(scope), metadata: metadata?.(scope) } as DynamicOptions;
+  };
+}
+
+/** The library stops at a gate's first fault. Adding one option at a time finds them all, each with its line. */
+function keepValid(gate: Mapping, data: GateData, path: Path, loading: Loading): GateOptions {
+  const keys = new Set([...CHECKED_FIRST.filter((key) => key in gate), ...Object.keys(gate)]);
+  let valid: GateOptions = { message: "?" };
+  for (const key of keys) {
+    try {
+      checkGate({ ...valid, [key]: gate[key] });
+      valid = { ...valid, [key]: gate[key] };
+    } catch (error) {
+      if (!isHandraiseError(error)) throw error;
+      const written = key === "outcomes" && data.emit ? "emit" : snakeCase(key);
+      const message = error.message.replace(
+        /\b(?:defaultOutcome|freeText|onExpiry|excludeRequester|maxError)\b/g,
+        snakeCase,
+      );
+      loading.report([...path, written], message);
+      if (key === "outcomes") break;
+    }
+  }
+  return valid;
+}
+
+function hasMarker(value: unknown): boolean {
+  return JSON.stringify(value).includes("${");
+}
+
+function snakeCase(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+}

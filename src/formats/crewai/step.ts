@@ -1,0 +1,76 @@
+import type { Condition } from "../../flows/conditions.js";
+import type { StepSpec } from "../../flows/definition.js";
+import type { RetryPolicy } from "../../runs/program.js";
+import { given, toOptions } from "../files/fields.js";
+import { questionOptions } from "../files/question-options.js";
+import { compileAction } from "./actions/compile-action.js";
+import { compileHumanFeedback } from "./gate.js";
+import type { Loading } from "./loading.js";
+import { HANDRAISE_SCHEMA, type MethodData, stepOptions } from "./schema/flow.js";
+import type { Run, StepCompiler } from "./step-compiler.js";
+
+/** `heard` holds every signal that some step listens to. */
+export async function compileStep(
+  name: string,
+  data: MethodData,
+  heard: ReadonlySet<string>,
+  compiler: StepCompiler,
+): Promise<StepSpec> {
+  const { loading, facts } = compiler;
+  const path = ["methods", name];
+  const { description, start, listen, timeout, retry, human_feedback: gate } = data;
+  const hasOutcomes = Boolean((gate?.emit ?? gate?.outcomes)?.length);
+  const router = Boolean(data.router) && !hasOutcomes;
+  if (start && listen) {
+    loading.frown([...path, "listen"], 'A start ignores "listen". Put the work in a step that listens to {or: [...]}.');
+  }
+  if (data.emit?.length && !data.router && !hasOutcomes) {
+    const advice = gate ? 'Move it under "human_feedback".' : 'Add "router: true".';
+    loading.frown([...path, "emit"], `Only a router has labels. ${advice}`);
+  }
+  if (loading.isCrewAi) warnOfOurKeys(name, data, loading);
+
+  const declared = router && data.emit?.length ? data.emit : undefined;
+  const run = (await compileAction(data.do, [...path, "do"], compiler, declared)) ?? (async () => null);
+  const expression =
+    data.do.call === "expression" ? compiler.expression([...path, "do", "expr"], data.do.expr) : undefined;
+  if (expression?.isDecimal) facts.decimals.add(`outputs.${name}`);
+  const written = router && !gate ? expression?.literals : undefined;
+  return {
+    name,
+    run: router ? withPythonBooleans(run, heard) : run,
+    ...given({
+      description,
+      timeout,
+      start: (start || undefined) as StepSpec["start"],
+      listen: start ? undefined : (listen as Condition),
+      router: router || undefined,
+      emit: (declared || written) && [...new Set([...(declared ?? []), ...(written ?? [])])],
+      retry: toOptions<RetryPolicy>(retry),
+      humanFeedback: gate && (await compileHumanFeedback(gate, [...path, "human_feedback"], compiler)),
+    }),
+  };
+}
+
+/** CrewAI spells a router's boolean as Python does, so its files listen to "True". */
+function withPythonBooleans(run: Run, heard: ReadonlySet<string>): Run {
+  return async (context) => {
+    const label = await run(context);
+    const spelt = label ? "True" : "False";
+    return typeof label === "boolean" && heard.has(spelt) ? spelt : label;
+  };
+}
+
+function warnOfOurKeys(name: string, data: MethodData, loading: Loading): void {
+  const used = (keys: object, fields: object): string[] => Object.keys(keys).filter((key) => key in fields);
+  const paths = [
+    ...used(stepOptions, data).map((key) => [key]),
+    ...used(questionOptions, data.human_feedback ?? {}).map((key) => ["human_feedback", key]),
+  ];
+  for (const path of paths) {
+    loading.warn(
+      ["methods", name, ...path],
+      `This works here, but CrewAI ignores it. It is part of ${HANDRAISE_SCHEMA}.`,
+    );
+  }
+}

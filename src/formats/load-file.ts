@@ -1,0 +1,142 @@
+import { dirname, extname, resolve } from "node:path";
+import { HandraiseError } from "../base/errors.js";
+import { resolveLimits } from "../base/limits.js";
+import type { Json } from "../base/values.js";
+import { isFlow, programOf } from "../flows/flow.js";
+import type { Program } from "../runs/program.js";
+import { importModule, MODULE_EXTENSIONS } from "./code/import-module.js";
+import { type Document, isMapping, type Mapping } from "./files/document.js";
+import { FlowFiles, type Snapshot } from "./files/flow-files.js";
+import { displayPath, Problems } from "./files/problems.js";
+import { readText } from "./files/read-text.js";
+import { hideSecrets } from "./files/secrets.js";
+import type { LoadOptions } from "./load.js";
+
+/** What is stored with a run, as `FlowSource.snapshot`. */
+interface Stored {
+  readonly version: 1;
+  readonly files: Snapshot;
+  readonly vars?: Mapping;
+}
+
+const SCRIPT_OPT_IN = "CREWAI_ALLOW_FLOW_SCRIPT_EXECUTION";
+
+export function isModule(file: string): boolean {
+  return MODULE_EXTENSIONS.includes(extname(file));
+}
+
+/** Given a stored snapshot, reads that in place of the files on disk. */
+export async function loadFile(file: string, options: LoadOptions, snapshot: Json = null): Promise<Program[]> {
+  const path = resolve(file);
+  if (isModule(path)) return loadModule(path, options);
+  const family = new Family(path, options, snapshot as Stored | null);
+  const program = await family.load(path, []);
+  return [
+    { ...program, source: { path, snapshot: family.snapshot() as unknown as Json, allowCode: family.allowCode } },
+  ];
+}
+
+export async function exportedFlows(path: string, { allowCode = false }: LoadOptions): Promise<Program[]> {
+  const programs = new Set(
+    Object.values(await importModule(path))
+      .flat()
+      .filter(isFlow)
+      .map(programOf),
+  );
+  return [...programs].map((program) => ({ ...program, source: { path, snapshot: null, allowCode } }));
+}
+
+async function loadModule(path: string, options: LoadOptions): Promise<Program[]> {
+  // Reading it first gives a missing file the same message as any other.
+  readText(path, { maxBytes: Number.POSITIVE_INFINITY });
+  const programs = await exportedFlows(path, options);
+  if (programs.length > 0) return programs;
+  throw new HandraiseError(
+    "invalid_flow",
+    `${displayPath(path)} exports no flow. Export what defineFlow or flowOf returns.`,
+  );
+}
+
+/** A flow file and the child flows that it names, which are stored together. */
+class Family {
+  allowCode: boolean;
+  readonly #files: FlowFiles;
+  readonly #loaded = new Map<string, Program>();
+  readonly #options: LoadOptions;
+  readonly #isRestoring: boolean;
+
+  constructor(path: string, options: LoadOptions, stored: Stored | null) {
+    if (stored && stored.version !== 1) {
+      throw new HandraiseError("flow_unavailable", "The run was started by a newer Handraise. Upgrade to continue it.");
+    }
+    const { flowFile: maxBytes, nesting: maxDepth } = resolveLimits(options.limits);
+    this.#files = new FlowFiles({ folder: dirname(path), snapshot: stored?.files, maxBytes, maxDepth });
+    this.#options = stored?.vars ? { ...options, vars: { ...options.vars, ...stored.vars } } : options;
+    this.#isRestoring = stored !== null;
+    this.allowCode = options.allowCode === true;
+  }
+
+  /** A variable that holds a secret is left out, and comes from the environment when the run is restored. */
+  snapshot(): Stored {
+    const { vars: hidden } = hideSecrets({ vars: this.#options.vars ?? {} }) as { vars: Mapping };
+    const open = Object.entries(hidden).filter(([, value]) => !JSON.stringify(value ?? null).includes("\\u0000"));
+    return { version: 1, files: this.#files.snapshot(), ...(open.length > 0 && { vars: Object.fromEntries(open) }) };
+  }
+
+  async load(path: string, ancestors: readonly string[]): Promise<Program> {
+    if (ancestors.includes(path)) {
+      const circle = [...ancestors.slice(ancestors.indexOf(path)), path].map(displayPath).join(" runs ");
+      throw new HandraiseError("invalid_flow", `A flow cannot run itself: ${circle}. To repeat, loop on a label.`);
+    }
+    const program = this.#loaded.get(path) ?? (await this.#build(path, ancestors));
+    const [twin] = [...this.#loaded].find(([other, { name }]) => other !== path && name === program.name) ?? [];
+    if (twin) throw sameName(program.name, twin, path);
+    this.#loaded.set(path, program);
+    return program;
+  }
+
+  async #build(path: string, ancestors: readonly string[]): Promise<Program> {
+    if (isModule(path)) {
+      const [only, ...others] = await loadModule(path, this.#options);
+      if (only && others.length === 0) return { ...only, source: undefined };
+      throw new HandraiseError("invalid_flow", `${displayPath(path)} exports several flows. A child's file has one.`);
+    }
+    const document = this.#files.read(path, { duplicateKeys: "last" });
+    const problems = new Problems();
+    const { checkOnly = false, vars, functions, onWarning } = this.#options;
+    const shared = { files: this.#files, problems, checkOnly };
+    try {
+      if (isMapping(document.value) && "graph" in document.value && !("methods" in document.value)) {
+        const { loadChatDev } = await import("./chatdev/load.js");
+        return await loadChatDev(path, { ...shared, allowCode: this.allowCode, vars, functions, env: process.env });
+      }
+      for (const { position, message } of document.duplicates ?? []) problems.addAt(path, position, message);
+      if (!isMapping(document.value)) throw notAFlow(document);
+      const isOptedIn = /^(1|true|yes)$/i.test(process.env[SCRIPT_OPT_IN]?.trim() ?? "");
+      this.allowCode ||= isOptedIn;
+      const { loadCrewAi } = await import("./crewai/load.js");
+      const loadChild = (file: string): Promise<Program> => this.load(file, [...ancestors, path]);
+      return await loadCrewAi(document, {
+        ...shared,
+        allowCode: this.allowCode,
+        isRestoring: this.#isRestoring,
+        loadChild,
+      });
+    } finally {
+      for (const warning of problems.warnings) onWarning?.(warning);
+    }
+  }
+}
+
+function notAFlow({ file, value }: Document): HandraiseError {
+  const problem = value === null ? "is empty" : 'is not a flow, which is a mapping with "name" and "methods"';
+  return new HandraiseError(
+    "invalid_flow",
+    `${displayPath(file)} ${problem}. "handraise init" writes one to start from.`,
+  );
+}
+
+export function sameName(name: string, file: string, other: string): HandraiseError {
+  const message = `${displayPath(file)} and ${displayPath(other)} both have a flow named "${name}". Rename one.`;
+  return new HandraiseError("invalid_flow", message);
+}

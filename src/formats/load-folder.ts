@@ -1,0 +1,70 @@
+import { readdirSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { HandraiseError, isHandraiseError } from "../base/errors.js";
+import type { Program } from "../runs/program.js";
+import { isFile } from "./files/is-file.js";
+import { readText } from "./files/read-text.js";
+import type { LoadOptions } from "./load.js";
+import { exportedFlows, isModule, loadFile, sameName } from "./load-file.js";
+
+const DATA_FILE = /\.(?:ya?ml|jsonc?)$/i;
+const NOT_A_FLOW = /^\.|\.(?:test|spec|d)\.\w+$|^package(?:-lock)?\.json$|\.schema\.json$/;
+/** Looked for in the text, so that a flow with a syntax error is reported and another tool's broken file is not. */
+const FLOW_KEY = /^["']?(?:methods|graph)["']?\s*:|(?:crewai|handraise)\.flow\/v|"(?:methods|graph)"\s*:\s*\{/m;
+const MAKES_FLOWS = /\b(?:defineFlow|flowOf)\b/;
+const OPENS_A_HUB = /\bimport\s*\{[^}]*\bopen\b[^}]*\}\s*from\s*["']handraise["']/;
+const MOST_SEARCHED_BYTES = 16 * 1024 * 1024;
+
+export async function loadPath(path: string, options: LoadOptions): Promise<Program[]> {
+  if (isFile(path) || !statSync(path, { throwIfNoEntry: false })?.isDirectory()) return loadFile(path, options);
+  const programs = new Map<string, Program>();
+  const errors: HandraiseError[] = [];
+  for (const file of flowFilesIn(resolve(path))) {
+    try {
+      for (const program of await (isModule(file) ? exportedFlows(file, options) : loadFile(file, options))) {
+        const twin = programs.get(program.name);
+        // Two modules may export the very same flow.
+        if (twin && twin.scheduler !== program.scheduler) throw sameName(program.name, twin.source?.path ?? "", file);
+        programs.set(program.name, twin ?? program);
+      }
+    } catch (error) {
+      if (!isHandraiseError(error)) throw error;
+      if (options.onBrokenFile) options.onBrokenFile(error);
+      else errors.push(error);
+    }
+  }
+  if (errors.length > 0) throw combine(errors);
+  return [...programs.values()];
+}
+
+function flowFilesIn(folder: string): string[] {
+  const names = readdirSync(folder).filter(
+    (name) => !NOT_A_FLOW.test(name) && (DATA_FILE.test(name) || isModule(name)),
+  );
+  return names
+    .sort()
+    .map((name) => join(folder, name))
+    .filter((file) => isFile(file) && looksLikeFlow(file));
+}
+
+/** Importing a module runs it, so one that may be a program is left alone. */
+function looksLikeFlow(file: string): boolean {
+  try {
+    const text = readText(file, { maxBytes: MOST_SEARCHED_BYTES });
+    return isModule(file)
+      ? MAKES_FLOWS.test(text) && /\bexport/.test(text) && !OPENS_A_HUB.test(text)
+      : FLOW_KEY.test(text);
+  } catch (error) {
+    // A file that may not be read could be a flow, and loading it says why not.
+    return isHandraiseError(error) && error.cause !== undefined;
+  }
+}
+
+function combine(errors: readonly HandraiseError[]): HandraiseError {
+  const codes = new Set(errors.map(({ code }) => code));
+  const problems = errors.flatMap(({ details }) => details.problems ?? []);
+  const message = [...new Set(errors.map((error) => error.message))].join("\n");
+  return new HandraiseError(codes.size === 1 ? ([...codes][0] ?? "invalid_flow") : "invalid_flow", message, {
+    details: { problems },
+  });
+}
