@@ -1,5 +1,20 @@
 import type { Dialect } from "../../contract.js";
 
+/**
+ * `credentials` holds tokens, sign-in links and sessions, each by the hash of its secret. `parent` is the hash of the
+ * token that a session was opened with.
+ */
 export function accessTables(_dialect: Dialect): string {
-  return "";
+  return `
+CREATE TABLE credentials (
+  id TEXT PRIMARY KEY,
+  hash TEXT NOT NULL UNIQUE,
+  type TEXT NOT NULL,
+  subject TEXT NOT NULL,
+  role TEXT NOT NULL,
+  label TEXT,
+  parent TEXT,
+  created_at BIGINT NOT NULL,
+  expires_at BIGINT
+);`;
 }

@@ -1,0 +1,87 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Logger } from "../../base/logger.js";
+import { loadFlows } from "../../formats/load.js";
+import type { Server } from "../../server/index.js";
+import { repeated, wholeNumber } from "../arguments.js";
+import type { Session } from "../session.js";
+
+interface Flags {
+  port: number;
+  host: string;
+  allowCode?: boolean;
+  signIn?: boolean;
+  basePath?: string;
+  origin?: string[];
+  rateLimit?: number;
+  openMetrics?: boolean;
+  logLevel: string;
+}
+
+const SHORT_TOKEN = 16;
+
+export default function define(command: Command, session: Session): void {
+  command
+    .description("Serve the flows in a folder, the HTTP API and the inbox.")
+    .argument("[dir]", "a folder of flow files, or one file", ".")
+    .option("--port <number>", "0 picks a free one", port, 8000)
+    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--allow-code", "permit inline scripts and model-written code")
+    .option("--sign-in", "print a new one-time sign-in link for the admin")
+    .option("--base-path <path>", "serve under this path (default: that of the setting publicUrl)")
+    .option("--origin <url>", "another site whose pages may call the API; can be repeated", repeated)
+    .option("--rate-limit <number>", "requests a minute for each reviewer and agent; 0 for no limit", wholeNumber)
+    .option("--open-metrics", "serve /metrics without a token")
+    .addOption(
+      new Option("--log-level <level>", "`info` logs each request").choices(["info", "warn", "error"]).default("warn"),
+    )
+    .action(async (dir: string, flags: Flags) => {
+      const [{ createServer }, { pino }] = await Promise.all([import("../../server/index.js"), import("pino")]);
+      const logger: Logger = pino({ level: flags.logLevel, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
+      const { limits, publicUrl } = await session.settings();
+      const { allowCode, basePath, origin: origins, openMetrics } = flags;
+      const flows = await session.reading(
+        loadFlows(dir, { allowCode, limits, onBrokenFile: ({ message }) => logger.warn({}, `Not served: ${message}`) }),
+      );
+      const hub = await session.open({ flows, jobs: "all", logger, allowCode });
+      const rateLimit = flags.rateLimit === 0 ? false : flags.rateLimit;
+      const server = createServer(hub, { flows, publicUrl, basePath, origins, rateLimit, openMetrics });
+      session.onClose(() => server.close());
+      const stopped = untilSignal();
+      const url = await server.listen(flags);
+      const signIn = flags.signIn || (await isLockedOut(server, logger)) ? await adminLink(server) : null;
+      const lines = `listening on ${url}${signIn ? `\nsign in at ${signIn}` : ""}`;
+      if (session.out.json) session.out.say(`listening on ${url}`);
+      session.out.print({ url, signIn, flows: flows.map(({ name }) => name) }, () => lines);
+      await Promise.race([hub.channels.start().then(() => stopped), stopped]);
+    });
+}
+
+function port(value: string): number {
+  if (wholeNumber(value) < 65_536) return Number(value);
+  throw new InvalidArgumentError("It must be from 0 to 65535.");
+}
+
+/** An unused link does not count, because it may have been lost with the terminal that showed it. */
+async function isLockedOut(server: Server, logger: Logger): Promise<boolean> {
+  const adminToken = process.env.HANDRAISE_ADMIN_TOKEN?.trim();
+  if (!adminToken) return (await server.tokens.list()).every(({ type }) => type === "link");
+  if (adminToken.length < SHORT_TOKEN) {
+    logger.warn({}, `HANDRAISE_ADMIN_TOKEN is easy to guess. Use ${SHORT_TOKEN} or more random characters.`);
+  }
+  return false;
+}
+
+async function adminLink(server: Server): Promise<string> {
+  return (await server.tokens.link({ for: "admin", role: "admin" })).url;
+}
+
+/** A second signal finds no listener, and so ends the process at once. */
+function untilSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    const stop = (): void => {
+      process.off("SIGINT", stop).off("SIGTERM", stop);
+      resolve();
+    };
+    process.on("SIGINT", stop).on("SIGTERM", stop);
+  });
+}

@@ -1,0 +1,179 @@
+import { createHash, randomBytes } from "node:crypto";
+import { isoTime } from "../../base/clock.js";
+import { type Duration, parseDuration } from "../../base/duration.js";
+import { HandraiseError } from "../../base/errors.js";
+import { checkName, refuseUnknownKeys } from "../../base/options.js";
+import type { Transaction } from "../../store/contract.js";
+import type { Foundation } from "../../store/foundation.js";
+import { type Identity, ROLES, type Role } from "./caller.js";
+
+/** A token, a sign-in link that has not been used, or a browser's session. Its secret is shown once and never kept. */
+export interface Credential {
+  id: string;
+  type: "token" | "link" | "session";
+  /** The person or agent that it speaks for. */
+  for: string;
+  role: Role;
+  label: string | null;
+  createdAt: string;
+  expiresAt: string | null;
+}
+
+export interface CredentialRequest {
+  for: string;
+  role: Role;
+  label?: string;
+  /** Default: never for a token, and a day for a link. */
+  expiresIn?: Duration;
+  /** Who issued it, for the record. */
+  by?: string;
+}
+
+interface CredentialRow {
+  id: string;
+  hash: string;
+  type: Credential["type"];
+  subject: string;
+  role: Role;
+  label: string | null;
+  parent: string | null;
+  created_at: number;
+  expires_at: number | null;
+}
+
+type Issued = { credential: Credential; secret: string };
+
+const CODE = "invalid_input";
+const PREFIXES = { token: "hr_", link: "hrl_", session: "hrs_" };
+const LIVE = "(expires_at IS NULL OR expires_at > ?)";
+const LINK_LASTS = "1d";
+export const SESSION_MS = 30 * 86_400_000;
+export const REVOKED = "credential.revoked";
+
+/** Secrets are 256 random bits, so a fast hash is enough. */
+export function hashOf(secret: string): string {
+  return createHash("sha256").update(secret).digest("hex");
+}
+
+export class Credentials {
+  constructor(private readonly foundation: Foundation) {}
+
+  async createToken(request: CredentialRequest): Promise<Credential & { token: string }> {
+    const { credential, secret } = await this.issue("token", request);
+    return { ...credential, token: secret };
+  }
+
+  /** The code follows a `#`, so it reaches no log, and fetching the link does not use it up. */
+  async createLink(request: CredentialRequest, baseUrl: string): Promise<Credential & { url: string }> {
+    if (request?.role === "agent") throw new HandraiseError(CODE, "An agent cannot sign in. Give it a token instead.");
+    const { credential, secret } = await this.issue("link", { ...request, expiresIn: request.expiresIn ?? LINK_LASTS });
+    return { ...credential, url: `${baseUrl.replace(/\/+$/, "")}/sign-in#${secret}` };
+  }
+
+  /** Uses a link up, and gives the secret of a new session. Of racing uses, one wins. */
+  redeem(code: string): Promise<{ identity: Identity; secret: string } | undefined> {
+    const { store, clock } = this.foundation;
+    return store.transaction(async (tx) => {
+      const sql = `SELECT * FROM credentials WHERE hash = ? AND type = 'link' AND ${LIVE}`;
+      const link = await tx.get<CredentialRow>(sql, [hashOf(code), clock.now()]);
+      if (!link || (await tx.run("DELETE FROM credentials WHERE id = ?", [link.id])) === 0) return undefined;
+      const identity = { id: link.subject, role: link.role };
+      return { identity, secret: this.insertSession(tx, identity, null) };
+    });
+  }
+
+  /** A session that lasts only as long as the token that it was opened with. */
+  openSession(identity: Identity, token: string): Promise<string> {
+    return this.foundation.store.transaction(async (tx) => this.insertSession(tx, identity, hashOf(token)));
+  }
+
+  async find(type: "token" | "session", hash: string): Promise<(Identity & { parent: string | null }) | undefined> {
+    const { store, clock } = this.foundation;
+    const sql = `SELECT subject, role, parent FROM credentials WHERE hash = ? AND type = ? AND ${LIVE}`;
+    const row = await store.get<CredentialRow>(sql, [hash, type, clock.now()]);
+    return row && { id: row.subject, role: row.role, parent: row.parent };
+  }
+
+  /** Those that still work, oldest first. */
+  async list(): Promise<Credential[]> {
+    const { store, clock } = this.foundation;
+    const sql = `SELECT * FROM credentials WHERE ${LIVE} ORDER BY created_at, id`;
+    return (await store.all<CredentialRow>(sql, [clock.now()])).map(toCredential);
+  }
+
+  async revoke(id: string, by?: string): Promise<Credential> {
+    const [revoked] = await this.remove("id", checkName(id, "The id", CODE), by);
+    if (revoked) return revoked;
+    // The id is not repeated, because it may be a secret pasted by mistake.
+    throw new HandraiseError("not_found", "No token, link or session has that id. List them to see their ids.");
+  }
+
+  revokeAllFor(subject: string, by?: string): Promise<Credential[]> {
+    return this.remove("subject", checkName(subject, "The name", CODE), by);
+  }
+
+  async endSession(secret: string, by: string): Promise<void> {
+    await this.remove("hash", hashOf(secret), by);
+  }
+
+  private remove(column: "id" | "subject" | "hash", value: string, by?: string): Promise<Credential[]> {
+    const { store, audit } = this.foundation;
+    return store.transaction(async (tx) => {
+      const rows = await tx.all<CredentialRow>(`SELECT * FROM credentials WHERE ${column} = ?`, [value]);
+      for (const row of rows) {
+        tx.write("DELETE FROM credentials WHERE id = ? OR parent = ?", [row.id, row.hash]);
+        audit.append(tx, { type: REVOKED, actor: by, data: describe(row) });
+      }
+      return rows.map(toCredential);
+    });
+  }
+
+  private async issue(type: "token" | "link", request: CredentialRequest): Promise<Issued> {
+    refuseUnknownKeys(request, ["for", "role", "label", "expiresIn", "by"], `A ${type}`, CODE);
+    const { role, label, expiresIn, by } = request;
+    if (!ROLES.includes(role)) throw new HandraiseError(CODE, `role must be one of ${ROLES.join(", ")}.`);
+    const row = {
+      type,
+      role,
+      subject: checkName(request.for, "for (whom it speaks for)", CODE),
+      label: label === undefined ? null : checkName(label, "label", CODE),
+      parent: null,
+    };
+    const lasts = expiresIn === undefined ? null : parseDuration(expiresIn, "expiresIn");
+    return this.foundation.store.transaction(async (tx) => this.insert(tx, row, lasts, by));
+  }
+
+  private insertSession(tx: Transaction, { id, role }: Identity, parent: string | null): string {
+    return this.insert(tx, { type: "session", subject: id, role, label: null, parent }, SESSION_MS, id).secret;
+  }
+
+  private insert(
+    tx: Transaction,
+    given: Pick<CredentialRow, "type" | "subject" | "role" | "label" | "parent">,
+    lasts: number | null,
+    by: string | undefined,
+  ): Issued {
+    const { clock, newId, audit } = this.foundation;
+    const secret = PREFIXES[given.type] + randomBytes(32).toString("base64url");
+    const now = clock.now();
+    const expires_at = lasts === null ? null : now + lasts;
+    const row: CredentialRow = { ...given, id: newId("t"), hash: hashOf(secret), created_at: now, expires_at };
+    tx.write("DELETE FROM credentials WHERE expires_at <= ?", [now]);
+    tx.write(
+      `INSERT INTO credentials (id, hash, type, subject, role, label, parent, created_at, expires_at)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      [row.id, row.hash, row.type, row.subject, row.role, row.label, row.parent, now, expires_at],
+    );
+    audit.append(tx, { type: "credential.issued", actor: by, data: describe(row) });
+    return { credential: toCredential(row), secret };
+  }
+}
+
+function describe({ id, type, subject, role }: CredentialRow): Record<string, string> {
+  return { id, type, for: subject, role };
+}
+
+function toCredential({ id, type, subject, role, label, created_at, expires_at }: CredentialRow): Credential {
+  const expiresAt = expires_at === null ? null : isoTime(expires_at);
+  return { id, type, for: subject, role, label, createdAt: isoTime(created_at), expiresAt };
+}

@@ -1,0 +1,153 @@
+import { parse as parseCookies } from "hono/utils/cookie";
+import { HandraiseError } from "../../base/errors.js";
+import { checkName } from "../../base/options.js";
+import type { HubParts } from "../../hub/parts.js";
+import { type Caller, type Identity, ROLES, type Role } from "./caller.js";
+import { type Credentials, hashOf } from "./credentials.js";
+import { RateLimit } from "./rate-limit.js";
+
+export const SESSION_COOKIE = "handraise_session";
+const FAILURES_PER_MINUTE = 300;
+
+export type Authenticate = (request: Request) => Identity | null | undefined | Promise<Identity | null | undefined>;
+
+export interface GatekeeperOptions {
+  adminToken: string | undefined;
+  authenticate: Authenticate | undefined;
+  rateLimit: number | false;
+  origins: readonly string[];
+}
+
+/** A request, with what a `Request` cannot say. */
+export interface Knock {
+  request: Request;
+  address: string;
+  /** Whether `?token=` counts, as it does for clients that cannot set a header. */
+  tokenInQuery?: boolean;
+}
+
+/** Decides who is calling, and whether they may. */
+export class Gatekeeper {
+  private readonly adminHash: string | undefined;
+  private readonly failures: RateLimit;
+  private readonly requests: RateLimit | undefined;
+
+  constructor(
+    private readonly parts: HubParts,
+    private readonly credentials: Credentials,
+    private readonly options: GatekeeperOptions,
+  ) {
+    const now = (): number => parts.foundation.clock.now();
+    this.adminHash = options.adminToken ? hashOf(options.adminToken) : undefined;
+    this.failures = new RateLimit(FAILURES_PER_MINUTE, "wrong credentials", now);
+    this.requests = options.rateLimit === false ? undefined : new RateLimit(options.rateLimit, "requests", now);
+  }
+
+  async admit(knock: Knock, roles: readonly Role[]): Promise<Caller> {
+    const caller = await this.identify(knock);
+    if (!caller) {
+      const hasTried = tokenOf(knock) !== undefined || sessionOf(knock.request) !== undefined;
+      if (hasTried) throw this.refusal(knock, "That token or session is unknown, expired or revoked. Get a new one.");
+      throw new HandraiseError("unauthenticated", "Sign in, or send a token as `Authorization: Bearer TOKEN`.");
+    }
+    this.count(caller);
+    if (roles.includes(caller.role)) return caller;
+    const message = `This needs the role ${roles.join(" or ")}, and ${caller.id} has the role ${caller.role}.`;
+    throw new HandraiseError("forbidden", message);
+  }
+
+  /** Counts one request against the caller's rate. */
+  count({ id, role }: Caller): void {
+    if (role !== "admin") this.requests?.take(`${role} ${id}`);
+  }
+
+  /** For a connection that stays open, whose credential may since have been revoked. */
+  async stillAdmits(knock: Knock, { id, role }: Caller): Promise<boolean> {
+    const now = await this.identify({ ...knock, address: "" });
+    return now?.id === id && now.role === role;
+  }
+
+  /** Trades a link's code, or a token, for the secret of a session. */
+  async signIn(knock: Knock, { code, token }: { code?: string; token?: string }): Promise<[Caller, string]> {
+    if (code !== undefined) {
+      const session = await this.credentials.redeem(code.trim());
+      const identity = await this.ifActive(session?.identity);
+      if (session && identity) return [{ ...identity, via: "session" }, session.secret];
+      throw this.refusal(knock, "That sign-in link was already used, or has expired. Ask an admin for a new one.");
+    }
+    const secret = token?.trim() ?? "";
+    const identity = await this.ofToken(hashOf(secret), knock.address);
+    if (!identity) throw this.refusal(knock, "That token is unknown, expired or revoked.");
+    if (identity.role === "agent") throw new HandraiseError("forbidden", "An agent's token cannot sign in.");
+    return [{ ...identity, via: "session" }, await this.credentials.openSession(identity, secret)];
+  }
+
+  /** A browser names the page that a write or a WebSocket comes from. Other programs name none. */
+  checkOrigin({ headers, url }: Request): void {
+    const origin = headers.get("origin");
+    const site = headers.get("sec-fetch-site");
+    const host = headers.get("host") ?? new URL(url).host;
+    const isOwn =
+      origin === null
+        ? site === null || site === "same-origin" || site === "none"
+        : site === "same-origin" ||
+          this.options.origins.includes(origin) ||
+          (site === null && URL.canParse(origin) && new URL(origin).host === host);
+    if (isOwn) return;
+    const message = "This came from a page of another origin. To allow that page, add it to `origins` (--origin).";
+    throw new HandraiseError("forbidden", message);
+  }
+
+  private async identify(knock: Knock): Promise<Caller | undefined> {
+    const token = tokenOf(knock);
+    const session = sessionOf(knock.request);
+    // A wrong token never falls back on a cookie, which may be someone else's.
+    if (token !== undefined) {
+      const identity = await this.ofToken(hashOf(token), knock.address);
+      if (identity) return { ...identity, via: "token" };
+    } else if (session !== undefined) {
+      const found = await this.credentials.find("session", hashOf(session));
+      const hasParent = found && (found.parent === null || (await this.ofToken(found.parent, "")));
+      const identity = hasParent && (await this.ifActive(found));
+      if (identity) return { ...identity, via: "session" };
+    }
+    const identity = await this.ifActive(checkIdentity(await this.options.authenticate?.(knock.request)));
+    return identity && { ...identity, via: "custom" };
+  }
+
+  private async ofToken(hash: string, address: string): Promise<Identity | undefined> {
+    // Only the admin token, which a person chose, can be guessed. So it alone is shut to an address that is guessing.
+    if (hash === this.adminHash && !(address && this.failures.isSpent(address))) return { id: "admin", role: "admin" };
+    return this.ifActive(await this.credentials.find("token", hash));
+  }
+
+  private async ifActive(identity: Identity | undefined): Promise<Identity | undefined> {
+    if (!identity) return undefined;
+    const { id, role } = identity;
+    const { directory } = this.parts.questions.lifecycle.seams;
+    const isBarred = role !== "agent" && (await directory?.bar(this.parts.foundation.store, id));
+    return isBarred ? undefined : { id, role };
+  }
+
+  private refusal({ address }: Knock, message: string): HandraiseError {
+    this.failures.take(address);
+    return new HandraiseError("unauthenticated", message);
+  }
+}
+
+function tokenOf({ request, tokenInQuery }: Knock): string | undefined {
+  const bearer = /^bearer +(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
+  return bearer ?? ((tokenInQuery && new URL(request.url).searchParams.get("token")) || undefined);
+}
+
+export function sessionOf({ headers }: Request): string | undefined {
+  return parseCookies(headers.get("cookie") ?? "", SESSION_COOKIE)[SESSION_COOKIE] || undefined;
+}
+
+function checkIdentity(identity: Identity | null | undefined): Identity | undefined {
+  if (!identity) return undefined;
+  if (!ROLES.includes(identity.role)) {
+    throw new HandraiseError("invalid_config", `authenticate must give { id, role }, with one of ${ROLES.join(", ")}.`);
+  }
+  return { id: checkName(identity.id, "The id that authenticate gave", "invalid_config"), role: identity.role };
+}

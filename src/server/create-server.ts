@@ -1,0 +1,126 @@
+import { once, setMaxListeners } from "node:events";
+import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { endsWithin } from "../base/clock.js";
+import { HandraiseError, messageOf } from "../base/errors.js";
+import { programOf } from "../flows/flow.js";
+import { partsOf } from "../hub/parts.js";
+import type { Hub } from "../hub/types.js";
+import { type Credential, type CredentialRequest, Credentials } from "./access/credentials.js";
+import { Gatekeeper } from "./access/gatekeeper.js";
+import { createApp } from "./app.js";
+import { Feed } from "./events/feed.js";
+import type { ServerContext } from "./http/context.js";
+import { resolveOptions, type ServerOptions, type Settings } from "./options.js";
+
+export const DEFAULT_PORT = 8000;
+const FINISH_REQUESTS_MS = 10_000;
+
+export interface Server {
+  /** For a host that speaks `Request` and `Response`, such as Hono or Next.js. */
+  fetch(request: Request): Promise<Response>;
+  /** For `node:http`, Express and the like. Mount it before any body parser. */
+  handle(request: IncomingMessage, response: ServerResponse): void;
+  /** Listens by itself, by default on 127.0.0.1:8000, and gives its address. Port 0 picks a free one. */
+  listen(options?: { port?: number; host?: string }): Promise<string>;
+  readonly tokens: {
+    create(request: CredentialRequest): Promise<Credential & { token: string }>;
+    /** A link that signs one browser in. It needs `publicUrl`, or a server that listens. */
+    link(request: CredentialRequest): Promise<Credential & { url: string }>;
+    list(): Promise<Credential[]>;
+    revoke(id: string): Promise<Credential>;
+  };
+  /** Ends streams and long polls, and lets requests in hand finish. The hub stays open. */
+  close(): Promise<void>;
+}
+
+/**
+ * The API and the inbox of a hub. Every route that shows or changes anything needs a credential.
+ *
+ * @example
+ * const server = createServer(await open({ store: "reviews.db" }));
+ * await server.listen({ port: 8000 });
+ * console.log((await server.tokens.link({ for: "admin", role: "admin" })).url);
+ */
+export function createServer(hub: Hub, options: ServerOptions = {}): Server {
+  const settings = resolveOptions(options);
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const context = contextOf(hub, settings, closing.signal);
+  const { credentials } = context;
+  const app = createApp(context, settings);
+  const handle = getRequestListener(
+    (request, { incoming }) => app.fetch(request, { address: incoming.socket.remoteAddress ?? "unknown" }),
+    { overrideGlobalObjects: false },
+  );
+  const http = createHttpServer({ keepAliveTimeout: 65_000 }, handle);
+  let address = settings.publicUrl;
+
+  return {
+    fetch: async (request) => app.fetch(request, { address: "unknown" }),
+    handle: (request, response) => void handle(request, response),
+    async listen({ port = DEFAULT_PORT, host = "127.0.0.1" } = {}) {
+      try {
+        await once(http.listen({ port, host, backlog: 4096 }), "listening");
+      } catch (error) {
+        const isTaken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
+        const cause = isTaken ? "another program has that port" : messageOf(error);
+        const message = `Cannot listen on ${host}:${port}: ${cause}. Choose another port, or 0 for any free one.`;
+        throw new HandraiseError("invalid_config", message, { cause: error });
+      }
+      const url = urlOf(http.address() as AddressInfo) + settings.basePath;
+      address ??= url;
+      return url;
+    },
+    tokens: {
+      create: (request) => credentials.createToken(request),
+      async link(request) {
+        if (address) return credentials.createLink(request, address);
+        throw new HandraiseError(
+          "invalid_config",
+          "A link needs the server's address. Set publicUrl, or listen first.",
+        );
+      },
+      list: () => credentials.list(),
+      revoke: (id) => credentials.revoke(id),
+    },
+    async close() {
+      closing.abort();
+      if (!http.listening) return;
+      const closed = once(http.close(), "close");
+      // A connection becomes idle only once its last response has gone.
+      const sweep = setInterval(() => http.closeIdleConnections(), 20);
+      if (!(await endsWithin(closed, FINISH_REQUESTS_MS))) http.closeAllConnections();
+      clearInterval(sweep);
+    },
+  };
+}
+
+function contextOf(hub: Hub, settings: Settings, closing: AbortSignal): ServerContext {
+  const parts = partsOf(hub);
+  const { foundation, runs } = parts;
+  const { adminToken, authenticate, rateLimit, basePath, publicUrl } = settings;
+  const programs = settings.flows?.map(programOf) ?? runs.programs.list();
+  for (const program of programs) runs.programs.add(program);
+  const credentials = new Credentials(foundation);
+  const origins = publicUrl ? [...settings.origins, new URL(publicUrl).origin] : settings.origins;
+  return {
+    hub,
+    parts,
+    credentials,
+    gatekeeper: new Gatekeeper(parts, credentials, { adminToken, authenticate, rateLimit, origins }),
+    feed: new Feed(foundation),
+    flows: new Map(programs.map((program) => [program.name, program])),
+    log: settings.logger ?? foundation.log,
+    basePath,
+    publicUrl,
+    closing,
+  };
+}
+
+/** An address that a browser on this machine can open. */
+function urlOf({ address, family, port }: AddressInfo): string {
+  if (address === "0.0.0.0" || address === "::") return `http://127.0.0.1:${port}`;
+  return `http://${family === "IPv6" ? `[${address}]` : address}:${port}`;
+}

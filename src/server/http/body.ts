@@ -1,0 +1,88 @@
+import { HandraiseError, messageOf } from "../../base/errors.js";
+import { formatBytes, type Limits, tooLarge } from "../../base/limits.js";
+
+/** `text` has room for a reply, `content` for a question or an edit, and `files` for attachments as well. */
+export type BodySize = "text" | "content" | "files";
+
+const SLACK = 64 * 1024;
+/** A bulk answer wraps its values in this many levels. */
+const ENVELOPE_DEPTH = 3;
+const MARK = /["[\]{}]|-?\d[\d.eE+-]*/g;
+
+/** JSON escapes can make text three times as long, and base64 makes bytes a third longer. */
+export function mostBytes(size: BodySize, { reply, content, attachment }: Limits): number {
+  const text = SLACK + 3 * reply;
+  if (size === "text") return text;
+  return text + 3 * content + (size === "files" ? Math.ceil((attachment * 4) / 3) : 0);
+}
+
+/** Stops reading at the limit, and reads nothing of a body that says it is over it. */
+export async function readBytes(request: Request, size: BodySize, limits: Limits): Promise<Buffer> {
+  const most = mostBytes(size, limits);
+  const refusal = (): HandraiseError => {
+    const names = { text: ["reply"], content: ["content"], files: ["content", "attachment"] } as const;
+    const parts = names[size].map((name) => `the ${name} limit is ${formatBytes(limits[name])}`).join(" and ");
+    const message = `The request is over ${formatBytes(most)}, since ${parts}. Make it smaller, or raise the limit.`;
+    return new HandraiseError("too_large", message, { details: { limit: names[size][0] } });
+  };
+  if (Number(request.headers.get("content-length")) > most) throw refusal();
+  if (request.bodyUsed) {
+    throw new HandraiseError("invalid_config", "The body was already read. Mount Handraise before any body parser.");
+  }
+  const chunks: Uint8Array[] = [];
+  let length = 0;
+  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+    length += chunk.length;
+    if (length > most) throw refusal();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** An empty body is an empty object. */
+export function parseJson(bytes: Uint8Array, limits: Limits): unknown {
+  let text: string;
+  try {
+    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new HandraiseError("invalid_input", "The body is not UTF-8. Send JSON, encoded as UTF-8.");
+  }
+  if (text.trim() === "") return {};
+  refuseWhatParsingWouldHide(text, limits);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new HandraiseError("invalid_input", `The body is not JSON: ${messageOf(error)}.`);
+  }
+}
+
+/** Nesting past the limit, and numbers that would be rounded, such as a 64-bit account number. */
+function refuseWhatParsingWouldHide(text: string, limits: Limits): void {
+  const marks = new RegExp(MARK);
+  let depth = 0;
+  for (let match = marks.exec(text); match; match = marks.exec(text)) {
+    const [mark] = match;
+    if (mark === '"') marks.lastIndex = endOfString(text, marks.lastIndex);
+    else if (mark === "]" || mark === "}") depth--;
+    else if (mark === "[" || mark === "{") {
+      if (++depth > limits.nesting + ENVELOPE_DEPTH) throw tooLarge("The body", "nesting", limits);
+    } else if (isChangedByParsing(mark)) {
+      const message = `The number ${mark.slice(0, 40)} cannot be kept exactly. Send it as text.`;
+      throw new HandraiseError("invalid_input", message);
+    }
+  }
+}
+
+function isChangedByParsing(number: string): boolean {
+  const value = Number(number);
+  return Math.abs(value) === Number.POSITIVE_INFINITY || (/^-?\d{16,}$/.test(number) && String(value) !== number);
+}
+
+function endOfString(text: string, from: number): number {
+  for (let quote = text.indexOf('"', from); quote >= 0; quote = text.indexOf('"', quote + 1)) {
+    let slashes = 0;
+    while (text[quote - 1 - slashes] === "\\") slashes++;
+    if (slashes % 2 === 0) return quote + 1;
+  }
+  return text.length;
+}

@@ -1,0 +1,61 @@
+import { isHandraiseError, messageOf } from "../../base/errors.js";
+import { toPlainJson } from "../../base/values.js";
+import type { Question } from "../../questions/types.js";
+import type { Caller } from "../access/caller.js";
+import type { Knock } from "../access/gatekeeper.js";
+import { Sight } from "../access/sight.js";
+import { parseJson, readBytes } from "./body.js";
+import type { ServerContext } from "./context.js";
+import { type Problem, problemResponse, toProblem } from "./problems.js";
+import type { Call, Route } from "./route.js";
+import { readQuery, validate } from "./validate.js";
+
+export function json(value: unknown, status = 200, headers: Record<string, string> = {}): Response {
+  const all = { ...headers, "content-type": "application/json" };
+  return new Response(JSON.stringify(toPlainJson(value)), { status, headers: all });
+}
+
+/** Origin, credential, role, size, shape: in that order, so that a stranger's body is never read. */
+export async function dispatch(
+  context: ServerContext,
+  route: Route,
+  given: Knock,
+  id: string,
+): Promise<{ response: Response; caller?: Caller }> {
+  const { gatekeeper, parts } = context;
+  const { limits } = parts.foundation;
+  const { request } = given;
+  const knock = { ...given, tokenInQuery: route.chatdev };
+  let sight: Sight | undefined;
+  try {
+    if (route.method !== "get") gatekeeper.checkOrigin(request);
+    if (route.roles !== "open") sight = new Sight(parts, await gatekeeper.admit(knock, route.roles));
+    const query = route.query && readQuery(route.query, request.url, route.chatdev ? ["token"] : []);
+    const sent = route.body && parseJson(await readBytes(request, route.size ?? "text", limits), limits);
+    const body = route.body && validate(route.body, sent, "The body", route.invalid ?? "invalid_input");
+    const value = await route.handle({ ...context, ...knock, id, query, body, sight, caller: sight?.caller } as Call);
+    if (value instanceof Response) return { response: value, caller: sight?.caller };
+    const response = route.returns ? json(value, route.status) : new Response(null, { status: 204 });
+    return { response, caller: sight?.caller };
+  } catch (error) {
+    const problem = await explain(context, error, sight);
+    return { response: problemResponse(route.chatdev ? withChatDevError(problem) : problem), caller: sight?.caller };
+  }
+}
+
+/** The problem as this caller may see it. A fault of the server's goes to the log. */
+export async function explain({ log }: ServerContext, error: unknown, sight?: Sight): Promise<Problem> {
+  const problem = toProblem(error);
+  if (problem.status >= 500) {
+    const stack = error instanceof Error && !isHandraiseError(error) ? error.stack : undefined;
+    log.error({ code: problem.code, stack }, `A request failed: ${messageOf(error)}`);
+  }
+  if (problem.question) problem.question = await sight?.showOne(problem.question as Question).catch(() => undefined);
+  return problem;
+}
+
+/** One document that is both a problem and the error that ChatDev's clients read. */
+function withChatDevError(problem: Problem): Problem {
+  const code = problem.status === 400 ? "VALIDATION_ERROR" : problem.code.toUpperCase();
+  return { ...problem, error: { code, message: problem.detail, details: {} }, timestamp: new Date().toISOString() };
+}

@@ -1,0 +1,36 @@
+import { isHandraiseError } from "../../base/errors.js";
+import type { OpenCall } from "./route.js";
+
+export const LONGEST_WAIT_SECONDS = 120;
+
+/** Aborts when the client has gone or the server is closing. Call `release` once it is no longer needed. */
+export function whileConnected({ request, closing }: OpenCall): { signal: AbortSignal; release(): void } {
+  const over = new AbortController();
+  const release = (): void => {
+    closing.removeEventListener("abort", release);
+    over.abort();
+  };
+  closing.addEventListener("abort", release);
+  request.signal.addEventListener("abort", release);
+  if (closing.aborted || request.signal.aborted) release();
+  return { signal: over.signal, release };
+}
+
+/** Waits for `work`, but no longer than the time given, the client or the server last. */
+export async function longPoll(
+  call: OpenCall,
+  seconds: number,
+  work: (signal: AbortSignal) => Promise<unknown>,
+): Promise<void> {
+  if (seconds <= 0) return;
+  const { signal, release } = whileConnected(call);
+  const timer = setTimeout(release, Math.min(seconds, LONGEST_WAIT_SECONDS) * 1000);
+  try {
+    await work(signal);
+  } catch (error) {
+    if (!isHandraiseError(error, "aborted")) throw error;
+  } finally {
+    clearTimeout(timer);
+    release();
+  }
+}

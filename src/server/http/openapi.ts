@@ -1,0 +1,41 @@
+import { readFileSync } from "node:fs";
+import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
+import { z } from "zod";
+import { SESSION_COOKIE } from "../access/gatekeeper.js";
+import { problem } from "../schemas/records.js";
+import type { Route } from "./route.js";
+
+/** OpenAPI 3.1, from the schemas that validate the requests. `x-roles` says who may call each operation. */
+export function describeApi(routes: readonly Route[], basePath: string): unknown {
+  const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"));
+  const app = new OpenAPIHono();
+  const registry = app.openAPIRegistry;
+  registry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
+  registry.registerComponent("securitySchemes", "session", { type: "apiKey", in: "cookie", name: SESSION_COOKIE });
+  for (const route of routes) registry.registerPath(describeRoute(route));
+  const info = { title: "Handraise", version, description: "Where an AI agent asks a person." };
+  return app.getOpenAPI31Document({ openapi: "3.1.0", info, servers: [{ url: basePath || "/" }] });
+}
+
+function describeRoute({ name, method, path, summary, roles, query, body, returns, status }: Route): RouteConfig {
+  const parameter = /\{(\w+)\}/.exec(path)?.[1];
+  const content = typeof returns === "string" ? { [returns]: {} } : { "application/json": { schema: returns } };
+  return {
+    operationId: name,
+    method,
+    path,
+    summary,
+    tags: [/^\/v1\/([a-z-]+)/.exec(path)?.[1] ?? (path.startsWith("/api/") ? "chatdev" : "service")],
+    security: roles === "open" ? [] : [{ token: [] }, { session: [] }],
+    "x-roles": roles === "open" ? [] : roles,
+    request: {
+      params: parameter === undefined ? undefined : z.object({ [parameter]: z.string() }),
+      query,
+      body: body && { required: !body.safeParse({}).success, content: { "application/json": { schema: body } } },
+    },
+    responses: {
+      ...(returns ? { [status ?? 200]: { description: "Done.", content } } : { 204: { description: "Done." } }),
+      default: { description: "Refused, or failed.", content: { "application/problem+json": { schema: problem } } },
+    },
+  };
+}

@@ -1,0 +1,65 @@
+import type { z } from "zod";
+import type { ErrorCode } from "../../base/errors.js";
+import type { Caller, Role } from "../access/caller.js";
+import type { Knock } from "../access/gatekeeper.js";
+import type { Sight } from "../access/sight.js";
+import type { BodySize } from "./body.js";
+import type { ServerContext } from "./context.js";
+
+export const EVERYONE: readonly Role[] = ["admin", "reviewer", "agent"];
+export const PEOPLE: readonly Role[] = ["admin", "reviewer"];
+export const ASKERS: readonly Role[] = ["admin", "agent"];
+export const ADMINS: readonly Role[] = ["admin"];
+
+export interface OpenCall<Query = unknown, Body = unknown> extends ServerContext, Knock {
+  /** The value of the path's one parameter. */
+  id: string;
+  query: Query;
+  body: Body;
+}
+
+export interface Call<Query = unknown, Body = unknown> extends OpenCall<Query, Body> {
+  caller: Caller;
+  sight: Sight;
+}
+
+/** One declaration gives a route its access check, its validation and its entry in the OpenAPI document. */
+interface Declaration<Query, Body> {
+  /** The `operationId`. */
+  name: string;
+  method: "get" | "post" | "put" | "patch" | "delete";
+  path: string;
+  summary: string;
+  query?: z.ZodObject & z.ZodType<Query>;
+  body?: z.ZodObject & z.ZodType<Body>;
+  /** Default: `text`. */
+  size?: BodySize;
+  /** The code for a body that does not fit. Default: `invalid_input`. */
+  invalid?: ErrorCode;
+  /** The schema of its JSON, or the media type of another kind of response. Without it the response is 204. */
+  returns?: z.ZodType | string;
+  /** Default 200. */
+  status?: 201;
+  /** It belongs to ChatDev's client protocol, which has its own errors and may have its token in the query. */
+  chatdev?: true;
+}
+
+/** `handle` gives the value to send, or a whole `Response`. */
+export type Route<Query = unknown, Body = unknown> = Declaration<Query, Body> &
+  (
+    | { roles: readonly Role[]; handle(call: Call<Query, Body>): unknown }
+    | { roles: "open"; handle(call: OpenCall<Query, Body>): unknown }
+  );
+
+export function route<Query, Body>(
+  declared: Declaration<Query, Body> & { roles: readonly Role[]; handle(call: Call<Query, Body>): unknown },
+): Route {
+  return declared;
+}
+
+/** A route that needs no credential. */
+export function openRoute<Query, Body>(
+  declared: Declaration<Query, Body> & { handle(call: OpenCall<Query, Body>): unknown },
+): Route {
+  return { ...declared, roles: "open" };
+}

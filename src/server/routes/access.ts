@@ -1,0 +1,107 @@
+import { serialize } from "hono/utils/cookie";
+import { z } from "zod";
+import { HandraiseError } from "../../base/errors.js";
+import type { Caller } from "../access/caller.js";
+import { SESSION_MS } from "../access/credentials.js";
+import { SESSION_COOKIE, sessionOf } from "../access/gatekeeper.js";
+import { baseUrlOf } from "../http/context.js";
+import { json } from "../http/dispatch.js";
+import { ADMINS, EVERYONE, type OpenCall, openRoute, type Route, route } from "../http/route.js";
+import { credential, listOf, me } from "../schemas/records.js";
+import { duration, role } from "../schemas/requests.js";
+
+async function describeCaller({ hub, parts }: OpenCall, caller: Caller): Promise<z.infer<typeof me>> {
+  const { content, reply, attachment } = parts.foundation.limits;
+  const person = caller.role === "agent" ? null : await hub.people.find(caller.id);
+  return { ...caller, name: person?.name ?? null, limits: { content, reply, attachment } };
+}
+
+function cookie(call: OpenCall, secret: string): Record<string, string> {
+  const secure = baseUrlOf(call, call.request).startsWith("https:");
+  const maxAge = secret === "" ? 0 : SESSION_MS / 1000;
+  const options = { httpOnly: true, sameSite: "Lax", secure, maxAge, path: call.basePath || "/" } as const;
+  return { "set-cookie": serialize(SESSION_COOKIE, secret, options) };
+}
+
+export const accessRoutes: Route[] = [
+  route({
+    name: "getCaller",
+    method: "get",
+    path: "/v1/me",
+    summary: "Who the credential speaks for",
+    roles: EVERYONE,
+    returns: me,
+    handle: (call) => describeCaller(call, call.caller),
+  }),
+  openRoute({
+    name: "signIn",
+    method: "post",
+    path: "/v1/sessions",
+    summary: "Trade a sign-in link's code, or a token, for a session cookie",
+    body: z.strictObject({ code: z.string(), token: z.string() }).partial(),
+    returns: me,
+    status: 201,
+    async handle(call) {
+      if ((call.body.code === undefined) === (call.body.token === undefined)) {
+        throw new HandraiseError("invalid_input", "Give either the code of a sign-in link, or a token.");
+      }
+      const [caller, secret] = await call.gatekeeper.signIn(call, call.body);
+      return json(await describeCaller(call, caller), 201, cookie(call, secret));
+    },
+  }),
+  route({
+    name: "signOut",
+    method: "delete",
+    path: "/v1/sessions/current",
+    summary: "End this session",
+    roles: EVERYONE,
+    async handle(call) {
+      if (call.caller.via === "session")
+        await call.credentials.endSession(sessionOf(call.request) ?? "", call.caller.id);
+      return new Response(null, { status: 204, headers: cookie(call, "") });
+    },
+  }),
+  route({
+    name: "listTokens",
+    method: "get",
+    path: "/v1/tokens",
+    summary: "List the tokens, sign-in links and sessions that still work",
+    roles: ADMINS,
+    returns: listOf(credential),
+    handle: async ({ credentials }) => ({ items: await credentials.list() }),
+  }),
+  route({
+    name: "createToken",
+    method: "post",
+    path: "/v1/tokens",
+    summary: "Create a token, which is shown this once",
+    roles: ADMINS,
+    body: z.strictObject({ for: z.string(), role, label: z.string().optional(), expiresIn: duration.optional() }),
+    returns: credential.extend({ token: z.string() }),
+    status: 201,
+    handle: ({ credentials, body, caller }) => credentials.createToken({ ...body, by: caller.id }),
+  }),
+  route({
+    name: "revokeToken",
+    method: "delete",
+    path: "/v1/tokens/{id}",
+    summary: "Revoke a token, a sign-in link or a session",
+    roles: ADMINS,
+    handle: ({ credentials, id, caller }) => credentials.revoke(id, caller.id),
+  }),
+  route({
+    name: "createSignInLink",
+    method: "post",
+    path: "/v1/sign-in-links",
+    summary: "Create a link that signs one browser in",
+    roles: ADMINS,
+    body: z.strictObject({
+      for: z.string(),
+      role: role.exclude(["agent"]).default("reviewer"),
+      expiresIn: duration.optional(),
+    }),
+    returns: credential.extend({ url: z.string() }),
+    status: 201,
+    handle: (call) => call.credentials.createLink({ ...call.body, by: call.caller.id }, baseUrlOf(call, call.request)),
+  }),
+];

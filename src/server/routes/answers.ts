@@ -1,0 +1,160 @@
+import { z } from "zod";
+import { HandraiseError, isHandraiseError } from "../../base/errors.js";
+import { idsOf } from "../../questions/lifecycle.js";
+import type { AnswerInput, AnswerResult, Question } from "../../questions/types.js";
+import { explain } from "../http/dispatch.js";
+import { ASKERS, type Call, EVERYONE, PEOPLE, type Route, route } from "../http/route.js";
+import { answerResult, listOf, question, reading, refusedItem } from "../schemas/records.js";
+import { answerInput, MOST_IN_BULK, reply } from "../schemas/requests.js";
+
+async function answer(call: Call, id: string, given: Omit<AnswerInput, "by">): Promise<AnswerResult> {
+  const { hub, sight, caller } = call;
+  const channel = caller.via === "token" ? "api" : "inbox";
+  const whole = await sight.idIn("questions", id).catch(async (error: unknown) => {
+    if (isHandraiseError(error, "not_found")) await recordStrayAnswer(call, id, channel);
+    throw error;
+  });
+  const result = await hub.answer(whole, { ...given, by: caller.id, channel });
+  return { ...result, question: await sight.showOne(result.question) };
+}
+
+/** An answer to someone else's question goes on record, though its sender is not told that the question exists. */
+async function recordStrayAnswer({ parts, caller }: Call, id: string, channel: string): Promise<void> {
+  const stored = await parts.questions.lifecycle.load(id).catch(() => undefined);
+  if (stored?.id !== id) return;
+  const event = { type: "answer.refused", ...idsOf(stored), actor: caller.id, data: { code: "forbidden", channel } };
+  await parts.foundation.audit.record(event).catch(() => {});
+}
+
+/** Each item stands or falls alone. */
+async function inBulk<Item extends { id: string }>(
+  call: Call,
+  items: readonly Item[],
+  act: (item: Item) => Promise<object>,
+): Promise<{ items: object[] }> {
+  const attempt = async (item: Item): Promise<object> => {
+    try {
+      return { id: item.id, ...(await act(item)) };
+    } catch (error) {
+      return { id: item.id, status: "refused", error: await explain(call, error, call.sight) };
+    }
+  };
+  return { items: await Promise.all(items.map(attempt)) };
+}
+
+/** `POST /v1/questions/{id}/ACTION`, which gives the question back. */
+function action<Body>(
+  [name, action, summary]: [name: string, action: string, summary: string],
+  roles: typeof PEOPLE,
+  body: z.ZodObject & z.ZodType<Body>,
+  act: (call: Call<unknown, Body>, actor: { by: string; override: boolean }) => Promise<Question>,
+): Route {
+  return route<unknown, Body>({
+    name,
+    method: "post",
+    path: `/v1/questions/{id}/${action}`,
+    summary,
+    roles,
+    body,
+    returns: question,
+    async handle(call) {
+      const { sight, caller } = call;
+      const id = await sight.idIn("questions", call.id);
+      return sight.showOne(await act({ ...call, id }, { by: caller.id, override: caller.role === "admin" }));
+    },
+  });
+}
+
+const nothing = z.strictObject({});
+const note = z.strictObject({ note: z.string().optional() });
+const reason = z.strictObject({ reason: z.string().optional() });
+
+export const answerRoutes: Route[] = [
+  route({
+    name: "answer",
+    method: "post",
+    path: "/v1/questions/{id}/answers",
+    summary: "Answer a question. 409 if it is settled, with what won",
+    roles: PEOPLE,
+    body: answerInput,
+    size: "files",
+    invalid: "invalid_answer",
+    returns: answerResult,
+    handle: (call) => answer(call, call.id, call.body),
+  }),
+  route({
+    name: "answerMany",
+    method: "post",
+    path: "/v1/answers",
+    summary: "Answer several questions, with a result for each",
+    roles: PEOPLE,
+    body: z.strictObject({ items: z.array(reply.extend({ id: z.string() })).max(MOST_IN_BULK) }),
+    size: "content",
+    invalid: "invalid_answer",
+    returns: listOf(z.union([answerResult.extend({ id: z.string() }), refusedItem])),
+    handle: (call) => inBulk(call, call.body.items, ({ id, ...given }) => answer(call, id, given)),
+  }),
+  route({
+    name: "previewReply",
+    method: "post",
+    path: "/v1/questions/{id}/preview",
+    summary: "See how a reply would be read. Nothing is kept",
+    roles: PEOPLE,
+    body: z.strictObject({ text: z.string() }),
+    returns: reading,
+    handle: async ({ hub, sight, id, body }) => hub.questions.preview(await sight.idIn("questions", id), body.text),
+  }),
+  action(
+    ["reveal", "reveal", "Get a question without its masks. Each look is on record"],
+    PEOPLE,
+    nothing,
+    (call, actor) => call.hub.questions.reveal(call.id, actor),
+  ),
+  action(["claim", "claim", "Claim a question, so that nobody repeats the work"], PEOPLE, nothing, (call, { by }) =>
+    call.hub.questions.claim(call.id, { by }),
+  ),
+  action(["release", "release", "Release a claim. An admin may release anyone's"], PEOPLE, nothing, (call, actor) =>
+    call.hub.questions.release(call.id, actor),
+  ),
+  action(["decline", "decline", "Pass a question to whoever is next"], PEOPLE, note, (call, { by }) =>
+    call.hub.questions.decline(call.id, { ...call.body, by }),
+  ),
+  action(
+    ["handOver", "hand-over", "Hand a question to someone. An admin may hand over anyone's"],
+    PEOPLE,
+    note.extend({ to: z.string() }),
+    (call, actor) => call.hub.questions.handOver(call.id, { ...call.body, ...actor }),
+  ),
+  action(
+    ["comment", "comments", "Ask back, or as the asker reply, without deciding"],
+    EVERYONE,
+    z.strictObject({ text: z.string(), role: z.enum(["reviewer", "asker"]).optional() }),
+    ({ hub, id, body, caller }, { by }) => {
+      const own = caller.role === "agent" ? "asker" : "reviewer";
+      const { text, role = own } = body;
+      if (role === own || caller.role === "admin") return hub.questions.comment(id, { by, text, role });
+      throw new HandraiseError("forbidden", `${by} can comment only as the ${own}. Leave role out.`);
+    },
+  ),
+  action(["withdraw", "withdraw", "Withdraw a question"], ASKERS, reason, (call, { by }) =>
+    call.hub.withdraw(call.id, { ...call.body, by }),
+  ),
+  route({
+    name: "withdrawMany",
+    method: "post",
+    path: "/v1/withdrawals",
+    summary: "Withdraw several questions, with a result for each",
+    roles: ASKERS,
+    body: reason.extend({ ids: z.array(z.string()).max(MOST_IN_BULK) }),
+    returns: listOf(z.union([z.object({ id: z.string(), status: z.literal("withdrawn"), question }), refusedItem])),
+    handle(call) {
+      const { hub, sight, caller, body } = call;
+      const withdraw = async ({ id }: { id: string }): Promise<object> => ({
+        status: "withdrawn",
+        question: await hub.withdraw(await sight.idIn("questions", id), { by: caller.id, reason: body.reason }),
+      });
+      const items = body.ids.map((id) => ({ id }));
+      return inBulk(call, items, withdraw);
+    },
+  }),
+];

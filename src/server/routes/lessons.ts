@@ -1,0 +1,130 @@
+import { z } from "zod";
+import { HandraiseError, isHandraiseError } from "../../base/errors.js";
+import type { Lesson } from "../../learning/lessons/types.js";
+import { pageSize } from "../../store/paging.js";
+import { ADMINS, ASKERS, type Call, PEOPLE, type Route, route } from "../http/route.js";
+import { lesson, listOf, pageOf } from "../schemas/records.js";
+import { names, paging } from "../schemas/requests.js";
+
+/** A lesson can repeat the question that it came from, so a reviewer has only those drawn from their own feedback. */
+function isTheirs({ caller }: Call, { origins }: Lesson): boolean {
+  return caller.role === "admin" || origins.some(({ by }) => by === caller.id);
+}
+
+function show({ caller }: Call, found: Lesson): Lesson {
+  if (caller.role === "admin") return found;
+  return { ...found, origins: found.origins.filter(({ by }) => caller.role === "reviewer" && by === caller.id) };
+}
+
+async function find(call: Call): Promise<Lesson> {
+  if (call.caller.role === "admin") return call.hub.lessons.get(call.id);
+  const found = await call.hub.lessons.get(call.id).catch((error: unknown) => {
+    if (!isHandraiseError(error, "not_found") && !isHandraiseError(error, "ambiguous_id")) throw error;
+  });
+  if (found && isTheirs(call, found)) return found;
+  throw new HandraiseError("not_found", "There is no lesson with that id that you can see. Give the whole id.");
+}
+
+function change(action: "accept" | "retire" | "restore", summary: string): Route {
+  return route({
+    name: `${action}Lesson`,
+    method: "post",
+    path: `/v1/lessons/{id}/${action}`,
+    summary,
+    roles: PEOPLE,
+    returns: lesson,
+    handle: async (call) => show(call, await call.hub.lessons[action]((await find(call)).id, { by: call.caller.id })),
+  });
+}
+
+export const lessonRoutes: Route[] = [
+  route({
+    name: "listLessons",
+    method: "get",
+    path: "/v1/lessons",
+    summary: "List lessons, oldest first",
+    roles: PEOPLE,
+    query: z
+      .strictObject({
+        status: z.enum([...lesson.shape.status.options, "current", "all"]).describe("Default `current`."),
+        kind: z.string(),
+        search: z.string(),
+        ...paging,
+      })
+      .partial(),
+    returns: pageOf(lesson),
+    async handle(call) {
+      const size = pageSize(call.query.limit);
+      const items: Lesson[] = [];
+      let next: string | null | undefined = call.query.cursor;
+      do {
+        const page = await call.hub.lessons.list({ ...call.query, limit: size - items.length, cursor: next });
+        items.push(...page.items.filter((found) => isTheirs(call, found)).map((found) => show(call, found)));
+        next = page.next;
+      } while (next && items.length < size);
+      return { items, next };
+    },
+  }),
+  route({
+    name: "addLesson",
+    method: "post",
+    path: "/v1/lessons",
+    summary: "Add a lesson, active at once",
+    roles: ADMINS,
+    body: z
+      .strictObject({ kind: z.string(), source: z.string(), replaces: names })
+      .partial()
+      .extend({ text: z.string() }),
+    returns: lesson,
+    status: 201,
+    handle: ({ hub, body, caller }) => hub.lessons.add({ ...body, by: caller.id }),
+  }),
+  route({
+    name: "recallLessons",
+    method: "post",
+    path: "/v1/lessons/recall",
+    summary: "Get the active lessons of a kind that are most relevant to a draft",
+    roles: ASKERS,
+    body: z
+      .strictObject({
+        kind: z.union([z.string(), names]),
+        query: z.unknown(),
+        source: z.string(),
+        form: lesson.shape.form,
+        limit: z.int(),
+      })
+      .partial(),
+    size: "content",
+    returns: listOf(lesson),
+    handle: async (call) => ({ items: (await call.hub.lessons.recall(call.body)).map((found) => show(call, found)) }),
+  }),
+  route({
+    name: "getLesson",
+    method: "get",
+    path: "/v1/lessons/{id}",
+    summary: "Get a lesson",
+    roles: PEOPLE,
+    returns: lesson,
+    handle: async (call) => show(call, await find(call)),
+  }),
+  route({
+    name: "editLesson",
+    method: "patch",
+    path: "/v1/lessons/{id}",
+    summary: "Change a lesson's text, or as an admin its kind",
+    roles: PEOPLE,
+    body: z.strictObject({ text: z.string(), kind: z.string().nullable() }).partial(),
+    returns: lesson,
+    async handle(call) {
+      const { hub, body, caller } = call;
+      const { id, kind } = await find(call);
+      if (caller.role !== "admin" && body.kind !== undefined && body.kind !== kind) {
+        throw new HandraiseError("forbidden", "Only an admin can move a lesson to another kind. Leave kind out.");
+      }
+      return show(call, await hub.lessons.edit(id, { ...body, by: caller.id }));
+    },
+  }),
+  change("accept", "Put a proposed lesson to use"),
+  change("retire", "Take a lesson out of use, or discard a proposed one"),
+  change("restore", "Put a retired or superseded lesson back in use"),
+];

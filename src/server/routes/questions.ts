@@ -1,0 +1,198 @@
+import { z } from "zod";
+import { HandraiseError, isHandraiseError } from "../../base/errors.js";
+import { toPlainJson } from "../../base/values.js";
+import { loadAttachment } from "../../questions/attachments.js";
+import { isAddressedTo } from "../../questions/eligibility.js";
+import { loadOfRoot } from "../../questions/question-table.js";
+import { type StoredQuestion, toMaskedRecord, toRecord } from "../../questions/stored-question.js";
+import type { Question, QuestionInput } from "../../questions/types.js";
+import { ANSWERABLE } from "../access/sight.js";
+import { longPoll } from "../http/long-poll.js";
+import { ASKERS, type Call, EVERYONE, type Route, route } from "../http/route.js";
+import { delivery, historyEntry, listOf, pageOf, question, run } from "../schemas/records.js";
+import { questionFilter, questionInput, waiting } from "../schemas/requests.js";
+
+const EXCERPT = 200;
+/** The `urgency` column sorts by priority, and the band of `urgent` ends here. */
+const LEAST_URGENT = 1e14;
+/** Types that a browser can only draw. SVG is not among them, because it can hold script. */
+const PLAIN_IMAGE = /^image\/(png|jpeg|gif|webp|avif)$/;
+
+function briefly(record: Question): Question & { excerpt: string } {
+  const { content } = record;
+  const text = content === null ? "" : typeof content === "string" ? content : JSON.stringify(toPlainJson(content));
+  return { ...record, content: null, preReview: null, excerpt: text.slice(0, EXCERPT).replace(/\p{Cs}$/u, "") };
+}
+
+/** Receipts and errors can hold people's addresses. */
+async function deliveriesOf({ hub, caller }: Call, id: string): Promise<unknown[]> {
+  const deliveries = await hub.questions.deliveries(id);
+  if (caller.role === "admin") return deliveries;
+  return deliveries.map(({ channel, person, status, attempts, updatedAt }) => ({
+    channel,
+    person,
+    status,
+    attempts,
+    updatedAt,
+    error: null,
+  }));
+}
+
+async function placeInRun({ hub, parts, sight }: Call, stored: StoredQuestion): Promise<Record<string, unknown>> {
+  if (stored.runId === null || stored.rootId === null) return { previous: null, nextId: null, run: null };
+  const drafts = (await loadOfRoot(parts.foundation.store, stored.rootId, "all")).filter((draft) => sight.sees(draft));
+  const previous = drafts.find(({ id }) => id === stored.asked.previousId);
+  const row = { owner: stored.owner, root_id: stored.rootId };
+  const { id, flow, status, error } = await sight.showRun(await hub.runs.get(stored.runId), row);
+  return {
+    previous: previous ? await sight.showOne(toMaskedRecord(previous)) : null,
+    nextId: drafts.find(({ asked }) => asked.previousId === stored.id)?.id ?? null,
+    run: { id, flow, status, error },
+  };
+}
+
+export const questionRoutes: Route[] = [
+  route({
+    name: "ask",
+    method: "post",
+    path: "/v1/questions",
+    summary: "Ask a question",
+    roles: ASKERS,
+    body: questionInput,
+    size: "files",
+    invalid: "invalid_question",
+    returns: question,
+    status: 201,
+    handle: ({ parts, body, caller }) => parts.questions.ask(body as QuestionInput, caller.id),
+  }),
+  route({
+    name: "listQuestions",
+    method: "get",
+    path: "/v1/questions",
+    summary: "List questions",
+    roles: EVERYONE,
+    query: questionFilter,
+    returns: pageOf(question),
+    async handle({ parts, caller, sight, query: { brief, ...filter } }) {
+      if (filter.runId !== undefined) filter.runId = await sight.idIn("runs", filter.runId);
+      if (caller.role === "reviewer") {
+        if ((filter.answerableBy ?? caller.id) !== caller.id) {
+          throw new HandraiseError("forbidden", "A reviewer lists only their own questions. Leave answerableBy out.");
+        }
+        filter.answerableBy = caller.id;
+      }
+      const { items, next } = await parts.questions.list(filter, sight.owner);
+      return { items: await sight.show(brief ? items.map(briefly) : items), next };
+    },
+  }),
+  route({
+    name: "countQuestions",
+    method: "get",
+    path: "/v1/counts",
+    summary: "Count the open questions: all that the caller sees, those they may answer, and the urgent ones of those",
+    roles: EVERYONE,
+    returns: z.object({ open: z.int(), mine: z.int(), urgent: z.int() }),
+    async handle({ parts, caller, sight }) {
+      await parts.questions.lifecycle.expireOverdue();
+      const count = async (...tests: Array<[string, ...(string | number)[]]>): Promise<number> => {
+        const where = sight.within("questions");
+        for (const test of [["status = 'open'"] as [string], ...tests]) where.add(...test);
+        const sql = `SELECT count(*) AS n FROM questions ${where.sql}`;
+        return Number((await parts.foundation.store.get<{ n: number }>(sql, where.params))?.n);
+      };
+      const open = await count();
+      if (caller.role === "agent") return { open, mine: 0, urgent: 0 };
+      const mine = caller.role === "reviewer" ? open : await count([ANSWERABLE, caller.id]);
+      return { open, mine, urgent: await count([ANSWERABLE, caller.id], ["urgency < ?", LEAST_URGENT]) };
+    },
+  }),
+  route({
+    name: "getQuestion",
+    method: "get",
+    path: "/v1/questions/{id}",
+    summary: "Get a question, or with `wait` wait for it to be settled. With `wait`, its asker gets it without masks",
+    roles: EVERYONE,
+    query: waiting,
+    returns: question,
+    async handle(call) {
+      const { sight, parts, query } = call;
+      let stored = await sight.question(call.id);
+      if (query.wait && stored.status === "open") {
+        const { id } = stored;
+        await longPoll(call, query.wait, (signal) => parts.questions.watch.waitFor(id, { signal }));
+        stored = await sight.question(id);
+      }
+      return query.wait !== undefined && sight.owns(stored) ? toRecord(stored) : sight.showOne(toMaskedRecord(stored));
+    },
+  }),
+  route({
+    name: "getQuestionDetails",
+    method: "get",
+    path: "/v1/questions/{id}/details",
+    summary: "Get a question with its history, deliveries, neighbouring drafts and run",
+    roles: EVERYONE,
+    returns: z.object({
+      question,
+      history: z.array(historyEntry),
+      deliveries: z.array(delivery),
+      previous: z.union([question, z.null()]),
+      nextId: z.string().nullable(),
+      run: z.object(run.pick({ id: true, flow: true, status: true, error: true }).shape).nullable(),
+      mayAnswer: z.boolean(),
+    }),
+    async handle(call) {
+      const { hub, sight, caller } = call;
+      const stored = await sight.question(call.id);
+      return {
+        question: await sight.showOne(toMaskedRecord(stored)),
+        history: await sight.showHistory(await hub.questions.history(stored.id)),
+        deliveries: await deliveriesOf(call, stored.id),
+        ...(await placeInRun(call, stored)),
+        mayAnswer: stored.status === "open" && caller.role !== "agent" && isAddressedTo(stored, caller.id),
+      };
+    },
+  }),
+  route({
+    name: "getQuestionHistory",
+    method: "get",
+    path: "/v1/questions/{id}/history",
+    summary: "List what has happened to a question",
+    roles: EVERYONE,
+    returns: listOf(historyEntry),
+    handle: async ({ hub, sight, id }) => ({
+      items: await sight.showHistory(await hub.questions.history(await sight.idIn("questions", id))),
+    }),
+  }),
+  route({
+    name: "getQuestionDeliveries",
+    method: "get",
+    path: "/v1/questions/{id}/deliveries",
+    summary: "List the messages sent about a question",
+    roles: EVERYONE,
+    returns: listOf(delivery),
+    handle: async (call) => ({ items: await deliveriesOf(call, await call.sight.idIn("questions", call.id)) }),
+  }),
+  route({
+    name: "getAttachment",
+    method: "get",
+    path: "/v1/attachments/{id}",
+    summary: "Download an attachment. `Handraise-Media-Type` has the type that it was given",
+    roles: EVERYONE,
+    returns: "application/octet-stream",
+    async handle({ parts, sight, id }) {
+      const file = await loadAttachment(parts.foundation.store, id).catch((error: unknown) => {
+        if (!isHandraiseError(error, "not_found")) throw error;
+      });
+      if (!file || (await sight.seenAmong([file.questionId])).size === 0) {
+        throw new HandraiseError("not_found", "There is no attachment with that id that you can see.");
+      }
+      const name = encodeURIComponent(file.name).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
+      const headers = {
+        "content-type": PLAIN_IMAGE.test(file.mediaType) ? file.mediaType : "application/octet-stream",
+        "content-disposition": `attachment; filename="${file.name.replace(/[^\w .-]/g, "_")}"; filename*=UTF-8''${name}`,
+        "handraise-media-type": file.mediaType.replace(/\s+/g, " "),
+      };
+      return new Response(file.data, { headers });
+    },
+  }),
+];

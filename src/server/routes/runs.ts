@@ -1,0 +1,194 @@
+import { z } from "zod";
+import { HandraiseError } from "../../base/errors.js";
+import { didYouMean } from "../../base/suggest.js";
+import type { Program } from "../../runs/program.js";
+import type { RunRow } from "../../runs/run-table.js";
+import type { Run } from "../../runs/types.js";
+import { pageSize, readCursor, toPage } from "../../store/paging.js";
+import type { ServerContext } from "../http/context.js";
+import { longPoll } from "../http/long-poll.js";
+import { ASKERS, type Call, EVERYONE, type Route, route } from "../http/route.js";
+import { flow, graph, historyEntry, listOf, pageOf, run, runStatus } from "../schemas/records.js";
+import { fields, paging, waiting } from "../schemas/requests.js";
+
+const USUAL_WAIT_SECONDS = 30;
+
+function served({ flows }: ServerContext, name: string): Program {
+  const program = flows.get(name);
+  if (program) return program;
+  const hint = didYouMean(name, flows.keys()) || " GET /v1/flows lists those that it does.";
+  throw new HandraiseError("not_found", `This server has no flow named ${JSON.stringify(name.slice(0, 80))}.${hint}`);
+}
+
+async function describeFlow(program: Program): Promise<z.infer<typeof flow>> {
+  const { name, description = null } = program;
+  return { name, description, inputSchema: (await program.inputSchema?.()) ?? null, graph: program.graph() };
+}
+
+/** The run once it waits or has ended, or as it is when the time is up. */
+async function atRest(call: Call, row: Pick<RunRow, "id" | "owner" | "root_id">, seconds: number): Promise<Run> {
+  const { runs } = call.hub;
+  await longPoll(call, seconds, (signal) => runs.wait(row.id, { signal }));
+  return call.sight.showRun(await runs.get(row.id), row);
+}
+
+export const runRoutes: Route[] = [
+  route({
+    name: "listFlows",
+    method: "get",
+    path: "/v1/flows",
+    summary: "List the flows that can be started",
+    roles: ASKERS,
+    returns: listOf(flow),
+    handle: async ({ flows }) => ({ items: await Promise.all([...flows.values()].map(describeFlow)) }),
+  }),
+  route({
+    name: "getFlow",
+    method: "get",
+    path: "/v1/flows/{name}",
+    summary: "Get a flow's input schema and graph",
+    roles: ASKERS,
+    returns: flow,
+    handle: (call) => describeFlow(served(call, call.id)),
+  }),
+  route({
+    name: "startRun",
+    method: "post",
+    path: "/v1/runs",
+    summary: "Start a run. Returns when it first waits or ends, or after `wait` seconds (default 30)",
+    roles: ASKERS,
+    query: waiting,
+    body: z.strictObject({
+      flow: z.string(),
+      inputs: fields.optional(),
+      key: z.string().optional().describe("Starting again with the same key gives the same run."),
+      from: z.string().optional().describe("A run whose state this one begins with."),
+    }),
+    size: "content",
+    returns: run,
+    status: 201,
+    async handle(call) {
+      const { parts, sight, caller, body, query } = call;
+      const from = body.from === undefined ? undefined : await sight.idIn("runs", body.from);
+      const options = { key: body.key, from, wait: false };
+      const { id } = await parts.runs.start(served(call, body.flow), body.inputs, options, caller.id);
+      return atRest(call, { id, root_id: id, owner: caller.id }, query.wait ?? USUAL_WAIT_SECONDS);
+    },
+  }),
+  route({
+    name: "listRuns",
+    method: "get",
+    path: "/v1/runs",
+    summary: "List runs, newest first",
+    roles: EVERYONE,
+    query: z.strictObject({ status: runStatus, flow: z.string(), ...paging }).partial(),
+    returns: pageOf(run),
+    async handle(call) {
+      const { parts, sight, query } = call;
+      await parts.questions.lifecycle.expireOverdue();
+      const size = pageSize(query.limit);
+      const where = sight.within("runs");
+      where.equal("status", query.status);
+      where.equal("flow", query.flow);
+      if (query.cursor) where.add("num < ?", ...readCursor(query.cursor, 1));
+      const sql = `SELECT num, id, owner, root_id FROM runs ${where.sql} ORDER BY num DESC LIMIT ?`;
+      const rows = await parts.foundation.store.all<RunRow & { num: number }>(sql, [...where.params, size + 1]);
+      const { items, next } = toPage(rows, size, ({ num }) => [num]);
+      return { items: await Promise.all(items.map((row) => atRest(call, row, 0))), next };
+    },
+  }),
+  route({
+    name: "getRun",
+    method: "get",
+    path: "/v1/runs/{id}",
+    summary: "Get a run, or with `wait` wait until it waits or has ended",
+    roles: EVERYONE,
+    query: waiting,
+    returns: run,
+    handle: async (call) => atRest(call, await call.sight.run(call.id), call.query.wait ?? 0),
+  }),
+  route({
+    name: "getRunHistory",
+    method: "get",
+    path: "/v1/runs/{id}/history",
+    summary: "Get one timeline of a run, its questions and its children",
+    roles: EVERYONE,
+    returns: listOf(historyEntry),
+    async handle({ hub, sight, id }) {
+      const row = await sight.run(id);
+      const history = await sight.showHistory(await hub.runs.history(row.id));
+      const data = await sight.masked(
+        history.map((entry) => entry.data),
+        row,
+      );
+      return { items: history.map((entry, index) => ({ ...entry, data: data[index] })) };
+    },
+  }),
+  route({
+    name: "getRunGraph",
+    method: "get",
+    path: "/v1/runs/{id}/graph",
+    summary: "Get the graph of the flow that a run started with",
+    roles: EVERYONE,
+    returns: graph,
+    async handle({ parts, sight, id }) {
+      const row = await sight.run(id);
+      const program = await parts.runs.programs.forRun(row).catch(() => undefined);
+      if (program) return program.graph();
+      throw new HandraiseError("flow_unavailable", `This server does not have the flow "${row.flow}" to draw.`);
+    },
+  }),
+  route({
+    name: "getRunState",
+    method: "get",
+    path: "/v1/runs/{id}/state",
+    summary: "Get a run's state",
+    roles: ASKERS,
+    returns: fields,
+    async handle({ hub, sight, id }) {
+      const row = await sight.run(id);
+      return sight.masked(await hub.runs.state(row.id), row);
+    },
+  }),
+  route({
+    name: "retryRun",
+    method: "post",
+    path: "/v1/runs/{id}/retry",
+    summary: "Run a failed step again. Nobody is asked twice",
+    roles: ASKERS,
+    query: waiting,
+    returns: run,
+    async handle(call) {
+      const row = await call.sight.run(call.id);
+      await call.hub.runs.retry(row.id, { by: call.caller.id, wait: false });
+      return atRest(call, row, call.query.wait ?? USUAL_WAIT_SECONDS);
+    },
+  }),
+  route({
+    name: "resumeRun",
+    method: "post",
+    path: "/v1/runs/{id}/resume",
+    summary: "Continue an interrupted run. 409 if this server does not have its flow",
+    roles: ASKERS,
+    query: waiting,
+    returns: run,
+    async handle(call) {
+      const row = await call.sight.run(call.id);
+      if (row.status === "running" && row.holder === null) await call.parts.runs.programs.forRun(row);
+      return atRest(call, row, call.query.wait ?? USUAL_WAIT_SECONDS);
+    },
+  }),
+  route({
+    name: "cancelRun",
+    method: "post",
+    path: "/v1/runs/{id}/cancel",
+    summary: "Cancel a run and its children, and withdraw their questions",
+    roles: ASKERS,
+    body: z.strictObject({ reason: z.string().optional() }),
+    returns: run,
+    async handle({ hub, sight, id, body, caller }) {
+      const row = await sight.run(id);
+      return sight.showRun(await hub.runs.cancel(row.id, { ...body, by: caller.id }), row);
+    },
+  }),
+];
