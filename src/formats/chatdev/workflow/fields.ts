@@ -97,6 +97,14 @@ export class Fields {
     return value.flatMap((item, index) => this.#mapping(item, [key, index]) ?? []);
   }
 
+  /** Unknown keys are ignored, but not one that is nearly a key whose absence would let something through. */
+  refuseNearMisses(guards: readonly string[]): void {
+    for (const key of Object.keys(this.values).filter((written) => !guards.includes(written) && this.has(written))) {
+      const hint = didYouMean(key, guards);
+      if (hint) this.error(key, `Unknown key "${key}".${hint}`);
+    }
+  }
+
   /** The `config` of something that ChatDev demands one for. */
   config(): Fields {
     if (!this.has("config")) {

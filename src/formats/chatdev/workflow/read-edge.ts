@@ -7,6 +7,7 @@ import type { Condition, Dynamic, Edge, Processor, Split } from "./model.js";
 import type { Needs } from "./reading.js";
 
 export function readEdge(edge: Fields, needs: Needs): Omit<Edge, "from" | "to"> {
+  edge.refuseNearMisses(["condition"]);
   return {
     condition: readCondition(edge, needs),
     trigger: edge.flag("trigger", true),

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { isHandraiseError } from "../../../base/errors.js";
-import { didYouMean } from "../../../base/suggest.js";
 import { checkOptions } from "../../../questions/check-options.js";
 import type { QuestionOptions } from "../../../questions/types.js";
 import { impliedMeaning, type OutcomeInput } from "../../../replies/outcomes.js";
@@ -53,14 +52,9 @@ export function readQuestion(config: Fields, conditions: readonly Condition[]): 
 
 function readOptions(config: Fields): z.infer<typeof schema> | undefined {
   const keys = Object.keys(config.values).filter((key) => config.has(key));
-  for (const key of keys.filter((written) => !OPTIONS.includes(written))) {
-    // ChatDev ignores unknown keys, but ignoring `quorom` would change who decides.
-    const hint = didYouMean(
-      key,
-      [...OPTIONS, "description"].filter((option) => option !== key),
-    );
-    if (hint) config.error(key, `Unknown key "${key}".${hint}`);
-    if (key === "edit" || key === "sensitive") config.error(key, `A human node cannot take "${key}". Remove it.`);
+  config.refuseNearMisses([...OPTIONS, "description"]);
+  for (const key of ["edit", "sensitive"].filter((unusable) => config.has(unusable))) {
+    config.error(key, `A human node cannot take "${key}". Remove it.`);
   }
   const set = keys.filter((key) => OPTIONS.includes(key) && !LONE_PLACEHOLDER.test(String(config.raw(key))));
   if (set.length === 0) return undefined;
