@@ -1,7 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
-import { flowFrom } from "../../src/flows/flow.js";
 import { type LoadOptions, loadFlow } from "../../src/formats/load.js";
 import type { AnswerInput, HubOptions, Run } from "../../src/index.js";
 import { failure, openHub, tempFolder } from "../support/hubs.js";
@@ -59,7 +58,7 @@ export async function refusal(graph: Fields, { files, ...options }: Options = {}
 export async function start(graph: Fields, { files, hub: hubOptions, task = "the task", ...options }: Options = {}) {
   const { folder, file } = write(graph, files);
   const warnings: string[] = [];
-  const flow = flowFrom(await loadFlow(file, { ...options, onWarning: ({ message }) => warnings.push(message) }));
+  const flow = await loadFlow(file, { ...options, onWarning: ({ message }) => warnings.push(message) });
   const hub = await openHub(hubOptions);
   const run: Run = await hub.start(flow, { task });
   /** Answers the open question of `step`, or else the first, and lets the run go on. */
