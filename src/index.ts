@@ -21,6 +21,7 @@ export type { Flow, FlowOptions } from "./flows/flow.js";
 export type { PromptRequest } from "./formats/chatdev/banner.js";
 export type { WorkflowFunctions } from "./formats/chatdev/functions.js";
 export { type PromptResult, promptChannel } from "./formats/chatdev/prompt-channel.js";
+export { type LoadOptions, loadFlow, loadFlows } from "./formats/load.js";
 export { open } from "./hub/open.js";
 export { type ReadReplyOptions, readReply } from "./hub/read-reply.js";
 export type { Hub, HubApi, HubOptions } from "./hub/types.js";

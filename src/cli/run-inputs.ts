@@ -11,8 +11,7 @@ export function readInputs(
   const declared = (schema?.properties ?? {}) as Record<string, { type?: unknown } | undefined>;
   const entries = pairs.map((pair): [string, unknown] => {
     const split = pair.indexOf("=");
-    if (split < 1)
-      throw new HandraiseError("invalid_input", `--input takes KEY=VALUE, and got "${pair.slice(0, 80)}".`);
+    if (split < 1) throw new HandraiseError("invalid_input", `Write "${pair.slice(0, 80)}" as KEY=VALUE.`);
     const [key, text] = [pair.slice(0, split), pair.slice(split + 1)];
     return [key, declared[key]?.type === "string" ? text : valueIn(text)];
   });

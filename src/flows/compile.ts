@@ -1,6 +1,6 @@
 import type { Channel } from "../questions/delivery/channel.js";
 import type { Program, StepDefinition } from "../runs/program.js";
-import type { FlowDefinition } from "./definition.js";
+import { type FlowDefinition, outcomesOf } from "./definition.js";
 import { compileGate } from "./gates.js";
 import { graphOf } from "./graph.js";
 import { findProblems, refuseProblems } from "./problems.js";
@@ -14,9 +14,10 @@ export function compileFlow(definition: FlowDefinition): Program {
   const { name, description, inputSchema, reducers, children } = definition;
   const steps = new Map<string, StepDefinition>();
   const channels: Channel[] = [];
-  for (const { name: step, run, retry, timeout, humanFeedback } of definition.steps) {
+  for (const spec of definition.steps) {
+    const { name: step, run, retry, timeout, humanFeedback } = spec;
     const gate = humanFeedback && compileGate(`${name}/${step}`, humanFeedback);
-    steps.set(step, { run, retry, timeout, review: gate?.review });
+    steps.set(step, { run, retry, timeout, review: gate && { ...gate.review, outcomes: outcomesOf(spec) } });
     if (gate?.channel) channels.push(gate.channel);
   }
   return {

@@ -8,6 +8,7 @@ import { refuseUnknownKeys } from "../base/options.js";
 import type { ChannelService } from "../channels/channel-service.js";
 import { installChannels } from "../channels/install.js";
 import { programOf } from "../flows/flow.js";
+import { restoreFlows } from "../formats/load.js";
 import { installAutopilot } from "../learning/autopilot/install.js";
 import { installLessons } from "../learning/lessons/install.js";
 import { installModels } from "../models/install.js";
@@ -92,7 +93,7 @@ export async function assemble(store: Store, options: HubOptions): Promise<HubPa
   const questions = new Questions(foundation);
   // Each install below adds its own services.
   const services = { foundation, questions } as StepServices;
-  const load: SourceLoader = async () => [];
+  const load: SourceLoader = (source) => restoreFlows(source, { limits });
   const engine = new Engine(services, {
     load,
     restore: options.restoreFlows ?? true,

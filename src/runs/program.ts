@@ -52,6 +52,8 @@ export interface RetryPolicy {
 export interface Review {
   /** The question to ask about `output`. Its `content` is what the step's listeners get. */
   question(output: unknown, context: StepContext): QuestionRequest | Promise<QuestionRequest>;
+  /** The names of its outcomes, which are the same for every question. */
+  outcomes?: readonly string[];
   /** Whether `question` may take long, as with a model. The step's own result is then committed first. */
   slow?: boolean;
   /** Runs after a decision and before the scheduler hears of it. Its failure fails the step, and keeps the answer. */

@@ -69,11 +69,12 @@ function renderPreReview({ preReview }: Question): string {
 }
 
 function notesOn(
-  { status, deadline, onExpiry, quorum, answers, assignments, claimedBy }: Question,
+  { status, deadline, onExpiry, quorum, answers, assignments, claimedBy, alert }: Question,
   now: number,
 ): string[] {
   const notes = assignments.map(({ person, reasons }) => `Assigned to ${person}. ${reasons.join(" ")}`);
   if (status !== "open") return notes;
+  if (alert) notes.push(alert);
   if (claimedBy) notes.push(`Claimed by ${claimedBy}.`);
   if (quorum && quorum.approvals > 1) {
     const votes = answers.filter(({ counted }) => counted).map(({ by, outcome }) => `${by}: ${outcome ?? "answered"}`);

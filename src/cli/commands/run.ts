@@ -1,0 +1,55 @@
+import type { Command } from "commander";
+import { type Flow, programOf } from "../../flows/flow.js";
+import { formatProblem } from "../../formats/files/problems.js";
+import { loadFlow } from "../../formats/load.js";
+import { repeated } from "../arguments.js";
+import { Attendant } from "../attendant.js";
+import { readInputs } from "../run-inputs.js";
+import { localUser, type Session } from "../session.js";
+
+interface Flags {
+  input?: string[];
+  task?: string;
+  var?: string[];
+  flow?: string;
+  key?: string;
+  as?: string;
+  wait: boolean;
+  allowCode?: boolean;
+}
+
+export default function define(command: Command, session: Session): void {
+  command
+    .description("run a flow, and ask its questions in the terminal")
+    .argument("<file>", "a YAML, JSON, .ts or .js flow; with --server, a flow's name")
+    .option("--input <key=value>", "an input; repeat it for more", repeated)
+    .option("--task <text>", "the input `task`, which is a ChatDev workflow's prompt")
+    .option("--var <name=value>", "a value for ${name} in a ChatDev workflow", repeated)
+    .option("--flow <name>", "which flow, where the file has several")
+    .option("--key <key>", "running again with the same key gives the same run")
+    .option("--as <person>", "who answers (default: the operating system's user)")
+    .option("--no-wait", "stop at the first wait, without asking")
+    .option("--allow-code", "permit inline scripts and model-written code")
+    .action(async (file: string, flags: Flags) => {
+      const flow = session.flags.server === undefined ? await load(session, file, flags) : undefined;
+      const inputs = readInputs(flags.input ?? [], flow && (await programOf(flow).inputSchema?.()));
+      if (flags.task !== undefined) inputs.task = flags.task;
+      const hub = await session.connect({ flows: flow ? [flow] : [] });
+      const attendant = new Attendant(session, hub, flags.as ?? localUser());
+      const { id } = await hub.start(flow?.name ?? file, inputs, { key: flags.key, wait: false });
+      attendant.report(await (flags.wait ? attendant.seeThrough(id) : attendant.advance(id)));
+    });
+}
+
+async function load(session: Session, file: string, flags: Flags): Promise<Flow> {
+  const { limits } = await session.settings();
+  return session.reading(
+    loadFlow(file, {
+      name: flags.flow,
+      allowCode: flags.allowCode,
+      vars: flags.var && readInputs(flags.var, undefined),
+      limits,
+      onWarning: (warning) => session.out.say(`warning: ${formatProblem(warning)}`),
+    }),
+  );
+}
