@@ -97,10 +97,12 @@ export class ChannelService implements Channels {
       const found = await tx.all<DeliveryRow>(`SELECT * FROM deliveries ${where.sql} ORDER BY num`, where.params);
       if (filter.id !== undefined && found.length === 0)
         throw new HandraiseError("not_found", "There is no such delivery. List them with `handraise deliveries`.");
-      const queued = found.filter(({ retired }) => !retired).map((row) => requeue(tx, this.foundation, row));
+      const queued: string[] = [];
+      for (const row of found) if (!row.retired) queued.push(await requeue(tx, this.foundation, row));
       if (queued.length > 0) audit.append(tx, { type: "delivery.replayed", data: { ...filter, count: queued.length } });
       tx.afterCommit(() => this.questions.outbox.courier.resume());
-      return queued;
+      const sql = `SELECT * FROM deliveries WHERE ${tx.dialect.inList("id", "text")} ORDER BY num`;
+      return tx.all<DeliveryRow>(sql, [JSON.stringify(queued)]);
     });
     return rows.map(toDeliveryRecord);
   }
@@ -112,11 +114,11 @@ export class ChannelService implements Channels {
     if (questionId === undefined && person === undefined)
       throw new HandraiseError("invalid_input", "Say whose links to revoke: a question's, a person's, or both.");
     const where = new Conditions();
-    where.add("person IS NOT NULL");
+    where.add("person IS NOT NULL AND revoked = 0");
     where.equal("question_id", questionId);
     where.equal("person", person);
     return this.foundation.store.transaction(async (tx) => {
-      const count = await tx.run(`DELETE FROM channel_memory ${where.sql}`, where.params);
+      const count = await tx.run(`UPDATE channel_memory SET revoked = 1 ${where.sql}`, where.params);
       this.foundation.audit.append(tx, { type: "delivery.revoked", questionId, data: { person, count } });
       return count;
     });

@@ -22,10 +22,14 @@ export class Memory {
   ) {}
 
   async get<Value>(key: string): Promise<Value | undefined> {
+    return (await this.find<Value>(key))?.value;
+  }
+
+  async find<Value>(key: string): Promise<{ value: Value; isRevoked: boolean } | undefined> {
     const { store, clock } = this.foundation;
-    const sql = "SELECT value FROM channel_memory WHERE channel = ? AND key = ? AND expires_at > ?";
-    const row = await store.get<{ value: string }>(sql, [this.channel, hashOf(key), clock.now()]);
-    return row && JSON.parse(row.value);
+    const sql = "SELECT value, revoked FROM channel_memory WHERE channel = ? AND key = ? AND expires_at > ?";
+    const row = await store.get<{ value: string; revoked: number }>(sql, [this.channel, hashOf(key), clock.now()]);
+    return row && { value: JSON.parse(row.value), isRevoked: row.revoked === 1 };
   }
 
   set(key: string, entry: Entry): Promise<void> {

@@ -9,20 +9,22 @@ export const OPEN_DIALOG = "handraise_open";
 
 const SECTION = 3000;
 const BUTTON = 75;
-/** With these, a card stays well under the 13,000 or so characters at which Slack refuses a whole message. */
 const MESSAGE = 1500;
-const CONTENT_SECTIONS = 2;
 const FACTS = 800;
 const MOST_BUTTONS = 8;
 const LISTED_IN_ONE = 20;
 
+/** The sizes of the sections that show the content. Slack also limits a whole message, and does not say how. */
+export const FULL = [SECTION, SECTION];
+export const BRIEF = [600];
+
 /** The message and content, with a plain mark and a way to the rest where either was cut. */
-export function questionBlocks(question: Question, publicUrl: string | null): Block[] {
+export function questionBlocks(question: Question, publicUrl: string | null, sizes = FULL): Block[] {
   const blocks: Block[] = [section(question.message, MESSAGE)];
   const content = contentOf(question);
   let rest = content;
-  for (let count = 0; count < CONTENT_SECTIONS && rest.trim() !== ""; count++) {
-    const part = fitting(rest, SECTION);
+  for (const size of sizes) {
+    const part = fitting(rest, size);
     rest = rest.slice(part.length);
     if (part.trim() === "") continue;
     blocks.push({ type: "section", text: { type: "plain_text", text: escapeText(part), emoji: false } });
@@ -38,7 +40,12 @@ export function questionBlocks(question: Question, publicUrl: string | null): Bl
   return [...blocks, mark];
 }
 
-export function openCard(question: Question, person: string | null, publicUrl: string | null): Block[] {
+export function openCard(
+  question: Question,
+  person: string | null,
+  publicUrl: string | null,
+  sizes: number[],
+): Block[] {
   const { id, choices, form } = question;
   const described = choices.filter(({ description }) => description).map((one) => `${one.name}: ${one.description}`);
   const facts = [...factsOf(question, person), ...described].join("\n");
@@ -51,7 +58,7 @@ export function openCard(question: Question, person: string | null, publicUrl: s
   const label = buttons.length === 0 || form ? "Answer…" : "Answer with a comment…";
   const url = inboxUrl(publicUrl, question);
   return [
-    ...questionBlocks(question, publicUrl),
+    ...questionBlocks(question, publicUrl, sizes),
     ...(facts ? [{ type: "context", elements: [plainText(facts, FACTS)] } satisfies Block] : []),
     { type: "actions", elements: [...buttons, button(label, OPEN_DIALOG, id)] },
     note(
@@ -61,10 +68,10 @@ export function openCard(question: Question, person: string | null, publicUrl: s
   ];
 }
 
-export function closedCard(question: Question, publicUrl: string | null): Block[] {
+export function closedCard(question: Question, publicUrl: string | null, sizes: number[]): Block[] {
   const comment = question.decision?.text?.trim();
   const result = settlementOf(question) + (comment ? `\n“${comment}”` : "");
-  return [...questionBlocks(question, publicUrl), { type: "divider" }, section(result, MESSAGE)];
+  return [...questionBlocks(question, publicUrl, sizes), { type: "divider" }, section(result, MESSAGE)];
 }
 
 /** The blocks of each message. A line has no outcome buttons, because it does not show the content. */

@@ -16,7 +16,7 @@ import { HostedChannel } from "../shared/hosted-channel.js";
 import { plain, routeOf } from "../shared/http.js";
 import { type Connection, stayConnected } from "../shared/stay-connected.js";
 import { settlementOf, whereToFindMore } from "../shared/wording.js";
-import { closedCard, digestMessages, openCard } from "./cards.js";
+import { BRIEF, closedCard, digestMessages, FULL, openCard } from "./cards.js";
 import { Interactions, type Payload, threadKey } from "./interactions.js";
 import { serveSigned } from "./signed-requests.js";
 import { SlackApi, slackSaid } from "./slack-api.js";
@@ -53,18 +53,22 @@ export class SlackChannel extends HostedChannel implements Channel {
 
   async deliver(delivery: Delivery): Promise<DeliveryResult> {
     const { question, person } = delivery;
-    const blocks = openCard(question, person, this.host.publicUrl);
-    const posted = await this.post(await this.destination(delivery), question.message, blocks);
+    const channel = await this.destination(delivery);
+    const posted = await shrinking((sizes) =>
+      this.post(channel, question.message, openCard(question, person, this.host.publicUrl, sizes)),
+    );
     const thread = { value: question.id, questionId: question.id, keepMs: FOLLOW_THREADS_MS };
     await this.host.memory.set(threadKey(posted.channel, posted.ts), thread);
     return { receipt: posted };
   }
 
   async settled({ question, receipt }: { question: Question; receipt: Json }): Promise<void> {
-    const blocks = closedCard(question, this.host.publicUrl);
-    const text = fit(settlementOf(question), 1000);
+    const update = { ...(receipt as Posted), text: fit(settlementOf(question), 1000), parse: "none" } as const;
     try {
-      await this.api.call((client) => client.chat.update({ ...(receipt as Posted), text, blocks, parse: "none" }));
+      await shrinking((sizes) => {
+        const blocks = closedCard(question, this.host.publicUrl, sizes);
+        return this.api.call((client) => client.chat.update({ ...update, blocks }));
+      });
     } catch (error) {
       if (!slackSaid(error, "message_not_found")) throw error;
     }
@@ -93,6 +97,8 @@ export class SlackChannel extends HostedChannel implements Channel {
 
   async start(): Promise<void> {
     const { appToken, apiUrl } = this.#settings;
+    // Loaded now, because a click has to be handled within three seconds.
+    await import("@slack/web-api");
     if (!appToken) return;
     const session = socketSession({ appToken, apiUrl }, this.host.log, (payload) => this.receive(payload));
     this.socket = stayConnected(`The channel "${this.name}"`, this.host.log, session);
@@ -130,4 +136,12 @@ export class SlackChannel extends HostedChannel implements Channel {
     const posted = await this.api.call((client) => client.chat.postMessage({ channel, blocks, ...quietly(text) }));
     return { channel: posted.channel ?? channel, ts: posted.ts ?? "" };
   }
+}
+
+/** A card that Slack finds too large goes again with less of its content. */
+function shrinking<Result>(send: (sizes: number[]) => Promise<Result>): Promise<Result> {
+  return send(FULL).catch((error: unknown) => {
+    if (!["msg_blocks_too_long", "msg_too_long", "invalid_blocks"].some((code) => slackSaid(error, code))) throw error;
+    return send(BRIEF);
+  });
 }

@@ -83,7 +83,7 @@ export function jobKeyOf(id: string): string {
 }
 
 /** Stores a message with the job that sends it. A question that this person already has on this channel is left alone. */
-export async function addDelivery(tx: Transaction, foundation: Foundation, delivery: NewDelivery): Promise<void> {
+export async function addDelivery(tx: Transaction, foundation: Foundation, delivery: NewDelivery): Promise<string> {
   const { type, channel, questionId, runId, person = "", payload, fallbacks, inDigest, holdsRun } = delivery;
   const id = foundation.newId("d");
   const now = foundation.clock.now();
@@ -95,21 +95,31 @@ export async function addDelivery(tx: Transaction, foundation: Foundation, deliv
     [id, type, questionId, runId, channel, person, inDigest ? 1 : 0, ...extras, now, now, now, now + KEEP_TRYING_MS],
   );
   if (added > 0) foundation.jobs.enqueue(tx, { task: taskOf(channel), key: jobKeyOf(id), payload: id, holdsRun });
+  return id;
 }
 
-export function addClosing(tx: Transaction, foundation: Foundation, sent: DeliveryRow): Promise<void> {
-  return addDelivery(tx, foundation, { ...addressOf(sent), type: "closing", payload: parse(sent.receipt) });
+export async function addClosing(tx: Transaction, foundation: Foundation, sent: DeliveryRow): Promise<void> {
+  await addDelivery(tx, foundation, { ...addressOf(sent), type: "closing", payload: parse(sent.receipt) });
 }
 
-/** Makes a delivery due now, with a fresh allowance of attempts. */
-export function requeue(tx: Transaction, { clock, jobs }: Foundation, row: DeliveryRow): DeliveryRow {
-  const now = clock.now();
+/** Makes a delivery due now, with a fresh allowance of attempts. Gives its id, or that of the copy that goes in its place. */
+export async function requeue(tx: Transaction, foundation: Foundation, row: DeliveryRow): Promise<string> {
+  if (row.type === "question" && row.status === "sent") {
+    // The first message keeps its row and its receipt, since it has to be closed too.
+    retire(tx, row);
+    return addDelivery(tx, foundation, { ...addressOf(row), type: "question" });
+  }
+  const now = foundation.clock.now();
   tx.write(
     "UPDATE deliveries SET status = 'pending', attempts = 0, updated_at = ?, next_at = ?, give_up_at = ? WHERE id = ?",
     [now, now, now + KEEP_TRYING_MS, row.id],
   );
-  jobs.enqueue(tx, { task: taskOf(row.channel), key: jobKeyOf(row.id), payload: row.id });
-  return { ...row, status: "pending", attempts: 0, updated_at: now, next_at: now };
+  foundation.jobs.enqueue(tx, { task: taskOf(row.channel), key: jobKeyOf(row.id), payload: row.id });
+  return row.id;
+}
+
+export function retire(tx: Transaction, { id }: DeliveryRow): void {
+  tx.write("UPDATE deliveries SET retired = 1 WHERE id = ?", [id]);
 }
 
 export function skip(tx: Transaction, { clock }: Foundation, { id }: DeliveryRow): void {

@@ -82,8 +82,10 @@ export class Ledger {
           if (index === 0 && !unreachable) tx.afterCommit(() => log.warn({ questionId: row.question_id }, message));
         }
         if (!isOpen || (row.type !== "question" && row.type !== "question.asked")) continue;
-        if (isFinal || attempts >= FALL_BACK_AFTER_ATTEMPTS || retryAfterMs > LONG_PAUSE_MS)
-          await this.fallBack(tx, row);
+        // A burst that meets a rate limit is no reason to change channel, unless the wait grows long.
+        const hasFailedEnough =
+          retryAfterMs > 0 ? now + retryAfterMs - row.created_at > LONG_PAUSE_MS : attempts >= FALL_BACK_AFTER_ATTEMPTS;
+        if (isFinal || hasFailedEnough) await this.fallBack(tx, row);
         if (isFinal || isStuck({ attempts, updated_at: now, next_at: now + retryAfterMs }))
           await this.alertIfNobodyReached(tx, row, error);
       }

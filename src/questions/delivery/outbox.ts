@@ -1,5 +1,6 @@
 import { HandraiseError } from "../../base/errors.js";
 import { checkName } from "../../base/options.js";
+import { didYouMean } from "../../base/suggest.js";
 import { type Json, toPlainJson } from "../../base/values.js";
 import type { Reader, Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
@@ -20,6 +21,7 @@ import {
   type DeliveryRow,
   deliveriesOf,
   parse,
+  retire,
   skip,
   taskOf,
   toDeliveryRecord,
@@ -105,6 +107,7 @@ export class Outbox {
     if (type === "assigned") await this.retireOthers(tx, question, people);
     const channels = await this.channelsFor(tx, question);
     if (type === "asked") {
+      this.warnOfUnknown(tx, question, channels);
       const payload = toPlainJson(question.progress.assignments ?? []);
       for (const channel of subscribers(await this.registry.known(tx), "question.asked"))
         await addDelivery(tx, this.foundation, { type: "question.asked", ...ids, channel, payload });
@@ -139,11 +142,20 @@ export class Outbox {
     return chosen.filter(({ events }) => !events);
   }
 
+  /** Such a message waits for a process that has the channel. If the name is a slip, that is for ever. */
+  private warnOfUnknown(tx: Transaction, { id }: StoredQuestion, channels: Traits[]): void {
+    const known = this.registry.lastKnown.map(({ name }) => name);
+    for (const { name } of channels.filter((channel) => !known.includes(channel.name))) {
+      const message = `Question ${id} waits for the channel "${name}", which is not set up here or on a server.`;
+      tx.afterCommit(() => this.foundation.log.warn({ questionId: id }, message + didYouMean(name, known)));
+    }
+  }
+
   /** Lets go of those who no longer have the question, so that they are told again if it comes back to them. */
   private async retireOthers(tx: Transaction, { id }: StoredQuestion, people: string[]): Promise<void> {
     for (const row of await deliveriesOf(tx, id)) {
       if (!isAsking(row) || row.retired || people.includes(row.person)) continue;
-      tx.write("UPDATE deliveries SET retired = 1 WHERE id = ?", [row.id]);
+      retire(tx, row);
       skip(tx, this.foundation, row);
     }
   }

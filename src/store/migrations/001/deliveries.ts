@@ -2,7 +2,8 @@ import type { Dialect } from "../../contract.js";
 
 /**
  * A delivery is one message on one channel. `person` is empty where it goes to the channel as a whole, and `retired`
- * is set once its person no longer has the question. `channels` lists those of the last server or worker to start.
+ * is set once its person no longer has the question, or has been sent another copy. `channels` lists those of the last
+ * server or worker to start.
  */
 export function deliveryTables({ serial }: Dialect): string {
   return `
@@ -48,6 +49,7 @@ CREATE TABLE channel_memory (
   question_id TEXT,
   person TEXT,
   value TEXT NOT NULL,
+  revoked INTEGER NOT NULL DEFAULT 0,
   expires_at BIGINT NOT NULL,
   PRIMARY KEY (channel, key)
 );

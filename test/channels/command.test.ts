@@ -1,0 +1,47 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { cli } from "../support/cli.js";
+import { tempFolder } from "../support/hubs.js";
+import { linksIn, smtpServer } from "./support/mail.js";
+import { openTeam } from "./support/team.js";
+import { webhookReceiver } from "./support/webhook-receiver.js";
+
+test("deliveries lists what failed, and replay sends it, or says who will", async () => {
+  const receiver = await webhookReceiver();
+  const cwd = tempFolder();
+  const env = { HANDRAISE_STORE: join(cwd, "store.db"), HOOK_SECRET: receiver.secret };
+  writeFileSync(
+    join(cwd, "handraise.yaml"),
+    `channels:\n  - { type: webhook, url: "${receiver.url}", secret: "\${HOOK_SECRET}" }\n`,
+  );
+  receiver.respond = () => new Response(null, { status: 410 });
+  const { hub, ask } = await openTeam({ store: env.HANDRAISE_STORE, channels: [receiver.settings], clock: undefined });
+  const { id } = await ask();
+  await hub.close();
+
+  const listed = await cli(["deliveries", "--status", "undelivered"], { cwd, env });
+  expect(listed.stdout).toMatch(new RegExp(`question.asked +${id} +webhook +failed +1 .*status 410`));
+  expect((await cli(["deliveries", "replay"], { cwd, env })).code).toBe(1);
+  expect(await cli(["deliveries", "replay"], { cwd: tempFolder(), env })).toMatchObject({
+    code: 3,
+    stderr: expect.stringContaining("queued"),
+  });
+  receiver.respond = undefined;
+  const replayed = await cli(["deliveries", "replay", "--question", id.slice(0, 8), "--json"], { cwd, env });
+  expect(replayed).toMatchObject({ code: 0, json: [{ questionId: id, status: "sent" }] });
+  expect(receiver.events).toMatchObject([{ type: "question.asked" }]);
+  expect((await cli(["deliveries", "--status", "lost"], { cwd, env })).code).toBe(2);
+});
+
+test("deliveries revoke ends a person's links", async () => {
+  const smtp = await smtpServer();
+  const cwd = tempFolder();
+  const store = join(cwd, "store.db");
+  await (await openTeam({ store, channels: [smtp.settings] })).ask({ to: ["p1", "p2"] });
+  expect((await cli(["deliveries", "revoke", "--person", "p1", "--store", store, "--json"], { cwd })).json).toEqual({
+    revoked: 2,
+  });
+  const statusFor = async (address: string) => (await fetch(linksIn(smtp.to(address)[0])[0])).status;
+  expect([await statusFor("p1@example.com"), await statusFor("p2@example.com")]).toEqual([410, 200]);
+});

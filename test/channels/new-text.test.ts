@@ -1,0 +1,46 @@
+import { expect, test } from "vitest";
+import { newText } from "../../src/channels/email/new-text.js";
+
+const LETTER = "[Message from Handraise]\n\nRefund?\n\nChoices:\n- approved\n\n[End of message from Handraise]";
+const QUOTE = `On Mon, 7 Jan 2030 at 09:00, Handraise <reviews@example.com> wrote:\n${LETTER.replace(/^/gm, "> ")}`;
+const HEADERS =
+  "Von: Handraise <reviews@example.com>\nGesendet: Montag, 7. Januar 2030 09:00\nAn: p1\nBetreff: Refund?";
+
+test.each([
+  ["text below the quote", `${QUOTE}\n\nApproved`, "Approved"],
+  ["text on both sides of the quote", `Approved\n\n${QUOTE}\n\nbut only 120`, "Approved\n\nbut only 120"],
+  ["text inside the quote", "Yes\n> Refund?\nnot the postage\n> Choices:", "Yes\n\nnot the postage"],
+  ["text right above the attribution", `Approved\n${QUOTE}`, "Approved"],
+  ["a line of the person's that ends in a colon", "Yes, apart from this:\n> Refund?", "Yes, apart from this:"],
+  ["translated headers and no quote marks", `Ja\r\n\r\n${HEADERS}\r\n\r\n${LETTER}`, "Ja"],
+  ["an Original Message rule", `Yes\n\n-----Original Message-----\n${HEADERS}\n\n${LETTER}`, "Yes"],
+  ["text below an unmarked quote", `Yes\n\n${HEADERS}\n\n${LETTER}\n\nNo, wait`, "Yes\n\nNo, wait"],
+  ["a wrapped last line of our letter", `No\n${LETTER.replace("of message from", "of\nmessage from")}`, "No"],
+  ["a signature", `Approved\n\n-- \nP One\nHead of Support\np1@example.com\n\n${QUOTE}`, "Approved"],
+  [
+    "a legal notice",
+    "Approved\n\nThanks,\nP One\n\nThis email is confidential. If you are not the intended recipient, delete it.",
+    "Approved",
+  ],
+  ["nothing but a signature", `\n\n-- \nP One\nExample Ltd\n\n${QUOTE}`, ""],
+  ["a blank", `\n\nSent from my iPhone\n\n${QUOTE}`, ""],
+])("finds the new text with %s", (_, body, expected) => {
+  expect(newText(body)).toBe(expected);
+});
+
+test.each([
+  "Approved\n\nCheers,\nP One\n\nP.S. only if legal agrees",
+  "Approved\n--\nleave out the postage",
+  "Approved\nThanks\nWAIT",
+  "Approved\n\nSent from my iPhone so I could not open it",
+  "Approved\n\nThis message is confidential so do not publish it",
+  "Approved\n\nThanks\n120 EUR",
+  "Approved\n\nThanks\n法務の承認後のみ",
+])("keeps what may qualify an answer: %j", (body) => {
+  expect(newText(`${body}\n\n${QUOTE}`)).toBe(body);
+});
+
+test("reads a very long, repetitive body", () => {
+  for (const unit of ["Thanks\n", "a@", "> x\ny:\n", " ", "From: a@b\n"])
+    expect(newText(`No\n${unit.repeat(40_000)}:\n${QUOTE}`)).toMatch(/^No/);
+});

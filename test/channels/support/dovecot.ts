@@ -1,0 +1,83 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { type AddressInfo, connect, createServer } from "node:net";
+import { userInfo } from "node:os";
+import { join } from "node:path";
+import { createTransport } from "nodemailer";
+import { onTestFinished } from "vitest";
+import { tempFolder } from "../../support/hubs.js";
+import { eventually } from "./http.js";
+import { OUR_ADDRESS } from "./mail.js";
+
+const PROGRAM = "/usr/sbin/dovecot";
+export const lacksDovecot = !existsSync(PROGRAM) && process.env.CI !== "true";
+
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+/** Dovecot 2.3 on loopback, with one mailbox that takes mail by LMTP. */
+export async function dovecot() {
+  const folder = tempFolder();
+  const [imapPort, lmtpPort] = [await freePort(), await freePort()];
+  const { uid, gid, username } = userInfo();
+  // It refuses to keep mail as root, and cannot change user otherwise.
+  const identity =
+    uid === 0
+      ? "mail_uid = 65534\nmail_gid = 65534"
+      : `mail_uid = ${uid}\nmail_gid = ${gid}\ndefault_login_user = ${username}\ndefault_internal_user = ${username}
+default_internal_group = ${execFileSync("id", ["-gn"], { encoding: "utf8" })}`;
+  chmodSync(folder, 0o755);
+  mkdirSync(join(folder, "mail"));
+  chmodSync(join(folder, "mail"), 0o777);
+  writeFileSync(
+    join(folder, "dovecot.conf"),
+    `base_dir = ${folder}/run
+state_dir = ${folder}/state
+log_path = ${folder}/log
+protocols = imap lmtp
+listen = 127.0.0.1
+ssl = no
+disable_plaintext_auth = no
+auth_failure_delay = 0
+postmaster_address = postmaster@example.com
+first_valid_uid = 1
+${identity}
+mail_location = maildir:${folder}/mail/box
+passdb {\n driver = static\n args = password=imap-password\n}
+userdb {\n driver = static\n args = home=${folder}/mail\n}
+service anvil {\n chroot =\n unix_listener anvil-auth-penalty {\n mode = 0\n }\n}
+service imap-login {\n chroot =\n inet_listener imap {\n port = ${imapPort}\n }\n}
+service lmtp {\n inet_listener lmtp {\n port = ${lmtpPort}\n }\n}
+`,
+  );
+  let stop = async () => {};
+  const start = async () => {
+    const child = spawn(PROGRAM, ["-F", "-c", join(folder, "dovecot.conf")], { stdio: "ignore", detached: true });
+    const exited = once(child, "exit");
+    stop = async () => {
+      if (child.exitCode === null && child.signalCode === null) process.kill(-(child.pid as number), "SIGTERM");
+      await exited;
+    };
+    await eventually(async () => {
+      const socket = connect(imapPort, "127.0.0.1");
+      await once(socket, "data").finally(() => socket.destroy());
+    });
+  };
+  onTestFinished(() => stop());
+  await start();
+  const lmtp = createTransport({ host: "127.0.0.1", port: lmtpPort, lmtp: true });
+  return {
+    imap: { host: "127.0.0.1", port: imapPort, user: OUR_ADDRESS, password: "imap-password" },
+    take: (raw: Buffer, from: string) => lmtp.sendMail({ envelope: { from, to: OUR_ADDRESS }, raw }),
+    async restart() {
+      await stop();
+      await start();
+    },
+  };
+}
