@@ -41,7 +41,7 @@ export function factsOf(question: Question, person: string | null): string[] {
   const facts = [
     (priority === "high" || priority === "urgent") && `Priority: ${priority}.`,
     requester && `Requested by ${requester}.`,
-    reasons.length > 0 && `Why you: ${reasons.join(" ")}`,
+    reasons.length > 0 && `Why ${person}: ${reasons.map((reason) => reason.replace(/\.$/, "")).join("; ")}.`,
     deadline &&
       `Answer by ${deadline.slice(0, 16).replace("T", " ")} UTC, or it ${onExpiry ? `is decided as "${onExpiry}"` : "expires"}.`,
     quorum && quorum.approvals > 1 && `${quorum.approvals} people have to agree.`,
