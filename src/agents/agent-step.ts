@@ -1,4 +1,3 @@
-import type { StepContext } from "../runs/step-context.js";
 import { type AgentOptions, checkAgent } from "./agent-options.js";
 import { type AgentAnswer, runAgent } from "./run-agent.js";
 import { invalidAgent, type ToolContext } from "./tools.js";
@@ -9,7 +8,7 @@ export interface AgentStepOptions<Output, Name extends string, Context> extends 
 }
 
 /** A step that is an agent. With `outcomes`, it serves as a router. */
-export function agent<Output = string, const Name extends string = never, Context extends ToolContext = StepContext>(
+export function agent<Output = string, const Name extends string = never, Context extends ToolContext = ToolContext>(
   settings: AgentStepOptions<Output, Name, Context>,
 ): (step: Context) => Promise<NoInfer<AgentAnswer<Output, Name>>> {
   const { input, ...options } = settings;

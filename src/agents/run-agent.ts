@@ -4,10 +4,10 @@ import { isRecord } from "../base/options.js";
 import { toText } from "../base/values.js";
 import { generateValue, parseJsonAnswer, withoutThinking } from "../models/structured.js";
 import type { Message, Model } from "../models/types.js";
-import type { Feedback } from "../runs/step-context.js";
 import { internalsOf } from "../runs/step-services.js";
 import { type AgentOptions, checkAgent } from "./agent-options.js";
 import { type AnswerForm, answerFormOf } from "./answer-form.js";
+import { commentsOf } from "./approval.js";
 import { LAST_AGENT, saveConversation, transcriptOf } from "./conversations.js";
 import { claimName, withOverrides } from "./scope.js";
 import { onRecord } from "./step-models.js";
@@ -28,7 +28,7 @@ export async function runAgent<Output = string, const Name extends string = neve
     throw new HandraiseError("invalid_input", `The agent of step "${step.step}" has a blank input. Give it a task.`);
   }
   const name = claimName(step, "agent");
-  const task = [toText(input), feedbackFor(step)].filter(Boolean).join("\n\n");
+  const task = [toText(input), await feedbackFor(step)].filter(Boolean).join("\n\n");
   const answer = await withinTime(step, options.timeoutSeconds, (timed) => work(timed, name, options, task));
   return answer as AgentAnswer<Output, Name>;
 }
@@ -118,12 +118,17 @@ async function lessonsFor(step: ToolContext, name: string, options: AgentOptions
     : ["Follow these lessons from earlier reviews, where they apply:", ...rules].join("\n");
 }
 
-function feedbackFor({ input, step }: ToolContext): string {
-  if (!isRecord(input) || input.step !== step || input.status !== "decided" || !("questionId" in input)) return "";
-  const { output, outcome, feedback } = input as unknown as Feedback;
+/** From the masked record, since an edit or a comment may hold a sensitive value. */
+async function feedbackFor(step: ToolContext): Promise<string> {
+  const { input } = step;
+  if (!isRecord(input) || input.step !== step.step || typeof input.questionId !== "string") return "";
+  const question = await internalsOf(step).services.questions.get(input.questionId);
+  if (!question.decision) return "";
+  const { outcome, edited } = question.decision;
   const verdict = `A person reviewed it${outcome === null ? "" : ` and chose "${outcome}"`}.`;
-  const comment = feedback.trim() && ` They wrote:\n${feedback}`;
-  return `The last version was:\n${toText(output)}\n\n${verdict}${comment}\n\nMake a new version with that in mind.`;
+  const comment = commentsOf(question) && ` They wrote:\n${commentsOf(question)}`;
+  const version = toText(edited ?? question.content);
+  return `The last version was:\n${version}\n\n${verdict}${comment}\n\nMake a new version with that in mind.`;
 }
 
 function paced(model: Model, maxRpm: number | undefined): Model {

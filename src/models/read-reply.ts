@@ -30,9 +30,11 @@ export async function readWithModel(
   if (!outcome) {
     return { outcome: null, by: "none", reason: "The reply does not clearly pick an outcome." };
   }
-  // A model can be talked round, and small ones miss a "not" or an "if". It never overrules the rules to approve.
-  const holdsBack = outcome.means === "reject" || outcome.means === "revise";
-  if (!holdsBack && byRules.outcome !== null && byRules.outcome !== outcome.name) {
+  // A model can be talked round, and small ones miss a "not" or an "if". It may tell a refusal from a request for
+  // changes better than the rules do. On any other disagreement the person is asked.
+  const ruled = context.outcomes.find(({ name }) => name === byRules.outcome);
+  const bothHoldBack = [outcome, ruled].every((one) => one?.means === "reject" || one?.means === "revise");
+  if (ruled && ruled !== outcome && !bothHoldBack) {
     return { outcome: null, by: "none", reason: `The reply could mean "${byRules.outcome}" or "${outcome.name}".` };
   }
   const reservation = outcome.means === "approve" && byRules.outcome === null && reservationIn(text, context);

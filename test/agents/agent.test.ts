@@ -126,6 +126,25 @@ describe("an agent step", () => {
     expect(server.requests[1].text).toMatch(/Write on tides.*Draft one.*Mention the moon/s);
   });
 
+  it("is not shown a sensitive value that the reviewer edited in", async () => {
+    const server = await startModelServer(() => ({ json: { iban: "unknown" } }));
+    const flow = defineFlow("payee")
+      .start("begin", () => "")
+      .listen(
+        "draft",
+        or("begin", "revise"),
+        agent({ input: "Find the payee", output: z.object({ iban: z.string() }) }),
+        {
+          humanFeedback: { message: "Right?", outcomes: ["approved", "revise"], sensitive: ["iban"] },
+        },
+      );
+    const shop = await openRestartable({ model: server.model });
+    const answer = { outcome: "revise", edited: { iban: "XX00-SECRET" }, text: "Check XX00-SECRET" };
+    await shop.answer((await shop.hub.start(flow)).questions[0], answer);
+    expect(server.requests[1].text).toContain("Check ••••••");
+    expect(server.requests[1].text).not.toContain("SECRET");
+  });
+
   it("keeps parallel agents apart across a restart", async () => {
     const server = await startModelServer(({ messages }) =>
       messages.length === 1

@@ -63,6 +63,12 @@ describe("reading a reply with a model", () => {
     },
   );
 
+  it("asks again when the model refuses a plain approval, and lets it tell a refusal from a request for changes", async () => {
+    expect((await read("fine by me", [picks("rejected")])).status).toBe("unclear");
+    const question = { ...ship, outcomes: ["approved", "revise", "rejected"] };
+    expect((await read("do not ship", [picks("revise")], question)).outcome).toBe("revise");
+  });
+
   it("tells an outcome named unclear from an unclear reply", async () => {
     const question = { message: "Is the photo sharp?", outcomes: ["sharp", "unclear"] };
     expect((await read(OBLIQUE, [picks("unclear")], question)).outcome).toBe("unclear");

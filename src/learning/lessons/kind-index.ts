@@ -7,10 +7,14 @@ import { isCurrent } from "./lesson-writer.js";
 const SATURATION = 1.2;
 const LENGTH_WEIGHT = 0.75;
 
-export interface Entry extends Pick<LessonRow, "num" | "id" | "source" | "form" | "status" | "text" | "affirmed_at"> {
-  revision: number;
-  vector?: Float32Array;
-  words?: readonly string[];
+type Facts = Pick<LessonRow, "num" | "id" | "source" | "form" | "status" | "text" | "affirmed_at">;
+
+export interface Entry extends Facts {
+  index: KindIndex;
+  /** Its place in arrays of scores. */
+  slot: number;
+  words: number;
+  vector: Float32Array | undefined;
 }
 
 /** The current lessons of one kind, in memory. Ranking here gives the same order on SQLite and PostgreSQL. */
@@ -18,7 +22,8 @@ export class KindIndex {
   readonly entries = new Map<string, Entry>();
   private revision = 0;
   /** Built on the first full-text search, which a kind with few lessons never needs. */
-  private postings: Map<string, Set<Entry>> | undefined;
+  private postings: Map<string, number[]> | undefined;
+  private slots = 0;
   private totalWords = 0;
 
   constructor(
@@ -31,15 +36,28 @@ export class KindIndex {
     const sql = `SELECT num, id, source, form, status, text, affirmed_at, revision,
       CASE WHEN embedder = ? THEN embedding END AS embedding FROM lessons WHERE kind = ? AND revision > ?`;
     const params = [this.embedder ?? null, this.kind, this.revision];
-    const rows = await reader.all<Entry & { embedding: Uint8Array | null }>(sql, params);
+    const rows = await reader.all<Facts & { revision: number; embedding: Uint8Array | null }>(sql, params);
     // An overlapping call may have got further meanwhile.
     const seen = this.revision;
-    for (const { embedding, ...entry } of rows) {
-      if (entry.revision <= seen) continue;
-      this.revision = Math.max(this.revision, entry.revision);
-      this.remove(entry.id);
-      if (!isCurrent(entry)) continue;
-      if (embedding) entry.vector = new Float32Array(new Uint8Array(embedding).buffer);
+    for (const { num, id, source, form, status, text, affirmed_at, revision, embedding } of rows) {
+      if (revision <= seen) continue;
+      this.revision = Math.max(this.revision, revision);
+      this.remove(id);
+      if (!isCurrent({ status })) continue;
+      const vector = embedding ? new Float32Array(new Uint8Array(embedding).buffer) : undefined;
+      const entry = {
+        num,
+        id,
+        source,
+        form,
+        status,
+        text,
+        affirmed_at,
+        vector,
+        index: this,
+        slot: this.slots++,
+        words: 0,
+      };
       this.entries.set(entry.id, entry);
       if (this.postings) this.post(this.postings, entry);
     }
@@ -49,39 +67,50 @@ export class KindIndex {
     const entry = this.entries.get(id);
     if (!entry) return;
     this.entries.delete(id);
-    this.totalWords -= entry.words?.length ?? 0;
-    for (const word of entry.words ?? []) this.postings?.get(word)?.delete(entry);
+    if (!this.postings) return;
+    this.totalWords -= entry.words;
+    for (const word of new Set(wordsOf(entry.text))) {
+      const slots = this.postings.get(word) ?? [];
+      slots.splice(slots.indexOf(entry.slot), 1);
+    }
   }
 
-  /** BM25 over several indexes as if they were one. Entries that share no word with the query are left out. */
-  static score(indexes: readonly KindIndex[], query: ReadonlySet<string>): Map<Entry, number> {
-    const postings = indexes.map((index) => index.allPostings());
+  /** BM25 over several indexes as if they were one. */
+  static scorer(indexes: readonly KindIndex[], query: ReadonlySet<string>): (entry: Entry) => number {
+    const parts = indexes.map((index) => ({
+      index,
+      postings: index.allPostings(),
+      sums: new Float64Array(index.slots),
+    }));
     const size = indexes.reduce((sum, index) => sum + index.entries.size, 0);
-    const meanLength = indexes.reduce((sum, index) => sum + index.totalWords, 0) / size;
-    const scores = new Map<Entry, number>();
+    const meanLength = indexes.reduce((sum, index) => sum + index.totalWords, 0) / size || 1;
     for (const word of query) {
-      const holders = postings.flatMap((ofIndex) => ofIndex.get(word) ?? []);
-      const count = holders.reduce((sum, entries) => sum + entries.size, 0);
+      const count = parts.reduce((sum, { postings }) => sum + (postings.get(word)?.length ?? 0), 0);
       const rarity = Math.log(1 + (size - count + 0.5) / (count + 0.5));
-      for (const entries of holders) for (const entry of entries) scores.set(entry, (scores.get(entry) ?? 0) + rarity);
+      for (const { postings, sums } of parts) {
+        for (const slot of postings.get(word) ?? []) sums[slot] = (sums[slot] as number) + rarity;
+      }
     }
-    for (const [entry, sum] of scores) {
-      const length = (entry.words?.length ?? 0) / meanLength;
-      scores.set(entry, sum / (1 + SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * length)));
-    }
-    return scores;
+    const sumsOf = new Map(parts.map(({ index, sums }) => [index, sums]));
+    return ({ index, slot, words }) =>
+      (sumsOf.get(index)?.[slot] ?? 0) / (1 + SATURATION * (1 - LENGTH_WEIGHT + (LENGTH_WEIGHT * words) / meanLength));
   }
 
-  private allPostings(): Map<string, Set<Entry>> {
+  private allPostings(): Map<string, number[]> {
     if (this.postings) return this.postings;
     this.postings = new Map();
     for (const entry of this.entries.values()) this.post(this.postings, entry);
     return this.postings;
   }
 
-  private post(postings: Map<string, Set<Entry>>, entry: Entry): void {
-    entry.words = wordsOf(entry.text);
-    this.totalWords += entry.words.length;
-    for (const word of entry.words) if (!postings.get(word)?.add(entry)) postings.set(word, new Set([entry]));
+  private post(postings: Map<string, number[]>, entry: Entry): void {
+    const words = wordsOf(entry.text);
+    entry.words = words.length;
+    this.totalWords += words.length;
+    for (const word of words) {
+      const slots = postings.get(word);
+      if (!slots) postings.set(word, [entry.slot]);
+      else if (slots.at(-1) !== entry.slot) slots.push(entry.slot);
+    }
   }
 }

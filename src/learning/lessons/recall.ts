@@ -107,8 +107,7 @@ function fits(lesson: Pick<LessonRow, "status" | "source" | "form">, { source, f
 
 function byWords(indexes: readonly KindIndex[], query: string): (entry: Entry) => number {
   const pieces = query.match(new RegExp(`.{1,${PIECE}}\\S{0,50}`, "gs")) ?? [];
-  const scores = KindIndex.score(indexes, new Set(pieces.flatMap(wordsOf)));
-  return (entry) => scores.get(entry) ?? 0;
+  return KindIndex.scorer(indexes, new Set(pieces.flatMap(wordsOf)));
 }
 
 /** Ties go to the lesson given last, so that general rules fill the places that no match takes. */
