@@ -147,6 +147,18 @@ describe("drawing lessons", () => {
     expect(await desk.lessons()).toMatchObject([{ form: "rule", text: RULE }]);
   });
 
+  it("does not let feedback that is distilled late overturn a newer lesson", async () => {
+    const clock = fakeClock();
+    const desk = await article([{ status: 401 }, draws({ rule: "Use miles.", contradicts: [1] })], { clock });
+    await desk.review({ text: "Miles from now on" });
+    await desk.restart();
+    await clock.advance("10s");
+    await desk.teach();
+    await clock.advance("2m");
+    expect(await desk.lessons()).toMatchObject([{ text: RULE }]);
+    expect(await desk.lessons("superseded")).toMatchObject([{ form: "note" }, { text: "Use miles." }]);
+  });
+
   it("shows the reviewer's own words as notes when there is no model", async () => {
     const desk = await article(undefined);
     await desk.review({ text: "Metric next time" });
