@@ -1,9 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cli } from "../support/cli.js";
+import { stringify } from "yaml";
+import { cli, startCli } from "../support/cli.js";
 import { tempFolder } from "../support/hubs.js";
-import { linksIn, smtpServer } from "./support/mail.js";
+import { eventually } from "./support/http.js";
+import { linksIn, smtpServer, submit } from "./support/mail.js";
+import { shownIn, slackStandIn } from "./support/slack-stand-in.js";
 import { openTeam } from "./support/team.js";
 import { webhookReceiver } from "./support/webhook-receiver.js";
 
@@ -44,4 +47,36 @@ test("deliveries revoke ends a person's links", async () => {
   });
   const statusFor = async (address: string) => (await fetch(linksIn(smtp.to(address)[0])[0])).status;
   expect([await statusFor("p1@example.com"), await statusFor("p2@example.com")]).toEqual([410, 200]);
+});
+
+test("serve sends what a command in another folder asks, and takes answers from Slack and from a link", async () => {
+  const [slack, smtp] = [await slackStandIn("socket"), await smtpServer()];
+  const cwd = tempFolder();
+  const env = { HANDRAISE_STORE: join(cwd, "store.db") };
+  const publicUrl = "http://127.0.0.1/behind-a-proxy";
+  writeFileSync(
+    join(cwd, "handraise.yaml"),
+    stringify({ publicUrl, channels: [slack.settings, { ...smtp.settings, to: "p2@example.com" }] }),
+  );
+  await (await openTeam({ store: env.HANDRAISE_STORE })).hub.close();
+  const server = startCli(["serve", "--port", "0"], { cwd, env });
+  const [, url] = await server.printed(/listening on (\S+)\n/);
+  await eventually(() => expect(slack.sockets.clients.size).toBe(1));
+
+  const first = cli(["ask", "Deploy?"], { cwd: tempFolder(), env });
+  await eventually(() => expect([slack.messages.length, smtp.mails.length]).toEqual([1, 1]));
+  await slack.send(slack.click("UP1", slack.messages[0], "approved"));
+  expect((await first).code).toBe(0);
+  await eventually(() => expect(smtp.mails[1].text).toContain('Decided as "approved" by p1'));
+
+  const second = cli(["ask", "Drop the table?"], { cwd: tempFolder(), env });
+  await eventually(() => expect([slack.messages.length, smtp.mails.length]).toEqual([2, 3]));
+  const page = await submit(linksIn(smtp.mails[2])[0].replace(publicUrl, url), { outcome: "rejected" });
+  expect(page.headers.get("content-security-policy")).toContain("style-src 'sha256-");
+  expect((await second).code).toBe(1);
+  await eventually(() => expect(shownIn(slack.messages[1])).toContain('Decided as "rejected" by p2'));
+  server.child.kill("SIGTERM");
+  const { code, stdout, stderr } = await server.done;
+  expect(code).toBe(0);
+  expect(stdout + stderr).not.toContain("/answer/");
 });
