@@ -87,6 +87,10 @@ describe("question options on a human node", () => {
     await clock.advance("1h");
     expect((await silent.hub.runs.wait(silent.run.id)).error).toMatchObject({ code: "question_expired" });
     expect((await decided.hub.runs.wait(decided.run.id)).output).toBe("published");
+
+    const { questions } = await silent.hub.runs.retry(silent.run.id);
+    expect(questions).toMatchObject([{ step: "review", status: "open" }]);
+    expect((await silent.answer("ACCEPT")).output).toBe("published");
   });
 
   test("a blank reply takes the default outcome", async () => {

@@ -5,6 +5,7 @@ import { HandraiseError } from "../../../base/errors.js";
 import { toPlainJson, toText } from "../../../base/values.js";
 import { loadAttachment } from "../../../questions/attachments.js";
 import type { Decision, Question } from "../../../questions/types.js";
+import type { AskAndWaitInput, StepContext } from "../../../runs/step-context.js";
 import { type FileRef, type Message, renderInputs } from "../message.js";
 import type { Human } from "../workflow/model.js";
 import { FEEDBACK } from "../workflow/read-question.js";
@@ -12,7 +13,7 @@ import { ATTACHMENTS, type Work } from "./work.js";
 
 export async function runHumanNode({ description, options }: Human, work: Work): Promise<Message> {
   const { step, task, node } = work;
-  const question = await step.askAndWait({
+  const { question, decision } = await decided(step, {
     kind: [step.flow, ...work.ids].join("/"),
     ...options,
     message: description,
@@ -20,8 +21,6 @@ export async function runHumanNode({ description, options }: Human, work: Work):
     edit: false,
     metadata: { ...options.metadata, node_type: "human" },
   });
-  const { decision } = question;
-  if (!decision) throw unanswered(question, node.id);
   await step.once("record", () => recordWait(question, decision, work));
 
   const files = decision.answers.flatMap(({ attachments }) => attachments.map(({ size: _size, ...file }) => file));
@@ -30,6 +29,19 @@ export async function runHumanNode({ description, options }: Human, work: Work):
   const reply: Message = { role: "user", text: replyText(decision, choice), source: node.id, fromPerson: true };
   if (choice !== null) reply.choice = choice;
   return files.length > 0 ? { ...reply, files } : reply;
+}
+
+/** A question that ends unanswered fails the step once. A retry of the run replays past that, and asks anew. */
+async function decided(step: StepContext, input: AskAndWaitInput): Promise<{ question: Question; decision: Decision }> {
+  for (;;) {
+    const question = await step.askAndWait(input);
+    if (question.decision) return { question, decision: question.decision };
+    let isNews = false;
+    await step.once("unanswered", () => {
+      isNews = true;
+    });
+    if (isNews) throw unanswered(question, step.step, " Retry the run to ask again.");
+  }
 }
 
 /** ChatDev's `call_user`. The agent's loop is journalled, so the run can wait here for as long as it takes. */
@@ -64,12 +76,14 @@ function replyText({ answers, data }: Decision, choice: string | null): string {
   return [...(isSaid ? [] : [choice]), ...words, ...(data == null ? [] : [toText(data)])].join("\n");
 }
 
-function unanswered({ id, status }: Question, node: string): HandraiseError {
+function unanswered({ id, status }: Question, node: string, advice = ""): HandraiseError {
   const [code, what] =
     status === "expired"
       ? (["question_expired", "expired"] as const)
       : (["question_withdrawn", "was withdrawn"] as const);
-  return new HandraiseError(code, `The question of "${node}" ${what} with no answer.`, { details: { questionId: id } });
+  return new HandraiseError(code, `The question of "${node}" ${what} with no answer.${advice}`, {
+    details: { questionId: id },
+  });
 }
 
 function recordWait(question: Question, decision: Decision, { services, step, node }: Work): Promise<void> {

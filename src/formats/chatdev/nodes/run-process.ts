@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
 
 const HAS_PROCESS_GROUPS = process.platform !== "win32";
 const MOST_OUTPUT_BYTES = 1024 * 1024;
@@ -65,7 +65,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessEnd> {
   const onAbort = (): void => stop(undefined);
   const timer = setTimeout(stop, Math.min(request.timeoutSeconds * 1000, LONGEST_TIMER_MS), "time");
   signal.addEventListener("abort", onAbort);
-  process.once("exit", killAll);
+  const guard = guardAgainstOurDeath(child.pid);
   child.once("exit", killAll);
   try {
     const exitCode = await new Promise<number | null>((resolve, reject) => {
@@ -76,6 +76,14 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessEnd> {
   } finally {
     clearTimeout(timer);
     signal.removeEventListener("abort", onAbort);
-    process.off("exit", killAll);
+    guard?.kill("SIGKILL");
   }
+}
+
+/** If this process is killed its timer dies too, and the code would run for ever. The guard sees its pipe close. */
+function guardAgainstOurDeath(group: number | undefined): ChildProcess | undefined {
+  if (!HAS_PROCESS_GROUPS || group === undefined) return undefined;
+  const options: SpawnOptions = { stdio: ["pipe", "ignore", "ignore"], detached: true, env: {} };
+  // Where there is no shell there is no guard, and the time limit still holds.
+  return spawn("/bin/sh", ["-c", `read _; kill -s KILL -- -${group}`], options).on("error", () => undefined);
 }

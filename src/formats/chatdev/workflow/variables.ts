@@ -101,7 +101,7 @@ export class Variables {
     const value = this.get(name);
     if (value === undefined) {
       const others = Object.keys(this.own).filter((other) => other !== name);
-      const advice = `Set ${name} in the environment, in a .env file beside the workflow, or under "vars".`;
+      const advice = `Set ${name} in the environment, in a .env file beside the workflow, under "vars" or with --var.`;
       this.reports.unset(path, `\${${name}} is not set.${didYouMean(name, others) || ` ${advice}`}`);
       return `\${${name}}`;
     }

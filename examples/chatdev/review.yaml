@@ -1,0 +1,22 @@
+graph:
+  start: [Writer]
+  end: [Writer]
+  nodes:
+    - id: Writer
+      type: agent
+      context_window: -1
+      config:
+        provider: openai
+        name: gpt-4o-mini
+        base_url: ${BASE_URL}
+        api_key: ${API_KEY}
+        role: Write a short announcement, and revise it on request.
+    - id: Review
+      type: human
+      config:
+        description: Reply ACCEPT, or say what to change.
+  edges:
+    - { from: Writer, to: Review }
+    - from: Review
+      to: Writer
+      condition: { type: keyword, config: { none: [ACCEPT] } }
