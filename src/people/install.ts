@@ -52,7 +52,7 @@ export function installPeople(
     foundation.jobs.handle<string>(task, (id) => work(id).then(() => undefined));
   handle(RELEASE_TASK, (id) => release(team, id));
   handle(COVER_TASK, (id) => cover(team, router, id));
-  handle(FOLLOW_UP_TASK, (id) => whileOpen(team, id, (tx, question) => followUp(tx, team, router, question)));
+  handle(FOLLOW_UP_TASK, (id) => whileOpen(team, router, id, (tx, question) => followUp(tx, team, router, question)));
   return people;
 }
 

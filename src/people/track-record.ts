@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { toPlainJson } from "../base/values.js";
 import { countedAnswers, type StoredQuestion, toMaskedRecord } from "../questions/stored-question.js";
 import type { Reader, Transaction } from "../store/contract.js";
@@ -9,7 +10,7 @@ const KEPT_CHARACTERS = 600;
 const KEPT_TAGS = 100;
 /** A process ranks by the latest rows, and starts afresh once it holds twice as many. */
 const ROWS_IN_MEMORY = 250_000;
-const ROWS_A_READ = 5000;
+const ROWS_A_READ = 2000;
 /** On PostgreSQL a row may commit after later ones, so a number that was skipped is looked for this many rows longer. */
 const LATE_WITHIN = 2000;
 
@@ -139,6 +140,8 @@ export class LiveHistory {
       }
       for (const seq of state.skipped) if (seq < state.last - LATE_WITHIN) state.skipped.delete(seq);
       more = rows.length === ROWS_A_READ;
+      // SQLite answers without yielding, and a long build would starve timers. A transaction may await only itself.
+      if (more && !("afterCommit" in reader)) await setImmediate();
     }
     return state.history;
   }

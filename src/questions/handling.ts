@@ -37,7 +37,8 @@ export class Handling {
     });
   }
 
-  decline(id: string, actor: Actor & { note?: string }): Promise<Question> {
+  async decline(id: string, actor: Actor & { note?: string }): Promise<Question> {
+    await this.lifecycle.seams.directory?.prepare(await this.lifecycle.load(id));
     return this.act(id, actor, "question.declined", (tx, question) => this.passOn(tx, question, actor));
   }
 

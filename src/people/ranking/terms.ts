@@ -4,6 +4,7 @@ const LONGEST_TEXT = 4000;
 /** Pairs are many and mostly unique, so only the opening of a text gets them. */
 const PAIRED_WORDS = 16;
 const MOST_TAGS = 100;
+const SEEDS = { word: 1, tag: 2, wordOfTag: 3 };
 const UNSPACED_SCRIPTS = /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]+)/u;
 const FILLERS = new Set(
   "a an and are as at be by for from has have i in is it my of on or our that the this to was we with you".split(" "),
@@ -16,25 +17,41 @@ export function fold(name: string): string {
 
 /** The words of a text, folded so that "Refunds" and "refund" are one word. */
 export function wordsOf(text: string): string[] {
-  const runs = fold(text.slice(0, LONGEST_TEXT)).match(/[\p{L}\p{M}\p{N}]+[+#]*/gu) ?? [];
+  const folded = fold(text.slice(0, LONGEST_TEXT));
+  // Patterns over all of Unicode are several times slower, and most text needs none.
+  const isAscii = !/[\u0080-\uffff]/.test(folded);
   const words: string[] = [];
-  for (const run of runs) {
-    if (UNSPACED_SCRIPTS.test(run)) words.push(...splitUnspaced(run));
+  for (const run of folded.match(isAscii ? /[a-z0-9]+[+#]*/g : /[\p{L}\p{M}\p{N}]+[+#]*/gu) ?? []) {
+    if (!isAscii && UNSPACED_SCRIPTS.test(run)) words.push(...splitUnspaced(run));
     else if (!FILLERS.has(run)) words.push(singular(run));
   }
   return words;
 }
 
-/** What similarity is measured over: words, word pairs, whole tags, and the words in tags such as file paths. */
-export function termsOf({ message = "", tags = [] }: Subject): Set<string> {
-  const words = wordsOf(message);
-  const terms = new Set(words);
-  for (let at = 1; at < Math.min(words.length, PAIRED_WORDS); at++) terms.add(`${words[at - 1]} ${words[at]}`);
+/**
+ * What similarity is measured over: words, word pairs, whole tags, and the words in tags such as file paths.
+ * Each is a hash, since an index holds millions. A rare collision only makes two texts look a little more alike.
+ */
+export function termsOf({ message = "", tags = [] }: Subject): Set<number> {
+  const terms = new Set<number>();
+  let before = 0;
+  for (const [at, word] of wordsOf(message).entries()) {
+    if (at > 0 && at < PAIRED_WORDS) terms.add(hash(word, before));
+    before = hash(word, SEEDS.word);
+    terms.add(before);
+  }
   for (const tag of tags.slice(0, MOST_TAGS)) {
-    terms.add(`#${fold(tag)}`);
-    for (const word of wordsOf(tag)) terms.add(`/${word}`);
+    terms.add(hash(fold(tag), SEEDS.tag));
+    for (const word of wordsOf(tag)) terms.add(hash(word, SEEDS.wordOfTag));
   }
   return terms;
+}
+
+/** FNV-1a, cut to the 31 bits that V8 keeps without allocating. */
+function hash(text: string, seed: number): number {
+  let state = Math.imul(seed ^ 0x811c9dc5, 0x01000193);
+  for (let at = 0; at < text.length; at++) state = Math.imul(state ^ text.charCodeAt(at), 0x01000193);
+  return ((state ^ (state >>> 15)) << 1) >> 1;
 }
 
 function singular(word: string): string {

@@ -25,13 +25,13 @@ export async function cover(team: Team, router: Router, id: string): Promise<Dea
   const sql =
     "SELECT id FROM questions WHERE status = 'open' AND id IN (SELECT question_id FROM assignments WHERE person = ?) ORDER BY num";
   for (const { id: questionId } of isAway ? await store.all<{ id: string }>(sql, [id]) : []) {
-    const to = await whileOpen(team, questionId, (tx, question) => reroute(tx, team, router, question, id));
+    const to = await whileOpen(team, router, questionId, (tx, question) => reroute(tx, team, router, question, id));
     if (to) moved.push({ question: questionId, to });
   }
-  if (isAway) await releaseClaims(team, id);
+  if (isAway) await releaseClaims(team, router, id);
   const short = "SELECT question_id AS id FROM workload WHERE person = '' AND held = 'unrouted' ORDER BY priority, seq";
   for (const { id: questionId } of isAway ? [] : await store.all<{ id: string }>(short)) {
-    await whileOpen(team, questionId, (tx, question) => reroute(tx, team, router, question));
+    await whileOpen(team, router, questionId, (tx, question) => reroute(tx, team, router, question));
   }
   const next = person?.active ? nextLeaveChange(person, clock.now()) : undefined;
   if (next !== undefined) await store.transaction(async (tx) => scheduleCover(tx, foundation, id, next));
@@ -41,12 +41,16 @@ export async function cover(team: Team, router: Router, id: string): Promise<Dea
 /** Changes a question if it still exists and is open. */
 export async function whileOpen<T>(
   { questions: { lifecycle } }: Team,
+  router: Router,
   id: string,
   change: (tx: Transaction, question: StoredQuestion) => Promise<T>,
 ): Promise<T | undefined> {
+  const { store } = lifecycle.foundation;
   try {
-    return await lifecycle.foundation.store.transaction(async (tx) => {
-      const question = await lifecycle.lock(tx, await loadQuestion(tx, id));
+    const known = await loadQuestion(store, id);
+    await router.prepare(known, known.asked.escalate !== undefined);
+    return await store.transaction(async (tx) => {
+      const question = await lifecycle.lock(tx, known);
       return question.status === "open" ? change(tx, question) : undefined;
     });
   } catch (error) {
@@ -74,12 +78,12 @@ async function reroute(
 }
 
 /** A question that anyone may answer has no assignment to move, but their claim on it would keep everyone out. */
-async function releaseClaims(team: Team, id: string): Promise<void> {
+async function releaseClaims(team: Team, router: Router, id: string): Promise<void> {
   const { lifecycle } = team.questions;
   const pattern = `%"claimedBy":${JSON.stringify(id).replace(/[!%_]/g, "!$&")}%`;
   const sql = "SELECT id FROM questions WHERE status = 'open' AND progress LIKE ? ESCAPE '!'";
   for (const row of await lifecycle.foundation.store.all<{ id: string }>(sql, [pattern])) {
-    await whileOpen(team, row.id, async (tx, question) => {
+    await whileOpen(team, router, row.id, async (tx, question) => {
       if (question.progress.claimedBy !== id) return;
       question.progress.claimedBy = undefined;
       saveProgress(tx, question);

@@ -24,7 +24,7 @@ export interface Pool {
 type Description = Exclude<Audience, string | readonly string[]>;
 
 export function poolOf(to: Audience, roster: Roster): Pool {
-  const { people = [], groups = [], skills = [], best } = describe(to, roster);
+  const { people = [], groups = [], skills = [] } = describe(to, roster);
   const candidates = new Map<string, Candidate>();
   const problems: string[] = [];
   for (const id of people) {
@@ -44,9 +44,16 @@ export function poolOf(to: Audience, roster: Roster): Pool {
   return {
     candidates: [...candidates.values()],
     skills: skills.map(fold),
-    best: best ?? isOpen,
+    best: isBestOnly(to),
     problems,
   };
+}
+
+/** An audience that names no people or groups is the whole roster, of which only the best are asked. */
+export function isBestOnly(to: Audience): boolean {
+  if (typeof to === "string" || Array.isArray(to)) return to === "best";
+  const { best, people = [], groups = [] } = to as Description;
+  return best ?? people.length + groups.length === 0;
 }
 
 /** Where the next best person is looked for. It never leaves the groups and skills that the question asks for. */

@@ -10,7 +10,7 @@ import { lockRoster, type Roster, type RosterTable } from "../roster-table.js";
 import type { RoutingSettings } from "../settings.js";
 import { type LiveHistory, subjectOf } from "../track-record.js";
 import type { Situation } from "./best.js";
-import { nextBestWithin, poolOf } from "./pool.js";
+import { isBestOnly, nextBestWithin } from "./pool.js";
 import { type Need, Selection } from "./selection.js";
 
 const NEWCOMERS_TURN_EVERY = 10;
@@ -28,10 +28,10 @@ export class Router {
   constructor(private readonly team: Team) {}
 
   /** The first ranking in a process reads the whole track record, which must not hold up other writers. */
-  async prepare({ asked: { to } }: StoredQuestion): Promise<void> {
-    const { roster, history, questions } = this.team;
-    if (to !== undefined && poolOf(to, await roster.read()).best)
-      await history.read(questions.lifecycle.foundation.store);
+  async prepare({ asked: { to } }: StoredQuestion, mayEscalate = false): Promise<void> {
+    const { history, questions, settings } = this.team;
+    const mayRank = mayEscalate || [to, settings.fallback].some((audience) => audience && isBestOnly(audience));
+    if (mayRank) await history.read(questions.lifecycle.foundation.store);
   }
 
   /** Those who are `kept`, and more from the audience, the deputies of those `leaving`, or the fallback. */
