@@ -18,8 +18,8 @@ export interface Period {
 }
 
 export function periodOf(query: StatsQuery, now: number): Period {
-  const since = momentOf(query.since ?? "30d", "since", now);
   const until = query.until === undefined ? now : momentOf(query.until, "until", now);
+  const since = query.since === undefined ? until - 30 * LENGTHS.day : momentOf(query.since, "since", now);
   if (since > until) throw invalid("since is after until. Swap them.");
   const days = (until - since) / LENGTHS.day;
   const { interval = days <= 2 ? "hour" : days <= 92 ? "day" : "week" } = query;

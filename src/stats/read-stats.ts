@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { isoTime } from "../base/clock.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
 import { fold } from "../people/ranking/terms.js";
@@ -94,6 +95,7 @@ async function* questionsIn(
     }
     for (const row of rows) yield { row, people: row.answered_by?.split("\n") ?? assignees.get(row.id) ?? [] };
     after = rows[ROWS_A_READ - 1]?.num;
+    await setImmediate();
   }
 }
 

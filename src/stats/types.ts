@@ -1,5 +1,5 @@
 export interface StatsQuery {
-  /** Counts questions asked from then on: a date, or a duration before now such as `"7d"`. Defaults to `"30d"`. */
+  /** Counts questions asked from then on: a date, or a duration before now such as `"7d"`. Default: the last 30 days. */
   since?: Date | string;
   until?: Date | string;
   kind?: string;

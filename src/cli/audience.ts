@@ -1,0 +1,32 @@
+import type { Command } from "commander";
+import { HandraiseError } from "../base/errors.js";
+import type { People } from "../people/types.js";
+import type { Audience, Priority } from "../questions/types.js";
+import { commaList } from "./arguments.js";
+
+export interface AudienceFlags {
+  to?: string[];
+  skills?: string[];
+  best?: boolean;
+  topic?: string;
+  tags?: string[];
+  priority?: Priority;
+}
+
+export function withAudienceFlags(command: Command): Command {
+  return command
+    .option("--to <names>", "people or groups, with commas (default: the best person)", commaList)
+    .option("--skills <names>", "skills that the person must have", commaList)
+    .option("--best", "only the best of those in --to")
+    .option("--topic <topic>", "what it is about")
+    .option("--tags <tags>", "with commas", commaList)
+    .option("--priority <level>", "low, normal, high or urgent");
+}
+
+export async function audienceOf({ to = [], skills, best }: AudienceFlags, people: People): Promise<Audience> {
+  if (to.length === 0 || to.join() === "best") return skills ? { skills } : "best";
+  if (to.includes("best")) throw new HandraiseError("invalid_input", "To ask only the best of several, use --best.");
+  if (!skills && !best) return to;
+  const ids = new Set((await people.list({ all: true })).map(({ id }) => id));
+  return { people: to.filter((name) => ids.has(name)), groups: to.filter((name) => !ids.has(name)), skills, best };
+}
