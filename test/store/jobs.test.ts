@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { deferred } from "../../src/base/deferred.js";
-import { fakeClock } from "./clock.js";
-import { describeStores } from "./stores.js";
+import { fakeClock } from "../../src/testing/index.js";
+import { describeStores } from "../support/stores.js";
 import { enqueue, opened, SOON, takeJobs } from "./support.js";
 
 const HOUR = 3_600_000;

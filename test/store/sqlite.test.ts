@@ -1,12 +1,14 @@
 import { execFile } from "node:child_process";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../src/store/open-store.js";
-import { newFile } from "./stores.js";
+import { tempFolder } from "../support/hubs.js";
 import { keys, opened, put } from "./support.js";
+
+const newFile = () => join(tempFolder(), "store.db");
 
 /** Runs `body` in a process of its own, after the shell has run `limits`, and gives what it prints. */
 async function inProcess(body: string, path: string, limits = "true") {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { AuditLog } from "../../src/store/audit-log.js";
-import { describeStores } from "./stores.js";
+import { describeStores } from "../support/stores.js";
 import { addEvent, increment, keys, opened, put, SOON, valueAt } from "./support.js";
 
 const AWKWARD = `it's "quoted" \\ {a,b} ? $1 NULL \n\t é 🙂`;

@@ -1,0 +1,48 @@
+import type { Command } from "commander";
+import { HandraiseError, isHandraiseError } from "../../base/errors.js";
+import { partsOf } from "../../hub/parts.js";
+import type { Finding } from "../../operations/doctor.js";
+import { EXIT } from "../exit-codes.js";
+import type { Session } from "../session.js";
+import { isMissingFile } from "../store-access.js";
+
+interface Flags {
+  sendTest?: boolean;
+  channel?: string;
+  to?: string;
+}
+
+export default function define(command: Command, session: Session): void {
+  command
+    .description("check the settings, the store, waiting work, the model and the channels")
+    .option("--send-test", "also ask a real test question")
+    .option("--channel <name>", "the channel to test (default: all)")
+    .option("--to <person>", "who gets the test question")
+    .action(async (flags: Flags) => {
+      if (!flags.sendTest && (flags.channel ?? flags.to) !== undefined) {
+        throw new HandraiseError("invalid_input", "--channel and --to go with --send-test.");
+      }
+      const checks = await examine(session, flags).catch((error: unknown): Finding[] => {
+        if (!isHandraiseError(error)) throw error;
+        return [
+          { check: error.code.startsWith("store_") ? "store" : "settings", status: "fail", message: error.message },
+        ];
+      });
+      const ok = checks.every(({ status }) => status !== "fail");
+      if (!ok) session.exitCode = EXIT.failed;
+      session.out.print({ ok, checks }, () =>
+        checks.map(({ check, status, message }) => `${status.padEnd(4)}  ${check.padEnd(13)}  ${message}`).join("\n"),
+      );
+    });
+}
+
+async function examine(session: Session, { sendTest, channel, to }: Flags): Promise<Finding[]> {
+  const { diagnose } = await import("../../operations/doctor.js");
+  const { model } = await session.settings();
+  const location = await session.storeLocation();
+  const hasStore = sendTest === true || !isMissingFile(location);
+  const hub = await session.open({ jobs: sendTest ? "caused" : "none", store: hasStore ? location : ":memory:" });
+  const findings = await diagnose(partsOf(hub), { model, hasStore, sendTest: sendTest ? { channel, to } : undefined });
+  const message = `There is no store at ${location} yet. The first question or run creates it.`;
+  return hasStore ? findings : [{ check: "store", status: "warn", message }, ...findings];
+}

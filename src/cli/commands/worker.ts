@@ -1,0 +1,69 @@
+import type { Command } from "commander";
+import type { Logger } from "pino";
+import { keepingAlive } from "../../base/clock.js";
+import { deferred } from "../../base/deferred.js";
+import { parseDuration } from "../../base/duration.js";
+import { loadFlows } from "../../formats/load.js";
+import { partsOf } from "../../hub/parts.js";
+import type { Hub } from "../../hub/types.js";
+import { wholeNumber } from "../arguments.js";
+import type { Session } from "../session.js";
+
+interface Flags {
+  concurrency: number;
+  drainTimeout: string;
+  allowCode?: boolean;
+}
+
+export default function define(command: Command, session: Session): void {
+  command
+    .description("continue runs, fire timers and deliver messages, until stopped")
+    .argument("[dir]", "a folder of flows, or one flow file; runs of other flows are left to other workers", ".")
+    .option("--concurrency <count>", "how many runs, and how many other jobs, it takes on at once", wholeNumber, 100)
+    .option("--drain-timeout <duration>", "how long work in hand may take to finish after SIGTERM", "25s")
+    .option("--allow-code", "permit inline scripts and model-written code")
+    .action(async (dir: string, { concurrency, drainTimeout, allowCode }: Flags) => {
+      const timeout = parseDuration(drainTimeout, "--drain-timeout");
+      const stopped = firstStopSignal();
+      const { pino } = await import("pino");
+      const formatters = { level: (level: string): object => ({ level }) };
+      const logger = pino({ formatters, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
+      const { limits } = await session.settings();
+      const onWarning = ({ message, ...where }: { message: string }): void => logger.warn(where, message);
+      const flows = await session.reading(loadFlows(dir, { allowCode, limits, onWarning }));
+      const hub = await session.open({ jobs: "all", restoreFlows: false, flows, concurrency, allowCode, logger });
+      const { foundation, channels } = partsOf(hub);
+      logRuns(hub, logger);
+      await channels.start();
+      const about = { store: foundation.store.location, flows: flows.map(({ name }) => name), concurrency };
+      logger.info(about, "worker started");
+      if (flows.length === 0)
+        logger.warn({}, `${dir} has no flows, so this worker only fires timers and delivers messages.`);
+
+      const signal = await keepingAlive(stopped);
+      logger.info({ signal }, "worker draining");
+      await hub.close({ timeout });
+      logger.info({}, "worker stopped");
+      session.out.print({ ...about, signal }, () => "");
+    });
+}
+
+/** A second signal finds no listener and ends the process at once, which loses nothing either. */
+function firstStopSignal(): Promise<NodeJS.Signals> {
+  const { promise, resolve } = deferred<NodeJS.Signals>();
+  const stop = (signal: NodeJS.Signals): void => {
+    process.off("SIGTERM", stop).off("SIGINT", stop);
+    resolve(signal);
+  };
+  process.on("SIGTERM", stop).on("SIGINT", stop);
+  return promise;
+}
+
+/** Ids and errors only: outputs and questions may hold what does not belong in a log. */
+function logRuns(hub: Hub, logger: Logger): void {
+  for (const type of ["run.waiting", "run.completed", "run.cancelled"] as const) {
+    hub.on(type, ({ runId, flow }) => logger.info({ runId, flow }, type));
+  }
+  hub.on("step.retrying", (event) => logger.warn(event, "step.retrying"));
+  hub.on("run.failed", (event) => logger.error(event, "run.failed"));
+}

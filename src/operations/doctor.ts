@@ -1,0 +1,67 @@
+import { messageOf } from "../base/errors.js";
+import type { HubParts } from "../hub/parts.js";
+import type { HubOptions } from "../hub/types.js";
+import { resolveEndpoint } from "../models/endpoint.js";
+import { Secrets } from "../models/secrets.js";
+import { isSdkModel, parseModelSettings } from "../models/settings.js";
+import { checkDurability, checkWork, checkWritable, type Verdict } from "./store-health.js";
+
+export interface Finding {
+  check: string;
+  status: Verdict[0];
+  message: string;
+}
+
+export interface DoctorOptions {
+  /** The hub's `model`. It is never called. */
+  model?: HubOptions["model"];
+  /** False where the hub stands in for a store that does not exist yet. */
+  hasStore: boolean;
+  /** Asks a real question, which needs a hub that runs the jobs it causes. */
+  sendTest?: { channel?: string; to?: string };
+}
+
+/** Runs every check, whichever of them fail. */
+export async function diagnose(parts: HubParts, { model, hasStore, sendTest }: DoctorOptions): Promise<Finding[]> {
+  const { store } = parts.foundation;
+  const checks: Array<[name: string, wanted: boolean, run: () => Promise<Verdict[]>]> = [
+    ["store", hasStore, () => checkWritable(store)],
+    ["durability", hasStore, () => checkDurability(store)],
+    ["work", hasStore, () => checkWork(store)],
+    ["model", true, async () => checkModel(model)],
+    ["channels", true, () => checkChannels(parts)],
+    ["test question", sendTest !== undefined, () => sendTestQuestion(parts, sendTest)],
+  ];
+  const findings: Finding[] = [];
+  for (const [check, , run] of checks.filter(([, wanted]) => wanted)) {
+    const verdicts = await run().catch((error: unknown): Verdict[] => [["fail", messageOf(error)]]);
+    findings.push(...verdicts.map(([status, message]) => ({ check, status, message })));
+  }
+  return findings;
+}
+
+function checkModel(model: DoctorOptions["model"]): Verdict[] {
+  if (model === undefined) return [["ok", "None is set. Questions and flows need none; agents and lessons do."]];
+  if (isSdkModel(model)) return [["ok", `${model.modelId} is set.`]];
+  const settings = parseModelSettings(model);
+  resolveEndpoint(settings, new Secrets(process.env));
+  return [["ok", `${settings.model} has the key or address that it needs. It was not called.`]];
+}
+
+async function checkChannels({ channels }: HubParts): Promise<Verdict[]> {
+  const found = await channels.check();
+  if (found.length === 0) return [["ok", "None to check. Questions can be answered in the terminal and the inbox."]];
+  return found.map(({ channel, ok, message }) => [ok ? "ok" : "fail", `${channel}: ${message}`]);
+}
+
+async function sendTestQuestion({ channels }: HubParts, where: DoctorOptions["sendTest"]): Promise<Verdict[]> {
+  const { question, deliveries } = await channels.test(where);
+  const unsent = deliveries.some(({ status }) => status === "sent") ? "warn" : "fail";
+  if (deliveries.length === 0) return [["fail", `${question.id} went nowhere. Name a person with --to.`]];
+  return deliveries.map(({ channel, person, status, error }) => {
+    const route = `${channel}${person ? ` to ${person}` : ""}`;
+    return status === "sent"
+      ? ["ok", `${question.id} was sent by ${route}.`]
+      : [unsent, `${question.id} was not sent by ${route}: ${error ?? status}`];
+  });
+}

@@ -1,0 +1,71 @@
+import { createWriteStream } from "node:fs";
+import type { Writable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { isoTime } from "../base/clock.js";
+import { lastSerial, listTables, pagesOf, type Row, storedJobs } from "../store/catalog.js";
+import type { Job, Reader, Store } from "../store/contract.js";
+import { STORE_FORMAT } from "../store/migrations/index.js";
+import { writeNewFile } from "./new-file.js";
+
+/** The lines of an export, in this order. `end` counts the rows and jobs, so that a file that was cut short is noticed. */
+export type ExportLine =
+  | { handraise: "export"; format: number; at: string }
+  | { table: string; row: Record<string, string | number | null> }
+  | { table: string; lastSerial: number }
+  | { job: Job }
+  | { end: number };
+
+/** How much an export or an import held. */
+export interface Tally {
+  /** By table. */
+  rows: Record<string, number>;
+  jobs: number;
+}
+
+export function totalOf({ rows, jobs }: Tally): number {
+  return Object.values(rows).reduce((sum, count) => sum + count, jobs);
+}
+
+/** Writes the whole store as JSON Lines, as it was at one moment, to a new file or a stream that is left open. */
+export function exportStore(store: Store, target: string | Writable): Promise<Tally> {
+  const write = (stream: Writable, end: boolean): Promise<Tally> =>
+    store.snapshot(async (snapshot) => {
+      const tally: Tally = { rows: {}, jobs: 0 };
+      await pipeline(linesOf(snapshot, store.clock.now(), tally), stream, { end });
+      return tally;
+    });
+  if (typeof target !== "string") return write(target, false);
+  return writeNewFile(target, (draft) => write(createWriteStream(draft), true));
+}
+
+async function* linesOf(snapshot: Reader, now: number, tally: Tally): AsyncGenerator<string> {
+  yield toLine({ handraise: "export", format: STORE_FORMAT, at: isoTime(now) });
+  for (const table of await listTables(snapshot)) {
+    let count = 0;
+    for await (const page of pagesOf(snapshot, table)) {
+      for (const row of page) yield toLine({ table: table.name, row: withBase64(row) });
+      count += page.length;
+    }
+    tally.rows[table.name] = count;
+    if (table.serial) yield toLine({ table: table.name, lastSerial: await lastSerial(snapshot, table) });
+  }
+  for (const { task, key, payload, runAt, failures } of await storedJobs(snapshot)) {
+    tally.jobs++;
+    yield toLine({ job: { task, key, payload, runAt, failures } });
+  }
+  yield toLine({ end: totalOf(tally) });
+}
+
+function toLine(line: ExportLine): string {
+  // Some line readers, Node's among them, also break at the Unicode separators.
+  return `${JSON.stringify(line).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
+}
+
+function withBase64(row: Row): Record<string, string | number | null> {
+  return Object.fromEntries(
+    Object.entries(row).map(([name, value]) => [
+      name,
+      value instanceof Uint8Array ? Buffer.from(value).toString("base64") : value,
+    ]),
+  );
+}

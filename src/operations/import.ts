@@ -1,0 +1,105 @@
+import { createWriteStream } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
+import { continueSerial, listTables, quoted, storedJobs, type Table } from "../store/catalog.js";
+import type { Param, Reader, Store, Transaction } from "../store/contract.js";
+import { openStore } from "../store/open-store.js";
+import { MEMORY } from "../store/sqlite/connection.js";
+import type { Tally } from "./export.js";
+import { badLine, readExport } from "./export-reader.js";
+
+const SEND_EVERY_BYTES = 500_000;
+
+/** Fills an empty store from an export, wholly or not at all. */
+export async function importStore(store: Store, source: string | Readable): Promise<Tally> {
+  if (typeof source === "string") return importFile(store, source);
+  // A transaction may be run again, and must not wait on a slow pipe.
+  const folder = await mkdtemp(join(tmpdir(), "handraise-import-"));
+  try {
+    await pipeline(source, createWriteStream(join(folder, "export.jsonl")));
+    return await importFile(store, join(folder, "export.jsonl"));
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function importFile(store: Store, path: string): Promise<Tally> {
+  const fresh = await openStore(MEMORY);
+  const rowsWhenNew = await countRows(fresh).finally(() => fresh.close());
+  try {
+    return await store.transaction(async (tx) => {
+      await refuseUsedStore(tx, rowsWhenNew, store.location);
+      return copyIn(tx, path);
+    });
+  } catch (error) {
+    if (isHandraiseError(error)) throw error;
+    const message = `Nothing was imported. The store refused a row (${messageOf(error)}). Export again.`;
+    throw new HandraiseError("invalid_input", message, { cause: error });
+  }
+}
+
+async function countRows(reader: Reader): Promise<Map<string, number>> {
+  const counts = new Map([["jobs", (await storedJobs(reader)).length]]);
+  for (const { name } of await listTables(reader)) {
+    counts.set(name, (await reader.get<{ n: number }>(`SELECT count(*) AS n FROM "${name}"`))?.n ?? 0);
+  }
+  return counts;
+}
+
+async function refuseUsedStore(tx: Transaction, rowsWhenNew: Map<string, number>, location: string): Promise<void> {
+  const used = [...(await countRows(tx))].filter(([name, count]) => count > (rowsWhenNew.get(name) ?? 0));
+  if (used.length === 0) return;
+  throw new HandraiseError(
+    "wrong_status",
+    `Nothing was imported. ${location} is already in use (it has ${used.map(([name]) => name).join(", ")}), and stores are not merged. Give --store a new file, database or ?schema=NAME.`,
+  );
+}
+
+async function copyIn(tx: Transaction, path: string): Promise<Tally> {
+  const tables = new Map((await listTables(tx)).map((table) => [table.name, table]));
+  const rows: Tally["rows"] = Object.fromEntries([...tables.keys()].map((name) => [name, 0]));
+  const serials = new Map<string, number>();
+  let jobs = 0;
+  let unsent = 0;
+  for await (const { line, number, size } of readExport(path)) {
+    unsent += size;
+    if (unsent > SEND_EVERY_BYTES) {
+      await tx.get("SELECT 1");
+      unsent = 0;
+    }
+    if ("job" in line) {
+      tx.enqueue(line.job);
+      jobs++;
+      continue;
+    }
+    const table = tables.get(line.table);
+    if (!table) throw badLine(number, `This Handraise has no table "${line.table.slice(0, 60)}".`);
+    if ("lastSerial" in line) {
+      serials.set(table.name, line.lastSerial);
+      continue;
+    }
+    // The export's rows take the place of those that a new store starts with.
+    if (rows[table.name] === 0) tx.write(`DELETE FROM "${table.name}"`);
+    const sql = `INSERT INTO "${table.name}" (${quoted(table.columns)}) VALUES (${table.columns.map(() => "?")})`;
+    tx.write(sql, paramsOf(table, line.row, number));
+    rows[table.name] = (rows[table.name] ?? 0) + 1;
+  }
+  for (const table of tables.values()) if (table.serial) await continueSerial(tx, table, serials.get(table.name) ?? 0);
+  // Whoever held a run was at work on the other store.
+  tx.write("UPDATE runs SET holder = NULL, lease_until = NULL WHERE holder IS NOT NULL");
+  return { rows, jobs };
+}
+
+function paramsOf({ name, columns, binary }: Table, row: Record<string, Param>, number: number): Param[] {
+  if (Object.keys(row).length !== columns.length || columns.some((column) => !Object.hasOwn(row, column))) {
+    throw badLine(number, `A row of ${name} must have the fields ${columns.join(", ")}.`);
+  }
+  return columns.map((column) => {
+    const value = row[column] ?? null;
+    return typeof value === "string" && binary.includes(column) ? Buffer.from(value, "base64") : value;
+  });
+}

@@ -1,0 +1,36 @@
+import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, open, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
+
+/**
+ * Makes a file that appears whole or not at all, and that only its owner can read. `fill` gets an empty draft.
+ * It never replaces a file, which might be the only good backup or the store itself.
+ */
+export async function writeNewFile<T>(path: string, fill: (draft: string) => Promise<T>): Promise<T> {
+  const target = resolve(path);
+  if (existsSync(target)) {
+    throw new HandraiseError("invalid_input", `${target} already exists. Name a new file, or remove that one.`);
+  }
+  const draft = `${target}.${randomBytes(4).toString("hex")}.partial`;
+  try {
+    await mkdir(dirname(target), { recursive: true });
+    await writeFile(draft, "", { flag: "wx", mode: 0o600 });
+    const result = await fill(draft);
+    await flush(draft);
+    await rename(draft, target);
+    if (process.platform !== "win32") await flush(dirname(target));
+    return result;
+  } catch (error) {
+    await rm(draft, { force: true }).catch(() => {});
+    if (isHandraiseError(error)) throw error;
+    const message = `${target} could not be written (${messageOf(error)}). Check its folder and the free space.`;
+    throw new HandraiseError("invalid_input", message, { cause: error });
+  }
+}
+
+async function flush(path: string): Promise<void> {
+  const handle = await open(path, process.platform === "win32" ? "r+" : "r");
+  await handle.sync().finally(() => handle.close());
+}

@@ -1,0 +1,111 @@
+import { statfsSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { formatDuration } from "../base/duration.js";
+import { formatBytes } from "../base/limits.js";
+import { storedJobs } from "../store/catalog.js";
+import type { Job, Reader, Store } from "../store/contract.js";
+import { STORE_FORMAT } from "../store/migrations/index.js";
+import { MEMORY } from "../store/sqlite/connection.js";
+
+/** `fail`: something does not work, or a guarantee does not hold. `warn`: worth a look. */
+export type Verdict = [status: "ok" | "warn" | "fail", message: string];
+
+const LOW_SPACE_BYTES = 200 * 1024 * 1024;
+/** What statfs calls NFS, SMB, CIFS, SMB2, 9P and Ceph on Linux. */
+const NETWORK_FILE_SYSTEMS = new Set([0x6969, 0x517b, 0xff534d42, 0xfe534d42, 0x01021997, 0x00c36400]);
+const NOTABLE_SKEW_MS = 5000;
+const LATE_AFTER_MS = 60_000;
+
+export async function checkWritable(store: Store): Promise<Verdict[]> {
+  await store.transaction((tx) => tx.run("UPDATE runs SET fence = fence WHERE id = ''"));
+  return [["ok", `${store.location} can be read and written, and has format ${STORE_FORMAT}.`]];
+}
+
+export function checkDurability(store: Store): Promise<Verdict[]> {
+  return store.dialect.name === "sqlite" ? checkFile(store) : checkServer(store);
+}
+
+async function checkFile(store: Store): Promise<Verdict[]> {
+  if (store.location === MEMORY) return [["warn", "The store is in memory, and is lost when the process ends."]];
+  const { quick_check: found } = (await store.get<{ quick_check: string }>("PRAGMA quick_check(1)")) ?? {};
+  const { type, bavail, bsize } = statfsSync(dirname(store.location));
+  const sizes = `It holds ${formatBytes(statSync(store.location).size)}, and its disk has ${formatBytes(bavail * bsize)} free.`;
+  const verdicts: Verdict[] = [
+    found === "ok"
+      ? ["ok", `The file is sound. ${sizes}`]
+      : ["fail", `The file is damaged (${found}). Restore a backup.`],
+  ];
+  if (bavail * bsize < LOW_SPACE_BYTES) verdicts.push(["warn", "The disk is nearly full. Free some space."]);
+  if (process.platform === "linux" && NETWORK_FILE_SYSTEMS.has(type)) {
+    verdicts.push([
+      "fail",
+      "The file is on a network drive, where SQLite's locks fail. Use a local disk or PostgreSQL.",
+    ]);
+  }
+  return verdicts;
+}
+
+async function checkServer(store: Store): Promise<Verdict[]> {
+  const rows = await store.all<{ name: string; setting: string }>(
+    "SELECT name, setting FROM pg_settings WHERE name IN ('fsync', 'server_version')",
+  );
+  const { fsync, server_version: version } = Object.fromEntries(rows.map(({ name, setting }) => [name, setting]));
+  const verdicts: Verdict[] = [
+    fsync === "on"
+      ? ["ok", `PostgreSQL ${version} writes each commit to disk.`]
+      : ["fail", `PostgreSQL ${version} has fsync off, so a power cut can lose acknowledged answers. Turn it on.`],
+  ];
+  const skew = Date.now() - store.clock.now();
+  if (Math.abs(skew) > NOTABLE_SKEW_MS) {
+    const side = skew > 0 ? "ahead of" : "behind";
+    verdicts.push([
+      "warn",
+      `This host's clock is ${formatDuration(skew)} ${side} the store's. Deadlines go by the store's.`,
+    ]);
+  }
+  return verdicts;
+}
+
+export function checkWork(store: Store): Promise<Verdict[]> {
+  return store.snapshot(async (snapshot) => {
+    const jobs = await storedJobs(snapshot);
+    const verdicts = [...checkJobs(jobs, store.clock.now()), ...(await checkRuns(snapshot, jobs))];
+    return verdicts.length > 0 ? verdicts : [["ok", `Nothing is late or has failed. Jobs and timers: ${jobs.length}.`]];
+  });
+}
+
+function checkJobs(jobs: readonly Job[], now: number): Verdict[] {
+  const late = jobs.filter(({ runAt }) => runAt < now - LATE_AFTER_MS);
+  const verdicts = [...new Set(late.map(({ task }) => task))].map((task): Verdict => {
+    const own = late.filter((job) => job.task === task);
+    const need = task.startsWith("run:") ? ` that has the flow "${task.slice("run:".length)}"` : "";
+    const longest = formatDuration(now - (own[0]?.runAt ?? now));
+    return ["warn", `Late "${task}" jobs: ${own.length}, by up to ${longest}. Start a worker or server${need}.`];
+  });
+  const failing = jobs.filter(({ failures }) => failures > 0).map(({ key }) => key);
+  if (failing.length > 0)
+    verdicts.push(["warn", `Jobs that failed and will be retried: ${some(failing)}. See the workers' logs.`]);
+  return verdicts;
+}
+
+async function checkRuns(snapshot: Reader, jobs: readonly Job[]): Promise<Verdict[]> {
+  const idsWhere = async (rest: string): Promise<string[]> =>
+    (await snapshot.all<{ id: string }>(`SELECT id FROM ${rest} ORDER BY num DESC`)).map(({ id }) => id);
+  const keys = new Set(jobs.map(({ key }) => key));
+  const needJobs = await idsWhere("runs WHERE (status = 'running' OR (status = 'waiting' AND wakes_at IS NOT NULL))");
+  const stranded = needJobs.filter((id) => !keys.has(`run:${id}`));
+  const failed = await idsWhere("runs WHERE status = 'failed' AND parent_id IS NULL");
+  const undelivered = await idsWhere("deliveries WHERE status = 'failed'");
+  const verdicts: Verdict[] = [];
+  if (stranded.length > 0)
+    verdicts.push(["fail", `Runs that no job will continue: ${some(stranded)}. Use handraise resume.`]);
+  if (failed.length > 0)
+    verdicts.push(["warn", `Failed runs: ${some(failed)}. Use handraise retry or handraise cancel.`]);
+  if (undelivered.length > 0)
+    verdicts.push(["warn", `Failed deliveries: ${undelivered.length}. See handraise deliveries.`]);
+  return verdicts;
+}
+
+function some(names: readonly string[]): string {
+  return names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
+}

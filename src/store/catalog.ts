@@ -1,0 +1,128 @@
+import type { Job, Param, Reader, Transaction } from "./contract.js";
+
+/** What export, import and prune need to know of a store, read from the database so that no table can be forgotten. */
+export interface Table {
+  name: string;
+  columns: string[];
+  /** The columns that hold bytes. */
+  binary: string[];
+  key: string[];
+  /** The column that counts up, if there is one. */
+  serial?: string;
+}
+
+export type Row = Record<string, Param>;
+
+interface ColumnRow {
+  tab: string;
+  name: string;
+  is_binary: number;
+  is_serial: number;
+  /** Its place in the primary key, from 1. */
+  key_place: number | null;
+}
+
+/** Each database's own bookkeeping is left out. Jobs have `storedJobs`. */
+const COLUMNS = {
+  sqlite: `SELECT t.name AS tab, c.name, c.type = 'BLOB' AS is_binary, c.pk AS key_place,
+      c.pk > 0 AND t.sql LIKE '%AUTOINCREMENT%' AS is_serial
+    FROM sqlite_schema t, pragma_table_info(t.name) c
+    WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%' AND t.name <> 'jobs' ORDER BY t.name, c.cid`,
+  postgres: `SELECT t.relname AS tab, c.attname AS name, (c.atttypid = 'bytea'::regtype)::int AS is_binary,
+      array_position(k.conkey, c.attnum) AS key_place, (c.attidentity <> '')::int AS is_serial
+    FROM pg_class t JOIN pg_attribute c ON c.attrelid = t.oid AND c.attnum > 0 AND NOT c.attisdropped
+      LEFT JOIN pg_constraint k ON k.conrelid = t.oid AND k.contype = 'p'
+    WHERE t.relnamespace = current_schema()::regnamespace AND t.relkind = 'r'
+      AND t.relname NOT IN ('commits', 'store_format') ORDER BY t.relname, c.attnum`,
+};
+const ROWS_PER_PAGE = 100;
+const BINARY_ROWS_PER_PAGE = 8;
+
+export async function listTables(reader: Reader): Promise<Table[]> {
+  const all = await reader.all<ColumnRow>(COLUMNS[reader.dialect.name]);
+  return [...new Set(all.map(({ tab }) => tab))].map((name) => {
+    const columns = all.filter(({ tab }) => tab === name);
+    const key = columns.filter(({ key_place }) => key_place).sort((a, b) => Number(a.key_place) - Number(b.key_place));
+    return {
+      name,
+      columns: namesOf(columns),
+      binary: namesOf(columns.filter(({ is_binary }) => is_binary)),
+      key: namesOf(key),
+      serial: columns.find(({ is_serial }) => is_serial)?.name,
+    };
+  });
+}
+
+function namesOf(columns: readonly ColumnRow[]): string[] {
+  return columns.map(({ name }) => name);
+}
+
+export function quoted(names: readonly string[]): string {
+  return names.map((name) => `"${name}"`).join(", ");
+}
+
+/** Every row, a page at a time. The reader is a snapshot. */
+export async function* pagesOf(snapshot: Reader, { name, columns, binary, key }: Table): AsyncGenerator<Row[]> {
+  const size = binary.length > 0 ? BINARY_ROWS_PER_PAGE : ROWS_PER_PAGE;
+  if (snapshot.dialect.name === "postgres") {
+    const order = key.length > 0 ? `ORDER BY ${quoted(key)}` : "";
+    await snapshot.all(`DECLARE "all_${name}" CURSOR FOR SELECT ${quoted(columns)} FROM "${name}" ${order}`);
+    for (;;) {
+      const page = await snapshot.all<Row>(`FETCH ${size} FROM "all_${name}"`);
+      if (page.length === 0) return;
+      yield page;
+    }
+  }
+  const order = key.length > 0 ? key : ["rowid"];
+  const select = `SELECT ${quoted(columns)} ${key.length > 0 ? "" : ", rowid"} FROM "${name}"`;
+  const after = `WHERE (${order.map((column) => `\`${column}\``)}) > (${order.map(() => "?")})`;
+  for (let last: Param[] = []; ; ) {
+    const sql = `${select} ${last.length > 0 ? after : ""} ORDER BY ${order.map((column) => `\`${column}\``)} LIMIT ${size}`;
+    const page = await snapshot.all<Row>(sql, last);
+    if (page.length === 0) return;
+    last = order.map((column) => page.at(-1)?.[column] ?? null);
+    yield page.map(({ rowid: _position, ...row }) => row);
+  }
+}
+
+/** The highest number that a table's serial column has handed out, even if that row has been deleted since. */
+export async function lastSerial(reader: Reader, { name, serial = "" }: Table): Promise<number> {
+  const row =
+    reader.dialect.name === "sqlite"
+      ? await reader.get<{ last: number }>("SELECT seq AS last FROM sqlite_sequence WHERE name = ?", [name])
+      : await reader.get<{ last: number | null }>(
+          "SELECT pg_sequence_last_value(pg_get_serial_sequence(?, ?)) AS last",
+          [name, serial],
+        );
+  return row?.last ?? 0;
+}
+
+/** Makes the serial column go on above `last` and above every row. */
+export async function continueSerial(tx: Transaction, table: Table, last: number): Promise<void> {
+  const { name, serial = "" } = table;
+  const top = await tx.get<{ top: number | null }>(`SELECT max("${serial}") AS top FROM "${name}"`);
+  const highest = Math.max(last, top?.top ?? 0);
+  if (highest === 0) return;
+  if (tx.dialect.name === "postgres") {
+    await tx.get("SELECT setval(pg_get_serial_sequence(?, ?), ?)", [name, serial, highest]);
+    return;
+  }
+  tx.write("DELETE FROM sqlite_sequence WHERE name = ?", [name]);
+  tx.write("INSERT INTO sqlite_sequence (name, seq) VALUES (?, CAST(? AS INTEGER))", [name, highest]);
+}
+
+/** Every job that is waiting or in hand, soonest first. */
+export async function storedJobs(reader: Reader): Promise<Job[]> {
+  let jobs: Job[];
+  if (reader.dialect.name === "sqlite") {
+    const rows = await reader.all<Omit<Job, "payload"> & { payload: string }>(
+      "SELECT task, key, payload, run_at AS runAt, failures FROM jobs",
+    );
+    jobs = rows.map((row) => ({ ...row, payload: JSON.parse(row.payload) }));
+  } else {
+    const schema = await reader.get<{ name: string }>("SELECT current_schema() || '_jobs' AS name");
+    const sql = `SELECT payload FROM "${schema?.name}"._private_jobs WHERE key IS NOT NULL`;
+    jobs = (await reader.all<{ payload: string }>(sql)).map(({ payload }) => JSON.parse(payload));
+  }
+  return jobs.sort((a, b) => a.runAt - b.runAt || (a.key < b.key ? -1 : 1));
+}
