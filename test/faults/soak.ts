@@ -1,0 +1,101 @@
+// npm run soak -- [--only sqlite|postgres] [--runs 10000] [--kills 1000] [--seed 1]
+import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import { build } from "esbuild";
+import { startPostgres } from "../support/postgres-server.js";
+import { runCampaign } from "./campaign.js";
+import { begunOnWaking, type Evidence, findViolations, takeoverTimes } from "./checker.js";
+import { WORKER } from "./fleet.js";
+
+const DATABASES = ["sqlite", "postgres"];
+const { values } = parseArgs({
+  options: {
+    only: { type: "string" },
+    runs: { type: "string", default: "10000" },
+    kills: { type: "string", default: "1000" },
+    seed: { type: "string", default: "1" },
+  },
+});
+const [runs, kills, seed] = [values.runs, values.kills, values.seed].map(Number);
+if (
+  ![runs, kills, seed].every((value) => Number.isInteger(value) && value > 0) ||
+  !DATABASES.includes(values.only ?? "sqlite")
+) {
+  console.error("--runs, --kills and --seed take whole numbers, and --only takes sqlite or postgres.");
+  process.exit(2);
+}
+
+function figures({ runs, told, ledger, questions, audit }: Evidence) {
+  const count = <Item>(items: readonly Item[], test: (item: Item) => unknown) => items.filter(test).length;
+  const effects = ledger.filter(({ type }) => type === "effect");
+  const takeovers = takeoverTimes(ledger);
+  return {
+    runs: runs.length,
+    kills: count(ledger, ({ signal }) => signal === "SIGKILL"),
+    killsAtNamedPoints: count(ledger, ({ signal, point }) => signal === "SIGKILL" && point !== "random"),
+    freezes: count(ledger, ({ signal }) => signal === "SIGSTOP"),
+    answersAcknowledged: count(told, ({ what }) => what === "decided"),
+    answersRefusedAsLate: count(told, ({ what }) => what === "refused"),
+    decidedByDeadline: count(questions, ({ decision }) => decision?.source === "default"),
+    cancelled: count(runs, ({ status }) => status === "cancelled"),
+    takeovers: count(audit, ({ type }) => type === "run.recovered"),
+    stepExecutions: effects.length,
+    repeatedExecutions: effects.length - new Set(effects.map(({ run, step }) => `${run} ${step}`)).size,
+    begunOnWaking: begunOnWaking(ledger).size,
+    takeoverMs: { median: takeovers[takeovers.length >> 1], longest: takeovers.at(-1) },
+  };
+}
+
+/** Most of a soak goes into starting workers, and a bundle starts in a third of the time. */
+async function bundleWorker(folder: string) {
+  await build({
+    entryPoints: [WORKER],
+    outdir: folder,
+    outExtension: { ".js": ".mjs" },
+    bundle: true,
+    splitting: true,
+    platform: "node",
+    format: "esm",
+    external: ["pg-native", "@huggingface/transformers", "tsx", "typescript"],
+    banner: {
+      js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+    },
+    logLevel: "error",
+  });
+  symlinkSync(fileURLToPath(new URL("../../node_modules", import.meta.url)), join(folder, "node_modules"));
+  return join(folder, "worker.mjs");
+}
+
+for (const database of DATABASES.filter((name) => name === (values.only ?? name))) {
+  const folder = mkdtempSync(join(tmpdir(), "handraise-soak-"));
+  const server = database === "postgres" ? await startPostgres({ fsync: true }) : undefined;
+  const restarts = server && {
+    count: Math.ceil(kills / 100),
+    restart: () => server.stop("immediate").then(server.start),
+  };
+  const began = performance.now();
+  const evidence = await runCampaign({
+    store: server?.url ?? join(folder, "store.db"),
+    folder,
+    program: await bundleWorker(join(folder, "worker")),
+    seed,
+    runs,
+    kills,
+    freezes: Math.ceil(kills / 33),
+    restarts,
+    onProgress: (done, started) => done % 50 === 0 && console.error(`${database}: ${done} kills, ${started} runs`),
+  }).finally(() => server?.remove());
+  const violations = findViolations(evidence);
+  const seconds = Math.round((performance.now() - began) / 1000);
+  const summary = { database, seed, seconds, ...figures(evidence), restarts: restarts?.count ?? 0 };
+  console.log(JSON.stringify({ ...summary, violations: violations.length }, null, 2));
+  for (const { kind, detail } of violations.slice(0, 50)) console.log(`${kind}: ${detail}`);
+  if (violations.length === 0) rmSync(folder, { recursive: true });
+  else {
+    console.log(`The ledger is kept in ${folder}.`);
+    process.exitCode = 1;
+  }
+}
