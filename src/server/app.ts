@@ -2,6 +2,8 @@ import { Hono } from "hono";
 import { cors } from "hono/cors";
 import { HandraiseError } from "../base/errors.js";
 import type { Caller } from "./access/caller.js";
+import { chatDevRoutes } from "./chatdev/routes.js";
+import type { Sockets } from "./chatdev/sockets.js";
 import type { ServerContext } from "./http/context.js";
 import { dispatch, explain } from "./http/dispatch.js";
 import { InboxFiles } from "./http/inbox-files.js";
@@ -45,15 +47,15 @@ const SAFE_HEADERS = Object.entries({
 });
 
 /** A host may pass a request on with the base path, or already without it. */
-export function pathWithin(basePath: string, url: string): string {
+function pathWithin(basePath: string, url: string): string {
   const { pathname } = new URL(url);
   return `${pathname}/`.startsWith(`${basePath}/`) ? pathname.slice(basePath.length) || "/" : pathname;
 }
 
-export function createApp(context: ServerContext, settings: Settings): Hono<Env> {
+export function createApp(context: ServerContext, settings: Settings, sockets: Sockets): Hono<Env> {
   const { basePath, log, parts } = context;
   const metrics = new Metrics(parts.foundation);
-  const routes = withServiceRoutes(ROUTES, metrics, settings.openMetrics);
+  const routes = withServiceRoutes([...ROUTES, ...chatDevRoutes(sockets)], metrics, settings.openMetrics);
   const inbox = settings.inbox === false ? undefined : new InboxFiles(settings.inbox, basePath);
   const app = new Hono<Env>({ getPath: ({ url }) => pathWithin(basePath, url) });
 

@@ -1,6 +1,7 @@
 import { once, setMaxListeners } from "node:events";
 import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
 import { endsWithin } from "../base/clock.js";
 import { HandraiseError, messageOf } from "../base/errors.js";
@@ -10,11 +11,13 @@ import type { Hub } from "../hub/types.js";
 import { type Credential, type CredentialRequest, Credentials } from "./access/credentials.js";
 import { Gatekeeper } from "./access/gatekeeper.js";
 import { createApp } from "./app.js";
+import { Sockets } from "./chatdev/sockets.js";
 import { Feed } from "./events/feed.js";
 import type { ServerContext } from "./http/context.js";
+import { WebSocketsOnly } from "./http/websockets-only.js";
 import { resolveOptions, type ServerOptions, type Settings } from "./options.js";
 
-export const DEFAULT_PORT = 8000;
+const DEFAULT_PORT = 8000;
 const FINISH_REQUESTS_MS = 10_000;
 
 export interface Server {
@@ -22,6 +25,8 @@ export interface Server {
   fetch(request: Request): Promise<Response>;
   /** For `node:http`, Express and the like. Mount it before any body parser. */
   handle(request: IncomingMessage, response: ServerResponse): void;
+  /** For your server's `upgrade` event. It takes the WebSocket at `/ws`, and gives false for any other. */
+  upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): boolean;
   /** Listens by itself, by default on 127.0.0.1:8000, and gives its address. Port 0 picks a free one. */
   listen(options?: { port?: number; host?: string }): Promise<string>;
   readonly tokens: {
@@ -49,17 +54,26 @@ export function createServer(hub: Hub, options: ServerOptions = {}): Server {
   setMaxListeners(0, closing.signal);
   const context = contextOf(hub, settings, closing.signal);
   const { credentials } = context;
-  const app = createApp(context, settings);
+  const sockets = new Sockets(context);
+  const app = createApp(context, settings, sockets);
   const handle = getRequestListener(
     (request, { incoming }) => app.fetch(request, { address: incoming.socket.remoteAddress ?? "unknown" }),
     { overrideGlobalObjects: false },
   );
-  const http = createHttpServer({ keepAliveTimeout: 65_000 }, handle);
+  const upgrade: Server["upgrade"] = (request, socket, head) => {
+    const path = request.url?.split("?")[0];
+    const isOurs = path === `${settings.basePath}/ws`;
+    if (isOurs) void sockets.accept(request, socket, head);
+    return isOurs;
+  };
+  const http = createHttpServer({ keepAliveTimeout: 65_000, IncomingMessage: WebSocketsOnly }, handle);
+  http.on("upgrade", (request, socket, head) => upgrade(request, socket, head) || socket.destroy());
   let address = settings.publicUrl;
 
   return {
     fetch: async (request) => app.fetch(request, { address: "unknown" }),
     handle: (request, response) => void handle(request, response),
+    upgrade,
     async listen({ port = DEFAULT_PORT, host = "127.0.0.1" } = {}) {
       try {
         await once(http.listen({ port, host, backlog: 4096 }), "listening");

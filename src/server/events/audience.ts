@@ -5,6 +5,7 @@ import { isForAdmins } from "../access/sight.js";
 
 /** Who, besides the admins, may hear of an event. */
 interface Audience {
+  rootId: string | null;
   owner: string | null;
   everyReviewer: boolean;
   reviewers: Set<string>;
@@ -13,6 +14,8 @@ interface Audience {
 /** An event that is ready to go to any number of listeners. */
 export interface Notice {
   event: AuditEvent;
+  /** The outermost run that it concerns. */
+  rootId: string | null;
   /** As a server-sent event. */
   frame: Uint8Array;
   reaches(listener: Identity): boolean;
@@ -20,6 +23,7 @@ export interface Notice {
 
 interface AudienceRow {
   id: string;
+  root_id: string | null;
   owner: string | null;
   restricted: number | null;
   person: string | null;
@@ -27,8 +31,8 @@ interface AudienceRow {
 
 const PASSED_ON = ["question.handed_over", "question.declined"];
 const ASSIGNEES = "LEFT JOIN assignments ON assignments.question_id = questions.id";
-const OF_QUESTIONS = `SELECT questions.id, owner, restricted, person FROM questions ${ASSIGNEES}`;
-const OF_RUNS = `SELECT DISTINCT runs.id, runs.owner, restricted, person
+const OF_QUESTIONS = `SELECT questions.id, root_id, owner, restricted, person FROM questions ${ASSIGNEES}`;
+const OF_RUNS = `SELECT DISTINCT runs.id, runs.root_id, runs.owner, restricted, person
   FROM runs LEFT JOIN questions ON questions.root_id = runs.root_id ${ASSIGNEES}`;
 
 /** Finds the audience of a whole page of events in two queries. */
@@ -41,12 +45,13 @@ export async function toNotices(reader: Reader, events: readonly AuditEvent[]): 
     const { type, questionId, runId, actor } = event;
     const audience = questionId === null ? ofRuns.get(runId ?? "") : ofQuestions.get(questionId);
     const isShared = audience !== undefined && !isForAdmins(type);
-    // A run's error or reason may repeat what only some of its audience may see.
-    const shown = type.startsWith("run.") ? { ...event, data: {} } : event;
+    // What a run says of itself may repeat what only some of its audience may see.
+    const shown = questionId === null && runId !== null ? { ...event, data: {} } : event;
     // Whoever passed a question on has lost it, and their other tabs have yet to hear of that.
     const leaver = PASSED_ON.includes(type) ? actor : null;
     return {
       event,
+      rootId: audience?.rootId ?? null,
       frame: Buffer.from(`id: ${event.seq}\ndata: ${JSON.stringify(shown)}\n\n`),
       reaches({ id, role }: Identity): boolean {
         if (role === "admin") return true;
@@ -63,7 +68,12 @@ async function audiences(reader: Reader, sql: string, column: string, ids: strin
   if (ids.length === 0) return found;
   const query = `${sql} WHERE ${reader.dialect.inList(column, "text")}`;
   for (const row of await reader.all<AudienceRow>(query, [JSON.stringify([...new Set(ids)])])) {
-    const audience = found.get(row.id) ?? { owner: row.owner, everyReviewer: false, reviewers: new Set<string>() };
+    const audience = found.get(row.id) ?? {
+      rootId: row.root_id,
+      owner: row.owner,
+      everyReviewer: false,
+      reviewers: new Set<string>(),
+    };
     if (row.restricted === 0) audience.everyReviewer = true;
     if (row.person !== null) audience.reviewers.add(row.person);
     found.set(row.id, audience);

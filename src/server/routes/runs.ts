@@ -5,6 +5,7 @@ import type { Program } from "../../runs/program.js";
 import type { RunRow } from "../../runs/run-table.js";
 import type { Run } from "../../runs/types.js";
 import { pageSize, readCursor, toPage } from "../../store/paging.js";
+import { takesOnlyTask } from "../chatdev/workflows.js";
 import type { ServerContext } from "../http/context.js";
 import { longPoll } from "../http/long-poll.js";
 import { ASKERS, type Call, EVERYONE, type Route, route } from "../http/route.js";
@@ -70,8 +71,12 @@ export const runRoutes: Route[] = [
     async handle(call) {
       const { parts, sight, caller, body, query } = call;
       const from = body.from === undefined ? undefined : await sight.idIn("runs", body.from);
+      const program = served(call, body.flow);
+      if (body.inputs?.files !== undefined && (await takesOnlyTask(program))) {
+        throw new HandraiseError("invalid_input", "A workflow's files go through /api/uploads. Leave files out.");
+      }
       const options = { key: body.key, from, wait: false };
-      const { id } = await parts.runs.start(served(call, body.flow), body.inputs, options, caller.id);
+      const { id } = await parts.runs.start(program, body.inputs, options, caller.id);
       return atRest(call, { id, root_id: id, owner: caller.id }, query.wait ?? USUAL_WAIT_SECONDS);
     },
   }),

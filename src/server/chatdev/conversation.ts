@@ -1,0 +1,208 @@
+import type { WebSocket } from "ws";
+import { z } from "zod";
+import { endsWithin } from "../../base/clock.js";
+import { deferred } from "../../base/deferred.js";
+import { HandraiseError, isHandraiseError } from "../../base/errors.js";
+import { toPlainJson } from "../../base/values.js";
+import type { Question } from "../../questions/types.js";
+import type { Run } from "../../runs/types.js";
+import type { Knock } from "../access/gatekeeper.js";
+import type { Sight } from "../access/sight.js";
+import { parseJson } from "../http/body.js";
+import type { ServerContext } from "../http/context.js";
+import { explain } from "../http/dispatch.js";
+import { completedData, nodeEndData, nodeEnds, promptData, statusData } from "./frames.js";
+import type { Session, Sessions } from "./sessions.js";
+
+const PONG_WAIT_MS = 1000;
+const MOST_QUEUED = 100;
+export const POLICY_VIOLATION = 1008;
+
+const frame = z.looseObject({ type: z.string(), data: z.unknown().optional() });
+const humanInput = z.looseObject({
+  input: z.string().nullish(),
+  attachments: z.array(z.string()).nullish(),
+  question_id: z.string().nullish(),
+});
+
+export interface Party {
+  context: ServerContext;
+  sessions: Sessions;
+  sight: Sight;
+  knock: Knock;
+}
+
+/** One socket. It holds nothing that a run needs: it compares the store with what it has sent, and sends the rest. */
+export class Conversation {
+  /** The only question that a reply with no `question_id` can answer. */
+  private prompt: string | undefined;
+  private loggedUpTo = -1;
+  /** The end of the run that was last reported. A failed run can be retried, and so end again. */
+  private reported: string | undefined;
+  private queue: Promise<void> = Promise.resolve();
+  private queued = 0;
+  private isSyncQueued = false;
+  private pings = 0;
+
+  constructor(
+    private readonly socket: WebSocket,
+    private readonly party: Party,
+    public session: Session,
+  ) {}
+
+  send(type: string, data: Record<string, unknown>): void {
+    this.socket.send(JSON.stringify(toPlainJson({ type, data })));
+  }
+
+  /** A reply belongs to the prompt that was out when it arrived, however long it then waits its turn. */
+  receive(bytes: Buffer): void {
+    const { prompt } = this;
+    if (this.queued >= MOST_QUEUED) this.socket.close(POLICY_VIOLATION, "Too many frames at once.");
+    else this.inTurn(() => this.obey(bytes, prompt));
+  }
+
+  sync(): void {
+    if (this.isSyncQueued) return;
+    this.isSyncQueued = true;
+    this.inTurn(() => {
+      this.isSyncQueued = false;
+      return this.catchUp();
+    });
+  }
+
+  recheck(): void {
+    this.inTurn(() => this.checkCredential());
+  }
+
+  private inTurn(work: () => Promise<void>): void {
+    const { context } = this.party;
+    this.queued++;
+    this.queue = this.queue
+      .then(work)
+      .catch(async (error: unknown) => {
+        if (context.closing.aborted) return;
+        const { detail, code } = await explain(context, error);
+        this.send("error", { message: detail, code });
+        if (code === "unauthenticated") this.socket.close(POLICY_VIOLATION);
+      })
+      .finally(() => this.queued--);
+  }
+
+  private async checkCredential(): Promise<void> {
+    const { context, knock, sight } = this.party;
+    if (await context.gatekeeper.stillAdmits(knock, sight.caller)) return;
+    throw new HandraiseError("unauthenticated", "The credential has expired or was revoked.");
+  }
+
+  private async obey(bytes: Buffer, prompt: string | undefined): Promise<void> {
+    const { context, sight, sessions } = this.party;
+    const { limits, clock } = context.parts.foundation;
+    context.gatekeeper.count(sight.caller);
+    const { type, data } = frame.safeParse(parseJson(bytes, limits)).data ?? {};
+    if (type === "ping") return this.send("pong", { timestamp: clock.now() / 1000 });
+    if (type === "human_input") return this.answer(data, prompt);
+    if (type !== "get_status") throw invalid("Unknown message type. Send human_input, ping or get_status.");
+    const session = await sessions.load(this.session.id, sight.caller);
+    this.send("status", statusData(session, await this.runOf(session)));
+  }
+
+  private async answer(data: unknown, prompt: string | undefined): Promise<void> {
+    const { context, sight, sessions } = this.party;
+    const { caller } = sight;
+    await this.checkCredential();
+    if (caller.role === "agent") throw new HandraiseError("forbidden", "An agent's token cannot answer a question.");
+    const given = humanInput.safeParse(data ?? {}).data;
+    if (!given) throw invalid("human_input takes input, as text, and attachments, as a list of ids.");
+    const files = await sessions.uploads(this.session, given.attachments ?? []);
+    const text = given.input ?? "";
+    if (text.trim() === "" && files.length === 0) throw invalid("Empty input. Send some text, or an attachment.");
+    const id = given.question_id ?? prompt;
+    if (id === undefined) throw new HandraiseError("wrong_status", "The session is not waiting for input.");
+    const question = await sight.question(id);
+    if (question.rootId === null || question.rootId !== this.session.run_id) {
+      throw invalid("That question is not of this session's run.");
+    }
+    const { status, question: latest } = await context.hub.answer(question.id, {
+      by: caller.id,
+      channel: "chatdev",
+      text,
+      attachments: files.map(({ name, mediaType, data }) => ({ name, mediaType, data })),
+      metadata: { attachment_count: files.length, input_size: text.length },
+    });
+    if (this.prompt === question.id) this.prompt = undefined;
+    this.sync();
+    if (status !== "unclear")
+      return this.send("input_received", { message: "Input received", question_id: question.id });
+    throw new HandraiseError("invalid_answer", `That reply was unclear. Send one of: ${latest.outcomes.join(", ")}.`);
+  }
+
+  private async catchUp(): Promise<void> {
+    const { context, sight, sessions } = this.party;
+    const { parts } = context;
+    if (this.socket.readyState !== this.socket.OPEN) return;
+    const session = await sessions.load(this.session.id, sight.caller);
+    const isNew = session.run_id !== this.session.run_id;
+    this.session = session;
+    const run = await this.runOf(session);
+    if (!run) return;
+    const row = await sight.run(run.id);
+    if (isNew) {
+      [this.prompt, this.loggedUpTo, this.reported] = [undefined, -1, undefined];
+      const { task } = await sight.masked(await parts.runs.state(run.id), row);
+      this.send("workflow_started", { yaml_file: session.yaml_file, task_prompt: task, run_id: run.id });
+    }
+    if (this.prompt !== undefined && !run.questions.some(({ id }) => id === this.prompt)) {
+      this.send("input_received", { message: "The prompt was settled elsewhere", question_id: this.prompt });
+      this.prompt = undefined;
+    }
+    for (const end of await nodeEnds(parts.foundation.store, run.id, this.loggedUpTo)) {
+      this.loggedUpTo = end.seq;
+      this.send("log", await sight.masked(nodeEndData(end), row));
+    }
+    const next = run.questions.find((question) => this.isForCaller(question));
+    if (next && this.prompt === undefined) await this.ask(next);
+    const end = `${run.status} ${run.updatedAt}`;
+    if (this.reported === end) return;
+    if (run.status === "failed") this.send("error", { message: run.error?.message, code: run.error?.code });
+    if (run.status === "cancelled") this.send("workflow_cancelled", { message: "The run was cancelled" });
+    if (run.status === "completed") {
+      const ends = await sight.masked(await nodeEnds(parts.foundation.store, run.id, -1), row);
+      this.send("workflow_completed", await completedData(parts, run, ends));
+    }
+    this.reported = end;
+  }
+
+  /** All that the client sent before the ping arrives before the pong, so none of it can answer this prompt. */
+  private async ask(question: Question): Promise<void> {
+    const mark = `prompt ${++this.pings}`;
+    const ponged = deferred();
+    const hear = (data: Buffer): void => void (data.toString() === mark && ponged.resolve());
+    this.socket.on("pong", hear).ping(mark);
+    await endsWithin(ponged.promise, PONG_WAIT_MS);
+    this.socket.off("pong", hear);
+    // Frames that came in one packet with the pong are handled first.
+    await new Promise(setImmediate);
+    this.prompt = question.id;
+    this.send("human_input_required", promptData(question));
+  }
+
+  /** An agent is shown prompts, though it cannot answer them. */
+  private isForCaller({ to, assignees, answers }: Question): boolean {
+    const { id, role } = this.party.sight.caller;
+    const hasVoted = answers.some(({ by, counted }) => counted && by === id);
+    return role === "agent" || ((to === null || assignees.includes(id)) && !hasVoted);
+  }
+
+  private async runOf({ run_id }: Session): Promise<Run | undefined> {
+    const { context, sight } = this.party;
+    if (run_id === null) return undefined;
+    const row = await sight.run(run_id).catch((error: unknown) => {
+      if (!isHandraiseError(error, "not_found")) throw error;
+    });
+    return row ? sight.showRun(await context.hub.runs.get(run_id), row) : undefined;
+  }
+}
+
+function invalid(message: string): HandraiseError {
+  return new HandraiseError("invalid_input", message);
+}

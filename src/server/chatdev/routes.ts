@@ -1,0 +1,116 @@
+import { z } from "zod";
+import { HandraiseError } from "../../base/errors.js";
+import { didYouMean } from "../../base/suggest.js";
+import { readBytes } from "../http/body.js";
+import { toProblem } from "../http/problems.js";
+import { ASKERS, type Call, type Route, route } from "../http/route.js";
+import type { Session, Sessions } from "./sessions.js";
+import type { Sockets } from "./sockets.js";
+import { workflowsOf } from "./workflows.js";
+
+const execution = z.strictObject({
+  yaml_file: z.string(),
+  task_prompt: z.string(),
+  session_id: z.string(),
+  attachments: z.array(z.string()).optional().describe("Ids of uploads."),
+  log_level: z.string().optional().describe("Ignored."),
+});
+
+async function execute(
+  call: Call<unknown, z.infer<typeof execution>>,
+  sessions: Sessions,
+  session: Session,
+): Promise<void> {
+  const { yaml_file: file, task_prompt: task, attachments = [] } = call.body;
+  const workflows = await workflowsOf(call.flows);
+  const program = workflows.get(file) ?? workflows.get(`${file}.yaml`);
+  if (!program) {
+    const hint = didYouMean(file, workflows.keys()) || " GET /api/workflows lists those that it does.";
+    throw new HandraiseError(
+      "invalid_input",
+      `This server has no workflow ${JSON.stringify(file.slice(0, 80))}.${hint}`,
+    );
+  }
+  const files = (await sessions.uploads(session, attachments)).map(({ id, name, mediaType }) => ({
+    id,
+    name,
+    mediaType,
+  }));
+  if (task.trim() === "" && files.length === 0)
+    throw new HandraiseError("invalid_input", "Task prompt cannot be empty.");
+  // The key makes a repeated or racing request start one run.
+  const options = { key: `chatdev ${session.id} after ${session.run_id}`, wait: false };
+  const run = await call.parts.runs.start(
+    program,
+    files.length > 0 ? { task, files } : { task },
+    options,
+    session.owner,
+  );
+  await sessions.attach(session, run.id, file);
+}
+
+async function readUpload({ request, parts }: Call): Promise<File> {
+  const bytes = await readBytes(request, "files", parts.foundation.limits);
+  const headers = { "content-type": request.headers.get("content-type") ?? "" };
+  const form = await new Response(bytes, { headers }).formData().catch(() => undefined);
+  const file = form?.get("file");
+  if (file && typeof file !== "string") return file;
+  throw new HandraiseError("invalid_input", "Send multipart/form-data, with the file in the field `file`.");
+}
+
+export function chatDevRoutes(sockets: Sockets): Route[] {
+  const { sessions } = sockets;
+  const common = { roles: ASKERS, chatdev: true } as const;
+  return [
+    route({
+      ...common,
+      name: "listWorkflows",
+      method: "get",
+      path: "/api/workflows",
+      summary: "List the files of the served workflows",
+      returns: z.object({ workflows: z.array(z.string()) }),
+      handle: async ({ flows }) => ({ workflows: [...(await workflowsOf(flows)).keys()] }),
+    }),
+    route({
+      ...common,
+      name: "executeWorkflow",
+      method: "post",
+      path: "/api/workflow/execute",
+      summary: "Start a workflow in a session. What follows arrives on the session's WebSocket",
+      body: execution,
+      size: "content",
+      returns: z.object({ status: z.literal("started"), session_id: z.string(), message: z.string() }),
+      async handle(call) {
+        const session = await sessions.load(call.body.session_id, call.caller);
+        const { status } = session.run_id === null ? {} : await call.hub.runs.get(session.run_id);
+        if (status === "running" || status === "waiting") {
+          throw new HandraiseError("invalid_input", "This session's run has not ended. Open /ws for another session.");
+        }
+        await execute(call, sessions, session).catch((error: unknown) => {
+          // ChatDev's clients look for these on the socket.
+          const { status, detail, code } = toProblem(error);
+          const listeners = sockets.of(session.id);
+          if (status !== 400 || listeners.length === 0) throw error;
+          for (const conversation of listeners) conversation.send("error", { message: detail, code });
+        });
+        return { status: "started", session_id: session.id, message: "Workflow execution started" };
+      },
+    }),
+    route({
+      ...common,
+      name: "uploadFile",
+      method: "post",
+      path: "/api/uploads/{session_id}",
+      summary: "Upload the multipart field `file`, to attach to a task or a reply",
+      returns: z.object({ attachment_id: z.string(), name: z.string(), mime_type: z.string(), size: z.int() }),
+      async handle(call) {
+        const session = await sessions.load(call.id, call.caller);
+        const file = await readUpload(call);
+        const data = new Uint8Array(await file.arrayBuffer());
+        const given = { name: file.name || "upload", mediaType: file.type || undefined, data };
+        const { id, name, mediaType, size } = await sessions.upload(session, given);
+        return { attachment_id: id, name, mime_type: mediaType, size };
+      },
+    }),
+  ];
+}
