@@ -112,6 +112,7 @@ export interface Hub extends HubApi {
     options?: StartOptions,
   ): Promise<Run>;
   readonly lessons: Lessons;
+  readonly autopilot: AutopilotApi;
   readonly people: People;
   readonly autopilot: AutopilotApi;
   readonly stats: ReadStats;

@@ -29,7 +29,7 @@ const REHEARSALS = 8;
 const WANTED_LEAD = 3;
 const DROPOUT = 0.1;
 const EMBEDDING_WEIGHT = 0.8;
-const NEGLIGIBLE_STEP = 0.003;
+const NEGLIGIBLE = 0.003;
 const KEPT_AFTER_DRIFT = 0.25;
 const LEAST_FAMILIAR = 0.4;
 const COMPARED_PRECEDENTS = 30;
@@ -125,35 +125,41 @@ export class Learner {
       terms.values.push(value);
     }
     const length = Math.sqrt(squares) * (training ? 1 - DROPOUT : 1);
-    terms.values = terms.values.map((value) => value / length);
-    for (const [at, row] of embedding ? this.embeddingRows.entries() : []) {
-      terms.rows.push(row);
-      terms.values.push((embedding?.[at] ?? 0) * EMBEDDING_WEIGHT);
+    for (let at = 0; at < terms.values.length; at++) (terms.values[at] as number) /= length;
+    for (let at = 0; embedding && at < this.embeddingRows.length; at++) {
+      terms.rows.push(this.embeddingRows[at] as Row);
+      terms.values.push((embedding[at] ?? 0) * EMBEDDING_WEIGHT);
     }
     return terms;
   }
 
   private scores({ rows, values }: Terms): Float64Array {
-    const scores = new Float64Array(this.labels.length);
+    const scores = new Float64Array(paddedSize(this.labels.length));
     for (let at = 0; at < rows.length; at++) {
-      const { weights } = rows[at] as Row;
       const value = values[at] as number;
-      const count = Math.min(weights.length, scores.length);
-      for (let label = 0; label < count; label++) {
-        scores[label] = (scores[label] as number) + (weights[label] as number) * value;
+      if (Math.abs(value) < NEGLIGIBLE) continue;
+      const { weights } = rows[at] as Row;
+      // Most of autopilot's time goes here, and four labels a turn is much quicker than one.
+      for (let label = 0; label < weights.length; label += 4) {
+        (scores[label] as number) += (weights[label] as number) * value;
+        (scores[label + 1] as number) += (weights[label + 1] as number) * value;
+        (scores[label + 2] as number) += (weights[label + 2] as number) * value;
+        (scores[label + 3] as number) += (weights[label + 3] as number) * value;
       }
     }
-    return scores;
+    return scores.subarray(0, this.labels.length);
   }
 
   private train(example: Example): void {
     const terms = this.terms(example, true);
-    const scores = this.scores(terms).map((score, label) => (label === example.label ? score - WANTED_LEAD : score));
-    const top = Math.max(...scores);
-    const odds = scores.map((score) => Math.exp(score - top));
-    const total = odds.reduce((sum, value) => sum + value, 0);
-    const steps = odds.map((value, label) => Number(label === example.label) - value / total);
-    const moved = [...steps.keys()].filter((label) => Math.abs(steps[label] as number) > NEGLIGIBLE_STEP);
+    const steps = this.scores(terms);
+    (steps[example.label] as number) -= WANTED_LEAD;
+    softmax(steps);
+    const moved: number[] = [];
+    for (let label = 0; label < steps.length; label++) {
+      steps[label] = Number(label === example.label) - (steps[label] as number);
+      if (Math.abs(steps[label] as number) > NEGLIGIBLE) moved.push(label);
+    }
     if (moved.length === 0) return;
     for (let at = 0; at < terms.rows.length; at++) {
       const weights = widened(terms.rows[at] as Row, this.labels.length);
@@ -179,9 +185,23 @@ function newRow(): Row {
   return { seen: 0, weights: NO_WEIGHTS };
 }
 
+function paddedSize(labels: number): number {
+  return 4 * Math.ceil(labels / 4);
+}
+
+function softmax(scores: Float64Array): void {
+  let [top, total] = [-Infinity, 0];
+  for (const score of scores) top = Math.max(top, score);
+  for (let at = 0; at < scores.length; at++) {
+    scores[at] = Math.exp((scores[at] as number) - top);
+    total += scores[at] as number;
+  }
+  for (let at = 0; at < scores.length; at++) (scores[at] as number) /= total;
+}
+
 function widened(row: Row, labels: number): Float32Array {
   if (row.weights.length < labels) {
-    const wider = new Float32Array(8 * Math.ceil(labels / 8));
+    const wider = new Float32Array(paddedSize(labels));
     wider.set(row.weights);
     row.weights = wider;
   }
