@@ -47,7 +47,6 @@ function hubOf(parts: HubParts): Hub {
     questions: questionsApi(parts),
     runs: runsApi(parts),
     lessons: services.lessons,
-    autopilot: services.autopilot,
     people: services.people,
     autopilot: services.autopilot,
     stats: installStats(questions, services.people),

@@ -112,7 +112,6 @@ export interface Hub extends HubApi {
     options?: StartOptions,
   ): Promise<Run>;
   readonly lessons: Lessons;
-  readonly autopilot: AutopilotApi;
   readonly people: People;
   readonly autopilot: AutopilotApi;
   readonly stats: ReadStats;
