@@ -27,8 +27,14 @@ export function realClock(now: () => number = Date.now): Clock {
   };
 }
 
+let lastFormatted = { second: Number.NaN, text: "" };
+
+/** Most times that are formatted fall in the same second as the last, and `toISOString` is slow. */
 export function isoTime(time: number): string {
-  return new Date(time).toISOString();
+  const whole = Math.trunc(time);
+  const second = Math.floor(whole / 1000);
+  if (second !== lastFormatted.second) lastFormatted = { second, text: new Date(time).toISOString().slice(0, -4) };
+  return `${lastFormatted.text}${String(whole - 1000 * second).padStart(3, "0")}Z`;
 }
 
 /** Keeps the process alive until `work` ends, since the timers that it may be waiting for do not. */

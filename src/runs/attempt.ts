@@ -7,6 +7,7 @@ import { toRecord } from "../questions/stored-question.js";
 import type { Firing } from "./head.js";
 import { loadReviews, loadUpTo } from "./journal.js";
 import { JournalledCalls, originOf } from "./journalled-calls.js";
+import { type LazyFields, withLazyFields } from "./lazy-fields.js";
 import type { Review, StepDefinition } from "./program.js";
 import type { RunHandle } from "./run-host.js";
 import { changesIn } from "./state-changes.js";
@@ -157,41 +158,36 @@ export class Attempt {
     this.aborter?.abort(reason);
   }
 
-  /** Values are decoded on first use, since most steps read few of them. */
   private contextOn(snapshot: View): StepContext {
     const { run, firing, suspension } = this;
     const idempotencyKey = `${run.row.id}-${firing.id}`;
     const calls = new JournalledCalls(run, firing, suspension, idempotencyKey);
     this.calls = calls;
     const internals: StepInternals = { services: run.host.services, ask: (request, name) => calls.ask(request, name) };
-    const state = (): Record<string, unknown> => {
-      this.state ??= snapshot.state();
-      return this.state;
-    };
-    const signal = (): AbortSignal => {
-      this.aborter ??= new AbortController();
-      if (this.abortReason) this.aborter.abort(this.abortReason);
-      return this.aborter.signal;
-    };
     let outputs: Record<string, unknown> | undefined;
-    const context: StepContext & { [INTERNALS]: StepInternals } = {
-      ...run.progress.about(firing),
-      input: firing.input === undefined ? undefined : decodeValue(firing.input),
-      idempotencyKey,
-      attempt: firing.attempt,
-      get state() {
-        return state();
+    const lazy: LazyFields = {
+      state: () => {
+        this.state ??= snapshot.state();
+        return this.state;
       },
-      get outputs() {
+      outputs: () => {
         outputs ??= snapshot.outputs();
         return outputs;
       },
-      get lastFeedback() {
-        return snapshot.lastFeedback();
+      lastFeedback: () => snapshot.lastFeedback(),
+      signal: () => {
+        this.aborter ??= new AbortController();
+        if (this.abortReason) this.aborter.abort(this.abortReason);
+        return this.aborter.signal;
       },
-      get signal() {
-        return signal();
-      },
+    };
+    const context: Omit<StepContext, keyof LazyFields> & { [INTERNALS]: StepInternals } = {
+      runId: run.row.id,
+      flow: run.progress.program.name,
+      step: firing.step,
+      input: firing.input === undefined ? undefined : decodeValue(firing.input),
+      idempotencyKey,
+      attempt: firing.attempt,
       feedbackHistory: () =>
         suspension.busy(async () => {
           await run.persist();
@@ -213,7 +209,7 @@ export class Attempt {
       },
       [INTERNALS]: internals,
     };
-    return context;
+    return withLazyFields(context, lazy);
   }
 }
 

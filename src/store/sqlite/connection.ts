@@ -21,9 +21,41 @@ export const sqliteDialect: Dialect = {
   inList: (column: string): string => `${column} IN (SELECT value FROM json_each(?))`,
 };
 
+/** The driver takes longer to make an object of a row than to find it, so rows come as lists and are named here. */
+class Query {
+  private readonly names: string[];
+  private readonly blank: Record<string, unknown>;
+
+  constructor(private readonly statement: Database.Statement<Param[]>) {
+    this.names = statement
+      .raw()
+      .columns()
+      .map(({ name }) => name);
+    this.blank = Object.fromEntries(this.names.map((name) => [name, null]));
+  }
+
+  all<Row>(params: readonly Param[]): Row[] {
+    return this.statement.all(...params).map((values) => this.named(values as unknown[]));
+  }
+
+  get<Row>(params: readonly Param[]): Row | undefined {
+    const values = this.statement.get(...params) as unknown[] | undefined;
+    return values && this.named(values);
+  }
+
+  private named<Row>(values: unknown[]): Row {
+    const row = { ...this.blank };
+    for (let index = 0; index < values.length; index++) {
+      if (values[index] !== null) row[this.names[index] as string] = values[index];
+    }
+    return row as Row;
+  }
+}
+
 /** One SQLite connection with its prepared statements. */
 export class Connection {
   private readonly statements = new Map<string, Database.Statement<Param[]>>();
+  private readonly queries = new Map<string, Query>();
 
   private constructor(
     readonly db: Database.Database,
@@ -49,11 +81,19 @@ export class Connection {
   prepared(sql: string): Database.Statement<Param[]> {
     let statement = this.statements.get(sql);
     if (!statement) {
-      if (!this.db.open) throw new HandraiseError("closed", "The hub is closed. Open another.");
-      statement = this.db.prepare<Param[]>(sql);
+      statement = this.prepare(sql);
       this.statements.set(sql, statement);
     }
     return statement;
+  }
+
+  query(sql: string): Query {
+    let query = this.queries.get(sql);
+    if (!query) {
+      query = new Query(this.prepare(sql));
+      this.queries.set(sql, query);
+    }
+    return query;
   }
 
   async whenUnlocked<T>(attempt: () => T): Promise<T> {
@@ -70,7 +110,13 @@ export class Connection {
 
   close(): void {
     this.statements.clear();
+    this.queries.clear();
     this.db.close();
+  }
+
+  private prepare(sql: string): Database.Statement<Param[]> {
+    if (!this.db.open) throw new HandraiseError("closed", "The hub is closed. Open another.");
+    return this.db.prepare<Param[]>(sql);
   }
 
   private setUp(): void {

@@ -46,11 +46,11 @@ class SqliteStore implements Store {
   }
 
   all<Row>(sql: string, params: readonly Param[] = []): Promise<Row[]> {
-    return this.read(() => this.connection.prepared(sql).all(...params) as Row[]);
+    return this.read(() => this.connection.query(sql).all<Row>(params));
   }
 
   get<Row>(sql: string, params: readonly Param[] = []): Promise<Row | undefined> {
-    return this.read(() => this.connection.prepared(sql).get(...params) as Row | undefined);
+    return this.read(() => this.connection.query(sql).get<Row>(params));
   }
 
   transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {

@@ -10,11 +10,11 @@ export class SqliteTransaction implements Transaction {
   constructor(private readonly connection: Connection) {}
 
   async all<Row>(sql: string, params: readonly Param[] = []): Promise<Row[]> {
-    return this.connection.prepared(sql).all(...params) as Row[];
+    return this.connection.query(sql).all(params);
   }
 
   async get<Row>(sql: string, params: readonly Param[] = []): Promise<Row | undefined> {
-    return this.connection.prepared(sql).get(...params) as Row | undefined;
+    return this.connection.query(sql).get(params);
   }
 
   async run(sql: string, params: readonly Param[] = []): Promise<number> {
