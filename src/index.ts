@@ -14,6 +14,8 @@ export { type ErrorCode, HandraiseError } from "./base/errors.js";
 export type { Limits } from "./base/limits.js";
 export type { Logger } from "./base/logger.js";
 export { terminalChannel } from "./channels/terminal/terminal.js";
+export { type Client, connect } from "./client/connect.js";
+export type { ConnectOptions } from "./client/connection.js";
 export { defineFlow, type FlowBuilder } from "./flows/builder.js";
 export { and, type Condition, or } from "./flows/conditions.js";
 export type { GateOptions, Provider } from "./flows/definition.js";

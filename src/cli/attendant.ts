@@ -79,7 +79,8 @@ export class Attendant {
   }
 
   mayAnswer({ id, to, assignees }: Question): boolean {
-    return !this.passed.has(id) && (to === null || assignees.includes(this.person));
+    const { id: person = this.person, role } = this.session.remote?.caller ?? {};
+    return role !== "agent" && !this.passed.has(id) && (to === null || assignees.includes(person));
   }
 
   /** `elsewhere`: it was settled by someone else, or is not this person's to answer. */

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import { HandraiseError } from "../base/errors.js";
 import { printable } from "../base/printable.js";
 import { EXIT } from "./exit-codes.js";
@@ -36,6 +36,11 @@ async function buildProgram(args: readonly string[], session: Session): Promise<
       "--store <location>",
       "a SQLite file or a postgres:// address (default: $HANDRAISE_STORE, else .handraise/handraise.db)",
     )
+    .addOption(
+      new Option("--server <url>", "work on questions and runs through a server, with $HANDRAISE_TOKEN").conflicts(
+        "store",
+      ),
+    )
     .option("--config <file>", "the settings file (default: handraise.yaml)")
     .option("--json", "print one JSON value on standard output, and all else on standard error")
     .configureHelp({ showGlobalOptions: true })
@@ -43,8 +48,8 @@ async function buildProgram(args: readonly string[], session: Session): Promise<
     .showHelpAfterError("Add --help to see how it is used.")
     .addHelpText("afterAll", "\nExit codes: 0 done, 1 failed or refused, 2 bad usage or file, 3 still waiting.")
     .exitOverride()
-    .hook("preAction", () => {
-      session.flags = program.opts();
+    .hook("preAction", (_program, command) => {
+      session.flags = command.optsWithGlobals();
     });
   const folder = new URL("commands/", import.meta.url);
   const names = readdirSync(folder).flatMap((file) => /^([a-z-]+)\.js$/.exec(file)?.[1] ?? []);

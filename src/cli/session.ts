@@ -6,10 +6,13 @@ import { DEFAULT_STORE, open } from "../hub/open.js";
 import type { Hub, HubApi, HubOptions } from "../hub/types.js";
 import { EXIT, exitCodeOfError } from "./exit-codes.js";
 import type { Output } from "./output.js";
+import { needsTheStore, type Remote, reach } from "./remote.js";
 
 /** One invocation of a command: its common flags, settings, hub and exit code. */
 export class Session {
-  flags: { store?: string; config?: string; server?: string } = {};
+  flags: { store?: string; config?: string; server?: string; [ofTheCommand: string]: unknown } = {};
+  /** With --server, once connected: the client, and whom its token speaks for. */
+  remote: Remote | undefined;
   exitCode: number = EXIT.done;
   /** How long `close` waits for the jobs that the command caused. */
   closeTimeout: Duration = "30s";
@@ -25,6 +28,7 @@ export class Session {
   }
 
   async storeLocation(): Promise<string> {
+    if (this.flags.server !== undefined) throw needsTheStore();
     return this.flags.store ?? (process.env.HANDRAISE_STORE || (await this.settings()).store || DEFAULT_STORE);
   }
 
@@ -46,7 +50,10 @@ export class Session {
 
   /** For a command that works on questions and runs, and so can do that through a server too. */
   async connect(options: HubOptions | "to read" = {}): Promise<HubApi> {
-    return options === "to read" ? this.openToRead() : this.open(options);
+    const { server } = this.flags;
+    if (server === undefined) return options === "to read" ? this.openToRead() : this.open(options);
+    this.remote ??= await reach(server, this.flags);
+    return this.remote.client;
   }
 
   /** Marks work whose failure, whatever its code, is the fault of a file that the user named. */

@@ -1,14 +1,22 @@
-import { toJsonSchema } from "../base/schemas.js";
+import { type JsonSchema, toJsonSchema } from "../base/schemas.js";
 import type { HubApi, QuestionsApi, RunsApi } from "../hub/types.js";
 import type { Lessons } from "../learning/lessons/lessons.js";
 import type { AnswerInput, AnswerResult, AttachmentInput, Question, QuestionInput } from "../questions/types.js";
 import type { Run } from "../runs/types.js";
 import { Connection, type ConnectOptions } from "./connection.js";
 
+interface ServedFlow {
+  name: string;
+  description: string | null;
+  inputSchema: JsonSchema | null;
+}
+
 /** `by`, `channel` and `override` are never sent: the server goes by the token. */
 export interface Client extends HubApi {
   answer(id: string, answer: Omit<AnswerInput, "by"> & { by?: string }): Promise<AnswerResult>;
   readonly lessons: Pick<Lessons, keyof Lessons>;
+  /** The flows that the server lets callers start. */
+  readonly flows: { list(): Promise<ServedFlow[]>; get(name: string): Promise<ServedFlow> };
   /** Whom the token speaks for. */
   me(): Promise<{ id: string; role: "admin" | "reviewer" | "agent"; name: string | null }>;
 }
@@ -34,6 +42,10 @@ export function connect(url: string | URL, options: ConnectOptions = {}): Client
     questions: questionsApi(connection),
     runs: runsApi(connection),
     lessons: lessonsApi(connection),
+    flows: {
+      list: () => items(connection.json("GET", "v1/flows")),
+      get: (name) => connection.json("GET", at("flows", name)),
+    },
     me: () => connection.json("GET", "v1/me"),
     close: async () => connection.close(),
   };

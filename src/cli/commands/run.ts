@@ -32,13 +32,21 @@ export default function define(command: Command, session: Session): void {
     .option("--allow-code", "permit inline scripts and model-written code")
     .action(async (file: string, flags: Flags) => {
       const flow = session.flags.server === undefined ? await load(session, file, flags) : undefined;
-      const inputs = readInputs(flags.input ?? [], flow && (await programOf(flow).inputSchema?.()));
+      const inputs = readInputs(
+        flags.input ?? [],
+        await (flow ? programOf(flow).inputSchema?.() : servedSchema(session, file)),
+      );
       if (flags.task !== undefined) inputs.task = flags.task;
       const hub = await session.connect({ flows: flow ? [flow] : [] });
       const attendant = new Attendant(session, hub, flags.as ?? localUser());
       const { id } = await hub.start(flow?.name ?? file, inputs, { key: flags.key, wait: false });
       attendant.report(await (flags.wait ? attendant.seeThrough(id) : attendant.advance(id)));
     });
+}
+
+async function servedSchema(session: Session, name: string): Promise<Record<string, unknown> | undefined> {
+  await session.connect();
+  return (await session.remote?.client.flows.get(name))?.inputSchema ?? undefined;
 }
 
 async function load(session: Session, file: string, flags: Flags): Promise<Flow> {

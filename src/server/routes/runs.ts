@@ -174,7 +174,7 @@ export const runRoutes: Route[] = [
     method: "post",
     path: "/v1/runs/{id}/resume",
     summary: "Continue an interrupted run. 409 if this server does not have its flow",
-    roles: ASKERS,
+    roles: EVERYONE,
     query: waiting,
     returns: run,
     async handle(call) {

@@ -1,0 +1,34 @@
+import { HandraiseError } from "../base/errors.js";
+import { type Client, connect } from "../client/connect.js";
+
+export interface Remote {
+  client: Client;
+  caller: Awaited<ReturnType<Client["me"]>>;
+}
+
+/** Flags on how a flow is loaded, which is the server's business. */
+const LOCAL_FLAGS = { allowCode: "--allow-code", var: "--var" };
+
+/** Connects for --server, and refuses a flag that the server would not honour. */
+export async function reach(url: string, flags: Record<string, unknown>): Promise<Remote> {
+  const [, local] = Object.entries(LOCAL_FLAGS).find(([name]) => flags[name] !== undefined) ?? [];
+  if (local) {
+    throw new HandraiseError("invalid_input", `${local} has no effect on a server's flows. Leave it or --server out.`);
+  }
+  if (!process.env.HANDRAISE_TOKEN?.trim()) {
+    const message = "--server needs a token in HANDRAISE_TOKEN. An admin creates one with `handraise tokens create`.";
+    throw new HandraiseError("invalid_config", message);
+  }
+  const client = connect(url);
+  const caller = await client.me();
+  if (flags.as === undefined || flags.as === caller.id) return { client, caller };
+  const message = `HANDRAISE_TOKEN speaks for ${caller.id}, and a server goes by the token. Leave --as out.`;
+  throw new HandraiseError("invalid_input", message);
+}
+
+export function needsTheStore(): HandraiseError {
+  return new HandraiseError(
+    "unsupported",
+    "This command works on the store itself, and --server is only for questions and runs. Use --store, or the HTTP API.",
+  );
+}
