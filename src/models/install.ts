@@ -1,6 +1,5 @@
 import { idsOf } from "../questions/lifecycle.js";
-import { scrub, secretsOf } from "../questions/masks.js";
-import { type StoredQuestion, toRecord } from "../questions/stored-question.js";
+import { type StoredQuestion, toMaskedRecord } from "../questions/stored-question.js";
 import type { StepServices } from "../runs/step-services.js";
 import { Models, type StoredModel } from "./models.js";
 import { recorded } from "./on-record.js";
@@ -37,11 +36,10 @@ export function installModels(services: StepServices, { model, embedder, gateMod
     const reader = await modelOfQuestion(question);
     if (!reader) return undefined;
     const { audit, log } = services.foundation;
-    const secrets = secretsOf(toRecord(question));
-    const context = { outcomes: question.asked.choices, message: scrub(question.asked.message, secrets) };
+    const context = { outcomes: question.asked.choices, message: toMaskedRecord(question).message };
     const onRecord = recorded(reader, audit, { purpose: "reply", ...idsOf(question) });
     return async (text) => {
-      const { failure, ...reading } = await readWithModel(onRecord, scrub(text, secrets), context);
+      const { failure, ...reading } = await readWithModel(onRecord, text, context);
       if (failure) log.warn({ questionId: question.id }, `A reply was read without the model: ${failure}`);
       return reading;
     };

@@ -37,7 +37,7 @@ export async function readWithModel(
   if (ruled && ruled !== outcome && !bothHoldBack) {
     return { outcome: null, by: "none", reason: `The reply could mean "${byRules.outcome}" or "${outcome.name}".` };
   }
-  const reservation = outcome.means === "approve" && byRules.outcome === null && reservationIn(text, context);
+  const reservation = byRules.outcome === null && reservationIn(text, context, outcome);
   if (reservation) return { outcome: null, by: "none", reason: reservation };
   return { outcome: outcome.name, by: "model", reason: `A model read the reply as "${outcome.name}".` };
 }

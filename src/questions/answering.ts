@@ -46,7 +46,7 @@ export class Answering {
     const question = await this.lifecycle.load(id);
     if (isTakenAsItIs(question, input.text))
       return { outcome: null, by: "none", reason: "The reply is taken as it is." };
-    return this.read(question, input.text ?? "", async () => {});
+    return this.read(question, input, async () => {});
   }
 
   private async accept(known: StoredQuestion, input: AnswerInput, files: AttachmentFile[]): Promise<AnswerResult> {
@@ -67,7 +67,7 @@ export class Answering {
       });
     };
     const needsReading = chosen === undefined && !isTakenAsItIs(known, text);
-    const reading = needsReading ? await this.read(known, text ?? "", keep) : null;
+    const reading = needsReading ? await this.read(known, input, keep) : null;
     const outcome = chosen ?? reading?.outcome ?? null;
     const counted = !needsReading || outcome !== null;
     if (counted && known.asked.form) await checkForm(known, outcome, data);
@@ -116,7 +116,8 @@ export class Answering {
   }
 
   /** `keep` stores the reply, before a model call that may fail or hang. */
-  private async read(question: StoredQuestion, text: string, keep: () => Promise<void>): Promise<Reading> {
+  private async read(question: StoredQuestion, input: AnswerInput, keep: () => Promise<void>): Promise<Reading> {
+    const { text = "" } = input;
     const { choices: outcomes, message, defaultOutcome } = question.asked;
     const context = { outcomes, message, defaultOutcome };
     const exact = readExact(text, context);
@@ -124,15 +125,17 @@ export class Answering {
     const readWithModel = await this.lifecycle.seams.modelReading?.(question);
     if (!readWithModel) return readByRules(text, context);
     await keep();
-    return readWithModel(text);
+    return readWithModel(maskedText(question, input) ?? "");
   }
 
-  private forRecord(
-    question: StoredQuestion,
-    { outcome, text, channel }: AnswerInput,
-  ): Record<string, string | undefined> {
-    return { outcome: outcome?.slice(0, 512), channel, text: scrub(text, secretsOf(toRecord(question))) };
+  private forRecord(question: StoredQuestion, input: AnswerInput): Record<string, string | undefined> {
+    return { outcome: input.outcome?.slice(0, 512), channel: input.channel, text: maskedText(question, input) };
   }
+}
+
+/** The answer's own edit is not on the question yet, and its text may repeat a sensitive value from there. */
+function maskedText(question: StoredQuestion, { text, edited }: AnswerInput): string | undefined {
+  return scrub(text, secretsOf(toRecord(question), edited));
 }
 
 /** Whether the reply is the answer itself, with no outcome to read from it. */

@@ -51,8 +51,8 @@ export function refuseMisspeltMasks(content: unknown, sensitive: readonly string
 }
 
 /** The sensitive values of a question as text, longest first, for `scrub`. */
-export function secretsOf({ content, sensitive, answers, preReview }: Question): string[] {
-  return secretsIn([content, preReview?.original, ...answers.map(({ edited }) => edited)], sensitive);
+export function secretsOf({ content, sensitive, answers, preReview }: Question, newEdit?: unknown): string[] {
+  return secretsIn([content, preReview?.original, newEdit, ...answers.map(({ edited }) => edited)], sensitive);
 }
 
 export function secretsIn(versions: readonly unknown[], sensitive: readonly string[]): string[] {

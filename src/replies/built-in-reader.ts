@@ -3,7 +3,7 @@ import { markNames } from "./english/signature.js";
 import { type Framing, framingOf } from "./framing.js";
 import { commentedOutcome, labelOf, namedOutcome, numberedOutcome } from "./labels.js";
 import { doubtAbout, firmDoubtAbout, objectionsIn } from "./objections.js";
-import { impliedMeaning, type Meaning, type Outcome } from "./outcomes.js";
+import { holdsBack, impliedMeaning, type Meaning, type Outcome } from "./outcomes.js";
 import { tidy, wordsOf } from "./words.js";
 
 export interface Reading {
@@ -78,14 +78,24 @@ export function readByRules(text: string, { outcomes, message }: ReplyContext): 
   return unclear(`The reply reads as ${IN_WORDS[first]}, and no choice is known to mean that.`);
 }
 
-/** Why no reader, a model included, should take this reply for an approval. Unknown wording is no such reason. */
-export function reservationIn(text: string, { outcomes, message }: ReplyContext): string | undefined {
+/**
+ * Why no reader, a model included, should let this reply go ahead as `picked`. Unknown wording is no such reason.
+ * Where no outcome is known to approve, any without a meaning may be the one that does, as "pay" is beside "hold".
+ */
+export function reservationIn(text: string, { outcomes, message }: ReplyContext, picked: Outcome): string | undefined {
+  const approving = outcomes.filter(({ means }) => means === "approve");
+  const suspects = approving.length > 0 ? approving : outcomes.filter(({ name, means }) => !means && !holdsBack(name));
+  if (!suspects.includes(picked)) return undefined;
   const trimmed = text.trim();
   const words = wordsOf(markNames(tidy(trimmed.slice(0, READ_LENGTH))));
   const framing = framingWith(outcomes, message);
   if (trimmed.length <= READ_LENGTH && approves(words, framing)) return undefined;
   const turnsRound = framing.stance === "negative" || framing.stance === "faultFinding";
   if (turnsRound && isBareAnswer(words)) return EITHER_WAY;
+  const [objection] = objectionsIn(words, framing);
+  if (objection && (picked.means === "approve" || suspects.length === 1 || mentions(words, picked.name))) {
+    return `The reply reads as ${IN_WORDS[objection]}, so it was not taken for "${picked.name}".`;
+  }
   return firmDoubtAbout(words) ?? firmDoubtAbout(wordsOf(tidy(trimmed.slice(READ_LENGTH).slice(-READ_LENGTH))));
 }
 

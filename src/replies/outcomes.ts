@@ -37,6 +37,11 @@ export function impliedMeaning(name: string): Meaning | undefined {
   return MEANING_OF_NAME.get(name.toLowerCase().replace(/[\s_-]/g, ""));
 }
 
+/** Whether a name such as `hold` keeps work from going ahead, though it neither refuses it nor asks for a change. */
+export function holdsBack(name: string): boolean {
+  return /^(?:hold|wait|pause|defer|postpone|later|skip|fail|retry|escalate)/i.test(name);
+}
+
 /** Checks outcomes as an author wrote them, and fills in `means` for well-known names. */
 export function normaliseOutcomes(inputs: readonly OutcomeInput[]): Outcome[] {
   if (!Array.isArray(inputs)) throw invalid('Outcomes must be a list, such as ["approved", "rejected"].');

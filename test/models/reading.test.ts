@@ -63,6 +63,24 @@ describe("reading a reply with a model", () => {
     },
   );
 
+  it.each([
+    ["not approved", ["approved", "escalate"]],
+    ["looks good but fix the title", ["approved", "rejected"]],
+    ["do not pay", ["pay", "hold"]],
+    ["yes if legal agrees", ["pay", "hold"]],
+    ["make it shorter", ["send", "rejected"]],
+  ])("lets no model go ahead on %j, though none of %j fits it", async (text, outcomes) => {
+    expect((await read(text, () => picks(outcomes[0]), { ...ship, outcomes })).status).toBe("unclear");
+  });
+
+  it.each([
+    ["no, not now", ["pay", "hold"]],
+    ["wait until legal has seen it", ["ship", "hold"]],
+    [OBLIQUE, ["low", "high"]],
+  ])("lets a model read %j as the second of %j", async (text, outcomes) => {
+    expect((await read(text, () => picks(outcomes[1]), { ...ship, outcomes })).outcome).toBe(outcomes[1]);
+  });
+
   it("asks again when the model refuses a plain approval, and lets it tell a refusal from a request for changes", async () => {
     expect((await read("fine by me", [picks("rejected")])).status).toBe("unclear");
     const question = { ...ship, outcomes: ["approved", "revise", "rejected"] };
@@ -78,6 +96,15 @@ describe("reading a reply with a model", () => {
   it("shows the model no sensitive value", async () => {
     const question = { ...ship, message: "Pay XX00-SECRET?", content: { iban: "XX00-SECRET" }, sensitive: ["iban"] };
     expect((await read("XX00-SECRET, hm", [picks("unclear")], question)).requests[0].text).not.toContain("SECRET");
+  });
+
+  it("shows neither the model nor the audit log a sensitive value from the reply's own edit", async () => {
+    const server = await startModelServer([picks("approved")]);
+    const shop = await openRestartable({ model: server.model });
+    const { id } = await shop.hub.ask({ ...ship, content: { iban: "XX00-OLD" }, sensitive: ["iban"], edit: true });
+    await shop.hub.answer(id, { by: "p1", text: `${OBLIQUE} at XX00-SECRET`, edited: { iban: "XX00-SECRET" } });
+    expect(server.requests[0].text).toContain(`${OBLIQUE} at ••••••`);
+    expect(JSON.stringify(await shop.events())).not.toContain("SECRET");
   });
 
   it("has stored the reply, and holds no transaction, while the model works", async () => {

@@ -206,6 +206,8 @@ describe("reasons", () => {
 });
 
 describe("reservations that bind a model too", () => {
+  const approved = { name: "approved", means: "approve" } as const;
+
   it.each([
     ["yes if legal agrees", "Ship it?", /condition/],
     ["Ship it once the build is green", "Ship it?", /condition/],
@@ -216,13 +218,13 @@ describe("reservations that bind a model too", () => {
     ["no", "Any objections?", /either choice/],
     [`Fine. ${"Really. ".repeat(1000)} Unless it costs more.`, "Ship it?", /condition/],
   ])("finds one in reply %#", (text, message, reason) => {
-    expect(reservationIn(text, { outcomes: [], message })).toMatch(reason);
+    expect(reservationIn(text, { outcomes: [approved], message }, approved)).toMatch(reason);
   });
 
   it.each(["Ja, passt", "A bit long but it does the job", "Once again a fine piece, can't wait"])(
     "finds none in %j",
     (text) => {
-      expect(reservationIn(text, { outcomes: [], message: "Ship it?" })).toBeUndefined();
+      expect(reservationIn(text, { outcomes: [approved], message: "Ship it?" }, approved)).toBeUndefined();
     },
   );
 });
