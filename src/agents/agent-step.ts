@@ -1,4 +1,5 @@
 import { type AgentOptions, checkAgent } from "./agent-options.js";
+import { withOwnModels } from "./own-models.js";
 import { type AgentAnswer, runAgent } from "./run-agent.js";
 import { invalidAgent, type ToolContext } from "./tools.js";
 
@@ -16,5 +17,7 @@ export function agent<Output = string, const Name extends string = never, Contex
   if (typeof input !== "string" && typeof input !== "function") {
     throw invalidAgent("An agent step needs an input: its task as text, or a function of the step that gives it.");
   }
-  return async (step) => runAgent(step, options, typeof input === "string" ? input : await input(step));
+  const run = async (step: Context): Promise<AgentAnswer<Output, Name>> =>
+    runAgent(step, options, typeof input === "string" ? input : await input(step));
+  return withOwnModels(run, [options.model]);
 }

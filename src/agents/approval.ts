@@ -12,6 +12,8 @@ export interface CheckedCall {
   needsApproval: boolean;
   /** False where the schema converts values, since an edit of those could not be checked against it. */
   editable: boolean;
+  /** A person has already refused or changed a call to this tool. */
+  contested: boolean;
 }
 
 export type Verdict =
@@ -29,6 +31,8 @@ export interface ApprovalRequest {
   agent?: string;
 }
 
+type QuestionPart = Omit<ApprovalOptions, "when" | "message" | "edit">;
+
 const OUTCOMES = [
   { name: "approved", description: "Run it with these arguments" },
   { name: "rejected", description: "Do not run it" },
@@ -39,13 +43,13 @@ export async function checkCall(
   given: unknown,
   shape: Shape,
   options: ApprovalOptions | undefined,
-  alwaysAsk = false,
+  contested = false,
 ): Promise<CheckedCall> {
   if (!isRecord(given)) throw new Error("The arguments must be one JSON object.");
   const args = (await shape.parse(given, "arguments")) as Arguments;
-  const needsApproval = options !== undefined && (alwaysAsk || (await ruleHolds(options, args)));
+  const needsApproval = options !== undefined && (contested || (await ruleHolds(options, args)));
   const editable = needsApproval && isDeepStrictEqual(await shape.parse(args, "arguments").catch(() => null), args);
-  return { args, needsApproval, editable };
+  return { args, needsApproval, editable, contested };
 }
 
 /** A rule that throws, or that forgets to answer, asks. */
@@ -61,13 +65,13 @@ async function ruleHolds(options: ApprovalOptions, args: Arguments): Promise<boo
 export async function seekApproval(step: ToolContext, request: ApprovalRequest): Promise<Verdict> {
   const { name, tool, shape, call, agent } = request;
   const { when: _, message, edit, ...options } = request.options;
-  const wording = typeof message === "function" ? message(structuredClone(call.args)) : message;
   let shown = call.args;
   let note = "";
   for (let round = 1; ; round++) {
+    const wording = typeof message === "function" ? message(structuredClone(shown)) : message;
     const question = await step.askAndWait({
       kind: `${step.flow}/${step.step}/${tool}`,
-      ...options,
+      ...(call.contested || round > 1 ? forPeopleOnly(options) : options),
       name: `${name}/approval/${round}`,
       message: `${wording ?? `Run the tool "${tool}" with these arguments?`}${note}`,
       content: shown,
@@ -77,17 +81,31 @@ export async function seekApproval(step: ToolContext, request: ApprovalRequest):
     });
     const { decision } = question;
     if (decision?.outcome !== "approved") return { approved: false, reason: refusalOf(question), question };
-    const chosen = (decision.edited ?? shown) as Arguments;
     if (decision.edited === null) {
-      return { approved: true, args: chosen, edited: !isDeepStrictEqual(chosen, call.args), question };
+      return { approved: true, args: shown, edited: !isDeepStrictEqual(shown, call.args), question };
     }
-    try {
-      shown = (await shape.parse(chosen, "The edit")) as Arguments;
-      if (isDeepStrictEqual(shown, chosen)) return { approved: true, args: chosen, edited: true, question };
-      note = " (The tool fills in or converts part of your edit. This is what would run.)";
-    } catch (error) {
-      note = ` (Nothing has run, and your edit is undone. ${messageOf(error)})`;
+    // Journalled, since a schema may make up a default, or check something that the call itself then changes.
+    const checked = await step.once(`${name}/edit/${round}`, () => checkEdited(shape, question));
+    if ("problem" in checked) {
+      note = ` (Nothing has run, and your edit is undone. ${checked.problem})`;
+      continue;
     }
+    shown = checked.args;
+    if (isDeepStrictEqual(shown, decision.edited)) return { approved: true, args: shown, edited: true, question };
+    note = " (The tool fills in or converts part of your edit. This is what would run.)";
+  }
+}
+
+/** Once a person has objected, neither an autopilot nor a deadline may approve in their place. */
+function forPeopleOnly({ autopilot: _, ...options }: QuestionPart): QuestionPart {
+  return options.onExpiry === "approved" ? { ...options, onExpiry: undefined } : options;
+}
+
+async function checkEdited(shape: Shape, question: Question): Promise<{ args: Arguments } | { problem: string }> {
+  try {
+    return { args: (await shape.parse(question.decision?.edited, "The edit")) as Arguments };
+  } catch (error) {
+    return { problem: scrub(messageOf(error), secretsOf(question)) };
   }
 }
 

@@ -8,9 +8,11 @@ import { scrub, secretsOf } from "../questions/masks.js";
 import type { Questions } from "../questions/questions.js";
 import type { QuestionChange } from "../questions/seams.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "../questions/stored-question.js";
+import type { StepDefinition } from "../runs/program.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { type Conversation, loadConversation } from "./conversations.js";
+import { ownModelsOf } from "./own-models.js";
 
 const TASK = "agent-reply";
 const LONGEST_ENTRY = 8000;
@@ -25,6 +27,9 @@ You get your work so far, the open question and the thread as JSON. Reply to the
 Say only what your work supports, and say so when you do not know. Nothing that is under review has happened yet.
 You cannot use tools or change anything in this reply: for a change, the person edits it or turns it down with a reason.`;
 
+/** The step that asked a question, where this process has its flow. */
+export type StepOf = (question: StoredQuestion) => Promise<StepDefinition | undefined>;
+
 interface Payload {
   id: string;
   /** An unclear answer that was really a question. */
@@ -37,6 +42,7 @@ export class ReplyToReviewer {
     private readonly foundation: Foundation,
     private readonly questions: Questions,
     private readonly models: Models,
+    private readonly stepOf: StepOf,
   ) {
     questions.lifecycle.seams.observers.push((tx, change) => this.observe(tx, change));
     foundation.jobs.handle<Payload>(TASK, async ({ id, asked }) => {
@@ -89,8 +95,9 @@ export class ReplyToReviewer {
   }
 
   private async compose(question: StoredQuestion, { model: stored, transcript }: Conversation): Promise<string> {
-    const model = this.models.restore(stored);
-    if (!model) throw new Error("its model is an object or has a key that only the process that ran it holds.");
+    const model =
+      this.models.restore(stored) ?? this.models.recognise(stored, ownModelsOf((await this.stepOf(question))?.run));
+    if (!model) throw new Error("its model is an object or has a key of its own, and this process does not have it.");
     const secrets = secretsOf(toRecord(question));
     const { message, content, comments } = toMaskedRecord(question);
     const entries =

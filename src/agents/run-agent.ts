@@ -41,7 +41,8 @@ async function work(step: ToolContext, name: string, options: AgentOptions, task
   const opening: Message[] = system.length > 0 ? [{ role: "system", content: system.join("\n\n") }] : [];
   const messages: Message[] = [...opening, { role: "user", content: task }];
   const remember = async (agent: string, said: readonly Message[]): Promise<void> => {
-    const stored = models.toStored(options.model, `${step.flow}/${step.step}/${name}`);
+    // By run, since `runAgent` may be given another model, or another customer's key, in each.
+    const stored = models.toStored(options.model, `${step.runId}/${step.step}/${name}`);
     const key = { runId: step.runId, step: step.step, agent };
     if (stored) await saveConversation(foundation, key, { model: stored, transcript: transcriptOf(said) });
   };

@@ -65,6 +65,7 @@ async function converse(
   const model = onRecord(step, options.model);
   const messages = [...options.messages];
   const objections = new Objections();
+  const secrets: string[] = [];
   const beforeAsking = async (): Promise<void> => options.beforeAsking?.(messages);
   let usage = NO_USAGE;
   for (let turn = 1; ; turn++) {
@@ -86,7 +87,16 @@ async function converse(
       const text = `The agent was still calling tools after ${maxRounds} rounds. Raise its limit, or narrow its task.`;
       throw new HandraiseError("loop_limit", text);
     }
-    const round = { name: `${name}/${turn}`, agent: name, tools, askHuman, objections, beforeAsking };
+    const round = {
+      name: `${name}/${turn}`,
+      agent: name,
+      tools,
+      askHuman,
+      objections,
+      secrets,
+      truncated,
+      beforeAsking,
+    };
     messages.push(...(await runRound(step, round, message.toolCalls)));
   }
 }

@@ -2,7 +2,7 @@ import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
 import { toPlainJson } from "../base/values.js";
 import type { ToolCall, ToolMessage } from "../models/types.js";
-import { maskContent, secretsOf } from "../questions/masks.js";
+import { maskContent, scrub, secretsIn, secretsOf } from "../questions/masks.js";
 import { type CheckedCall, checkCall, commentsOf, seekApproval, type Verdict } from "./approval.js";
 import { ASK_HUMAN, askHuman, checkHumanQuestion, type HumanQuestion } from "./ask-human.js";
 import type { Objections } from "./objections.js";
@@ -19,6 +19,7 @@ import {
 
 /** More would crowd out the rest of a model's context. */
 const LONGEST_RESULT = 200_000;
+const CUT_OFF = "It was cut off at the token limit. Propose it again, with fewer words before it.";
 
 export interface ReadyTool {
   tool: Tool;
@@ -34,6 +35,10 @@ export interface Round {
   tools: ReadonlyMap<string, ReadyTool>;
   askHuman: AskOptions | undefined;
   objections: Objections;
+  /** Sensitive values that people or schemas put into calls. The model has not seen them, and a later result may hold them. */
+  secrets: string[];
+  /** The turn hit the token limit, so its last call may have lost arguments. */
+  truncated: boolean;
   /** Runs once, before anyone is asked. */
   beforeAsking(): Promise<void>;
 }
@@ -50,7 +55,9 @@ export async function readyTool(tool: Tool): Promise<ReadyTool> {
 /** Puts all of a turn's questions to people together. Once they are settled, runs its calls in order. */
 export async function runRound(step: ToolContext, round: Round, calls: readonly ToolCall[]): Promise<ToolMessage[]> {
   const plans = await step.once(`${round.name}/plan`, async () => {
-    const planned = await Promise.all(calls.map((call) => planCall(round, call)));
+    const planned = await Promise.all(
+      calls.map((call) => (round.truncated && call === calls.at(-1) ? { problem: CUT_OFF } : planCall(round, call))),
+    );
     if (planned.some((plan) => "ask" in plan || ("args" in plan && plan.needsApproval))) await round.beforeAsking();
     return planned;
   });
@@ -60,6 +67,8 @@ export async function runRound(step: ToolContext, round: Round, calls: readonly 
     name: `${round.name}/${index + 1}`,
   }));
   const heard = await Promise.all(entries.map(({ call, plan, name }) => consult(step, round, name, call, plan)));
+  for (const [index, { call }] of entries.entries()) round.secrets.push(...secretsAdded(call, heard[index]));
+  round.secrets.sort((a, b) => b.length - a.length);
   const messages: ToolMessage[] = [];
   const refused: string[] = [];
   const approved: string[] = [];
@@ -79,7 +88,13 @@ export async function runRound(step: ToolContext, round: Round, calls: readonly 
         result = { ...result, content: `${describeApproval(round, call, said)}\n\n${result.content}` };
       }
     }
-    messages.push({ role: "tool", callId: call.id, name: call.name, ...result });
+    messages.push({
+      role: "tool",
+      callId: call.id,
+      name: call.name,
+      ...result,
+      content: scrub(result.content, round.secrets),
+    });
   }
   round.objections.endRound({ refused, approved, repeated: plans.some((plan) => "isRepeat" in plan) });
   return messages;
@@ -121,6 +136,15 @@ async function consult(
     options: ready.approval ?? {},
     call: plan,
   });
+}
+
+/** Also as JSON writes them, which is how a result that is not text reaches the model. */
+function secretsAdded({ args }: ToolCall, said: string | Verdict | undefined): string[] {
+  if (typeof said !== "object") return [];
+  const proposed = secretsIn([args], said.question.sensitive);
+  return secretsOf(said.question)
+    .filter((secret) => !proposed.includes(secret))
+    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
 }
 
 function describeApproval(round: Round, call: ToolCall, verdict: Extract<Verdict, { approved: true }>): string {

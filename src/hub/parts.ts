@@ -105,11 +105,11 @@ export async function assemble(store: Store, options: HubOptions): Promise<HubPa
   installModels(services, {
     model,
     embedder,
-    gateModel: async (question) => (await runs.programs.reviewOf(question))?.model,
+    gateModel: async (question) => (await runs.programs.stepOf(question))?.review?.model,
   });
   installLessons(services, options.lessons);
   installAutopilot(services);
-  installAgents(services);
+  installAgents(services, (question) => runs.programs.stepOf(question));
   const people = installPeople(questions, options.routing, async (roster, name) =>
     (await import("../formats/roster/read-roster.js")).readRoster(roster, name),
   );

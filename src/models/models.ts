@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { HandraiseError } from "../base/errors.js";
 import { createEmbedder } from "./embedder.js";
 import { createModel, type ModelOptions } from "./model.js";
@@ -6,9 +7,10 @@ import { isSdkModel, parseModelSettings } from "./settings.js";
 import type { Embedder, EmbedderRef, Environment, Model, ModelRef, ModelSettings } from "./types.js";
 
 const DEFAULT_MODEL = "openai/gpt-4o-mini";
+const MOST_HELD = 10_000;
 
 /** Settings with no secret in them, or the name of a model that only a process with the flow's code can call. */
-type StoredRef = ModelSettings | { held: string };
+type StoredRef = ModelSettings | { held: string; name: string };
 
 /** `own`: a gate's or an agent's model. `shared`: the asking hub's, for a process whose hub has none. */
 export type StoredModel = { own: StoredRef } | { shared: StoredRef };
@@ -58,8 +60,7 @@ export class Models {
     const chosen = ref ?? this.#shared();
     if (chosen === undefined) return undefined;
     const settings = isSdkModel(chosen) ? undefined : this.#withReferences(parseModelSettings(chosen));
-    if (!settings) this.#held.set(scope, createModel(chosen, this.#options));
-    const stored = settings ?? { held: scope };
+    const stored = settings ?? this.#hold(scope, createModel(chosen, this.#options));
     return ref == null ? { shared: stored } : { own: stored };
   }
 
@@ -68,6 +69,21 @@ export class Models {
     if (!stored || ("shared" in stored && this.configured)) return this.configured;
     const ref = "own" in stored ? stored.own : stored.shared;
     return "held" in ref ? this.#held.get(ref.held) : createModel(ref, this.#options);
+  }
+
+  /** The held model among those that a step's code declares. Two of one name cannot be told apart, so neither is. */
+  recognise(stored: StoredModel, declared: readonly ModelRef[]): Model | undefined {
+    if (!("own" in stored && "held" in stored.own)) return undefined;
+    const { name } = stored.own;
+    const [ref, ...others] = declared.filter((one) => createModel(one).name === name);
+    return others.every((other) => isDeepStrictEqual(other, ref)) && ref ? createModel(ref, this.#options) : undefined;
+  }
+
+  #hold(scope: string, model: Model): StoredRef {
+    this.#held.delete(scope);
+    this.#held.set(scope, model);
+    if (this.#held.size > MOST_HELD) this.#held.delete(this.#held.keys().next().value as string);
+    return { held: scope, name: model.name };
   }
 
   #shared(): ModelRef | undefined {

@@ -4,7 +4,7 @@ import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Store, Transaction } from "../store/contract.js";
-import type { FlowSource, Program, Review, SourceLoader } from "./program.js";
+import type { FlowSource, Program, SourceLoader, StepDefinition } from "./program.js";
 import { findRun, type RunRow } from "./run-table.js";
 
 export interface ProgramsOptions {
@@ -69,11 +69,11 @@ export class Programs {
     throw unavailable(run, "this process does not have that flow");
   }
 
-  /** The review of the gate that asked a question, where this process has its flow. */
-  async reviewOf({ runId, asked }: StoredQuestion): Promise<Review | undefined> {
+  /** The step that asked a question, where this process has its flow. */
+  async stepOf({ runId, asked }: StoredQuestion): Promise<StepDefinition | undefined> {
     const run = runId === null ? undefined : await findRun(this.store, runId);
     const program = run && (await this.forRun(run).catch(() => undefined));
-    return program?.step(asked.step ?? "")?.review;
+    return program?.step(asked.step ?? "");
   }
 
   hashOf({ name, source }: Program): string | null {

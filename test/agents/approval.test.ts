@@ -93,9 +93,76 @@ describe("a tool that needs approval", () => {
     expect(shop.paid()).toEqual([{ amount: 5, iban: "XX00-SECOND" }]);
     expect(shop.server.requests[1].text).not.toContain("SECOND");
   });
+
+  it("masks an edited sensitive value in the results of this and later calls", async () => {
+    const iban = 'XX00-"SECOND"';
+    const server = await startModelServer([call("refund", { iban: "XX00-FIRST" }), call("statement", {}), "Done"]);
+    const tools = [
+      { name: "refund", approval: { sensitive: ["iban"] }, execute: (args) => `Sent to ${args.iban}` },
+      { name: "statement", execute: () => ({ from: "XX00-FIRST", to: iban }) },
+    ];
+    const shop = await startStep(agent({ input: "Refund them", model: server.model, tools }));
+    await shop.answer(shop.run.questions[0], { outcome: "approved", edited: { iban } });
+    expect(toolResults(server.requests[2])).toEqual([
+      expect.stringMatching(/Sent to ••••••$/),
+      '{"from":"XX00-FIRST","to":"••••••"}',
+    ]);
+  });
+
+  it("does not run a call that the token limit cut off", async () => {
+    const cut = { calls: [{ name: "refund", args: "" }], finish: "length" };
+    const shop = await refundAgent([cut, "Done"], { parameters: undefined, approval: false });
+    expect(shop.paid()).toEqual([]);
+    expect(shop.told()[0]).toMatch(/did not run.*cut off/);
+  });
+});
+
+describe("after a person has objected", () => {
+  const approval = { deadline: "1h", onExpiry: "approved", autopilot: { maxError: 0.05 } };
+  const parameters = z.object({ amount: z.number().refine((n) => n % 10 === 0) });
+
+  it.each([
+    ["the call that they tried to edit", { outcome: "approved", edited: { amount: 41 } }],
+    ["a smaller call", { outcome: "rejected" }],
+  ])("no deadline approves %s", async (_, answer) => {
+    const clock = fakeClock();
+    const replies = [call("refund", { amount: 500 }), call("refund", { amount: 90 }), "Done"];
+    const shop = await refundAgent(replies, { approval, parameters }, { clock });
+    expect(shop.run.questions[0].onExpiry).toBe("approved");
+    const { questions } = await shop.answer(shop.run.questions[0], answer);
+    await clock.advance("61m");
+    await shop.hub.runs.wait(shop.run.id);
+    expect((await shop.hub.questions.get(questions[0].id)).status).toBe("expired");
+    expect(shop.paid()).toEqual([]);
+  });
 });
 
 describe("what was shown is what runs", () => {
+  it("words the second question for the edit, and keeps a default that the schema made up", async () => {
+    let serial = 0;
+    const parameters = z.object({ amount: z.number(), reference: z.number().default(() => ++serial) });
+    const approval = { message: ({ amount }) => `Pay ${amount}?` };
+    const shop = await refundAgent([call("refund", { amount: 40 }), "Done"], { parameters, approval });
+    const [second] = (await shop.answer(shop.run.questions[0], { outcome: "approved", edited: { amount: 30 } }))
+      .questions;
+    expect(second.message).toMatch(/^Pay 30\?/);
+    await shop.restart();
+    expect((await shop.answer(second, { outcome: "approved" })).status).toBe("completed");
+    expect(shop.paid()).toEqual([second.content]);
+  });
+
+  it("does not check an edit again once its call has run", async () => {
+    let balance = 100;
+    const parameters = z.object({ amount: z.number().refine((n) => n <= balance) });
+    const execute = ({ amount }) => (balance -= amount);
+    const replies = [call("refund", { amount: 90 }), call("refund", { amount: 5 }), "Done"];
+    const shop = await refundAgent(replies, { parameters, execute });
+    const run = await shop.answer(shop.run.questions[0], { outcome: "approved", edited: { amount: 80 } });
+    await shop.restart();
+    expect((await shop.answer(run.questions[0], { outcome: "approved" })).output).toBe("Done");
+    expect(balance).toBe(15);
+  });
+
   it("shows the arguments after the schema's defaults and conversions", async () => {
     const parameters = z.object({
       amount: z.number().transform((euros) => euros * 10),

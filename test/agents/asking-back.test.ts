@@ -1,7 +1,11 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { expect, it } from "vitest";
-import { agent } from "../../src/index.js";
+import { agent, loadFlow, runAgent } from "../../src/index.js";
+import { tempFolder } from "../support/hubs.js";
 import { startModelServer } from "../support/model-server.js";
-import { call, startStep } from "./harness.js";
+import { call, openRestartable, startStep } from "./harness.js";
 
 const tools = [
   { name: "find", execute: () => "Order A-1 cost 180, paid from XX00-SECRET" },
@@ -25,6 +29,43 @@ it("gets the agent's reply on the same question, from a hub without the flow", a
   expect(server.requests[2].text).toMatch(/Refund A-1.*cost 180.*Why 180/s);
   expect(server.requests[2].text).not.toContain("SECRET");
   expect(server.requests[2].tools).toEqual([]);
+});
+
+it("gets the reply of an agent with a model object from any hub that has the flow", async () => {
+  const server = await startModelServer([...untilApproval, "It cost that."]);
+  const model = createOpenAICompatible({ name: "x", baseURL: server.url })("m");
+  const shop = await startStep(agent({ input: "Refund A-1", model, tools }));
+  await shop.restart();
+  await shop.hub.questions.comment(shop.run.questions[0].id, { by: "p1", text: "Why 180?" });
+  expect((await threadOf(shop))[1]).toBe("asker: It cost that.");
+});
+
+it.each(["agent", "crew"])("gets the reply of a file's %s whose key is written in the file", async (action) => {
+  const server = await startModelServer(["High tide is at six.", "From the tables."]);
+  const writer = { role: "Writer", goal: "Write", backstory: "None", llm: { ...server.model, api_key: "dummy-key-1" } };
+  const task = { description: "Write on tides", expected_output: "A line" };
+  const settings = action === "agent" ? { ...writer, input: "Tides" } : { agents: { writer }, tasks: [task] };
+  const write = { start: true, do: { call: action, with: settings }, human_feedback: { message: "Publish?" } };
+  const file = join(tempFolder(), "tides.json");
+  writeFileSync(file, JSON.stringify({ name: "tides", methods: { write } }));
+  const shop = await openRestartable();
+  Object.assign(shop, { run: await shop.hub.start(await loadFlow(file)) });
+  await shop.restart({ flows: [await loadFlow(file)] });
+  await shop.hub.questions.comment(shop.run.questions[0].id, { by: "p1", text: "Source?" });
+  expect((await threadOf(shop))[1]).toBe("asker: From the tables.");
+  expect(server.requests[1].headers.authorization).toBe("Bearer dummy-key-1");
+  await shop.hub.close();
+  expect(readFileSync(shop.store, "latin1")).not.toContain("dummy-key");
+});
+
+it("replies with the model of that run, and not that of a later one", async () => {
+  const server = await startModelServer(() => "Draft");
+  const work = (step) => runAgent(step, { model: { ...server.model, apiKey: `key-of-${step.runId}` } }, "Write");
+  const shop = await startStep(work, {}, { humanFeedback: { message: "Publish?" } });
+  await shop.hub.start(shop.flow);
+  await shop.hub.questions.comment(shop.run.questions[0].id, { by: "p1", text: "Why?" });
+  await threadOf(shop);
+  expect(server.requests[2].headers.authorization).toBe(`Bearer key-of-${shop.run.id}`);
 });
 
 it("takes an answer that is really a question to the agent behind a gate", async () => {

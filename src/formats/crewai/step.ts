@@ -1,3 +1,4 @@
+import { ownModelsOf, withOwnModels } from "../../agents/own-models.js";
 import type { Condition } from "../../flows/conditions.js";
 import type { StepSpec } from "../../flows/definition.js";
 import type { RetryPolicy } from "../../runs/program.js";
@@ -38,7 +39,7 @@ export async function compileStep(
   const written = router && !gate ? expression?.literals : undefined;
   return {
     name,
-    run: router ? withPythonBooleans(run, heard) : run,
+    run: router ? withOwnModels(withPythonBooleans(run, heard), ownModelsOf(run)) : run,
     ...given({
       description,
       timeout,

@@ -1,4 +1,5 @@
 import { type AgentOptions, checkAgent } from "../../../agents/agent-options.js";
+import { ownModelsOf, withOwnModels } from "../../../agents/own-models.js";
 import { runAgent } from "../../../agents/run-agent.js";
 import type { Tool, ToolSource } from "../../../agents/tools.js";
 import { HandraiseError } from "../../../base/errors.js";
@@ -25,7 +26,7 @@ export async function compileAgentAction(
   const output = await compileShape(data.response_format, [...path, "response_format"], compiler.loading);
   if (output && labels)
     compiler.loading.report([...path, "response_format"], "A router answers with a label. Remove this.");
-  return async (context) => {
+  const run: Run = async (context) => {
     const text = input(await compiler.scope(context));
     if (typeof text !== "string") {
       const message = `An agent's input must be text, and "${data.input}" gave something else. Put words around it.`;
@@ -33,6 +34,7 @@ export async function compileAgentAction(
     }
     return runAgent(context, { ...(await make(context)), ...given({ output, outcomes: labels }) }, text);
   };
+  return withOwnModels(run, ownModelsOf(make));
 }
 
 export async function compileAgent(
@@ -62,7 +64,11 @@ export async function compileAgent(
     timeoutSeconds: agent.max_execution_time,
   });
   await compiler.loading.attempt(path, async () => checkAgent(options));
-  return async (context) => ({ ...options, tools: await Promise.all(makers.flatMap((make) => make?.(context) ?? [])) });
+  const make: Maker<AgentOptions> = async (context) => ({
+    ...options,
+    tools: await Promise.all(makers.flatMap((tool) => tool?.(context) ?? [])),
+  });
+  return withOwnModels(make, [options.model]);
 }
 
 export async function compileShape(

@@ -1,6 +1,7 @@
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { AgentOptions } from "../../../agents/agent-options.js";
 import { type CrewTask, runCrew } from "../../../agents/crew.js";
+import { ownModelsOf, withOwnModels } from "../../../agents/own-models.js";
 import { didYouMean } from "../../../base/suggest.js";
 import { isMapping, type Mapping, type Path } from "../../files/document.js";
 import { given, name as nameSchema } from "../../files/fields.js";
@@ -35,12 +36,13 @@ export async function compileCrewAction(
   const inputs = own.template([...base, "inputs"], Object.fromEntries(kept));
   const makers = await compileAgents(crew.agents, [...base, "agents"], own);
   const tasks = await compileTasks(crew.tasks, [...makers.keys()], [...base, "tasks"], own);
-  return async (context) => {
+  const run: Run = async (context) => {
     const agents: [string, AgentOptions][] = [];
     for (const [name, make] of makers) agents.push([name, (await make?.(context)) ?? {}]);
     const values: Mapping = { ...inputs(await own.scope(context)), ...overrides(await compiler.scope(context)) };
     return runCrew(context, { agents: Object.fromEntries(agents), tasks }, values);
   };
+  return withOwnModels(run, [...makers.values()].flatMap(ownModelsOf));
 }
 
 /** A compiler for the crew or agent file that `name` stands for, as a file, a folder or a name without extension. */
