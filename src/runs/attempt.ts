@@ -63,17 +63,22 @@ export class Attempt {
     const context = this.contextOn(snapshot);
     if (firing.phase === "body") return this.performBody(step, context, snapshot);
     if (firing.phase === "draft" && step.review) {
-      const ready = await this.prepareQuestion(step.review, firing.output ?? "null", context);
+      const { review } = step;
+      const ready = await this.suspension.patiently(() =>
+        this.prepareQuestion(review, firing.output ?? "null", context),
+      );
       return this.end(() => progress.ask(firing, ready));
     }
-    const question = await host.services.questions.lifecycle.load(firing.question ?? "");
+    const question = await this.suspension.patiently(() =>
+      host.services.questions.lifecycle.load(firing.question ?? ""),
+    );
     if (question.status === "decided") await step.review?.beforeListeners?.(toRecord(question), context);
     this.end(() => progress.finish(firing));
   }
 
   private async rebuildSnapshot(): Promise<View> {
     const { run, firing } = this;
-    const entries = await loadUpTo(run.host.foundation.store, run.row.id, firing.asOf);
+    const entries = await this.suspension.patiently(() => loadUpTo(run.host.foundation.store, run.row.id, firing.asOf));
     await run.confirmHold();
     return View.empty.with(entries);
   }

@@ -35,6 +35,7 @@ export class Engine implements RunHost {
   private readonly views = new ViewCache();
   private readonly timers: NodeJS.Timeout[] = [];
   private readonly reported = new Set<string>();
+  private isStopped = false;
 
   constructor(
     readonly services: StepServices,
@@ -154,6 +155,7 @@ export class Engine implements RunHost {
 
   /** Aborts the steps still under way, and frees their runs for other processes. */
   async stop(): Promise<void> {
+    this.isStopped = true;
     for (const timer of this.timers) clearInterval(timer);
     const rows = [...this.drivers.values()].map(({ driver }) => driver.row);
     for (const { id } of rows) this.drop(id, new HandraiseError("closed", "The hub is closing."));
@@ -219,6 +221,11 @@ export class Engine implements RunHost {
   }
 
   private launch(row: RunRow, known: { program?: Program; view?: View }, question?: StoredQuestion): void {
+    if (this.isStopped) {
+      // It was claimed by a commit that was under way as the hub closed.
+      void this.release(row, 0);
+      return;
+    }
     const driver = new Driver(this, row);
     driver.notice("", question);
     const drive = async (): Promise<void> => {

@@ -150,7 +150,7 @@ export class JournalledCalls {
   }
 
   private async replay(path: string): Promise<string | undefined> {
-    this.recorded ??= this.loadRecorded();
+    this.recorded ??= this.suspension.patiently(() => this.loadRecorded());
     return (await this.recorded).get(path) ?? undefined;
   }
 

@@ -1,17 +1,13 @@
-import { setTimeout as delay } from "node:timers/promises";
-import { HandraiseError, isHandraiseError } from "../base/errors.js";
+import { HandraiseError } from "../base/errors.js";
 import { loadQuestion } from "../questions/question-table.js";
 import type { Transaction } from "../store/contract.js";
 import { wakeTime } from "./head.js";
 import { writeEntries } from "./journal.js";
+import { COMMIT_PATIENCE_MS, outlastOutage } from "./outage.js";
 import type { RunHost } from "./run-host.js";
 import type { RunProgress, Writes } from "./run-progress.js";
 import { commitRun, idsIn, lockRun, type RunRow } from "./run-table.js";
 import type { RunStatus } from "./types.js";
-
-/** A step's result is worth holding through a database restart: without it the step would have to run again. */
-const OUTAGE_PATIENCE_MS = 30_000;
-const OUTAGE_RETRY_MS = 250;
 
 export interface Commit {
   /** The row as this process last knew it. */
@@ -35,21 +31,22 @@ export async function commitProgress(host: RunHost, { row, progress, status, rea
     error: status === "failed" ? JSON.stringify(head.error) : null,
     output: status === "completed" ? progress.output : null,
   };
-  const giveUpAt = performance.now() + OUTAGE_PATIENCE_MS;
-  for (;;) {
-    try {
-      return await store.transaction(async (tx) => {
-        const now = clock.now();
-        const written = await writeRow(tx, { ...wanted, updated_at: now, lease_until: now + store.leaseMs }, read);
-        await writeRest(host, tx, written, writes);
-        return written;
-      });
-    } catch (error) {
-      const isOutage = isHandraiseError(error, "store_unavailable") || isHandraiseError(error, "store_locked");
-      if (!isOutage || closed.aborted || performance.now() > giveUpAt) throw error;
-      await delay(OUTAGE_RETRY_MS);
-    }
-  }
+  const commit = (setback?: HandraiseError): Promise<RunRow> =>
+    store.transaction(async (tx) => {
+      // A try that lost its connection in mid-commit may have been saved.
+      const stored = setback && (await lockRun(tx, row.id));
+      if (stored?.fence === row.fence && isSaved(stored, wanted, row)) return stored;
+      const now = clock.now();
+      const written = await writeRow(tx, { ...wanted, updated_at: now, lease_until: now + store.leaseMs }, read);
+      await writeRest(host, tx, written, writes);
+      return written;
+    });
+  return outlastOutage(commit, COMMIT_PATIENCE_MS, () => closed.aborted);
+}
+
+/** Under one fence only the holder changes a run's head or status, and whatever else it writes changes the head too. */
+function isSaved(stored: RunRow, wanted: RunRow, before: RunRow): boolean {
+  return stored.status !== "running" || (stored.head === wanted.head && stored.head !== before.head);
 }
 
 /** A run with unread mail stays running, so an answer that arrives as the run parks is never missed. */

@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers";
 import type { Clock } from "../base/clock.js";
 import type { Waits } from "./head.js";
+import { outlastOutage, READ_PATIENCE_MS } from "./outage.js";
 
 /** A step, or the work of one `once` in it. Journalled calls are named and counted within their scope. */
 export interface Scope {
@@ -43,12 +44,17 @@ export class Suspension {
     private readonly suspend: (waits: Waits) => void,
   ) {}
 
+  /** Runs the engine's own work for the step, which an outage of the store delays and does not fail. */
+  patiently<T>(work: () => Promise<T>): Promise<T> {
+    return outlastOutage(work, READ_PATIENCE_MS, () => this.isOver);
+  }
+
   /** Runs a piece of a journalled call, during which the step is not dropped. */
   async busy<T>(work: () => Promise<T>): Promise<T> {
     if (this.isOver) return forever();
     this.bookkeeping++;
     try {
-      return await work();
+      return await this.patiently(work);
     } finally {
       this.bookkeeping--;
       this.checkSoon();

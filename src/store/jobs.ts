@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { isHandraiseError, messageOf } from "../base/errors.js";
 import type { Logger } from "../base/logger.js";
 import type { Json } from "../base/values.js";
@@ -29,6 +30,8 @@ export class Jobs {
   private readonly inline = new Map<string, { job: Job; done: Promise<void>; holdsRun: string | null }>();
   private readonly ending = new Set<string>();
   private readonly backlog: Array<{ job: Job; holdsRun: string | null }> = [];
+  /** A safety net has a key of its own, so that renewing or removing it cannot undo what has been enqueued since. */
+  private readonly netSuffix = `@${randomBytes(6).toString("hex")}`;
   private runner: JobRunner | undefined;
   private postponer: NodeJS.Timeout | undefined;
 
@@ -70,7 +73,8 @@ export class Jobs {
       tx.enqueue(job);
       return;
     }
-    tx.enqueue({ ...job, runAt: now + this.store.leaseMs });
+    tx.dequeue(key);
+    tx.enqueue(this.safetyNet(job));
     tx.afterCommit(() => {
       this.backlog.push({ job, holdsRun });
       this.startInline();
@@ -125,7 +129,7 @@ export class Jobs {
     this.ending.add(job.key);
     await this.save(job, async (tx) => {
       if (again) tx.enqueue(again);
-      else if (!this.backlog.some((next) => next.job.key === job.key)) tx.dequeue(job.key);
+      if (!this.backlog.some((next) => next.job.key === job.key)) tx.dequeue(job.key + this.netSuffix);
     });
     this.ending.delete(job.key);
     this.inline.delete(job.key);
@@ -133,12 +137,17 @@ export class Jobs {
   }
 
   private async runStored(job: Job): Promise<void> {
-    const isInHand = this.inline.has(job.key) || this.backlog.some((next) => next.job.key === job.key);
+    const key = job.key.replace(this.netSuffix, "");
+    const isInHand = this.inline.has(key) || this.backlog.some((next) => next.job.key === key);
     const again = isInHand ? { ...job, runAt: this.store.clock.now() + this.store.leaseMs } : await this.attempt(job);
-    // Were this save to fail and the job to count as done, it would be lost.
-    while (again && this.mode !== "none" && !(await this.save(job, async (tx) => tx.enqueue(again)))) {
+    // Unsaved, the job would count as done and be lost, even while the hub is closing.
+    while (again && !(await this.save(job, async (tx) => tx.enqueue(again)))) {
       await new Promise((resolve) => setTimeout(resolve, POSTPONE_EVERY_MS).unref());
     }
+  }
+
+  private safetyNet(job: Job): Job {
+    return { ...job, key: job.key + this.netSuffix, runAt: this.store.clock.now() + this.store.leaseMs };
   }
 
   /** Gives the job to keep, if it is not finished. */
@@ -155,16 +164,16 @@ export class Jobs {
 
   private postponeInline(): void {
     const jobs = [...this.inline.values(), ...this.backlog].filter(({ job }) => !this.ending.has(job.key));
-    const runAt = this.store.clock.now() + this.store.leaseMs;
-    for (const { job } of jobs) void this.save(job, async (tx) => tx.enqueue({ ...job, runAt }));
+    for (const { job } of jobs) void this.save(job, async (tx) => tx.enqueue(this.safetyNet(job)));
   }
 
+  /** False if it is worth trying again. A store that has closed changes no more, and so keeps the job. */
   private save(job: Job, work: (tx: Transaction) => Promise<void>): Promise<boolean> {
     return this.store.transaction(work).then(
       () => true,
       (error: unknown) => {
         this.report(error, `Saving the job ${job.key}`);
-        return false;
+        return isHandraiseError(error, "closed");
       },
     );
   }

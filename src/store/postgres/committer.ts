@@ -122,7 +122,8 @@ export class Committer {
     }
     session.release();
     if (setback) {
-      if (!isLost(setback.error) || commit.number === undefined) return setback;
+      // A server that goes down in mid-commit may first send an error of any kind, such as a full disk.
+      if (!session.isSpent || commit.number === undefined) return setback;
       try {
         if (!(await this.wasCommitted(commit))) return setback;
       } catch (error) {

@@ -1,0 +1,119 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { deferred } from "../../src/base/deferred.js";
+import { partsOf } from "../../src/hub/parts.js";
+import { defineFlow, HandraiseError } from "../../src/index.js";
+import { storedJobs } from "../../src/store/catalog.js";
+import { Jobs } from "../../src/store/jobs.js";
+import { fakeClock } from "../../src/testing/index.js";
+import { GATE, storeOf } from "../operations/support.js";
+import { opened } from "../store/support.js";
+import { openHub } from "../support/hubs.js";
+import { describeStores } from "../support/stores.js";
+
+const away = () => new HandraiseError("store_unavailable", "The store is away.");
+const QUIET = { info() {}, warn() {}, error() {} };
+
+describeStores("an interruption at an awkward moment", ({ newStore }) => {
+  test("a run's commit that was saved, though its reply was lost, is not made again", async () => {
+    const hub = await openHub({ store: newStore(), jobs: "caused" });
+    const store = storeOf(hub);
+    const transaction = store.transaction.bind(store);
+    const began: string[] = [];
+    const step = (name: string) => () => {
+      began.push(name);
+      vi.spyOn(store, "transaction").mockImplementationOnce((work) =>
+        transaction(work).then(() => Promise.reject(away())),
+      );
+    };
+    const flow = defineFlow("order")
+      .start("prepare", step("prepare"))
+      .listen("review", "prepare", step("review"), GATE)
+      .listen("pay", "approved", step("pay"));
+    const { id, questions } = await hub.start(flow);
+    await hub.answer(questions[0].id, { by: "p1", outcome: "approved" });
+
+    expect((await hub.runs.wait(id)).status).toBe("completed");
+    expect([began, hub.logged]).toEqual([["prepare", "review", "pay"], []]);
+    const { items } = await hub.audit.list({ runId: id });
+    expect(items.map(({ type }) => type)).toEqual([
+      "run.started",
+      "question.asked",
+      "question.decided",
+      "run.completed",
+    ]);
+  });
+
+  test("an outage while a step replays its calls delays it, and does not fail it", async () => {
+    const hub = await openHub({ store: newStore(), jobs: "caused" });
+    const store = storeOf(hub);
+    let [passes, charges] = [0, 0];
+    const flow = defineFlow("order").start("pay", async ({ once, askAndWait }) => {
+      if (++passes === 2)
+        for (const read of ["all", "get"] as const) vi.spyOn(store, read).mockRejectedValueOnce(away());
+      await once("charge", () => ++charges);
+      return (await askAndWait(GATE.humanFeedback)).decision?.outcome;
+    });
+    const { id, questions } = await hub.start(flow);
+    await hub.answer(questions[0].id, { by: "p1", outcome: "approved" });
+    await hub.idle();
+    expect([await hub.runs.get(id), passes, charges]).toMatchObject([
+      { status: "completed", output: "approved" },
+      2,
+      1,
+    ]);
+  });
+
+  test("a run that is claimed as its hub closes is left free for others", async () => {
+    const location = newStore();
+    const hub = await openHub({ store: location });
+    let payments = 0;
+    const flow = defineFlow("order")
+      .start("review", () => 1, GATE)
+      .listen("pay", "approved", () => ++payments);
+    const { id, questions } = await hub.start(flow);
+    const { questions: service, runs } = partsOf(hub);
+    const stopped = deferred();
+    const stop = runs.engine.stop.bind(runs.engine);
+    vi.spyOn(runs.engine, "stop").mockImplementation(() => stop().then(stopped.resolve));
+    service.lifecycle.seams.observers.push((_tx, { type }) => {
+      if (type !== "settled") return undefined;
+      void hub.close();
+      return stopped.promise;
+    });
+    await hub.answer(questions[0].id, { by: "p1", outcome: "approved" });
+    await hub.close();
+
+    const next = await openHub({ store: location, flows: [flow] });
+    expect(await next.runs.wait(id, { timeout: "20s" })).toMatchObject({ status: "completed", output: 1 });
+  });
+
+  async function jobsOn(location: string, mode: "all" | "caused" | "none") {
+    const store = await opened(location, fakeClock());
+    const jobs = new Jobs(store, QUIET, mode, 4);
+    onTestFinished(() => jobs.stopTaking().then(() => jobs.stop()));
+    const add = (payload: string) =>
+      store.transaction(async (tx) => jobs.enqueue(tx, { task: "work", key: "k", payload }));
+    return { store, jobs, add };
+  }
+
+  test("a job that fails while its hub is closing is kept", async () => {
+    const { store, jobs, add } = await jobsOn(newStore(), "all");
+    await add("first");
+    jobs.handle("work", async () => {
+      jobs.stop();
+      throw new Error("Aborted.");
+    });
+    jobs.start();
+    await jobs.runDue();
+    expect(await storedJobs(store)).toMatchObject([{ key: "k", failures: 1 }]);
+  });
+
+  test("a job that ends does not take with it one that another process has enqueued under its key", async () => {
+    const location = newStore();
+    const [here, there] = [await jobsOn(location, "caused"), await jobsOn(location, "none")];
+    here.jobs.handle("work", async () => void (await there.add("second")));
+    await here.add("first");
+    await here.jobs.finishCaused();
+    expect(await storedJobs(here.store)).toMatchObject([{ key: "k", payload: "second" }]);
+  });
+});
