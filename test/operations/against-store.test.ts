@@ -5,6 +5,7 @@ import { programOf } from "../../src/flows/flow.js";
 import { loadFlows } from "../../src/formats/load.js";
 import { and, defineFlow } from "../../src/index.js";
 import { checkAgainstStore } from "../../src/operations/against-store.js";
+import { cli } from "../support/cli.js";
 import { openHub, tempFolder } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
 import { approve, GATE, refund, storeOf } from "./support.js";
@@ -78,4 +79,27 @@ test("a run of a flow file keeps its own text, and is broken only by losing the 
   expect((await checkAgainstStore(storeOf(hub), changed)).broken).toMatchObject([
     { reason: expect.stringContaining("no longer loads") },
   ]);
+});
+
+test("the command names the runs and exits 1, and does not take a mistyped path for an empty store", async () => {
+  const cwd = tempFolder();
+  const library = JSON.stringify(new URL("../../dist/index.js", import.meta.url).href);
+  for (const step of ["quote", "price"]) {
+    const flow = `defineFlow("refund").start("${step}", () => 1, ${JSON.stringify(GATE)})`;
+    writeFileSync(join(cwd, `${step}.mjs`), `import { defineFlow } from ${library}; export default ${flow};`);
+  }
+  const { id } = await (await openHub({ store: join(cwd, "s.db") })).start(refund);
+  const check = (file: string, store: string, ...flags: string[]) =>
+    cli(["check", file, "--against-store", "--store", store, ...flags], { cwd });
+  const [same, changed, typo] = await Promise.all([
+    check("quote.mjs", "s.db", "--json"),
+    check("price.mjs", "s.db"),
+    check("quote.mjs", "typo.db"),
+  ]);
+  expect([same.code, same.json.runs]).toEqual([0, { unfinished: 1, pinned: 0, broken: [] }]);
+  expect([changed.code, changed.stdout]).toEqual([
+    1,
+    expect.stringContaining(`${id} (refund, waiting): It is at "quote"`),
+  ]);
+  expect([typo.code, typo.stderr]).toEqual([1, expect.stringContaining("no store at typo.db")]);
 });

@@ -5,8 +5,11 @@ import { loadSettings } from "../../config/load-settings.js";
 import { programOf } from "../../flows/flow.js";
 import { displayPath, formatProblem, type Problem } from "../../formats/files/problems.js";
 import { loadFlows } from "../../formats/load.js";
+import { checkAgainstStore, type StoreCheck } from "../../operations/against-store.js";
 import type { Program } from "../../runs/program.js";
+import { EXIT } from "../exit-codes.js";
 import type { Session } from "../session.js";
+import { counted, openBareStore } from "../store-access.js";
 
 const SETTINGS_FILE = /^handraise\.ya?ml$/;
 
@@ -15,8 +18,11 @@ export default function define(command: Command, session: Session): void {
     .description("check a flow file, a folder of them or handraise.yaml, and report every problem")
     .argument("<file>", "a YAML, JSON, .ts or .js flow, or a folder")
     .option("--allow-code", "check it as it would be run with this flag")
-    .action(async (file: string, { allowCode }: { allowCode?: boolean }) => {
+    .option("--against-store", "also name the unfinished runs in the store that these flows would break")
+    .action(async (file: string, { allowCode, againstStore }: { allowCode?: boolean; againstStore?: boolean }) => {
       if (SETTINGS_FILE.test(basename(file))) {
+        if (againstStore)
+          throw new HandraiseError("invalid_input", "--against-store checks flows. Name a flow file or a folder.");
         await session.reading(loadSettings({ file }));
         return session.out.print({ valid: true, flows: [], warnings: [] }, () => `${file}: the settings are valid.`);
       }
@@ -28,8 +34,12 @@ export default function define(command: Command, session: Session): void {
       const { limits } = await session.settings();
       const loaded = await session.reading(loadFlows(file, { checkOnly: true, allowCode, limits, onWarning }));
       if (loaded.length === 0) throw new HandraiseError("invalid_flow", `There is no flow file in ${file}.`);
-      const flows = loaded.map(programOf).map(summarise);
-      session.out.print({ valid: true, flows, warnings }, () => flows.map(describe).join("\n"));
+      const programs = loaded.map(programOf);
+      const flows = programs.map(summarise);
+      const runs = againstStore ? await checkAgainstStore(await openBareStore(session), programs) : undefined;
+      if (runs?.broken.length) session.exitCode = EXIT.failed;
+      const lines = [...flows.map(describe), ...(runs ? describeRuns(runs) : [])];
+      session.out.print({ valid: true, flows, warnings, runs }, () => lines.join("\n"));
     });
 }
 
@@ -52,5 +62,14 @@ function summarise(program: Program): Summary {
 
 function describe({ name, file, steps, gates }: Summary): string {
   const asks = gates.length > 0 ? `, and asks a person at ${gates.join(", ")}` : "";
-  return `${displayPath(file)}: "${name}" is valid. It has ${steps.length} step${steps.length === 1 ? "" : "s"}${asks}.`;
+  return `${displayPath(file)}: "${name}" is valid. It has ${counted(steps.length, "step")}${asks}.`;
+}
+
+function describeRuns({ unfinished, pinned, broken }: StoreCheck): string[] {
+  const count = new Set(broken.map(({ runId }) => runId)).size;
+  const kept = pinned > 0 ? ` ${pinned} will keep the text of the flow file as it was when started.` : "";
+  return [
+    ...broken.map(({ runId, flow, status, reason }) => `${runId} (${flow}, ${status}): ${reason}`),
+    `Of ${counted(unfinished, "unfinished run")}, ${count || "none"} would break.${kept}`,
+  ];
 }
