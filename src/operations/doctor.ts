@@ -48,10 +48,15 @@ function checkModel(model: DoctorOptions["model"]): Verdict[] {
   return [["ok", `${settings.model} has the key or address that it needs. It was not called.`]];
 }
 
-async function checkChannels({ channels }: HubParts): Promise<Verdict[]> {
+async function checkChannels({ channels, questions }: HubParts): Promise<Verdict[]> {
+  const names = [...questions.outbox.registry.own.keys()];
+  if (names.length === 0) return [["ok", "None is set. Questions can be answered in the terminal and the inbox."]];
   const found = await channels.check();
-  if (found.length === 0) return [["ok", "None to check. Questions can be answered in the terminal and the inbox."]];
-  return found.map(({ channel, ok, message }) => [ok ? "ok" : "fail", `${channel}: ${message}`]);
+  return names.flatMap((name): Verdict[] => {
+    const own = found.filter(({ channel }) => channel === name);
+    if (own.length === 0) return [["warn", `${name}: It has no check of its own. Try it with --send-test.`]];
+    return own.map(({ ok, message }) => [ok ? "ok" : "fail", `${name}: ${message}`]);
+  });
 }
 
 async function sendTestQuestion({ channels }: HubParts, where: DoctorOptions["sendTest"]): Promise<Verdict[]> {

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { isoTime } from "../base/clock.js";
 import { AuditLog } from "../store/audit-log.js";
 import { listTables, type Table } from "../store/catalog.js";
@@ -20,6 +21,11 @@ export interface Pruned {
 /** What was learnt outlives the question that taught it. Any other row that names a question or a run goes with it. */
 const LEARNT = new Set(["autopilot_cases", "lesson_origins", "solutions", "track_record"]);
 const PER_COMMIT = 100;
+/** SQLite has one lock and no queue for it, so other processes need a gap in which to take it. */
+const PAUSE_MS = 10;
+/** Alerts and digests, which belong to no one question. */
+const OLD_NOTICES = `DELETE FROM deliveries
+  WHERE question_id IS NULL AND run_id IS NULL AND status <> 'pending' AND updated_at < ?`;
 
 interface Doomed {
   runs: string[];
@@ -43,14 +49,19 @@ export async function prune(
     });
     pruned.runs += runs.length;
     pruned.questions += questions.length;
+    await delay(PAUSE_MS);
   };
 
   const oldRoots = "runs WHERE parent_id IS NULL AND status IN ('completed', 'cancelled', 'failed') AND updated_at < ?";
   for await (const roots of idsOf(store, oldRoots, before))
     await remove((tx) => endedFamilies(tx, roots, ended, before));
   for await (const questions of idsOf(store, "questions WHERE run_id IS NULL AND settled_at < ?", before)) {
-    await remove(async () => ({ runs: [], questions }));
+    await remove(async (tx) => {
+      const owed = await stillOwed(tx, "question_id", questions);
+      return { runs: [], questions: questions.filter((id) => !owed.has(id)) };
+    });
   }
+  if (!dryRun) await store.transaction((tx) => tx.run(OLD_NOTICES, [before]));
   if (!dryRun && pruned.runs + pruned.questions > 0) {
     const data = { before: pruned.before, runs: pruned.runs, questions: pruned.questions };
     await new AuditLog(store).record({ type: "store.pruned", data });
@@ -88,14 +99,24 @@ async function endedFamilies(tx: Transaction, roots: string[], ended: string[], 
   // A child whose failure its parent dealt with is over too.
   const isOver = ({ id, root_id, status }: Member): boolean =>
     ended.includes(status) || (status === "failed" && id !== root_id);
+  const idsIn = (members: Member[]): string[] => members.map(({ id }) => id);
+  const owed = new Set([
+    ...(await stillOwed(tx, "run_id", idsIn(runs))),
+    ...(await stillOwed(tx, "question_id", idsIn(questions))),
+  ]);
   const live = [
-    ...runs.filter((run) => !isOver(run) || run.updated_at >= before),
-    ...questions.filter(({ status }) => status === "open"),
+    ...runs.filter((run) => !isOver(run) || run.updated_at >= before || owed.has(run.id)),
+    ...questions.filter(({ id, status }) => status === "open" || owed.has(id)),
   ];
   const kept = new Set(live.map(({ root_id }) => root_id));
-  const doomed = (members: Member[]): string[] =>
-    members.filter(({ root_id }) => !kept.has(root_id)).map(({ id }) => id);
+  const doomed = (members: Member[]): string[] => idsIn(members.filter(({ root_id }) => !kept.has(root_id)));
   return { runs: doomed(runs), questions: doomed(questions) };
+}
+
+/** Those about which a message has yet to go out. */
+async function stillOwed(tx: Transaction, column: "run_id" | "question_id", ids: string[]): Promise<Set<string>> {
+  const sql = `SELECT ${column} AS id FROM deliveries WHERE status = 'pending' AND ${tx.dialect.inList(column, "text")}`;
+  return new Set((await tx.all<{ id: string }>(sql, [JSON.stringify(ids)])).map(({ id }) => id));
 }
 
 function deleteRows(tx: Transaction, tables: readonly Table[], { runs, questions }: Doomed): void {

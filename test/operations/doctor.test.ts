@@ -1,6 +1,9 @@
+import { once } from "node:events";
 import { readdirSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { text } from "node:stream/consumers";
+import { expect, onTestFinished, test } from "vitest";
 import { partsOf } from "../../src/hub/parts.js";
 import { diagnose } from "../../src/operations/doctor.js";
 import { fakeClock } from "../../src/testing/index.js";
@@ -56,12 +59,17 @@ test("checks the model's key and each channel, and can send a test question", as
       deliver: () => Promise.reject(new Error("No paper.")),
       check: () => Promise.reject(new Error("No line.")),
     },
+    { name: "bell", deliver: async () => {} },
   ];
   const hub = await openHub({ channels });
   expect(await report(hub, "model", { model: { model: "openai/x", apiKey: "${HANDRAISE_UNSET_KEY}" } })).toEqual([
     expect.stringMatching(/^fail: .*HANDRAISE_UNSET_KEY is not set/),
   ]);
-  expect(await report(hub, "channels")).toEqual(["ok: pager: Reachable.", "fail: fax: No line."]);
+  expect(await report(hub, "channels")).toEqual([
+    "ok: pager: Reachable.",
+    "fail: fax: No line.",
+    expect.stringMatching(/^warn: bell: .*--send-test/),
+  ]);
   expect(sent).toEqual([]);
   expect(await report(hub, "test question", { sendTest: { channel: "pager" } })).toEqual([
     expect.stringMatching(/^ok: .* sent by pager/),
@@ -91,4 +99,23 @@ test("the command creates no store, and reports bad settings and an absent serve
     code: 1,
     stdout: expect.stringMatching(/^fail +settings .*modle/),
   });
+});
+
+test("the command checks a channel of the settings, and sends its test question there", async () => {
+  const cwd = tempFolder();
+  const received: string[] = [];
+  const server = createServer(async (request, response) => response.end(void received.push(await text(request))));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const hook = {
+    type: "webhook",
+    url: `http://127.0.0.1:${server.address().port}/`,
+    secret: `whsec_${"abcd".repeat(8)}`,
+  };
+  writeFileSync(join(cwd, "handraise.yaml"), JSON.stringify({ channels: [hook] }));
+  const { code, stdout } = await cli(["doctor", "--send-test"], { cwd });
+  expect(stdout).toMatch(
+    /^ok +channels +webhook: .* accepts connections.*^ok +test question +\w+ was sent by webhook/ms,
+  );
+  expect([code, received]).toEqual([0, [expect.stringContaining("This is a test from Handraise")]]);
 });

@@ -68,6 +68,30 @@ describePostgres("moving a store", ({ newStore }) => {
     expect(await listTables(await opened(newStore()))).toEqual(await listTables(await opened(newFile())));
   });
 
+  test("every table makes the round trip, even one that export and import have never heard of", async () => {
+    const stores = [await opened(newFile()), await opened(newStore()), await opened(newFile())];
+    for (const store of stores) {
+      await store.transaction(async (tx) =>
+        tx.write(`CREATE TABLE later (id TEXT PRIMARY KEY, data ${tx.dialect.bytes})`),
+      );
+    }
+    const tables = await listTables(stores[0]);
+    await stores[0].transaction(async (tx) => {
+      for (const { name, columns, binary } of tables) {
+        const values = columns.map((column, index) => (binary.includes(column) ? BYTES : String(index + 1)));
+        tx.write(`DELETE FROM ${name}`);
+        tx.write(`INSERT INTO ${name} VALUES (${columns.map(() => "?")})`, values);
+      }
+      tx.write("UPDATE runs SET holder = NULL, lease_until = NULL");
+    });
+    const first = await exported(stores[0]);
+    const { rows } = await importStore(stores[1], first);
+    await importStore(stores[2], await exported(stores[1]));
+    expect(rows).toEqual(Object.fromEntries(tables.map(({ name }) => [name, 1])));
+    expect(rows).toHaveProperty("later");
+    expect(sortedBody(await exported(stores[2]))).toEqual(sortedBody(first));
+  });
+
   test("works as one pipe of two commands", async () => {
     const [cwd, from, to] = [tempFolder(), newFile(), newStore()];
     const { waiting } = await busyHub(from);

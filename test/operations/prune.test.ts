@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { defineFlow } from "../../src/index.js";
 import { exportStore } from "../../src/operations/export.js";
 import { prune } from "../../src/operations/prune.js";
+import { listTables } from "../../src/store/catalog.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { cli } from "../support/cli.js";
 import { openHub, tempFolder } from "../support/hubs.js";
@@ -52,6 +53,24 @@ describeStores("prune", ({ newStore }) => {
     expect(await prune(store, { ...MONTH, failed: true })).toMatchObject({ runs: 1, questions: 1 });
   });
 
+  test("keeps what a message has yet to tell of", async () => {
+    let isDown = true;
+    const publish = async () => {
+      if (isDown) throw new Error("down");
+    };
+    const clock = fakeClock();
+    const channels = [{ name: "hook", events: ["question.settled", "run.ended"], publish }];
+    const hub = await openHub({ store: newStore(), clock, channels });
+    await hub.start(defineFlow("quick").start("only", () => 1));
+    await hub.withdraw((await hub.ask({ message: "Q?" })).id);
+    await hub.idle();
+    expect(await prune(storeOf(hub), { olderThanMs: -1000 })).toMatchObject({ runs: 0, questions: 0 });
+    isDown = false;
+    await clock.advance("1m");
+    await hub.idle();
+    expect(await prune(storeOf(hub), { olderThanMs: -1000 })).toMatchObject({ runs: 1, questions: 1 });
+  });
+
   test("works through more than one batch", async () => {
     const hub = await openHub({ store: newStore() });
     const quick = defineFlow("quick").start("only", () => 1);
@@ -73,4 +92,21 @@ test("the command needs an age with a unit, and can count without deleting", asy
   });
   expect((await pruning("--older-than", "90d", "--dry-run")).stdout).toMatch(/^Would delete 1 run and 1 question that/);
   expect((await hub.runs.get(id)).status).toBe("completed");
+});
+
+test("a table whose rows name no question and no run is one that prune is meant to leave", async () => {
+  const tables = await listTables(storeOf(await openHub()));
+  const unowned = tables.filter(({ columns }) => !columns.includes("question_id") && !columns.includes("run_id"));
+  const settingsAndLessons = [
+    "autopilot_kinds",
+    "autopilot_modes",
+    "channels",
+    "lesson_revision",
+    "lessons",
+    "people",
+    "roster",
+    "sources",
+  ];
+  const sweptByTheirOwners = ["credentials", "interruptions", "routing_alerts"];
+  expect(unowned.map(({ name }) => name)).toEqual([...settingsAndLessons, ...sweptByTheirOwners, "runs"].sort());
 });
