@@ -61,6 +61,11 @@ describe("variables", () => {
     expect(await warningsOf(graph)).toContain("${NOT_SET} is not set");
   });
 
+  test("an unset one is reported once, however often it is used", async () => {
+    const graph = chain([literal("a", "${NOT_SET}"), literal("b", "${NOT_SET} ${NOR_THIS}")]);
+    expect((await refusal(graph)).match(/\w+\} is not set/g)).toEqual(["NOT_SET} is not set", "NOR_THIS} is not set"]);
+  });
+
   test("a circle, and an expansion past the size limit, are refused", async () => {
     const graph = chain([literal("a", "${V0}")]);
     expect(await refusal({ vars: { V0: "${B}", B: "x${V0}" }, graph })).toContain("V0 -> B -> V0");
@@ -190,4 +195,21 @@ test("YAML 1.1 is read as ChatDev reads it, and an unquoted keyword stays the wo
   const { run, answer } = await start({}, { files: { "flow.yaml": text } });
   expect(run.questions).toMatchObject([{ step: "Y", outcomes: ["YES"] }]);
   expect((await answer("YES")).output).toBe("YES");
+});
+
+describe("a graph with no one last node", () => {
+  const fork = { start: ["a", "b"], nodes: [literal("a", "first"), literal("b", "second")] };
+
+  test("runs with an empty end, as ChatDev's editor writes it", async () => {
+    const loop = { start: "h", end: [], nodes: [human("h")], edges: [edge("h", "h", when({ none: ["ACCEPT"] }))] };
+    const { answer, warnings } = await start(loop);
+    expect(await answer("ACCEPT")).toMatchObject({ status: "completed", output: "" });
+    expect(warnings).toEqual([expect.stringContaining("output is empty")]);
+    expect((await start({ ...fork, end: [] })).run.output).toBe("first");
+  });
+
+  test("needs no end in a subgraph file", async () => {
+    const { run, warnings } = await start(chain([fileNode("fork.yaml")]), { files: { "fork.yaml": { graph: fork } } });
+    expect([run.output, warnings]).toEqual(["first", [expect.stringContaining('that of "a"')]]);
+  });
 });

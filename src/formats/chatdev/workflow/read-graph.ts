@@ -64,7 +64,13 @@ export function readGraph(graph: Fields, reading: Reading): Graph {
   const sinks = [...nodes.keys()].filter((index) => nodes[index]?.outgoing.length === 0);
   if (graph.texts("end").length === 0 && sinks.length !== 1 && nodes.length > 0) {
     const count = sinks.length === 0 ? "every node has an edge out" : `${sinks.length} nodes have no edge out`;
-    graph.error("end", `The graph's output is unclear, since ${count}. Name the node that gives it under "end".`);
+    // ChatDev's editor writes `end: []`, which passes its check. A subgraph file is not checked at all.
+    if (graph.has("end") || reading.depth > 0) {
+      const output = sinks.length === 0 ? "empty" : `that of "${ids[sinks[0] as number]}"`;
+      graph.warn("end", `No node is named under "end" and ${count}, so the graph's output is ${output}.`);
+    } else {
+      graph.error("end", `The graph's output is unclear, since ${count}. Name the node that gives it under "end".`);
+    }
   }
   checkCycleStarts(graph, nodes, edges, start);
   const finals = [...new Set([...end, ...sinks.slice(0, 1)])];

@@ -37,13 +37,18 @@ export function readWorkflow(file: string, options: WorkflowOptions): Workflow {
   const project = projectFolder(folder);
   const environment = new Environment(options.env, [...new Set([folder, project ?? folder, process.cwd()])]);
   const needs: Needs = { conditions: [], processors: [], tools: [], code: [] };
+  const unset = new Set<string>();
   let included = 0;
 
   function readFile(document: Document, outer: Environment | Variables, parents: string[], depth: number): Graph {
     const root = new Fields(isMapping(document.value) ? document.value : {}, [], document, problems);
     const variables = new Variables(options.vars ?? {}, root.child("vars").values, outer, {
       error: (path, message) => root.error(path, message),
-      unset: (path, message) => (options.checkOnly ? root.warn(path, message) : root.error(path, message)),
+      unset(name, path, message) {
+        // A key that ten agents use is one thing to set.
+        if (!unset.has(name)) root[options.checkOnly ? "warn" : "error"](path, message);
+        unset.add(name);
+      },
     });
     // A subgraph file may be the bare graph.
     const written = root.has("graph") || depth === 0 ? root.child("graph") : root;

@@ -13,7 +13,7 @@ const SHORTEST_HIDDEN = 8;
 
 export interface VariableReports {
   error(path: Path, message: string): void;
-  unset(path: Path, message: string): void;
+  unset(name: string, path: Path, message: string): void;
 }
 
 /** The process's environment over `.env` files. It remembers what it gave out, to keep that out of errors. */
@@ -102,7 +102,7 @@ export class Variables {
     if (value === undefined) {
       const others = Object.keys(this.own).filter((other) => other !== name);
       const advice = `Set ${name} in the environment, in a .env file beside the workflow, under "vars" or with --var.`;
-      this.reports.unset(path, `\${${name}} is not set.${didYouMean(name, others) || ` ${advice}`}`);
+      this.reports.unset(name, path, `\${${name}} is not set.${didYouMean(name, others) || ` ${advice}`}`);
       return `\${${name}}`;
     }
     if (this.#room < 0) return "";
