@@ -44,6 +44,16 @@ describe("a human node", () => {
     expect((await answer({ outcome: "REJECT", text: "ACCEPT comes later" })).output).toBe("REJECT\nACCEPT comes later");
   });
 
+  test.each([
+    ["I do not accept this", ""],
+    ["I accept", "published"],
+    ["not order 17", "published"],
+  ])("a regex reads an approving word in %j like a keyword, and all else as written", async (reply, output) => {
+    const condition = when({ regex: ["(?i)\\baccept\\b", "order \\d+"] });
+    const { answer } = await start(chain([human("h"), literal("publish", "published")], condition));
+    expect((await answer(reply)).output).toBe(output);
+  });
+
   test("a negation still counts after a passthrough", async () => {
     const { answer } = await start(
       chain([human("h"), relay("p"), literal("publish", "published")], {}, when({ any: ["OK"] })),

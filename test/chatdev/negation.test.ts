@@ -23,6 +23,23 @@ test.each([
   "Once the date is in, I will ACCEPT",
   "我不能ACCEPT",
   "accept",
+  "Should I ACCEPT?",
+  "Can we ACCEPT this as it is?",
+  "I will ACCEPT after you fix the title",
+  "I'll ACCEPT when the date is right",
+  "Fix the title and then I will ACCEPT",
+  "Fix the title before ACCEPT",
+  "I would ACCEPT, but the title is wrong",
+  "Far from ACCEPTABLE",
+  "Revise instead of ACCEPT",
+  "I doubt we can ACCEPT",
+  "I might ACCEPT later",
+  "I do not... ACCEPT",
+  "ACCEPT: false",
+  "ACCEPT subject to legal",
+  "Je n'ACCEPTe pas",
+  "改完再ACCEPT",
+  "Shorter, please.\n\n> Reply ACCEPT, or say what to change.",
 ])("%j does not accept", (reply) => {
   expect(isAffirmed(reply, "ACCEPT", true)).toBe(false);
 });
@@ -42,6 +59,13 @@ test.each([
   "ACCEPT, even if it is long",
   "I did not ACCEPT the first; this one I ACCEPT",
   "不错 ACCEPT",
+  "After review, I ACCEPT",
+  "I ACCEPT after reading it twice",
+  "I would ACCEPT this",
+  "No doubt ACCEPT",
+  "It reads well... ACCEPT",
+  "ACCEPT, can you send it today?",
+  "> Is this fine?\nACCEPT",
 ])("%j accepts", (reply) => {
   expect(isAffirmed(reply, "ACCEPT", true)).toBe(true);
 });
@@ -56,6 +80,8 @@ test.each([
   ["NOT OK", "not ok", true],
   ["NOT OK", "ok", false],
   ["we are not nearly done", "DONE", false],
+  ["DEPLOY if the tests pass", "DEPLOY", false],
+  ["SEARCH when was it built?", "SEARCH", true],
 ])("%j has %j: %s", (reply, keyword, present) => {
   expect(isAffirmed(reply, keyword, false)).toBe(present);
 });

@@ -1,7 +1,8 @@
 import { HandraiseError, messageOf } from "../../../base/errors.js";
 import { type Message, textOf } from "../message.js";
-import { isFound } from "../text/matching.js";
-import { isAffirmed } from "../text/negation.js";
+import { findAll, isFound } from "../text/matching.js";
+import { goesAhead, isAffirmed } from "../text/negation.js";
+import type { Pattern } from "../text/python-pattern.js";
 import type { Condition, Keywords } from "../workflow/model.js";
 
 export type ConditionFunction = (text: string) => boolean | Promise<boolean>;
@@ -53,5 +54,10 @@ function keywordsHold({ any, none, patterns, caseSensitive }: Keywords, message:
   };
   if (none.some(isPresent)) return false;
   if (any.length === 0 && patterns.length === 0) return true;
-  return any.some(isPresent) || patterns.some((pattern) => isFound(pattern, text));
+  const matches = (pattern: Pattern): boolean => {
+    if (!message.fromPerson) return isFound(pattern, text);
+    // A match that is just an approving word is a keyword by another spelling.
+    return findAll(pattern, text, 0).some((match = "") => !goesAhead(match) || isPresent(match.trim()));
+  };
+  return any.some(isPresent) || patterns.some(matches);
 }
