@@ -34,6 +34,18 @@ describe("a python node", () => {
     expect((await python("while True: print('x' * 9999)")).output).toContain("over the limit of 1 MB");
   });
 
+  test("finds the task's files in its workspace", async () => {
+    const code = "print(open('attachments/brief.txt').read())";
+    const graph = chain([human("h"), literal("code", code), node("py", "python")]);
+    const { hub, flow } = await start(graph, { allowCode: true });
+    const holder = await hub.ask({ message: "Keep this", attachments: [{ name: "brief.txt", data: "Tides" }] });
+    const run = await hub.start(flow, { task: "Read it", files: holder.attachments });
+    expect(run.questions[0].content).toContain("Read it\n[file attachment: brief.txt]");
+    await hub.answer(run.questions[0].id, { by: "p1", text: "" });
+    expect((await hub.runs.wait(run.id)).output).toBe("Tides\n");
+    await expect(hub.start(flow, { task: "", files: "brief.txt" })).rejects.toMatchObject({ code: "invalid_input" });
+  });
+
   test("gets none of our secrets", async () => {
     vi.stubEnv("API_KEY", "a-dummy-secret");
     const { output } = await python("import os; print(dict(os.environ))", { env: { KEY: "${API_KEY}" } });

@@ -5,6 +5,9 @@ export interface FileRef {
   mediaType: string;
 }
 
+/** The source of the message that a run starts with. */
+export const TASK = "TASK";
+
 export interface Message {
   role: "user" | "assistant";
   text: string;

@@ -1,7 +1,7 @@
 import { HandraiseError } from "../../base/errors.js";
-import { refuseUnknownKeys } from "../../base/options.js";
+import { isRecord, refuseUnknownKeys } from "../../base/options.js";
 import type { FlowGraph, Plan, Program, Scheduler, StepDefinition } from "../../runs/program.js";
-import { stripInvalidUnicode } from "./message.js";
+import { type FileRef, stripInvalidUnicode } from "./message.js";
 import { runTask } from "./nodes/run-task.js";
 import type { Runnable } from "./nodes/work.js";
 import type { Cursor } from "./schedule/cursor.js";
@@ -20,7 +20,7 @@ export function toProgram(name: string, workflow: Runnable): Program {
     output,
   });
   const scheduler: Scheduler<Cursor, number> = {
-    begin: (state) => toPlan(begin(graph, state.task as string)),
+    begin: (state) => toPlan(begin(graph, state.task as string, state.files as FileRef[] | undefined)),
     advance: (cursor, { tag, output }) => toPlan(advance(graph, cursor, { ticket: tag, result: output as TaskResult })),
   };
   const needsTask = graph.start.some((node) => graph.nodes[node]?.kind.type === "agent");
@@ -30,9 +30,9 @@ export function toProgram(name: string, workflow: Runnable): Program {
     scheduler,
     step: (id) => (ids.has(id) ? step : undefined),
     async initialState(inputs) {
-      refuseUnknownKeys(inputs, ["task"], "The input of a ChatDev workflow", "invalid_input");
+      refuseUnknownKeys(inputs, ["task", "files"], "The input of a ChatDev workflow", "invalid_input");
       const { task = needsTask ? undefined : "" } = inputs;
-      if (typeof task === "string") return { task: stripInvalidUnicode(task) };
+      if (typeof task === "string") return { task: stripInvalidUnicode(task), ...checkFiles(inputs.files) };
       throw new HandraiseError("invalid_input", `"${name}" needs a task, as text. Give it with --task, or as "task".`);
     },
     inputSchema: async () => ({
@@ -42,6 +42,16 @@ export function toProgram(name: string, workflow: Runnable): Program {
     }),
     graph: () => draw(graph),
   };
+}
+
+/** Stored attachments that go with the task. Only the server has any, so the input schema does not offer them. */
+function checkFiles(files: unknown = []): { files?: FileRef[] } {
+  const isFile = (file: unknown): file is FileRef =>
+    isRecord(file) && [file.id, file.name, file.mediaType].every((field) => typeof field === "string");
+  if (!Array.isArray(files) || !files.every(isFile)) {
+    throw new HandraiseError("invalid_input", '"files" is for uploads to the server. Put what you mean into "task".');
+  }
+  return files.length > 0 ? { files: files.map(({ id, name, mediaType }) => ({ id, name, mediaType })) } : {};
 }
 
 function allNodes({ nodes }: Graph): Node[] {

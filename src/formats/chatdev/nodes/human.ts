@@ -1,15 +1,12 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import type { Tool } from "../../../agents/tools.js";
 import { HandraiseError } from "../../../base/errors.js";
 import { toPlainJson, toText } from "../../../base/values.js";
-import { loadAttachment } from "../../../questions/attachments.js";
 import type { Decision, Question } from "../../../questions/types.js";
 import type { AskAndWaitInput, StepContext } from "../../../runs/step-context.js";
-import { type FileRef, type Message, renderInputs } from "../message.js";
+import { type Message, renderInputs } from "../message.js";
 import type { Human } from "../workflow/model.js";
 import { FEEDBACK } from "../workflow/read-question.js";
-import { ATTACHMENTS, type Work } from "./work.js";
+import type { Work } from "./work.js";
 
 export async function runHumanNode({ description, options }: Human, work: Work): Promise<Message> {
   const { step, task, node } = work;
@@ -24,7 +21,7 @@ export async function runHumanNode({ description, options }: Human, work: Work):
   await step.once("record", () => recordWait(question, decision, work));
 
   const files = decision.answers.flatMap(({ attachments }) => attachments.map(({ size: _size, ...file }) => file));
-  if (files.length > 0 && work.workflow.usesWorkspace) await saveFiles(files, work);
+  await work.saveFiles(files);
   const choice = !options.freeText && decision.outcome === FEEDBACK ? "" : decision.outcome;
   const reply: Message = { role: "user", text: replyText(decision, choice), source: node.id, fromPerson: true };
   if (choice !== null) reply.choice = choice;
@@ -95,17 +92,5 @@ function recordWait(question: Question, decision: Decision, { services, step, no
     questionId: question.id,
     actor: decision.by,
     data: { step: node.id, waitedMs, metadata },
-  });
-}
-
-function saveFiles(files: readonly FileRef[], work: Work): Promise<void> {
-  return work.inWorkspace(async (folder) => {
-    await mkdir(join(folder, ATTACHMENTS), { recursive: true });
-    for (const { id, name } of files) {
-      const { data } = await loadAttachment(work.services.foundation.store, id);
-      // The end is kept for its extension, and short enough for any file system.
-      const safeName = [...name.replace(/[\\/:*?"<>|]|^\./g, "_")].slice(-60).join("");
-      await writeFile(join(folder, ATTACHMENTS, safeName), data);
-    }
   });
 }

@@ -1,6 +1,6 @@
 import { HandraiseError, isHandraiseError } from "../../../base/errors.js";
 import type { StepContext } from "../../../runs/step-context.js";
-import { textOf } from "../message.js";
+import { TASK, textOf } from "../message.js";
 import type { TaskResult } from "../schedule/task.js";
 import { runAgentNode } from "./agent.js";
 import { runHumanNode } from "./human.js";
@@ -12,9 +12,10 @@ import { type Runnable, Work } from "./work.js";
 /** The body of every step of a ChatDev run. */
 export async function runTask(workflow: Runnable, step: StepContext): Promise<TaskResult> {
   const work = new Work(workflow, step);
-  const { mode, inputs } = work.task;
+  const { mode, inputs, count } = work.task;
   try {
     if (mode === "route") return { crossings: await route(inputs, work) };
+    if (count === 1) await work.saveFiles(inputs.flatMap(({ source, files = [] }) => (source === TASK ? files : [])));
     const result = await runNode(work);
     return mode === "call" ? result : { ...result, crossings: await route(result.outputs ?? [], work) };
   } catch (error) {

@@ -1,16 +1,19 @@
 import { mkdirSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { withOverrides } from "../../../agents/scope.js";
 import type { ToolContext } from "../../../agents/tools.js";
+import { loadAttachment } from "../../../questions/attachments.js";
 import type { StepContext } from "../../../runs/step-context.js";
 import { internalsOf, type StepServices } from "../../../runs/step-services.js";
 import type { FunctionContext, Functions } from "../functions.js";
+import type { FileRef } from "../message.js";
 import type { Task } from "../schedule/task.js";
 import type { Turns } from "../turns.js";
 import type { Graph, Node } from "../workflow/model.js";
 import type { Environment } from "../workflow/variables.js";
 
-/** The folder of a workspace that holds what people attached to their replies. */
+/** The folder of a workspace that holds what people attached to the task and to their replies. */
 export const ATTACHMENTS = "attachments";
 
 /** A loaded workflow, with all that its steps share. */
@@ -69,6 +72,20 @@ export class Work {
   inWorkspace<T>(work: (folder: string) => Promise<T>): Promise<T> {
     const folder = this.#workspace();
     return this.workflow.workspaces.take(folder, () => work(folder));
+  }
+
+  /** Puts stored files where the workflow's code can read them, if it has any. */
+  async saveFiles(files: readonly FileRef[]): Promise<void> {
+    if (files.length === 0 || !this.workflow.usesWorkspace) return;
+    await this.inWorkspace(async (folder) => {
+      await mkdir(join(folder, ATTACHMENTS), { recursive: true });
+      for (const { id, name } of files) {
+        const { data } = await loadAttachment(this.services.foundation.store, id);
+        // The end is kept for its extension, and short enough for any file system.
+        const safeName = [...name.replace(/[\\/:*?"<>|]|^\./g, "_")].slice(-60).join("");
+        await writeFile(join(folder, ATTACHMENTS, safeName), data);
+      }
+    });
   }
 
   forFunction(context: ToolContext): FunctionContext {

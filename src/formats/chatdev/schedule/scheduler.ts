@@ -1,5 +1,5 @@
 import { HandraiseError } from "../../../base/errors.js";
-import { type Message, textOf } from "../message.js";
+import { type FileRef, type Message, TASK, textOf } from "../message.js";
 import type { Graph } from "../workflow/model.js";
 import { type Call, type Cursor, type Firing, type Progress, pack, type Scope, unpack } from "./cursor.js";
 import { Mailroom } from "./mailroom.js";
@@ -30,8 +30,8 @@ interface Place {
 
 const layerCache = new WeakMap<Graph, Map<string, Unit[][]>>();
 
-export function begin(graph: Graph, task: string): Move {
-  const root = Mailroom.open(graph, 0, [{ role: "user", text: task, source: "TASK" }]);
+export function begin(graph: Graph, task: string, files?: FileRef[]): Move {
+  const root = Mailroom.open(graph, 0, [{ role: "user", text: task, source: TASK, ...(files && { files }) }]);
   return new Turn({ tickets: 0, root }, undefined).play(graph);
 }
 
