@@ -1,7 +1,7 @@
 // Replays labelled texts through a cold autopilot: npx tsx bench/autopilot.ts FILE.jsonl [EMBEDDER]
 // Each line is {"text", "label"}. A scripted person answers what stays open, and no other label is revealed.
 import { readFileSync } from "node:fs";
-import { open } from "handraise";
+import { open } from "../src/index.js";
 
 const [file, embedder] = process.argv.slice(2);
 if (file === undefined) throw new Error("Usage: npx tsx bench/autopilot.ts FILE.jsonl [EMBEDDER]");
