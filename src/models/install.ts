@@ -36,7 +36,8 @@ export function installModels(services: StepServices, { model, embedder, gateMod
     const reader = await modelOfQuestion(question);
     if (!reader) return undefined;
     const { audit, log } = services.foundation;
-    const context = { outcomes: question.asked.choices, message: toMaskedRecord(question).message };
+    const { choices, message } = toMaskedRecord(question);
+    const context = { outcomes: choices, message };
     const onRecord = recorded(reader, audit, { purpose: "reply", ...idsOf(question) });
     return async (text) => {
       const { failure, ...reading } = await readWithModel(onRecord, text, context);

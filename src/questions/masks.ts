@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { HandraiseError } from "../base/errors.js";
 import { isRecord } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
 import { mapFields, toPlainJson } from "../base/values.js";
-import type { Question } from "./types.js";
+import type { Answer, Attachment, Question } from "./types.js";
 
 export const MASK = "••••••";
 /** Shorter values would blank out unrelated words and numbers. */
@@ -39,15 +40,42 @@ export function valuesAt(content: unknown, paths: readonly string[]): unknown[] 
 export function refuseMisspeltMasks(content: unknown, sensitive: readonly string[]): void {
   for (const path of sensitive) {
     if (valuesAt(content, [path]).length > 0) continue;
+    const elsewhere = pathTo(maskContent(content, sensitive, []), partsOf(path));
+    if (elsewhere) throw misplaced(path, ` Did you mean "${elsewhere.join(".")}"?`);
+    if (typeof content === "string" && valuesAt(parsedOrNull(content), [path]).length > 0) {
+      throw misplaced(path, " The content is JSON as text, in which no field can be masked. Parse it first.");
+    }
     const parts = path.split(".");
     for (const [depth, part] of parts.entries()) {
       const parents = depth === 0 ? [content] : valuesAt(content, [parts.slice(0, depth).join(".")]);
       const fields = parents.flatMap((parent) => (isRecord(parent) ? Object.keys(parent) : []));
       const hint = part === "*" || fields.includes(part) ? "" : didYouMean(part, fields);
-      if (hint)
-        throw new HandraiseError("invalid_question", `sensitive names "${path}", which is not in the content.${hint}`);
+      if (hint) throw misplaced(path, hint);
     }
   }
+}
+
+/** The whole path, where these parts name something deeper in the content than at its top. */
+function pathTo(value: unknown, parts: readonly string[]): string[] | undefined {
+  if (!isRecord(value) && !Array.isArray(value)) return undefined;
+  if (parts[0] !== "*" && valuesAt(value, [parts.join(".")]).some((found) => found !== MASK)) return [...parts];
+  for (const [key, child] of Object.entries(value)) {
+    const rest = pathTo(child, parts);
+    if (rest) return [Array.isArray(value) ? "*" : key, ...rest];
+  }
+  return undefined;
+}
+
+function parsedOrNull(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
+  }
+}
+
+function misplaced(path: string, hint: string): HandraiseError {
+  return new HandraiseError("invalid_question", `sensitive names "${path}", which is not in the content.${hint}`);
 }
 
 /** The sensitive values of a question as text, longest first, for `scrub`. */
@@ -80,6 +108,19 @@ export function maskContent(content: unknown, paths: readonly string[], secrets:
   return scrub(masked, secrets);
 }
 
+/** A default that holds a secret is dropped, since a mask there would be submitted as the value. */
+function maskSchema<T>(schema: T, secrets: readonly string[]): T {
+  if (Array.isArray(schema)) return schema.map((part) => maskSchema(part, secrets)) as T;
+  if (!isRecord(schema)) return schema;
+  const entries = Object.entries(schema).flatMap(([key, value]) => {
+    if (key === "default" || key === "examples")
+      return isDeepStrictEqual(scrub(value, secrets), value) ? [[key, value]] : [];
+    const isWording = typeof value === "string" && (key === "title" || key === "description");
+    return [[key, isWording ? scrub(value, secrets) : maskSchema(value, secrets)]];
+  });
+  return Object.fromEntries(entries) as T;
+}
+
 export function maskQuestion(question: Question): Question {
   const { sensitive, decision, preReview } = question;
   if (sensitive.length === 0) return question;
@@ -92,16 +133,31 @@ export function maskQuestion(question: Question): Question {
     data: hide(given.data),
     edited: content(given.edited),
   });
+  const files = (all: Attachment[]): Attachment[] => all.map((file) => ({ ...file, name: hide(file.name) }));
+  const answer = (given: Answer): Answer => ({
+    ...reply(given),
+    attachments: files(given.attachments),
+    metadata: hide(given.metadata),
+    reading: given.reading && { ...given.reading, reason: hide(given.reading.reason) },
+  });
   return {
     ...question,
     message: hide(question.message),
     content: content(question.content),
+    choices: question.choices.map((choice) => ({
+      ...choice,
+      ...(choice.description && { description: hide(choice.description) }),
+    })),
+    form: maskSchema(question.form, secrets),
     key: hide(question.key),
+    topic: hide(question.topic),
+    tags: hide(question.tags),
+    attachments: files(question.attachments),
     metadata: hide(question.metadata),
     preReview: preReview && { ...hide(preReview), status: preReview.status, original: content(preReview.original) },
-    answers: question.answers.map(reply),
+    answers: question.answers.map(answer),
     comments: question.comments.map((comment) => ({ ...comment, text: hide(comment.text) })),
-    decision: decision && { ...reply(decision), answers: decision.answers.map(reply) },
+    decision: decision && { ...reply(decision), answers: decision.answers.map(answer) },
     withdrawal: question.withdrawal && { ...question.withdrawal, reason: hide(question.withdrawal.reason) },
   };
 }

@@ -2,7 +2,9 @@ import { parseDuration } from "../base/duration.js";
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
 import { decodeValue, encodeValue } from "../base/values.js";
 import type { ReadyQuestion } from "../questions/lifecycle.js";
+import { scrub } from "../questions/masks.js";
 import { refuseUnknownFields } from "../questions/prepare.js";
+import { secretsOfRun } from "../questions/run-secrets.js";
 import { toRecord } from "../questions/stored-question.js";
 import type { Firing } from "./head.js";
 import { loadReviews, loadUpTo } from "./journal.js";
@@ -38,7 +40,10 @@ export class Attempt {
 
   start(): void {
     const { progress } = this.run;
-    this.perform().catch((error: unknown) => this.end(() => progress.retryOrFail(this.firing, error)));
+    this.perform().catch(async (thrown: unknown) => {
+      const error = await this.suspension.busy(() => this.withoutSecrets(thrown));
+      this.end(() => progress.retryOrFail(this.firing, error));
+    });
   }
 
   notice(id: string): void {
@@ -74,6 +79,14 @@ export class Attempt {
     );
     if (question.status === "decided") await step.review?.beforeListeners?.(toRecord(question), context);
     this.end(() => progress.finish(firing));
+  }
+
+  /** An error's message goes to logs and the run's record, and may repeat a sensitive value that the step was given. */
+  private async withoutSecrets(error: unknown): Promise<unknown> {
+    const { host, row } = this.run;
+    const secrets = await secretsOfRun(host.foundation.store, row.root_id).catch(() => []);
+    if (secrets.length === 0) return error;
+    return new HandraiseError(isHandraiseError(error) ? error.code : "step_failed", scrub(messageOf(error), secrets));
   }
 
   private async rebuildSnapshot(): Promise<View> {
