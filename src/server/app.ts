@@ -69,7 +69,10 @@ export function createApp(context: ServerContext, settings: Settings, sockets: S
     metrics.observe(labels, ms);
     log.info({ ...labels, ms, caller: c.get("caller")?.id }, "request");
   });
-  if (settings.origins.length > 0) app.use(cors({ origin: [...settings.origins], credentials: true }));
+  if (settings.origins.length > 0) {
+    const exposeHeaders = ["content-disposition", "handraise-media-type", "retry-after"];
+    app.use(cors({ origin: [...settings.origins], credentials: true, exposeHeaders }));
+  }
 
   for (const route of routes) {
     app.on(route.method, route.path.replace(/\{\w+\}/, ":id"), async (c) => {

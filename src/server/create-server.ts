@@ -61,13 +61,16 @@ export function createServer(hub: Hub, options: ServerOptions = {}): Server {
     { overrideGlobalObjects: false },
   );
   const upgrade: Server["upgrade"] = (request, socket, head) => {
-    const path = request.url?.split("?")[0];
-    const isOurs = path === `${settings.basePath}/ws`;
+    const isOurs = pathOf(request) === `${settings.basePath}/ws`;
     if (isOurs) void sockets.accept(request, socket, head);
     return isOurs;
   };
   const http = createHttpServer({ keepAliveTimeout: 65_000, IncomingMessage: WebSocketsOnly }, handle);
-  http.on("upgrade", (request, socket, head) => upgrade(request, socket, head) || socket.destroy());
+  http.on("upgrade", (request, socket, head) => {
+    // A proxy may have taken the base path off.
+    if (pathOf(request) === "/ws") void sockets.accept(request, socket, head);
+    else if (!upgrade(request, socket, head)) socket.destroy();
+  });
   let address = settings.publicUrl;
 
   return {
@@ -131,6 +134,10 @@ function contextOf(hub: Hub, settings: Settings, closing: AbortSignal): ServerCo
     publicUrl,
     closing,
   };
+}
+
+function pathOf({ url = "" }: IncomingMessage): string | undefined {
+  return url.split("?")[0];
 }
 
 /** An address that a browser on this machine can open. */

@@ -36,6 +36,8 @@ export interface Party {
 export class Conversation {
   /** The only question that a reply with no `question_id` can answer. */
   private prompt: string | undefined;
+  /** Whether the ping that goes ahead of a prompt is still out. */
+  private awaitsPong = false;
   private loggedUpTo = -1;
   /** The end of the run that was last reported. A failed run can be retried, and so end again. */
   private reported: string | undefined;
@@ -56,7 +58,7 @@ export class Conversation {
 
   /** A reply belongs to the prompt that was out when it arrived, however long it then waits its turn. */
   receive(bytes: Buffer): void {
-    const { prompt } = this;
+    const prompt = this.awaitsPong ? undefined : this.prompt;
     if (this.queued >= MOST_QUEUED) this.socket.close(POLICY_VIOLATION, "Too many frames at once.");
     else this.inTurn(() => this.obey(bytes, prompt));
   }
@@ -172,14 +174,21 @@ export class Conversation {
     this.reported = end;
   }
 
-  /** All that the client sent before the ping arrives before the pong, so none of it can answer this prompt. */
+  /**
+   * All that the client sent before it read the ping arrives before the pong, so none of it can answer this prompt.
+   * A client that is slow to pong is sent the prompt anyway, and its replies count from the pong on.
+   */
   private async ask(question: Question): Promise<void> {
     const mark = `prompt ${++this.pings}`;
     const ponged = deferred();
-    const hear = (data: Buffer): void => void (data.toString() === mark && ponged.resolve());
-    this.socket.on("pong", hear).ping(mark);
+    const hear = (data: Buffer): void => {
+      if (data.toString() !== mark) return;
+      this.awaitsPong = false;
+      ponged.resolve();
+    };
+    this.awaitsPong = true;
+    this.socket.removeAllListeners("pong").on("pong", hear).ping(mark);
     await endsWithin(ponged.promise, PONG_WAIT_MS);
-    this.socket.off("pong", hear);
     // Frames that came in one packet with the pong are handled first.
     await new Promise(setImmediate);
     this.prompt = question.id;

@@ -102,6 +102,7 @@ export function chatDevRoutes(sockets: Sockets): Route[] {
       method: "post",
       path: "/api/uploads/{session_id}",
       summary: "Upload the multipart field `file`, to attach to a task or a reply",
+      upload: "file",
       returns: z.object({ attachment_id: z.string(), name: z.string(), mime_type: z.string(), size: z.int() }),
       async handle(call) {
         const session = await sessions.load(call.id, call.caller);

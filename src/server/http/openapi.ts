@@ -17,9 +17,20 @@ export function describeApi(routes: readonly Route[], basePath: string): unknown
   return app.getOpenAPI31Document({ openapi: "3.1.0", info, servers: [{ url: basePath || "/" }] });
 }
 
-function describeRoute({ name, method, path, summary, roles, query, body, returns, status }: Route): RouteConfig {
+function describeBody({ body, upload }: Route): NonNullable<RouteConfig["request"]>["body"] {
+  if (body) return { required: !body.safeParse({}).success, content: { "application/json": { schema: body } } };
+  if (upload === undefined) return undefined;
+  const schema = z.object({ [upload]: z.string().meta({ format: "binary" }) });
+  return { required: true, content: { "multipart/form-data": { schema } } };
+}
+
+function describeRoute(route: Route): RouteConfig {
+  const { name, method, path, summary, roles, query, returns, alsoReturns = [], status } = route;
   const parameter = /\{(\w+)\}/.exec(path)?.[1];
-  const content = typeof returns === "string" ? { [returns]: {} } : { "application/json": { schema: returns } };
+  const content = {
+    ...(typeof returns === "string" ? { [returns]: {} } : { "application/json": { schema: returns } }),
+    ...Object.fromEntries(alsoReturns.map((type) => [type, {}])),
+  };
   return {
     operationId: name,
     method,
@@ -31,7 +42,7 @@ function describeRoute({ name, method, path, summary, roles, query, body, return
     request: {
       params: parameter === undefined ? undefined : z.object({ [parameter]: z.string() }),
       query,
-      body: body && { required: !body.safeParse({}).success, content: { "application/json": { schema: body } } },
+      body: describeBody(route),
     },
     responses: {
       ...(returns ? { [status ?? 200]: { description: "Done.", content } } : { 204: { description: "Done." } }),

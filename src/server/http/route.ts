@@ -32,12 +32,16 @@ interface Declaration<Query, Body> {
   summary: string;
   query?: z.ZodObject & z.ZodType<Query>;
   body?: z.ZodObject & z.ZodType<Body>;
+  /** The field of the file in a multipart body, which the route reads itself. */
+  upload?: string;
   /** Default: `text`. */
   size?: BodySize;
   /** The code for a body that does not fit. Default: `invalid_input`. */
   invalid?: ErrorCode;
   /** The schema of its JSON, or the media type of another kind of response. Without it the response is 204. */
   returns?: z.ZodType | string;
+  /** Media types that it can give in place of JSON. */
+  alsoReturns?: readonly string[];
   /** Default 200. */
   status?: 201;
   /** It belongs to ChatDev's client protocol, which has its own errors and may have its token in the query. */

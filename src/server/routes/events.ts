@@ -67,6 +67,7 @@ export const eventRoutes: Route[] = [
       })
       .partial(),
     returns: pageOf(auditEvent),
+    alsoReturns: Object.values(MEDIA_TYPES),
     async handle({ parts, query: { format = "json", ...filter } }) {
       const { audit } = parts.foundation;
       // An export reads it too, so that a bad filter is refused before the download begins.

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ADMINS, type Route, route } from "../http/route.js";
-import { delivery, listOf, pageOf } from "../schemas/records.js";
+import { delivery, listOf, pageOf, question } from "../schemas/records.js";
 import { fields, paging } from "../schemas/requests.js";
 
 const mode = z.enum(["on", "shadow", "off"]);
@@ -33,7 +33,7 @@ export const operationRoutes: Route[] = [
     returns: listOf(
       z.looseObject({ kind: z.string(), mode, maxError: z.number().nullable(), estimatedError: z.number().nullable() }),
     ),
-    handle: async ({ parts, query }) => ({ items: await parts.services.autopilot.status(query.kind) }),
+    handle: async ({ hub, query }) => ({ items: await hub.autopilot.status(query.kind) }),
   }),
   route({
     name: "setAutopilotMode",
@@ -42,8 +42,7 @@ export const operationRoutes: Route[] = [
     summary: "Switch autopilot for one kind, or for all",
     roles: ADMINS,
     body: z.strictObject({ mode, kind: z.string().optional() }),
-    handle: ({ parts, body, caller }) =>
-      parts.services.autopilot.setMode(body.mode, { kind: body.kind, by: caller.id }),
+    handle: ({ hub, body, caller }) => hub.autopilot.setMode(body.mode, { kind: body.kind, by: caller.id }),
   }),
   route({
     name: "resetAutopilot",
@@ -52,7 +51,7 @@ export const operationRoutes: Route[] = [
     summary: "Forget all that autopilot has learned about a kind",
     roles: ADMINS,
     body: z.strictObject({ kind: z.string() }),
-    handle: ({ parts, body, caller }) => parts.services.autopilot.reset(body.kind, { by: caller.id }),
+    handle: ({ hub, body, caller }) => hub.autopilot.reset(body.kind, { by: caller.id }),
   }),
   route({
     name: "listDeliveries",
@@ -80,5 +79,35 @@ export const operationRoutes: Route[] = [
     body: z.strictObject({ id: z.string(), questionId: z.string(), channel: z.string() }).partial(),
     returns: listOf(delivery),
     handle: async ({ hub, body }) => ({ items: await hub.channels.replay(body) }),
+  }),
+  route({
+    name: "revokeAnswerLinks",
+    method: "post",
+    path: "/v1/deliveries/revoke",
+    summary: "End the email links and reply addresses of a question, or of a person",
+    roles: ADMINS,
+    body: z.strictObject({ questionId: z.string(), person: z.string() }).partial(),
+    returns: z.object({ revoked: z.int() }),
+    handle: async ({ hub, body }) => ({ revoked: await hub.channels.revoke(body) }),
+  }),
+  route({
+    name: "checkChannels",
+    method: "post",
+    path: "/v1/channels/check",
+    summary: "Prove each channel's settings. Nothing is sent",
+    roles: ADMINS,
+    returns: listOf(z.looseObject({ channel: z.string(), ok: z.boolean(), message: z.string() })),
+    handle: async ({ hub }) => ({ items: await hub.channels.check() }),
+  }),
+  route({
+    name: "testChannels",
+    method: "post",
+    path: "/v1/channels/test",
+    summary: "Send a real question that expires in an hour",
+    roles: ADMINS,
+    body: z.strictObject({ channel: z.string(), to: z.string() }).partial(),
+    returns: z.object({ question, deliveries: z.array(delivery) }),
+    status: 201,
+    handle: ({ hub, body }) => hub.channels.test(body),
   }),
 ];

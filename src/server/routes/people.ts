@@ -56,6 +56,20 @@ export const peopleRoutes: Route[] = [
     handle: async (call) => ({ items: await withWork(call, await call.hub.people.list(call.query)) }),
   }),
   route({
+    name: "findPerson",
+    method: "get",
+    path: "/v1/contacts",
+    summary: "Find who has an address on a type of channel",
+    roles: ADMINS,
+    query: z.strictObject({ channel: z.string().describe("Such as `email` or `slack`."), address: z.string() }),
+    returns: person,
+    async handle({ hub, query }) {
+      const found = await hub.people.findByContact(query.channel, query.address);
+      if (found) return found;
+      throw new HandraiseError("not_found", "Nobody on the roster has that address on that channel.");
+    },
+  }),
+  route({
     name: "getPerson",
     method: "get",
     path: "/v1/people/{id}",

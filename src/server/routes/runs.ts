@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { HandraiseError } from "../../base/errors.js";
+import { HandraiseError, messageOf } from "../../base/errors.js";
 import { didYouMean } from "../../base/suggest.js";
 import type { Program } from "../../runs/program.js";
 import type { RunRow } from "../../runs/run-table.js";
@@ -24,6 +24,14 @@ function served({ flows }: ServerContext, name: string): Program {
 async function describeFlow(program: Program): Promise<z.infer<typeof flow>> {
   const { name, description = null } = program;
   return { name, description, inputSchema: (await program.inputSchema?.()) ?? null, graph: program.graph() };
+}
+
+/** Why a flow cannot be loaded names the server's files, so only an admin is told. */
+function programOf({ parts, caller }: Call, row: RunRow): Promise<Program> {
+  return parts.runs.programs.forRun(row).catch((error: unknown) => {
+    const why = caller.role === "admin" ? messageOf(error) : "An admin can see why.";
+    throw new HandraiseError("flow_unavailable", `This server does not have the flow "${row.flow}". ${why}`);
+  });
 }
 
 /** The run once it waits or has ended, or as it is when the time is up. */
@@ -136,12 +144,7 @@ export const runRoutes: Route[] = [
     summary: "Get the graph of the flow that a run started with",
     roles: EVERYONE,
     returns: graph,
-    async handle({ parts, sight, id }) {
-      const row = await sight.run(id);
-      const program = await parts.runs.programs.forRun(row).catch(() => undefined);
-      if (program) return program.graph();
-      throw new HandraiseError("flow_unavailable", `This server does not have the flow "${row.flow}" to draw.`);
-    },
+    handle: async (call) => (await programOf(call, await call.sight.run(call.id))).graph(),
   }),
   route({
     name: "getRunState",
@@ -179,7 +182,7 @@ export const runRoutes: Route[] = [
     returns: run,
     async handle(call) {
       const row = await call.sight.run(call.id);
-      if (row.status === "running" && row.holder === null) await call.parts.runs.programs.forRun(row);
+      if (row.status === "running" && row.holder === null) await programOf(call, row);
       return atRest(call, row, call.query.wait ?? USUAL_WAIT_SECONDS);
     },
   }),
