@@ -1,4 +1,6 @@
+import { on, once } from "node:events";
 import { onTestFinished } from "vitest";
+import { type ClientOptions, WebSocket } from "ws";
 import { defineFlow, type Hub, type HubOptions } from "../../src/index.js";
 import { createServer, type Role, type ServerOptions } from "../../src/server/index.js";
 import { openHub } from "../support/hubs.js";
@@ -17,7 +19,7 @@ export function callerAt(url: string, headers: Record<string, string>) {
     const sent = isRaw || body instanceof FormData ? body : JSON.stringify(body);
     const response = await fetch(url + path, { method, body: sent, headers: { ...headers, ...more } });
     const text = await response.text();
-    const isJson = /json$/.test(response.headers.get("content-type") ?? "");
+    const isJson = text !== "" && /json$/.test(response.headers.get("content-type") ?? "");
     return { status: response.status, headers: response.headers, text, body: isJson ? JSON.parse(text) : undefined };
   };
   return {
@@ -74,4 +76,33 @@ async function openEvents(url: string, headers: Record<string, string>) {
     return events;
   };
   return { status: response.status, next, until, close: () => stop.abort() };
+}
+
+/** A ChatDev client that has read its first frame. */
+export async function openSocket(
+  url: string,
+  headers: Record<string, string>,
+  query = "",
+  options: ClientOptions = {},
+) {
+  const socket = new WebSocket(`${url.replace("http", "ws")}/ws${query}`, { headers, ...options });
+  onTestFinished(() => socket.terminate());
+  const messages = on(socket, "message", { close: ["close"] });
+  const closed = once(socket, "close").then(
+    ([code]) => code,
+    () => null,
+  );
+  const frames: Array<{ type: string; data: Record<string, unknown> }> = [];
+  /** The data of the next frame of this type. Those before it are passed over, and kept in `frames`. */
+  const next = async (type: string) => {
+    for (;;) {
+      const { value, done } = await messages.next();
+      if (done) throw new Error(`The socket closed before "${type}", after ${JSON.stringify(frames)}`);
+      const frame = JSON.parse(String(value[0]));
+      frames.push(frame);
+      if (frame.type === type) return frame.data;
+    }
+  };
+  const send = (type: string, data?: object) => socket.send(JSON.stringify({ type, data }));
+  return { socket, frames, next, send, closed, sessionId: (await next("connection")).session_id };
 }

@@ -1,0 +1,128 @@
+import { parse } from "csv-parse/sync";
+import pg from "pg";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { partsOf } from "../../src/hub/parts.js";
+import { describePostgres, sqlOn } from "../support/postgres.js";
+import { describeStores } from "../support/stores.js";
+import { REFUND, startServer } from "./support.js";
+
+describeStores("events", ({ newStore }) => {
+  it("begin from now, and resume from Last-Event-ID on another server", async () => {
+    const store = newStore();
+    const [one, other] = [await startServer({ store }), await startServer({ store })];
+    const { token, events } = await one.as("p1", "reviewer");
+    await one.hub.ask(REFUND);
+    const stream = await events();
+    const { id } = await other.hub.ask(REFUND);
+    const last = await stream.next();
+    expect(last).toMatchObject({ type: "question.asked", questionId: id });
+    await one.server.close();
+    expect(await stream.next()).toBeNull();
+
+    await one.hub.answer(id, { by: "p2", outcome: "approved" });
+    const resumed = await other.withToken(token).events({ "last-event-id": String(last.seq) });
+    expect(await resumed.next()).toMatchObject({
+      type: "question.decided",
+      actor: "p2",
+      data: { outcome: "approved" },
+    });
+    const later = await one.hub.ask(REFUND);
+    expect(await resumed.next()).toMatchObject({ questionId: later.id });
+  });
+
+  it("come once and in order to listeners who join while two servers write", async () => {
+    const store = newStore();
+    const servers = [await startServer({ store }), await startServer({ store })];
+    const join = async (index: number) =>
+      (await servers[index % 2].admin.events({ "last-event-id": "0" })).until(
+        ({ type }) => type === "question.withdrawn",
+      );
+    const heard = [join(0), join(1)];
+    const write = async (lane: number) => {
+      const { hub } = servers[lane % 2];
+      for (let turn = 0; turn < 8; turn++) {
+        await hub.answer((await hub.ask(REFUND)).id, { by: "p1", outcome: "approved" });
+        if (turn === lane) heard.push(join(lane));
+      }
+    };
+    await Promise.all([0, 1, 2, 3, 4, 5].map(write));
+    const { hub } = servers[0];
+    await hub.withdraw((await hub.ask(REFUND)).id);
+    const { items } = await hub.audit.list({ limit: 1000 });
+    expect(items).toHaveLength(98);
+    for (const events of await Promise.all(heard)) expect(events).toEqual(items);
+  });
+
+  it("end a long poll on one server with an answer given on another", async () => {
+    const store = newStore();
+    const [one, other] = [await startServer({ store }), await startServer({ store })];
+    const { id } = await one.hub.ask(REFUND);
+    const waiting = one.admin.get(`/v1/questions/${id}?wait=120`);
+    await one.admin.get("/v1/me");
+    await other.admin.post(`/v1/questions/${id}/answers`, { outcome: "rejected" });
+    expect((await waiting).body.decision.outcome).toBe("rejected");
+  });
+});
+
+describePostgres("events on PostgreSQL", ({ newStore }) => {
+  it("are not skipped when the commit that numbered its event first is the slower", async () => {
+    const store = newStore();
+    const [one, other] = [await startServer({ store }), await startServer({ store })];
+    // The first commit stops, with its event numbered, for as long as this test holds a lock.
+    await sqlOn(
+      store,
+      `CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS $$
+         BEGIN PERFORM pg_advisory_xact_lock(hashtext(TG_TABLE_SCHEMA)); RETURN NULL; END $$;
+       CREATE TRIGGER stall AFTER INSERT ON events FOR EACH ROW WHEN (NEW.actor = 'slow') EXECUTE FUNCTION stall()`,
+    );
+    const gate = new pg.Client(store);
+    await gate.connect();
+    onTestFinished(() => gate.end());
+    await gate.query("SELECT pg_advisory_lock(hashtext($1))", [new URL(store).searchParams.get("schema")]);
+    const blockedBy = async (pid: number) =>
+      (await gate.query("SELECT pid FROM pg_locks WHERE NOT granted AND $1 = ANY(pg_blocking_pids(pid))", [pid]))
+        .rows[0]?.pid;
+    const stream = await other.admin.events();
+
+    const slow = one.hub.ask({ ...REFUND, requester: "slow" });
+    const slowPid = await vi.waitUntil(() => blockedBy(gate.processID), { timeout: 30_000 });
+    let hasOvertaken = false;
+    const fast = other.hub.ask({ ...REFUND, requester: "fast" }).then(() => (hasOvertaken = true));
+    await vi.waitUntil(async () => hasOvertaken || (await blockedBy(slowPid)), { timeout: 30_000 });
+    await gate.query("SELECT pg_advisory_unlock_all()");
+    await Promise.all([slow, fast]);
+    expect((await stream.until(({ actor }) => actor === "fast")).map(({ actor }) => actor)).toEqual(["slow", "fast"]);
+  });
+});
+
+it("replays a backlog of several pages, in the stream and in an export", async () => {
+  const { hub, admin } = await startServer();
+  const { store, audit } = partsOf(hub).foundation;
+  await store.transaction(async (tx) => {
+    for (let n = 0; n < 1300; n++) audit.append(tx, { type: "test", data: { n, padding: "x".repeat(500) } });
+  });
+  const events = await (await admin.events({ "last-event-id": "0" })).until(({ data }) => data.n === 1299);
+  expect(events.map(({ data }) => data.n)).toEqual([...Array(1300).keys()]);
+  const lines = (await admin.get("/v1/audit?format=jsonl")).text.trimEnd().split("\n");
+  expect(lines.map((line) => JSON.parse(line))).toEqual(events);
+});
+
+it("refuses an id that is no number, and is not silenced by one from beyond the end", async () => {
+  const { hub, admin } = await startServer();
+  expect((await admin.events({ "last-event-id": "latest" })).status).toBe(400);
+  const stream = await admin.events({ "last-event-id": "999999" });
+  const { id } = await hub.ask(REFUND);
+  expect((await stream.next()).questionId).toBe(id);
+});
+
+it("exports the audit log as CSV whose cells stay text", async () => {
+  const { hub, admin } = await startServer();
+  const names = ["=SUM(A1:A9)", "+1", "-1", "@p1", 'p1, "the lead"', "Zoë"];
+  const { id } = await hub.ask(REFUND);
+  for (const by of names) await hub.answer(id, { by, text: 'hmm,\n"maybe"' });
+  const { text, headers } = await admin.get("/v1/audit?format=csv&type=answer.unclear");
+  const rows = parse(text, { columns: true, bom: true });
+  expect(rows.map(({ actor }) => actor)).toEqual(["'=SUM(A1:A9)", "'+1", "'-1", "'@p1", 'p1, "the lead"', "Zoë"]);
+  expect(JSON.parse(rows[0].data).text).toBe('hmm,\n"maybe"');
+  expect(headers.get("content-disposition")).toBe('attachment; filename="audit.csv"');
+});

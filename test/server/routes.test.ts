@@ -1,0 +1,230 @@
+import { fileURLToPath } from "node:url";
+import { Validator } from "@seriousme/openapi-schema-validator";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import addFormats from "ajv-formats";
+import { expect, it } from "vitest";
+import { defineFlow, loadFlow } from "../../src/index.js";
+import { describeStores } from "../support/stores.js";
+import { memo, openSocket, REFUND, startServer } from "./support.js";
+
+const ROLES = ["stranger", "agent", "reviewer", "admin"] as const;
+const OPEN = ROLES;
+const EVERYONE = ["agent", "reviewer", "admin"];
+const PEOPLE = ["reviewer", "admin"];
+const ASKERS = ["agent", "admin"];
+const ADMINS = ["admin"];
+
+/** Who may call each route, and a request that works. `{question}` and the like are made afresh for each call. */
+const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; query?: string; body?: unknown }]> = {
+  "GET /healthz": [OPEN],
+  "GET /openapi.json": [OPEN],
+  "GET /metrics": [ADMINS],
+  "POST /v1/sessions": [OPEN, { body: { code: "{code}" } }],
+  "DELETE /v1/sessions/current": [EVERYONE],
+  "GET /v1/me": [EVERYONE],
+  "GET /v1/tokens": [ADMINS],
+  "POST /v1/tokens": [ADMINS, { body: { for: "other", role: "agent", label: "ci", expiresIn: "1d" } }],
+  "DELETE /v1/tokens/{id}": [ADMINS, { id: "{token}" }],
+  "POST /v1/sign-in-links": [ADMINS, { body: { for: "p2" } }],
+
+  "POST /v1/questions": [ASKERS, { body: { ...REFUND, kind: "refund", tags: ["a"], to: "p1", deadline: "1d" } }],
+  "GET /v1/questions": [EVERYONE, { query: "status=all&kind=refund&search=order&assignee=p1&order=urgent&brief=true" }],
+  "GET /v1/counts": [EVERYONE],
+  "GET /v1/questions/{id}": [EVERYONE, { id: "{decided}", query: "wait=0" }],
+  "GET /v1/questions/{id}/details": [EVERYONE, { id: "{gate}" }],
+  "GET /v1/questions/{id}/history": [EVERYONE, { id: "{decided}" }],
+  "GET /v1/questions/{id}/deliveries": [EVERYONE, { id: "{question}" }],
+  "GET /v1/attachments/{id}": [EVERYONE, { id: "{attachment}" }],
+  "POST /v1/questions/{id}/answers": [PEOPLE, { id: "{question}", body: { text: "yes" } }],
+  "POST /v1/answers": [PEOPLE, { body: { items: [{ id: "{question}", outcome: "approved" }, { id: "qnone" }] } }],
+  "POST /v1/questions/{id}/preview": [PEOPLE, { id: "{question}", body: { text: "no" } }],
+  "POST /v1/questions/{id}/reveal": [PEOPLE, { id: "{question}" }],
+  "POST /v1/questions/{id}/claim": [PEOPLE, { id: "{question}" }],
+  "POST /v1/questions/{id}/release": [PEOPLE, { id: "{question}" }],
+  "POST /v1/questions/{id}/decline": [PEOPLE, { id: "{question}", body: { note: "Not mine." } }],
+  "POST /v1/questions/{id}/hand-over": [PEOPLE, { id: "{question}", body: { to: "p2" } }],
+  "POST /v1/questions/{id}/comments": [EVERYONE, { id: "{question}", body: { text: "Which order?" } }],
+  "POST /v1/questions/{id}/withdraw": [ASKERS, { id: "{question}", body: { reason: "Moot." } }],
+  "POST /v1/withdrawals": [ASKERS, { body: { ids: ["{question}", "qnone"] } }],
+  "POST /v1/questions/{id}/verdict": [ASKERS, { id: "{decided}", body: { correct: true, note: "Paid." } }],
+
+  "GET /v1/flows": [ASKERS],
+  "GET /v1/flows/{name}": [ASKERS, { id: "memo" }],
+  "POST /v1/runs": [ASKERS, { body: { flow: "memo", inputs: { text: "hello" }, key: "k" } }],
+  "GET /v1/runs": [EVERYONE, { query: "flow=memo&limit=5" }],
+  "GET /v1/runs/{id}": [EVERYONE, { id: "{run}" }],
+  "GET /v1/runs/{id}/history": [EVERYONE, { id: "{run}" }],
+  "GET /v1/runs/{id}/graph": [EVERYONE, { id: "{run}" }],
+  "GET /v1/runs/{id}/state": [ASKERS, { id: "{run}" }],
+  "POST /v1/runs/{id}/resume": [EVERYONE, { id: "{run}" }],
+  "POST /v1/runs/{id}/retry": [ASKERS, { id: "{failed}" }],
+  "POST /v1/runs/{id}/cancel": [ASKERS, { id: "{run}", body: { reason: "Moot." } }],
+
+  "GET /v1/lessons": [PEOPLE, { query: "status=all&kind=memo&search=cite" }],
+  "POST /v1/lessons": [ADMINS, { body: { text: "Be brief.", kind: "memo" } }],
+  "POST /v1/lessons/recall": [ASKERS, { body: { kind: "memo", query: "sources" } }],
+  "GET /v1/lessons/{id}": [PEOPLE, { id: "{lesson}" }],
+  "PATCH /v1/lessons/{id}": [PEOPLE, { id: "{lesson}", body: { text: "Cite two sources." } }],
+  "POST /v1/lessons/{id}/accept": [PEOPLE, { id: "{lesson}" }],
+  "POST /v1/lessons/{id}/retire": [PEOPLE, { id: "{lesson}" }],
+  "POST /v1/lessons/{id}/restore": [PEOPLE, { id: "{retired}" }],
+
+  "GET /v1/names": [PEOPLE],
+  "GET /v1/people": [ADMINS, { query: "all=true&group=finance&skill=tax" }],
+  "GET /v1/contacts": [ADMINS, { query: "channel=email&address=P1@example.com" }],
+  "GET /v1/people/{id}": [PEOPLE, { id: "p1" }],
+  "PUT /v1/people/{id}": [PEOPLE, { id: "p1", body: { timeZone: "Europe/Paris" } }],
+  "POST /v1/people/{id}/deactivate": [ADMINS, { id: "p3" }],
+  "POST /v1/people/import": [ADMINS, { body: { roster: "id,groups\np4,legal\n", name: "team.csv" } }],
+  "POST /v1/people/record": [ADMINS, { body: { items: [{ person: "p1", topic: "tax", correct: true }] } }],
+  "POST /v1/people/rank": [ADMINS, { body: { message: "A tax matter", topic: "tax" } }],
+  "POST /v1/people/route": [ADMINS, { body: { to: "finance" } }],
+
+  "GET /v1/stats": [ADMINS, { query: "since=7d&kind=refund" }],
+  "GET /v1/autopilot": [ADMINS, { query: "kind=refund" }],
+  "POST /v1/autopilot/mode": [ADMINS, { body: { mode: "shadow", kind: "refund" } }],
+  "POST /v1/autopilot/reset": [ADMINS, { body: { kind: "refund" } }],
+  "GET /v1/deliveries": [ADMINS, { query: "channel=pager" }],
+  "POST /v1/deliveries/replay": [ADMINS, { body: { channel: "pager" } }],
+  "POST /v1/deliveries/revoke": [ADMINS, { body: { person: "p1" } }],
+  "POST /v1/channels/check": [ADMINS],
+  "POST /v1/channels/test": [ADMINS, { body: { channel: "pager" } }],
+  "GET /v1/events": [EVERYONE],
+  "GET /v1/audit": [ADMINS, { query: "type=question.asked&actor=bot" }],
+
+  "GET /api/workflows": [ASKERS],
+  "POST /api/workflow/execute": [
+    ASKERS,
+    { body: { yaml_file: "sign-off.yaml", task_prompt: "Hi", session_id: "{session}" } },
+  ],
+  "POST /api/uploads/{session_id}": [ASKERS, { id: "{session}", body: uploadOf("hello") }],
+};
+
+function uploadOf(text: string) {
+  const form = new FormData();
+  form.set("file", new File([text], "note.txt"));
+  return form;
+}
+
+const broken = defineFlow("broken").start("work", () => {
+  throw new Error("the bank is down");
+});
+
+async function world(store = ":memory:") {
+  const signOff = await loadFlow(fileURLToPath(new URL("../../examples/demo/sign-off.yaml", import.meta.url)));
+  const pager = { name: "pager", deliver: async () => {}, check: async () => [{ ok: true, message: "It rings." }] };
+  const served = await startServer({ store, flows: [memo, broken, signOff], channels: [pager] }, { rateLimit: false });
+  const { hub, server, as, admin, stranger, url } = served;
+  await hub.people.put({ id: "p1", groups: ["finance"], skills: ["tax"], contacts: { email: "p1@example.com" } });
+  for (const id of ["p2", "p3"]) await hub.people.put({ id });
+  const [agent, reviewer] = [await as("bot", "agent"), await as("p1", "reviewer")];
+  const ask = async (more = {}) => (await agent.post("/v1/questions", { ...REFUND, ...more })).body;
+  const start = async (flow: string) => (await agent.post("/v1/runs", { flow })).body;
+  await ask({ kind: "refund", autopilot: { maxError: 0.05 } });
+  let lessons = 0;
+  const lesson = async () => (await hub.lessons.add({ text: `Cite source ${++lessons}.`, kind: "memo", by: "p1" })).id;
+  const makers: Record<string, () => Promise<string>> = {
+    question: async () => (await ask()).id,
+    decided: async () => (await hub.answer((await ask()).id, { by: "p1", text: "yes" })).question.id,
+    attachment: async () => (await ask({ attachments: [{ name: "a.txt", data: "aGk=" }] })).attachments[0].id,
+    gate: async () => (await start("memo")).questions[0].id,
+    run: async () => (await start("memo")).id,
+    failed: async () => (await start("broken")).id,
+    lesson,
+    retired: async () => (await hub.lessons.retire(await lesson())).id,
+    token: async () => (await server.tokens.create({ for: "other", role: "agent" })).id,
+    code: async () => (await server.tokens.link({ for: "p2", role: "reviewer" })).url.split("#")[1],
+    session: async () => (await openSocket(url, agent.headers)).sessionId,
+  };
+  const fill = async (text: string) => {
+    const [mark, name] = /\{(\w+)\}/.exec(text) ?? [];
+    return mark ? text.replace(mark, await makers[name]()) : text;
+  };
+  /** The table's request for a route, with its fixtures made. */
+  const requestFor = async (route: string) => {
+    const [method, template] = route.split(" ");
+    const { id = "", query = "", body } = TABLE[route][1] ?? {};
+    const filled = body && !(body instanceof FormData) ? JSON.parse(await fill(JSON.stringify(body))) : body;
+    const pathWith = (given: string, search = query) => `${template.replace(/\{\w+\}/, given)}?${search}`;
+    return { method, template, id: await fill(id), query, body: filled, pathWith };
+  };
+  return { callers: { stranger, agent, reviewer, admin }, requestFor, api: (await stranger.get("/openapi.json")).body };
+}
+
+/** So that a field which the document leaves out fails the test. */
+function closed(schema: unknown): unknown {
+  if (typeof schema !== "object" || schema === null) return schema;
+  if (Array.isArray(schema)) return schema.map(closed);
+  const copy = Object.fromEntries(Object.entries(schema).map(([key, value]) => [key, closed(value)]));
+  return copy.type === "object" && copy.properties ? { additionalProperties: false, ...copy } : copy;
+}
+
+it("publishes valid OpenAPI 3.1 whose routes and roles are exactly those of the table", async () => {
+  const { api } = await world();
+  const validator = new Validator();
+  expect(await validator.validate(structuredClone(api))).toEqual({ valid: true });
+  expect(validator.version).toBe("3.1");
+  const operations = Object.entries(api.paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, operation]) => ({ route: `${method.toUpperCase()} ${path}`, ...operation })),
+  );
+  const sorted = (roles: readonly string[]) => [...(roles.length > 0 ? roles : OPEN)].sort();
+  expect(Object.fromEntries(operations.map((one) => [one.route, sorted(one["x-roles"])]))).toEqual(
+    Object.fromEntries(Object.entries(TABLE).map(([route, [roles]]) => [route, sorted(roles)])),
+  );
+  expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(operations.length);
+});
+
+describeStores("every route", ({ newStore }) => {
+  it("serves the roles of the table as the document says, and refuses all others", async () => {
+    const { callers, requestFor, api } = await world(newStore());
+    const ajv = addFormats(new Ajv2020({ strict: false })).addSchema(closed(api) as object, "api");
+    for (const [route, [allowed]] of Object.entries(TABLE)) {
+      let request = await requestFor(route);
+      for (const role of ROLES) {
+        const { method, template, id, body, pathWith } = request;
+        const label = `${route} as ${role}`;
+        const response = await callers[role].send(route === "GET /v1/events" ? "HEAD" : method, pathWith(id), body);
+        if (!allowed.includes(role)) {
+          expect.soft(response.status, label).toBe(role === "stranger" ? 401 : 403);
+          continue;
+        }
+        const documented = api.paths[template][method.toLowerCase()].responses[response.status];
+        expect.soft(documented, `${label}: ${response.text.slice(0, 300)}`).toBeDefined();
+        if (documented?.content?.["application/json"]) {
+          const at = [
+            "paths",
+            template,
+            method.toLowerCase(),
+            "responses",
+            response.status,
+            "content",
+            "application/json",
+          ];
+          const pointer = at.map((part) => encodeURIComponent(String(part).replaceAll("/", "~1"))).join("/");
+          ajv.validate({ $ref: `api#/${pointer}/schema` }, response.body);
+          expect.soft(ajv.errors, label).toBeNull();
+        }
+        if (method !== "GET") request = await requestFor(route);
+      }
+    }
+  });
+
+  it("refuses a bad id, parameter or field as the caller's mistake, and never fails", async () => {
+    const { callers, requestFor } = await world(newStore());
+    const odd = ["a\0b\ud800", -1, [{}]];
+    for (const route of Object.keys(TABLE).filter((name) => name !== "GET /v1/events")) {
+      const { method, template, id, query, body, pathWith } = await requestFor(route);
+      const attempts: Array<[string, unknown]> = [];
+      if (template.includes("{")) attempts.push([pathWith("%00"), body], [pathWith("%E0%A4%A"), body]);
+      for (const name of query ? [...new URLSearchParams(query).keys(), "cursor"] : [])
+        attempts.push([pathWith(id, `${name}=a%00b`), body]);
+      if (method !== "GET") attempts.push([pathWith(id), "[]"], [pathWith(id), '{"a":']);
+      for (const name of Object.keys(body ?? {}))
+        for (const value of odd) attempts.push([pathWith(id), { ...body, [name]: value }]);
+      for (const [path, sent] of attempts) {
+        const { status, text } = await callers.admin.send(method, path, sent);
+        expect.soft(status, `${method} ${path} ${JSON.stringify(sent)}: ${text.slice(0, 200)}`).toBeLessThan(500);
+      }
+    }
+  });
+});
