@@ -1,0 +1,46 @@
+const GIVE_UP_MS = 60_000;
+
+export type Params = Record<string, string | number | boolean | undefined>;
+
+/** A refusal by the server, or with status 0 a request that got no answer. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Relative to the page's <base>, and without the parameters that are blank. */
+export function withParams(path: string, params: Params = {}): string {
+  const given = Object.entries(params).filter(([, value]) => value !== undefined && value !== "");
+  const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+  return query ? `${path}?${query}` : path;
+}
+
+export async function request<Result>(method: string, path: string, body?: unknown): Promise<Result> {
+  const sent =
+    body === undefined ? {} : { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
+  let response: Response;
+  let result: unknown;
+  try {
+    response = await fetch(`v1/${path}`, { method, ...sent, signal: AbortSignal.timeout(GIVE_UP_MS) });
+    if (response.ok) return (response.status === 204 ? undefined : await response.json()) as Result;
+    result = await response.json().catch(() => ({}));
+  } catch {
+    const doubt = method === "GET" ? "" : ", so this may not have been saved";
+    throw new ApiError(0, "unreachable", `The server did not answer${doubt}. Check your connection, and try again.`);
+  }
+  const { code = "unreachable", detail } = result as { code?: string; detail?: string };
+  throw new ApiError(response.status, code, detail ?? `The server answered ${response.status}. Try again.`);
+}
+
+export function post<Result>(path: string, body: unknown = {}): Promise<Result> {
+  return request("POST", path, body);
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof ApiError && statuses.includes(error.status);
+}

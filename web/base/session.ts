@@ -1,0 +1,31 @@
+import { createContext, useContext } from "react";
+import { useSnapshot } from "./queries.js";
+import type { List, Me } from "./records.js";
+
+export const Session = createContext<Me | null>(null);
+
+export function useMe(): Me & { isAdmin: boolean } {
+  const me = useContext(Session) as Me;
+  return { ...me, isAdmin: me.role === "admin" };
+}
+
+type Named = { id: string; name: string | null };
+
+/** Read once by the shell, since nearly every row shows a name. */
+export const Roster = createContext<readonly Named[]>([]);
+
+export function useRosterQuery(): readonly Named[] | undefined {
+  return useSnapshot<List<Named>>("names").data?.items;
+}
+
+export function useRoster(): readonly Named[] {
+  return useContext(Roster);
+}
+
+export type NameOf = (id: string) => string;
+
+/** Gives "you" for the person who is signed in. */
+export function useNames(): NameOf {
+  const [me, roster] = [useMe(), useRoster()];
+  return (id) => (id === me.id ? "you" : (roster.find((person) => person.id === id)?.name ?? id));
+}

@@ -1,0 +1,124 @@
+import { GraduationCap, Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { post, request } from "../base/api.js";
+import { useAction, usePages } from "../base/queries.js";
+import type { Lesson } from "../base/records.js";
+import { Link, setParams, usePlace } from "../base/router.js";
+import { useMe, useNames } from "../base/session.js";
+import { labelOf } from "../base/words.js";
+import { Text } from "../content/text.js";
+import { Badge, Button, Failure, Field, Tabs, Time } from "../ui/bits.js";
+import { FormDialog } from "../ui/dialog.js";
+import { More, Page, SearchBox, useSearch } from "../ui/page.js";
+import { Empty, Loaded } from "../ui/states.js";
+
+const STATUSES = { "": "Current", proposed: "Proposed", retired: "Retired", superseded: "Superseded" };
+const TONES = { proposed: "warn", active: "good", superseded: "plain", retired: "plain" } as const;
+
+export function LessonsPage(): ReactNode {
+  const { isAdmin } = useMe();
+  const { status = "" } = usePlace().params;
+  const search = useSearch();
+  const pages = usePages<Lesson>("lessons", { status, search });
+  const [isAdding, setAdding] = useState(false);
+  const add = (
+    <Button icon={Plus} look="primary" onClick={() => setAdding(true)}>
+      Add a lesson
+    </Button>
+  );
+  return (
+    <Page
+      title="Lessons"
+      lead={`What agents have learned from ${isAdmin ? "reviewers’" : "your"} feedback.`}
+      tools={isAdmin && add}
+    >
+      <div className="row spread">
+        <Tabs label="Status" value={status} options={STATUSES} onChange={(value) => setParams({ status: value })} />
+        <SearchBox label="Search lessons" />
+      </div>
+      <Loaded query={pages}>
+        {(lessons) =>
+          lessons.length === 0 ? (
+            <Empty icon={GraduationCap} title={status || search ? "No lesson matches" : "No lessons yet"}>
+              Where a question is set to learn, a correction becomes a lesson, and later drafts follow it.
+            </Empty>
+          ) : (
+            <ul className="card rows">
+              {lessons.map((lesson) => (
+                <LessonRow key={lesson.id} lesson={lesson} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+      <More more={pages.more} />
+      {isAdding && <LessonDialog onClose={() => setAdding(false)} />}
+    </Page>
+  );
+}
+
+function LessonRow({ lesson }: { lesson: Lesson }): ReactNode {
+  const { id, text, status, form, kind, origins, createdAt } = lesson;
+  const nameOf = useNames();
+  const [isEditing, setEditing] = useState(false);
+  const change = useAction((verb: string) => post(`lessons/${id}/${verb}`));
+  const button = (verb: string, label: string, look?: "quiet"): ReactNode => (
+    <Button look={look} disabled={change.isPending} onClick={() => change.mutate(verb)}>
+      {label}
+    </Button>
+  );
+  const origin = origins.at(-1);
+  const isCurrent = status === "active" || status === "proposed";
+  return (
+    <li className="lesson">
+      <div className="grow stack tight">
+        <Text>{text}</Text>
+        <div className="row">
+          <Badge tone={TONES[status]}>{labelOf(status)}</Badge>
+          <Badge>{kind ?? "Every kind"}</Badge>
+          {form === "note" && <Badge>Own words</Badge>}
+          <small>
+            {origin?.by && `From ${nameOf(origin.by)}, `}
+            <Time at={createdAt} />
+            {origins.length > 1 && `, given ${origins.length} times`}{" "}
+            {origin?.questionId && <Link to={`questions/${origin.questionId}`}>See the question</Link>}
+          </small>
+        </div>
+        <Failure error={change.error} />
+      </div>
+      <div className="row">
+        {status === "proposed" && button("accept", "Accept")}
+        {isCurrent && (
+          <Button look="quiet" onClick={() => setEditing(true)}>
+            Edit
+          </Button>
+        )}
+        {isCurrent
+          ? button("retire", status === "proposed" ? "Discard" : "Retire", "quiet")
+          : button("restore", "Restore")}
+      </div>
+      {isEditing && <LessonDialog lesson={lesson} onClose={() => setEditing(false)} />}
+    </li>
+  );
+}
+
+function LessonDialog({ lesson, onClose }: { lesson?: Lesson; onClose(): void }): ReactNode {
+  const { isAdmin } = useMe();
+  const action = useAction(({ text, kind: given }: Record<string, string>) => {
+    const kind = given?.trim() || undefined;
+    if (!lesson) return post("lessons", { text, kind });
+    return request("PATCH", `lessons/${lesson.id}`, { text, ...(isAdmin && { kind: kind ?? null }) });
+  }, onClose);
+  return (
+    <FormDialog title={lesson ? "Edit the lesson" : "Add a lesson"} submit="Save" action={action} onClose={onClose}>
+      <Field label="Lesson" hint="One rule, such as: Give every price with its currency.">
+        {(ids) => <textarea {...ids} name="text" required defaultValue={lesson?.text} />}
+      </Field>
+      {isAdmin && (
+        <Field label="Kind of question (optional)" hint="Blank means every kind.">
+          {(ids) => <input {...ids} name="kind" defaultValue={lesson?.kind ?? ""} />}
+        </Field>
+      )}
+    </FormDialog>
+  );
+}

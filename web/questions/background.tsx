@@ -1,0 +1,106 @@
+import type { ReactNode } from "react";
+import type { Answer, Question } from "../base/records.js";
+import { Link } from "../base/router.js";
+import { useNames } from "../base/session.js";
+import { capitalised, labelOf } from "../base/words.js";
+import { Attachments } from "../content/attachments.js";
+import { Changes } from "../content/changes.js";
+import { Text } from "../content/text.js";
+import { Content } from "../content/value.js";
+import { Avatar, Badge, Card, keyed, Notice, Time } from "../ui/bits.js";
+import { choiceOf, placeOf, settlementOf, toneOf, votesNeeded } from "./wording.js";
+
+export function LastDraft({ question, previous }: { question: Question; previous: Question }): ReactNode {
+  const nameOf = useNames();
+  const feedback = previous.decision?.text;
+  return (
+    <Card title="Changes since the last draft" tools={<Link to={`questions/${previous.id}`}>Last draft</Link>}>
+      <blockquote>
+        <small>{settlementOf(previous, nameOf)}</small>
+        {feedback && <Text>{feedback}</Text>}
+      </blockquote>
+      <Changes before={previous.content} after={question.content} />
+    </Card>
+  );
+}
+
+const LESSON_TITLES = {
+  revised: "Lessons applied",
+  unchanged: "Lessons it already met",
+  notes: "Notes from earlier reviews",
+};
+
+export function LessonsApplied({ question: { preReview, content } }: { question: Question }): ReactNode {
+  if (preReview?.status === "failed") {
+    return <Notice tone="warn">This draft was not checked against lessons, because the check failed.</Notice>;
+  }
+  if (!preReview?.lessons.length) return null;
+  return (
+    <Card title={LESSON_TITLES[preReview.status]}>
+      <ul className="items">
+        {preReview.lessons.map(({ id, text }) => (
+          <li key={id}>
+            <Text>{text}</Text>
+          </li>
+        ))}
+      </ul>
+      {preReview.status === "revised" && (
+        <details>
+          <summary>What they changed</summary>
+          <Changes before={preReview.original} after={content} />
+        </details>
+      )}
+    </Card>
+  );
+}
+
+/** Comments and answers, in the order in which they came. */
+export function Conversation({ question }: { question: Question }): ReactNode {
+  const nameOf = useNames();
+  const entries = [...question.comments, ...question.answers].sort((a, b) => a.at.localeCompare(b.at));
+  const needed = votesNeeded(question);
+  if (entries.length === 0 && needed === 1) return null;
+  const votes = question.answers.filter(({ counted }) => counted);
+  const tally = (outcome: string): number => votes.filter((vote) => vote.outcome === outcome).length;
+  const most = Math.max(0, ...question.outcomes.map(tally));
+  return (
+    <Card
+      title={needed > 1 ? "Votes" : "Conversation"}
+      tools={needed > 1 && <Badge tone="accent">{`${most} of ${needed} needed`}</Badge>}
+    >
+      {entries.length === 0 && <p className="muted">Nobody has voted yet.</p>}
+      {keyed(entries).map(([key, entry]) => (
+        <article key={key} className="remark">
+          <Avatar name={nameOf(entry.by)} />
+          <div className="grow stack tight">
+            <div className="row">
+              <b>{capitalised(nameOf(entry.by))}</b>
+              {"role" in entry ? (
+                entry.role === "asker" && <Badge>Asker</Badge>
+              ) : (
+                <Vote question={question} answer={entry} />
+              )}
+              <small>
+                <Time at={entry.at} /> {"channel" in entry && placeOf(entry.channel)}
+              </small>
+            </div>
+            {entry.text && <Text>{entry.text}</Text>}
+            {"channel" in entry && (
+              <>
+                {entry.data !== null && <Content value={entry.data} />}
+                {entry.edited !== null && <Changes before={question.content} after={entry.edited} />}
+                <Attachments files={entry.attachments} />
+              </>
+            )}
+          </div>
+        </article>
+      ))}
+    </Card>
+  );
+}
+
+function Vote({ question, answer: { outcome, counted } }: { question: Question; answer: Answer }): ReactNode {
+  if (!counted)
+    return <Badge>{outcome === null ? "Unclear, so not counted" : `${labelOf(outcome)}, since replaced`}</Badge>;
+  return <Badge tone={toneOf(choiceOf(question, outcome))}>{labelOf(outcome ?? "answered")}</Badge>;
+}

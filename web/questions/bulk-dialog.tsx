@@ -1,0 +1,126 @@
+import { useQueries } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { post, request } from "../base/api.js";
+import { useAction, useLive } from "../base/queries.js";
+import type { List, Outcome, Question } from "../base/records.js";
+import { useMe, useNames } from "../base/session.js";
+import { counted } from "../base/words.js";
+import { Attachments } from "../content/attachments.js";
+import { Text } from "../content/text.js";
+import { Content } from "../content/value.js";
+import { Badge, Button, Failure, Field, Notice } from "../ui/bits.js";
+import { Dialog } from "../ui/dialog.js";
+import { Loaded } from "../ui/states.js";
+import { useArming } from "./arming.js";
+import { OutcomeButtons } from "./outcome-buttons.js";
+import { choiceOf, settlementOf, toneOf, verdictOf } from "./wording.js";
+
+type Result = { id: string } & (
+  | { status: "decided" | "recorded" | "withdrawn"; question: Question }
+  | { status: "refused"; error: { code: string; detail: string } }
+);
+
+interface BulkDialogProps {
+  /** As they were when it opened. Nothing that arrives later joins them. */
+  questions: readonly Question[];
+  onClose(): void;
+}
+
+/** The outcomes come after all of the content, and are dead until all of it has loaded. */
+export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
+  const me = useMe();
+  const [comment, setComment] = useState("");
+  const ids = questions.map(({ id }) => id);
+  const wholes = useQueries({
+    queries: ids.map((id) => ({ queryKey: ["whole", id], queryFn: () => request<Question>("GET", `questions/${id}`) })),
+  });
+  const isShown = wholes.every(({ data }) => data !== undefined);
+  const arming = useArming(String(isShown));
+  const text = comment.trim() || undefined;
+  const action = useAction((choice: Outcome | undefined) =>
+    choice
+      ? post<List<Result>>("answers", { items: ids.map((id) => ({ id, outcome: choice.name, text })) })
+      : post<List<Result>>("withdrawals", { ids, reason: text }),
+  );
+  if (action.data) return <Report questions={questions} results={action.data.items} onClose={onClose} />;
+
+  const shared = (questions[0]?.choices ?? [])
+    .filter(({ name, means }) =>
+      questions.every((one) => one.outcomes.includes(name) && choiceOf(one, name)?.means === means),
+    )
+    .map(({ name, means }) => ({ name, means }));
+  const isBusy = action.isPending || !isShown;
+  return (
+    <Dialog title={`Review ${counted(ids.length, "question")}`} isWide onClose={onClose}>
+      <ol className="bulk-list">
+        {wholes.map((query, index) => (
+          <li key={ids[index]} className="stack tight">
+            <h3>
+              <Text>{questions[index]?.message ?? ""}</Text>
+            </h3>
+            <Loaded query={query}>
+              {({ content, attachments }) => (
+                <>
+                  {content !== null && <Content value={content} />}
+                  <Attachments files={attachments} />
+                </>
+              )}
+            </Loaded>
+          </li>
+        ))}
+      </ol>
+      <Field
+        label="Comment for all (optional)"
+        hint="It is kept with each answer. An approval leaves the content unchanged."
+      >
+        {(props) => <textarea {...props} value={comment} onChange={({ target }) => setComment(target.value)} />}
+      </Field>
+      {shared.length === 0 ? (
+        <Notice>These have no outcome in common. Filter by kind, and select them again.</Notice>
+      ) : (
+        <OutcomeButtons choices={shared} arming={arming} isBusy={isBusy} onChoose={action.mutate} />
+      )}
+      <Failure error={action.error} />
+      {me.isAdmin && (
+        <footer>
+          <Button {...arming.guard(() => action.mutate(undefined), action.isPending)}>Withdraw all</Button>
+        </footer>
+      )}
+    </Dialog>
+  );
+}
+
+function Report({ questions, results, onClose }: BulkDialogProps & { results: Result[] }): ReactNode {
+  const refused = results.filter(({ status }) => status === "refused");
+  const done = results.filter(({ status }) => status !== "refused");
+  return (
+    <Dialog title={`${done.length} of ${results.length} done`} isWide onClose={onClose}>
+      <ul className="bulk-list">
+        {[...refused, ...done].map((result) => (
+          <li key={result.id} className="row">
+            <div className="grow">
+              <Text>{questions.find(({ id }) => id === result.id)?.message ?? result.id}</Text>
+              {result.status === "refused" && <Refusal id={result.id} {...result.error} />}
+            </div>
+            {result.status === "refused" ? (
+              <Badge tone="bad">Not done</Badge>
+            ) : (
+              <Badge tone={toneOf(choiceOf(result.question, result.question.decision?.outcome))}>
+                {result.status === "recorded" ? "Vote recorded" : verdictOf(result.question)}
+              </Badge>
+            )}
+          </li>
+        ))}
+      </ul>
+      <footer>
+        <Button onClick={onClose}>Done</Button>
+      </footer>
+    </Dialog>
+  );
+}
+
+function Refusal({ id, code, detail }: { id: string; code: string; detail: string }): ReactNode {
+  const nameOf = useNames();
+  const { data } = useLive<Question>(`questions/${id}`, { enabled: code === "already_settled" });
+  return <small>{data?.settledAt ? `${settlementOf(data, nameOf)}, already.` : detail}</small>;
+}

@@ -1,0 +1,103 @@
+import { Ban, Forward, Hand, SkipForward } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { post } from "../base/api.js";
+import { useKeys } from "../base/keys.js";
+import { useAction } from "../base/queries.js";
+import type { QuestionDetails } from "../base/records.js";
+import { useMe, useRoster } from "../base/session.js";
+import { Button, Field } from "../ui/bits.js";
+import { FormDialog } from "../ui/dialog.js";
+import { toast } from "../ui/toasts.js";
+
+const WAYS = {
+  "hand-over": { title: "Hand over", done: "Handed over", lead: "It leaves your inbox, and they see your note." },
+  decline: { title: "Pass on", done: "Passed on", lead: "It goes to whoever is next. This is not a rejection." },
+  withdraw: { title: "Withdraw", done: "Withdrawn", lead: "Nobody can answer it afterwards, and its asker is told." },
+};
+
+/** What can be done with an open question short of answering it. */
+export function Handling({ details, onLeft }: { details: QuestionDetails; onLeft(): void }): ReactNode {
+  const { question, mayAnswer } = details;
+  const { id, claimedBy, assignees } = question;
+  const me = useMe();
+  const [way, setWay] = useState<keyof typeof WAYS>();
+  const claim = useAction(() =>
+    post(`questions/${id}/${claimedBy ? "release" : "claim"}`).catch(({ message }: Error) =>
+      toast({ text: message, isBad: true }),
+    ),
+  );
+  const mayClaim = claimedBy ? claimedBy === me.id || me.isAdmin : mayAnswer;
+  useKeys({
+    c: mayClaim && (claimedBy ?? me.id) === me.id ? () => claim.mutate() : undefined,
+    h: () => setWay("hand-over"),
+  });
+  return (
+    <>
+      {mayClaim && (
+        <Button icon={Hand} look="quiet" onClick={() => claim.isPending || claim.mutate()}>
+          {claimedBy ? "Release" : "Claim"}
+        </Button>
+      )}
+      <Button icon={Forward} look="quiet" onClick={() => setWay("hand-over")}>
+        Hand over
+      </Button>
+      {assignees.includes(me.id) && (
+        <Button icon={SkipForward} look="quiet" onClick={() => setWay("decline")}>
+          Pass on
+        </Button>
+      )}
+      {me.isAdmin && (
+        <Button icon={Ban} look="quiet" onClick={() => setWay("withdraw")}>
+          Withdraw
+        </Button>
+      )}
+      {way && <HandlingDialog id={id} way={way} onClose={() => setWay(undefined)} onLeft={onLeft} />}
+    </>
+  );
+}
+
+interface HandlingDialogProps {
+  id: string;
+  way: keyof typeof WAYS;
+  onClose(): void;
+  onLeft(): void;
+}
+
+function HandlingDialog({ id, way, onClose, onLeft }: HandlingDialogProps): ReactNode {
+  const { title, done, lead } = WAYS[way];
+  const me = useMe();
+  const people = useRoster().filter((person) => me.isAdmin || person.id !== me.id);
+  const action = useAction(
+    ({ to, note }: Record<string, string>) =>
+      post(`questions/${id}/${way}`, { to, [way === "withdraw" ? "reason" : "note"]: note?.trim() || undefined }),
+    () => {
+      toast({ text: done });
+      onClose();
+      onLeft();
+    },
+  );
+  return (
+    <FormDialog title={title} submit={title} isDanger={way === "withdraw"} action={action} onClose={onClose}>
+      <p className="muted">{lead}</p>
+      {way === "hand-over" && (
+        <Field label="To">
+          {(ids) =>
+            people.length === 0 ? (
+              <input {...ids} name="to" required placeholder="Their id" />
+            ) : (
+              <select {...ids} name="to" required>
+                <option value="">Choose…</option>
+                {people.map((person) => (
+                  <option key={person.id} value={person.id}>
+                    {person.name ? `${person.name} (${person.id})` : person.id}
+                  </option>
+                ))}
+              </select>
+            )
+          }
+        </Field>
+      )}
+      <Field label="Note (optional)">{(ids) => <textarea {...ids} name="note" />}</Field>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,156 @@
+import { CheckCheck, Inbox, MousePointerClick, SearchX } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { withParams } from "../base/api.js";
+import { useKeys } from "../base/keys.js";
+import { cache, liveQuery, useLive, usePages } from "../base/queries.js";
+import type { BriefQuestion } from "../base/records.js";
+import { navigate, setParams, usePlace } from "../base/router.js";
+import { useMe } from "../base/session.js";
+import { counted } from "../base/words.js";
+import { Button, Tabs } from "../ui/bits.js";
+import { More } from "../ui/page.js";
+import { Boundary, Empty, Loaded } from "../ui/states.js";
+import { BulkDialog } from "./bulk-dialog.js";
+import { type Filter, Filters, useFilter } from "./filters.js";
+import { QuestionRow } from "./question-row.js";
+import { QuestionView } from "./question-view.js";
+
+/** The most that the server takes in one request. */
+const MOST_IN_BULK = 500;
+
+export function InboxPage({ id }: { id: string | undefined }): ReactNode {
+  const { params } = usePlace();
+  const me = useMe();
+  const filter = useFilter();
+  const pages = usePages<BriefQuestion>("questions", filter.params);
+  const items = pages.data ?? [];
+  const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
+  const [bulk, setBulk] = useState<BriefQuestion[]>();
+  const selectable = items.filter(({ status }) => status === "open").slice(0, MOST_IN_BULK);
+  const selected = selectable.filter((item) => ticked.has(item.id));
+  const toggle = (one: string): void =>
+    setTicked(new Set(ticked.has(one) ? [...ticked].filter((other) => other !== one) : [...ticked, one]));
+  const toggleAll = (): void => setTicked(new Set(selected.length > 0 ? [] : selectable.map((item) => item.id)));
+
+  const addressOf = (question?: { id: string }): string =>
+    withParams(question ? `questions/${question.id}` : "", params);
+  const index = items.findIndex((item) => item.id === id);
+  const open = (question: BriefQuestion | undefined): void => question && navigate(addressOf(question));
+  const awaitsMe = (item: BriefQuestion): boolean =>
+    item.id !== id &&
+    item.status === "open" &&
+    (item.claimedBy ?? me.id) === me.id &&
+    !item.answers.some(({ by, counted }) => counted && by === me.id);
+  const next = items.slice(index + 1).find(awaitsMe) ?? items.find(awaitsMe);
+  const nextId = id && next?.id;
+  useEffect(() => {
+    if (nextId) void cache.prefetchQuery(liveQuery(`questions/${nextId}/details`));
+  }, [nextId]);
+  useKeys({
+    j: () => (index + 1 < items.length ? open(items[index + 1]) : pages.more?.()),
+    k: () => open(items[Math.max(index - 1, 0)]),
+    u: () => navigate(addressOf()),
+    x: () => id && toggle(id),
+    a: toggleAll,
+    b: () => selected.length > 0 && setBulk(selected),
+  });
+
+  const Title = id ? "h2" : "h1";
+  return (
+    <div className={`inbox ${id ? "is-reading" : ""}`}>
+      <section className="list-pane" aria-label="Questions">
+        <header>
+          <div className="row">
+            <Title className="grow">Inbox</Title>
+            <Tabs
+              label="Show"
+              value={params.show ?? ""}
+              options={{ "": "Open", settled: "Settled" }}
+              onChange={(show) => setParams({ show })}
+            />
+          </div>
+          <Filters kinds={items.map(({ kind }) => kind)} />
+        </header>
+        {selectable.length > 0 && (
+          <div className="bulk-bar">
+            <label className="row grow">
+              <input type="checkbox" checked={selected.length > 0} onChange={toggleAll} />
+              {selected.length > 0
+                ? `${selected.length} selected`
+                : `Select all ${selectable.length}${pages.more ? " shown" : ""}`}
+            </label>
+            {selected.length > 0 && (
+              <Button look="primary" onClick={() => setBulk(selected)}>
+                Review together
+              </Button>
+            )}
+          </div>
+        )}
+        <div className="list-scroll">
+          <Loaded query={pages}>
+            {() =>
+              items.length === 0 ? (
+                <NoQuestions filter={filter} />
+              ) : (
+                <ul>
+                  {items.map((item) => (
+                    <QuestionRow
+                      key={item.id}
+                      question={item}
+                      to={addressOf(item)}
+                      isCurrent={item.id === id}
+                      isSelected={ticked.has(item.id)}
+                      onToggle={() => toggle(item.id)}
+                    />
+                  ))}
+                </ul>
+              )
+            }
+          </Loaded>
+          <More more={pages.more} />
+        </div>
+      </section>
+      <div key={id} className="reading-pane">
+        {id ? (
+          <Boundary>
+            <QuestionView id={id} back={addressOf()} onDone={() => navigate(addressOf(next))} />
+          </Boundary>
+        ) : (
+          items.length > 0 && (
+            <Empty
+              icon={MousePointerClick}
+              title="Choose a question"
+              action={<Button onClick={() => open(items[0])}>Open the first</Button>}
+            >
+              Press <kbd>j</kbd> and <kbd>k</kbd> to move through them, or <kbd>?</kbd> for all shortcuts.
+            </Empty>
+          )
+        )}
+      </div>
+      {bulk && <BulkDialog questions={bulk} onClose={() => setBulk(undefined)} />}
+    </div>
+  );
+}
+
+function NoQuestions({ filter: { isNarrowed, isSettled, isOwn } }: { filter: Filter }): ReactNode {
+  const elsewhere = useLive<{ open: number }>("counts").data?.open ?? 0;
+  if (isNarrowed) {
+    const clear = <Button onClick={() => setParams({ search: "", priority: "", kind: "" })}>Clear filters</Button>;
+    return <Empty icon={SearchX} title="No question matches" action={clear} />;
+  }
+  if (isSettled) {
+    return (
+      <Empty icon={Inbox} title="Nothing is settled yet">
+        Questions stay here once they are decided, have expired or are withdrawn.
+      </Empty>
+    );
+  }
+  const showAll = (
+    <Button onClick={() => setParams({ whose: "all" })}>See {counted(elsewhere, "question")} with others</Button>
+  );
+  return (
+    <Empty icon={CheckCheck} title="You are all caught up" action={isOwn && elsewhere > 0 && showAll}>
+      When an agent needs you, its question appears here at once.
+    </Empty>
+  );
+}

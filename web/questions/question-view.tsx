@@ -1,0 +1,128 @@
+import { ArrowLeft } from "lucide-react";
+import { type ReactNode, useEffect, useRef } from "react";
+import { printable } from "../../src/base/printable.js";
+import { post } from "../base/api.js";
+import { useAction, useLive } from "../base/queries.js";
+import type { Question, QuestionDetails } from "../base/records.js";
+import { Link } from "../base/router.js";
+import { useMe } from "../base/session.js";
+import { isSame } from "../content/changes.js";
+import { Text } from "../content/text.js";
+import { Button, Card, Time } from "../ui/bits.js";
+import { Heading } from "../ui/page.js";
+import { Loaded } from "../ui/states.js";
+import { AnswerPanel } from "./answer-panel.js";
+import { Conversation, LastDraft, LessonsApplied } from "./background.js";
+import { ContentCard } from "./content-card.js";
+import { useDraft } from "./drafts.js";
+import { Facts, OnRecord } from "./facts.js";
+import { Handling } from "./handling.js";
+import { Marks } from "./question-row.js";
+import { Standing } from "./standing.js";
+import { votesNeeded } from "./wording.js";
+
+/** A longer message is not a headline, and is set as text. */
+const LONGEST_HEADLINE = 160;
+
+interface QuestionViewProps {
+  id: string;
+  /** The address of the list. */
+  back: string;
+  onDone(): void;
+}
+
+/** Give it a `key`, so that nothing typed or revealed passes from one question to the next. */
+export function QuestionView({ id, back, onDone }: QuestionViewProps): ReactNode {
+  const query = useLive<QuestionDetails>(`questions/${id}/details`);
+  const isShown = useRef(true);
+  useEffect(() => {
+    isShown.current = true;
+    return () => {
+      isShown.current = false;
+    };
+  }, []);
+  // A slow answer must not pull the person away from wherever they have gone since.
+  const leave = (): void => (isShown.current ? onDone() : undefined);
+  return (
+    <div className="question">
+      <div className="question-bar">
+        <Link to={back} className="button quiet back">
+          <ArrowLeft /> Inbox
+        </Link>
+        {!query.error && query.data?.question.status === "open" && <Handling details={query.data} onLeft={leave} />}
+      </div>
+      <Loaded query={query}>{(details) => <Sheet details={details} onDone={leave} />}</Loaded>
+    </div>
+  );
+}
+
+function Sheet({ details, onDone }: { details: QuestionDetails; onDone(): void }): ReactNode {
+  const { question: masked, previous, run } = details;
+  const me = useMe();
+  const editor = useRef<HTMLFormElement>(null);
+  const reveal = useAction(() => post<Question>(`questions/${masked.id}/reveal`));
+  const isRevealed = reveal.data !== undefined;
+  const question = reveal.data ? { ...masked, content: reveal.data.content } : masked;
+  const drafting = useDraft(me.id, question.id, isRevealed);
+  const { edit, text } = drafting.draft;
+  const isLocked = (question.claimedBy ?? me.id) !== me.id && votesNeeded(question) === 1;
+  const mayAnswer = details.mayAnswer && !isLocked;
+  const revealing = { isRevealed, error: reveal.error, toggle: () => (isRevealed ? reveal.reset() : reveal.mutate()) };
+  const onAnswered = (): void => {
+    drafting.clear();
+    onDone();
+  };
+  return (
+    <div className="sheet">
+      <header className={question.message.length > LONGEST_HEADLINE ? "wordy" : undefined}>
+        <Heading>{printable(question.message)}</Heading>
+        <div className="row muted">
+          <Marks question={question} />
+          <span>
+            Asked <Time at={question.createdAt} />
+            {run && (
+              <>
+                {" "}
+                by <Link to={`runs/${run.id}`}>{run.flow}</Link>
+              </>
+            )}
+          </span>
+        </div>
+      </header>
+      <Standing details={details} />
+      {question.status === "open" && <Facts question={question} />}
+      <ContentCard
+        question={question}
+        mayAnswer={mayAnswer}
+        drafting={drafting}
+        revealing={revealing}
+        editor={editor}
+      />
+      {previous && <LastDraft question={masked} previous={previous} />}
+      <LessonsApplied question={masked} />
+      <Conversation question={masked} />
+      {mayAnswer && (
+        <AnswerPanel
+          question={question}
+          drafting={drafting}
+          edited={edit && !isSame(question.content, edit.value) ? edit.value : undefined}
+          editor={editor}
+          onAnswered={onAnswered}
+        />
+      )}
+      {!mayAnswer && text && (
+        <Card
+          title="Your unsent reply"
+          tools={
+            <Button look="quiet" onClick={drafting.clear}>
+              Discard
+            </Button>
+          }
+        >
+          <Text>{text}</Text>
+        </Card>
+      )}
+      <OnRecord details={details} />
+    </div>
+  );
+}

@@ -1,0 +1,45 @@
+import type { ReactNode } from "react";
+import type { QuestionDetails } from "../base/records.js";
+import { Link } from "../base/router.js";
+import { useMe, useNames } from "../base/session.js";
+import { capitalised } from "../base/words.js";
+import { Text } from "../content/text.js";
+import { Notice, Time } from "../ui/bits.js";
+import { choiceOf, settlementOf, toneOf } from "./wording.js";
+
+/** What has become of a question, where that is more than that it waits. */
+export function Standing({ details: { question, nextId, run } }: { details: QuestionDetails }): ReactNode {
+  const [me, nameOf] = [useMe(), useNames()];
+  const { status, settledAt, withdrawal, decision, claimedBy, alert } = question;
+  const isOpen = status === "open";
+  const button = (to: string, text: string): ReactNode => (
+    <Link className="button" to={to}>
+      {text}
+    </Link>
+  );
+  return (
+    <>
+      {settledAt && (
+        <Notice tone={toneOf(choiceOf(question, decision?.outcome)) === "good" ? "good" : "plain"}>
+          <b>{settlementOf(question, nameOf)}</b>, <Time at={settledAt} />.{" "}
+          {withdrawal?.reason && <Text>{withdrawal.reason}</Text>}
+        </Notice>
+      )}
+      {nextId && (
+        <Notice tone="accent" action={button(`questions/${nextId}`, "Open the newer draft")}>
+          A newer draft has replaced this one.
+        </Notice>
+      )}
+      {run?.status === "failed" && (
+        <Notice tone="bad" action={button(`runs/${run.id}`, "Open the run")}>
+          <b>Its run has failed{run.error?.step && ` at “${run.error.step}”`}.</b>{" "}
+          <Text>{run.error?.message ?? ""}</Text>
+        </Notice>
+      )}
+      {isOpen && alert && <Notice tone="warn">{alert}</Notice>}
+      {isOpen && claimedBy && claimedBy !== me.id && (
+        <Notice tone="accent">{capitalised(nameOf(claimedBy))} has claimed this, and is working on it.</Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,54 @@
+import { oneLine } from "../../src/base/printable.js";
+import type { Outcome, Question } from "../base/records.js";
+import type { NameOf } from "../base/session.js";
+import { labelOf, listed } from "../base/words.js";
+import type { Tone } from "../ui/bits.js";
+
+const TONES = { approve: "good", reject: "bad", revise: "warn" } as const;
+const PLACES: Record<string, string> = {
+  inbox: "in the inbox",
+  slack: "in Slack",
+  email: "by email",
+  api: "through the API",
+  library: "from code",
+  terminal: "in a terminal",
+};
+
+export function choiceOf({ choices }: Question, outcome: string | null | undefined): Outcome | undefined {
+  return choices.find(({ name }) => name === outcome);
+}
+
+export function toneOf(choice: Outcome | undefined): Tone {
+  return choice?.means ? TONES[choice.means] : "plain";
+}
+
+export function placeOf(channel: string): string {
+  return Object.hasOwn(PLACES, channel) ? (PLACES[channel] as string) : `through ${channel}`;
+}
+
+export function votesNeeded({ quorum }: Question): number {
+  return quorum?.approvals ?? 1;
+}
+
+/** How a settled question ended, in a word or two. */
+export function verdictOf({ decision, status }: Question): string {
+  return labelOf(decision ? (decision.outcome ?? "answered") : status);
+}
+
+export function settlementOf({ decision, withdrawal }: Question, nameOf: NameOf): string {
+  if (withdrawal) return `Withdrawn${withdrawal.by ? ` by ${nameOf(withdrawal.by)}` : ""}`;
+  if (!decision) return "Expired without an answer";
+  const what = decision.outcome === null ? "Answered" : `Decided as “${labelOf(decision.outcome)}”`;
+  if (decision.source === "autopilot") return `${what} by autopilot`;
+  const agreed = decision.answers.filter(({ outcome }) => outcome === decision.outcome).map(({ by }) => nameOf(by));
+  if (agreed.length === 0) return `${what} by its deadline`;
+  return `${what} by ${listed(agreed)}${agreed.length === 1 && decision.channel ? ` ${placeOf(decision.channel)}` : ""}`;
+}
+
+/** An excerpt is the start of some Markdown or JSON, cut anywhere. This leaves its words. */
+export function gistOf(excerpt: string): string {
+  const fields = /^[[{]/.test(excerpt) ? [...excerpt.matchAll(/"(\w+)":(?:"((?:[^"\\]|\\.)*)|([-\d.]+))/g)] : [];
+  const words = fields.map(([, name = "", text, number]) => `${labelOf(name)}: ${text ?? number}`).join(" · ");
+  const plain = words.replace(/\\[nt]/g, " ").replace(/\\(.)/g, "$1") || excerpt.replace(/^[#>]+ |\*\*|`/gm, "");
+  return oneLine(plain.replace(/data:image\/\S*/g, "(image)"), 200);
+}

@@ -1,0 +1,111 @@
+import dagre from "@dagrejs/dagre";
+import { type ReactNode, useId, useMemo } from "react";
+import { oneLine } from "../../src/base/printable.js";
+import type { FlowGraph, HistoryEntry, Run } from "../base/records.js";
+import { labelOf } from "../base/words.js";
+import { keyed, Scroller } from "../ui/bits.js";
+import { RUN_TONES } from "./run-status.js";
+
+const LONGEST_LABEL = 28;
+const CHARACTER_WIDTH = 7.5;
+const TYPES = { start: "Start", step: "Step", router: "Router", gate: "Asks a person" };
+
+type Point = { x: number; y: number };
+type Box = Point & { width: number; height: number; text: string };
+
+interface Layout {
+  width: number;
+  height: number;
+  boxes: Array<FlowGraph["nodes"][number] & { box: Box }>;
+  routes: Array<Box & { points: Point[] }>;
+}
+
+function boxFor(label: string, height: number, padding: number, least: number): Box {
+  const text = oneLine(label, LONGEST_LABEL);
+  return { x: 0, y: 0, text, height, width: Math.max(least, text.length * CHARACTER_WIDTH + padding) };
+}
+
+function layOut({ nodes, edges }: FlowGraph): Layout {
+  const layout = new dagre.graphlib.Graph({ multigraph: true });
+  layout.setGraph({ nodesep: 24, ranksep: 32, marginx: 8, marginy: 8 });
+  const keys = new Map(nodes.map(({ id }, index) => [id, `n${index}`]));
+  const boxes = nodes.map((node) => ({ ...node, box: boxFor(node.id, 50, 32, 124) }));
+  for (const { id, box } of boxes) layout.setNode(keys.get(id) ?? "", box);
+  const routes = edges.flatMap((edge, index) => {
+    const [from, to] = [keys.get(edge.from), keys.get(edge.to)];
+    if (!from || !to) return [];
+    const route = { ...boxFor(edge.label ?? "", edge.label ? 18 : 0, 0, 0), labelpos: "c", points: [] };
+    layout.setEdge(from, to, route, String(index));
+    return [route];
+  });
+  if (nodes.length > 0) dagre.layout(layout);
+  const { width = 0, height = 0 } = layout.graph() as Partial<Box>;
+  return { width, height, boxes, routes };
+}
+
+/** Each inner point pulls the line toward it, as the control of a curve. */
+function pathThrough(points: readonly Point[]): string {
+  const curves = points.slice(1, -1).map(({ x, y }, index) => {
+    const next = points[index + 2] as Point;
+    const share = index + 3 === points.length ? 1 : 0.5;
+    return `Q${x} ${y} ${x + (next.x - x) * share} ${y + (next.y - y) * share}`;
+  });
+  return `M${points[0]?.x} ${points[0]?.y}${curves.join("")}`;
+}
+
+interface GraphProps {
+  graph: FlowGraph;
+  run: Run;
+  history: readonly HistoryEntry[];
+}
+
+export function Graph({ graph, run, history }: GraphProps): ReactNode {
+  const { width, height, boxes, routes } = useMemo(() => layOut(graph), [graph]);
+  const arrow = useId();
+  const ended = history.filter(({ type, runId }) => runId === run.id && /^step\.(completed|reviewed)$/.test(type));
+  const statuses = new Map<string | null, Run["status"]>([
+    ...ended.map(({ step }) => [step, "completed"] as const),
+    ...run.steps.map(({ step, status }) => [step, status] as const),
+  ]);
+  const summary = boxes.map(({ id }) => `${id}: ${statuses.get(id) ?? "not reached"}`).join(", ");
+  return (
+    <Scroller>
+      <svg
+        className="graph"
+        role="img"
+        aria-label={summary}
+        viewBox={`0 0 ${width} ${height}`}
+        style={{ maxWidth: width, minWidth: width * 0.7 }}
+      >
+        <marker id={arrow} viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
+          <path d="M0 0L8 4L0 8z" />
+        </marker>
+        {keyed(routes).map(([key, { points, text, x, y }]) => (
+          <g key={key} className="edge">
+            <path d={pathThrough(points)} markerEnd={`url(#${arrow})`} />
+            {text && (
+              <text x={x} y={y + 4}>
+                {text}
+              </text>
+            )}
+          </g>
+        ))}
+        {boxes.map(({ id, type, description, box }) => {
+          const status = statuses.get(id);
+          return (
+            <g
+              key={id}
+              className={`node ${status ? `${status} tone-${RUN_TONES[status]}` : ""}`}
+              transform={`translate(${box.x} ${box.y})`}
+            >
+              <title>{description ? `${id}: ${description}` : id}</title>
+              <rect x={-box.width / 2} y={-box.height / 2} width={box.width} height={box.height} rx={10} />
+              <text y={-3}>{box.text}</text>
+              <text y={14}>{status ? labelOf(status) : TYPES[type]}</text>
+            </g>
+          );
+        })}
+      </svg>
+    </Scroller>
+  );
+}

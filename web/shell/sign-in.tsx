@@ -1,0 +1,58 @@
+import { type ReactNode, useEffect, useEffectEvent } from "react";
+import { post } from "../base/api.js";
+import { cache, ME, useAction } from "../base/queries.js";
+import type { Me } from "../base/records.js";
+import { Link, navigate, usePlace } from "../base/router.js";
+import { Button, Failure, Field } from "../ui/bits.js";
+
+/** Shown in place of any page, so that a link to a question still leads there afterwards. */
+export function SignIn({ isSignedIn }: { isSignedIn: boolean }): ReactNode {
+  const isOwnPage = usePlace().parts[0] === "sign-in";
+  const signIn = useAction(
+    (secret: { code: string } | { token: string }) => post<Me>("sessions", secret),
+    (me) => {
+      cache.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== ME[0] });
+      cache.setQueryData(ME, me);
+      if (isOwnPage) navigate("", { replace: true });
+    },
+  );
+  const redeemLink = useEffectEvent(() => {
+    const code = location.hash.slice(1);
+    if (!isOwnPage || !code) return;
+    // The code must not stay in the history.
+    navigate("sign-in", { replace: true });
+    signIn.mutate({ code });
+  });
+  useEffect(() => {
+    const listener = (): void => redeemLink();
+    listener();
+    addEventListener("hashchange", listener);
+    return () => removeEventListener("hashchange", listener);
+  }, []);
+  return (
+    <main className="sign-in">
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          const given = String(new FormData(event.currentTarget).get("secret")).trim();
+          const code = /\/sign-in#(.+)/.exec(given)?.[1];
+          signIn.mutate(code ? { code } : { token: given });
+        }}
+      >
+        <img src="icon.svg" alt="" width={44} height={44} />
+        <h1>Sign in to Handraise</h1>
+        <p className="muted">Open the sign-in link that you were sent, or paste it or a token here.</p>
+        <Field label="Token or sign-in link">
+          {(ids) => <input {...ids} name="secret" type="password" autoComplete="current-password" required />}
+        </Field>
+        <Failure error={signIn.error} />
+        <Button type="submit" look="primary" disabled={signIn.isPending}>
+          {signIn.isPending ? "Signing in…" : "Sign in"}
+        </Button>
+        {isSignedIn && isOwnPage && <Link to="">You are signed in already. Go to the inbox</Link>}
+        <small>No link? An admin can make one for you on the People page.</small>
+      </form>
+    </main>
+  );
+}

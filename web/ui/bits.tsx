@@ -1,0 +1,162 @@
+import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from "lucide-react";
+import { type ComponentProps, type ReactNode, useId } from "react";
+import { useNow } from "../base/hooks.js";
+import { momentOf, relativeTime } from "../base/words.js";
+
+export type Tone = "plain" | "accent" | "good" | "warn" | "bad";
+
+type ButtonProps = { icon?: LucideIcon; look?: "primary" | "quiet" | "danger" } & ComponentProps<"button">;
+
+export function Button({ icon: Icon, look, children, ...rest }: ButtonProps): ReactNode {
+  return (
+    <button type="button" className={`button ${look ?? ""}`} title={rest["aria-label"]} {...rest}>
+      {Icon && <Icon />}
+      {children}
+    </button>
+  );
+}
+
+export function Badge({ tone = "plain", children }: { tone?: Tone; children: ReactNode }): ReactNode {
+  return <span className={`badge tone-${tone}`}>{children}</span>;
+}
+
+const ICONS = { plain: Info, accent: Info, good: CircleCheck, warn: TriangleAlert, bad: CircleAlert };
+
+interface NoticeProps {
+  tone?: Tone;
+  action?: ReactNode;
+  children: ReactNode;
+}
+
+export function Notice({ tone = "plain", action, children }: NoticeProps): ReactNode {
+  const Icon = ICONS[tone];
+  return (
+    <div className={`notice tone-${tone}`} role={tone === "bad" ? "alert" : "status"}>
+      <Icon />
+      <div className="grow">{children}</div>
+      {action}
+    </div>
+  );
+}
+
+export function Failure({ error }: { error: Error | null }): ReactNode {
+  return error && <Notice tone="bad">{error.message}</Notice>;
+}
+
+export function Time({ at }: { at: string }): ReactNode {
+  return (
+    <time dateTime={at} title={momentOf(at)}>
+      {relativeTime(at, useNow())}
+    </time>
+  );
+}
+
+export function Avatar({ name }: { name: string }): ReactNode {
+  const initials = name.split(/[\s._-]+/, 2).map((word) => [...word][0]);
+  return (
+    <span className="avatar" aria-hidden>
+      {initials.join("").toUpperCase()}
+    </span>
+  );
+}
+
+interface CardProps {
+  title: string;
+  tools?: ReactNode;
+  children: ReactNode;
+}
+
+export function Card({ title, tools, children }: CardProps): ReactNode {
+  const id = useId();
+  return (
+    <section className="card" aria-labelledby={id}>
+      <header>
+        <h2 id={id}>{title}</h2>
+        {tools}
+      </header>
+      <div className="card-body">{children}</div>
+    </section>
+  );
+}
+
+interface ChoiceProps<Value extends string> {
+  label: string;
+  value: string;
+  options: Record<Value, string>;
+  onChange(value: Value): void;
+}
+
+export function Tabs<Value extends string>({ label, value, options, onChange }: ChoiceProps<Value>): ReactNode {
+  return (
+    <fieldset className="tabs" aria-label={label}>
+      {Object.entries<string>(options).map(([name, text]) => (
+        <button key={name} type="button" aria-pressed={name === value} onClick={() => onChange(name as Value)}>
+          {text}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
+
+export function Select<Value extends string>({ label, value, options, onChange }: ChoiceProps<Value>): ReactNode {
+  return (
+    <select aria-label={label} value={value} onChange={({ target }) => onChange(target.value as Value)}>
+      {Object.entries<string>(options).map(([name, text]) => (
+        <option key={name} value={name}>
+          {text}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+interface FieldProps {
+  label: string;
+  hint?: string;
+  children(props: { id: string; "aria-describedby"?: string }): ReactNode;
+}
+
+export function Field({ label, hint, children }: FieldProps): ReactNode {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      {children({ id, "aria-describedby": hint && `${id}-hint` })}
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </div>
+  );
+}
+
+/** What is wider than the screen scrolls by itself, by keyboard too. */
+export function Scroller({ children }: { children: ReactNode }): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: Safari cannot scroll it by keyboard otherwise
+    <div className="scroller" tabIndex={0}>
+      {children}
+    </div>
+  );
+}
+
+export function Table({ head, children }: { head: readonly string[]; children: ReactNode }): ReactNode {
+  return (
+    <Scroller>
+      <table>
+        <thead>
+          <tr>
+            {keyed(head).map(([key, name]) => (
+              <th key={key} scope="col">
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>{children}</tbody>
+      </table>
+    </Scroller>
+  );
+}
+
+/** For lists whose items have no identity but their place. */
+export function keyed<Item>(items: readonly Item[]): Array<[number, Item]> {
+  return [...items.entries()];
+}
