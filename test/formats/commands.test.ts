@@ -74,7 +74,8 @@ test("a TypeScript step and a TypeScript flow run in a folder with no packages",
     "flow.yaml": only("{ref: 'steps:double', with: {n: 21}}"),
     "steps.ts":
       'import { twice } from "./twice.js";\nexport const double = ({ n }: { n: number }) => { console.log("noise"); return twice(n); };',
-    "twice.ts": "export const twice = (n: number): number => n * 2;",
+    "twice.ts": 'import { two } from "./two.js";\nexport const twice = (n: number): number => n * two;',
+    "two.js": "export const two = await Promise.resolve(2);",
     "typed.ts": `import { defineFlow } from "handraise";
       import { z } from "zod";
       const least: number = await Promise.resolve(1);

@@ -17,15 +17,31 @@ export async function resolve(specifier, context, next) {
   }
 }`;
 
+/**
+ * Outside a package of type "module", tsx takes every file for CommonJS, which can then load neither a top-level await
+ * nor another TypeScript file. So TypeScript is always an ES module here, and Node decides what a .js file is.
+ */
+const FORMAT_HOOKS = `
+export async function resolve(specifier, context, next) {
+  const resolved = await next(specifier, context);
+  const { protocol, pathname } = new URL(resolved.url);
+  if (protocol !== "file:" || pathname.includes("/node_modules/")) return resolved;
+  if (pathname.endsWith(".ts")) return { ...resolved, format: "module" };
+  return pathname.endsWith(".js") ? { ...resolved, format: undefined } : resolved;
+}`;
+
 let hasFallback = false;
 let hasTypeScript: Promise<unknown> | undefined;
 
 /** The exports of a user's TypeScript or JavaScript file. */
 export async function importModule(file: string): Promise<Mapping> {
-  if (!hasFallback) register(`data:text/javascript,${encodeURIComponent(FALLBACK_HOOKS)}`);
+  if (!hasFallback) addHooks(FALLBACK_HOOKS);
   hasFallback = true;
   if (/\.m?ts$/.test(file)) {
-    hasTypeScript ??= import("tsx/esm/api").then((tsx) => tsx.register());
+    hasTypeScript ??= import("tsx/esm/api").then((tsx) => {
+      tsx.register();
+      addHooks(FORMAT_HOOKS);
+    });
     await hasTypeScript;
   }
   try {
@@ -36,6 +52,10 @@ export async function importModule(file: string): Promise<Mapping> {
     const message = `${displayPath(file)} could not be loaded: ${messageOf(cause)}`;
     throw new HandraiseError(isHandraiseError(cause) ? cause.code : "invalid_flow", message, { cause });
   }
+}
+
+function addHooks(source: string): void {
+  register(`data:text/javascript,${encodeURIComponent(source)}`);
 }
 
 function named({ default: _, ...exports }: Mapping): Mapping {
