@@ -40,11 +40,14 @@ const LONGEST_APPROVAL = 80;
 /** Whether every word of the reply belongs to a clause that approves or is harmless, and one clause approves. */
 export function approves(words: readonly string[], { stance, undoes, slots }: Framing): boolean {
   if (words.length > LONGEST_APPROVAL || occurs(approval("insincere"), words, slots)) return false;
-  if (undoes && occurs(approval("asIs"), words)) return false;
+  if (undoes && occurs(approval("keeping"), words)) return false;
   // Under "Stop the payment?", "approve the payment" is the opposite of "approve".
   const usable = stance === "negative" ? { label: slots.label ?? [] } : slots;
   if (stance === "negative" && words.some((word) => word === "go" || word === "green")) return false;
-  return RECIPES[stance].some((recipe) => follows(recipe, words, usable));
+  if (!RECIPES[stance].some((recipe) => follows(recipe, words, usable))) return false;
+  // Under "Delete this post?", "I like it" may be about the post.
+  const consents: Clause[] = [...ASSENT, ...ORDER, "consent"];
+  return !undoes || consents.some((clause) => occurs(approval(clause), words, usable));
 }
 
 /** Whether the words are only thanks, greetings and the like. */

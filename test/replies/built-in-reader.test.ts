@@ -127,6 +127,11 @@ describe("the way the question is put", () => {
     "Don't you want to send it?",
     "Should this be rejected?",
     "Shall I rewrite it?",
+    "Shall I avoid sending it?",
+    "Should we refrain from paying?",
+    "Want me to leave it unpublished?",
+    "Do you disapprove?",
+    "Nicht senden?",
   ])("leaves a bare answer to %j unclear", (message) => {
     for (const text of [
       "yes",
@@ -147,15 +152,20 @@ describe("the way the question is put", () => {
     expect(read("I approve", { message })).toBe("approved");
   });
 
-  it.each(["Any objections?", "Is anything wrong?", "Do you mind if I send it?", "Is this too risky?", "Concerns?"])(
-    "needs more than yes or no after %j",
-    (message) => {
-      for (const text of ["yes", "no", "yep", "correct", "that's right"])
-        expect(read(text, { message }), text).toBeNull();
-      for (const text of ["No objections", "No, go ahead", "LGTM"])
-        expect(read(text, { message }), text).toBe("approved");
-    },
-  );
+  it.each([
+    "Any objections?",
+    "Is anything wrong?",
+    "Do you mind if I send it?",
+    "Is this too risky?",
+    "Concerns?",
+    "Would it be a mistake to send this?",
+    "Does this violate the policy?",
+  ])("needs more than yes or no after %j", (message) => {
+    for (const text of ["yes", "no", "yep", "correct", "that's right"])
+      expect(read(text, { message }), text).toBeNull();
+    for (const text of ["No objections", "No, go ahead", "LGTM"])
+      expect(read(text, { message }), text).toBe("approved");
+  });
 
   it.each(["Approve or reject?", "Publish now or wait?", "Could you review this?"])(
     "takes no bare yes to %j",
@@ -177,6 +187,17 @@ describe("the way the question is put", () => {
     ["Shall I book the flight?", "Yes, I'd like to make the booking", "approved"],
     ["Delete this post?", "publish it", null],
     ["Delete this post?", "fine as is", null],
+    ["Delete this post?", "I like it", null],
+    ["Delete this post?", "ok, no changes", null],
+    ["Approve the removal of this job?", "It works", null],
+    ["Close this account?", "Everything is fine", null],
+    ["Delete this post?", "fine by me", "approved"],
+    ["Delete this post?", "no objections", "approved"],
+    ["Send this report?", "Fine as is, ship it", "approved"],
+    ["Report this user?", "Fine as is", null],
+    ["OK to deploy?", "Please go ahead with the deployment", "approved"],
+    ["OK to deploy?", "Please go ahead with the refund", null],
+    ["Publish this?", "Release the details", null],
     ["Should I ask legal?", "looks fine", null],
     ["Should I ask legal?", "ship it", null],
     ["Should I ask legal?", "yes please", "approved"],

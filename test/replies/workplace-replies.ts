@@ -21,6 +21,13 @@ export const approvals =
   | Read it through, looks good | Thanks for the fixes, LGTM | Thanks, this is great | Seems fine, go ahead
   | That works | Accepted | It's a yes from me | Thumbs up | Yes, go ahead | yep looks good | ok go ahead | Go!
   | Looks good :) | Approved 👍 | Makes sense, go ahead | All clear | The draft looks good | Everything checks out
+  | Ready for release | Seems good to me | Strong yes | Big +1 | LGTM now | Comments addressed, approving | Ack, approved
+  | Sorry for the delay, approved | Just had a look, all fine | Numbers check out, approve | Good enough, ship it
+  | Can't see anything wrong with it | Confirming this is good to go | Double-checked and it's correct | We're good
+  | Looks good overall, approved | CI is green, ship it | I'm fine with this going out
+  | Morning! Approved. | LGTM, nice cleanup | Looks good, thanks for turning this around so quickly | shipit
+  | Happy to sign this off | You have the go-ahead | I give my approval | Approved without changes | Definitely ship it
+  | Great work everyone, ship it | Amounts are correct, approved | This looks ready to me | Sure, why not
   | Hi team,\n\nApproved.\n\nBest regards,\nDana Whitfield | Looks good.\r\n\r\nThanks,\r\nOmar
   | Yes\n\nSent from my iPhone`);
 
@@ -57,5 +64,9 @@ export const traps =
   | No, objections | I have objections | no go | go away | go back | send it back | run it by legal | hold it | not yet
   | I'm good, thanks | I'm fine | That's ok, thanks | no problem | no comment | pass | Good to know | do that and it is fine | ok, I want to | Send the details please | It will be fine | Good one | That one is good
   | pretty good | Is ok | yes and no | yeah, no
+  | Ready for review | Approved for staging | Looks good overall | Comments addressed | Sorry for the delay | CI is green
+  | Good enough | We're good, thanks | Big -1 | Strong no | Numbers check out | Confirming receipt | Not a problem
+  | Approved with changes | Amounts are correct | Morning! | Same here | Nice cleanup | why not | Happy to sign off on v2
+  | Looks good, thanks for ignoring my comments | Sure, why not, it's only money | Agree 50% | Go ahead with caution
   | Yes, delete it | yes, the other one | Yes, 50 | ok thanks, Tomorrow | Looks good, thanks, Not | Thanks,\nWait
   | Approved.\nThanks,\nKidding | I am out of office until Monday | Approved\n\nActually no | LGTM\n\n\nbut wait for QA`);

@@ -21,15 +21,18 @@ export const approval = grammar({
   accurate: "correct | right | accurate | true | exact | valid | in order",
   quality: `[<very>] (<good> | <accurate>) | just (fine | right) | good enough`,
   mine: `(to | by | with | for | from) (me | us) [too | as well]
-    | (from | on) (my | our) (side | end | perspective | part) | here`,
-  asIs: "as [it] is | as written | as proposed | as drafted | as it stands | as planned | as requested | unchanged",
+    | (from | on | at) (my | our) (side | end | perspective | part | point of view) | [from] here`,
+  asIs: `as [it] is | as written | as proposed | as drafted | as it stands | as planned | as requested | unchanged
+    | (without | with no) [any | further] (changes | edits)`,
+  keeping: "<asIs> | no [further | more] (changes | edits) | nothing to (change | fix) | not change",
   after: "[now] [<mine> | <asIs>] [now | too | then | indeed | for sure | as well]",
   fault: `objection | objections | concerns | issues | problems | complaints | blockers | notes | comments | changes
-    | edits | corrections | reservations | remarks | errors | mistakes | red flags`,
-  go: `go [right] ahead [with <whole>] | proceed [with <whole> | <asIs>] | continue | (carry | go) on [with <whole>]
+    | edits | corrections | reservations | remarks | errors | mistakes | red flags | nits`,
+  go: `go [right] ahead [with (<whole> | the <named>)] | proceed [with (<whole> | the <named>) | <asIs>] | continue | (carry | go) on [with <whole>]
     | continue with <whole> | go for it | (move | go) forward [with <whole>] | move ahead | go with (it | this | that)
     | do (it | that | this | so)`,
-  perform: `(<verb> | <release>) [<whole> | <verbObject>] [out | live | off] [<asIs>] | <release> away | <rollOut>`,
+  perform: `(<verb> | <release>) [<whole> | <verbObject>] [out | live | off] [<asIs>] | <release> away | <rollOut>
+    | ship ship [ship]`,
   verbObject: "[a | an | the | this | that | my | our | these | those | some] <topic>",
   /** Says again what the question proposed, in its words or near ones. */
   deed: `(<verb> | <kin>) [<it> | (this | that) one | <thing>] | (book | reserve) (me | us) <thing>
@@ -41,10 +44,11 @@ export const approval = grammar({
       | right away | then] [please]`,
   wish: `<we> [really | definitely | certainly | do] (want | would [really] (like | love) | like | wish | need)
     | <weAre> (ready | interested)`,
-  urge: `[please] [just] [go ahead and] | [please] (let us | feel free to) [go ahead and]
+  urge: `[please | definitely | absolutely] [just] [go ahead and] | [please] (let us | feel free to) [go ahead and]
     | (you | we) (can | may) [now] [go ahead and] | you are (free | clear | cleared | good | ok | welcome) to`,
+  emphatic: "definite | big | huge | clear | firm | strong | solid | easy | enthusiastic | resounding",
   promptly: "[for (me | us)] [now | right now | right away | then] [please]",
-  praised: `(<good> | <accurate>) (work | job | stuff | answer | response | result)`,
+  praised: `(<good> | <accurate>) (work | job | stuff | answer | response | result) [<everyone> | on (it | this)]`,
 
   // Agreement with the question, whatever it asked.
   yes: `[oh | hell | heck | actually] (yes | yeah | yep | yup | yeap | yea | aye | yah | ya | ye | yeh) [please
@@ -59,23 +63,27 @@ export const approval = grammar({
     | (it | that | this | they) (is | are | would be | will be) [<very> | most (certainly | definitely)] (<accurate>
       [and (<accurate> | confirmed)] | a fact | the (case | truth)) <after>
     | (it | that | this) is [a | the] [<very>] <accurate> (one | statement | information | <work>)
-    | (it | that | this) is (a [definite | big | clear | firm] yes [from me] | [exactly | precisely] it [exactly]
+    | (it | that | this) is (a [<emphatic>] yes [from me] | [exactly | precisely] it [exactly]
       | the (one | plan) | affirmative)
-    | (it | that | this) would be [a] yes | ^ a [definite | big | clear | firm] yes [from me] | yes (from | for) me
+    | (it | that | this) would be [a] yes | ^ [a] <emphatic> yes [from me] | ^ a yes [from me] | yes (from | for) me
     | (i (say | vote) | (my | the) (answer | vote | response) [to (that | this)] is) (yes | affirmative)
     | you are [<very>] (right | correct | spot on) [about that]
-    | ^ [<we>] [fully | strongly | totally | completely] (agree | agreed | concur) [with (it | this | that | you)]`,
-  okay: `^ (ok | k | kk | okey [dokey] | okie [dokie] | a ok | alright | all right | alrighty) [then]
-    | 👍 [<mine> | , <mine>] | ^ thumbs up [<mine>] | ^ (deal | it is a deal) $ | ^ [<we>] (confirm | confirmed) $
+    | ^ [<we>] [fully | strongly | totally | completely] (agree | agreed | concur) [with (it | this | that | you)]
+      [100 % | completely | fully]`,
+  okay: `^ (ok | k | kk | okk | okey [dokey] | okie [dokie] | a ok | alright | all right | alrighty) [then]
+    | [^ [a] <emphatic> ,] 👍 [<mine> | , <mine>] | ^ [[a] <emphatic> | two] thumbs up [<mine>] | ^ (deal | it is a deal) $ | ^ [<we>] (confirm | confirmed) $
     | <we> confirm [<subject>] $ | <subject> (is | are) confirmed
     | ^ [all | <work> | <named>] confirmed [and <accurate>]`,
 
   // A judgement of the thing under review.
-  verdict: `lgtm | sgtm | wfm | lg | ^ (it | this) is ready $ | [<we>] can not fault (it | this)
-    | <we> (support | endorse) <whole> | ^ looks clean | gtg | g2g | ^ [<very>] <praise> <after>
+  verdict: `(lgtm | sgtm | wfm | lg) [now | too | as well] | ^ (it | this) is ready $ | ^ [<subject>] (looks | look) (ready | clean | sane) [<mine>] $ | ^ r + $
+    | ^ [<subject> (is | are | looks)] (ready | good | ok | cleared) for <outlet> <after>
+    | ^ [<subject>] (seems | seem) <good> (to | by) (me | us) | [<we>] can not fault (it | this)
+    | <we> (support | endorse) <whole> | gtg | g2g | ^ [<very>] <praise> <after>
     | ^ <good> (<mine> | <asIs>) | <very> (ok | alright)
-    | ^ (all | everything) (correct | ok | fine | set | clear | in order) <after> | all good <after>
-    | ^ good enough <mine> | ^ [<very>] <praised> [to [the | my] <request>] $ | ^ (well | nicely) done
+    | ^ (all | everything) (correct | ok | fine | set | clear | in order) <after> | ^ we are [all] (good | set) [<mine>] $ | all good <after>
+    | ^ (confirming | [<we>] [can] confirm) [that] <subject> (is | are) (<quality> | (good | ready) to go) $
+    | and (it [all] | this | that | everything | all) (is | looks) <quality> $ | ^ good enough <mine> | ^ [<very>] <praised> [to [the | my] <request>] $ | ^ (well | nicely) done
     | [<subject> | that is] [now | all] (looks | look | sounds | sound | reads) (<quality> | well | about right) [and
       <quality>] <after>
     | ^ looking <good> <after> | [<subject>] sounds like a [<good>] (plan | idea | deal)
@@ -98,7 +106,7 @@ export const approval = grammar({
     | (^ | <we>) [really] (love | like) (it | this | that) $
     | <we> would [really] (like | love) that [a lot | very much]
     | (^ | <weAre>) [<very>] (happy | satisfied | comfortable | fine | good | ok | cool | on board) with <whole>
-      <after>
+      [going (out | live | ahead)] <after>
     | <weAre> ([<very>] (happy | satisfied) | on board | all for it | in favour | in favor) $
     | (that | this | it) is [exactly | precisely] (what <we> (want | wanted | need | would like | asked for
       | requested | meant | said | had in mind | (am | was) looking for | agreed | discussed) [to do] [now] | my
@@ -108,18 +116,25 @@ export const approval = grammar({
       | <work> | answer)] ([<very>] (right | correct) | correctly | perfectly | exactly) [now]
     | you [have] got (it | that) [now] $
     | (^ | we are | you are | <subject> (is | are | looks)) [all] (good | ready) to go <after>`,
+  /** Where released work goes. "For staging" would be a condition. */
+  outlet: "release | publication | publishing | payment | production | prod | launch | merge | deployment",
+  /** Of the verdicts, those that can only be about the proposal. */
+  consent: `lgtm | sgtm | wfm | gtg | g2g | sounds | no [further] (objection | objections | concerns) | not object
+    | (<good> | works) (by | with | for) (me | us) | (good | ready) to go | on board | all for it`,
   request: "request | order | command | instruction | instructions",
   noObjection: `[<we> (have | see | found) | there are] (no | zero) [further | more | other] <fault> [needed
       | required | necessary | found | at all | whatsoever | (with | to | on | about) <whole>] [<mine>]
     | [<we> (have | see)] no (problem | issue) (with <whole> | <mine>)
-    | <we> (do | can) not (see | have) any <fault> [<mine>] | <we> do not object
+    | [<we>] (do | can | could | did) not (spot | find | see | have) (any <fault> | anything wrong) [with <whole>]
+      [<mine>] | <we> do not object
     | [<we> (have | see) | there is] nothing (wrong | [more | else | further] to (add | change | fix | flag)) [with
       <whole>] [<mine>]
     | [<we>] would not change (a thing | anything)`,
 
   // An instruction to go on.
   proceed: `(^ | and | so | <verdict>) <urge> <go> <promptly> | go ahead | go for it | make it (so | happen)
-    | ^ go go go $ | ^ (please do | by all means | let us (go | roll) | go | full (steam | speed) ahead | fire away) $
+    | ^ go go go $ | ^ sure [,] why not $ | ^ (please do | by all means | let us (go | roll) | go | full (steam | speed) ahead | fire away
+      | let it rip) $
     | <we> (want | would like | wish) [you] to <go> <promptly>`,
   act: `(^ | and | so | <verdict>) <urge> <perform> <promptly>
     | [<subject> (is | are | looks) | you are | we are] (ok | good | fine | ready | clear | cleared | safe
@@ -145,41 +160,56 @@ export const approval = grammar({
     | ^ (that | this | [the | your] (answer | response)) was <quality>`,
 
   // Approval by name, which no wording of the question turns round.
+  blessing: "approval | blessing | ok | go ahead | sign off | permission | green light | thumbs up | stamp of approval",
   granted: "approved | accepted | authorised | authorized | granted | signed off | greenlit | cleared",
   explicit: `(^ | and | <verdict>) (<granted> | approve | accept | allow | authorise | authorize | <label>) [<mine>
-      | <asIs> | in full | to <release> | for (release | publication | publishing | payment | production)]
+      | <asIs> | in full | to <release> | for <outlet>]
     | ^ (approve | accept | allow | authorise | authorize) <whole> [<asIs>]
     | (<we> [hereby | fully | do | happily] | (^ | <weAre>) happy to) (approve | accept | authorise | authorize | sign
-      off) [[of | on] <whole>] [<asIs>]
-    | (^ | <weAre>) (approving | signing off on) <whole> | ^ (approving | signing off | sign off) $
+      off | sign <it> off | green light | greenlight) [[of | on] <whole>] [<asIs>]
+    | ^ [<we>] also (approve | approved) | ^ (sign off | approval | go ahead | go) from (me | us) $
+    | (^ [<weAre>] giving | <we> give) [<it> | you] (the | my | our | a) <blessing> $
+    | (^ | <weAre>) (approving | signing off on) <whole> | ^ (approving | signing off | sign off | stamped) [now] $
     | ^ signed off on <whole>
-    | (<subject> (is | are) | ^ (all | <topic> | request)) [hereby | fully] (approved | accepted | authorised
+    | (<subject> (is | are) | ^ (all | <topic> | <work> | <named>)) [hereby | fully] (approved | accepted | authorised
       | authorized | signed off) [<mine> | <asIs>]
     | consider (it | this) approved | (permission | approval) (granted | given)
-    | (you have [got] | (it | this) (has | gets)) (my | our) [full] (approval | blessing | ok | go ahead | sign off
-      | permission | green light)
+    | (you have [got] | (it | this) (has | gets)) (my | our) [full] <blessing>
+    | you have [got] the (go ahead | ok | all clear) $
     | [you have [got] (the | a)] (green light | greenlight) [<mine>] | (it | this | that) is a go [<mine>]`,
 
   // Harmless beside a firm approval, and no approval alone.
   courtesy: `[many] (thanks | thank you) [so much | very much | a lot | a million | again | all | team | everyone
-      | both] [for (this | that | <effort> | (the | your | all (the | your)) [quick | fast | hard | great | good]
-      <effort>)]
+      | both | folks | a ton | a bunch] [for (this | that | <effort> | (the | your | all (the | your)) [quick | fast
+      | speedy | hard | <praise>] <effort>) [on (it | this)] [[so] (quickly | fast)]]
     | ^ right , | cheers | [much] appreciated | [i] appreciate (it | the <effort>) | please ($ | thanks | thank you)
-    | 🙂 | ^ (hi | hello | hey | good (morning | afternoon | evening)) [there | all | team | everyone] $
+    | 🙂 | ^ (hi | hello | hey | hiya | [good] (morning | afternoon | evening)) [there | <everyone>] $
+    | ^ have a (good | great | nice | lovely) (day | weekend | evening | one) $
     | ^ ([best | kind | warm] regards | best | best wishes | all the best | sincerely) $
+    | ^ (sorry | apologies) for the (delay | wait | (late | slow | delayed) (reply | response | review)) $
     | ^ (sent from my (iphone | ipad | phone | android) | get outlook for (ios | android)) $`,
   effort: `help | work | update | updates | fix | fixes | changes | edits | effort | turnaround | draft | revision
-    | checking | asking | waiting | (fixing | doing | updating | handling | sending | writing) (it | this | that)
-    | putting (it | this) together`,
+    | patience | cleanup | clean up | write up | writeup | summary | explanation | context | heads up | reminder
+    | checking | asking | waiting | sharing | clarifying | explaining | putting (it | this) together
+    | (fixing | doing | updating | handling | sending | writing | drafting | preparing | sorting | tackling | sharing
+      | turning | picking | cleaning | taking care of | working on) (it | this | that) [over | up | out | around]
+    | (addressing | making) (the | my | those) (comments | feedback | changes | edits)`,
+  everyone: "all | team | everyone | everybody | folks | both",
   aside: `^ (no problem | no worries | [much] better [now] | (that | this) is [much] better) $
     | ^ [<we> [have]] [just] (checked | reviewed | read | tested | verified | double checked | (looked | went) (over
-      | through)) [<whole> | the (numbers | figures)] [over | through | again | locally | twice]
-    | ^ [<very>] <praise> (idea | plan | draft | call) | ^ bravo | ^ <mine>
-    | ^ [the] (numbers | figures) (look | are) <quality> | ^ nothing [else | more] <mine>
-    | ^ [<we> [have]] (had | took) a look | ^ [all] [the] (tests | checks) (pass | passed | are green) $
+      | through)) [<whole> | the <sums>] [over | through | again | locally | twice]
+    | ^ [<very>] <praise> (idea | plan | draft | call | cleanup | clean up | fix | change | refactor | write up
+      | writeup | improvement | read | piece | summary) $ | ^ same here | ^ (bravo | nice one | kudos)
+    | ^ [all] [my | the] (comments | concerns | points | feedback) [is | are | has been | have been] [now] (addressed
+      | resolved) $ | ^ <mine>
+    | ^ ([the] <sums> | they) [all] ((look | looks | is | are) <quality> | (check | checks) out | (add | adds) up
+      | match | matches) | ^ nothing [else | more | further] <mine>
+    | ^ [<we> [have]] [just] (had | took | taken) a [good | close | final | second] (look | read) [through | over] | ^ ([all] [the] (tests | checks) (pass | passed | [are] green) | ci (passes | passed | [is] green)) $
     | (thanks | thank you | cheers | ^ (hi | hello | hey)) [,] 👤
     | ^ ([best | kind | warm] regards | best | sincerely) , 👤 | ^ [<subject>] (makes sense | is clear) [<mine>]`,
-  guess: `^ (noted | understood | got it) $
+  sums: "numbers | figures | total | totals | amount | amounts | maths | math",
+  guess: `^ (noted | (merging | shipping | publishing) [now] | why not | understood | got it | ack | acknowledged | not a problem | none <mine> | [<subject> is] good
+      enough | ([<subject>] looks <good> | lgtm) overall | overall [,] [<subject>] looks <good>) $
     | ^ [<subject>] (seems | seem | should be) (<quality> | reasonable) <after>
     | ^ [<subject>] (should work | (looks | sounds) (reasonable | sensible)) <after> | ^ i think <verdict>`,
   no: "^ (no | nope | nah | none | not at all) [<mine>] $",
@@ -188,6 +218,7 @@ export const approval = grammar({
   /** Made of approving words, and not meant. */
   insincere: `yeah [,] (right | yeah) $ | sure [,] right | sure [,] sure | ok [,] ok [,] ok | fine [,] fine
     | correct , (please | and | so) | do (it | that | this | so) [,] and | just <release>
-    | (send | post | submit) [all] (the | your) <work>
-    | ^ (that | it) is (ok | alright | all right) , (thanks | thank you) | ^ all set , (thanks | thank you)`,
+    | (send | post | submit) [all] (the | your) <work> | <release> [all] [the] (details | information | info)
+    | ^ (that | it) is (ok | alright | all right) , (thanks | thank you) | ^ all set , (thanks | thank you)
+    | ^ we are [all] (good | set) , (thanks | thank you)`,
 });

@@ -15,14 +15,17 @@ export const asking = grammar({
     | postponed | delay | delayed | defer | deferred | wait | skip | skipped | withhold | withdraw | abandon | discard
     | discarded | scrap | kill | disallow | prevent | void | call (it | this) off | call off | turn (it | this) down
     | turn down | give up | back out | revise | revised | redo | rework | rewrite | rewritten | try again
-    | send (it | this) back`,
+    | send (it | this) back | avoid | refrain | disapprove | oppose | forbid | omit | do without
+    | (leave | keep) _ [_] (unpublished | unsent | unpaid | unmerged | unapproved | alone | back)`,
   halting: `<verbPlace> <halt> | on hold
     | (need | needs | want | like | make | require | request) [any | some | more | further] (changes | edits
       | revision | revisions | work)`,
   /** Offers a step before going on, so that "looks fine" declines it. */
   detour: `<proposal> (ask | check | double check | verify | review | test | consult | investigate | fix | correct
       | edit | improve | shorten)`,
-  negated: "not | never | no longer | nobody | against",
+  /** With the plainest negations of other languages, which would otherwise pass for a plain question. */
+  negated: `not | never | no longer | nobody | against | ^ [¿] no _ | nicht | kein | keine | pas | não | niet | inte
+    | ikke | nie | не`,
   approving:
     "approve | approved | accept | allow | ship | publish | proceed | continue | ok | good | send | merge | deploy",
   /** Asks what is wrong, so that "no" is the good answer. */
@@ -36,15 +39,21 @@ export const asking = grammar({
     | (miss | missed | forget) anything | something (wrong | missing)
     | ^ (is | are | does | do) _ [_] [_] [look] [a | an] (wrong | incorrect | broken | bad | unsafe | risky
       | dangerous | too _ | spam | fraud | fraudulent | suspicious | scam | problem | mistake | error | duplicate
-      | inappropriate | offensive | harmful | unacceptable)`,
+      | inappropriate | offensive | harmful | unacceptable)
+    | be [a | an] (wrong | bad | mistake | problem | error | unsafe | unwise | risky | dangerous)
+    | ^ (does | do | would | will | could) _ [_] [_] (violate | breach | break | contradict | infringe | leak)
+    | as [a] (spam | fraud | fraudulent | suspicious | scam | duplicate)`,
   /** Asks for a review, to which "sure" promises one. */
   errand: `(can | could | would | will | did | have) you [please | had] (review | reviewed | check | checked | read
       | look | looked | see | seen | proofread | (take | have | a) [a] look)
     | (have | got) a (minute | moment | second)`,
   /** Undoes something, so that "ship it" or "pay it" asks for the opposite. */
-  undoing: `delete | remove | drop | archive | dispute | revert | roll back | rollback | undo | unpublish | revoke
-    | close | disable | retract | recall | reverse | escalate | flag | report | quarantine | keep | ignore
-    | take (it | this) down | take down`,
+  undoing: `delete | deleted | deleting | deletion | remove | removed | removing | removal | erase | wipe | purge
+    | destroy | truncate | terminate | revert | roll [it | this] back | rollback | undo | unpublish | revoke | disable
+    | deactivate | retract | reverse | escalate | quarantine | ignore | (take | shut | tear) [it | this] down
+    | drop | <verbPlace> <alsoNoun> | (to | and | then) <alsoNoun>`,
+  /** These undo something only as verbs: "Send this report?" does not. */
+  alsoNoun: "archive | dispute | close | recall | flag | report | keep",
 });
 
 /** Verbs that send reviewed work on its way. */
@@ -65,6 +74,12 @@ export const RELEASE_VERBS = [
 export const ROLL_OUTS = [
   "roll it out",
   "go live",
+  "get it out",
+  "get this out",
+  "get it out the door",
+  "push it",
+  "push it out",
+  "put it live",
   "take it live",
   "push it live",
   "push to prod",
@@ -81,6 +96,9 @@ export const TRANSACTIONS = [
   },
   { verbs: ["pay", "transfer"], nouns: ["payment", "transfer", "transaction"] },
   { verbs: ["refund"], nouns: ["refund"] },
+  { verbs: ["deploy"], nouns: ["deployment", "deploy", "release", "rollout"] },
+  { verbs: ["merge"], nouns: ["merge"] },
+  { verbs: ["publish"], nouns: ["publication", "publishing"] },
 ];
 
 /** What gets booked or bought. The words of a row name the same thing. */
