@@ -43,6 +43,15 @@ describe("CEL", () => {
     ],
     ["'a' in state.m && 2 in state.l && !('n' in state.m) && 'n' in state", true],
     ["state.s.matches('(?i)^HE') && matches(state.s, 'o$') && contains(state.s, 'ell')", true],
+    [
+      "[state.l.contains(2), state.l.contains('2'), state.m.contains('a'), contains(state.m, 'z')]",
+      [true, false, true, false],
+    ],
+    [
+      "'at ' + string(timestamp('2026-01-01T00:00:00Z')) + ' for ' + string(duration('1m'))",
+      "at 2026-01-01T00:00:00Z for 60s",
+    ],
+    ["int(timestamp('1970-01-01T00:01:00Z'))", 60],
     ["[state.l.min(), state.l.max()]", [1, 3]],
     ["timestamp('2026-01-01T00:00:00Z') + duration('1h')", "2026-01-01T01:00:00Z"],
     ["[duration('90s'), b'ab', 1u + 2u, 0x10, r'\\n', '''a'b''']", ["90s", "YWI=", 3, 16, "\\n", "a'b"]],

@@ -23,18 +23,19 @@ describe("scripts", () => {
       script(
         "state.items.append(2)",
         `    human_feedback: {message: m, emit: [approved]}
-  next: {listen: approved, do: {call: script, code: "return [state.items, input.feedback, input.method_name]"}}
+  next: {listen: approved, do: {call: script, code: "return [state.items, input.feedback, input.method_name, input.timestamp.year > 2000]"}}
 state: {json_schema: {properties: {items: {type: array, default: [1]}}}}`,
       ),
       { allowCode: true },
     );
-    expect((await answer({ outcome: "approved", text: "fine" })).output).toEqual([[1, 2], "fine", "only"]);
+    expect((await answer({ outcome: "approved", text: "fine" })).output).toEqual([[1, 2], "fine", "only", true]);
   });
 
   test.each([
     ["x = 1\nraise ValueError('no stock')", "ValueError: no stock (<script>, line 2)"],
     ["import sys\nsys.exit(0)", "SystemExit"],
     ["import os\nos._exit(0)", "without a result"],
+    ["return flow.ask('Which?')", "Use human_feedback"],
     ["return {1, 2}", "a set cannot be stored"],
     ["return 2 ** 60", "too large to keep exactly"],
     ["return float('nan')", "Out of range float"],

@@ -38,14 +38,26 @@ class Record(dict):
         return plain(self)
 
 
+class Moment(datetime.datetime):
+    """A time as CrewAI gives it, which is stored again as the text that it came from."""
+
+    text = None
+
+    @classmethod
+    def of(cls, text):
+        moment = cls.fromisoformat(text.replace("Z", "+00:00"))
+        moment.text = text
+        return moment
+
+
 def revive(value, typed=False):
     if isinstance(value, list):
         return [revive(item, typed) for item in value]
     if not isinstance(value, dict):
         return value
     fields = {key: revive(item, typed) for key, item in value.items()}
-    if {"feedback", "output", "outcome", "step"} <= value.keys():
-        return Record(fields, method_name=value["step"])
+    if {"feedback", "output", "outcome", "step", "timestamp", "questionId"} <= value.keys():
+        return Record(fields, method_name=value["step"], timestamp=Moment.of(value["timestamp"]))
     return Record(fields) if typed else fields
 
 
@@ -68,7 +80,7 @@ def plain(value):
     if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
     if isinstance(value, (datetime.date, datetime.time)):
-        return value.isoformat()
+        return getattr(value, "text", None) or value.isoformat()
     if isinstance(value, (decimal.Decimal, uuid.UUID, pathlib.PurePath)):
         return str(value)
     if dataclasses.is_dataclass(value):
@@ -90,6 +102,9 @@ class Flow:
             fields = answer if isinstance(answer, dict) else None
             raw = answer if isinstance(answer, str) else json.dumps(answer)
             self.outputs[step] = with_attributes(answer, {"raw": raw, "json_dict": fields, "pydantic": revive(fields, True)})
+
+    def ask(self, *_, **__):
+        raise NotImplementedError("flow.ask is not supported in Python. Use human_feedback, or askAndWait in JavaScript")
 
     def __getattr__(self, name):
         if not inspect.isclass(self._owner):
@@ -169,7 +184,9 @@ def describe_model(_, model):
 
 def provide(flow, target):
     made = instance(target)
-    return getattr(made, "request_feedback", made)(revive(request["context"], True), flow)
+    context = revive(request["context"], True)
+    context.requested_at = Moment.of(context.requested_at)
+    return getattr(made, "request_feedback", made)(context, flow)
 
 
 def inspect_ref(ref, file):

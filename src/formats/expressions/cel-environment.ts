@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { Environment } from "@marcbachmann/cel-js";
 import { isMapping } from "../files/document.js";
 
@@ -19,6 +20,13 @@ export function celEnvironment(): Environment {
     .registerFunction("matchesPattern(string, string): bool", matchesPattern)
     .registerFunction("mapOf(list): map", mapOf)
     .registerFunction("agentField(dyn, string): dyn", agentField)
+    .registerFunction("string(google.protobuf.Timestamp): string", fromCel)
+    .registerFunction("string(google.protobuf.Duration): string", fromCel)
+    .registerFunction("int(google.protobuf.Timestamp): int", (time: Date) => BigInt(Math.floor(time.getTime() / 1000)))
+    .registerFunction("list.contains(dyn): bool", (list: unknown[], wanted: unknown) =>
+      list.some((item) => isDeepStrictEqual(item, wanted)),
+    )
+    .registerFunction("map.contains(dyn): bool", (map: Map<unknown, unknown>, key: unknown) => map.has(key))
     .registerFunction("list.min(): dyn", (list: unknown[]) => extreme(list, (a, b) => a < b))
     .registerFunction("list.max(): dyn", (list: unknown[]) => extreme(list, (a, b) => a > b));
   // JSON does not tell 10.0 from 10, so a whole number may stand for a double.
