@@ -197,6 +197,45 @@ test("gates chain by their labels; a name listener gets the label, and a later r
   ]);
 });
 
+test("three rounds of changes run the gate four times, and what is before and after it once", async () => {
+  const ran: string[] = [];
+  const flow = defineFlow("rounds")
+    .start("draft", () => ran.push("draft"))
+    .listen("check", or("draft", "revise"), () => ran.push("check"), { humanFeedback: review })
+    .listen("publish", "approved", async ({ feedbackHistory }) => ran.push("publish") && feedbackHistory());
+  const hub = await openHub({ channels: [scriptedReviewer(["revise", "revise", "revise", "approved"])] });
+  expect((await hub.start(flow)).output).toHaveLength(4);
+  expect(ran).toEqual(["draft", "check", "check", "check", "check", "publish"]);
+});
+
+test("a blank takes the gate's default, and without one it does not take the first outcome", async () => {
+  const hub = await openHub();
+  const afterBlank = async (defaultOutcome?: "hold") => {
+    const flow = defineFlow("blank")
+      .start("draft", () => 1, { humanFeedback: { message: "Go?", outcomes: ["ship", "hold"], defaultOutcome } })
+      .listen("held", "hold", ({ input }) => [input.outcome, input.feedback.trim(), input.source]);
+    const { id, questions } = await hub.start(flow);
+    await hub.answer(questions[0].id, { by: "p1", text: "  " });
+    return hub.runs.wait(id);
+  };
+  expect((await afterBlank("hold")).output).toEqual(["hold", "", "default"]);
+  expect((await afterBlank()).status).toBe("waiting");
+});
+
+test("a late reply to one round does not answer the next, and resuming an ended run repeats nothing", async () => {
+  let rounds = 0;
+  const flow = defineFlow("late").start("draft", () => ++rounds, { when: "revise", humanFeedback: review });
+  const hub = await openHub();
+  const { id, questions } = await hub.start(flow);
+  await hub.answer(questions[0].id, { by: "p1", outcome: "revise" });
+  const [second] = (await hub.runs.wait(id)).questions;
+  expect((await failure(hub.answer(questions[0].id, { by: "p2", outcome: "approved" }))).code).toBe("already_settled");
+  expect((await hub.answer(second.id, { by: "p1", outcome: "rejected" })).status).toBe("decided");
+  await hub.runs.wait(id);
+  expect([(await hub.runs.resume(id)).status, rounds]).toEqual(["completed", 2]);
+  expect((await failure(hub.runs.resume("r0000"))).code).toBe("not_found");
+});
+
 test("a gate's outcome starts a conditional start", async () => {
   let rounds = 0;
   const flow = defineFlow("again").start("draft", () => ++rounds, { when: "revise", humanFeedback: review });

@@ -121,6 +121,27 @@ test("an and inside an or waits for both, and firing forgets every signal collec
   expect([count("a"), count("x"), count("join")]).toEqual([1, 1, 1]);
 });
 
+test("an and inside an or follows both of its parallel steps, where the other branch never comes", async () => {
+  const { ran, step, labels } = recorder();
+  const flow = defineFlow("unused")
+    .start("a", step())
+    .start("b", step())
+    .router("never", "a", labels("other"), { emit: ["other", "skip"] })
+    .listen("d", or(and("a", "b"), "skip"), step());
+  await (await openHub()).start(flow);
+  expect(ran.filter((name) => name !== "never")).toEqual(["a", "b", "d"]);
+});
+
+test("a flow whose only start is conditional makes a pass for each label, and ends on one that nothing hears", async () => {
+  const { step, labels, count } = recorder();
+  const flow = defineFlow("passes")
+    .start("begin", step(), { when: "again" })
+    .listen("middle", "begin", step())
+    .router("next", "middle", labels("again", "again", "unheard"));
+  expect((await (await openHub()).start(flow)).status).toBe("completed");
+  expect([count("begin"), count("middle")]).toEqual([3, 3]);
+});
+
 test("routers of one trigger run in turn, each seeing the state of the one before", async () => {
   const { ran, step } = recorder();
   const route =
