@@ -13,9 +13,9 @@ export interface AudienceFlags {
   priority?: Priority;
 }
 
-export function withAudienceFlags(command: Command): Command {
+export function withAudienceFlags(command: Command, byDefault = "the best person"): Command {
   return command
-    .option("--to <names>", "people or groups, with commas (default: the best person)", commaList)
+    .option("--to <names>", `people or groups, with commas, or "best" (default: ${byDefault})`, commaList)
     .option("--skills <names>", "skills that the person must have", commaList)
     .option("--best", "only the best of those in --to")
     .option("--topic <topic>", "what it is about")
@@ -23,10 +23,15 @@ export function withAudienceFlags(command: Command): Command {
     .option("--priority <level>", "low, normal, high or urgent");
 }
 
-export async function audienceOf({ to = [], skills, best }: AudienceFlags, people: People): Promise<Audience> {
+/** `people` is undefined with --server. */
+export async function audienceOf(
+  { to = [], skills, best }: AudienceFlags,
+  people: People | undefined,
+): Promise<Audience> {
   if (to.length === 0 || to.join() === "best") return skills ? { skills } : "best";
   if (to.includes("best")) throw new HandraiseError("invalid_input", "To ask only the best of several, use --best.");
   if (!skills && !best) return to;
+  if (!people) throw new HandraiseError("unsupported", "With --server, give --to without --skills and --best.");
   const ids = new Set((await people.list({ all: true })).map(({ id }) => id));
   return { people: to.filter((name) => ids.has(name)), groups: to.filter((name) => !ids.has(name)), skills, best };
 }

@@ -1,3 +1,4 @@
+import { renderAudience } from "../channels/terminal/render.js";
 import type { Question } from "../questions/types.js";
 import type { Run } from "../runs/types.js";
 import type { Session } from "./session.js";
@@ -21,9 +22,14 @@ export function howToAnswer(session: Session, { id, outcomes, freeText }: Questi
   return `To answer (${outcomes.join(", ")}): ${commandLine(session, "answer", id, "--outcome", "OUTCOME")}`;
 }
 
+/** For a question that this terminal leaves open: who has it, and the command that answers it. */
+export function sayHowToAnswer(session: Session, question: Question, lead = ""): void {
+  session.out.say([...renderAudience(question), lead + howToAnswer(session, question)].join("\n"));
+}
+
 export function sayWhatIsNext(session: Session, { id, status, questions }: Run): void {
   if (status === "failed") session.out.say(`To run the failed step again: ${commandLine(session, "retry", id)}`);
-  else if (questions.length > 0) for (const question of questions) session.out.say(howToAnswer(session, question));
+  else if (questions.length > 0) for (const question of questions) sayHowToAnswer(session, question);
   else if (status === "running" || status === "waiting")
     session.out.say(`To continue it: ${commandLine(session, "resume", id)}`);
 }

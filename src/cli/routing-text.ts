@@ -1,27 +1,18 @@
+import { renderHold } from "../channels/terminal/render.js";
 import type { Person, Route } from "../people/types.js";
-import type { Hold } from "../questions/types.js";
 
 const MOST_PASSED_OVER = 10;
-const HOLDS: Record<Hold["why"], string> = {
-  hours: "once they are at work",
-  leave: "after their leave",
-  limit: "once they are under their limit",
-  digest: "in a digest",
-  flood: "in a digest",
-};
 
 export function describeRoute({ assignments, passedOver, alert }: Route): string {
   const entry = (title: string, reasons: readonly string[]): string[] => [
     `  ${title}`,
     ...reasons.map((reason) => `    - ${reason}`),
   ];
-  const when = (held: Hold | undefined): string =>
-    held ? `, told ${HOLDS[held.why]}${held.until ? ` (${held.until})` : ""}` : "";
   const unlisted = passedOver.length - MOST_PASSED_OVER;
   return [
     ...(alert ? [`Alert: ${alert}`] : []),
     assignments.length > 0 ? "Would ask:" : "Would ask nobody.",
-    ...assignments.flatMap(({ person, reasons, held }) => entry(person + when(held), reasons)),
+    ...assignments.flatMap(({ person, reasons, held }) => entry(person + renderHold(held), reasons)),
     ...(passedOver.length > 0 ? ["Passed over:"] : []),
     ...passedOver.slice(0, MOST_PASSED_OVER).flatMap(({ person, reasons }) => entry(person, reasons)),
     ...(unlisted > 0 ? [`  and ${unlisted} more, whom --json lists`] : []),

@@ -41,6 +41,11 @@ test("a request for changes asks what should change, and a comment goes with any
   });
 });
 
+test("a comment is read together with a reply in the person's own words", async () => {
+  const { status, answers } = await typing(["/comment only if legal agrees", "looks good"]);
+  expect([status, answers[0].text]).toEqual(["open", "looks good\nonly if legal agrees"]);
+});
+
 test("an edit made in $EDITOR goes with the answer", async () => {
   const script = join(tempFolder(), "my editor.cjs");
   writeFileSync(

@@ -85,7 +85,9 @@ export class Conversation {
     const choice = choices[position];
     const isBare = choice && [choice.name.toLowerCase(), String(position + 1)].includes(line.trim().toLowerCase());
     const text = freeText && !this.comment ? choice?.name : this.comment;
-    const reply = isBare && this.screen.isInteractive ? { outcome: choice.name, text } : { text: line };
+    // A comment may hold a condition, so it is read together with a reply that is not a choice.
+    const ownWords = this.comment === undefined ? line : `${line}\n${this.comment}`;
+    const reply = isBare && this.screen.isInteractive ? { outcome: choice.name, text } : { text: ownWords };
     return { reply, means: choice?.means, isClear: choice !== undefined };
   }
 

@@ -5,8 +5,20 @@ export interface TerminalStreams {
   output: NodeJS.WritableStream & { isTTY?: boolean };
 }
 
-/** Lines from a person or a pipe, one at a time. The terminal does its own line editing, so Ctrl-C stays a signal. */
-export class Keyboard {
+/** Input that arrives within this time was not typed key by key. */
+export const SETTLE_MS = 25;
+
+/** Where replies come from. */
+export interface Keyboard {
+  readonly isInteractive: boolean;
+  /** Undefined at the end of input, or when the signal aborts. */
+  line(prompt: string, signal: AbortSignal): Promise<string | undefined>;
+  /** Drops what was typed while no prompt was showing, so that it cannot answer a question not yet seen. */
+  forgetTypedAhead(): Promise<void>;
+}
+
+/** Whole lines, from a pipe or from a terminal that does its own line editing. */
+export class Lines implements Keyboard {
   readonly isInteractive: boolean;
   private readonly unread: string[] = [];
   private reader: Interface | undefined;
@@ -17,8 +29,8 @@ export class Keyboard {
     this.isInteractive = streams.input.isTTY === true;
   }
 
-  /** Undefined at the end of input, or when the signal aborts. */
-  async line(signal: AbortSignal): Promise<string | undefined> {
+  async line(prompt: string, signal: AbortSignal): Promise<string | undefined> {
+    if (this.isInteractive) this.streams.output.write(prompt);
     const wake = (): void => this.wake();
     signal.addEventListener("abort", wake);
     try {
@@ -37,11 +49,10 @@ export class Keyboard {
     }
   }
 
-  /** Drops what was typed while no prompt was showing, so that it cannot answer a question not yet seen. */
   async forgetTypedAhead(): Promise<void> {
-    if (!this.isInteractive || !this.reader) return;
+    if (!this.isInteractive) return;
     this.listen();
-    await new Promise((resolve) => setTimeout(resolve, 25));
+    await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
     this.unread.length = 0;
   }
 

@@ -2,7 +2,15 @@ import { formatDuration } from "../../base/duration.js";
 import { formatBytes } from "../../base/limits.js";
 import { oneLine, printable } from "../../base/printable.js";
 import { type Json, toPlainJson } from "../../base/values.js";
-import type { Question } from "../../questions/types.js";
+import type { Hold, Question } from "../../questions/types.js";
+
+const HOLDS: Record<Hold["why"], string> = {
+  hours: "once they are at work",
+  leave: "after their leave",
+  limit: "once they are under their limit",
+  digest: "in a digest",
+  flood: "in a digest",
+};
 
 /** Text as it is, and other values as indented `key: value` lines. */
 export function renderValue(value: unknown): string {
@@ -68,13 +76,24 @@ function renderPreReview({ preReview }: Question): string {
   }
 }
 
-function notesOn(
-  { status, deadline, onExpiry, quorum, answers, assignments, claimedBy, alert }: Question,
-  now: number,
-): string[] {
-  const notes = assignments.map(({ person, reasons }) => `Assigned to ${person}. ${reasons.join(" ")}`);
+/** Follows a person's name. */
+export function renderHold(held: Hold | undefined): string {
+  return held ? `, told ${HOLDS[held.why]}${held.until ? ` (${held.until})` : ""}` : "";
+}
+
+/** Who has the question and why, who has not been told yet, and whether too few people have it. */
+export function renderAudience({ status, assignments, alert }: Question): string[] {
+  const isOpen = status === "open";
+  const lines = assignments.map(({ person, reasons, held }) =>
+    [`Assigned to ${person}${isOpen ? renderHold(held) : ""}.`, ...reasons].join(" "),
+  );
+  return isOpen && alert ? [...lines, `Alert: ${alert}`] : lines;
+}
+
+function notesOn(question: Question, now: number): string[] {
+  const { status, deadline, onExpiry, quorum, answers, claimedBy } = question;
+  const notes = renderAudience(question);
   if (status !== "open") return notes;
-  if (alert) notes.push(alert);
   if (claimedBy) notes.push(`Claimed by ${claimedBy}.`);
   if (quorum && quorum.approvals > 1) {
     const votes = answers.filter(({ counted }) => counted).map(({ by, outcome }) => `${by}: ${outcome ?? "answered"}`);

@@ -3,7 +3,8 @@ import { bannerFor } from "../../formats/chatdev/banner.js";
 import type { Channel, Delivery } from "../../questions/delivery/channel.js";
 import type { AnswerResult, Question } from "../../questions/types.js";
 import { Conversation, type Desk } from "./conversation.js";
-import { Keyboard, type TerminalStreams } from "./keyboard.js";
+import { type Keyboard, Lines, type TerminalStreams } from "./keyboard.js";
+import { hasKeys, Keys } from "./keys.js";
 import { renderQuestion } from "./render.js";
 
 /** Puts questions to whoever is at a terminal, or reads their replies from a pipe, one question at a time. */
@@ -16,7 +17,7 @@ export class Terminal {
     private readonly streams: TerminalStreams,
     private readonly bannerOutput: NodeJS.WritableStream = streams.output,
   ) {
-    this.keyboard = new Keyboard(streams);
+    this.keyboard = hasKeys(streams) ? new Keys(streams) : new Lines(streams);
   }
 
   get isInteractive(): boolean {
@@ -41,8 +42,7 @@ export class Terminal {
     if (banner) this.bannerOutput.write(printable(banner));
     else this.say(`\n${renderQuestion(question, Date.now())}`);
     const ask = async (prompt: string): Promise<string | undefined> => {
-      if (isInteractive) this.streams.output.write(printable(prompt));
-      const line = await this.keyboard.line(signal);
+      const line = await this.keyboard.line(printable(prompt), signal);
       if (line === undefined && isInteractive) this.say("");
       return line;
     };

@@ -1,31 +1,30 @@
 import { fstatSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { isHandraiseError } from "../../base/errors.js";
-import type { HubOptions } from "../../hub/types.js";
-import type { Priority, Question } from "../../questions/types.js";
+import type { Hub, HubOptions } from "../../hub/types.js";
+import type { Question } from "../../questions/types.js";
 import { commaList, wholeNumber } from "../arguments.js";
 import { Attendant } from "../attendant.js";
+import { type AudienceFlags, audienceOf, withAudienceFlags } from "../audience.js";
 import { describeResult } from "../describe.js";
 import { EXIT } from "../exit-codes.js";
-import { howToAnswer } from "../hints.js";
+import { sayHowToAnswer } from "../hints.js";
 import { localUser, type Session } from "../session.js";
 
-interface Flags {
+interface Flags extends AudienceFlags {
   outcomes?: string[];
   freeText?: boolean;
   content?: string;
   key?: string;
   kind?: string;
-  to?: string[];
   quorum?: number;
-  priority?: Priority;
   deadline?: string;
   as?: string;
   wait: boolean;
 }
 
 export default function define(command: Command, session: Session): void {
-  command
+  withAudienceFlags(command, "anyone")
     .description("ask from a shell script and wait; only an approval exits 0, so `ask ... && deploy` is safe")
     .argument("<message>", "the question")
     .option("--outcomes <a,b>", "the choices (default: approved,rejected)", commaList)
@@ -33,34 +32,37 @@ export default function define(command: Command, session: Session): void {
     .option("--content <text>", "what is to be judged")
     .option("--key <key>", "asking again with the same key gives the same question")
     .option("--kind <kind>", "the name of this recurring question")
-    .option("--to <names>", "the people or groups who may answer, or `best`", commaList)
     .option("--quorum <n>", "how many people must agree", wholeNumber)
-    .option("--priority <priority>", "low, normal, high or urgent")
     .option("--deadline <duration>", "when it expires, such as 30m")
     .option("--as <person>", "who answers in this terminal (default: the operating system's user)")
     .option("--no-wait", "only store the question, and exit 3")
-    .action(
-      async (message: string, { freeText, outcomes = ["approved", "rejected"], as, wait, to, ...options }: Flags) => {
-        const hub = await session.connect();
-        const attendant = new Attendant(session, hub, as ?? localUser());
-        const audience = to?.length === 1 ? to[0] : to;
-        let question = await hub.ask({ ...options, message, to: audience, outcomes: freeText ? undefined : outcomes });
-        if (wait && question.status === "open") question = await awaitAnswer(session, attendant, question);
-        const { status, decision } = question;
-        session.out.print(question, () => decision?.outcome ?? decision?.text ?? "");
-        if (status === "open") session.out.say(howToAnswer(session, question));
-        else if (!decision) session.out.say(describeResult(question));
-        session.exitCode = status === "open" ? EXIT.waiting : mayGoAhead(question) ? EXIT.done : EXIT.failed;
-      },
-    );
+    .action(async (message: string, flags: Flags) => {
+      const { freeText, outcomes = ["approved", "rejected"], as, wait, to, skills, best, ...options } = flags;
+      const hub = await session.connect();
+      const attendant = new Attendant(session, hub, as ?? localUser());
+      let question = await hub.ask({
+        ...options,
+        message,
+        to: to || skills || best ? await audienceOf(flags, (hub as Partial<Hub>).people) : undefined,
+        outcomes: freeText ? undefined : outcomes,
+        // The script goes on with what it has, so an approval of anything else would not cover what runs.
+        edit: false,
+      });
+      if (wait && question.status === "open") question = await awaitAnswer(session, attendant, question);
+      const { status, decision } = question;
+      session.out.print(question, () => decision?.outcome ?? decision?.text ?? "");
+      if (status === "open") sayHowToAnswer(session, question);
+      else if (!decision) session.out.say(describeResult(question));
+      session.exitCode = status === "open" ? EXIT.waiting : mayGoAhead(question) ? EXIT.done : EXIT.failed;
+    });
 }
 
 async function awaitAnswer(session: Session, attendant: Attendant, question: Question): Promise<Question> {
   const { hub, interrupted } = attendant;
   const hasLeft = attendant.mayAnswer(question) && (await attendant.put(question)) === "left";
   if (hasLeft && !(await expectsOthers(session, attendant, question))) return hub.questions.get(question.id);
-  if ((await hub.questions.get(question.id)).status === "open")
-    session.out.say(`Waiting. ${howToAnswer(session, question)}`);
+  const latest = await hub.questions.get(question.id);
+  if (latest.status === "open") sayHowToAnswer(session, latest, "Waiting. ");
   return hub.waitFor(question.id, { signal: interrupted }).catch((error: unknown) => {
     if (!isHandraiseError(error, "aborted")) throw error;
     return hub.questions.get(question.id);
