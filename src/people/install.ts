@@ -1,11 +1,13 @@
 import { didYouMean } from "../base/suggest.js";
 import type { Questions } from "../questions/questions.js";
+import { dissentingVotes } from "../questions/quorum.js";
 import { PeopleService, type RosterReader } from "./people.js";
 import { FOLLOW_UP_TASK, followUp } from "./policies/follow-ups.js";
 import { Pacing } from "./policies/pacing.js";
 import { RELEASE_TASK, release } from "./policies/release.js";
+import { identify } from "./roster.js";
 import { isDeactivated, RosterTable } from "./roster-table.js";
-import { COVER_TASK, cover, whileOpen } from "./routing/cover.js";
+import { COVER_TASK, cover, reroute, whileOpen } from "./routing/cover.js";
 import { Router, type Team } from "./routing/router.js";
 import { checkRouting } from "./settings.js";
 import { addAnswers, LiveHistory } from "./track-record.js";
@@ -32,6 +34,11 @@ export function installPeople(
   seams.directory = {
     prepare: (question) => router.prepare(question),
     assign: (tx, question, kept) => router.assign(tx, question, kept),
+    async refill(tx, question) {
+      const mayBeShort = dissentingVotes(question) > 0 || question.progress.alert !== undefined;
+      if (mayBeShort && question.asked.to !== undefined) await reroute(tx, team, router, question);
+    },
+    identify: async (name) => identify(await roster.read(), name),
     track(tx, change) {
       if (change.type === "settled") addAnswers(tx, change.question);
       return pacing.track(tx, change);

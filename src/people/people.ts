@@ -16,7 +16,7 @@ import { applyChange, checkProfile } from "./profile.js";
 import { rankPeople } from "./ranking/rank.js";
 import { levelOf } from "./ranking/skills.js";
 import { fold } from "./ranking/terms.js";
-import { conflicts, mergeRoster, type RosterFile } from "./roster.js";
+import { conflicts, identify, mergeRoster, type RosterFile } from "./roster.js";
 import type { Roster } from "./roster-table.js";
 import { cover, scheduleCover } from "./routing/cover.js";
 import type { Router, Team } from "./routing/router.js";
@@ -160,14 +160,15 @@ export class PeopleService implements Public.People {
     const { store, clock } = this.#foundation;
     const { at, message, topic, to = "best", ...options } = input;
     const now = checkMoment(at, clock.now());
+    const roster = await this.#team.roster.read();
     const request = { ...options, to, message: message || "?", topic: topic ?? undefined };
     const { question } = await prepareQuestion(
       request,
       {},
       { ...this.#foundation, clock: { ...clock, now: () => now } },
     );
+    question.asked.requester &&= identify(roster, question.asked.requester);
     const { selection, shortage } = await this.#router.rehearse(question, to);
-    const roster = await this.#team.roster.read();
     const loads = await loadsOf(
       store,
       selection.assignments.flatMap(({ person }) => roster.get(person) ?? []),

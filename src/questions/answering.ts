@@ -3,15 +3,16 @@ import { HandraiseError, isHandraiseError } from "../base/errors.js";
 import { type Reading, readByRules, readExact } from "../replies/built-in-reader.js";
 import type { Transaction } from "../store/contract.js";
 import { type AttachmentFile, describeAttachments, prepareAttachments, saveAttachments } from "./attachments.js";
-import { checkAnswerShape, checkForm, checkReplyGiven, chosenOutcome } from "./check-answer.js";
+import { checkAnswerShape, checkForm, chosenOutcome } from "./check-answer.js";
 import { checkEdit } from "./edits.js";
 import { checkEligible, checkUnclaimed } from "./eligibility.js";
 import { alreadySettled, idsOf, type Lifecycle } from "./lifecycle.js";
 import { scrub, secretsOf } from "./masks.js";
 import { saveProgress } from "./question-table.js";
-import { decisionFrom, isObjection } from "./quorum.js";
+import { decisionFrom, isBarredRequester, isObjection } from "./quorum.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "./stored-question.js";
 import type { Answer, AnswerInput, AnswerResult } from "./types.js";
+import { checkWordsGiven, splitWordedReply, unlessGuessed } from "./worded-outcomes.js";
 
 /** Older unclear replies stay in the audit log. */
 const MOST_UNCOUNTED_KEPT = 20;
@@ -27,7 +28,7 @@ export class Answering {
     const files = prepareAttachments(input.attachments, foundation, "invalid_answer");
     const question = await this.lifecycle.load(id);
     try {
-      return await this.accept(question, input, files);
+      return await this.accept(question, splitWordedReply(question, input), files);
     } catch (error) {
       if (isHandraiseError(error) && RECORDED_REFUSALS.includes(error.code)) {
         const data = { ...this.forRecord(question, input), code: error.code };
@@ -46,7 +47,8 @@ export class Answering {
     const question = await this.lifecycle.load(id);
     if (isTakenAsItIs(question, input.text))
       return { outcome: null, by: "none", reason: "The reply is taken as it is." };
-    return this.read(question, input, async () => {});
+    const { outcome } = splitWordedReply(question, input);
+    return this.read(question, { ...input, text: outcome ?? input.text }, async () => {});
   }
 
   private async accept(known: StoredQuestion, input: AnswerInput, files: AttachmentFile[]): Promise<AnswerResult> {
@@ -85,7 +87,7 @@ export class Answering {
       reading,
       counted,
     };
-    checkReplyGiven(known, answer);
+    checkWordsGiven(known, answer);
     const question = await this.lifecycle.whileOpen(known, async (tx, locked) => {
       await checkEligible(tx, seams.directory, locked, by);
       checkUnclaimed(locked, by);
@@ -111,8 +113,9 @@ export class Answering {
       this.lifecycle.foundation.audit.append(tx, { type, ...idsOf(question), actor: answer.by, data });
     }
     await this.lifecycle.tell(tx, { type: "answered", question });
-    if (decision) await this.lifecycle.decide(tx, question, decision);
-    else saveProgress(tx, question);
+    if (decision) return this.lifecycle.decide(tx, question, decision);
+    saveProgress(tx, question);
+    if (answer.counted) await this.lifecycle.seams.directory?.refill(tx, question);
   }
 
   /** `keep` stores the reply, before a model call that may fail or hang. */
@@ -125,7 +128,7 @@ export class Answering {
     const readWithModel = await this.lifecycle.seams.modelReading?.(question);
     if (!readWithModel) return readByRules(text, context);
     await keep();
-    return readWithModel(maskedText(question, input) ?? "");
+    return unlessGuessed(question, await readWithModel(maskedText(question, input) ?? ""));
   }
 
   private forRecord(question: StoredQuestion, input: AnswerInput): Record<string, string | undefined> {
@@ -147,7 +150,6 @@ function isTakenAsItIs({ asked }: StoredQuestion, text: string | undefined): boo
 }
 
 function refuseOwnApproval(question: StoredQuestion, { by, outcome }: Answer): void {
-  const { quorum, requester } = question.asked;
-  if (!quorum?.excludeRequester || by !== requester || isObjection(question, outcome)) return;
+  if (!isBarredRequester(question, by) || isObjection(question, outcome)) return;
   throw new HandraiseError("forbidden", `${by} requested question ${question.id}, so someone else must approve it.`);
 }

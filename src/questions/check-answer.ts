@@ -6,7 +6,7 @@ import { didYouMean } from "../base/suggest.js";
 import { decodeValue, encodeValue, toPlainJson } from "../base/values.js";
 import { isObjection } from "./quorum.js";
 import type { StoredQuestion } from "./stored-question.js";
-import type { Answer, AnswerInput } from "./types.js";
+import type { AnswerInput } from "./types.js";
 
 const CODE = "invalid_answer";
 const FIELDS = ["by", "outcome", "text", "data", "edited", "attachments", "channel", "metadata"];
@@ -55,17 +55,6 @@ export function chosenOutcome({ asked }: StoredQuestion, input: AnswerInput): st
   if (names.length === 0)
     throw invalid("outcome", `This question has no outcomes, so outcome cannot be ${shown}. Reply with text.`);
   throw invalid("outcome", `outcome ${shown} is not one of: ${names.join(", ")}.${didYouMean(outcome, names)}`);
-}
-
-/** Some outcomes of a built-in question, such as giving guidance, mean nothing without words to go with them. */
-export function checkReplyGiven({ asked }: StoredQuestion, { outcome, text, data, reading }: Answer): void {
-  const needing = asked.notes?.needsReply;
-  if (!Array.isArray(needing) || !needing.includes(outcome)) return;
-  if (data !== null || (text?.trim() && reading?.by !== "exact")) return;
-  throw invalid(
-    "text",
-    `"${outcome}" needs some text to go with it. Choose it again, and write what the agent should get.`,
-  );
 }
 
 /** A person who objects need not fill the form in. */

@@ -6,6 +6,7 @@ import type { Transaction } from "../store/contract.js";
 import { checkEligible, checkUnclaimed } from "./eligibility.js";
 import { idsOf, type Lifecycle } from "./lifecycle.js";
 import { saveProgress } from "./question-table.js";
+import { isBarredRequester } from "./quorum.js";
 import { countedAnswers, type StoredQuestion, toMaskedRecord, toRecord } from "./stored-question.js";
 import type { Comment, Question } from "./types.js";
 
@@ -23,6 +24,7 @@ export class Handling {
 
   claim(id: string, actor: Actor): Promise<Question> {
     return this.act(id, { by: actor.by }, "question.claimed", async (tx, question) => {
+      refuseRequester(question, actor.by, "claim it");
       checkUnclaimed(question, actor.by);
       question.progress.claimedBy = actor.by;
       saveProgress(tx, question);
@@ -47,6 +49,7 @@ export class Handling {
       const to = checkName(actor.to, "to", "invalid_input");
       if (to === actor.by && !actor.override)
         throw new HandraiseError("invalid_input", `${to} has this question already. Name someone else.`);
+      if (!actor.override) refuseRequester(question, actor.by, "choose who approves it");
       const bar = await this.lifecycle.seams.directory?.refuseAsAssignee(tx, to);
       if (bar) throw new HandraiseError("invalid_input", bar);
       await this.passOn(tx, question, actor, to);
@@ -139,4 +142,9 @@ export class Handling {
     });
     return toMaskedRecord(changed);
   }
+}
+
+function refuseRequester(question: StoredQuestion, by: string, what: string): void {
+  if (!isBarredRequester(question, by)) return;
+  throw new HandraiseError("forbidden", `${by} requested question ${question.id}, and so cannot ${what}.`);
 }

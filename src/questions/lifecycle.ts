@@ -46,8 +46,12 @@ export class Lifecycle {
   /** All of asking that may take time, and so must come before the transaction. */
   async prepare(request: QuestionRequest, origin: Origin): Promise<ReadyQuestion> {
     const prepared = await prepareQuestion(request, origin, this.foundation);
-    if (prepared.question.asked.to !== undefined) await this.seams.directory?.prepare(prepared.question);
-    if (!prepared.question.asked.autopilot) return prepared;
+    const { asked } = prepared.question;
+    if (asked.quorum?.excludeRequester && asked.requester !== undefined && this.seams.directory) {
+      asked.requester = await this.seams.directory.identify(asked.requester);
+    }
+    if (asked.to !== undefined) await this.seams.directory?.prepare(prepared.question);
+    if (!asked.autopilot) return prepared;
     const choice = await this.seams.autopilot?.(prepared.question);
     return choice ? { ...prepared, decision: { ...choice, source: "autopilot" } } : prepared;
   }

@@ -12,6 +12,20 @@ export function isObjection(question: StoredQuestion, outcome: string | null): b
   return meaning === "reject" || meaning === "revise";
 }
 
+/** Without a roster names are typed freely, and another case must not make another person of the requester. */
+export function isBarredRequester({ asked: { quorum, requester } }: StoredQuestion, person: string): boolean {
+  return quorum?.excludeRequester === true && requester?.trim().toLowerCase() === person.trim().toLowerCase();
+}
+
+/** The votes that bring a decision no nearer: all but those for the leading outcome that is no objection. */
+export function dissentingVotes(question: StoredQuestion): number {
+  const outcomes = countedAnswers(question).map(({ outcome }) => outcome);
+  const support = outcomes.map((outcome) =>
+    isObjection(question, outcome) ? 0 : outcomes.filter((other) => other === outcome).length,
+  );
+  return outcomes.length - Math.max(0, ...support);
+}
+
 /** The decision that the counted answers make, `latest` being the last of them, or undefined while more are needed. */
 export function decisionFrom(question: StoredQuestion, latest: Answer): Omit<Decision, "at" | "answers"> | undefined {
   const { quorum } = question.asked;
@@ -41,10 +55,8 @@ export function decisionFrom(question: StoredQuestion, latest: Answer): Omit<Dec
 }
 
 function canStillPass(question: StoredQuestion, votes: readonly Answer[], needed: number): boolean {
-  const { to, quorum, requester } = question.asked;
-  if (to === undefined) return true;
+  if (question.asked.to === undefined) return true;
   const voters = new Set([...assigneesOf(question), ...votes.map(({ by }) => by)]);
   for (const { by, outcome } of votes) if (isObjection(question, outcome)) voters.delete(by);
-  if (quorum?.excludeRequester) voters.delete(requester ?? "");
-  return voters.size >= needed;
+  return [...voters].filter((person) => !isBarredRequester(question, person)).length >= needed;
 }

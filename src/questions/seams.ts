@@ -19,6 +19,10 @@ export interface Directory {
   prepare(question: StoredQuestion): Promise<void>;
   /** Who has a question with `to`: those who are `kept`, and as many more as it needs. */
   assign(tx: Transaction, question: StoredQuestion, kept: Assignment[]): Promise<Assignment[]>;
+  /** After a vote that decided nothing: finds more people if those who have it can no longer agree. */
+  refill(tx: Transaction, question: StoredQuestion): Promise<void>;
+  /** The id of the person whom a name, an address or an id in another case stands for, or else the name itself. */
+  identify(name: string): Promise<string>;
   /** Sees each change before the observers do, because it decides who is told now and who later. */
   track: QuestionObserver;
   /** Why a question may not be handed to this person, if that is so. */

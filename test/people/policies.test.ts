@@ -163,6 +163,55 @@ describeStores("policies", ({ newStore }) => {
     expect(question.decision).toMatchObject({ outcome: "rejected", source: "quorum" });
   });
 
+  test("the requester is known by address or in another case, and cannot choose or keep out the approver", async () => {
+    const { hub, ask } = await team({ contacts: { email: "p1@example.com" } });
+    const options = { to: "finance", quorum: { approvals: 1, excludeRequester: true } };
+    for (const requester of ["P1@example.com", "P1"]) {
+      const question = await ask({ ...options, requester });
+      const attempts = [
+        approve(hub, question, "p1"),
+        hub.questions.handOver(question.id, { by: "p1", to: "lead" }),
+        hub.questions.claim(question.id, { by: "p1" }),
+      ];
+      expect(await Promise.all(attempts.map(failure))).toMatchObject(Array(3).fill({ code: "forbidden" }));
+    }
+    expect((await hub.people.route({ ...options, to: "p1", requester: "P1" })).alert).toContain("is the requester");
+    const byStranger = await ask({ quorum: options.quorum, requester: "guest" });
+    expect((await failure(approve(hub, byStranger, "Guest"))).code).toBe("forbidden");
+    await hub.people.import("id,name\np3,Clerk\np4,Clerk");
+    expect((await failure(ask({ ...options, requester: "clerk" }))).message).toContain("p3 or p4");
+  });
+
+  test("a requester who is away has no place for a deputy to take", async () => {
+    const { ask } = await team({ deputy: "lead", leave: [{ from: "2030-01-01", until: "2030-01-31" }] });
+    const question = await ask({ to: ["p1", "p2"], requester: "p1", quorum: { approvals: 2, excludeRequester: true } });
+    expect(question).toMatchObject({ assignees: ["p2"], alert: expect.stringContaining("1 of 2") });
+  });
+
+  test("votes that can no longer agree bring in another person, or else an alert", async () => {
+    const { hub, ask, news } = await team();
+    const split = async (to) => {
+      const { id } = await ask({ to, topic: "billing", quorum: 2, outcomes: ["east", "west"] });
+      await hub.answer(id, { by: "p1", outcome: "east" });
+      return (await hub.answer(id, { by: "p2", outcome: "west" })).question;
+    };
+    const stuck = await split("finance");
+    expect(stuck.alert).toBe("The votes disagree. Nobody else is eligible.");
+    expect(kinds(await news())).toContain("alert null");
+    const widened = await split("best");
+    expect(await news()).toContainEqual(told("lead", widened));
+    expect((await hub.answer(widened.id, { by: "lead", outcome: "west" })).status).toBe("decided");
+  });
+
+  test("a limit does not hide a question that silence would approve", async () => {
+    const { ask, news } = await team({ limits: { open: 1 }, hours: "mon-fri 09:00-17:00" });
+    const timed = (onExpiry) => ask({ to: "p1", deadline: "2d", onExpiry });
+    const [first, , passing] = [await ask({ to: "p1" }), await timed("rejected"), await timed("approved")];
+    expect(await news("10h")).toEqual([told("p1", first), told("p1", passing)]);
+    const overnight = [await timed("approved"), await timed("approved")];
+    expect(await news("14h")).toEqual(overnight.map((question) => told("p1", question)));
+  });
+
   test("a claim keeps others out until it is released", async () => {
     const { hub, ask } = await team();
     const question = await ask({ to: "finance" });

@@ -37,7 +37,7 @@ test("with no model and no roster, whoever is at the terminal is asked", async (
   });
   expect(await cli(["solve", "Name the release"], { cwd, input: "take_over\nHeron\n" })).toMatchObject({
     code: 0,
-    stdout: expect.stringMatching(/Heron\n$/),
+    stdout: "Heron\n",
   });
 });
 

@@ -137,6 +137,14 @@ describe("help", () => {
     expect((await reply(run, "guide", "Read the ledger")).questions[0].outcomes).toEqual(["take_over", "stop"]);
   });
 
+  test.each([
+    ["guide: Refund the later one", "Refund the later one"],
+    ["Take over\nRefunded: 40\nSorry", "Refunded: 40\nSorry"],
+  ])("the reply %j, as an email would bring it, gives the outcome and its words", async (text, result) => {
+    const { start, reply } = await desk({ attempt: needsGuidance });
+    expect((await reply(await start(), undefined, text)).output.result).toBe(result);
+  });
+
   test("a supplied result must fit the output schema", async () => {
     const { start, reply } = await desk({ output: z.object({ refund: z.number() }), attempt: needsGuidance });
     const again = await reply(await start(), "take_over", "forty");
@@ -217,6 +225,15 @@ describe("with a model", () => {
     expect(
       JSON.stringify([model.requests, run.questions, questions, await hub.lessons.list(), await hub.audit.list()]),
     ).not.toContain("4111-2222");
+  });
+
+  test("prose may be read as guidance, but never as the result", async () => {
+    const model = scriptedModel([analysis, { json: { outcome: "take_over" } }, { json: { outcome: "guide" } }]);
+    const { hub, start, reply } = await desk({ attempt: needsGuidance, learn: false, model });
+    const run = await start();
+    const { status, reading } = await hub.answer(run.questions[0].id, { by: "p1", text: "Leave this one to me" });
+    expect([status, reading.reason]).toEqual(["unclear", expect.stringContaining("take_over: YOUR TEXT")]);
+    expect((await reply(run, undefined, "Our ledger has the dates")).output.result).toBe("Our ledger has the dates");
   });
 
   test("a risk that the model names meets a rule", async () => {

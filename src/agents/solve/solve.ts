@@ -1,5 +1,5 @@
 import { HandraiseError, messageOf } from "../../base/errors.js";
-import { toText } from "../../base/values.js";
+import { type Json, toText } from "../../base/values.js";
 import { parseJsonAnswer } from "../../models/structured.js";
 import { maskContent, refuseMisspeltMasks, scrub, secretsIn } from "../../questions/masks.js";
 import type { Decision, Question } from "../../questions/types.js";
@@ -167,6 +167,7 @@ async function ask(session: Session, facts: Omit<Brief, "guidance" | "cases">): 
   const request = {
     ...brief,
     kind,
+    model: internalsOf(step).services.models.toStored(options.model ?? options.agent?.model, `${kind}/solve`) as Json,
     learn: options.learn !== false,
     notes: { ...brief.notes, lessons: { inStep: true } },
   };

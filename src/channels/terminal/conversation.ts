@@ -43,7 +43,8 @@ export class Conversation {
       try {
         const reply = await this.nextReply();
         if (!reply) return undefined;
-        const result = await this.desk.answer({ ...reply, edited: this.edited });
+        const result = await this.send({ ...reply, edited: this.edited });
+        if (!result) return undefined;
         if (result.reading && result.reading.by !== "exact") screen.say(result.reading.reason);
         if (result.status !== "unclear") return result;
         screen.say(`Your reply is kept, and nothing is decided. Choose one:\n${renderChoices(this.question)}`);
@@ -52,6 +53,18 @@ export class Conversation {
         if (!isHandraiseError(error) || !canGoOn.includes(error.code)) throw error;
         screen.say(error.message);
       }
+    }
+  }
+
+  /** Where the outcome turns out to need words, such as a result that the person supplies, it asks for them. */
+  private async send(reply: Reply): Promise<AnswerResult | undefined> {
+    try {
+      return await this.desk.answer(reply);
+    } catch (error) {
+      const { field, outcome } = (isHandraiseError(error, "invalid_answer") && error.details) || {};
+      if (field !== "text" || typeof outcome !== "string") throw error;
+      const text = await this.screen.ask(`Your text for "${outcome}": `);
+      return text === undefined ? undefined : this.desk.answer({ ...reply, outcome, text });
     }
   }
 

@@ -1,4 +1,6 @@
 import { isoTime } from "../../base/clock.js";
+import { isObjection } from "../../questions/quorum.js";
+import type { StoredQuestion } from "../../questions/stored-question.js";
 import type { Hold, Priority } from "../../questions/types.js";
 import type { Reader, Transaction } from "../../store/contract.js";
 import { leaveAt, localTime, nextAtWork } from "../calendar.js";
@@ -56,6 +58,12 @@ export function holdFor(person: Person, load: Load | undefined, priority: Priori
   if ((load?.open ?? 0) >= open) return { why: "limit", until: null };
   const oldest = perHour ? load?.interruptions.at(-perHour) : undefined;
   return oldest === undefined ? undefined : { why: "limit", until: isoTime(oldest + HOUR_MS) };
+}
+
+/** Silence settles such a question in its favour, so a limit must not keep it from the person until then. */
+export function passesInSilence(question: StoredQuestion): boolean {
+  const { onExpiry } = question.asked;
+  return onExpiry !== undefined && !isObjection(question, onExpiry);
 }
 
 export function describeHold({ timeZone, limits }: Person, { why, until }: Hold): string {

@@ -14,7 +14,7 @@ import type { Person } from "../types.js";
 import { raiseAlert } from "./alerts.js";
 import { FloodGuard } from "./flood.js";
 import { scheduleFollowUp } from "./follow-ups.js";
-import { endOfPeriod, holdFor, type Load, loadsOf, noteInterruption } from "./load.js";
+import { endOfPeriod, holdFor, type Load, loadsOf, noteInterruption, passesInSilence } from "./load.js";
 import { scheduleRelease } from "./release.js";
 
 /** Decides when each addressee of a question is told of it, and keeps count of what everyone owes. */
@@ -117,11 +117,15 @@ export class Pacing {
 
 /** What keeps a question from being sent to someone at once, if anything does. */
 export function firstHold(
-  { asked: { priority = "normal" }, deadlineAt }: StoredQuestion,
+  question: StoredQuestion,
   person: Person | undefined,
   load: Load | undefined,
   { now, isFlood, settings }: { now: number; isFlood: boolean; settings: RoutingSettings },
 ): Hold | undefined {
+  const {
+    asked: { priority = "normal" },
+    deadlineAt,
+  } = question;
   const period = isFlood ? settings.flood?.per : priority === "low" ? settings.digestEvery : undefined;
   if (period !== undefined) {
     const due = person ? nextAtWork(person, endOfPeriod(now, period)) : endOfPeriod(now, period);
@@ -129,7 +133,7 @@ export function firstHold(
     const isInTime = deadlineAt === null || due - now <= (deadlineAt - now) / 2;
     if (isFlood || isInTime) return { why: isFlood ? "flood" : "digest", until: isoTime(due) };
   }
-  return person && holdFor(person, load, priority, now);
+  return person && holdFor(person, passesInSilence(question) ? undefined : load, priority, now);
 }
 
 function addDebt(
@@ -139,9 +143,10 @@ function addDebt(
   held: string | null,
   dueAt: number | null,
 ): void {
+  const place = passesInSilence(question) ? 0 : PRIORITIES.indexOf(question.asked.priority ?? "normal");
   tx.write(
     "INSERT INTO workload (question_id, person, priority, held, due_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-    [question.id, person, PRIORITIES.indexOf(question.asked.priority ?? "normal"), held, dueAt],
+    [question.id, person, place, held, dueAt],
   );
 }
 

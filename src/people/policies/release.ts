@@ -7,7 +7,7 @@ import { nextAtWork } from "../calendar.js";
 import { lockRoster } from "../roster-table.js";
 import type { Team } from "../routing/router.js";
 import type { Person } from "../types.js";
-import { endOfPeriod, holdFor, type Load, loadsOf, noteInterruption } from "./load.js";
+import { endOfPeriod, holdFor, type Load, loadsOf, noteInterruption, passesInSilence } from "./load.js";
 
 export const RELEASE_TASK = "release";
 const MOST_AT_ONCE = 50;
@@ -36,7 +36,12 @@ async function releaseQueue(tx: Transaction, team: Team, id: string): Promise<vo
   if (rows.length > 0) await lockRoster(tx);
   const load = (await loadsOf(tx, [person], now)).get(id) as Load;
   for (const question of queue) {
-    const hold = holdFor(person, load, question.asked.priority ?? "normal", now);
+    const hold = holdFor(
+      person,
+      passesInSilence(question) ? undefined : load,
+      question.asked.priority ?? "normal",
+      now,
+    );
     if (hold?.until) scheduleRelease(tx, foundation, id, Date.parse(hold.until));
     if (hold) return;
     load.open++;

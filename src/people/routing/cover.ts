@@ -60,7 +60,7 @@ export async function whileOpen<T>(
 }
 
 /** Gives those who have it afterwards. A vote that was cast stays, and so its seat is not given away. */
-async function reroute(
+export async function reroute(
   tx: Transaction,
   team: Team,
   router: Router,

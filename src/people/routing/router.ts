@@ -1,5 +1,6 @@
 import { idsOf } from "../../questions/lifecycle.js";
 import type { Questions } from "../../questions/questions.js";
+import { dissentingVotes } from "../../questions/quorum.js";
 import { countedAnswers, type StoredQuestion } from "../../questions/stored-question.js";
 import type { Assignment, Audience } from "../../questions/types.js";
 import type { Reader, Transaction } from "../../store/contract.js";
@@ -141,6 +142,7 @@ function needOf(question: StoredQuestion): Need {
   const { quorum, requester, priority = "normal" } = question.asked;
   return {
     seats: quorum?.approvals ?? 1,
+    dissenting: dissentingVotes(question),
     priority,
     deadlineAt: question.deadlineAt,
     voted: countedAnswers(question).map(({ by }) => by),

@@ -10,6 +10,8 @@ const MOST_EXPLAINED = 5;
 export interface Need {
   /** How many different people must be able to answer. */
   seats: number;
+  /** Each vote against the leading outcome takes one more person to make up for. */
+  dissenting: number;
   priority: Priority;
   deadlineAt: number | null;
   voted: readonly string[];
@@ -38,7 +40,7 @@ export class Selection {
   }
 
   get missing(): number {
-    return Math.max(0, this.need.seats - this.able, this.already + 1 - this.able);
+    return Math.max(0, this.need.seats + this.need.dissenting - this.able, this.already + 1 - this.able);
   }
 
   /** Asks for one more than have it now. */
@@ -52,9 +54,9 @@ export class Selection {
       ...this.assignments.map(({ person }) => [person, this.unableBecause(person)]),
       ...[...this.passedOver].filter(([id]) => !this.has(id)).map(([id, reasons]) => [id, reasons[0]]),
     ].flatMap(([id, cause]) => (cause && this.situation.roster.has(id ?? "") ? [`${id} ${cause}.`] : []));
-    const { seats } = this.need;
-    const tooFew =
-      this.able < seats ? `Too few people are eligible: ${this.able} of ${seats}.` : "Nobody else is eligible.";
+    const { seats, dissenting } = this.need;
+    const noMore = `${dissenting > 0 ? "The votes disagree. " : ""}Nobody else is eligible.`;
+    const tooFew = this.able < seats ? `Too few people are eligible: ${this.able} of ${seats}.` : noMore;
     const lead = this.able === 0 ? "Nobody is eligible." : tooFew;
     const more = causes.length > MOST_EXPLAINED ? [`${causes.length - MOST_EXPLAINED} more cannot answer either.`] : [];
     return [lead, ...new Set(this.problems), ...causes.slice(0, MOST_EXPLAINED), ...more].join(" ");
@@ -75,7 +77,7 @@ export class Selection {
 
     // A named person's deputy is always asked; the deputy of one of many, only where the rest are too few.
     for (const { id, named } of fit.filter((candidate) => !present.includes(candidate))) {
-      if (this.missing === 0 && (!named || pool.best)) continue;
+      if (id === this.need.barred || (this.missing === 0 && (!named || pool.best))) continue;
       const deputy = this.deputyFor(id, pool);
       if (deputy) this.add(deputy, [...because, `stands in for ${id}, who ${this.awayBecause(id)}`], id);
       else if (roster.get(id)?.active && !pool.best)
