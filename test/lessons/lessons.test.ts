@@ -55,6 +55,24 @@ describeStores("lessons", ({ newStore }) => {
     expect((await lessons.list({ cursor: page.next })).items).toHaveLength(6);
   });
 
+  it("ranks a rare word over a common one, and a short lesson over a long one, in any script", async () => {
+    const lessons = await lessonsOn(newStore());
+    const given = [
+      "Name tides.",
+      "Name tides beside moon phases.",
+      "Name authors.",
+      "价格要含税",
+      "Name ports.",
+      "Smile.",
+    ];
+    for (const text of given) await lessons.add({ kind: "news", text });
+    const top = async (query, limit) => texts(await lessons.recall({ kind: "news", query, limit }));
+    expect(await top("the name of the tide", 2)).toEqual(given.slice(0, 2));
+    expect(await top("name, name, name and smile", 1)).toEqual(["Smile."]);
+    expect(await top("这个价格", 1)).toEqual(["价格要含税"]);
+    expect(await top("", 1)).toEqual(["Smile."]);
+  });
+
   it("sees what another hub changes, moves or erases", async () => {
     const store = newStore();
     const [reader, writer] = [await lessonsOn(store), await lessonsOn(store)];

@@ -60,6 +60,14 @@ export async function loadLessons(reader: Reader, ids: readonly string[]): Promi
   return ids.flatMap((id) => rows.get(id) ?? []);
 }
 
+/** In the order of `nums`, without those that are gone. */
+export async function loadNumbered(reader: Reader, nums: readonly number[]): Promise<LessonRow[]> {
+  if (nums.length === 0) return [];
+  const sql = `${SELECT} WHERE ${reader.dialect.inList("num", "integer")}`;
+  const rows = new Map((await reader.all<LessonRow>(sql, [JSON.stringify(nums)])).map((row) => [row.num, row]));
+  return nums.flatMap((num) => rows.get(num) ?? []);
+}
+
 export function loadByGist(reader: Reader, gist: string): Promise<LessonRow[]> {
   return reader.all<LessonRow>(`${SELECT} WHERE gist = ? ORDER BY num`, [gist]);
 }

@@ -3,6 +3,7 @@ import type { Foundation } from "../../store/foundation.js";
 import { gistOf } from "./gist.js";
 import { type LessonRow, loadByGist, loadLessons, nextRevision } from "./lesson-table.js";
 import type { Lesson, LessonStatus } from "./types.js";
+import { searchWordsOf } from "./word-match.js";
 
 export interface NewLesson {
   text: string;
@@ -86,9 +87,9 @@ export class LessonWriter {
   }
 
   rewrite(id: string, { text, kind, form }: Pick<LessonRow, "text" | "kind" | "form">): void {
-    const sql =
-      "UPDATE lessons SET text = ?, gist = ?, kind = ?, form = ?, embedder = NULL, embedding = NULL WHERE id = ?";
-    this.tx.write(sql, [text, gistOf(text).gist, kind, form, id]);
+    const sql = `UPDATE lessons SET text = ?, words = ?, gist = ?, kind = ?, form = ?, embedder = NULL, embedding = NULL
+      WHERE id = ?`;
+    this.tx.write(sql, [text, searchWordsOf(text), gistOf(text).gist, kind, form, id]);
     this.stamp(id, "lesson.edited");
   }
 
@@ -103,8 +104,9 @@ export class LessonWriter {
     const id = this.foundation.newId("l");
     const now = this.foundation.clock.now();
     const sql = `INSERT INTO lessons (id, kind, source, form, status, gist, replaces, revision, created_at, affirmed_at,
-      updated_at, text) VALUES (?, ?, ?, ?, ?, ?, '[]', ?, ?, ?, ?, ?)`;
-    this.tx.write(sql, [id, kind, source, form, status, gist, this.revision, now, this.origin.at, now, text]);
+      updated_at, words, text) VALUES (?, ?, ?, ?, ?, ?, '[]', ?, ?, ?, ?, ?, ?)`;
+    const words = searchWordsOf(text);
+    this.tx.write(sql, [id, kind, source, form, status, gist, this.revision, now, this.origin.at, now, words, text]);
     this.record(id, status === "proposed" ? "lesson.proposed" : "lesson.added");
     return id;
   }

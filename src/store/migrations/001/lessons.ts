@@ -3,7 +3,7 @@ import type { Dialect } from "../../contract.js";
 /**
  * Every change to lessons first raises the one row of `lesson_revision`, and stamps the rows that it changes. Changes
  * thus commit in the order of their stamps, and a process keeps its index fresh by reading those above the last it saw.
- * An empty `kind` stands for every kind.
+ * An empty `kind` stands for every kind. `gist` and `words` are made from `text`, for merging and for recall.
  *
  * `conversations` holds what each agent of a step last knew, so that any process can reply to a reviewer for it.
  */
@@ -23,6 +23,7 @@ CREATE TABLE lessons (
   created_at BIGINT NOT NULL,
   affirmed_at BIGINT NOT NULL,
   updated_at BIGINT NOT NULL,
+  words TEXT NOT NULL,
   text TEXT NOT NULL,
   embedder TEXT,
   embedding ${bytes}
