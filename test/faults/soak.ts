@@ -45,7 +45,11 @@ function figures({ runs, told, ledger, questions, audit }: Evidence) {
     stepExecutions: effects.length,
     repeatedExecutions: effects.length - new Set(effects.map(({ run, step }) => `${run} ${step}`)).size,
     begunOnWaking: begunOnWaking(ledger).size,
-    takeoverMs: { median: takeovers[takeovers.length >> 1], longest: takeovers.at(-1) },
+    takeoverMs: {
+      median: takeovers[takeovers.length >> 1],
+      p99: takeovers[Math.floor(takeovers.length * 0.99)],
+      longest: takeovers.at(-1),
+    },
   };
 }
 
