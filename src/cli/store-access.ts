@@ -1,20 +1,14 @@
-import { existsSync } from "node:fs";
 import { HandraiseError } from "../base/errors.js";
 import type { Tally } from "../operations/export.js";
 import type { Store } from "../store/contract.js";
-import { openStore } from "../store/open-store.js";
+import { missingStore, openStore } from "../store/open-store.js";
 import type { Session } from "./session.js";
 
-export function isMissingFile(location: string): boolean {
-  return location !== ":memory:" && !location.includes("://") && !existsSync(location);
-}
-
-/** The store alone, without a hub. Unless it may be new, a mistyped path is an error and not an empty store. */
+/** The store alone, without a hub. Unless it may be new, a mistyped name is an error and not an empty store. */
 export async function openBareStore(session: Session, { mayBeNew = false } = {}): Promise<Store> {
   const location = await session.storeLocation();
-  if (!mayBeNew && isMissingFile(location)) {
-    throw new HandraiseError("not_found", `There is no store at ${location}. Name one with --store.`);
-  }
+  const missing = mayBeNew ? undefined : await missingStore(location);
+  if (missing) throw new HandraiseError("not_found", `There is no store at ${missing}. Name one with --store.`);
   const store = await openStore(location);
   session.onClose(() => store.close());
   return store;

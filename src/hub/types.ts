@@ -44,7 +44,7 @@ export interface HubOptions extends ChannelOptions {
   logger?: Logger;
   /** Which background work this hub does. Default: `all`. */
   jobs?: JobMode;
-  /** How many runs, and how many other jobs, it takes on at once. Default 100. */
+  /** How many runs, timers and messages it takes from the store at once. Default 100. */
   concurrency?: number;
   /** Whether it continues runs of flow files that are not in `flows`, by loading them. Default true. */
   restoreFlows?: boolean;

@@ -2,6 +2,7 @@ import { createWriteStream } from "node:fs";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { isoTime } from "../base/clock.js";
+import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
 import { lastSerial, listTables, pagesOf, type Row, storedJobs } from "../store/catalog.js";
 import type { Job, Reader, Store } from "../store/contract.js";
 import { STORE_FORMAT } from "../store/migrations/index.js";
@@ -27,15 +28,24 @@ export function totalOf({ rows, jobs }: Tally): number {
 }
 
 /** Writes the whole store as JSON Lines, as it was at one moment, to a new file or a stream that is left open. */
-export function exportStore(store: Store, target: string | Writable): Promise<Tally> {
+export async function exportStore(store: Store, target: string | Writable): Promise<Tally> {
   const write = (stream: Writable, end: boolean): Promise<Tally> =>
     store.snapshot(async (snapshot) => {
       const tally: Tally = { rows: {}, jobs: 0 };
       await pipeline(linesOf(snapshot, store.clock.now(), tally), stream, { end });
       return tally;
     });
-  if (typeof target !== "string") return write(target, false);
-  return writeNewFile(target, (draft) => write(createWriteStream(draft), true));
+  if (typeof target === "string") return writeNewFile(target, (draft) => write(createWriteStream(draft), true));
+  try {
+    const tally = await write(target, false);
+    // A stream that is left open is not waited for, and its last lines may yet fail.
+    await new Promise<void>((resolve, reject) => target.write("", (error) => (error ? reject(error) : resolve())));
+    return tally;
+  } catch (error) {
+    if (isHandraiseError(error)) throw error;
+    const message = `The export was cut short (${messageOf(error)}), and cannot be imported. Check where its output goes.`;
+    throw new HandraiseError("aborted", message, { cause: error });
+  }
 }
 
 async function* linesOf(snapshot: Reader, now: number, tally: Tally): AsyncGenerator<string> {

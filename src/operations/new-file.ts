@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, open, rename, rm, writeFile } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
+import { dirname, resolve, sep } from "node:path";
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
 
 /**
@@ -10,6 +10,9 @@ import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
  */
 export async function writeNewFile<T>(path: string, fill: (draft: string) => Promise<T>): Promise<T> {
   const target = resolve(path);
+  if (path.endsWith("/") || path.endsWith(sep)) {
+    throw new HandraiseError("invalid_input", `${path} names a folder. Name a new file in it.`);
+  }
   if (existsSync(target)) {
     throw new HandraiseError("invalid_input", `${target} already exists. Name a new file, or remove that one.`);
   }

@@ -1,5 +1,6 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Writable } from "node:stream";
 import { describe, expect, test } from "vitest";
 import { backUp } from "../../src/operations/backup.js";
 import { exportStore } from "../../src/operations/export.js";
@@ -10,7 +11,7 @@ import { fakeClock } from "../../src/testing/index.js";
 import { opened } from "../store/support.js";
 import { cli } from "../support/cli.js";
 import { failure, openHub, tempFolder } from "../support/hubs.js";
-import { describePostgres } from "../support/postgres.js";
+import { describePostgres, sqlOn } from "../support/postgres.js";
 import { describeStores } from "../support/stores.js";
 import { approve, nap, refund, storeOf } from "./support.js";
 
@@ -92,6 +93,16 @@ describePostgres("moving a store", ({ newStore }) => {
     expect(sortedBody(await exported(stores[2]))).toEqual(sortedBody(first));
   });
 
+  test("a mistyped schema is not taken for an empty store, nor created", async () => {
+    const [cwd, store] = [tempFolder(), newStore()];
+    const [copy, checkUp] = await Promise.all(
+      ["export", "doctor"].map((name) => cli([name, "--store", store], { cwd })),
+    );
+    expect(copy).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("no store at postgres://") });
+    expect(checkUp.stdout).toMatch(/^warn +store +There is no store at postgres:\/\/[^:]+@/);
+    expect(await sqlOn(store, "SELECT current_schema()")).toEqual([{ current_schema: null }]);
+  });
+
   test("works as one pipe of two commands", async () => {
     const [cwd, from, to] = [tempFolder(), newFile(), newStore()];
     const { waiting } = await busyHub(from);
@@ -163,6 +174,12 @@ test("an export reads the same with a byte-order mark, CRLF, blank lines or UTF-
   }
 });
 
+test("an export to a stream fails if even its last line cannot be written", async () => {
+  const write = (line, _encoding, done) => setImmediate(done, line.includes('"end"') ? new Error("disk full") : null);
+  const stream = new Writable({ write }).on("error", () => {});
+  expect((await failure(exportStore(await opened(newFile()), stream))).message).toMatch(/cut short \(disk full\)/);
+});
+
 describe("backup", () => {
   test("copies a store that another process is writing to, and the copy carries on", async () => {
     const [cwd, store] = [tempFolder(), newFile()];
@@ -184,6 +201,7 @@ describe("backup", () => {
     expect((await failure(backUp(store, path))).message).toMatch(/already exists/);
     expect((await failure(exportStore(store, path))).message).toMatch(/already exists/);
     expect((await failure(backUp(store, join(path, "under-a-file.db")))).message).toMatch(/could not be written/);
+    expect((await failure(backUp(store, `${path}-copies/`))).message).toMatch(/names a folder/);
     const { code, stderr } = await cli(["backup", "copy.db", "--store", "typo.db"], { cwd: tempFolder() });
     expect([code, stderr]).toEqual([1, expect.stringContaining("no store at typo.db")]);
   });

@@ -2,9 +2,9 @@ import type { Command } from "commander";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import { partsOf } from "../../hub/parts.js";
 import type { Finding } from "../../operations/doctor.js";
+import { missingStore } from "../../store/open-store.js";
 import { EXIT } from "../exit-codes.js";
 import type { Session } from "../session.js";
-import { isMissingFile } from "../store-access.js";
 
 interface Flags {
   sendTest?: boolean;
@@ -40,9 +40,10 @@ async function examine(session: Session, { sendTest, channel, to }: Flags): Prom
   const { diagnose } = await import("../../operations/doctor.js");
   const { model } = await session.settings();
   const location = await session.storeLocation();
-  const hasStore = sendTest === true || !isMissingFile(location);
+  const missing = sendTest ? undefined : await missingStore(location);
+  const hasStore = missing === undefined;
   const hub = await session.open({ jobs: sendTest ? "caused" : "none", store: hasStore ? location : ":memory:" });
   const findings = await diagnose(partsOf(hub), { model, hasStore, sendTest: sendTest ? { channel, to } : undefined });
-  const message = `There is no store at ${location} yet. The first question or run creates it.`;
+  const message = `There is no store at ${missing} yet. The first question or run creates it.`;
   return hasStore ? findings : [{ check: "store", status: "warn", message }, ...findings];
 }

@@ -24,6 +24,17 @@ export async function openPostgres(address: string, clock?: Clock): Promise<Stor
   }
 }
 
+export async function missingPostgres(address: string): Promise<string | undefined> {
+  const connections = new Connections(parseAddress(address));
+  const { schema, shown } = connections.address;
+  try {
+    const tables = await connections.query("SELECT 1 FROM pg_tables WHERE schemaname = ? LIMIT 1", [schema], 0);
+    return tables.length === 0 ? shown : undefined;
+  } finally {
+    await connections.close();
+  }
+}
+
 class PostgresStore implements Store {
   readonly dialect = postgresDialect;
   readonly leaseMs = 3500;
