@@ -14,6 +14,7 @@ export const FAULT_POINTS = ["run.started", "question.asked", "question.decided"
 const WORKERS = 3;
 /** Past the lease, and past the time after which PostgreSQL ends a silent transaction. */
 const FREEZE_MS = 6000;
+const PATIENCE_MS = 60_000;
 
 export interface Plan {
   store: string;
@@ -26,7 +27,7 @@ export interface Plan {
   freezes?: number;
   /** Crashes the database and starts it again, `count` times. */
   restarts?: { count: number; restart(): Promise<unknown> };
-  /** How long without progress until the unfinished runs count as stuck. */
+  /** How long without progress, once every caller has had its reply, until the unfinished runs count as stuck. */
   patienceMs?: number;
   onProgress?(kills: number, runs: number): void;
 }
@@ -90,7 +91,8 @@ class Campaign {
     const { store } = partsOf(this.hub).foundation;
     const sql = "SELECT count(*) AS n FROM runs WHERE status IN ('running', 'waiting')";
     let [least, since] = [Number.POSITIVE_INFINITY, performance.now()];
-    while (least > 0 && performance.now() - since < (this.plan.patienceMs ?? 60_000)) {
+    const patience = () => (this.callers.busy.size === 0 && this.plan.patienceMs) || PATIENCE_MS;
+    while (least > 0 && performance.now() - since < patience()) {
       await delay(100);
       const left = this.callers.busy.size + ((await store.get<{ n: number }>(sql))?.n ?? 0);
       if (left !== least) [least, since] = [left, performance.now()];
