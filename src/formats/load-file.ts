@@ -9,7 +9,7 @@ import { type Document, isMapping, type Mapping } from "./files/document.js";
 import { FlowFiles, type Snapshot } from "./files/flow-files.js";
 import { displayPath, Problems } from "./files/problems.js";
 import { readText } from "./files/read-text.js";
-import { hideSecrets } from "./files/secrets.js";
+import { hideSecrets, secretVariables } from "./files/secrets.js";
 import type { LoadOptions } from "./load.js";
 
 /** What is stored with a run, as `FlowSource.snapshot`. */
@@ -79,8 +79,12 @@ class Family {
   /** A variable that holds a secret is left out, and comes from the environment when the run is restored. */
   snapshot(): Stored {
     const { vars: hidden } = hideSecrets({ vars: this.#options.vars ?? {} }) as { vars: Mapping };
-    const open = Object.entries(hidden).filter(([, value]) => !JSON.stringify(value ?? null).includes("\\u0000"));
-    return { version: 1, files: this.#files.snapshot(), ...(open.length > 0 && { vars: Object.fromEntries(open) }) };
+    const files = this.#files.snapshot();
+    const secret = secretVariables(files);
+    const open = Object.entries(hidden).filter(
+      ([name, value]) => !secret.has(name) && !JSON.stringify(value ?? null).includes("\\u0000"),
+    );
+    return { version: 1, files, ...(open.length > 0 && { vars: Object.fromEntries(open) }) };
   }
 
   async load(path: string, ancestors: readonly string[]): Promise<Program> {

@@ -1,9 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { loadFlow } from "../../src/index.js";
+import { openRestartable } from "../agents/harness.js";
 import { startModelServer } from "../support/model-server.js";
-import { agent, chain, edge, human, inputs, node, refusal, relay, start } from "./workflows.js";
+import { agent, chain, edge, human, inputs, node, refusal, relay, start, write } from "./workflows.js";
 
 const tools = (...names: string[]) => ({
   tooling: [{ type: "function", config: { tools: names.map((name) => ({ name })) } }],
@@ -191,4 +193,19 @@ describe("memory", () => {
     expect(run.error?.message).toContain("is not a memory file");
     expect(readFileSync(join(folder, "package.json"), "utf8")).toBe('{"name":"mine"}');
   });
+});
+
+test("a variable that is given for a key is not stored, whatever its name, and any other is", async () => {
+  const server = await startModelServer(["Done"]);
+  const { file } = write(chain([human("h"), agent("a", server, { api_key: "${K}", role: "On ${TOPIC}" })]));
+  const shop = await openRestartable();
+  const flow = await loadFlow(file, { vars: { K: "dummy-first", TOPIC: "tides" } });
+  const { questions } = await shop.hub.start(flow, { task: "" });
+  vi.stubEnv("K", "dummy-later");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await shop.restart();
+  expect((await shop.answer(questions[0], { text: "Go" })).output).toBe("Done");
+  expect(server.requests).toMatchObject([{ text: "On tides\nGo", headers: { authorization: "Bearer dummy-later" } }]);
+  await shop.hub.close();
+  expect(readFileSync(shop.store, "latin1")).not.toContain("dummy-");
 });

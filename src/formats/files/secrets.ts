@@ -62,6 +62,16 @@ export function restoreSecrets(hidden: unknown, readCurrent: () => unknown, miss
   });
 }
 
+/** The variables that a file uses as secrets, whatever they are called, as `K` is in `api_key: ${K}`. */
+export function secretVariables(root: unknown): Set<string> {
+  const names = new Set<string>();
+  mapScalars(root, (value, path) => {
+    if (typeof value !== "string" || !isSecretPlace(root, path)) return;
+    for (const [, name = ""] of value.matchAll(REFERENCE)) names.add(name);
+  });
+  return names;
+}
+
 interface Found {
   readonly id: string;
   readonly place: string;
