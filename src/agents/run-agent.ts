@@ -9,6 +9,7 @@ import { type AgentOptions, checkAgent } from "./agent-options.js";
 import { type AnswerForm, answerFormOf } from "./answer-form.js";
 import { commentsOf } from "./approval.js";
 import { LAST_AGENT, saveConversation, transcriptOf } from "./conversations.js";
+import { maskText } from "./mask-text.js";
 import { claimName, withOverrides } from "./scope.js";
 import { onRecord } from "./step-models.js";
 import { runToolLoop } from "./tool-loop.js";
@@ -40,11 +41,17 @@ async function work(step: ToolContext, name: string, options: AgentOptions, task
   const system = [personaOf(options), await lessonsFor(step, name, options, task), form?.instruction].filter(Boolean);
   const opening: Message[] = system.length > 0 ? [{ role: "system", content: system.join("\n\n") }] : [];
   const messages: Message[] = [...opening, { role: "user", content: task }];
-  const remember = async (agent: string, said: readonly Message[]): Promise<void> => {
+  const remember = async (
+    agent: string,
+    said: readonly Message[],
+    sensitive: readonly string[] = [],
+  ): Promise<void> => {
     // By run, since `runAgent` may be given another model, or another customer's key, in each.
     const stored = models.toStored(options.model, `${step.runId}/${step.step}/${name}`);
     const key = { runId: step.runId, step: step.step, agent };
-    if (stored) await saveConversation(foundation, key, { model: stored, transcript: transcriptOf(said) });
+    // Masked here, since a reviewer may ask back on a question that does not know of another call's secrets.
+    const transcript = transcriptOf(said).map((entry) => maskText(entry, sensitive));
+    if (stored) await saveConversation(foundation, key, { model: stored, transcript });
   };
   const askHuman = options.askHuman === true ? {} : options.askHuman || undefined;
   const { tools = [], maxRounds } = options;
@@ -53,13 +60,14 @@ async function work(step: ToolContext, name: string, options: AgentOptions, task
       ? undefined
       : await runToolLoop(step, {
           ...{ name, model, messages, tools, askHuman, maxRounds },
-          beforeAsking: (said) => remember(name, said),
+          beforeAsking: (said, sensitive) => remember(name, said, sensitive),
           checkAnswer: (text, truncated) => checkAnswer(model, text, truncated),
         });
   const text = withoutThinking(loop?.text ?? "");
   return step.once(`${name}/answer`, async () => {
     const answer = form ? await structure(step, onRecord(step, model), form, messages, text) : text;
-    await remember(LAST_AGENT, [...messages, ...(loop?.messages ?? [{ role: "assistant", content: toText(answer) }])]);
+    const said = loop?.messages ?? [{ role: "assistant", content: toText(answer) }];
+    await remember(LAST_AGENT, [...messages, ...said], loop?.sensitive);
     return answer;
   });
 }

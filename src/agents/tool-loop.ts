@@ -1,6 +1,7 @@
 import { HandraiseError } from "../base/errors.js";
 import type { Message, Model, ToolSpec, Usage } from "../models/types.js";
 import { addUsage, NO_USAGE } from "../models/usage.js";
+import { secretsIn } from "../questions/masks.js";
 import { ASK_HUMAN } from "./ask-human.js";
 import { Objections } from "./objections.js";
 import { claimName, withOverrides } from "./scope.js";
@@ -21,8 +22,8 @@ export interface ToolLoopOptions {
   askHuman?: AskOptions;
   /** How many turns may call tools. Default 25. */
   maxRounds?: number;
-  /** Gets the conversation so far, before a person is asked anything. */
-  beforeAsking?(messages: readonly Message[]): Promise<void>;
+  /** Gets the conversation so far and its sensitive values, before a person is asked anything. */
+  beforeAsking?(messages: readonly Message[], sensitive: readonly string[]): Promise<void>;
   /** Throws to refuse the last answer, which is then not journalled. */
   checkAnswer?(text: string, truncated: boolean): void;
 }
@@ -33,6 +34,8 @@ export interface ToolLoopResult {
   truncated: boolean;
   /** The turns that the loop added, the last answer included. */
   messages: Message[];
+  /** The values in those turns' calls that a tool's approval calls sensitive. */
+  sensitive: string[];
   usage: Usage;
 }
 
@@ -66,7 +69,7 @@ async function converse(
   const messages = [...options.messages];
   const objections = new Objections();
   const secrets: string[] = [];
-  const beforeAsking = async (): Promise<void> => options.beforeAsking?.(messages);
+  const beforeAsking = async (): Promise<void> => options.beforeAsking?.(messages, sensitiveIn(messages, tools));
   let usage = NO_USAGE;
   for (let turn = 1; ; turn++) {
     const toolChoice = objections.isExhausted ? "none" : "auto";
@@ -81,7 +84,8 @@ async function converse(
     usage = addUsage(usage, reply.usage);
     messages.push(message);
     if (!message.toolCalls) {
-      return { text: message.content, truncated, messages: messages.slice(options.messages.length), usage };
+      const added = messages.slice(options.messages.length);
+      return { text: message.content, truncated, messages: added, sensitive: sensitiveIn(added, tools), usage };
     }
     if (turn > maxRounds) {
       const text = `The agent was still calling tools after ${maxRounds} rounds. Raise its limit, or narrow its task.`;
@@ -99,6 +103,11 @@ async function converse(
     };
     messages.push(...(await runRound(step, round, message.toolCalls)));
   }
+}
+
+function sensitiveIn(messages: readonly Message[], tools: ReadonlyMap<string, ReadyTool>): string[] {
+  const calls = messages.flatMap((message) => (message.role === "assistant" && message.toolCalls) || []);
+  return calls.flatMap(({ name, args }) => secretsIn([args], tools.get(name)?.approval?.sensitive ?? []));
 }
 
 function toSpec({ tool, shape }: ReadyTool): ToolSpec {

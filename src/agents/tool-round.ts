@@ -2,9 +2,10 @@ import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
 import { toPlainJson } from "../base/values.js";
 import type { ToolCall, ToolMessage } from "../models/types.js";
-import { maskContent, scrub, secretsIn, secretsOf } from "../questions/masks.js";
+import { maskContent, secretsIn, secretsOf } from "../questions/masks.js";
 import { type CheckedCall, checkCall, commentsOf, seekApproval, type Verdict } from "./approval.js";
 import { ASK_HUMAN, askHuman, checkHumanQuestion, type HumanQuestion } from "./ask-human.js";
+import { maskText } from "./mask-text.js";
 import type { Objections } from "./objections.js";
 import { withOverrides } from "./scope.js";
 import { type Shape, shapeOf } from "./shape.js";
@@ -68,7 +69,6 @@ export async function runRound(step: ToolContext, round: Round, calls: readonly 
   }));
   const heard = await Promise.all(entries.map(({ call, plan, name }) => consult(step, round, name, call, plan)));
   for (const [index, { call }] of entries.entries()) round.secrets.push(...secretsAdded(call, heard[index]));
-  round.secrets.sort((a, b) => b.length - a.length);
   const messages: ToolMessage[] = [];
   const refused: string[] = [];
   const approved: string[] = [];
@@ -93,7 +93,7 @@ export async function runRound(step: ToolContext, round: Round, calls: readonly 
       callId: call.id,
       name: call.name,
       ...result,
-      content: scrub(result.content, round.secrets),
+      content: maskText(result.content, round.secrets),
     });
   }
   round.objections.endRound({ refused, approved, repeated: plans.some((plan) => "isRepeat" in plan) });
@@ -138,13 +138,10 @@ async function consult(
   });
 }
 
-/** Also as JSON writes them, which is how a result that is not text reaches the model. */
 function secretsAdded({ args }: ToolCall, said: string | Verdict | undefined): string[] {
   if (typeof said !== "object") return [];
   const proposed = secretsIn([args], said.question.sensitive);
-  return secretsOf(said.question)
-    .filter((secret) => !proposed.includes(secret))
-    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
+  return secretsOf(said.question).filter((secret) => !proposed.includes(secret));
 }
 
 function describeApproval(round: Round, call: ToolCall, verdict: Extract<Verdict, { approved: true }>): string {

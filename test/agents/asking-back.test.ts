@@ -68,6 +68,24 @@ it("replies with the model of that run, and not that of a later one", async () =
   expect(server.requests[2].headers.authorization).toBe(`Bearer key-of-${shop.run.id}`);
 });
 
+it("tells no reviewer a sensitive value of another call, beside it or at the gate after it", async () => {
+  const calls = ["XX00-SECRET", "XX00-OTHER"].map((iban) => ({ name: "refund", args: { iban } }));
+  const server = await startModelServer([{ calls }, "Both are due.", "Refunded.", "Two."]);
+  const work = agent({ input: "Refund them", model: server.model, tools });
+  const shop = await startStep(work, {}, { humanFeedback: { message: "Close the ticket?" } });
+  const [first, second] = shop.run.questions;
+  await shop.hub.questions.comment(first.id, { by: "p1", text: "And the other account?" });
+  await shop.restart();
+  await shop.answer(first, { outcome: "approved" });
+  const { questions } = await shop.answer(second, { outcome: "approved" });
+  await shop.hub.questions.comment(questions[0].id, { by: "p1", text: "Which accounts?" });
+  await shop.restart();
+  for (const { text } of [server.requests[1], server.requests[3]]) {
+    expect(text).toContain("You called refund");
+    expect(text).not.toContain("XX00");
+  }
+});
+
 it("takes an answer that is really a question to the agent behind a gate", async () => {
   const reply = ({ schema }) => (schema ? { json: { outcome: "unclear" } } : "From the tide tables.");
   const server = await startModelServer(["High tide is at six.", reply, reply]);
