@@ -252,7 +252,7 @@ export class Engine implements RunHost {
     });
   }
 
-  /** If this fails too, the lease runs out and the job does the same. */
+  /** It keeps trying, since other processes on this machine leave a run to a holder that they can see is alive. */
   private async release(held: RunRow, delay: number): Promise<void> {
     const { store, clock } = this.foundation;
     const releasing = store.transaction(async (tx) => {
@@ -261,7 +261,9 @@ export class Engine implements RunHost {
       updateRun(tx, { ...row, holder: null, lease_until: null, fence: row.fence + 1 });
       this.schedule(tx, row, clock.now() + delay);
     });
-    await releasing.catch(() => {});
+    await releasing.catch(() => {
+      if (!this.isStopped) setTimeout(() => this.release(held, 0), HEARTBEAT_MS).unref();
+    });
   }
 
   private reportOnce({ id, flow }: RunRow, message: string): void {

@@ -7,7 +7,7 @@ import { Jobs } from "../../src/store/jobs.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { GATE, storeOf } from "../operations/support.js";
 import { opened } from "../store/support.js";
-import { openHub } from "../support/hubs.js";
+import { failure, openHub } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
 
 const away = () => new HandraiseError("store_unavailable", "The store is away.");
@@ -85,6 +85,21 @@ describeStores("an interruption at an awkward moment", ({ newStore }) => {
 
     const next = await openHub({ store: location, flows: [flow] });
     expect(await next.runs.wait(id, { timeout: "20s" })).toMatchObject({ status: "completed", output: 1 });
+  });
+
+  test("a run that a living process could neither save nor let go of is freed when the store is back", async () => {
+    const location = newStore();
+    const hub = await openHub({ store: location, jobs: "caused" });
+    let passes = 0;
+    const flow = defineFlow("order").start("pay", () => {
+      const full = new HandraiseError("store_full", "The disk is full.");
+      if (++passes === 1) vi.spyOn(storeOf(hub), "transaction").mockRejectedValueOnce(full).mockRejectedValueOnce(full);
+      return passes;
+    });
+    expect(await failure(hub.start(flow))).toMatchObject({ code: "store_full" });
+    const [{ id }] = (await hub.runs.list()).items;
+    const next = await openHub({ store: location, flows: [flow] });
+    expect(await next.runs.wait(id, { timeout: "20s" })).toMatchObject({ status: "completed", output: 2 });
   });
 
   async function jobsOn(location: string, mode: "all" | "caused" | "none") {

@@ -49,6 +49,17 @@ async function setUp(store: string) {
   };
 }
 
+describeStores("a new store", ({ newStore }) => {
+  test("is set up once by several processes that start together", async () => {
+    const [cwd, store] = [tempFolder(), newStore()];
+    const asked = await Promise.all(
+      [1, 2, 3].map(() => cli(["ask", "Ready?", "--no-wait", "--store", store], { cwd })),
+    );
+    expect(asked).toMatchObject([{ code: 3 }, { code: 3 }, { code: 3 }]);
+    expect((await (await openHub({ store })).questions.list()).items).toHaveLength(3);
+  });
+});
+
 describeStores("handraise worker", ({ newStore }) => {
   test("takes only its own flows, a bounded number at once, and drains on SIGTERM with JSON logs", async () => {
     const { hub, go, begun, submit, startWorker } = await setUp(newStore());
