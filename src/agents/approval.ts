@@ -4,7 +4,7 @@ import { isRecord } from "../base/options.js";
 import { scrub, secretsOf } from "../questions/masks.js";
 import type { Question } from "../questions/types.js";
 import type { Shape } from "./shape.js";
-import type { ApprovalOptions, Arguments, ToolContext } from "./tools.js";
+import type { ApprovalOptions, Arguments, Asker } from "./tools.js";
 
 /** A call that has passed its schema. It is journalled, so that a replay neither skips a question nor changes it. */
 export interface CheckedCall {
@@ -62,7 +62,7 @@ async function ruleHolds(options: ApprovalOptions, args: Arguments): Promise<boo
 }
 
 /** Asks until the arguments that a person saw or wrote are exactly those that will run. */
-export async function seekApproval(step: ToolContext, request: ApprovalRequest): Promise<Verdict> {
+export async function seekApproval(step: Asker, request: ApprovalRequest): Promise<Verdict> {
   const { name, tool, shape, call, agent } = request;
   const { when: _, message, edit, ...options } = request.options;
   let shown = call.args;

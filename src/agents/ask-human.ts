@@ -1,7 +1,7 @@
 import { isRecord } from "../base/options.js";
 import type { ToolSpec } from "../models/types.js";
 import { commentsOf } from "./approval.js";
-import type { AskOptions, ToolContext } from "./tools.js";
+import type { Asker, AskOptions } from "./tools.js";
 
 const MOST_CHOICES = 20;
 const LONGEST_CHOICE = 75;
@@ -52,7 +52,7 @@ export function checkHumanQuestion(args: unknown): HumanQuestion {
 
 /** What the agent is told of the answer. */
 export async function askHuman(
-  step: ToolContext,
+  step: Asker,
   name: string,
   { question: message, context, choices }: HumanQuestion,
   options: AskOptions,

@@ -1,7 +1,7 @@
 import { HandraiseError } from "../base/errors.js";
 import { isRecord, refuseUnknownKeys } from "../base/options.js";
 import type { JsonSchema, StandardSchema } from "../base/schemas.js";
-import type { QuestionOptions } from "../questions/types.js";
+import type { Question, QuestionInput, QuestionOptions } from "../questions/types.js";
 import type { StepContext } from "../runs/step-context.js";
 
 export type Arguments = Record<string, unknown>;
@@ -12,7 +12,13 @@ export type ToolContext = Pick<
   "runId" | "flow" | "step" | "input" | "idempotencyKey" | "signal" | "once" | "askAndWait" | "onLeave"
 >;
 
-const ASK_KEYS = [
+/** All that it takes to put a question, which an adapter for another framework can supply too. */
+export type Asker = Pick<ToolContext, "flow" | "step"> & {
+  askAndWait(question: QuestionInput & { name: string }): Promise<Question>;
+  once<T>(name: string, work: () => Promise<T>): Promise<T>;
+};
+
+export const ASK_KEYS = [
   "to",
   "quorum",
   "deadline",

@@ -15,6 +15,7 @@ import { accessRoutes } from "./routes/access.js";
 import { answerRoutes } from "./routes/answers.js";
 import { eventRoutes } from "./routes/events.js";
 import { lessonRoutes } from "./routes/lessons.js";
+import { mcpRoutes } from "./routes/mcp.js";
 import { operationRoutes } from "./routes/operations.js";
 import { peopleRoutes } from "./routes/people.js";
 import { questionRoutes } from "./routes/questions.js";
@@ -36,6 +37,7 @@ const ROUTES = [
   peopleRoutes,
   operationRoutes,
   eventRoutes,
+  mcpRoutes,
 ].flat();
 const API_PATH = /^\/(v1|api|channels|mcp|ws)(\/|$)/;
 /** For any response that has not set its own. */

@@ -1,0 +1,194 @@
+import { isDeepStrictEqual } from "node:util";
+import { asSchema, jsonSchema, type ModelMessage, type Tool, type ToolContent, type ToolSet } from "ai";
+import { ASK_HUMAN, type HumanQuestion } from "../../agents/ask-human.js";
+import type { Shape } from "../../agents/shape.js";
+import { HandraiseError } from "../../base/errors.js";
+import { isRecord, refuseUnknownKeys } from "../../base/options.js";
+import { toJsonSchema } from "../../base/schemas.js";
+import { toPlainJson } from "../../base/values.js";
+import type { Question } from "../../questions/types.js";
+import { type AskingHub, settle } from "../asking.js";
+import {
+  answerAskHuman,
+  CONVERSATION_KEYS,
+  type ConversationOptions,
+  checkConversation,
+  objectionsIn,
+  type Ruling,
+  refusal,
+  reviewCall,
+} from "../tool-questions.js";
+import {
+  type PendingCall,
+  pastCalls,
+  pendingCalls,
+  proposedBy,
+  withInput,
+  withNote,
+  withoutResponses,
+} from "./conversation.js";
+
+export type { ToolQuestion } from "../tool-questions.js";
+
+/** What to pass to `generateText` or `streamText`. */
+export interface Prompt<Tools extends ToolSet> {
+  messages: ModelMessage[];
+  tools: Tools;
+}
+
+export interface ResolveOptions<Tools extends ToolSet> extends ConversationOptions, Prompt<Tools> {}
+
+export interface RunOptions<Tools extends ToolSet> extends ResolveOptions<Tools> {
+  /** Called after each generation, before anyone is asked. Come back with these messages after a restart. */
+  save?(messages: ModelMessage[]): unknown;
+}
+
+interface Generated {
+  response: { messages: ModelMessage[] } | PromiseLike<{ messages: ModelMessage[] }>;
+}
+
+type Paused = { status: "waiting"; questions: Question[] };
+
+const OPTIONS = [...CONVERSATION_KEYS, "messages", "tools"];
+
+/** Lets the model ask a person. It has no `execute`: generation stops, and the functions below supply its result. */
+export const askHumanTool: Tool<HumanQuestion, string> = {
+  description: ASK_HUMAN.description,
+  inputSchema: jsonSchema(ASK_HUMAN.parameters),
+  outputSchema: jsonSchema({ type: "string" }),
+};
+
+/**
+ * Generates, asks people about the calls that need approval, and generates again, until the model is done.
+ *
+ * @example
+ * const run = await runWithApprovals(hub, { conversation, messages, tools }, (prompt) =>
+ *   generateText({ model, ...prompt }),
+ * );
+ */
+export async function runWithApprovals<Tools extends ToolSet, Result extends Generated>(
+  hub: AskingHub,
+  options: RunOptions<Tools>,
+  generate: (prompt: Prompt<Tools>) => Result | PromiseLike<Result>,
+): Promise<({ status: "completed"; result: Result } | Paused) & { messages: ModelMessage[] }> {
+  refuseUnknownKeys(options, [...OPTIONS, "save"], "The options", "invalid_config");
+  const { save, ...rest } = options;
+  for (let { messages } = options; ; ) {
+    const resolved = await resolveApprovals(hub, { ...rest, messages });
+    if (resolved.status === "waiting") return { ...resolved, messages };
+    const result = await generate({ messages: resolved.messages, tools: resolved.tools });
+    messages = [...resolved.messages, ...(await result.response).messages];
+    await save?.(messages);
+    if (callsForPeople(messages, options.tools).length === 0) return { status: "completed", result, messages };
+  }
+}
+
+/** Asks about the calls that the messages end with. Once all are settled, gives the prompt that carries the decisions. */
+export async function resolveApprovals<Tools extends ToolSet>(
+  hub: AskingHub,
+  options: ResolveOptions<Tools>,
+): Promise<({ status: "ready" } & Prompt<Tools>) | Paused> {
+  checkConversation(options, OPTIONS);
+  if (!Array.isArray(options.messages) || !isRecord(options.tools)) {
+    throw new HandraiseError("invalid_config", "Give the conversation's messages as a list, and its tools by name.");
+  }
+  refuseUnknownKeys(options.perTool ?? {}, Object.keys(options.tools), "perTool", "invalid_config");
+  const calls = callsForPeople(options.messages, options.tools);
+  const works = calls.map((call) => () => consult(hub, options, call, calls));
+  const settled = await settle(hub, works, options);
+  if (settled.open) return { status: "waiting", questions: settled.open };
+
+  let messages = withoutResponses(options.messages, calls);
+  const tools: ToolSet = { ...options.tools };
+  const content: ToolContent = [];
+  for (const [index, call] of calls.entries()) {
+    const said = settled.results[index] as Ruling | string;
+    const { toolCallId, toolName, providerExecuted, input } = call.part;
+    if (typeof said === "string") {
+      content.push({ type: "tool-result", toolCallId, toolName, output: { type: "text", value: said } });
+      continue;
+    }
+    const approvalId = call.request?.approvalId as string;
+    const reason = said.approved ? undefined : said.reason;
+    content.push({ type: "tool-approval-response", approvalId, approved: said.approved, reason, providerExecuted });
+    if (!said.approved) continue;
+    const allowed = said.edited ?? proposedBy(call.part);
+    if (!isDeepStrictEqual(allowed, input)) messages = withInput(messages, call, allowed);
+    const tool = tools[toolName];
+    if (tool && !providerExecuted) tools[toolName] = forApprovedCall(tool, toolCallId, allowed, said.note);
+  }
+  if (content.length > 0) messages.push({ role: "tool", content });
+  return { status: "ready", messages, tools: tools as Tools };
+}
+
+function callsForPeople(messages: readonly ModelMessage[], tools: ToolSet): PendingCall[] {
+  const asksHuman = ({ part }: PendingCall): boolean => tools[part.toolName]?.inputSchema === askHumanTool.inputSchema;
+  return pendingCalls(messages).filter((call) => call.request || asksHuman(call));
+}
+
+async function consult(
+  hub: AskingHub,
+  options: ResolveOptions<ToolSet>,
+  { part, request }: PendingCall,
+  all: readonly PendingCall[],
+): Promise<Ruling | string> {
+  const { conversation, messages, tools } = options;
+  const place = { framework: "ai-sdk", conversation };
+  // Some models number their calls from one in every turn. An approval's id is the SDK's own, and random.
+  if (!request) {
+    const turn = messages.filter(({ role }) => role === "assistant").length;
+    return answerAskHuman(hub, { ...place, identity: [turn, part.toolCallId] }, part.input, options);
+  }
+  if (all.filter((other) => other.part.toolCallId === part.toolCallId).length > 1) {
+    return refusal("Several calls have one id, so an approval could reach the wrong one. Make one call at a time.");
+  }
+  const call = { name: part.toolName, args: proposedBy(part) };
+  const tool = tools[part.toolName];
+  const isFixed = !tool?.execute || part.providerExecuted || request.signature !== undefined;
+  return reviewCall(hub, {
+    place: { ...place, identity: request.approvalId },
+    call,
+    questions: options,
+    objections: objectionsIn(pastCalls(messages)),
+    shape: isFixed ? undefined : await shapeOfTool(tool, call.args),
+  });
+}
+
+/** Undefined where the schema converts values, since what is shown is then not what it takes. */
+async function shapeOfTool(tool: Tool, args: unknown): Promise<Shape | undefined> {
+  const schema = asSchema(tool.inputSchema);
+  // The SDK runs only an input that its schema leaves as it is.
+  const parse = async (value: unknown): Promise<unknown> => {
+    const checked = (await schema.validate?.(value)) ?? { success: true, value };
+    if (!checked.success) throw checked.error;
+    if (isDeepStrictEqual(checked.value, value)) return value;
+    throw new Error("The tool would fill in or convert part of it. Write each value as the tool is to get it.");
+  };
+  try {
+    await parse(toPlainJson(args));
+    return { json: await toJsonSchema(await schema.jsonSchema, "The tool's schema", "invalid_config"), parse };
+  } catch {
+    return undefined;
+  }
+}
+
+/** The SDK denies an approved call that an edit has brought under the tool's rule, and passes on no comment. */
+function forApprovedCall(tool: Tool, id: string, approved: unknown, note: string | undefined): Tool {
+  const { needsApproval = false, toModelOutput } = tool;
+  const isThatCall = (toolCallId: string, input: unknown): boolean =>
+    toolCallId === id && isDeepStrictEqual(input, approved);
+  return {
+    ...tool,
+    needsApproval: (input, call) =>
+      isThatCall(call.toolCallId, input) ||
+      (typeof needsApproval === "boolean" ? needsApproval : needsApproval(input, call)),
+    async toModelOutput(call: Parameters<NonNullable<Tool["toModelOutput"]>>[0]) {
+      const output =
+        (await toModelOutput?.(call)) ??
+        (typeof call.output === "string"
+          ? { type: "text", value: call.output }
+          : { type: "json", value: call.output ?? null });
+      return note && isThatCall(call.toolCallId, call.input) ? withNote(note, output) : output;
+    },
+  } as Tool;
+}

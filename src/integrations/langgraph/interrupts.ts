@@ -1,0 +1,86 @@
+import { HandraiseError } from "../../base/errors.js";
+import { isRecord, refuseUnknownKeys } from "../../base/options.js";
+import type { JsonSchema } from "../../base/schemas.js";
+import { toPlainJson } from "../../base/values.js";
+import { checkOptions, QUESTION_OPTIONS } from "../../questions/check-options.js";
+import type { QuestionOptions } from "../../questions/types.js";
+import { type AskingHub, askAt } from "../asking.js";
+import { askOptionsOf, checkToolQuestions, entryFor, type ToolQuestions } from "../tool-questions.js";
+import { isOwnInterrupt, type NodeAnswer, type NodeQuestion, toNodeAnswer } from "./ask-human.js";
+import { type Consultation, consultOnTools, type Pause } from "./tool-interrupts.js";
+
+/** How to ask about a node's own `interrupt(value)`. */
+export interface InterruptQuestion extends Partial<QuestionOptions> {
+  /** Makes what `interrupt` returns. Only with it can a person edit the value. */
+  resume?(answer: NodeAnswer): unknown;
+}
+
+export interface GraphQuestions extends ToolQuestions {
+  /** Laid over `ask`, by the name of the node that interrupts. For a subgraph, that is its node in the top graph. */
+  perNode?: Record<string, InterruptQuestion>;
+}
+
+export function checkGraphQuestions(questions: GraphQuestions): void {
+  checkToolQuestions(questions);
+  const { perNode = {} } = questions;
+  if (!isRecord(perNode)) throw new HandraiseError("invalid_config", "perNode must be an object, by node name.");
+  for (const [node, own] of Object.entries(perNode)) {
+    refuseUnknownKeys(own, [...QUESTION_OPTIONS, "resume"], `perNode.${node}`, "invalid_config");
+    checkOptions({ message: "", ...askOptionsOf(questions.ask), ...plainQuestion(own, undefined).question });
+    if (own.edit && !own.resume) {
+      throw new HandraiseError(
+        "invalid_config",
+        `perNode.${node}.edit needs resume, which hands the edit to the node.`,
+      );
+    }
+  }
+}
+
+export function consultOn(hub: AskingHub, graph: string, pause: Pause, questions: GraphQuestions): Consultation {
+  const onTools = consultOnTools(hub, pause, questions);
+  if (onTools) return onTools;
+  const { place, node, value } = pause;
+  const own = entryFor(questions.perNode, node, "perNode") ?? {};
+  const { message: _message, edit: _edit, ...common } = questions.ask ?? {};
+  const ask = (question: NodeQuestion, resume: (answer: NodeAnswer) => unknown): Consultation => {
+    const input = { kind: `${graph}/${node}`, ...common, ...question };
+    const metadata = { ...common.metadata, ...input.metadata, node };
+    return {
+      works: [async () => toNodeAnswer(await askAt(hub, place, { ...input, metadata }))],
+      resumeWith: ([answer]) => resume(answer as NodeAnswer) ?? null,
+    };
+  };
+  if (isOwnInterrupt(value)) {
+    const { resume: _, ...options } = own;
+    return ask({ ...options, ...value.handraise }, (answer) => ({ digest: value.digest, answer }));
+  }
+  const { question, resume } = plainQuestion(own, pause.responseSchema);
+  const isWording = typeof value === "string" && question.message === undefined;
+  const message = isWording ? value : (question.message ?? `Go ahead with "${node}"?`);
+  return ask({ ...question, message, content: isWording ? undefined : toPlainJson(value) }, resume);
+}
+
+/** Unless the node says what it takes, it gets a boolean, so that `if (interrupt(...))` is safe. */
+function plainQuestion(
+  { resume, ...own }: InterruptQuestion,
+  schema: JsonSchema | undefined,
+): { question: Partial<NodeQuestion>; resume(answer: NodeAnswer): unknown } {
+  const taking = (
+    more: Partial<NodeQuestion>,
+    take: (answer: NodeAnswer) => unknown,
+  ): ReturnType<typeof plainQuestion> => ({
+    question: { edit: resume !== undefined, ...own, ...more },
+    resume: resume ?? take,
+  });
+  const unlessTurnedDown = (answer: NodeAnswer): unknown => (own.outcomes && !answer.approved ? null : answer.data);
+  if (own.form) return taking({}, unlessTurnedDown);
+  if (own.freeText) return taking({}, ({ outcome, text }) => outcome ?? text);
+  if (own.outcomes) return taking({}, ({ outcome }) => outcome);
+  if (schema?.type === "object") return taking({ form: schema }, ({ data }) => data);
+  if (schema && schema.type !== "boolean") {
+    const { $schema: _, ...answer } = schema;
+    const form = { type: "object", properties: { answer }, required: ["answer"] };
+    return taking({ form }, ({ data }) => (isRecord(data) ? data.answer : null));
+  }
+  return taking({ outcomes: ["approved", "rejected"] }, ({ approved }) => approved);
+}

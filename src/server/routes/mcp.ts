@@ -1,0 +1,43 @@
+import { HandraiseError } from "../../base/errors.js";
+import type { McpHub } from "../../integrations/mcp/index.js";
+import { toMaskedRecord } from "../../questions/stored-question.js";
+import { parseJson, readBytes } from "../http/body.js";
+import { explain } from "../http/dispatch.js";
+import { whileConnected } from "../http/long-poll.js";
+import { ASKERS, type Call, type Route, route } from "../http/route.js";
+
+/** The hub as this caller has it through the other routes. The tools wait for and withdraw only what they have read. */
+function hubOf(call: Call, signal: AbortSignal): McpHub {
+  const { hub, parts, sight, caller } = call;
+  const refuse = async (error: unknown): Promise<never> => {
+    const { code, detail } = await explain(call, error, sight);
+    throw new HandraiseError(code, detail);
+  };
+  return {
+    ask: ((question) => parts.questions.ask(question, caller.id).catch(refuse)) as McpHub["ask"],
+    waitFor: (id, limits) => hub.waitFor(id, { ...limits, signal }),
+    withdraw: (id, options) => hub.withdraw(id, { ...options, by: caller.id }).catch(refuse),
+    questions: { get: (id) => sight.question(id).then(toMaskedRecord, refuse) },
+    lessons: { recall: (request) => hub.lessons.recall(request).catch(refuse) },
+  };
+}
+
+export const mcpRoutes: Route[] = [
+  route({
+    name: "mcp",
+    method: "post",
+    path: "/mcp",
+    summary: "The Model Context Protocol, over Streamable HTTP",
+    roles: ASKERS,
+    returns: "application/json",
+    async handle(call) {
+      const { limits } = call.parts.foundation;
+      const body = parseJson(await readBytes(call.request, "content", limits), limits);
+      // Each message of a batch counts against the caller's rate.
+      if (Array.isArray(body)) for (const _ of body.slice(1)) call.gatekeeper.count(call.caller);
+      const { respondToMcp } = await import("../../integrations/mcp/http.js");
+      const { signal, release } = whileConnected(call);
+      return respondToMcp(hubOf(call, signal), call.request, body).finally(release);
+    },
+  }),
+];
