@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent } from "react";
+import { type RefObject, useEffect, useEffectEvent } from "react";
 import { signal } from "./signal.js";
 import { recall } from "./storage.js";
 
@@ -17,7 +17,7 @@ function isTyping(target: EventTarget | null): boolean {
 addEventListener(
   "keydown",
   ({ key, target, ctrlKey, metaKey, altKey, timeStamp, repeat }) => {
-    const isPlain = !(ctrlKey || metaKey || altKey || isTyping(target) || document.querySelector("dialog[open]"));
+    const isPlain = !(ctrlKey || metaKey || altKey || isTyping(target));
     const counts = isPlain && shortcutsOn.get() && (!repeat || key === "j" || key === "k");
     pressed = counts ? (timeStamp - prefixAt < SEQUENCE_MS ? `g ${key}` : key) : undefined;
     prefixAt = pressed === "g" ? timeStamp : Number.NEGATIVE_INFINITY;
@@ -25,11 +25,15 @@ addEventListener(
   { capture: true },
 );
 
-/** Shortcuts move the focus or open something. None of them may decide a question. */
-export function useKeys(actions: Record<string, (() => void) | undefined>): void {
+/**
+ * Shortcuts move the focus or open something. None of them may decide a question. While a dialog is open, only those
+ * count whose `owner` is inside it.
+ */
+export function useKeys(actions: Record<string, (() => void) | undefined>, owner?: RefObject<Element | null>): void {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const action = pressed === undefined ? undefined : actions[pressed];
-    if (!action) return;
+    const dialog = [...document.querySelectorAll("dialog[open]")].at(-1);
+    if (!action || (dialog && !dialog.contains(owner?.current ?? null))) return;
     event.preventDefault();
     action();
   });

@@ -6,7 +6,7 @@ export function capitalised(text: string): string {
 
 /** `needs_revision` and `needsRevision` as "Needs revision". What is not such a name is left as it is. */
 export function labelOf(name: string): string {
-  if (!/^[a-z][a-zA-Z0-9_]*$/.test(name)) return printable(name);
+  if (!/^[a-z][a-zA-Z0-9_ ]*$/.test(name)) return printable(name);
   const words = name.replace(/(?<=[a-z])[A-Z](?=[a-z])/g, (letter) => ` ${letter.toLowerCase()}`);
   return capitalised(words.replaceAll("_", " "));
 }
@@ -27,9 +27,9 @@ export function percent(share: number | null): string {
 export function spanOf(ms: number | null | undefined): string {
   if (ms == null) return "–";
   const minutes = ms / 60_000;
-  if (minutes < 1) return `${Math.round(ms / 1000)} s`;
+  if (minutes < 1) return `${Number((ms / 1000).toFixed(ms < 1000 ? 1 : 0))} s`;
   if (minutes < 59.5) return `${Math.round(minutes)} min`;
-  return minutes < 48 * 60 ? `${Math.round(minutes / 60)} h` : counted(Math.round(minutes / 1440), "day");
+  return minutes < 47.5 * 60 ? `${Math.round(minutes / 60)} h` : counted(Math.round(minutes / 1440), "day");
 }
 
 export function relativeTime(at: string, now: number): string {
@@ -38,7 +38,12 @@ export function relativeTime(at: string, now: number): string {
   return ms > 0 ? `in ${spanOf(ms)}` : `${spanOf(-ms)} ago`;
 }
 
-const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const MOMENT = new Intl.DateTimeFormat(undefined, {
+  day: "numeric",
+  month: "short",
+  hour: "numeric",
+  minute: "2-digit",
+});
 
 export function momentOf(at: string): string {
   return MOMENT.format(new Date(at));

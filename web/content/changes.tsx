@@ -60,19 +60,27 @@ function Change({ before, after }: Pair): ReactNode {
   return (
     <div className="text changes" dir="auto">
       {keyed(parts.filter(({ value }) => value !== "")).map(([key, { value, added, removed }]) => (
-        <Fragment key={key}>{added ? <ins>{value}</ins> : removed ? <del>{value}</del> : shortened(value)}</Fragment>
+        <Fragment key={key}>
+          {added ? (
+            <ins>{value}</ins>
+          ) : removed ? (
+            <del>{value}</del>
+          ) : (
+            shortened(value, key > 0, key < parts.length - 1)
+          )}
+        </Fragment>
       ))}
     </div>
   );
 }
 
-function shortened(text: string): ReactNode {
+function shortened(text: string, followsChange: boolean, precedesChange: boolean): ReactNode {
   if (text.length < 3 * CONTEXT) return text;
   return (
     <>
-      {text.slice(0, CONTEXT).replace(/\s\S*$/, "")}
+      {followsChange && text.slice(0, CONTEXT).replace(/\s+\S*$/, "")}
       <span className="gap">unchanged text</span>
-      {text.slice(-CONTEXT).replace(/^\S*\s/, "")}
+      {precedesChange && text.slice(-CONTEXT).replace(/^\S*\s+/, "")}
     </>
   );
 }

@@ -8,6 +8,7 @@ import { isInlineImage, Source, sourceOf, Text } from "./text.js";
 
 const DEEPEST = 5;
 const MOST_COLUMNS = 8;
+const LONGEST_UNBROKEN = 10;
 /** Past this, a table would have too many elements to stay quick. All of it is still shown, as JSON. */
 const LONGEST_DRAWN = 200_000;
 
@@ -76,7 +77,9 @@ function Items({ items, depth }: { items: unknown[]; depth: number }): ReactNode
       {keyed(items as Array<Record<string, unknown>>).map(([key, item]) => (
         <tr key={key}>
           {columns.map((name) => (
-            <td key={name}>{Object.hasOwn(item, name) && <Value value={item[name]} depth={depth} />}</td>
+            <td key={name} className={String(item[name]).length <= LONGEST_UNBROKEN ? "unbroken" : undefined}>
+              {Object.hasOwn(item, name) && <Value value={item[name]} depth={depth} />}
+            </td>
           ))}
         </tr>
       ))}

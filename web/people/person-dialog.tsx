@@ -32,7 +32,7 @@ const FOR_ADMINS: Record<string, Schema> = {
   groups: text("Separated by commas."),
   skills: listOf({
     skill: text(),
-    level: { type: "number", minimum: 0, maximum: 1, default: 0.7, description: "From 0 to 1." },
+    level: { type: "number", minimum: 0, maximum: 1, default: 0.7, title: "Level, from 0 to 1" },
   }),
   mostOpen: { type: "integer", minimum: 1, title: "Most open questions at once" },
 };

@@ -36,7 +36,7 @@ export function Profile({ person }: { person: PersonAtWork }): ReactNode {
           ))}
       </ul>
       <small>
-        {hours ? `${hours} (${timeZone})` : "Any hour"}
+        {hours ? `${hours} (${timeZone})` : "Can be asked at any hour"}
         {deputy && ` · Deputy: ${nameOf(deputy)}`}
         {leave.map(({ from, until }) => ` · Leave from ${from} to ${until}`)}
       </small>

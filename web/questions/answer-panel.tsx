@@ -5,18 +5,18 @@ import { useKeys } from "../base/keys.js";
 import { useAction } from "../base/queries.js";
 import type { Outcome, Question } from "../base/records.js";
 import { labelOf } from "../base/words.js";
-import { Text } from "../content/text.js";
+
 import { initialOf, type Schema } from "../forms/schema.js";
 import { SchemaForm } from "../forms/schema-form.js";
 import { Button, Card, Failure, Field } from "../ui/bits.js";
-import { Dialog } from "../ui/dialog.js";
 import { useArming } from "./arming.js";
+import { DoubtDialog } from "./doubt.js";
 import type { DraftHandle } from "./drafts.js";
 import { FilePicker } from "./file-picker.js";
 import { OutcomeButtons } from "./outcome-buttons.js";
 import { ReadingLine, useReading } from "./reading.js";
 import { isSolve, promptFor, resultSchemaOf, SolveChoices } from "./solve-choices.js";
-import { type Answering, type Doubt, useAnswer } from "./use-answer.js";
+import { useAnswer } from "./use-answer.js";
 import { choiceOf } from "./wording.js";
 
 interface AnswerPanelProps {
@@ -58,7 +58,7 @@ export function AnswerPanel({ question, drafting, edited, editor, onAnswered }: 
     const skipsForm = objects && (draft.data === undefined || !form.current?.checkValidity());
     if (editor.current?.reportValidity() === false || !(skipsForm || form.current?.reportValidity())) return;
     const given = { text: text || undefined, data: skipsForm ? undefined : data, edited, files };
-    answering.send({ ...given, choice, checksText: isRead });
+    answering.send({ ...given, choice, checksText: !freeText });
   }
   const hasAnything = text !== "" || schema !== undefined || edited !== undefined || files.length > 0;
   const canSend = helps ? way !== undefined : isRead ? Boolean(live.reading?.outcome) : hasAnything;
@@ -125,28 +125,7 @@ export function AnswerPanel({ question, drafting, edited, editor, onAnswered }: 
         )}
         <Failure error={answering.error ?? askBack.error} />
       </form>
-      {answering.doubt && <DoubtDialog doubt={answering.doubt} answering={answering} />}
+      {answering.doubt && <DoubtDialog {...answering.doubt} />}
     </Card>
-  );
-}
-
-function DoubtDialog({ doubt: { reply, reading }, answering }: { doubt: Doubt; answering: Answering }): ReactNode {
-  const arming = useArming("");
-  return (
-    <Dialog title="Approve it unchanged?" onClose={answering.dropDoubt}>
-      <blockquote>
-        <Text>{reply.text ?? ""}</Text>
-      </blockquote>
-      <p>
-        Your comment {reading.outcome ? `reads as “${labelOf(reading.outcome)}”` : "does not read as a plain yes"}. An
-        approval lets the content go ahead exactly as it is, whatever the comment asks for.
-      </p>
-      <footer>
-        <Button onClick={answering.dropDoubt}>Back</Button>
-        <Button look="primary" {...arming.guard(() => answering.send(reply))}>
-          Approve unchanged
-        </Button>
-      </footer>
-    </Dialog>
   );
 }

@@ -12,6 +12,8 @@ import { Badge, Button, Failure, Field, Notice } from "../ui/bits.js";
 import { Dialog } from "../ui/dialog.js";
 import { Loaded } from "../ui/states.js";
 import { useArming } from "./arming.js";
+import { DoubtDialog, doubtAbout } from "./doubt.js";
+import { hasDraft } from "./drafts.js";
 import { OutcomeButtons } from "./outcome-buttons.js";
 import { choiceOf, settlementOf, toneOf, verdictOf } from "./wording.js";
 
@@ -42,6 +44,11 @@ export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
       ? post<List<Result>>("answers", { items: ids.map((id) => ({ id, outcome: choice.name, text })) })
       : post<List<Result>>("withdrawals", { ids, reason: text }),
   );
+  const choose = useAction(async (choice: Outcome) => {
+    const doubt = await doubtAbout(ids[0] ?? "", choice, text);
+    if (!doubt) action.mutate(choice);
+    return doubt;
+  });
   if (action.data) return <Report questions={questions} results={action.data.items} onClose={onClose} />;
 
   const shared = (questions[0]?.choices ?? [])
@@ -49,7 +56,7 @@ export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
       questions.every((one) => one.outcomes.includes(name) && choiceOf(one, name)?.means === means),
     )
     .map(({ name, means }) => ({ name, means }));
-  const isBusy = action.isPending || !isShown;
+  const isBusy = action.isPending || choose.isPending || !isShown;
   return (
     <Dialog title={`Review ${counted(ids.length, "question")}`} isWide onClose={onClose}>
       <ol className="bulk-list">
@@ -59,28 +66,38 @@ export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
               <Text>{questions[index]?.message ?? ""}</Text>
             </h3>
             <Loaded query={query}>
-              {({ content, attachments }) => (
+              {({ id, content, attachments }) => (
                 <>
                   {content !== null && <Content value={content} />}
                   <Attachments files={attachments} />
+                  {hasDraft(me.id, id) && (
+                    <Notice tone="warn">Your unsent reply or edits to this one are left out here.</Notice>
+                  )}
                 </>
               )}
             </Loaded>
           </li>
         ))}
       </ol>
-      <Field
-        label="Comment for all (optional)"
-        hint="It is kept with each answer. An approval leaves the content unchanged."
-      >
+      <Field label="Comment for all (optional)">
         {(props) => <textarea {...props} value={comment} onChange={({ target }) => setComment(target.value)} />}
       </Field>
       {shared.length === 0 ? (
         <Notice>These have no outcome in common. Filter by kind, and select them again.</Notice>
       ) : (
-        <OutcomeButtons choices={shared} arming={arming} isBusy={isBusy} onChoose={action.mutate} />
+        <OutcomeButtons choices={shared} arming={arming} isBusy={isBusy} onChoose={choose.mutate} />
       )}
-      <Failure error={action.error} />
+      <Failure error={action.error ?? choose.error} />
+      {choose.data && (
+        <DoubtDialog
+          {...choose.data}
+          onBack={choose.reset}
+          onApprove={() => {
+            choose.reset();
+            action.mutate(choose.variables);
+          }}
+        />
+      )}
       {me.isAdmin && (
         <footer>
           <Button {...arming.guard(() => action.mutate(undefined), action.isPending)}>Withdraw all</Button>

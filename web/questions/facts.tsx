@@ -16,7 +16,9 @@ export function Facts({ question }: { question: Question }): ReactNode {
   const { assignments, assignees, deadline, onExpiry, to } = question;
   const mine = assignments.find(({ person }) => person === me.id);
   const others = listed(assignees.filter((person) => person !== me.id).map(nameOf));
-  const reasons = mine?.reasons.map((reason) => reason.replace(/\.$/, "")).join("; ") || "you were asked by name";
+  const given = mine?.reasons.map((reason) => reason.replace(/\.$/, "")).join("; ") || "was asked by name";
+  // Routing words its reasons without a subject, as in "is in the group finance".
+  const reasons = /^[a-z]/.test(given) ? `${me.name ?? me.id} ${given}` : given;
   const whoElse = to === null ? "Any reviewer may answer this." : `It is with ${others || "nobody"}.`;
   return (
     <dl className="facts">
@@ -24,7 +26,7 @@ export function Facts({ question }: { question: Question }): ReactNode {
         <dt>
           <UserRoundCheck /> {mine ? "Why you" : "Who can answer"}
         </dt>
-        <dd>{mine ? `${capitalised(reasons)}.${others && ` Also with ${others}.`}` : whoElse}</dd>
+        <dd>{mine ? `${reasons}.${others && ` Also with ${others}.`}` : whoElse}</dd>
       </div>
       <div>
         <dt>
@@ -39,7 +41,7 @@ export function Facts({ question }: { question: Question }): ReactNode {
         </dt>
         <dd>
           {deadline
-            ? `With no answer by ${momentOf(deadline)}, it ${onExpiry ? `is decided as “${labelOf(onExpiry)}”` : "expires undecided"}.`
+            ? `With no answer by ${momentOf(deadline)}, it ${onExpiry ? `is decided as “${labelOf(onExpiry)}”` : "expires"}.`
             : "It waits until someone answers."}
         </dd>
       </div>

@@ -34,21 +34,21 @@ export function InboxPage({ id }: { id: string | undefined }): ReactNode {
 
   const addressOf = (question?: { id: string }): string =>
     withParams(question ? `questions/${question.id}` : "", params);
-  const index = items.findIndex((item) => item.id === id);
+  const { before, after } = useNeighbours(items, id);
   const open = (question: BriefQuestion | undefined): void => question && navigate(addressOf(question));
   const awaitsMe = (item: BriefQuestion): boolean =>
     item.id !== id &&
     item.status === "open" &&
     (item.claimedBy ?? me.id) === me.id &&
     !item.answers.some(({ by, counted }) => counted && by === me.id);
-  const next = items.slice(index + 1).find(awaitsMe) ?? items.find(awaitsMe);
+  const next = items.slice(after).find(awaitsMe) ?? items.find(awaitsMe);
   const nextId = id && next?.id;
   useEffect(() => {
     if (nextId) void cache.prefetchQuery(liveQuery(`questions/${nextId}/details`));
   }, [nextId]);
   useKeys({
-    j: () => (index + 1 < items.length ? open(items[index + 1]) : pages.more?.()),
-    k: () => open(items[Math.max(index - 1, 0)]),
+    j: () => (after < items.length ? open(items[after]) : pages.more?.()),
+    k: () => open(items[Math.max(before, 0)]),
     u: () => navigate(addressOf()),
     x: () => id && toggle(id),
     a: toggleAll,
@@ -130,6 +130,16 @@ export function InboxPage({ id }: { id: string | undefined }): ReactNode {
       {bulk && <BulkDialog questions={bulk} onClose={() => setBulk(undefined)} />}
     </div>
   );
+}
+
+/** The places on either side of the open question. One that has just left the list keeps its place in it. */
+function useNeighbours(items: readonly BriefQuestion[], id: string | undefined): { before: number; after: number } {
+  const index = items.findIndex((item) => item.id === id);
+  const [last, setLast] = useState({ id, index });
+  if (index >= 0 && (last.id !== id || last.index !== index)) setLast({ id, index });
+  if (index >= 0) return { before: index - 1, after: index + 1 };
+  const gap = last.id === id ? Math.max(last.index, 0) : 0;
+  return { before: gap - 1, after: gap };
 }
 
 function NoQuestions({ filter: { isNarrowed, isSettled, isOwn } }: { filter: Filter }): ReactNode {

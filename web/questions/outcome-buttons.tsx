@@ -20,7 +20,7 @@ interface OutcomeButtonsProps {
 export function OutcomeButtons({ choices, arming, isBusy, isEdited, onChoose }: OutcomeButtonsProps): ReactNode {
   const ref = useRef<HTMLDivElement>(null);
   const focus = (index: number) => (): void => ref.current?.querySelectorAll("button")[index]?.focus();
-  useKeys(Object.fromEntries(choices.map((_, index) => [index + 1, focus(index)])));
+  useKeys(Object.fromEntries(choices.map((_, index) => [index + 1, focus(index)])), ref);
   return (
     <div ref={ref} className="outcomes">
       {choices.map((choice, index) => {

@@ -1,7 +1,7 @@
 import { ArrowLeft } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
 import { printable } from "../../src/base/printable.js";
-import { post } from "../base/api.js";
+import { hasStatus, post } from "../base/api.js";
 import { useAction, useLive } from "../base/queries.js";
 import type { Question, QuestionDetails } from "../base/records.js";
 import { Link } from "../base/router.js";
@@ -19,6 +19,7 @@ import { Facts, OnRecord } from "./facts.js";
 import { Handling } from "./handling.js";
 import { Marks } from "./question-row.js";
 import { Standing } from "./standing.js";
+import { Verdict } from "./verdict.js";
 import { votesNeeded } from "./wording.js";
 
 /** A longer message is not a headline, and is set as text. */
@@ -49,7 +50,9 @@ export function QuestionView({ id, back, onDone }: QuestionViewProps): ReactNode
         <Link to={back} className="button quiet back">
           <ArrowLeft /> Inbox
         </Link>
-        {!query.error && query.data?.question.status === "open" && <Handling details={query.data} onLeft={leave} />}
+        {!hasStatus(query.error, 403, 404) && query.data?.question.status === "open" && (
+          <Handling details={query.data} onLeft={leave} />
+        )}
       </div>
       <Loaded query={query}>{(details) => <Sheet details={details} onDone={leave} />}</Loaded>
     </div>
@@ -67,6 +70,8 @@ function Sheet({ details, onDone }: { details: QuestionDetails; onDone(): void }
   const { edit, text } = drafting.draft;
   const isLocked = (question.claimedBy ?? me.id) !== me.id && votesNeeded(question) === 1;
   const mayAnswer = details.mayAnswer && !isLocked;
+  // An answer can be counted though its response was lost.
+  const hasArrived = masked.answers.some((answer) => answer.by === me.id && answer.text === text?.trim());
   const revealing = { isRevealed, error: reveal.error, toggle: () => (isRevealed ? reveal.reset() : reveal.mutate()) };
   const onAnswered = (): void => {
     drafting.clear();
@@ -110,7 +115,7 @@ function Sheet({ details, onDone }: { details: QuestionDetails; onDone(): void }
           onAnswered={onAnswered}
         />
       )}
-      {!mayAnswer && text && (
+      {!mayAnswer && text && !hasArrived && (
         <Card
           title="Your unsent reply"
           tools={
@@ -122,6 +127,7 @@ function Sheet({ details, onDone }: { details: QuestionDetails; onDone(): void }
           <Text>{text}</Text>
         </Card>
       )}
+      {me.isAdmin && masked.decision?.answers[0] && <Verdict details={details} />}
       <OnRecord details={details} />
     </div>
   );

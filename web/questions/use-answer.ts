@@ -1,11 +1,11 @@
 import { useRef, useState } from "react";
 import { hasStatus, post } from "../base/api.js";
 import { useAction } from "../base/queries.js";
-import type { AnswerResult, Outcome, Question, Reading } from "../base/records.js";
+import type { AnswerResult, Outcome, Question } from "../base/records.js";
 import { labelOf } from "../base/words.js";
 import { toast } from "../ui/toasts.js";
+import { type Doubt, type DoubtProps, doubtAbout } from "./doubt.js";
 import { toUpload } from "./file-picker.js";
-import { readReply } from "./reading.js";
 import { verdictOf } from "./wording.js";
 
 export interface Reply {
@@ -18,30 +18,21 @@ export interface Reply {
   checksText: boolean;
 }
 
-/** An approval whose comment may not mean yes. */
-export interface Doubt {
-  reply: Reply;
-  reading: Reading;
-}
-
 export interface Answering {
   send(reply: Reply): void;
   isBusy: boolean;
   error: Error | null;
-  doubt: Doubt | undefined;
-  dropDoubt(): void;
+  doubt: DoubtProps | undefined;
 }
 
 /** The outcome is always sent by name, so that what is decided is what the screen showed. */
 export function useAnswer({ id }: Question, onAnswered: () => void): Answering {
-  const [doubt, setDoubt] = useState<Doubt>();
+  const [doubt, setDoubt] = useState<Doubt & { reply: Reply }>();
   const isSending = useRef(false);
   const action = useAction(async (reply: Reply): Promise<void> => {
     const { choice, text, data, edited, files, checksText } = reply;
-    if (checksText && text && choice?.means === "approve" && edited === undefined) {
-      const reading = await readReply(id, text);
-      if (reading.outcome !== choice.name) return setDoubt({ reply: { ...reply, checksText: false }, reading });
-    }
+    const found = checksText && edited === undefined && (await doubtAbout(id, choice, text));
+    if (found) return setDoubt({ ...found, reply });
     const body = { outcome: choice?.name, text, data, edited, attachments: await Promise.all(files.map(toUpload)) };
     const to = `questions/${id}`;
     const { status, question } = await post<AnswerResult>(`${to}/answers`, body).catch((error: Error) => {
@@ -53,20 +44,24 @@ export function useAnswer({ id }: Question, onAnswered: () => void): Answering {
     toast({ text: `${what}: ${question.message}`, to });
     onAnswered();
   });
+  function send(reply: Reply): void {
+    if (isSending.current) return;
+    isSending.current = true;
+    setDoubt(undefined);
+    action.mutate(reply, {
+      onSettled() {
+        isSending.current = false;
+      },
+    });
+  }
   return {
-    send(reply) {
-      if (isSending.current) return;
-      isSending.current = true;
-      setDoubt(undefined);
-      action.mutate(reply, {
-        onSettled() {
-          isSending.current = false;
-        },
-      });
-    },
+    send,
     isBusy: action.isPending,
     error: action.error,
-    doubt,
-    dropDoubt: () => setDoubt(undefined),
+    doubt: doubt && {
+      ...doubt,
+      onBack: () => setDoubt(undefined),
+      onApprove: () => send({ ...doubt.reply, checksText: false }),
+    },
   };
 }

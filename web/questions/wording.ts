@@ -10,7 +10,7 @@ const PLACES: Record<string, string> = {
   slack: "in Slack",
   email: "by email",
   api: "through the API",
-  library: "from code",
+  library: "from a program",
   terminal: "in a terminal",
 };
 
@@ -47,8 +47,10 @@ export function settlementOf({ decision, withdrawal }: Question, nameOf: NameOf)
 
 /** An excerpt is the start of some Markdown or JSON, cut anywhere. This leaves its words. */
 export function gistOf(excerpt: string): string {
-  const fields = /^[[{]/.test(excerpt) ? [...excerpt.matchAll(/"(\w+)":(?:"((?:[^"\\]|\\.)*)|([-\d.]+))/g)] : [];
+  const fields = /^[[{]/.test(excerpt) ? [...excerpt.matchAll(/"([\w ]+)":(?:"((?:[^"\\]|\\.)*)|([-\d.]+))/g)] : [];
   const words = fields.map(([, name = "", text, number]) => `${labelOf(name)}: ${text ?? number}`).join(" · ");
-  const plain = words.replace(/\\[nt]/g, " ").replace(/\\(.)/g, "$1") || excerpt.replace(/^[#>]+ |\*\*|`/gm, "");
+  const plain =
+    words.replace(/\\[nt]/g, " ").replace(/\\(.)/g, "$1") ||
+    excerpt.replace(/^#+ (.*)\n/gm, "$1 · ").replace(/^[#>]+ |\*\*|`/gm, "");
   return oneLine(plain.replace(/data:image\/\S*/g, "(image)"), 200);
 }

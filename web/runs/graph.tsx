@@ -8,16 +8,19 @@ import { RUN_TONES } from "./run-status.js";
 
 const LONGEST_LABEL = 28;
 const CHARACTER_WIDTH = 7.5;
+const LOOP_WIDTH = 24;
 const TYPES = { start: "Start", step: "Step", router: "Router", gate: "Asks a person" };
 
 type Point = { x: number; y: number };
 type Box = Point & { width: number; height: number; text: string };
 
+type Route = Box & { points: Point[] };
+
 interface Layout {
   width: number;
   height: number;
   boxes: Array<FlowGraph["nodes"][number] & { box: Box }>;
-  routes: Array<Box & { points: Point[] }>;
+  routes: Route[];
 }
 
 function boxFor(label: string, height: number, padding: number, least: number): Box {
@@ -27,7 +30,7 @@ function boxFor(label: string, height: number, padding: number, least: number): 
 
 function layOut({ nodes, edges }: FlowGraph): Layout {
   const layout = new dagre.graphlib.Graph({ multigraph: true });
-  layout.setGraph({ nodesep: 24, ranksep: 32, marginx: 8, marginy: 8 });
+  layout.setGraph({ nodesep: 24, edgesep: 32, ranksep: 32, marginx: 8, marginy: 8 });
   const keys = new Map(nodes.map(({ id }, index) => [id, `n${index}`]));
   const boxes = nodes.map((node) => ({ ...node, box: boxFor(node.id, 50, 32, 124) }));
   for (const { id, box } of boxes) layout.setNode(keys.get(id) ?? "", box);
@@ -36,11 +39,29 @@ function layOut({ nodes, edges }: FlowGraph): Layout {
     if (!from || !to) return [];
     const route = { ...boxFor(edge.label ?? "", edge.label ? 18 : 0, 0, 0), labelpos: "c", points: [] };
     layout.setEdge(from, to, route, String(index));
-    return [route];
+    return [{ route, loopsOn: from === to ? boxes.find(({ id }) => id === edge.from)?.box : undefined }];
   });
   if (nodes.length > 0) dagre.layout(layout);
   const { width = 0, height = 0 } = layout.graph() as Partial<Box>;
-  return { width, height, boxes, routes };
+  return {
+    width,
+    height,
+    boxes,
+    routes: routes.map(({ route, loopsOn }) => (loopsOn ? asLoop(route, loopsOn) : route)),
+  };
+}
+
+/** The layout leaves room for an edge from a step to itself, but its points do not make a loop. */
+function asLoop(route: Route, { x, y, width }: Box): Route {
+  const side = x + width / 2;
+  const corners = [
+    [0, -12],
+    [LOOP_WIDTH, -12],
+    [LOOP_WIDTH, 12],
+    [0, 12],
+  ] as const;
+  const points = corners.map(([right, down]) => ({ x: side + right, y: y + down }));
+  return { ...route, points, x: side + LOOP_WIDTH + route.width / 2 + 2, y };
 }
 
 /** Each inner point pulls the line toward it, as the control of a curve. */

@@ -48,10 +48,9 @@ export function RunsPage(): ReactNode {
                 <li key={id}>
                   <Link to={`runs/${id}`} className="run-row">
                     <span className="grow">
-                      <b>{flow}</b>
+                      <b>{flow}</b> {steps.length > 0 && `at ${[...new Set(steps.map(({ step }) => step))].join(", ")}`}
                       <small>
-                        <code>{id}</code>{" "}
-                        {steps.length > 0 && `at ${[...new Set(steps.map(({ step }) => step))].join(", ")}`}
+                        <code>{id}</code>
                       </small>
                     </span>
                     <RunStatus status={status} />

@@ -98,8 +98,8 @@ export function Shell(): ReactNode {
           <button type="button" className="nav-foot for-keyboard" onClick={() => setShowsKeys(true)}>
             <Keyboard /> <span className="grow">Shortcuts</span> <kbd aria-hidden>?</kbd>
           </button>
-          <Link to="account" className="me" aria-current={section === "account" ? "page" : undefined}>
-            <Avatar name={me.name ?? me.id} /> <span className="grow">{me.name ?? me.id}</span>
+          <Link to="account" title={`Signed in as ${me.id}`} aria-current={section === "account" ? "page" : undefined}>
+            <Avatar name={me.name ?? me.id} /> <span className="grow">Account</span>
           </Link>
         </nav>
         <main ref={main} tabIndex={-1}>

@@ -12,7 +12,10 @@ import { Empty, Loaded } from "../ui/states.js";
 import { AutopilotCard } from "./autopilot-card.js";
 import { type Column, ColumnChart } from "./column-chart.js";
 
+import { Undelivered } from "./undelivered.js";
+
 const PERIODS = { "24h": "24 hours", "7d": "7 days", "30d": "30 days", "90d": "90 days" };
+const FEWEST_COLUMNS = 14;
 const READ_EVERY_MS = 60_000;
 
 export function StatsPage(): ReactNode {
@@ -32,6 +35,7 @@ export function StatsPage(): ReactNode {
         {(stats) => (
           <>
             <Totals stats={stats} />
+            <Undelivered />
             {stats.total.questions + stats.total.solvedAlone === 0 ? (
               <Empty icon={ChartColumn} title="Nothing was asked in this period">
                 Charts appear with the first question.
@@ -86,8 +90,10 @@ function Charts({ stats: { timeline, interval } }: { stats: Stats }): ReactNode 
     interval === "hour"
       ? ({ weekday: "short", hour: "numeric" } as const)
       : ({ day: "numeric", month: "short", timeZone: "UTC" } as const);
+  const firstUsed = timeline.findIndex(({ questions, solvedAlone }) => questions + solvedAlone > 0);
+  const shown = timeline.slice(Math.max(0, Math.min(firstUsed, timeline.length - FEWEST_COLUMNS)));
   const columns = (pick: (figures: Figures) => Array<number | null>): Column[] =>
-    timeline.map((entry) => ({ label: new Date(entry.start).toLocaleString(undefined, style), values: pick(entry) }));
+    shown.map((entry) => ({ label: new Date(entry.start).toLocaleString(undefined, style), values: pick(entry) }));
   return (
     <>
       <Card title={`Questions by ${interval}`}>

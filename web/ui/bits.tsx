@@ -1,7 +1,7 @@
 import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from "lucide-react";
 import { type ComponentProps, type ReactNode, useId } from "react";
 import { useNow } from "../base/hooks.js";
-import { momentOf, relativeTime } from "../base/words.js";
+import { relativeTime } from "../base/words.js";
 
 export type Tone = "plain" | "accent" | "good" | "warn" | "bad";
 
@@ -45,7 +45,7 @@ export function Failure({ error }: { error: Error | null }): ReactNode {
 
 export function Time({ at }: { at: string }): ReactNode {
   return (
-    <time dateTime={at} title={momentOf(at)}>
+    <time dateTime={at} title={new Date(at).toLocaleString()}>
       {relativeTime(at, useNow())}
     </time>
   );

@@ -8,6 +8,7 @@ import { keyed, Time, type Tone } from "./bits.js";
 /** Those that say nothing which another entry does not. */
 const LEFT_OUT = ["answer.received", "step.reviewed", "model.used"];
 const WORDS: Record<string, string> = {
+  "question.asked": "Question asked",
   "question.commented": "Comment",
   "question.declined": "Passed on",
   "question.hold_ended": "Hold ended",
