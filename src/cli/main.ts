@@ -27,7 +27,7 @@ export async function main(args: readonly string[]): Promise<number> {
 }
 
 /** Loads only the command that was asked for, to keep start-up short. */
-async function buildProgram(args: readonly string[], session: Session): Promise<Command> {
+export async function buildProgram(args: readonly string[], session: Session): Promise<Command> {
   const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
   const program = new Command("handraise")
     .description("Where an AI agent asks a person.")
