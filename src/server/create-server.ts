@@ -56,10 +56,15 @@ export function createServer(hub: Hub, options: ServerOptions = {}): Server {
   const { credentials } = context;
   const sockets = new Sockets(context);
   const app = createApp(context, settings, sockets);
-  const handle = getRequestListener(
-    (request, { incoming }) => app.fetch(request, { address: incoming.socket.remoteAddress ?? "unknown" }),
-    { overrideGlobalObjects: false },
-  );
+  const inHand = new Set<Promise<Response>>();
+  const respond = (request: Request, address = "unknown"): Promise<Response> => {
+    const response = Promise.resolve(app.fetch(request, { address })).finally(() => inHand.delete(response));
+    inHand.add(response);
+    return response;
+  };
+  const handle = getRequestListener((request, { incoming }) => respond(request, incoming.socket.remoteAddress), {
+    overrideGlobalObjects: false,
+  });
   const upgrade: Server["upgrade"] = (request, socket, head) => {
     const isOurs = pathOf(request) === `${settings.basePath}/ws`;
     if (isOurs) void sockets.accept(request, socket, head);
@@ -74,7 +79,7 @@ export function createServer(hub: Hub, options: ServerOptions = {}): Server {
   let address = settings.publicUrl;
 
   return {
-    fetch: async (request) => app.fetch(request, { address: "unknown" }),
+    fetch: (request) => respond(request),
     handle: (request, response) => void handle(request, response),
     upgrade,
     async listen({ port = DEFAULT_PORT, host = "127.0.0.1" } = {}) {
@@ -104,8 +109,7 @@ export function createServer(hub: Hub, options: ServerOptions = {}): Server {
     },
     async close() {
       closing.abort();
-      if (!http.listening) return;
-      const closed = once(http.close(), "close");
+      const closed = Promise.allSettled([...inHand, http.listening && once(http.close(), "close")]);
       // A connection becomes idle only once its last response has gone.
       const sweep = setInterval(() => http.closeIdleConnections(), 20);
       if (!(await endsWithin(closed, FINISH_REQUESTS_MS))) http.closeAllConnections();

@@ -106,3 +106,9 @@ export async function openSocket(
   const send = (type: string, data?: object) => socket.send(JSON.stringify({ type, data }));
   return { socket, frames, next, send, closed, sessionId: (await next("connection")).session_id };
 }
+
+export function uploadOf(name: string) {
+  const form = new FormData();
+  form.set("file", new File(["hello"], name, { type: "text/plain" }));
+  return form;
+}
