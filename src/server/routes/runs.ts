@@ -80,7 +80,9 @@ export const runRoutes: Route[] = [
       const { parts, sight, caller, body, query } = call;
       const from = body.from === undefined ? undefined : await sight.idIn("runs", body.from);
       const program = served(call, body.flow);
-      if (body.inputs?.files !== undefined && (await takesOnlyTask(program))) {
+      // A workflow's `files` can name any stored attachment.
+      const { files } = { ...(from === undefined ? {} : await parts.runs.state(from)), ...body.inputs };
+      if (files !== undefined && (await takesOnlyTask(program))) {
         throw new HandraiseError("invalid_input", "A workflow's files go through /api/uploads. Leave files out.");
       }
       const options = { key: body.key, from, wait: false };
