@@ -1,8 +1,9 @@
 import { execFile, spawnSync } from "node:child_process";
 import { readdirSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
-import { expect, it, vi } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
 import { defineFlow } from "../../src/index.js";
 import { cli, runNode, startCli, startNode } from "../support/cli.js";
@@ -64,13 +65,13 @@ it("serve keeps a waiting run through a kill, heeds `tokens`, logs JSON and stop
 
 it("npm start has questions waiting, and on a restart replaces only those that were answered", async () => {
   const cwd = tempFolder();
-  const start = async () => {
+  const start = async (...flags: string[]) => {
     const env = { HANDRAISE_STORE: join(cwd, "real.db"), HANDRAISE_ADMIN_TOKEN: ADMIN_TOKEN };
-    const demo = startNode([resolve("scripts/start.mjs"), "--port", "0"], { cwd, env });
+    const demo = startNode([resolve("scripts/start.mjs"), ...flags], { cwd, env });
     const admin = await signIn((await demo.printed(/sign in at (\S+)\n/))[1]);
     return { demo, admin, questions: (await admin.get("/v1/questions?answerableBy=admin")).body.items };
   };
-  const { demo, admin, questions } = await start();
+  const { demo, admin, questions } = await start("--port", "0");
   expect(questions).toHaveLength(5);
   const payout = questions.find(({ quorum }) => quorum);
   await admin.post(`/v1/questions/${payout.id}/answers`, { text: "yes" });
@@ -84,6 +85,11 @@ it("npm start has questions waiting, and on a restart replaces only those that w
   demo.child.kill("SIGINT");
   expect(await demo.done).toMatchObject({ code: 0, stderr: "" });
 
+  // The usual port is now taken, by this test or by whatever had it already.
+  const squatter = createServer()
+    .listen(8000, "127.0.0.1")
+    .on("error", () => {});
+  onTestFinished(() => void squatter.close());
   const again = (await start()).questions;
   expect(again.map(({ id, kind }) => (kind === payout.kind ? kind : id))).toEqual([
     ...questions.filter((question) => question !== payout).map(({ id }) => id),

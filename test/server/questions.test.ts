@@ -51,6 +51,11 @@ describeStores("questions over HTTP", ({ newStore }) => {
       ids.push((await hub.ask({ ...REFUND, priority, to: priority === "normal" ? "p1" : undefined })).id);
       await hub.ask({ ...REFUND, priority, to: "p2" });
     }
+    const listed = async (query: string) => (await p1.get(`/v1/questions?${query}`)).body.items.map(({ id }) => id);
+    await p1.post(`/v1/questions/${ids[0]}/hand-over`, { to: "p3" });
+    await hub.questions.handOver(ids[0], { by: "p3", to: "p1" });
+    expect([await listed("limit=4"), await listed("order=newest")]).toEqual([ids.slice(0, 4), ids.toReversed()]);
+    expect((await p1.get("/v1/counts")).body).toEqual({ open: 5, mine: 5, urgent: 1 });
     const seen = [];
     for (let cursor = ""; cursor !== null; ) {
       const { items, next } = (await p1.get(`/v1/questions?order=urgent&limit=2&cursor=${cursor}`)).body;
@@ -59,6 +64,7 @@ describeStores("questions over HTTP", ({ newStore }) => {
       cursor = next;
     }
     expect(seen).toEqual([ids[2], ids[3], ids[1], ids[4], ids[0]]);
+    expect((await p1.get("/v1/counts")).body).toEqual({ open: 2, mine: 2, urgent: 0 });
   });
 });
 

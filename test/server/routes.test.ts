@@ -5,7 +5,7 @@ import addFormats from "ajv-formats";
 import { expect, it } from "vitest";
 import { defineFlow, loadFlow } from "../../src/index.js";
 import { describeStores } from "../support/stores.js";
-import { memo, openSocket, REFUND, startServer } from "./support.js";
+import { memo, openSocket, REFUND, startServer, uploadOf } from "./support.js";
 
 const ROLES = ["stranger", "agent", "reviewer", "admin"] as const;
 const OPEN = ROLES;
@@ -97,14 +97,8 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
     ASKERS,
     { body: { yaml_file: "sign-off.yaml", task_prompt: "Hi", session_id: "{session}" } },
   ],
-  "POST /api/uploads/{session_id}": [ASKERS, { id: "{session}", body: uploadOf("hello") }],
+  "POST /api/uploads/{session_id}": [ASKERS, { id: "{session}", body: uploadOf("note.txt") }],
 };
-
-function uploadOf(text: string) {
-  const form = new FormData();
-  form.set("file", new File([text], "note.txt"));
-  return form;
-}
 
 const broken = defineFlow("broken").start("work", () => {
   throw new Error("the bank is down");
@@ -120,7 +114,9 @@ async function world(store = ":memory:") {
   const [agent, reviewer] = [await as("bot", "agent"), await as("p1", "reviewer")];
   const ask = async (more = {}) => (await agent.post("/v1/questions", { ...REFUND, ...more })).body;
   const start = async (flow: string) => (await agent.post("/v1/runs", { flow })).body;
-  await ask({ kind: "refund", autopilot: { maxError: 0.05 } });
+  const precedent = await ask({ kind: "refund", content: "Arrived broken", autopilot: { maxError: 0.05 } });
+  await hub.answer(precedent.id, { by: "p1", outcome: "approved" });
+  await hub.idle();
   let lessons = 0;
   const lesson = async () => (await hub.lessons.add({ text: `Cite source ${++lessons}.`, kind: "memo", by: "p1" })).id;
   const makers: Record<string, () => Promise<string>> = {
