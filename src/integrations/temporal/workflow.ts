@@ -1,0 +1,74 @@
+import {
+  ActivityCancellationType,
+  ApplicationFailure,
+  CancellationScope,
+  CancelledFailure,
+  condition,
+  defineSignal,
+  isCancellation,
+  proxyActivities,
+  setHandler,
+} from "@temporalio/workflow";
+import { type Activities, SETTLED_SIGNAL, type Verdict, type WorkflowQuestion } from "./contract.js";
+
+export type { Verdict, WorkflowQuestion };
+
+const { handraiseAsk, handraiseVerdict, handraiseWithdraw } = proxyActivities<Activities>({
+  startToCloseTimeout: "30s",
+  retry: { maximumInterval: "1m" },
+  cancellationType: ActivityCancellationType.TRY_CANCEL,
+});
+
+/** Each run has its own copy of this module. */
+const signalled = new Set<string>();
+
+/**
+ * Asks a person, and resolves when the question is decided, has expired or is withdrawn. Cancelling the workflow, or
+ * the scope around this call, withdraws the question.
+ *
+ * @example
+ * const { approved } = await askHuman({ message: "Refund this order?", outcomes: ["approved", "rejected"] });
+ */
+export async function askHuman<const Name extends string = string>(
+  question: WorkflowQuestion<Name>,
+): Promise<Verdict<Name>> {
+  refuseUnsendable(question);
+  if (CancellationScope.current().consideredCancelled) throw new CancelledFailure("Cancelled before asking.");
+  setHandler(defineSignal<[string]>(SETTLED_SIGNAL), (id) => void signalled.add(id));
+  // An ask that was abandoned halfway could leave a question whose id is never learnt, and so never withdrawn.
+  const id = await CancellationScope.nonCancellable(() => handraiseAsk(question));
+  try {
+    return (await verdictOn(id)) as Verdict<Name>;
+  } catch (error) {
+    if (isCancellation(error)) await CancellationScope.nonCancellable(() => handraiseWithdraw(id));
+    throw error;
+  }
+}
+
+/**
+ * Temporal retries the activity until the question is settled. Between attempts that holds no worker, and adds
+ * nothing to the history. The signal only saves waiting for the next attempt.
+ */
+async function verdictOn(id: string): Promise<Verdict> {
+  for (;;) {
+    const scope = new CancellationScope();
+    const verdict = await scope
+      .run(() => Promise.race([handraiseVerdict(id), condition(() => signalled.has(id))]))
+      .finally(() => scope.cancel());
+    signalled.delete(id);
+    if (verdict) return verdict;
+  }
+}
+
+function refuseUnsendable(question: WorkflowQuestion): void {
+  const refuse = (message: string): never => {
+    throw ApplicationFailure.nonRetryable(message, "invalid_question");
+  };
+  if (typeof question !== "object" || question === null) refuse('askHuman takes a question, like { message: "OK?" }.');
+  if ("key" in question) refuse("askHuman derives the key from the workflow's run. Leave key out.");
+  if ("attachments" in question) refuse("A workflow cannot attach files. Put a link in the content.");
+  // As JSON, a schema library's object would become a schema that lets anything pass.
+  if ([question.form, question.edit].some((schema) => typeof Object(schema)["~standard"]?.validate === "function")) {
+    refuse("In a workflow, form and edit must be plain JSON Schema. Convert the schema first.");
+  }
+}
