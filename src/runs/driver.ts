@@ -28,17 +28,17 @@ export class Driver implements RunHandle {
   private poked: Deferred<void> | undefined;
   private quiet: Deferred<void> | undefined;
   private mustCommit = false;
+  private isCommitting = false;
   /** When this process last knew that it held the run, on the monotonic clock. */
   private confirmedAt: number;
+  private renewalsBeforeLaunch = 0;
   private dropped: HandraiseError | undefined;
 
   constructor(
     readonly host: RunHost,
     public row: RunRow,
   ) {
-    const { clock, store } = host.foundation;
-    // The process may have been frozen since it claimed the run.
-    this.confirmedAt = performance.now() - (clock.now() - ((row.lease_until ?? 0) - store.leaseMs));
+    this.confirmedAt = this.leaseStart();
     this.notice(row.mail);
   }
 
@@ -88,7 +88,8 @@ export class Driver implements RunHandle {
 
   /** Renews the lease of a run that has been busy for a while, which also finds new mail and a cancellation. */
   keepAlive(olderThanMs: number): void {
-    if (performance.now() - this.confirmedAt >= olderThanMs) this.requestCommit();
+    // On a slow store, one renewal asked for during another would leave no turn in which to start a step.
+    if (!this.isCommitting && performance.now() - this.confirmedAt >= olderThanMs) this.requestCommit();
   }
 
   /** Resolves when the run has come to rest, or only time can move it. */
@@ -115,8 +116,12 @@ export class Driver implements RunHandle {
       !head.error &&
       head.firings.some(({ waits }) => waits?.backoff && (waits.until ?? 0) - now <= LONGEST_HELD_BACKOFF_MS);
     if (due.length === 0 && this.attempts.size === 0 && !isHeld) return this.commit(restingStatus(head));
-    // A process that was frozen must learn that it lost the run before it starts a step.
-    if (due.length > 0) this.keepAlive(store.leaseMs / 2);
+    // A process that was frozen must learn that it lost the run before it starts a step. One that finds its lease old
+    // time after time has a slow store, and must start the step all the same.
+    if (due.length > 0 && !this.mustCommit) {
+      this.keepAlive((store.leaseMs / 2) * (1 + this.renewalsBeforeLaunch));
+      this.renewalsBeforeLaunch = this.mustCommit ? this.renewalsBeforeLaunch + 1 : 0;
+    }
     if (this.mustCommit) return this.commit("running");
     if (due.length === 0) return this.idle();
     for (const firing of due) this.launch(firing);
@@ -165,16 +170,23 @@ export class Driver implements RunHandle {
 
   private async commit(status: RunStatus): Promise<void> {
     const waiting = this.nextCommit;
-    const startedAt = performance.now();
     this.nextCommit = undefined;
     this.mustCommit = false;
+    this.isCommitting = true;
     this.row = await commitProgress(this.host, { row: this.row, progress: this.progress, status, read: this.read });
-    this.confirmedAt = startedAt;
+    this.isCommitting = false;
+    this.confirmedAt = this.leaseStart();
     // A child run that failed and was retried ends a second time, under the same id.
     for (const id of this.read) this.noticed.delete(id);
     this.read.clear();
     this.notice(this.row.mail);
     waiting?.resolve();
+  }
+
+  /** Not now, since the process may have been frozen after it wrote the lease. */
+  private leaseStart(): number {
+    const { clock, store } = this.host.foundation;
+    return performance.now() - (clock.now() - ((this.row.lease_until ?? 0) - store.leaseMs));
   }
 
   private requestCommit(): void {

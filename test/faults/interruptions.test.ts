@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { deferred } from "../../src/base/deferred.js";
 import { partsOf } from "../../src/hub/parts.js";
@@ -131,4 +132,18 @@ describeStores("an interruption at an awkward moment", ({ newStore }) => {
     await here.jobs.finishCaused();
     expect(await storedJobs(here.store)).toMatchObject([{ key: "k", payload: "second" }]);
   });
+});
+
+test.each([
+  ["a heartbeat", 1100],
+  ["half a lease", 1900],
+])("a run goes on when every commit takes longer than %s", async (_, latency) => {
+  const hub = await openHub({ jobs: "caused" });
+  const store = storeOf(hub);
+  const transaction = store.transaction.bind(store);
+  const slow = (work) => transaction(work).then((value) => delay(latency, value));
+  const flow = defineFlow("order")
+    .start("prepare", () => void vi.spyOn(store, "transaction").mockImplementation(slow))
+    .listen("pay", "prepare", () => void vi.mocked(store.transaction).mockRestore());
+  expect((await hub.start(flow)).status).toBe("completed");
 });

@@ -120,6 +120,17 @@ describePostgres("the PostgreSQL store", ({ newStore }) => {
     expect([order, await valueAt(store, "n")]).toEqual([["free", "blocked"], "2"]);
   });
 
+  test("a slow caller's commit does not also wait for those behind it", async () => {
+    const store = await opened(newStore());
+    const first = store.transaction(async (tx) => {
+      await tx.get("SELECT pg_sleep(0.3)");
+      put(tx, "first");
+    });
+    const second = store.transaction(async () => keys(store));
+    await first;
+    expect(await second).toEqual(["first"]);
+  });
+
   test("time is the database's, whatever this host's date", async () => {
     const location = newStore();
     vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 86_400_000 });

@@ -7,6 +7,8 @@ import { isContention, outcomeUnknown } from "./postgres-errors.js";
 import { PostgresTransaction, SharedCommit } from "./shared-commit.js";
 
 const MOST_PER_COMMIT = 64;
+/** On a slow line the rest wait for the next commit, so that those who went first do not hold their locks for long. */
+const TAKE_TURNS_FOR_MS = 250;
 /** Waiting briefly for a lock and then starting over breaks a deadlock sooner than the server would, and ties up nothing. */
 const LOCK_TIMEOUT_MS = 100;
 
@@ -93,9 +95,9 @@ export class Committer {
     return false;
   }
 
-  /** Either answers every caller, or saves nothing and says what went wrong. */
+  /** Either answers every caller, or saves nothing and says what went wrong. It may move some back into the queue. */
   private async attempt(
-    batch: readonly Queued[],
+    batch: Queued[],
     lockTimeoutMs: number,
   ): Promise<{ error: unknown; culprit?: Queued } | undefined> {
     let session: Session;
@@ -105,11 +107,17 @@ export class Committer {
       return { error };
     }
     const commit = new SharedCommit(session, lockTimeoutMs);
-    const attempts = batch.map((queued): Attempt => ({ queued, tx: new PostgresTransaction(commit) }));
+    const attempts: Attempt[] = [];
+    const lastTurnAt = performance.now() + TAKE_TURNS_FOR_MS;
     let current: Attempt | undefined;
     let setback: { error: unknown; culprit?: Queued } | undefined;
     try {
-      for (current of attempts) await takeTurn(current, commit);
+      for (const queued of batch) {
+        current = { queued, tx: new PostgresTransaction(commit) };
+        attempts.push(current);
+        await takeTurn(current, commit);
+        if (performance.now() > lastTurnAt) this.queue.unshift(...batch.splice(attempts.length));
+      }
       current = undefined;
       reachFaultPoint("before-commit", () => commit.eventTypes());
       await commit.commit(this.sender);
