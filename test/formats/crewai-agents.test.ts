@@ -80,6 +80,18 @@ test("a tool step keeps the tool's own approval, and a refusal fails it", async 
   expect(await answer({ outcome: "rejected" })).toMatchObject({ status: "failed", error: { code: "tool_failed" } });
 });
 
+test.each(["true", "{message: 'Pay?', sensitive: [pin]}"])(
+  "approval: %s keeps the tool's approvers and masks",
+  async (rule) => {
+    const own = '{ when: () => false, quorum: 2, sensitive: ["iban"] }';
+    const files = { "tools.mjs": `export const pay = { name: "pay", approval: ${own}, execute: () => "paid" };` };
+    const action = `{call: tool, ref: 'tools:pay', with: {iban: DE02120300}, approval: ${rule}}`;
+    const { run } = await start(only(action), { files });
+    expect(run.questions).toMatchObject([{ quorum: { approvals: 2 } }]);
+    expect(JSON.stringify(run.questions)).not.toContain("DE02120300");
+  },
+);
+
 test("a rule of approval that cannot be evaluated never lets the call through", async () => {
   const files = { "tools.mjs": 'export const pay = () => "paid";' };
   const { run } = await start(only("{call: tool, ref: 'tools:pay', approval: {when: args.cents > 5}}"), { files });

@@ -47,8 +47,7 @@ export async function compileTool(
   return async (context) => {
     if (target.language === "python") described ??= await pythonTool(target, context.signal);
     const tool = (own ?? described) as Tool;
-    // The file can add a rule, but `approval: false` does not take away the tool's own.
-    const rule = (await approvalFor(context)) ?? tool.approval;
+    const rule = mergeApproval(tool.approval, await approvalFor(context));
     const { name, description, parameters } = tool;
     return {
       name,
@@ -99,6 +98,15 @@ function compileApproval(written: Written, path: Path, outer: StepCompiler): Mak
     if (text) approval.message = (args) => text({ ...scope, args });
     return approval;
   };
+}
+
+/** The file says when to ask. What it leaves unsaid, such as who approves and what is masked, stays the tool's own. */
+function mergeApproval(own: Approval | undefined, written: Approval | undefined): Approval | undefined {
+  if (written === undefined || typeof own !== "object") return written ?? own;
+  const { when: _, ...kept } = own;
+  const changes = typeof written === "object" ? written : {};
+  const sensitive = [...new Set([...(own.sensitive ?? []), ...(changes.sensitive ?? [])])];
+  return { ...kept, ...changes, sensitive };
 }
 
 /** A tool, a class of one, or a plain function of the arguments. */
