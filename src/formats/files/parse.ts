@@ -28,6 +28,14 @@ const SYNTAX_ADVICE: Readonly<Partial<Record<YAMLError["code"], string>>> = {
   UNEXPECTED_TOKEN: "This is not expected here. Check the indentation, and put text with { } [ ] or quotes in quotes.",
 };
 
+const PASTING_SLIPS: readonly [RegExp, string][] = [
+  [/^```/m, "This is a Markdown code fence. Remove the lines that start with ```."],
+  [
+    /\u00a0(?<=^[ -]{0,200}(?:[\w"]{1,100}:)?\u00a0)/m,
+    "This is a no-break space, as pasted from a web page. Replace each with an ordinary space.",
+  ],
+];
+
 export function readDocument(file: string, options: ParseOptions = {}): Document {
   return parseDocument(readText(file, options), file, options);
 }
@@ -53,8 +61,8 @@ export function parseDocument(text: string, file: string, options: ParseOptions 
   const composer = new Composer({ schema: "failsafe", uniqueKeys: false, merge: false, resolveKnownTags: false });
   const trees = [...composer.compose(tokens, true, source.length)];
   const syntaxErrors = trees.flatMap((tree) => tree.errors);
-  for (const { code: kind, pos } of syntaxErrors) {
-    report(pos[0], `Not valid ${isJson ? "JSON" : "YAML"}. ${SYNTAX_ADVICE[kind] ?? SYNTAX_ADVICE.UNEXPECTED_TOKEN}`);
+  for (const [offset, advice] of explain(syntaxErrors, source)) {
+    report(offset, `Not valid ${isJson ? "JSON" : "YAML"}. ${advice}`);
   }
   const [first, second] = trees.filter(({ contents }) => contents && contents.range[1] > contents.range[0]);
   if (second) report(second.range[0], "A second document starts here. Keep one to a file.");
@@ -76,6 +84,20 @@ export function parseDocument(text: string, file: string, options: ParseOptions 
     spellings: expansion.spellings,
     positionOf: (path) => locate(expansion.offsetOf(path) ?? root?.range[0] ?? 0),
   };
+}
+
+/** One slip of pasting sets off many errors, none of which names it. Where there is one, it is reported in their place. */
+function explain(errors: readonly YAMLError[], source: string): [offset: number, advice: string | undefined][] {
+  if (errors.length === 0) return [];
+  for (const [pattern, advice] of PASTING_SLIPS) {
+    const offset = source.search(pattern);
+    if (offset >= 0) return [[offset, advice]];
+  }
+  const tabs = errors.filter(({ code }) => code === "TAB_AS_INDENT");
+  return (tabs.length > 0 ? tabs : errors).map(({ code, pos }) => [
+    pos[0],
+    SYNTAX_ADVICE[code] ?? SYNTAX_ADVICE.UNEXPECTED_TOKEN,
+  ]);
 }
 
 /** Watches the depth while parsing, because building the tree of a very deep file would overflow the stack. */
