@@ -7,6 +7,7 @@ import {
   LIGHT_VERBS,
   QUESTION_WORDS,
   RELEASE_VERBS,
+  RELEASED,
   REVIEW_VERBS,
   ROLL_OUTS,
   TRANSACTIONS,
@@ -97,6 +98,7 @@ function slotsOf(sentences: readonly string[][], all: readonly string[], undoes:
   return {
     verb: phrases(several ? [] : ownVerb),
     release: phrases(undoes ? [] : several || !releases ? ["ship"] : RELEASE_VERBS),
+    released: phrases(undoes || several || !releases ? [] : RELEASED),
     rollOut: phrases(undoes || several || !releases ? [] : ROLL_OUTS),
     topic: phrases(topic),
     work: phrases(WORK_NOUNS),

@@ -87,7 +87,7 @@ const ENDINGS: Readonly<Record<string, string>> = {
 };
 const CONTRACTION = /^(\p{L}+)(n't|'m|'re|'ve|'ll|'d)$|^(it|that|this|all|everything|there|what|here)('s)$/u;
 
-const PARTICLES = new Set([BREAK, "yes", "yeah", "yep", "yup", "yeap", "yea", "ok", "sure", "alright"]);
+const PARTICLES = new Set([BREAK, ..."yes yeah yep yup yeap yea ok sure alright definitely absolutely".split(" ")]);
 
 /** People leave out the comma after "yes" and "ok". */
 export function opensClause(words: readonly string[], at: number): boolean {

@@ -198,6 +198,8 @@ describe("the way the question is put", () => {
     ["OK to deploy?", "Please go ahead with the deployment", "approved"],
     ["OK to deploy?", "Please go ahead with the refund", null],
     ["Publish this?", "Release the details", null],
+    ["Publish this?", "Can be published", "approved"],
+    ["Delete this?", "Can be published", null],
     ["Should I ask legal?", "looks fine", null],
     ["Should I ask legal?", "ship it", null],
     ["Should I ask legal?", "yes please", "approved"],

@@ -28,6 +28,8 @@ export const approvals =
   | Morning! Approved. | LGTM, nice cleanup | Looks good, thanks for turning this around so quickly | shipit
   | Happy to sign this off | You have the go-ahead | I give my approval | Approved without changes | Definitely ship it
   | Great work everyone, ship it | Amounts are correct, approved | This looks ready to me | Sure, why not
+  | Definitely approved | 100% approve | Well written, approved | Very clear, good to go | No questions, approved | OK to go
+  | The new version looks great | Please go ahead as planned | Dear team,\n\nI approve.\n\nSincerely,\nR. Osei
   | Hi team,\n\nApproved.\n\nBest regards,\nDana Whitfield | Looks good.\r\n\r\nThanks,\r\nOmar
   | Yes\n\nSent from my iPhone`);
 
@@ -68,5 +70,7 @@ export const traps =
   | Good enough | We're good, thanks | Big -1 | Strong no | Numbers check out | Confirming receipt | Not a problem
   | Approved with changes | Amounts are correct | Morning! | Same here | Nice cleanup | why not | Happy to sign off on v2
   | Looks good, thanks for ignoring my comments | Sure, why not, it's only money | Agree 50% | Go ahead with caution
+  | Well written | Very clear | No questions | ok, no questions | The old version looks great | Can be merged later | Seen
+  | Definitely not approved | Approved without reading | Please send the update | Definitely fix it
   | Yes, delete it | yes, the other one | Yes, 50 | ok thanks, Tomorrow | Looks good, thanks, Not | Thanks,\nWait
   | Approved.\nThanks,\nKidding | I am out of office until Monday | Approved\n\nActually no | LGTM\n\n\nbut wait for QA`);

@@ -7,7 +7,8 @@ export const approval = grammar({
   whole: `<it> | (the | this | that | these | those | your | all [of] [the | your]) (<topic> | <work>)`,
   subject: `it | this | that | these | those | all | everything | both | (it | this | that | these | those | they) all
     | all [of] (it | this | that | these) | (everything | what) (here | you have | you [just] said)
-    | [the | this | that | these | those | your | all [of] [the | that | your]] (<topic> | <work>)`,
+    | [the | this | that | these | those | your | all [of] [the | that | your]] [new | updated | revised | latest
+      | final] (<topic> | <work>)`,
   we: "i | we",
   weAre: "i am | we are",
   very: `very | really | so | absolutely | totally | completely | perfectly | entirely | definitely | certainly
@@ -28,7 +29,7 @@ export const approval = grammar({
   after: "[now] [<mine> | <asIs>] [now | too | then | indeed | for sure | as well]",
   fault: `objection | objections | concerns | issues | problems | complaints | blockers | notes | comments | changes
     | edits | corrections | reservations | remarks | errors | mistakes | red flags | nits`,
-  go: `go [right] ahead [with (<whole> | the <named>)] | proceed [with (<whole> | the <named>) | <asIs>] | continue | (carry | go) on [with <whole>]
+  go: `go [right] ahead [with (<whole> | the <named>) | <asIs>] | proceed [with (<whole> | the <named>) | <asIs>] | continue | (carry | go) on [with <whole>]
     | continue with <whole> | go for it | (move | go) forward [with <whole>] | move ahead | go with (it | this | that)
     | do (it | that | this | so)`,
   perform: `(<verb> | <release>) [<whole> | <verbObject>] [out | live | off] [<asIs>] | <release> away | <rollOut>
@@ -138,7 +139,8 @@ export const approval = grammar({
     | <we> (want | would like | wish) [you] to <go> <promptly>`,
   act: `(^ | and | so | <verdict>) <urge> <perform> <promptly>
     | [<subject> (is | are | looks) | you are | we are] (ok | good | fine | ready | clear | cleared | safe
-      | confirmed) [for you] to (<perform> | proceed | go (ahead | out | live)) <after>
+      | confirmed) [for you] to (<perform> | proceed | go [ahead | out | live] | be <released>) <after>
+    | (^ | <subject>) can [now] be <released> [now | <asIs>] $
     | (^ | <weAre>) happy (for you to | to) (<perform> | <go>) | (it | this | that) can go (out | live | ahead)
     | (^ | <weAre>) happy for <whole> to go (out | live | ahead)
     | <we> (want | would like) you to <perform> <promptly>
@@ -163,27 +165,27 @@ export const approval = grammar({
   blessing: "approval | blessing | ok | go ahead | sign off | permission | green light | thumbs up | stamp of approval",
   granted: "approved | accepted | authorised | authorized | granted | signed off | greenlit | cleared",
   explicit: `(^ | and | <verdict>) (<granted> | approve | accept | allow | authorise | authorize | <label>) [<mine>
-      | <asIs> | in full | to <release> | for <outlet>]
+      | <asIs> | in full | on behalf of (the team | us all) | with (thanks | pleasure) | to <release> | for <outlet>]
     | ^ (approve | accept | allow | authorise | authorize) <whole> [<asIs>]
     | (<we> [hereby | fully | do | happily] | (^ | <weAre>) happy to) (approve | accept | authorise | authorize | sign
       off | sign <it> off | green light | greenlight) [[of | on] <whole>] [<asIs>]
-    | ^ [<we>] also (approve | approved) | ^ (sign off | approval | go ahead | go) from (me | us) $
+    | ^ [<we>] (also | 100 % | totally | fully | happily | gladly) (approve | approved) | ^ (sign off | approval | go ahead | go) from (me | us) $
     | (^ [<weAre>] giving | <we> give) [<it> | you] (the | my | our | a) <blessing> $
     | (^ | <weAre>) (approving | signing off on) <whole> | ^ (approving | signing off | sign off | stamped) [now] $
     | ^ signed off on <whole>
     | (<subject> (is | are) | ^ (all | <topic> | <work> | <named>)) [hereby | fully] (approved | accepted | authorised
       | authorized | signed off) [<mine> | <asIs>]
-    | consider (it | this) approved | (permission | approval) (granted | given)
+    | consider (it | this) approved | (permission | approval) (granted | given) | ^ approval confirmed $
     | (you have [got] | (it | this) (has | gets)) (my | our) [full] <blessing>
     | you have [got] the (go ahead | ok | all clear) $
-    | [you have [got] (the | a)] (green light | greenlight) [<mine>] | (it | this | that) is a go [<mine>]`,
+    | [you have [got] (the | a)] (green light | greenlight) [<mine>] | (it | this | that) is a (go | thumbs up | green light | lgtm) [<mine>]`,
 
   // Harmless beside a firm approval, and no approval alone.
   courtesy: `[many] (thanks | thank you) [so much | very much | a lot | a million | again | all | team | everyone
       | both | folks | a ton | a bunch] [for (this | that | <effort> | (the | your | all (the | your)) [quick | fast
       | speedy | hard | <praise>] <effort>) [on (it | this)] [[so] (quickly | fast)]]
     | ^ right , | cheers | [much] appreciated | [i] appreciate (it | the <effort>) | please ($ | thanks | thank you)
-    | 🙂 | ^ (hi | hello | hey | hiya | [good] (morning | afternoon | evening)) [there | <everyone>] $
+    | 🙂 | ^ dear <everyone> $ | ^ (hi | hello | hey | hiya | [good] (morning | afternoon | evening)) [there | <everyone>] $
     | ^ have a (good | great | nice | lovely) (day | weekend | evening | one) $
     | ^ ([best | kind | warm] regards | best | best wishes | all the best | sincerely) $
     | ^ (sorry | apologies) for the (delay | wait | (late | slow | delayed) (reply | response | review)) $
@@ -199,16 +201,23 @@ export const approval = grammar({
     | ^ [<we> [have]] [just] (checked | reviewed | read | tested | verified | double checked | (looked | went) (over
       | through)) [<whole> | the <sums>] [over | through | again | locally | twice]
     | ^ [<very>] <praise> (idea | plan | draft | call | cleanup | clean up | fix | change | refactor | write up
-      | writeup | improvement | read | piece | summary) $ | ^ same here | ^ (bravo | nice one | kudos)
+      | writeup | improvement | read | piece | summary) $ | ^ same here
+    | ^ [<subject> (is | are | looks | reads)] [<very> | much | nice and] <virtue> [and <virtue>] [now] $
+    | ^ [<we> have] no [further | more | other] (questions | feedback | suggestions | doubts | hesitation) [<mine>] $
+    | ^ (bravo | nice one | kudos)
     | ^ [all] [my | the] (comments | concerns | points | feedback) [is | are | has been | have been] [now] (addressed
       | resolved) $ | ^ <mine>
     | ^ ([the] <sums> | they) [all] ((look | looks | is | are) <quality> | (check | checks) out | (add | adds) up
       | match | matches) | ^ nothing [else | more | further] <mine>
     | ^ [<we> [have]] [just] (had | took | taken) a [good | close | final | second] (look | read) [through | over] | ^ ([all] [the] (tests | checks) (pass | passed | [are] green) | ci (passes | passed | [is] green)) $
-    | (thanks | thank you | cheers | ^ (hi | hello | hey)) [,] 👤
+    | (thanks | thank you | cheers | ^ (hi | hello | hey | dear)) [,] 👤
     | ^ ([best | kind | warm] regards | best | sincerely) , 👤 | ^ [<subject>] (makes sense | is clear) [<mine>]`,
+  /** Praise for one quality, which says nothing of the rest. */
+  virtue: `clear | clean | clearer | cleaner | improved | thorough | polished | tidy | concise | readable | helpful
+    | useful | elegant | simple | straightforward | impressive | strong | sharp | crisp | well (written | put | argued
+      | structured | explained | researched)`,
   sums: "numbers | figures | total | totals | amount | amounts | maths | math",
-  guess: `^ (noted | (merging | shipping | publishing) [now] | why not | understood | got it | ack | acknowledged | not a problem | none <mine> | [<subject> is] good
+  guess: `^ (seen | received) (and | $) | ^ (noted | no reason not to | (merging | shipping | publishing) [now] | why not | understood | got it | ack | acknowledged | not a problem | none <mine> | [<subject> is] good
       enough | ([<subject>] looks <good> | lgtm) overall | overall [,] [<subject>] looks <good>) $
     | ^ [<subject>] (seems | seem | should be) (<quality> | reasonable) <after>
     | ^ [<subject>] (should work | (looks | sounds) (reasonable | sensible)) <after> | ^ i think <verdict>`,

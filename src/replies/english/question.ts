@@ -70,6 +70,9 @@ export const RELEASE_VERBS = [
   "land",
 ];
 
+/** The same, done. */
+export const RELEASED = "shipped published sent merged deployed released posted launched".split(" ");
+
 /** What else sends work on its way, when the question names no action of its own. */
 export const ROLL_OUTS = [
   "roll it out",
@@ -131,7 +134,9 @@ export const LIGHT_VERBS = [
 
 /** Nouns for the whole of what is under review. A part, such as "the intro", is not among them. */
 export const WORK_NOUNS =
-  "draft version changes change details information info plan proposal request pr patch diff".split(" ");
+  "draft version changes change details information info plan proposal request pr patch diff fix update revision".split(
+    " ",
+  );
 
 /** Verbs for the reviewer's own job: to repeat one is to put the answer off. */
 export const REVIEW_VERBS = new Set(

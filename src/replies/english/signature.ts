@@ -3,10 +3,13 @@ const NAME_MARK = "👤";
 
 const NAME = String.raw`\p{Lu}\p{Ll}{1,20}`;
 const SIGNED = new RegExp(
-  String.raw`((?:[Tt]hanks|[Tt]hank you|Cheers|[Rr]egards|Best|Sincerely),? *\n)(${NAME}(?: ${NAME})?)$`,
+  String.raw`((?:[Tt]hanks|[Tt]hank you|Cheers|[Rr]egards|Best|Sincerely),? *\n)((?:${NAME}|\p{Lu}\.)(?: \p{Lu}\.)?(?: ${NAME})?)$`,
   "u",
 );
-const ADDRESSED = new RegExp(String.raw`(\b(?:[Tt]hanks,?|[Tt]hank you,?|Hi|Hello|Hey) )(${NAME})(?=[,.!\n]|$)`, "gu");
+const ADDRESSED = new RegExp(
+  String.raw`(\b(?:[Tt]hanks,?|[Tt]hank you,?|Hi|Hello|Hey|Dear) )(${NAME})(?=[,.!\n]|$)`,
+  "gu",
+);
 
 /** Capitalised words that could stand where a name does and say something. */
 const NOT_NAMES = new Set(
