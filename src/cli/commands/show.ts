@@ -33,11 +33,18 @@ async function showQuestion({ out }: Session, hub: HubApi, id: string, { reveal,
   const history = await hub.questions.history(question.id);
   const deliveries = await hub.questions.deliveries(question.id);
   out.print({ ...question, history, deliveries }, () => {
-    const sent = deliveries.map(({ channel, person, status, error }) => [channel, person ?? "", status, error ?? ""]);
+    const sent = deliveries.map(({ type, channel, person, status, attempts, nextAttemptAt, error }) => [
+      type,
+      channel,
+      person ?? "",
+      status === "pending" && nextAttemptAt ? `pending until ${nextAttemptAt}` : status,
+      String(attempts),
+      error ?? "",
+    ]);
     const parts = [
       renderQuestion(question, Date.now()),
       describeResult(question),
-      ...(sent.length > 0 ? [table(["CHANNEL", "TO", "DELIVERY", ""], sent)] : []),
+      ...(sent.length > 0 ? [table(["MESSAGE", "CHANNEL", "TO", "DELIVERY", "TRIES", ""], sent, 120)] : []),
       describeHistory(history),
     ];
     return parts.join("\n\n");
