@@ -47,6 +47,20 @@ test("the SVG lays steps out from the top, inside its bounds", () => {
   expect(svg).not.toMatch(/NaN|undefined/);
 });
 
+test("a gate's loop leaves the gate and comes back to it", () => {
+  const svg = toSvg(graph, "article");
+  const numbers = (pattern) =>
+    pattern
+      .exec(svg)[1]
+      .match(/[\d.]+/g)
+      .map(Number);
+  const [left, , , top, , , right, , , bottom] = numbers(/class="gate">.*?points="([^"]+)"/);
+  const path = numbers(/<path d="([^"]+)".*>revise</);
+  for (const [x, y] of [path.slice(0, 2), path.slice(-2)]) {
+    expect([x > left && x <= right, y > top && y < bottom]).toEqual([true, true]);
+  }
+});
+
 test("names stay text", () => {
   const id = '"]; <script>x</script>\n\u001b[2J';
   const odd = {

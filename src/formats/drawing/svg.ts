@@ -49,6 +49,10 @@ export function toSvg({ nodes, edges }: FlowGraph, title: string): string {
     return [{ edge, route }];
   });
   if (nodes.length > 0) dagre.layout(layout);
+  for (const { edge, route } of routes) {
+    const own = boxes.find(({ node }) => node.id === edge.from && node.id === edge.to);
+    if (own) route.points = loopOf(own.box, route);
+  }
   const { width = 0, height = 0 } = layout.graph() as Partial<Box>;
   const size = `width="${Math.ceil(width)}" height="${Math.ceil(height)}"`;
   return `${[
@@ -60,6 +64,18 @@ export function toSvg({ nodes, edges }: FlowGraph, title: string): string {
     ...boxes.map(({ node, box }) => drawNode(node, box)),
     "</svg>",
   ].join("\n")}\n`;
+}
+
+/** The layout makes room for an edge from a step to itself, but its points do not touch the step. */
+function loopOf(box: Box, label: Box): Point[] {
+  const [side, turn] = [box.x + (box.width - CORNER) / 2, label.x - label.width / 2 - 2];
+  const [top, bottom] = [box.y - box.height / 4, box.y + box.height / 4];
+  return [
+    { x: side, y: top },
+    { x: turn, y: top },
+    { x: turn, y: bottom },
+    { x: side, y: bottom },
+  ];
 }
 
 function drawNode({ id, type, description }: GraphNode, box: Box): string {
