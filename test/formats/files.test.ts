@@ -69,7 +69,7 @@ describe("parsing", () => {
   test.each([
     ["a: 1\na: 2", /f.yaml:2:1: The key "a" appears twice/],
     ["a:\n\tb: 1", /2:1.*not tabs/],
-    ["a:\n  b:\n\tc: 1\n\td: 2", /^[^\n]*3:1.*not tabs\.$/],
+    ["a:\n  b:\n\tc: 1\n\td: 2", /^2 problems:\n.*3:1.*not tabs\.\n.*4:1.*not tabs\.$/],
     ["```yaml\na: 1\n```", /1:1.*code fence/],
     ["a:\u00a01\nb: 2", /1:3.*no-break space/],
     ["a: &one 1\nb: *onr", /Did you mean "one"/],

@@ -7,7 +7,7 @@ import { read } from "./read.js";
 
 /** The cells of the table in docs/replies.md that has this header. */
 function rowsUnder(header: string) {
-  const [table] = readFileSync("docs/replies.md", "utf8").split(`| ${header} |\n`)[1].split("\n\n");
+  const [table] = readFileSync("docs/replies.md", "utf8").replace(/ +/g, " ").split(`| ${header} |\n`)[1].split("\n\n");
   const [, ...rows] = table.split("\n");
   return rows.map((row) => row.slice(2, -2).split(" | "));
 }
