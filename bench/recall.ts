@@ -1,4 +1,4 @@
-// Recall among 10,000 lessons of one kind: npx tsx bench/recall.ts [--lessons N] [--store URL] [--local]
+// Recall among 10,000 lessons of one kind: npx tsx bench/recall.ts [--lessons N] [--store URL] [--local] [--cpu]
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,8 +12,19 @@ const DRAFT_WORDS = 300;
 const DIMENSIONS = 384;
 
 const { values } = parseArgs({
-  options: { lessons: { type: "string", default: "10000" }, store: { type: "string" }, local: { type: "boolean" } },
+  options: {
+    lessons: { type: "string", default: "10000" },
+    store: { type: "string" },
+    local: { type: "boolean" },
+    cpu: { type: "boolean" },
+  },
 });
+
+/** With --cpu, the processor time of all the process's threads, which other work on the machine disturbs less. */
+function now(): number {
+  const { user, system } = process.cpuUsage();
+  return values.cpu ? (user + system) / 1000 : performance.now();
+}
 
 let seed = 1;
 function random(): number {
@@ -48,9 +59,9 @@ async function timeRecalls(embedder: EmbedderRef | undefined, count: number): Pr
   const times: number[] = [];
   for (let index = 0; index < count; index++) {
     const query = text(DRAFT_WORDS);
-    const start = performance.now();
+    const start = now();
     const lessons = await hub.lessons.recall({ kind, query });
-    times.push(performance.now() - start);
+    times.push(now() - start);
     if (lessons.length !== 10) throw new Error(`Recalled ${lessons.length} lessons, not 10.`);
   }
   await hub.close();
