@@ -1,8 +1,9 @@
 import { type ChangeEvent, type ReactNode, useState } from "react";
-import { MASK } from "../../src/questions/masks.js";
 import { keyed } from "../ui/bits.js";
 import { optionsOf, type Shape } from "./schema.js";
 
+/** What the server sends in place of a sensitive value. */
+const MASK = "••••••";
 const INPUT_TYPES: Record<string, string> = { date: "date", email: "email", uri: "url" };
 
 export interface ControlProps {
