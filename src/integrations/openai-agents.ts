@@ -1,4 +1,11 @@
-import type { AgentInputItem, FunctionTool, RunToolApprovalItem } from "@openai/agents";
+import type {
+  AgentInputItem,
+  FunctionTool,
+  ModelResponse,
+  RunContext,
+  Runner,
+  RunToolApprovalItem,
+} from "@openai/agents";
 import { ASK_HUMAN } from "../agents/ask-human.js";
 import { HandraiseError } from "../base/errors.js";
 import { isRecord } from "../base/options.js";
@@ -21,6 +28,9 @@ export type { ToolQuestion } from "./tool-questions.js";
 /** The part of a `RunState` that is used, whatever its agent and context. */
 interface State {
   readonly history: AgentInputItem[];
+  readonly _context: Pick<RunContext, "isToolApproved">;
+  readonly _modelResponses: ModelResponse[];
+  toString(): string;
   getInterruptions(): RunToolApprovalItem[];
   approve(item: RunToolApprovalItem): void;
   reject(item: RunToolApprovalItem, options: { message: string }): void;
@@ -30,13 +40,14 @@ export interface ResolveOptions extends ConversationOptions {
   state: State;
 }
 
-export interface RunOptions<Input, RunState> extends ConversationOptions {
+export interface RunOptions extends ConversationOptions {
   /** What to start with, or the state to come back to. */
-  input: Input;
+  input: string | AgentInputItem[] | State;
   /** Called at each pause, before anyone is asked, and at the end. Come back with this state after a restart. */
-  save?(state: RunState): unknown;
+  save?(state: State): unknown;
 }
 
+type RunInput = Parameters<Runner["run"]>[1];
 type Paused = { status: "waiting"; questions: Question[] };
 
 /** Lets the model ask a person. It pauses the run as an approval does, and the functions below supply its result. */
@@ -59,9 +70,8 @@ export const askHumanTool: FunctionTool = {
  */
 export async function runWithApprovals<Result extends { state: State; completed?: Promise<void> }>(
   hub: AskingHub,
-  options: RunOptions<string | AgentInputItem[] | State, State & { toString(): string }>,
-  // `never` stands for a state of the caller's own agent, whose type is known only from what this returns.
-  run: (input: string | AgentInputItem[]) => Promise<Result>,
+  options: RunOptions,
+  run: (input: RunInput) => Promise<Result>,
 ): Promise<{ status: "completed"; result: Result } | (Paused & { state: Result["state"] })> {
   checkConversation(options, [...CONVERSATION_KEYS, "input", "save"]);
   const { input: first, save, ...rest } = options;
@@ -70,7 +80,7 @@ export async function runWithApprovals<Result extends { state: State; completed?
       const resolved = await resolveApprovals(hub, { ...rest, state: input });
       if (resolved.status === "waiting") return { ...resolved, state: input };
     }
-    const result = await run(input as string);
+    const result = await run(input as RunInput);
     await result.completed;
     await save?.(result.state);
     if (result.state.getInterruptions().length === 0) return { status: "completed", result };
@@ -97,7 +107,26 @@ export async function resolveApprovals(hub: AskingHub, options: ResolveOptions):
     else if (said.approved) state.approve(item);
     else state.reject(item, { message: said.reason });
   }
+  refuseReusedIds(state);
   return { status: "ready" };
+}
+
+const guarded = new WeakSet<State>();
+
+/** The SDK keeps an approval by call id for the whole run, and would run a later call under that id unasked. */
+function refuseReusedIds(state: State): void {
+  if (guarded.has(state)) return;
+  guarded.add(state);
+  const context = state._context;
+  const isToolApproved = context.isToolApproved.bind(context);
+  const isReused = (id: string): boolean =>
+    state._modelResponses.filter(({ output }) => output.some((item) => "callId" in item && item.callId === id)).length >
+    1;
+  context.isToolApproved = (call): boolean | undefined => {
+    const approved = isToolApproved(call);
+    // No call has the empty id, so it is approved only where the program has approved the tool for good.
+    return approved && isReused(call.callId) ? isToolApproved({ ...call, callId: "" }) === true : approved;
+  };
 }
 
 async function consult(

@@ -1,3 +1,4 @@
+import { toText } from "../base/values.js";
 import type { CallOptions } from "../models/sdk-messages.js";
 import type { SdkModel } from "../models/types.js";
 
@@ -76,7 +77,9 @@ function describe({ prompt, tools = [], responseFormat }: CallOptions): Scripted
   const messages = prompt.flatMap(({ role, content }): ScriptedRequest["messages"] => {
     if (typeof content === "string") return [{ role, text: content }];
     const texts = content.flatMap((part) => {
-      if (part.type === "tool-result" && "value" in part.output) return [String(part.output.value)];
+      if (part.type === "tool-result") {
+        return [part.output.type === "execution-denied" ? (part.output.reason ?? "") : toText(part.output.value)];
+      }
       return part.type === "text" ? [part.text] : [];
     });
     return role === "tool" ? texts.map((text) => ({ role, text })) : [{ role, text: texts.join("\n") }];

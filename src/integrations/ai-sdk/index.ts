@@ -166,7 +166,11 @@ async function shapeOfTool(tool: Tool, args: unknown): Promise<Shape | undefined
   };
   try {
     await parse(toPlainJson(args));
-    return { json: await toJsonSchema(await schema.jsonSchema, "The tool's schema", "invalid_config"), parse };
+    // A copy, without the zod schema that hides in it: `parse` checks the rules that JSON Schema cannot state.
+    return {
+      json: await toJsonSchema(toPlainJson(await schema.jsonSchema), "The tool's schema", "invalid_config"),
+      parse,
+    };
   } catch {
     return undefined;
   }

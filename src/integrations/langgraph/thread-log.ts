@@ -1,6 +1,7 @@
 import { type BaseCheckpointSaver, emptyCheckpoint, type LangGraphRunnableConfig } from "@langchain/langgraph";
 import { HandraiseError } from "../../base/errors.js";
 import { Holder } from "../../runs/holder.js";
+import { guardedSaver } from "./guarded-saver.js";
 
 const LEASE_MS = 30_000;
 const RENEWAL_MS = 10_000;
@@ -98,23 +99,8 @@ export class ThreadLog {
 
   /** The checkpointer, refusing writes once the thread is someone else's. That stops a process that was frozen. */
   fenced(): BaseCheckpointSaver {
-    let writes: Promise<unknown> = Promise.resolve();
-    // In turn, so that the check cannot change the order of the writes.
-    const ifHeld = <T>(write: () => Promise<T>): Promise<T> => {
-      const written = writes.then(async () => {
-        if ((await this.last()).holder !== this.holder.id) throw this.taken();
-        return write();
-      });
-      writes = written.catch(() => {});
-      return written;
-    };
-    return new Proxy(this.saver, {
-      get(saver, name) {
-        const member: unknown = Reflect.get(saver, name);
-        if (typeof member !== "function") return member;
-        if (name !== "put" && name !== "putWrites") return member.bind(saver);
-        return (...args: unknown[]) => ifHeld(() => member.apply(saver, args));
-      },
+    return guardedSaver(this.saver, async () => {
+      if ((await this.last()).holder !== this.holder.id) throw this.taken();
     });
   }
 
