@@ -1,0 +1,97 @@
+import { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import { MemorySaver } from "@langchain/langgraph";
+import { AIMessage, createAgent, humanInTheLoopMiddleware, tool } from "langchain";
+import { describe, expect, it } from "vitest";
+import { z } from "zod";
+import { withQuestions } from "../../src/integrations/langgraph/index.js";
+import { fakeClock, scriptedReviewer } from "../../src/testing/index.js";
+import { failure, openHub } from "../support/hubs.js";
+import { allQuestions, approve, REFUSALS, refund, reject } from "./support.js";
+
+class Scripted extends BaseChatModel {
+  requests = [];
+  constructor(private script) {
+    super({});
+  }
+  _llmType() {
+    return "scripted";
+  }
+  bindTools() {
+    return this;
+  }
+  async _generate(messages) {
+    const number = this.requests.push(messages.map(({ content }) => content).join("\n"));
+    const turn = typeof this.script === "function" ? this.script() : this.script[number - 1];
+    const toCall = (call, index) => ({ ...call, id: `call_${number}_${index}` });
+    const message = new AIMessage(typeof turn === "string" ? turn : { content: "", tool_calls: turn.map(toCall) });
+    return { generations: [{ text: "", message }] };
+  }
+}
+
+describe.each(["batched", "per_call"])("LangChain's approval middleware, %s", (interruptMode) => {
+  const config = { configurable: { thread_id: "t1" }, wait: false };
+
+  function shop(hub, script, { rule = true, ...options } = {}) {
+    const paid = [];
+    const model = new Scripted(script);
+    const schema = z.object({ order: z.string(), amount: z.number() });
+    const agent = createAgent({
+      model,
+      tools: [tool((args) => `Receipt ${paid.push(args)}`, { name: "refund", description: "Pays", schema })],
+      middleware: [humanInTheLoopMiddleware({ interruptMode, interruptOn: { refund: rule } })],
+      checkpointer: new MemorySaver(),
+    });
+    const graph = withQuestions(hub, agent, { name: "support", ...options });
+    const start = (wait = false) => graph.invoke({ messages: "Refund me" }, { ...config, wait });
+    return { paid, start, resume: () => graph.resume(config), told: () => model.requests.at(-1) };
+  }
+
+  it("approves, edits and rejects each call of a turn by itself", async () => {
+    const hub = await openHub();
+    const perTool = { refund: { to: "p1" } };
+    const { start, resume, paid, told } = shop(hub, [[refund(1), refund(2), refund(3)], "Done"], { perTool });
+    const questions = (await start()).questions.sort((a, b) => a.content.amount - b.content.amount);
+    expect(questions[0]).toMatchObject({ to: "p1", message: 'Run the tool "refund" with these arguments?' });
+    await approve(hub, questions[2], { edited: refund(30).args });
+    await reject(hub, questions[1], "Not this one");
+    await approve(hub, questions[0]);
+    expect((await resume()).values.messages.at(-1).content).toBe("Done");
+    expect(paid.map(({ amount }) => amount).sort()).toEqual([1, 30]);
+    expect(told()).toContain("Not this one");
+  });
+
+  it("offers no edit where the tool allows none", async () => {
+    const rule = { allowedDecisions: ["approve", "reject"], description: "Pay this?" };
+    expect((await shop(await openHub(), [[refund(1)]], { rule }).start()).questions).toMatchObject([
+      { edit: false, message: "Pay this?" },
+    ]);
+  });
+
+  it("runs nothing on a refusal that the tool's rule does not allow", async () => {
+    const hub = await openHub();
+    const { start, resume, paid } = shop(hub, [[refund(1)], "Done"], { rule: { allowedDecisions: ["approve"] } });
+    await reject(hub, (await start()).questions[0]);
+    await failure(resume());
+    await failure(resume());
+    expect(paid).toEqual([]);
+  });
+
+  it.each(REFUSALS)("runs nothing after %s", async (_, end, reason) => {
+    const clock = fakeClock();
+    const hub = await openHub({ clock });
+    const { start, resume, paid, told } = shop(hub, [[refund(40)], "Sorry"], { ask: { deadline: "1h" } });
+    await end({ hub, clock }, (await start()).questions[0]);
+    expect([(await resume()).status, paid]).toEqual(["completed", []]);
+    expect(told()).toContain(reason);
+  });
+
+  it("stops a model that repeats a refused call, having asked once, and then takes a new message", async () => {
+    const hub = await openHub({ channels: [scriptedReviewer(() => ({ by: "p1", outcome: "rejected" }))] });
+    let turn = [refund(40)];
+    const { start, paid } = shop(hub, () => turn);
+    expect((await failure(start(true))).code).toBe("loop_limit");
+    expect([paid.length, (await allQuestions(hub)).length]).toEqual([0, 1]);
+    turn = "I will stop";
+    expect((await start()).status).toBe("completed");
+  });
+});
