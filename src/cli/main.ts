@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { Command, CommanderError, Option } from "commander";
 import { HandraiseError } from "../base/errors.js";
 import { printable } from "../base/printable.js";
+import { packageVersion } from "../base/version.js";
 import { EXIT } from "./exit-codes.js";
 import { Output } from "./output.js";
 import { Session } from "./session.js";
@@ -28,7 +29,7 @@ export async function main(args: readonly string[]): Promise<number> {
 
 /** Loads only the command that was asked for, to keep start-up short. */
 export async function buildProgram(args: readonly string[], session: Session): Promise<Command> {
-  const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
+  const version = packageVersion();
   const program = new Command("handraise")
     .description("Where an AI agent asks a person.")
     .version(version)

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
@@ -7,6 +6,7 @@ import { type Duration, parseDuration } from "../../base/duration.js";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { ID_LENGTH } from "../../base/ids.js";
 import { refuseUnknownKeys } from "../../base/options.js";
+import { packageVersion } from "../../base/version.js";
 import type { Hub, HubApi } from "../../hub/types.js";
 import { checkOptions, PRIORITIES } from "../../questions/check-options.js";
 import type { Question } from "../../questions/types.js";
@@ -28,7 +28,7 @@ export interface McpOptions {
 const FRAMEWORK = "mcp";
 const DEFAULT_WAIT_SECONDS = 25;
 const LONGEST_KEY = 400;
-const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"));
+const version = packageVersion();
 
 const id = z.string().length(ID_LENGTH).describe("The question's id, as ask_human gave it.");
 const wait = z

@@ -1,13 +1,13 @@
-import { readFileSync } from "node:fs";
 import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
+import { packageVersion } from "../../base/version.js";
 import { SESSION_COOKIE } from "../access/gatekeeper.js";
 import { problem } from "../schemas/records.js";
 import type { Route } from "./route.js";
 
 /** OpenAPI 3.1, from the schemas that validate the requests. `x-roles` says who may call each operation. */
 export function describeApi(routes: readonly Route[], basePath: string): unknown {
-  const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"));
+  const version = packageVersion();
   const app = new OpenAPIHono();
   const registry = app.openAPIRegistry;
   registry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
