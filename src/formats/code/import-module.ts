@@ -18,16 +18,19 @@ export async function resolve(specifier, context, next) {
 }`;
 
 /**
- * Outside a package of type "module", tsx takes every file for CommonJS, which can then load neither a top-level await
- * nor another TypeScript file. So TypeScript is always an ES module here, and Node decides what a .js file is.
+ * Outside a package of type "module", tsx takes every file for CommonJS, which Node then refuses as a require cycle or
+ * for a top-level await. It keeps a format that an earlier hook gives: TypeScript, and a .js file that exports, are modules.
  */
-const FORMAT_HOOKS = `
+const FORMAT_HOOKS = String.raw`
+import { readFileSync } from "node:fs";
+const EXPORTS = /^export\s+(?:default|const|let|var|function|async|class|[{*])/m;
 export async function resolve(specifier, context, next) {
   const resolved = await next(specifier, context);
-  const { protocol, pathname } = new URL(resolved.url);
-  if (protocol !== "file:" || pathname.includes("/node_modules/")) return resolved;
-  if (pathname.endsWith(".ts")) return { ...resolved, format: "module" };
-  return pathname.endsWith(".js") ? { ...resolved, format: undefined } : resolved;
+  const url = new URL(resolved.url);
+  if (url.protocol !== "file:" || url.pathname.includes("/node_modules/")) return resolved;
+  const isUndeclared = url.pathname.endsWith(".js") && !resolved.format;
+  const isModule = url.pathname.endsWith(".ts") || (isUndeclared && EXPORTS.test(readFileSync(url, "utf8")));
+  return isModule ? { ...resolved, format: "module" } : resolved;
 }`;
 
 let hasFallback = false;
@@ -39,8 +42,8 @@ export async function importModule(file: string): Promise<Mapping> {
   hasFallback = true;
   if (/\.m?ts$/.test(file)) {
     hasTypeScript ??= import("tsx/esm/api").then((tsx) => {
-      tsx.register();
       addHooks(FORMAT_HOOKS);
+      tsx.register();
     });
     await hasTypeScript;
   }
