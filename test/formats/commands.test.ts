@@ -87,3 +87,13 @@ test("a TypeScript step and a TypeScript flow run in a folder with no packages",
   const { json } = await handraise("run", "typed.ts", "--no-wait", "--json");
   expect((await handraise("answer", json.questions[0].id, "--outcome", "approved", "--json")).json.run.output).toBe(3);
 });
+
+test("show gives the state of each delivery, and why one failed", async () => {
+  const { handraise } = project({
+    "flow.yaml": only("{call: expression, expr: '1'}", "    human_feedback: {message: m, provider: 'pager:send'}"),
+    "pager.mjs": 'export function send() { throw new Error("the pager is down"); }',
+  });
+  const { json } = await handraise("run", "flow.yaml", "--no-wait", "--json");
+  const { stdout } = await handraise("show", json.questions[0].id);
+  expect(stdout).toMatch(/^question +provider:f\/only +pending until \S+ +\d +.*the pager is down/m);
+});
