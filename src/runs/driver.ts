@@ -83,7 +83,7 @@ export class Driver implements RunHandle {
   }
 
   async confirmHold(): Promise<void> {
-    if (performance.now() - this.confirmedAt >= this.host.foundation.store.leaseMs / 2) await this.persist();
+    for (let renewals = 0; this.isHoldInDoubt(renewals); renewals++) await this.persist();
   }
 
   /** Renews the lease of a run that has been busy for a while, which also finds new mail and a cancellation. */
@@ -109,17 +109,14 @@ export class Driver implements RunHandle {
     const id = this.inbox.shift();
     if (id !== undefined) return this.readMail(id);
     const { head } = this.progress;
-    const { clock, store } = this.host.foundation;
-    const now = clock.now();
+    const now = this.host.foundation.clock.now();
     const due = head.error ? [] : head.firings.filter((firing) => !this.attempts.has(firing) && isDue(firing, now));
     const isHeld =
       !head.error &&
       head.firings.some(({ waits }) => waits?.backoff && (waits.until ?? 0) - now <= LONGEST_HELD_BACKOFF_MS);
     if (due.length === 0 && this.attempts.size === 0 && !isHeld) return this.commit(restingStatus(head));
-    // A process that was frozen must learn that it lost the run before it starts a step. One that finds its lease old
-    // time after time has a slow store, and must start the step all the same.
     if (due.length > 0 && !this.mustCommit) {
-      this.keepAlive((store.leaseMs / 2) * (1 + this.renewalsBeforeLaunch));
+      this.mustCommit = this.isHoldInDoubt(this.renewalsBeforeLaunch);
       this.renewalsBeforeLaunch = this.mustCommit ? this.renewalsBeforeLaunch + 1 : 0;
     }
     if (this.mustCommit) return this.commit("running");
@@ -181,6 +178,14 @@ export class Driver implements RunHandle {
     this.read.clear();
     this.notice(this.row.mail);
     waiting?.resolve();
+  }
+
+  /**
+   * A process that was frozen must learn that it lost the run before it starts any work. One that finds its lease old
+   * after each renewal has a slow store, and must start all the same.
+   */
+  private isHoldInDoubt(renewals: number): boolean {
+    return performance.now() - this.confirmedAt >= (this.host.foundation.store.leaseMs / 2) * (1 + renewals);
   }
 
   /** Not now, since the process may have been frozen after it wrote the lease. */

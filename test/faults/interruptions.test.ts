@@ -103,6 +103,29 @@ describeStores("an interruption at an awkward moment", ({ newStore }) => {
     expect(await next.runs.wait(id, { timeout: "20s" })).toMatchObject({ status: "completed", output: 2 });
   });
 
+  test("a process that freezes just after renewing its lease does not begin a once of a run that it has lost", async () => {
+    const [location, clock] = [newStore(), fakeClock()];
+    const hub = await openHub({ store: location, clock, jobs: "caused" });
+    const other = await openHub({ store: location, clock, jobs: "none" });
+    const store = storeOf(hub);
+    const transaction = store.transaction.bind(store);
+    const freezing = (meanwhile?: () => Promise<unknown>) => async (work) => {
+      const value = await transaction(work);
+      await clock.advance("6s");
+      await meanwhile?.();
+      return value;
+    };
+    let payments = 0;
+    const flow = defineFlow("order").start("pay", async ({ once, runId }) => {
+      vi.spyOn(store, "transaction")
+        .mockImplementationOnce(freezing())
+        .mockImplementationOnce(freezing(() => other.runs.cancel(runId)));
+      await once("quote", () => 1);
+      await once("pay", () => ++payments);
+    });
+    expect([(await hub.start(flow)).status, payments]).toEqual(["cancelled", 0]);
+  });
+
   async function jobsOn(location: string, mode: "all" | "caused" | "none") {
     const store = await opened(location, fakeClock());
     const jobs = new Jobs(store, QUIET, mode, 4);
