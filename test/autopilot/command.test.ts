@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { cli } from "../support/cli.js";
+import { cli, runNode } from "../support/cli.js";
 import { openHub, tempFolder } from "../support/hubs.js";
 import { askAbout, seedAudits, work } from "./tickets.js";
 
@@ -26,4 +26,12 @@ it("shows and switches a running hub's autopilot from another process", async ()
   expect((await run("status", "nothing")).code).toBe(1);
   expect((await run("reset", "triage", "--json")).json).toMatchObject([{ state: "learning", learned: 0 }]);
   expect(await next()).toBe("open");
+});
+
+it("takes over part of the work in the refunds example", async () => {
+  const cwd = join(import.meta.dirname, "../../examples");
+  const { stdout } = await runNode(["--import", "tsx", "autopilot/refunds.ts"], { cwd });
+  const [byPeople, byAutopilot] = (stdout.match(/\d+/g) ?? []).map(Number);
+  expect(byPeople + byAutopilot).toBe(300);
+  expect(byAutopilot).toBeGreaterThan(50);
 });

@@ -136,6 +136,22 @@ describe("what it learns from", () => {
     ]);
   });
 
+  it("is not a blank that took the default", async () => {
+    const hub = await openHub();
+    const { id } = await askAbout(hub, PLAIN, { defaultOutcome: "billing" });
+    expect((await hub.answer(id, { by: "p1", text: "" })).question.decision?.source).toBe("default");
+    expect(await hub.autopilot.status()).toEqual([]);
+  });
+
+  it("is not how well it guessed before a reset", async () => {
+    const hub = await trainedHub();
+    seedAudits(() => 0);
+    const backlog = await Promise.all(Array.from({ length: 40 }, () => askAbout(hub, PLAIN)));
+    await hub.autopilot.reset("triage");
+    await Promise.all(backlog.map(({ id }) => hub.answer(id, { by: "p1", outcome: "billing" })));
+    expect(await hub.autopilot.status()).toMatchObject([{ state: "learning", learned: 40, audited: 0 }]);
+  });
+
   it("does not take an approval with an edit for an approval", async () => {
     neverAudit();
     const hub = await openHub();

@@ -61,6 +61,7 @@ describe("importing a roster", () => {
     ["tabs in UTF-16", Buffer.from(`\ufeff${SPREADSHEET.replaceAll(";", "\t")}`, "utf16le")],
     ["YAML", YAML],
     ["JSON, as the roster is listed", JSON.stringify(EXPECTED)],
+    ["JSON with dates as people type them", JSON.stringify(EXPECTED).replace("2030-08-01", "1 Aug 2030")],
   ])("%s gives the same people", async (_, file) => {
     const { people } = await openHub();
     expect(await people.import(file)).toEqual({ added: ["p1", "p2"], updated: [], ignoredColumns: [] });

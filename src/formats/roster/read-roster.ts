@@ -5,7 +5,7 @@ import { type RosterEntry, type RosterFile, type RosterProblem, rosterError } fr
 import { type Document, isMapping, type Path, pathKey } from "../files/document.js";
 import { parseDocument } from "../files/parse.js";
 import { describeSize } from "../files/read-text.js";
-import { readLevel, readNumber } from "./cells.js";
+import { readDate, readLevel, readNumber } from "./cells.js";
 import { type Column, columnOf, nearHeading, profileOf } from "./columns.js";
 import { readTable } from "./table.js";
 
@@ -83,7 +83,14 @@ function readPerson(
       const read = field === "skills" ? readLevel : readNumber;
       const numbers = Object.entries(value).map(([name, each]) => [name, typeof each === "string" ? read(each) : each]);
       typed.push([field, Object.fromEntries(numbers)]);
-    } else typed.push([field, value]);
+    } else if (field === "leave" && Array.isArray(value)) typed.push([field, value.map(readSpan)]);
+    else typed.push([field, value]);
   }
   return profileOf(cells, Object.fromEntries(typed));
+}
+
+function readSpan(span: unknown): unknown {
+  if (!isMapping(span)) return span;
+  const [from, until] = [span.from, span.until].map((day) => (typeof day === "string" ? readDate(day) : day));
+  return { ...span, from, until };
 }

@@ -7,7 +7,7 @@ import type { Foundation } from "../../store/foundation.js";
 import { appendCase, loadKind, loadMode, type NewCase } from "./case-table.js";
 import { featuresOf, type Situation } from "./features.js";
 import { packEmbedding, packFeatures } from "./packing.js";
-import type { Forecast, Pilot } from "./pilot.js";
+import type { Forecast } from "./pilot.js";
 import { Replica } from "./replica.js";
 import { EDITED, gistOf, situationOf } from "./situation.js";
 
@@ -16,7 +16,7 @@ const KINDS_IN_MEMORY = 100;
 const PRECEDENTS_SHOWN = 3;
 
 /** Kept with the question and shown to nobody, so that an audit looks like any other question. */
-type Notes = { embedder: string; embedding?: string; forecast?: Forecast };
+type Notes = { embedder: string; embedding?: string; forecast?: Forecast; generation?: number };
 
 /** Decides new questions where it may, and records settled ones. */
 export class Decider {
@@ -42,7 +42,8 @@ export class Decider {
     asked.notes = { ...asked.notes, autopilot: notes };
     const embedding = await this.embed(situation, kind);
     if (this.embedder && !embedding) return undefined;
-    const pilot = await this.pilotOf(kind);
+    const replica = await this.replicaOf(kind);
+    const pilot = replica?.pilot;
     const features = featuresOf(situation);
     // A request for changes is of no use without a person to say which.
     const allowed = (label: string): boolean =>
@@ -52,7 +53,7 @@ export class Decider {
       licence,
       auditShare = 1,
     } = pilot?.judge({ features, embedding }, allowed, autopilot.maxError) ?? {};
-    if (forecast) notes.forecast = forecast;
+    if (forecast) Object.assign(notes, { forecast, generation: replica?.options.generation });
 
     if (!pilot || !forecast || !licence || mode === "shadow" || autopilot.shadow || Math.random() < auditShare) {
       if (embedding) notes.embedding = packEmbedding(embedding).toString("base64");
@@ -76,6 +77,8 @@ export class Decider {
     const notes = allNotes?.autopilot as Notes | undefined;
     const { decision } = question.progress;
     if (!notes || !autopilot || kind === undefined || !decision || decision.outcome === null) return;
+    // A forecast from before a reset was another learner's, and is no evidence for this one.
+    const isStale = notes.forecast !== undefined && notes.generation !== (await loadKind(tx, kind))?.generation;
     const added: NewCase = {
       kind,
       questionId: question.id,
@@ -83,7 +86,7 @@ export class Decider {
       maxError: autopilot.maxError,
       shadow: autopilot.shadow === true,
       embedder: notes.embedder,
-      forecast: notes.forecast,
+      forecast: isStale ? undefined : notes.forecast,
     };
     if (decision.source === "autopilot") return appendCase(tx, added);
     const situation = decision.source === "person" ? situationOf(question) : undefined;
@@ -106,7 +109,7 @@ export class Decider {
     }
   }
 
-  private async pilotOf(kind: string): Promise<Pilot | undefined> {
+  private async replicaOf(kind: string): Promise<Replica | undefined> {
     const { store, log } = this.foundation;
     const row = await loadKind(store, kind);
     if (!row) return undefined;
@@ -129,6 +132,6 @@ export class Decider {
         `Autopilot stepped back from "${kind}": people now decide it differently. It is learning again.`,
       );
     }
-    return replica.pilot;
+    return replica;
   }
 }
