@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import type { Json } from "../../src/base/values.js";
+import { Calibration } from "../../src/learning/autopilot/calibration.js";
 import { featuresOf } from "../../src/learning/autopilot/features.js";
 import { packEmbedding, packFeatures, unpackEmbedding, unpackFeatures } from "../../src/learning/autopilot/packing.js";
 import { Pilot } from "../../src/learning/autopilot/pilot.js";
@@ -115,6 +116,16 @@ describe.each([1, 2, 3])("a stream with seed %i", (seed) => {
     expect(judge(40)?.forecast).toMatchObject({ label: "approved", licensed: true });
     expect([judge(40_000), judge(-40)]).toEqual([undefined, undefined]);
   });
+});
+
+it("does not spend a good average on a guess that is wrong a third of the time", () => {
+  const random = seeded(8);
+  const calibration = new Calibration();
+  for (let turn = 0; turn < 4000; turn++) {
+    const isDoubtful = turn % 25 === 0;
+    calibration.checked(isDoubtful ? 1 : 8, random() < (isDoubtful ? 0.4 : 0.002));
+  }
+  expect(calibration.licence(0.05)).toMatchObject({ threshold: 8, coverage: 0.96 });
 });
 
 it("recovers a known risk curve", () => {

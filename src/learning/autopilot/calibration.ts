@@ -22,7 +22,7 @@ const STANDARD_ERRORS = 2.2;
 /** With no mistake in n checks, the error is under this / n with 90% confidence. */
 const CLEAN_RECORD = 2.3;
 /** A good average does not excuse a guess that is this likely to be wrong. */
-const WORST_SINGLE_RISK = 0.5;
+const WORST_SINGLE_RISK = 0.3;
 /** The running error is forecast this many decisions ahead. */
 const HORIZON = 100;
 /** The margin that present decisions keep even when the record has room to spare. */
