@@ -2,9 +2,9 @@ import { HandraiseError } from "../../base/errors.js";
 import { ID_LENGTH } from "../../base/ids.js";
 import type { HubParts } from "../../hub/parts.js";
 import { isAddressedTo } from "../../questions/eligibility.js";
-import { scrub, secretsOf } from "../../questions/masks.js";
-import { loadOfRoot } from "../../questions/question-table.js";
-import { type StoredQuestion, toRecord } from "../../questions/stored-question.js";
+import { scrub } from "../../questions/masks.js";
+import { secretsOfRun } from "../../questions/run-secrets.js";
+import type { StoredQuestion } from "../../questions/stored-question.js";
 import type { Question } from "../../questions/types.js";
 import { loadRun, type RunRow } from "../../runs/run-table.js";
 import type { HistoryEntry, Run } from "../../runs/types.js";
@@ -111,12 +111,7 @@ export class Sight {
   /** A value from a run, with its questions' sensitive values masked for all but whoever started it. */
   async masked<T>(value: T, row: Pick<RunRow, "owner" | "root_id">): Promise<T> {
     if (this.owns(row)) return value;
-    const questions = await loadOfRoot(this.parts.foundation.store, row.root_id, "all");
-    const secrets = questions.flatMap((question) => (question.asked.sensitive ? secretsOf(toRecord(question)) : []));
-    return scrub(
-      value,
-      secrets.sort((a, b) => b.length - a.length),
-    );
+    return scrub(value, await secretsOfRun(this.parts.foundation.store, row.root_id));
   }
 
   async showHistory(history: readonly HistoryEntry[]): Promise<HistoryEntry[]> {
