@@ -38,6 +38,7 @@ test("with no model and no roster, whoever is at the terminal is asked", async (
   expect(await cli(["solve", "Name the release"], { cwd, input: "take_over\nHeron\n" })).toMatchObject({
     code: 0,
     stdout: "Heron\n",
+    stderr: expect.stringMatching(/Assigned to .+: is named in the question\./),
   });
 });
 

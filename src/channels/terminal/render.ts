@@ -84,8 +84,9 @@ export function renderHold(held: Hold | undefined): string {
 /** Who has the question and why, who has not been told yet, and whether too few people have it. */
 export function renderAudience({ status, assignments, alert }: Question): string[] {
   const isOpen = status === "open";
-  const lines = assignments.map(({ person, reasons, held }) =>
-    [`Assigned to ${person}${isOpen ? renderHold(held) : ""}.`, ...reasons].join(" "),
+  const lines = assignments.map(
+    ({ person, reasons, held }) =>
+      `Assigned to ${person}${isOpen ? renderHold(held) : ""}: ${reasons.join("; ").replace(/\.$/, "")}.`,
   );
   return isOpen && alert ? [...lines, `Alert: ${alert}`] : lines;
 }
