@@ -21,13 +21,12 @@ for (const { text, label } of rows) {
 await hub.close();
 
 function report(): void {
+  const count = (among: typeof results, wanted: string): number => among.filter((result) => result === wanted).length;
   const percent = (part: number, whole: number): string => `${((100 * part) / (whole || 1)).toFixed(1)}%`;
+  const error = (among: typeof results): string => percent(count(among, "wrong"), among.length - count(among, "asked"));
   const recent = results.slice(-3000);
-  const asked = recent.filter((result) => result === "asked").length;
-  const decided = results.filter((result) => result !== "asked");
-  const wrong = decided.filter((result) => result === "wrong").length;
   console.log(
-    `${results.length} questions: asked ${percent(asked, recent.length)} of the last ${recent.length};`,
-    `running error ${percent(wrong, decided.length)} of ${decided.length} decisions`,
+    `${results.length} questions: running error ${error(results)}.`,
+    `In the last ${recent.length}: asked ${percent(count(recent, "asked"), recent.length)}, error ${error(recent)}`,
   );
 }
