@@ -92,12 +92,17 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
   "GET /v1/events": [EVERYONE],
   "GET /v1/audit": [ADMINS, { query: "type=question.asked&actor=bot" }],
 
+  "POST /mcp": [ASKERS, { body: { jsonrpc: "2.0", id: 1, method: "ping" } }],
   "GET /api/workflows": [ASKERS],
   "POST /api/workflow/execute": [
     ASKERS,
     { body: { yaml_file: "sign-off.yaml", task_prompt: "Hi", session_id: "{session}" } },
   ],
   "POST /api/uploads/{session_id}": [ASKERS, { id: "{session}", body: uploadOf("note.txt") }],
+};
+
+const HEADERS = {
+  "POST /mcp": { accept: "application/json, text/event-stream", "content-type": "application/json" },
 };
 
 const broken = defineFlow("broken").start("work", () => {
@@ -179,14 +184,15 @@ describeStores("every route", ({ newStore }) => {
       for (const role of ROLES) {
         const { method, template, id, body, pathWith } = request;
         const label = `${route} as ${role}`;
-        const response = await callers[role].send(route === "GET /v1/events" ? "HEAD" : method, pathWith(id), body);
+        const verb = route === "GET /v1/events" ? "HEAD" : method;
+        const response = await callers[role].send(verb, pathWith(id), body, HEADERS[route]);
         if (!allowed.includes(role)) {
           expect.soft(response.status, label).toBe(role === "stranger" ? 401 : 403);
           continue;
         }
         const documented = api.paths[template][method.toLowerCase()].responses[response.status];
         expect.soft(documented, `${label}: ${response.text.slice(0, 300)}`).toBeDefined();
-        if (documented?.content?.["application/json"]) {
+        if (documented?.content?.["application/json"]?.schema) {
           const at = [
             "paths",
             template,
@@ -218,7 +224,7 @@ describeStores("every route", ({ newStore }) => {
       for (const name of Object.keys(body ?? {}))
         for (const value of odd) attempts.push([pathWith(id), { ...body, [name]: value }]);
       for (const [path, sent] of attempts) {
-        const { status, text } = await callers.admin.send(method, path, sent);
+        const { status, text } = await callers.admin.send(method, path, sent, HEADERS[route]);
         expect.soft(status, `${method} ${path} ${JSON.stringify(sent)}: ${text.slice(0, 200)}`).toBeLessThan(500);
       }
     }
