@@ -2,13 +2,13 @@ import { HandraiseError } from "../base/errors.js";
 import { ID_LENGTH } from "../base/ids.js";
 import { decodeValue, encodeRecord, toPlainJson } from "../base/values.js";
 import type { Reader, Transaction } from "../store/contract.js";
-import { Conditions, expandId, type Page, pageSize, readCursor, toPage } from "../store/paging.js";
+import { expandId } from "../store/paging.js";
 import { PRIORITIES } from "./check-options.js";
 import { isObjection, meaningOf } from "./quorum.js";
 import { assigneesOf, countedAnswers, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
-import type { Priority, QuestionFilter, QuestionStatus } from "./types.js";
+import type { Priority, QuestionStatus } from "./types.js";
 
-interface QuestionRow {
+export interface QuestionRow {
   num: number;
   id: string;
   status: QuestionStatus;
@@ -23,22 +23,13 @@ interface QuestionRow {
   request: string;
 }
 
-const COLUMNS =
+export const COLUMNS =
   "num, id, status, run_id, root_id, owner, urgency, created_at, deadline_at, settled_at, progress, request";
 /** Urgency sorts by priority, then by deadline: each priority has a band wider than any moment. */
-const BAND = 1e14;
+export const BAND = 1e14;
 const SEARCHED_CONTENT = 200;
-const STATUS_TESTS: Record<NonNullable<QuestionFilter["status"]>, string | undefined> = {
-  // Literals, so that the partial indexes apply.
-  open: "status = 'open'",
-  decided: "status = 'decided'",
-  expired: "status = 'expired'",
-  withdrawn: "status = 'withdrawn'",
-  settled: "status <> 'open'",
-  all: undefined,
-};
 
-function fromRow(row: QuestionRow): StoredQuestion {
+export function fromRow(row: QuestionRow): StoredQuestion {
   return {
     id: row.id,
     status: row.status,
@@ -53,7 +44,7 @@ function fromRow(row: QuestionRow): StoredQuestion {
   };
 }
 
-function bandOf(priority: Priority = "normal"): number {
+export function bandOf(priority: Priority = "normal"): number {
   return PRIORITIES.indexOf(priority) * BAND;
 }
 
@@ -108,6 +99,9 @@ export function saveProgress(tx: Transaction, question: StoredQuestion): void {
   const voters = progress.decision ? countedAnswers(question).map(({ by }) => by) : [];
   const sql = "UPDATE questions SET status = ?, settled_at = ?, result = ?, answered_by = ?, progress = ? WHERE id = ?";
   tx.write(sql, [status, settledAt, resultOf(question), voters.join("\n") || null, encodeRecord(progress), id]);
+  if (status !== "open" && question.asked.to !== undefined) {
+    tx.write("UPDATE assignments SET open_urgency = NULL WHERE question_id = ?", [id]);
+  }
 }
 
 /** How it was settled, for statistics, which then need not read the whole record. */
@@ -124,9 +118,9 @@ function resultOf(question: StoredQuestion): Result | null {
 
 export function saveAssignees(tx: Transaction, question: StoredQuestion): void {
   tx.write("DELETE FROM assignments WHERE question_id = ?", [question.id]);
-  for (const person of assigneesOf(question)) {
-    tx.write("INSERT INTO assignments (person, question_id) VALUES (?, ?)", [person, question.id]);
-  }
+  const sql = `INSERT INTO assignments (person, question_id, question_num, open_urgency)
+    SELECT ?, id, num, CASE WHEN restricted = 1 THEN urgency END FROM questions WHERE id = ?`;
+  for (const person of assigneesOf(question)) tx.write(sql, [person, question.id]);
 }
 
 /** Takes a whole id or the start of one. */
@@ -167,48 +161,6 @@ export async function loadOfRoot(reader: Reader, rootId: string, which: "open" |
   // `|| ''` keeps the planner off the index of all open questions.
   const sql = `SELECT ${COLUMNS} FROM questions WHERE root_id = ? ${which === "open" ? "AND status || '' = 'open'" : ""}`;
   return (await reader.all<QuestionRow>(sql, [rootId])).sort((a, b) => a.num - b.num).map(fromRow);
-}
-
-export async function listQuestions(
-  reader: Reader,
-  filter: QuestionFilter & { owner?: string },
-): Promise<Page<StoredQuestion>> {
-  const { order = "oldest", cursor } = filter;
-  const size = pageSize(filter.limit);
-  const where = conditionsOf(filter);
-  const sorts = { oldest: "num", newest: "num DESC", urgent: "urgency, num" };
-  if (!Object.hasOwn(sorts, order)) throw badFilter("order", Object.keys(sorts));
-  if (cursor && order === "urgent") where.add("(urgency, num) > (?, ?)", ...readCursor(cursor, 2));
-  else if (cursor) where.add(order === "newest" ? "num < ?" : "num > ?", ...readCursor(cursor, 1));
-  const sql = `SELECT ${COLUMNS} FROM questions ${where.sql} ORDER BY ${sorts[order]} LIMIT ?`;
-  const rows = await reader.all<QuestionRow>(sql, [...where.params, size + 1]);
-  const page = toPage(rows, size, ({ urgency, num }) => (order === "urgent" ? [urgency, num] : [num]));
-  return { items: page.items.map(fromRow), next: page.next };
-}
-
-function conditionsOf(filter: QuestionFilter & { owner?: string }): Conditions {
-  const { status = "open", runId, assignee, answerableBy, priority, search } = filter;
-  const assigned = "id IN (SELECT question_id FROM assignments WHERE person = ?)";
-  const where = new Conditions();
-  if (!Object.hasOwn(STATUS_TESTS, status)) throw badFilter("status", Object.keys(STATUS_TESTS));
-  if (STATUS_TESTS[status]) where.add(STATUS_TESTS[status]);
-  where.equal("kind", filter.kind);
-  where.equal("owner", filter.owner);
-  if (runId !== undefined) {
-    where.add("root_id = (SELECT root_id FROM runs WHERE id = ?) AND ? IN (root_id, run_id)", runId, runId);
-  }
-  if (assignee !== undefined) where.add(assigned, assignee);
-  if (answerableBy !== undefined) where.add(`(restricted = 0 OR ${assigned})`, answerableBy);
-  if (priority !== undefined) {
-    if (!PRIORITIES.includes(priority)) throw badFilter("priority", PRIORITIES);
-    where.add("urgency >= ? AND urgency < ?", bandOf(priority), bandOf(priority) + BAND);
-  }
-  if (search) where.add("search LIKE ? ESCAPE '!'", `%${search.slice(0, 200).toLowerCase().replace(/[!%_]/g, "!$&")}%`);
-  return where;
-}
-
-function badFilter(name: string, values: readonly string[]): HandraiseError {
-  return new HandraiseError("invalid_input", `${name} must be one of ${values.join(", ")}.`);
 }
 
 function notFound(id: string): HandraiseError {

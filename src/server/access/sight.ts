@@ -14,7 +14,7 @@ import type { Caller } from "./caller.js";
 type Table = "questions" | "runs";
 
 /** True of a row of `questions` that the person given may answer. */
-export const ANSWERABLE =
+const ANSWERABLE =
   "(restricted = 0 OR EXISTS (SELECT 1 FROM assignments WHERE question_id = questions.id AND person = ?))";
 const HAS_ANSWERABLE = `EXISTS (SELECT 1 FROM questions WHERE questions.root_id = runs.root_id AND ${ANSWERABLE})`;
 

@@ -3,18 +3,18 @@ import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import { toPlainJson } from "../../base/values.js";
 import { loadAttachment } from "../../questions/attachments.js";
 import { isAddressedTo } from "../../questions/eligibility.js";
+import { countOpen } from "../../questions/list-questions.js";
 import { loadOfRoot } from "../../questions/question-table.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "../../questions/stored-question.js";
 import type { Question, QuestionInput } from "../../questions/types.js";
-import { ANSWERABLE } from "../access/sight.js";
 import { longPoll } from "../http/long-poll.js";
 import { ASKERS, type Call, EVERYONE, type Route, route } from "../http/route.js";
 import { delivery, historyEntry, listOf, pageOf, question, run } from "../schemas/records.js";
 import { questionFilter, questionInput, waiting } from "../schemas/requests.js";
 
 const EXCERPT = 200;
-/** The `urgency` column sorts by priority, and the band of `urgent` ends here. */
-const LEAST_URGENT = 1e14;
+/** Every open inbox counts again after each event, so a count must stay cheap. */
+const MOST_COUNTED = 10_000;
 /** Types that a browser can only draw. SVG is not among them, because it can hold script. */
 const PLAIN_IMAGE = /^image\/(png|jpeg|gif|webp|avif)$/;
 
@@ -89,21 +89,17 @@ export const questionRoutes: Route[] = [
     name: "countQuestions",
     method: "get",
     path: "/v1/counts",
-    summary: "Count the open questions: all that the caller sees, those they may answer, and the urgent ones of those",
+    summary: "Count, up to 10,000, the open questions that the caller sees, those they may answer, and the urgent ones",
     roles: EVERYONE,
     returns: z.object({ open: z.int(), mine: z.int(), urgent: z.int() }),
-    async handle({ parts, caller, sight }) {
+    async handle({ parts, caller }) {
       await parts.questions.lifecycle.expireOverdue();
-      const count = async (...tests: Array<[string, ...(string | number)[]]>): Promise<number> => {
-        const where = sight.within("questions");
-        for (const test of [["status = 'open'"] as [string], ...tests]) where.add(...test);
-        const sql = `SELECT count(*) AS n FROM questions ${where.sql}`;
-        return Number((await parts.foundation.store.get<{ n: number }>(sql, where.params))?.n);
-      };
-      const open = await count();
-      if (caller.role === "agent") return { open, mine: 0, urgent: 0 };
-      const mine = caller.role === "reviewer" ? open : await count([ANSWERABLE, caller.id]);
-      return { open, mine, urgent: await count([ANSWERABLE, caller.id], ["urgency < ?", LEAST_URGENT]) };
+      const count = (filter: Parameters<typeof countOpen>[1]): Promise<number> =>
+        countOpen(parts.foundation.store, filter, MOST_COUNTED);
+      if (caller.role === "agent") return { open: await count({ owner: caller.id }), mine: 0, urgent: 0 };
+      const mine = await count({ answerableBy: caller.id });
+      const open = caller.role === "admin" ? await count({}) : mine;
+      return { open, mine, urgent: await count({ answerableBy: caller.id, onlyUrgent: true }) };
     },
   }),
   route({

@@ -1,6 +1,9 @@
 import type { Dialect } from "../../contract.js";
 
-/** `request` is what was asked, and never changes. `progress` is what has happened since. */
+/**
+ * `request` is what was asked, and never changes. `progress` is what has happened since. `open_urgency` repeats a
+ * restricted question's urgency while it is open, so that a person's own questions are read in order from an index.
+ */
 export function questionTables({ serial, bytes }: Dialect): string {
   return `
 CREATE TABLE questions (
@@ -27,15 +30,18 @@ CREATE TABLE questions (
 );
 CREATE UNIQUE INDEX questions_by_key ON questions (key) WHERE key IS NOT NULL;
 CREATE INDEX questions_of_run ON questions (root_id) WHERE root_id IS NOT NULL;
-CREATE INDEX questions_open ON questions (num) WHERE status = 'open';
-CREATE INDEX questions_urgent ON questions (urgency, num, restricted, id) WHERE status = 'open';
+CREATE INDEX questions_open ON questions (num, restricted) WHERE status = 'open';
+CREATE INDEX questions_urgent ON questions (restricted, urgency, num) WHERE status = 'open';
 CREATE INDEX questions_due ON questions (deadline_at) WHERE status = 'open' AND deadline_at IS NOT NULL;
 
 CREATE TABLE assignments (
   person TEXT NOT NULL,
   question_id TEXT NOT NULL,
+  question_num BIGINT NOT NULL,
+  open_urgency BIGINT,
   PRIMARY KEY (person, question_id)
 );
+CREATE INDEX assignments_urgent ON assignments (person, open_urgency, question_num) WHERE open_urgency IS NOT NULL;
 CREATE INDEX assignments_of_question ON assignments (question_id);
 
 CREATE TABLE attachments (
