@@ -78,9 +78,9 @@ function shortened(text: string, followsChange: boolean, precedesChange: boolean
   if (text.length < 3 * CONTEXT) return text;
   return (
     <>
-      {followsChange && text.slice(0, CONTEXT).replace(/\s+\S*$/, "")}
+      {followsChange && text.slice(0, CONTEXT).replace(/(?<=\S)\n.*$|\s+\S*$/s, "")}
       <span className="gap">unchanged text</span>
-      {precedesChange && text.slice(-CONTEXT).replace(/^\S*\s+/, "")}
+      {precedesChange && text.slice(-CONTEXT).replace(/^.*\n(?=\S)|^\S*\s+/s, "")}
     </>
   );
 }

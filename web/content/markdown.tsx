@@ -1,5 +1,5 @@
 import { ImageOff } from "lucide-react";
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { Lexer, type MarkedToken, type Token, Tokenizer, type Tokens } from "marked";
 import { createElement, Fragment, memo, type ReactNode } from "react";
 import { printable } from "../../src/base/printable.js";
 import { keyed, Scroller } from "../ui/bits.js";
@@ -13,10 +13,16 @@ const LONGEST = 100_000;
 const MOST_MARKS_IN_PARAGRAPH = 2000;
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'", nbsp: "\u00a0" };
 
+/** The parser would drop a link definition that repeats a name, so they all stay ordinary text. */
+class WithoutDefinitions extends Tokenizer {
+  override def(): undefined {}
+}
+
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
   const isTangled = (paragraph: string): boolean => paragraph.split(/[*_~[`<>]/).length > MOST_MARKS_IN_PARAGRAPH;
   if (text.length > LONGEST || text.split("\n\n").some(isTangled)) return <Text>{text}</Text>;
-  return <div className="prose">{draw(Lexer.lex(printable(text), { gfm: true, breaks: true }))}</div>;
+  const tokens = Lexer.lex(printable(text), { gfm: true, breaks: true, tokenizer: new WithoutDefinitions() });
+  return <div className="prose">{draw(tokens)}</div>;
 });
 
 function draw(tokens: readonly Token[]): ReactNode {
@@ -47,7 +53,7 @@ function drawOne(token: MarkedToken): ReactNode {
     case "codespan":
       return <code>{token.text}</code>;
     case "code":
-      return <Source value={token.lang && /\s/.test(token.lang) ? token.raw : token.text} />;
+      return <Source value={/^[\w+#-]{0,16}$/.test(token.lang ?? "") ? token.text : token.raw} />;
     case "list":
       return token.ordered ? <ol start={token.start || 0}>{draw(token.items)}</ol> : <ul>{draw(token.items)}</ul>;
     case "list_item":
@@ -111,7 +117,16 @@ function drawLink({ href, text, title, raw }: Tokens.Link | Tokens.Image, label:
 }
 
 function drawImage(token: Tokens.Image): ReactNode {
-  if (isInlineImage(token.href)) return <img src={token.href} alt={token.text} title={token.text} />;
+  if (isInlineImage(token.href)) {
+    return (
+      <>
+        <img src={token.href} alt={token.text} />
+        <small>
+          {token.text} {token.title}
+        </small>
+      </>
+    );
+  }
   return (
     <span className="blocked-image">
       <ImageOff /> Image not loaded: {drawLink(token, token.text || "open it")}

@@ -38,7 +38,8 @@ export function shapeOf(given: Schema, root: Schema, hops = 0): Shape {
   const { anyOf, oneOf, ...rest } = schema;
   const branches = anyOf ?? oneOf;
   const real = branches?.filter((branch) => branch.type !== "null");
-  if (real?.length === 1 && real[0] && type === undefined) {
+  const isOnlyOption = branches?.length === 1 && branches[0]?.const !== undefined;
+  if (real?.length === 1 && real[0] && type === undefined && !isOnlyOption) {
     return { ...shapeOf(real[0], root, hops + 1), ...rest, isNullable: branches?.length !== 1 };
   }
   const types = [type ?? (schema.properties ? "object" : [])].flat();
