@@ -1,0 +1,128 @@
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { defineFlow } from "../../src/index.js";
+import { REFUND, startServer } from "../server/support.js";
+import { button, eventually, field, heading, inChromium, region, sees, signIn, violations } from "./support.js";
+
+inChromium("a team lead", () => {
+  test("starts a run from a form, follows it, retries it, and cancels another", async () => {
+    let isBankUp = false;
+    const payout = defineFlow("payout", { state: z.object({ payee: z.string(), amount: z.number().default(10) }) })
+      .start("prepare", ({ state }) => ({ ...state }), { humanFeedback: { ...REFUND, message: "Pay this?" } })
+      .listen("pay", "approved", ({ state }) => {
+        if (!isBankUp) throw new Error("The bank is down");
+        return `Paid ${state.amount} to ${state.payee}`;
+      });
+    const served = await startServer({ flows: [payout] });
+    const page = await signIn(served, "admin", "admin");
+    const graph = (summary: string) => page.getByRole("img", { name: summary }).waitFor();
+    await page.getByRole("link", { name: "Runs" }).click();
+    await sees(page, "No runs yet");
+    await button(page, "Start a run").click();
+    await field(page, "Payee").fill("a supplier");
+    await button(page, "Start").click();
+    await graph("prepare: waiting, pay: not reached");
+
+    const [question] = (await served.hub.questions.list()).items;
+    await served.hub.answer(question.id, { by: "p1", outcome: "approved" });
+    await graph("prepare: completed, pay: failed");
+    await sees(page, "A run has failed.");
+    await region(page, "Timeline").getByText("Decided “Approved” by p1").waitFor();
+    expect(await violations(page)).toEqual([]);
+    isBankUp = true;
+    await button(page, "Retry").click();
+    await region(page, "Output").getByText("Paid 10 to a supplier").waitFor();
+
+    const other = await served.hub.start(payout, { payee: "nobody" });
+    await page.keyboard.press("g");
+    await page.keyboard.press("r");
+    await page.getByRole("link", { name: other.id }).click();
+    await button(page, "Cancel run").click();
+    await field(page, "Reason (optional)").fill("A mistake");
+    await page.keyboard.press("Enter");
+    expect((await served.hub.waitFor(other.questions[0].id)).status).toBe("withdrawn");
+  });
+
+  test("keeps the roster and the lessons, and watches autopilot", async () => {
+    const served = await startServer({ lessons: { requireAcceptance: true } });
+    const { hub } = served;
+    await hub.people.put({ id: "p1", contacts: { slack: "U1" }, limits: { perHour: 9 } });
+    const asked = await hub.ask({ ...REFUND, kind: "refund", to: "p1", learn: true, autopilot: { maxError: 0.05 } });
+    await hub.answer(asked.id, { by: "p1", outcome: "rejected", text: "Never refund a gift card." });
+    const page = await signIn(served, "admin", "admin");
+    const go = async (name: string) => {
+      await page.getByRole("link", { name }).click();
+      await heading(page, name).waitFor();
+    };
+
+    await page.goto(`${served.url}/questions/${asked.id}`);
+    await button(page, "Right").click();
+    await eventually(() => hub.people.trackRecord("p1")).toMatchObject({ right: 1 });
+
+    await go("People");
+    await button(page, "Edit").click();
+    await field(page, "Hours (optional)").fill("whenever");
+    await button(page, "Add to Skills").click();
+    await field(page, "Skill").fill("tax");
+    await button(page, "Save").click();
+    await page.getByRole("dialog").getByRole("alert").getByText("whenever").waitFor();
+    expect(await violations(page)).toEqual([]);
+    await field(page, "Hours (optional)").fill("");
+    await button(page, "Save").click();
+    await page.getByRole("img", { name: "70%" }).waitFor();
+    expect(await hub.people.get("p1")).toMatchObject({
+      skills: { tax: 0.7 },
+      contacts: { slack: "U1" },
+      limits: { perHour: 9 },
+    });
+    expect(await violations(page)).toEqual([]);
+    await button(page, "Try the routing").click();
+    await field(page, "Question").fill("Is this tax due?");
+    await page.keyboard.press("Enter");
+    await sees(page, /P1 Asked/i);
+    await page.keyboard.press("Escape");
+
+    await go("Lessons");
+    await button(page, "Accept").click();
+    await button(page, "Retire").waitFor();
+    await button(page, "Edit").click();
+    await field(page, "Lesson").fill("Refund a gift card as credit.");
+    await button(page, "Save").click();
+    await eventually(async () => (await hub.lessons.list()).items).toMatchObject([
+      { status: "active", text: "Refund a gift card as credit.", kind: "refund" },
+    ]);
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    expect(await violations(page)).toEqual([]);
+    await button(page, "Retire").click();
+    await sees(page, "No lessons yet");
+
+    await go("Statistics");
+    await region(page, "Autopilot").getByText("Ceiling 5%").waitFor();
+    await region(page, "By person")
+      .getByRole("row", { name: /p1 1 0 0 100%/i })
+      .waitFor();
+    await button(page, "Off").click();
+    await eventually(() => hub.autopilot.status("refund")).toMatchObject([{ mode: "off" }]);
+    expect(await violations(page)).toEqual([]);
+    await page.keyboard.press("?");
+    await sees(page, "Keyboard shortcuts");
+    expect(await violations(page)).toEqual([]);
+  });
+
+  test("leaves reviewers to set their own leave and deputy", async () => {
+    const served = await startServer();
+    for (const id of ["p1", "p2"]) await served.hub.people.put({ id });
+    const page = await signIn(served, "p1");
+    expect(await page.getByRole("navigation").getByRole("link").count()).toBe(4);
+    await page.getByRole("link", { name: "Account" }).click();
+    await button(page, "Set hours and leave").click();
+    await field(page, "Deputy (optional)").selectOption({ label: "p2" });
+    await button(page, "Add to Leave").click();
+    await field(page, "From").fill("2099-08-01");
+    await field(page, "Until").fill("2099-08-14");
+    await button(page, "Save").click();
+    await sees(page, "Leave from 2099-08-01 to 2099-08-14");
+    expect(await served.hub.people.get("p1")).toMatchObject({ deputy: "p2", leave: [{ from: "2099-08-01" }] });
+    expect(await violations(page)).toEqual([]);
+  });
+});
