@@ -61,6 +61,7 @@ try {
   );
 
   const times: number[] = [];
+  const before = process.cpuUsage();
   for (let turn = 0; turn < RANKINGS; turn++) {
     // Each ranking has a new record to take in first, as it would in use.
     await hub.people.record(work());
@@ -71,6 +72,8 @@ try {
   console.log(
     `each later one: median ${median.toFixed(1)} ms, p95 ${p95.toFixed(1)} ms (target: under ${TARGET_MS} ms)`,
   );
+  const { user, system } = process.cpuUsage(before);
+  console.log(`processor time, with the new record: mean ${((user + system) / 1000 / RANKINGS).toFixed(1)} ms`);
   if (median >= TARGET_MS) process.exitCode = 1;
 } finally {
   await hub.close();
