@@ -38,9 +38,10 @@ export async function buildProgram(args: readonly string[], session: Session): P
       "a SQLite file or a postgres:// address (default: $HANDRAISE_STORE, else .handraise/handraise.db)",
     )
     .addOption(
-      new Option("--server <url>", "work on questions and runs through a server, with $HANDRAISE_TOKEN").conflicts(
-        "store",
-      ),
+      new Option(
+        "--server <url>",
+        "a server for questions and runs, with $HANDRAISE_TOKEN (default: $HANDRAISE_SERVER)",
+      ).conflicts("store"),
     )
     .option("--config <file>", "the settings file (default: handraise.yaml)")
     .option("--json", "print one JSON value on standard output, and all else on standard error")

@@ -13,10 +13,13 @@ const LOCAL_FLAGS = { allowCode: "--allow-code", var: "--var" };
 export async function reach(url: string, flags: Record<string, unknown>): Promise<Remote> {
   const [, local] = Object.entries(LOCAL_FLAGS).find(([name]) => flags[name] !== undefined) ?? [];
   if (local) {
-    throw new HandraiseError("invalid_input", `${local} has no effect on a server's flows. Leave it or --server out.`);
+    throw new HandraiseError(
+      "invalid_input",
+      `${local} has no effect on a server's flows. Leave it out, or name a --store.`,
+    );
   }
   if (!process.env.HANDRAISE_TOKEN?.trim()) {
-    const message = "--server needs a token in HANDRAISE_TOKEN. An admin creates one with `handraise tokens create`.";
+    const message = "A server needs a token in HANDRAISE_TOKEN. An admin creates one with `handraise tokens create`.";
     throw new HandraiseError("invalid_config", message);
   }
   const client = connect(url);

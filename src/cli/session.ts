@@ -22,6 +22,13 @@ export class Session {
 
   constructor(readonly out: Output) {}
 
+  /** The server for questions and runs. A store that is named, by flag or variable, wins over HANDRAISE_SERVER. */
+  get server(): string | undefined {
+    const { HANDRAISE_SERVER, HANDRAISE_STORE } = process.env;
+    if (this.flags.server !== undefined || this.flags.store !== undefined || HANDRAISE_STORE) return this.flags.server;
+    return HANDRAISE_SERVER || undefined;
+  }
+
   settings(): Promise<Settings> {
     this.loaded ??= this.reading(loadSettings({ file: this.flags.config }));
     return this.loaded;
@@ -50,7 +57,7 @@ export class Session {
 
   /** For a command that works on questions and runs, and so can do that through a server too. */
   async connect(options: HubOptions | "to read" = {}): Promise<HubApi> {
-    const { server } = this.flags;
+    const { server } = this;
     if (server === undefined) return options === "to read" ? this.openToRead() : this.open(options);
     this.remote ??= await reach(server, this.flags);
     return this.remote.client;

@@ -131,6 +131,15 @@ it("ask --server with an agent's token waits for a person", async () => {
   expect(await asking).toMatchObject({ code: 1, json: { decision: { by: "p1" } } });
 });
 
+it("HANDRAISE_SERVER stands in for --server, unless a store is named or needed", async () => {
+  const { hub, url } = await startServer();
+  await hub.ask(REFUND);
+  const options = { cwd: tempFolder(), env: { HANDRAISE_SERVER: url, HANDRAISE_TOKEN: ADMIN_TOKEN } };
+  const commands = [["questions"], ["questions", "--store", "local.db"], ["tokens"]];
+  const lists = await Promise.all(commands.map((args) => cli([...args, "--json"], options)));
+  expect(lists.map(({ json }) => json.length)).toEqual([1, 0, 0]);
+});
+
 it("--server refuses what it cannot honour", async () => {
   const { p1, url, cwd } = await remote();
   const refusals = [

@@ -73,7 +73,7 @@ async function awaitAnswer(session: Session, attendant: Attendant, question: Que
 async function expectsOthers(session: Session, { terminal }: Attendant, question: Question): Promise<boolean> {
   if (terminal.isInteractive) return false;
   const { channels = [] }: HubOptions = await session.settings();
-  const isSentElsewhere = channels.length > 0 || session.flags.server !== undefined || question.to !== null;
+  const isSentElsewhere = channels.length > 0 || session.server !== undefined || question.to !== null;
   return isSentElsewhere || question.deadline !== null || fstatSync(0).isCharacterDevice();
 }
 

@@ -31,7 +31,7 @@ export default function define(command: Command, session: Session): void {
     .option("--no-wait", "stop at the first wait, without asking")
     .option("--allow-code", "permit inline scripts and model-written code")
     .action(async (file: string, flags: Flags) => {
-      const flow = session.flags.server === undefined ? await load(session, file, flags) : undefined;
+      const flow = session.server === undefined ? await load(session, file, flags) : undefined;
       const inputs = readInputs(
         flags.input ?? [],
         await (flow ? programOf(flow).inputSchema?.() : servedSchema(session, file)),
