@@ -6,7 +6,7 @@ import { type DeliveryRow, deliveriesOf, loadDelivery } from "./delivery-table.j
 import { type Ledger, LONG_PAUSE_MS } from "./ledger.js";
 import type { Messages, Sent } from "./messages.js";
 
-type Again = { againAt: number } | undefined;
+export type Again = { againAt: number } | undefined;
 
 /** A message this old was held up by an outage, and this many of them to one person go as one. */
 const LATE_AFTER_MS = 60_000;

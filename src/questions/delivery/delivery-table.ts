@@ -3,6 +3,7 @@ import { HandraiseError } from "../../base/errors.js";
 import type { Json } from "../../base/values.js";
 import type { Reader, Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
+import type { NewJob } from "../../store/jobs.js";
 import { Conditions, type Page, type PageRequest, pageSize, readCursor, toPage } from "../../store/paging.js";
 import type { EventType } from "./channel.js";
 
@@ -78,8 +79,12 @@ export function taskOf(channel: string): string {
   return `deliver:${channel}`;
 }
 
-export function jobKeyOf(id: string): string {
+function jobKeyOf(id: string): string {
   return `delivery:${id}`;
+}
+
+export function jobFor(channel: string, id: string): NewJob {
+  return { task: taskOf(channel), key: jobKeyOf(id), payload: id };
 }
 
 /** Stores a message with the job that sends it. A question that this person already has on this channel is left alone. */
@@ -94,7 +99,7 @@ export async function addDelivery(tx: Transaction, foundation: Foundation, deliv
      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', 0, 0, 0) ON CONFLICT DO NOTHING`,
     [id, type, questionId, runId, channel, person, inDigest ? 1 : 0, ...extras, now, now, now, now + KEEP_TRYING_MS],
   );
-  if (added > 0) foundation.jobs.enqueue(tx, { task: taskOf(channel), key: jobKeyOf(id), payload: id, holdsRun });
+  if (added > 0) foundation.jobs.enqueue(tx, { ...jobFor(channel, id), holdsRun });
   return id;
 }
 
@@ -114,7 +119,7 @@ export async function requeue(tx: Transaction, foundation: Foundation, row: Deli
     "UPDATE deliveries SET status = 'pending', attempts = 0, updated_at = ?, next_at = ?, give_up_at = ? WHERE id = ?",
     [now, now, now + KEEP_TRYING_MS, row.id],
   );
-  foundation.jobs.enqueue(tx, { task: taskOf(row.channel), key: jobKeyOf(row.id), payload: row.id });
+  foundation.jobs.enqueue(tx, jobFor(row.channel, row.id));
   return row.id;
 }
 

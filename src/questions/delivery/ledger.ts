@@ -10,10 +10,9 @@ import {
   addressOf,
   type DeliveryRow,
   deliveriesOf,
-  jobKeyOf,
+  jobFor,
   parse,
   skip,
-  taskOf,
 } from "./delivery-table.js";
 import type { Sent } from "./messages.js";
 import type { Registry } from "./registry.js";
@@ -110,7 +109,7 @@ export class Ledger {
   private async releaseSettled(tx: Transaction, { question_id, channel }: DeliveryRow): Promise<void> {
     for (const { id, type, status, channel: other } of await deliveriesOf(tx, question_id as string)) {
       if (type === "question.settled" && other === channel && status === "pending")
-        this.foundation.jobs.enqueue(tx, { task: taskOf(channel), key: jobKeyOf(id), payload: id });
+        this.foundation.jobs.enqueue(tx, jobFor(channel, id));
     }
   }
 

@@ -12,7 +12,7 @@ import type { SettlementWatch } from "../settlement-watch.js";
 import { addresseesOf, recipientsOf, type StoredQuestion } from "../stored-question.js";
 import { type Alert, raise } from "./alerts.js";
 import { type AnyChannel, type EventType, isEventChannel, type Recipient } from "./channel.js";
-import { Courier } from "./courier.js";
+import { type Again, Courier } from "./courier.js";
 import {
   addClosing,
   addDelivery,
@@ -20,6 +20,7 @@ import {
   type DeliveryRecord,
   type DeliveryRow,
   deliveriesOf,
+  jobFor,
   parse,
   retire,
   skip,
@@ -28,6 +29,7 @@ import {
 } from "./delivery-table.js";
 import { Ledger } from "./ledger.js";
 import { Messages } from "./messages.js";
+import { OwnRetries } from "./own-retries.js";
 import { Registry, type Traits } from "./registry.js";
 
 export type { DeliveryRecord } from "./delivery-table.js";
@@ -50,10 +52,12 @@ export class Outbox {
   readonly registry: Registry;
   readonly courier: Courier;
   private readonly foundation: Foundation;
+  private readonly ownRetries: OwnRetries | undefined;
 
   constructor(lifecycle: Lifecycle, answering: Answering, watch: SettlementWatch) {
     const { foundation } = lifecycle;
     this.foundation = foundation;
+    this.ownRetries = foundation.jobs.mode === "caused" ? new OwnRetries(foundation) : undefined;
     this.registry = new Registry(foundation);
     const profileOf = async (id: string): Promise<Recipient | null> =>
       (id && (await this.contacts?.find(foundation.store, id))) || null;
@@ -75,7 +79,10 @@ export class Outbox {
       throw new HandraiseError("invalid_config", `The channel "${name}" needs a deliver function.`);
     }
     this.registry.own.set(name, channel);
-    this.foundation.jobs.handle<string>(taskOf(name), (id) => this.courier.attempt(channel, id));
+    this.foundation.jobs.handle<string>(taskOf(name), (id) => {
+      const send = (): Promise<Again> => this.courier.attempt(channel, id);
+      return this.ownRetries?.attempt(name, id, send) ?? send();
+    });
   }
 
   /** Where a question was sent, or is being sent. */
@@ -166,9 +173,20 @@ export class Outbox {
       if (row.status === "pending") skip(tx, this.foundation, row);
       if (row.closable) await addClosing(tx, this.foundation, row);
     }
-    const heardOfIt = rows.filter(({ type }) => type === "question.asked").map(({ channel }) => channel);
+    const asked = rows.filter(({ type }) => type === "question.asked");
+    // The new event waits for the earlier one, which would itself wait for a server that may never run.
+    for (const row of asked.filter((one) => this.isLeftOver(one)))
+      this.foundation.jobs.enqueue(tx, jobFor(row.channel, row.id));
+    const heardOfIt = asked.map(({ channel }) => channel);
     for (const channel of new Set([...subscribers(await this.registry.known(tx), "question.settled"), ...heardOfIt]))
       await addDelivery(tx, this.foundation, { type: "question.settled", ...idsOf(question), channel });
+  }
+
+  /** Whether a command should take up this message: no process is likely to be in the middle of its first attempt. */
+  private isLeftOver({ status, attempts, created_at, channel }: DeliveryRow): boolean {
+    const { clock, store } = this.foundation;
+    if (!this.ownRetries || status !== "pending" || !this.registry.own.has(channel)) return false;
+    return attempts > 0 || created_at + store.leaseMs <= clock.now();
   }
 
   /** A reminder follows the message that it is about, and replaces one that has not gone out. */

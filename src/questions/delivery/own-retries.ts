@@ -1,0 +1,43 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Foundation } from "../../store/foundation.js";
+import type { Again } from "./courier.js";
+import { jobFor } from "./delivery-table.js";
+
+const LONGEST_WAIT_IN_PLACE_MS = 1000;
+/** The stored job is due this much later, so that a server on the same store does not send the message too. */
+const HEAD_START_MS = 2000;
+
+/** A command takes no stored jobs, and may be the only process there is. So it retries its own messages while it lives. */
+export class OwnRetries {
+  private readonly cancels = new Map<string, () => void>();
+
+  constructor(private readonly foundation: Foundation) {
+    foundation.closed.addEventListener("abort", () => this.giveUp());
+  }
+
+  async attempt(channel: string, id: string, send: () => Promise<Again>): Promise<Again> {
+    const { clock, store, jobs } = this.foundation;
+    let again = await send();
+    if (again && again.againAt - clock.now() <= LONGEST_WAIT_IN_PLACE_MS) {
+      // The first retry is part of the job, so even a command that is about to end makes it.
+      await sleep(LONGEST_WAIT_IN_PLACE_MS + 20);
+      again = await send();
+    }
+    this.cancels.get(id)?.();
+    this.cancels.delete(id);
+    if (!again) return undefined;
+    // Where this fails, the stored job is still there.
+    const retry = (): Promise<void> =>
+      store.transaction(async (tx) => jobs.enqueue(tx, jobFor(channel, id))).catch(() => {});
+    this.cancels.set(id, clock.at(again.againAt, retry));
+    return { againAt: again.againAt + HEAD_START_MS };
+  }
+
+  private giveUp(): void {
+    if (this.cancels.size === 0) return;
+    for (const cancel of this.cancels.values()) cancel();
+    const advice =
+      "`handraise serve` or `handraise worker` goes on trying, and `handraise deliveries replay` tries now.";
+    this.foundation.log.warn({}, `Some messages may not have gone out. ${advice}`);
+  }
+}
