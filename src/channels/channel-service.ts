@@ -15,6 +15,7 @@ import type { Questions } from "../questions/questions.js";
 import type { Question } from "../questions/types.js";
 import type { Foundation } from "../store/foundation.js";
 import { Conditions, expandId, type Page } from "../store/paging.js";
+import { routeOf } from "./shared/http.js";
 
 /** `hub.channels` */
 export interface Channels {
@@ -64,8 +65,7 @@ export class ChannelService implements Channels {
   }
 
   async fetch(request: Request): Promise<Response> {
-    const name = /\/channels\/([^/]+)/.exec(new URL(request.url).pathname)?.[1];
-    const channel = [...this.own.values()].find((candidate) => encodeURIComponent(candidate.name) === name);
+    const channel = [...this.own.values()].find(({ name }) => routeOf(request, name) !== undefined);
     if (!channel?.fetch) return new Response("There is no such channel.\n", { status: 404 });
     try {
       return await channel.fetch(request);

@@ -50,6 +50,15 @@ describe("messages", () => {
     expect(smtp.to("p2@example.com")).toHaveLength(1);
   });
 
+  test("someone who has left is not told the decision", async () => {
+    const { smtp, hub, ask } = await setUp();
+    const { id } = await ask({ to: ["p1", "p2"] });
+    await hub.people.deactivate("p1");
+    await hub.answer(id, { by: "p2", outcome: "approved" });
+    await hub.idle();
+    expect(smtp.to("p1@example.com")).toHaveLength(1);
+  });
+
   test("each listed address gets its own link, once, though others fail", async () => {
     const { smtp, hub, ask, clock, settled } = await setUp({
       to: ["p1@example.com", "desk@example.com", "gone@example.com"],
@@ -155,6 +164,14 @@ describe("links", () => {
     const { smtp, ask, url } = await setUp({ links: "inbox" });
     const { id } = await ask();
     expect(linksIn(smtp.mails[0])).toEqual([`${url}/questions/${id}`]);
+    expect(smtp.mails[0].text).not.toContain("Do not forward");
+  });
+
+  test("a personal link comes with a warning, and works under a base path that is itself /channels", async () => {
+    const { smtp, hub, ask } = await setUp({}, { publicUrl: "http://127.0.0.1/channels" });
+    await ask();
+    expect(smtp.mails[0].text).toContain("Do not forward");
+    expect((await hub.channels.fetch(new Request(linksIn(smtp.mails[0])[0]))).status).toBe(200);
   });
 });
 
@@ -211,6 +228,35 @@ describe("replies", () => {
     expect(smtp.mails).toHaveLength(1);
     await receive({ ...replyTo(smtp.mails[0], "Back now"), headers: { "Auto-Submitted": "no" } });
     expect((await settled(id)).answers).toMatchObject([{ text: "Back now" }]);
+  });
+
+  test("a forward, a reaction, or a word to a colleague with us in copy decides nothing, and is told so", async () => {
+    const { smtp, ask, receive, settled } = await setUp();
+    const { id } = await ask({ outcomes: [] });
+    const [mail] = smtp.mails;
+    const emoji = { contentType: "text/vnd.google.email-reaction+json", content: '{"version":1,"emoji":"👍"}' };
+    for (const aside of [
+      { subject: `Fwd: ${mail.subject}` },
+      { subject: `[EXT] WG: ${mail.subject}` },
+      { to: "p2@example.com", cc: "Reviews@example.com" },
+      { alternatives: [emoji] },
+      { text: `[like]\tP One reacted to your message:\n${mail.text}` },
+    ]) {
+      await receive({ ...replyTo(mail, "Looks fine to me"), ...aside });
+      expect(smtp.mails.at(-1)?.text).toContain("Nothing was decided");
+    }
+    expect(await settled(id)).toMatchObject({ status: "open", answers: [] });
+    const reply = replyTo(smtp.mails[5], "Go ahead\n\nP One");
+    await receive({ ...reply, from: "P One <p1@example.com>", cc: "p2@example.com" });
+    expect((await settled(id)).decision?.text).toBe("Go ahead");
+  });
+
+  test("mail from someone else does not use up what the recipient is told", async () => {
+    const { smtp, ask, receive } = await setUp();
+    await ask();
+    for (let round = 0; round < 10; round++) await receive({ ...replyTo(smtp.mails[0], "hi"), from: "p2@example.com" });
+    await receive(replyTo(smtp.mails[0], "approved"));
+    expect(smtp.to("p1@example.com").at(-1)?.text).toContain('Decided as "approved"');
   });
 
   test("a responder that sets no header is answered only so many times", async () => {

@@ -40,6 +40,28 @@ test.each([
   expect(newText(`${body}\n\n${QUOTE}`)).toBe(body);
 });
 
+test.each([
+  ["an attribution without a date", "but not before 14:00\nHandraise <reviews@example.com> wrote:\n> Refund?", "14:00"],
+  ["an attribution without a date", "from 2031 on\nHandraise <reviews@example.com> wrote:\n> Refund?", "2031"],
+  ["a quote", "but send it to p2@example.com by 14:00:\n> Refund?", "p2@"],
+  ["a block of headers", `Note: pay p2@example.com instead\n${HEADERS}\n\n${LETTER}`, "instead"],
+  [
+    "a legal notice",
+    "\nOnce legal agrees.\nThis email is confidential. If you are not the intended recipient, delete it.",
+    "legal agrees",
+  ],
+  ["nothing, though it sounds like a notice", "\nThe second parcel is not for the intended recipient", "parcel"],
+])("keeps a remark that stands right above %s", (_, rest, kept) => {
+  expect(newText(`Approved\n${rest}`)).toContain(kept);
+});
+
+test("a signature may start with the sender's name, and is still kept if it holds a remark", () => {
+  for (const signature of ["P One", "-P", "P One\nHead of Support | Example Ltd\n+44 20 7946 0000"])
+    expect(newText(`Approved\n\n${signature}\n\n${QUOTE}`, "One, P")).toBe("Approved");
+  for (const body of ["Approved\n\nP One\nonly the first item", "Approved\n\nP Two", "Ask\nP One", "P One"])
+    expect(newText(`${body}\n\n${QUOTE}`, "One, P")).toBe(body);
+});
+
 test("reads a very long, repetitive body", () => {
   for (const unit of ["Thanks\n", "a@", "> x\ny:\n", " ", "From: a@b\n"])
     expect(newText(`No\n${unit.repeat(40_000)}:\n${QUOTE}`)).toMatch(/^No/);

@@ -14,7 +14,7 @@ test.skipIf(!existsSync(CHROMIUM) && process.env.CI !== "true")(
     const { ask, settled } = await openTeam({ channels: [smtp.settings] });
     const properties = { amount: { type: "number", title: "Amount", maximum: 200 }, notify: { type: "boolean" } };
     const { id } = await ask({
-      content: { reference: "x".repeat(300) },
+      content: { reference: "x".repeat(3000) },
       deadline: "4h",
       form: { type: "object", required: ["amount"], properties },
     });
@@ -36,6 +36,7 @@ test.skipIf(!existsSync(CHROMIUM) && process.env.CI !== "true")(
     await page.getByLabel("Amount").fill("120");
     await page.getByRole("button").click();
     expect(await page.getByRole("status").textContent()).toBe('Decided as "approved" by p1.');
+    expect((await page.getByRole("status").boundingBox())?.y).toBeLessThan(100);
     expect((await settled(id)).decision).toMatchObject({ text: "Goodwill\nonly", data: { amount: 120, notify: true } });
   },
 );

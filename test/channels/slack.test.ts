@@ -94,7 +94,10 @@ describe("cards", () => {
       questions.outbox.notify(tx, { type: "reminder", person: "p1", questionId: first.id }),
     );
     await hub.idle();
-    expect(slack.messages[1]).toMatchObject({ thread_ts: slack.messages[0].ts, text: "This still needs an answer." });
+    expect(slack.messages[1]).toMatchObject({
+      thread_ts: slack.messages[0].ts,
+      text: "This still needs an answer.\nRefund this order?",
+    });
 
     const asked = await Promise.all(
       Array.from({ length: 45 }, () =>
@@ -236,6 +239,42 @@ describe("repeats and stray messages", () => {
     expect(slack.messages.slice(1)).toMatchObject([{ text: expect.stringContaining("That did not answer anything") }]);
   });
 
+  test.each([
+    ["a mention", "<@UP2> can you look at this?", "UP1"],
+    ["a second writer", "does anyone know this customer?", "UP2"],
+  ])("after %s, an ok in a shared thread decides nothing", async (_, opening, second) => {
+    const { slack, ask, settled } = await setUp();
+    const { id } = await ask({ to: undefined });
+    const [card] = slack.messages;
+    await slack.send(slack.reply("UP1", card, opening));
+    await settled(id);
+    for (const user of [second, "UP1"]) await slack.send(slack.reply(user, card, "ok"));
+    expect((await settled(id)).status).toBe("open");
+    expect(slack.ephemeral.at(-1).text).toContain("Use the question's buttons");
+    await slack.send(slack.click("UP2", card, "rejected"));
+    const told = slack.ephemeral.length;
+    await slack.send(slack.reply("UP1", card, "thanks"));
+    expect([(await settled(id)).decision?.outcome, slack.ephemeral.length]).toEqual(["rejected", told]);
+  });
+
+  test("one person alone in a shared thread is read, also when they address the app", async () => {
+    const { slack, ask, settled } = await setUp();
+    const { id } = await ask({ to: undefined });
+    await slack.send(slack.reply("UP1", slack.messages[0], "hmm"));
+    await slack.send({ ...slack.reply("UP1", slack.messages[0], "<@UAPP> ok"), authorizations: [{ user_id: "UAPP" }] });
+    expect((await settled(id)).decision).toMatchObject({ outcome: "approved", text: "ok" });
+  });
+
+  test("a dialog that is changed and sent again is not confirmed as a repeat", async () => {
+    const { slack, ask, settled } = await setUp();
+    const { id } = await ask({ to: ["p1", "p2"], quorum: 2 });
+    const card = slack.messages.find(({ channel }) => channel === "DUP1");
+    await slack.send(slack.click("UP1", card, "Answer with a comment…"));
+    for (const Decision of ["approved", "approved", "rejected"])
+      await slack.send(slack.submission("UP1", { Decision }));
+    expect((await settled(id)).answers.map(({ outcome }) => outcome)).toEqual(["approved", "rejected"]);
+  });
+
   test("a reply is kept as it was typed, and outlasts a store that refuses it at first", async () => {
     const { slack, hub, clock, ask, settled, refuseWrites } = await setUp();
     const { id } = await ask({ outcomes: [] });
@@ -272,6 +311,20 @@ describe("faults", () => {
     expect(slack.calls).toHaveLength(1);
     await clock.advance("1s");
     expect(slack.messages).toHaveLength(2);
+  });
+
+  test("a long digest that meets a rate limit goes on where it stopped", async () => {
+    const { slack, hub, clock } = await setUp();
+    for (let count = 0; count < 21; count++) await hub.ask({ message: `Refund ${count}?`, to: "p1", priority: "low" });
+    slack.fault = () => {
+      if (slack.messages.length === 0) return undefined;
+      slack.fault = undefined;
+      return new Response("", { status: 429, headers: { "retry-after": "1" } });
+    };
+    await clock.advance("1d");
+    await hub.idle();
+    await clock.advance("5s");
+    expect(slack.messages.map((message) => buttonsOf(message).length)).toEqual([20, 1]);
   });
 
   test("a closing update that fails is tried again, so no buttons stay", async () => {

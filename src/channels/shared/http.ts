@@ -13,9 +13,12 @@ export async function readBody(request: Request, mostBytes: number): Promise<Buf
   return Buffer.concat(chunks);
 }
 
-/** What follows `/channels/NAME/`. */
-export function routeOf(request: Request): string {
-  return /\/channels\/[^/]+\/(.*)$/.exec(new URL(request.url).pathname)?.[1] ?? "";
+/** What follows `/channels/NAME/`, under any base path. Undefined where the request is not for this channel. */
+export function routeOf(request: Request, channel: string): string | undefined {
+  const { pathname } = new URL(request.url);
+  const prefix = `/channels/${encodeURIComponent(channel)}/`;
+  const start = `${pathname}/`.indexOf(prefix);
+  return start < 0 ? undefined : pathname.slice(start + prefix.length);
 }
 
 export function plain(status: number, message: string, headers: Record<string, string> = {}): Response {

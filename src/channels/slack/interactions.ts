@@ -1,6 +1,7 @@
 import { endsWithin } from "../../base/clock.js";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import type { Host } from "../host.js";
+import { hashOf } from "../memory.js";
 import { answerOnce } from "../shared/answer-once.js";
 import { isObjection } from "../shared/form-fields.js";
 import { isRefusal, NOT_SAVED, resultOf, settlementOf } from "../shared/wording.js";
@@ -15,6 +16,8 @@ export interface Payload {
   type?: string;
   challenge?: string;
   trigger_id?: string;
+  /** Names the app's own user. */
+  authorizations?: Array<{ user_id?: string }>;
   user?: { id: string };
   channel?: { id: string };
   actions?: Array<{ action_id: string; value?: string; action_ts: string }>;
@@ -34,12 +37,15 @@ export interface Payload {
 
 type Where = { channel: string; user: string; thread?: string };
 export type FollowUp =
-  | ({ type: "reply"; questionId: string; ts: string; text: string } & Where)
+  | ({ type: "reply"; questionId: string; ts: string; text: string; isTalk: boolean } & Where)
   | ({ type: "say"; text: string; privately: boolean } & Where);
 
 /** Slack shows an error unless it is acknowledged within three seconds. */
 const ACKNOWLEDGE_WITHIN_MS = 2500;
 const PEOPLES_SUBTYPES = [undefined, "thread_broadcast", "file_share"];
+const MENTION = /<(?:@|!(?:subteam|here|channel|everyone))/;
+const NOT_READ = "People are talking in this thread, so nothing here is read as an answer. Use the question's buttons.";
+export const FOLLOW_THREADS_MS = 365 * 86_400_000;
 
 export function threadKey(channel: string, ts: string): string {
   return `thread:${channel}:${ts}`;
@@ -109,7 +115,9 @@ export class Interactions {
       try {
         const by = await this.identify(user.id, id);
         const answer = answerFrom(await this.host.question(id), view.state.values);
-        return { text: resultOf(await answerOnce(this.host, id, view.id, { ...answer, by })) };
+        // A dialog that is changed and sent again is no repeat.
+        const submission = `${view.id}:${hashOf(JSON.stringify(answer)).slice(0, 16)}`;
+        return { text: resultOf(await answerOnce(this.host, id, submission, { ...answer, by })) };
       } catch (error) {
         const control = (isHandraiseError(error) && error.details.control) || COMMENT;
         return { text: this.explain(error), control: String(control) };
@@ -125,16 +133,29 @@ export class Interactions {
   }
 
   /** Stores a reply before it is acknowledged, and reads it afterwards, since reading may call a model. */
-  private async keepReply({ event }: Payload): Promise<void> {
+  private async keepReply({ event, authorizations }: Payload): Promise<void> {
     if (event?.type !== "message" || event.bot_id || !event.user || !PEOPLES_SUBTYPES.includes(event.subtype)) return;
-    const { channel, user, ts, thread_ts: thread, text = "" } = event;
+    const { channel, user, ts, thread_ts: thread } = event;
+    const text = (event.text ?? "").replaceAll(`<@${authorizations?.[0]?.user_id}>`, "").trim();
     const questionId = thread && (await this.host.memory.get<string>(threadKey(channel, thread)));
-    if (questionId && text.trim() !== "") {
-      await this.host.later(`${channel}:${ts}`, { type: "reply", questionId, channel, user, thread, ts, text });
+    const isTalk =
+      questionId && event.channel_type !== "im" ? await this.isTalk({ channel, user, thread }, text) : false;
+    if (questionId && text !== "") {
+      const reply = { type: "reply", questionId, channel, user, thread, ts, text, isTalk };
+      await this.host.later(`${channel}:${ts}`, reply);
     } else if (event.channel_type === "im") {
       const hint = "That did not answer anything. Use a question's buttons, or write in that question's own thread.";
       await this.host.later(`${channel}:${ts}`, { type: "say", channel, user, text: hint, privately: false });
     }
+  }
+
+  /** Once a thread has a mention or a second writer, "ok" may be said to a colleague, and mean "I will look". */
+  private async isTalk({ channel, user, thread }: Where, text: string): Promise<boolean> {
+    const key = `writer:${channel}:${thread}`;
+    const onlyWriter = await this.host.memory.get<string | null>(key);
+    const isTalk = MENTION.test(text) || (onlyWriter !== undefined && onlyWriter !== user);
+    await this.host.memory.set(key, { value: isTalk ? null : user, keepMs: FOLLOW_THREADS_MS });
+    return isTalk;
   }
 
   private async readReply({
@@ -144,11 +165,16 @@ export class Interactions {
     thread = "",
     ts,
     text,
+    isTalk,
   }: FollowUp & { type: "reply" }): Promise<void> {
     const key = `${channel}:${ts}`;
     const tell = (words: string, privately: boolean): Promise<void> =>
       this.host.later(`said:${key}`, { type: "say", channel, user, thread, text: words, privately });
     try {
+      if (isTalk) {
+        if ((await this.host.question(questionId)).status === "open") await tell(NOT_READ, true);
+        return;
+      }
       const by = await this.identify(user, questionId);
       const result = await answerOnce(this.host, questionId, key, { by, text: fromMrkdwn(text) });
       await tell(resultOf(result), result.status === "unclear");

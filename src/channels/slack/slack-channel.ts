@@ -17,7 +17,7 @@ import { plain, routeOf } from "../shared/http.js";
 import { type Connection, stayConnected } from "../shared/stay-connected.js";
 import { settlementOf, whereToFindMore } from "../shared/wording.js";
 import { BRIEF, closedCard, digestMessages, FULL, openCard } from "./cards.js";
-import { Interactions, type Payload, threadKey } from "./interactions.js";
+import { FOLLOW_THREADS_MS, Interactions, type Payload, threadKey } from "./interactions.js";
 import { serveSigned } from "./signed-requests.js";
 import { SlackApi, slackSaid } from "./slack-api.js";
 import { checkSlack } from "./slack-checks.js";
@@ -27,7 +27,7 @@ import { fit, quietly, section } from "./text.js";
 
 type Posted = { channel: string; ts: string };
 
-const FOLLOW_THREADS_MS = 365 * 86_400_000;
+const REMEMBER_PARTS_MS = 600_000;
 
 export class SlackChannel extends HostedChannel implements Channel {
   readonly #settings: SlackSettings;
@@ -78,20 +78,23 @@ export class SlackChannel extends HostedChannel implements Channel {
     const { type, message, questions, more, receipt } = notification;
     if (type === "reminder" && receipt) {
       const { channel, ts } = receipt as Posted;
-      const reminder = { channel, thread_ts: ts, reply_broadcast: true, ...quietly(message) } as const;
+      // It ends on the question, since an "ok" under it is read as the answer to that.
+      const words = quietly([message, ...questions.map((question) => question.message)].join("\n"));
+      const reminder = { channel, thread_ts: ts, reply_broadcast: true, ...words } as const;
       await this.api.call((client) => client.chat.postMessage(reminder));
       return;
     }
     const channel = await this.destination(notification);
     const [first = [], ...others] = type === "alert" ? [] : digestMessages(questions);
     const heading = more > 0 ? `${message}\n${whereToFindMore(this.host.publicUrl, more)}` : message;
-    await this.post(channel, message, [section(heading, 3000), ...first]);
-    for (const blocks of others) await this.post(channel, message, blocks);
+    const opening = [section(heading, 3000), ...first];
+    if (others.length === 0) await this.post(channel, message, opening);
+    else for (const blocks of [opening, ...others]) await this.postPart(channel, message, blocks);
   }
 
   async fetch(request: Request): Promise<Response> {
     const { signingSecret } = this.#settings;
-    if (!signingSecret || routeOf(request) !== "events") return plain(404, "There is no such route.");
+    if (!signingSecret || routeOf(request, this.name) !== "events") return plain(404, "There is no such route.");
     return serveSigned(request, signingSecret, (payload) => this.receive(payload));
   }
 
@@ -130,6 +133,14 @@ export class SlackChannel extends HostedChannel implements Channel {
       user;
     this.directChannels.set(user, channel);
     return channel;
+  }
+
+  /** A rate limit may cut a long digest off, and its retry must not begin again at the top. */
+  private async postPart(channel: string, text: string, blocks: KnownBlock[]): Promise<void> {
+    const key = `part:${channel}:${JSON.stringify(blocks)}`;
+    if (await this.host.memory.get(key)) return;
+    await this.post(channel, text, blocks);
+    await this.host.memory.set(key, { value: true, keepMs: REMEMBER_PARTS_MS });
   }
 
   private async post(channel: string, text: string, blocks: KnownBlock[]): Promise<Posted> {

@@ -11,7 +11,9 @@ import { eventually } from "./http.js";
 import { OUR_ADDRESS } from "./mail.js";
 
 const PROGRAM = "/usr/sbin/dovecot";
-export const lacksDovecot = !existsSync(PROGRAM) && process.env.CI !== "true";
+/** Debian packs each protocol by itself. */
+const PARTS = [PROGRAM, "/usr/lib/dovecot/imap", "/usr/lib/dovecot/lmtp"];
+export const lacksDovecot = !PARTS.every(existsSync) && process.env.CI !== "true";
 
 async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
