@@ -251,6 +251,25 @@ describe("replies", () => {
     expect((await settled(id)).decision?.text).toBe("Go ahead");
   });
 
+  test("a mangled quote, or our mail as an attachment, does not put the person's link in the answer", async () => {
+    const { smtp, ask, receive, settled } = await setUp();
+    const { id } = await ask();
+    const [mail] = smtp.mails;
+    const [link] = linksIn(mail);
+    await receive({
+      ...replyTo(mail, ""),
+      html: undefined,
+      text: `hmm\n\n${mail.text?.slice(30)}\nhttps://filter.example.com/?url=${encodeURIComponent(link)}`,
+      attachments: [
+        { filename: "question.eml", content: mail.raw, contentDisposition: "attachment" },
+        { filename: "customer.eml", content: "Subject: Broken\r\n\r\nIt broke.", contentDisposition: "attachment" },
+      ],
+    });
+    const { answers } = await settled(id);
+    expect(answers).toMatchObject([{ text: expect.stringContaining("hmm"), attachments: [{ name: "customer.eml" }] }]);
+    expect(answers[0].text).not.toMatch(new RegExp(`${link.slice(-32)}|hr-[0-9a-f]{32}`));
+  });
+
   test("mail from someone else does not use up what the recipient is told", async () => {
     const { smtp, ask, receive } = await setUp();
     await ask();
