@@ -3,6 +3,7 @@ import { withParams } from "./api.js";
 import { cache, ME, refresh } from "./queries.js";
 
 const BETWEEN_READS_MS = 300;
+const LONGEST_PAUSE_MS = 5000;
 const RECONNECT_MS = [500, 1000, 2000, 5000];
 
 export interface LiveEvent {
@@ -19,8 +20,11 @@ function pacedRefresh(): () => Promise<void> {
     isReading = true;
     while (isStale) {
       isStale = false;
+      const began = performance.now();
       await refresh();
-      await new Promise((resolve) => setTimeout(resolve, BETWEEN_READS_MS));
+      // A server that is slow to answer is asked less often.
+      const pause = Math.min(BETWEEN_READS_MS + performance.now() - began, LONGEST_PAUSE_MS);
+      await new Promise((resolve) => setTimeout(resolve, pause));
     }
     isReading = false;
   };

@@ -1,7 +1,7 @@
 import { useQueries } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { post, request } from "../base/api.js";
-import { useAction, useLive } from "../base/queries.js";
+import { useAction, useSnapshot } from "../base/queries.js";
 import type { List, Outcome, Question } from "../base/records.js";
 import { useMe, useNames } from "../base/session.js";
 import { counted } from "../base/words.js";
@@ -138,6 +138,6 @@ function Report({ questions, results, onClose }: BulkDialogProps & { results: Re
 
 function Refusal({ id, code, detail }: { id: string; code: string; detail: string }): ReactNode {
   const nameOf = useNames();
-  const { data } = useLive<Question>(`questions/${id}`, { enabled: code === "already_settled" });
+  const { data } = useSnapshot<Question>(`questions/${id}`, { enabled: code === "already_settled" });
   return <small>{data?.settledAt ? `${settlementOf(data, nameOf)}, already.` : detail}</small>;
 }

@@ -10,13 +10,14 @@ import { readReply } from "./reading.js";
 /** An approval whose comment may not mean yes, such as "fine, but drop the last line". */
 export interface Doubt {
   text: string;
-  reading: Reading;
+  /** Absent when it could not be read. */
+  reading: Reading | undefined;
 }
 
 export async function doubtAbout(id: string, choice?: Outcome, text?: string): Promise<Doubt | undefined> {
   if (!text || choice?.means !== "approve") return undefined;
-  const reading = await readReply(id, text);
-  return reading.outcome === choice.name ? undefined : { text, reading };
+  const reading = await readReply(id, text).catch(() => undefined);
+  return reading?.outcome === choice.name ? undefined : { text, reading };
 }
 
 export interface DoubtProps extends Doubt {
@@ -26,14 +27,15 @@ export interface DoubtProps extends Doubt {
 
 export function DoubtDialog({ text, reading, onBack, onApprove }: DoubtProps): ReactNode {
   const arming = useArming("");
+  const unclear = reading ? "does not read as a plain yes" : "could not be read just now";
   return (
     <Dialog title="Approve it unchanged?" onClose={onBack}>
       <blockquote>
         <Text>{text}</Text>
       </blockquote>
       <p>
-        Your comment {reading.outcome ? `reads as “${labelOf(reading.outcome)}”` : "does not read as a plain yes"}. An
-        approval lets the content go ahead exactly as it is, whatever the comment asks for.
+        Your comment {reading?.outcome ? `reads as “${labelOf(reading.outcome)}”` : unclear}. An approval lets the
+        content go ahead exactly as it is, whatever the comment asks for.
       </p>
       <footer>
         <Button onClick={onBack}>Back</Button>

@@ -34,7 +34,11 @@ export function Toasts(): ReactNode {
       {useSignal(toasts).map(({ id, text, to, isBad }) => (
         <div key={id} className={`toast ${isBad ? "bad" : ""}`}>
           <span className="grow">{text}</span>
-          {to && <Link to={to}>View</Link>}
+          {to && (
+            <Link to={to} onClickCapture={() => setTimeout(() => dismiss(id))}>
+              View
+            </Link>
+          )}
           <Button icon={X} look="quiet" aria-label="Dismiss" onClick={() => dismiss(id)} />
         </div>
       ))}
