@@ -9,6 +9,7 @@ import { postgresDialect } from "./dialect.js";
 import { migrate } from "./migrate.js";
 import { type Notice, NoticeListener } from "./notices.js";
 import { PostgresJobRunner } from "./postgres-job-runner.js";
+import { SharedReads } from "./shared-reads.js";
 
 const LOOK_FOR_CHANGES_MS = 1000;
 
@@ -41,6 +42,7 @@ class PostgresStore implements Store {
   readonly location: string;
   private readonly listeners = new Set<() => void>();
   private readonly committer: Committer;
+  private readonly reads: SharedReads;
   private readonly notices: NoticeListener;
   private watcher: NodeJS.Timeout | undefined;
   private runner: PostgresJobRunner | undefined;
@@ -53,15 +55,16 @@ class PostgresStore implements Store {
     const self = randomUUID();
     this.location = connections.address.shown;
     this.committer = new Committer(connections, self, (notice) => this.hear(notice));
+    this.reads = new SharedReads(connections);
     this.notices = new NoticeListener(connections.address, self, (notice) => this.hear(notice));
   }
 
   all<Row>(sql: string, params: readonly Param[] = []): Promise<Row[]> {
-    return this.connections.query<Row>(sql, params);
+    return this.reads.read<Row>(sql, params);
   }
 
   async get<Row>(sql: string, params: readonly Param[] = []): Promise<Row | undefined> {
-    return (await this.connections.query<Row>(sql, params))[0];
+    return (await this.reads.read<Row>(sql, params))[0];
   }
 
   transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
@@ -107,6 +110,7 @@ class PostgresStore implements Store {
     this.listeners.clear();
     this.notices.close();
     await this.committer.idle();
+    this.reads.flush();
     await this.connections.close();
   }
 
