@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import type { Duration } from "../base/duration.js";
 import { loadSettings, type Settings } from "../config/load-settings.js";
 import { DEFAULT_STORE, open } from "../hub/open.js";
 import type { Hub, HubApi, HubOptions } from "../hub/types.js";
+import { missingStore } from "../store/open-store.js";
 import { EXIT, exitCodeOfError } from "./exit-codes.js";
 import type { Output } from "./output.js";
 import { needsTheStore, type Remote, reach } from "./remote.js";
@@ -50,9 +50,9 @@ export class Session {
   /** For a command that only reads: it runs no jobs, and creates no store. */
   async openToRead(): Promise<Hub> {
     const store = await this.storeLocation();
-    const isMissing = store !== ":memory:" && !store.includes("://") && !existsSync(store);
-    if (isMissing) this.out.say(`There is no store at ${store} yet.`);
-    return this.open({ jobs: "none", store: isMissing ? ":memory:" : store });
+    const missing = await missingStore(store);
+    if (missing) this.out.say(`There is no store at ${missing} yet.`);
+    return this.open({ jobs: "none", store: missing ? ":memory:" : store });
   }
 
   /** For a command that works on questions and runs, and so can do that through a server too. */

@@ -72,7 +72,8 @@ export class Lifecycle {
       return earlier;
     }
     saveAttachments(tx, question.id, ready.files);
-    audit.append(tx, { type: "question.asked", ...idsOf(question), actor: question.asked.requester ?? question.owner });
+    // A caller's name is proven by its credential, and the requester's is only its word.
+    audit.append(tx, { type: "question.asked", ...idsOf(question), actor: question.owner ?? question.asked.requester });
     if (ready.decision) {
       await this.decide(tx, question, ready.decision);
       return question;

@@ -95,9 +95,10 @@ describePostgres("moving a store", ({ newStore }) => {
 
   test("a mistyped schema is not taken for an empty store, nor created", async () => {
     const [cwd, store] = [tempFolder(), newStore()];
-    const [copy, checkUp] = await Promise.all(
-      ["export", "doctor"].map((name) => cli([name, "--store", store], { cwd })),
+    const [copy, checkUp, list] = await Promise.all(
+      ["export", "doctor", "questions"].map((name) => cli([name, "--store", store], { cwd })),
     );
+    expect(list).toMatchObject({ code: 0, stderr: expect.stringContaining("no store at postgres://") });
     expect(copy).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("no store at postgres://") });
     expect(checkUp.stdout).toMatch(/^warn +store +There is no store at postgres:\/\/[^:]+@/);
     expect(await sqlOn(store, "SELECT current_schema()")).toEqual([{ current_schema: null }]);

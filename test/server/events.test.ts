@@ -126,3 +126,10 @@ it("exports the audit log as CSV whose cells stay text", async () => {
   expect(JSON.parse(rows[0].data).text).toBe('hmm,\n"maybe"');
   expect(headers.get("content-disposition")).toBe('attachment; filename="audit.csv"');
 });
+
+it("records the credential that asked, whoever it names as the requester", async () => {
+  const { hub, as } = await startServer();
+  const { body } = await (await as("billing-agent", "agent")).post("/v1/questions", { ...REFUND, requester: "p1" });
+  expect(body.requester).toBe("p1");
+  expect(await hub.questions.history(body.id)).toMatchObject([{ type: "question.asked", actor: "billing-agent" }]);
+});

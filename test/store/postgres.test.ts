@@ -70,8 +70,10 @@ describePostgres("the PostgreSQL store", ({ newStore }) => {
     Object.assign(line, { lose: "reply", staysDown: true });
     const unknown = store.transaction(async (tx) => addEvent(tx, "doomed event")).catch((error) => error);
     await expect.poll(() => line.isDown, SOON).toBe(true);
+    // The read goes first and uses up the pooled connection, on which a write's outcome would be unknown too.
+    const unread = keys(other).catch((error) => error);
     const unsaved = other.transaction(async (tx) => put(tx, "a")).catch((error) => error);
-    await expect(keys(other)).rejects.toMatchObject({ code: "store_unavailable" });
+    expect(await unread).toMatchObject({ code: "store_unavailable" });
     expect(await unknown).toMatchObject({ code: "store_unavailable", details: { outcome: "unknown" } });
     expect(await unsaved).toMatchObject({
       code: "store_unavailable",

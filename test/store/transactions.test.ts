@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { AuditLog } from "../../src/store/audit-log.js";
+import { failure } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
 import { addEvent, increment, keys, opened, put, SOON, valueAt } from "./support.js";
 
@@ -159,5 +160,20 @@ describeStores("transactions", ({ newStore }) => {
       code: "store_too_new",
       message: expect.stringMatching(/format 99.*format 1\b/),
     });
+  });
+});
+
+describeStores("reads made together", ({ newStore }) => {
+  test("each get their own rows, and one that fails spoils no other", async () => {
+    const store = await opened(newStore());
+    const numbers = Array.from({ length: 70 }, (_, index) => index);
+    const read = async (n: number) => (await store.get<{ n: number }>("SELECT CAST(? AS INTEGER) AS n", [n]))?.n;
+    const [before, broken, after] = await Promise.all([
+      read(-1),
+      failure(store.all("SELECT * FROM no_such_table")),
+      Promise.all(numbers.map(read)),
+    ]);
+    expect([before, after]).toEqual([-1, numbers]);
+    expect(broken.message).toContain("no_such_table");
   });
 });
