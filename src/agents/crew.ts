@@ -29,7 +29,7 @@ export interface Crew {
 const TASK_KEYS = ["name", "description", "expectedOutput", "agent", "context", "tools", "output"];
 const SLOT = /\{([A-Za-z_][\w-]*)\}/g;
 
-export function checkCrew(crew: Crew): void {
+function checkCrew(crew: Crew): void {
   refuseUnknownKeys(crew, ["agents", "tasks"], "A crew", "invalid_flow");
   const { agents, tasks } = crew;
   if (!isRecord(agents) || !Array.isArray(tasks) || tasks.length === 0) {

@@ -1,3 +1,4 @@
+import { type Check, TEXT, TEXT_LIST, TEXT_TABLE, TIMEOUT_SECONDS } from "../base/checks.js";
 import { isRecord, refuseUnknownKeys } from "../base/options.js";
 import { type Approval, approvalOf, invalidAgent } from "./tools.js";
 
@@ -25,25 +26,18 @@ export interface McpServerOptions {
   approvals?: Record<string, Approval>;
 }
 
-type Check = readonly [expected: string, test: (value: unknown) => boolean];
-
-const TEXT: Check = ["text", (value) => typeof value === "string"];
-const LIST: Check = ["a list of text", (value) => Array.isArray(value) && value.every(TEXT[1])];
-const TABLE: Check = ["a mapping of names to text", (value) => isRecord(value) && Object.values(value).every(TEXT[1])];
-const SECONDS: Check = ["seconds, up to a day", (value) => typeof value === "number" && value > 0 && value <= 86_400];
-
 const CHECKS: Record<Exclude<keyof McpServerOptions, "approval">, Check> = {
   command: TEXT,
-  args: LIST,
+  args: TEXT_LIST,
   cwd: TEXT,
-  env: TABLE,
+  env: TEXT_TABLE,
   inheritEnv: ["true or false", (value) => typeof value === "boolean"],
   url: TEXT,
-  headers: TABLE,
-  startupTimeoutSeconds: SECONDS,
-  timeoutSeconds: SECONDS,
+  headers: TEXT_TABLE,
+  startupTimeoutSeconds: TIMEOUT_SECONDS,
+  timeoutSeconds: TIMEOUT_SECONDS,
   prefix: TEXT,
-  only: LIST,
+  only: TEXT_LIST,
   approvals: ["a mapping of tool names to approvals", isRecord],
 };
 

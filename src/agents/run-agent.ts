@@ -10,7 +10,7 @@ import { type AnswerForm, answerFormOf } from "./answer-form.js";
 import { commentsOf } from "./approval.js";
 import { LAST_AGENT, saveConversation, transcriptOf } from "./conversations.js";
 import { maskText } from "./mask-text.js";
-import { claimName, withOverrides } from "./scope.js";
+import { claimName, withLimit, withOverrides } from "./scope.js";
 import { onRecord } from "./step-models.js";
 import { runToolLoop } from "./tool-loop.js";
 import { isToolSource, type ToolContext } from "./tools.js";
@@ -163,17 +163,7 @@ async function withinTime<T>(
   if (seconds === undefined) return run(withOverrides(step, {}));
   const limit = new AbortController();
   const message = `The agent of step "${step.step}" took over ${seconds} s. Raise its time limit, then retry the run.`;
-  const late = new Promise<never>((_, reject) =>
-    limit.signal.addEventListener("abort", () => reject(limit.signal.reason)),
-  );
   const timer = setTimeout(() => limit.abort(new HandraiseError("timeout", message)), seconds * 1000);
   step.onLeave(() => clearTimeout(timer));
-  try {
-    return await Promise.race([
-      run(withOverrides(step, { signal: AbortSignal.any([step.signal, limit.signal]) })),
-      late,
-    ]);
-  } finally {
-    clearTimeout(timer);
-  }
+  return withLimit(step, limit.signal, run).finally(() => clearTimeout(timer));
 }

@@ -1,3 +1,4 @@
+import { untilAborted } from "../base/waiting.js";
 import { INTERNALS, internalsOf } from "../runs/step-services.js";
 import type { ToolContext } from "./tools.js";
 
@@ -37,4 +38,13 @@ export function withPrefix(step: ToolContext, prefix: string): ToolContext {
     once: (name, work) => step.once(`${prefix}/${name}`, work),
     askAndWait: (question) => step.askAndWait({ ...question, name: `${prefix}/${question.name}` }),
   });
+}
+
+/** Gives `work` a step that `limit` also aborts, and stops waiting for it then. */
+export function withLimit<T>(
+  step: ToolContext,
+  limit: AbortSignal,
+  work: (step: ToolContext) => Promise<T>,
+): Promise<T> {
+  return untilAborted(work(withOverrides(step, { signal: AbortSignal.any([step.signal, limit]) })), limit);
 }

@@ -6,7 +6,8 @@ export interface Clock {
   at(time: number, callback: () => void | Promise<void>): () => void;
 }
 
-const LONGEST_TIMEOUT = 2 ** 31 - 1;
+/** A longer timer fires at once. */
+export const LONGEST_TIMEOUT = 2 ** 31 - 1;
 
 /** A clock on real timers that reads the time from `now`. */
 export function realClock(now: () => number = Date.now): Clock {

@@ -3,15 +3,17 @@ import { type ErrorCode, HandraiseError } from "./errors.js";
 /** Milliseconds, or text such as `"90s"`, `"4h"`, `"1d 12h"` or `"2 weeks"`. */
 export type Duration = number | string;
 
-const DAY = 86_400_000;
-const LONGEST = 36_500 * DAY;
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+const LONGEST = 36_500 * DAY_MS;
 const UNITS: ReadonlyArray<[RegExp, number]> = [
   [/^(ms|milliseconds?)$/, 1],
   [/^(s|secs?|seconds?)$/, 1000],
-  [/^(m|mins?|minutes?)$/, 60_000],
-  [/^(h|hrs?|hours?)$/, 3_600_000],
-  [/^(d|days?)$/, DAY],
-  [/^(w|weeks?)$/, 7 * DAY],
+  [/^(m|mins?|minutes?)$/, MINUTE_MS],
+  [/^(h|hrs?|hours?)$/, HOUR_MS],
+  [/^(d|days?)$/, DAY_MS],
+  [/^(w|weeks?)$/, 7 * DAY_MS],
 ];
 
 /** The milliseconds in a duration, or undefined when it is not one. */
@@ -40,6 +42,6 @@ export function formatDuration(milliseconds: number): string {
   const size = Math.abs(milliseconds);
   if (size < 1000) return `${Math.round(size)}ms`;
   if (size < 90_000) return `${Math.round(size / 1000)}s`;
-  if (size < 5_400_000) return `${Math.round(size / 60_000)}m`;
-  return size < 2 * DAY ? `${Math.round(size / 3_600_000)}h` : `${Math.round(size / DAY)}d`;
+  if (size < 5_400_000) return `${Math.round(size / MINUTE_MS)}m`;
+  return size < 2 * DAY_MS ? `${Math.round(size / HOUR_MS)}h` : `${Math.round(size / DAY_MS)}d`;
 }

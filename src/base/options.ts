@@ -3,6 +3,14 @@ import { didYouMean } from "./suggest.js";
 
 const LONGEST_NAME = 512;
 
+export type Mapping = Record<string, unknown>;
+
+/** Any object but a list, so an instance of a class too. */
+export function isMapping(value: unknown): value is Mapping {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A plain object only. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
   if (typeof value !== "object" || value === null) return false;
   const prototype: unknown = Object.getPrototypeOf(value);
@@ -11,7 +19,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 
 /** A misspelt option is refused, because ignoring `quorom` or `outcom` would change who decides what. */
 export function refuseUnknownKeys(value: unknown, known: readonly string[], what: string, code: ErrorCode): void {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) {
+  if (!isMapping(value)) {
     throw new HandraiseError(code, `${what} must be an object with some of: ${known.join(", ")}.`);
   }
   for (const key of Object.keys(value)) {

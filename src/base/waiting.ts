@@ -48,3 +48,11 @@ export async function waitWithin<T>(
     for (const cleanUp of cleanUps) cleanUp();
   }
 }
+
+/** Rejects as soon as `signal` aborts, since code of the user's may ignore its signal. */
+export function untilAborted<T>(work: PromiseLike<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    signal.addEventListener("abort", () => reject(signal.reason), { once: true });
+    work.then(resolve, reject);
+  });
+}

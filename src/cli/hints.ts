@@ -8,7 +8,7 @@ function shellWord(word: string): string {
 }
 
 /** A command to copy, with the flags that lead to the same store. */
-export function commandLine({ flags }: Session, ...words: string[]): string {
+function commandLine({ flags }: Session, ...words: string[]): string {
   const store = flags.store?.replace(/^(\w+:\/\/[^:/@]*):.*@/, "$1@").replace(/([?&]password=)[^&]*/, "$1");
   const where = Object.entries({ store, config: flags.config, server: flags.server }).flatMap(([name, value]) =>
     value === undefined ? [] : [`--${name}`, value],

@@ -1,4 +1,5 @@
 import { HandraiseError } from "../base/errors.js";
+import { parseJson } from "../base/parse-json.js";
 
 /**
  * Reads `--input KEY=VALUE`. A value is JSON where it reads as such and the flow does not declare text for that key,
@@ -19,11 +20,7 @@ export function readInputs(
 }
 
 function valueIn(text: string): unknown {
-  try {
-    const value: unknown = JSON.parse(text);
-    const isLossy = typeof value === "number" && (Math.abs(value) > Number.MAX_SAFE_INTEGER || /e/i.test(text));
-    return isLossy ? text : value;
-  } catch {
-    return text;
-  }
+  const value = parseJson(text, text);
+  const isLossy = typeof value === "number" && (Math.abs(value) > Number.MAX_SAFE_INTEGER || /e/i.test(text));
+  return isLossy ? text : value;
 }

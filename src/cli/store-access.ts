@@ -1,3 +1,4 @@
+import { counted } from "../base/counted.js";
 import { HandraiseError } from "../base/errors.js";
 import type { Tally } from "../operations/export.js";
 import type { Store } from "../store/contract.js";
@@ -12,10 +13,6 @@ export async function openBareStore(session: Session, { mayBeNew = false } = {})
   const store = await openStore(location);
   session.onClose(() => store.close());
   return store;
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function describeTally({ rows, jobs }: Tally): string {

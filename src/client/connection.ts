@@ -2,7 +2,8 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { realClock } from "../base/clock.js";
 import { type ErrorCode, HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
-import { isRecord, refuseUnknownKeys } from "../base/options.js";
+import { refuseUnknownKeys } from "../base/options.js";
+import { parseJsonObject } from "../base/parse-json.js";
 import { encodeRecord, toPlainJson } from "../base/values.js";
 import { type WaitLimits, waitWithin } from "../base/waiting.js";
 
@@ -49,7 +50,7 @@ export class Connection {
 
   async json<T>(method: string, path: string, sending: Sending = {}): Promise<T> {
     const { bytes } = await this.send(method, path, sending);
-    const value = parse(bytes);
+    const value = parseJsonObject(bytes.toString());
     if (value !== undefined) return value as T;
     throw new HandraiseError(
       "invalid_config",
@@ -76,7 +77,7 @@ export class Connection {
       const message = `Cannot reach the server at ${this.base.href}: ${cause}. Check that it is running.`;
       throw new HandraiseError("store_unavailable", message, { cause: error });
     }
-    if (!response.ok) throw this.refusal(response.status, parse(bytes));
+    if (!response.ok) throw this.refusal(response.status, parseJsonObject(bytes.toString()));
     return { headers: response.headers, bytes };
   }
 
@@ -117,13 +118,4 @@ function toBody(value: object): string {
   // Refuses what a hub would: cycles, functions and instances of classes.
   encodeRecord(value);
   return JSON.stringify(toPlainJson(value));
-}
-
-function parse(bytes: Buffer): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(bytes.toString());
-    return isRecord(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }

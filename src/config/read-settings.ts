@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
+import { isMapping } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
-import { type Document, isMapping, mapScalars, type Path } from "../formats/files/document.js";
+import { type Document, mapScalars, type Path } from "../formats/files/document.js";
 import { readDocument } from "../formats/files/parse.js";
 import { Problems } from "../formats/files/problems.js";
 import { checkShape } from "../formats/files/shape.js";

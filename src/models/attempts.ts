@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { HandraiseError, messageOf } from "../base/errors.js";
+import { untilAborted } from "../base/waiting.js";
 import type { Secrets } from "./secrets.js";
 import type { ModelSettings } from "./types.js";
 
@@ -55,14 +56,6 @@ export async function withAttempts<T>(
     const backoffMs = 1000 * (minWaitSeconds + Math.random() * (ceiling - minWaitSeconds));
     await (policy.sleep ?? realSleep)(failure.retryAfterMs ?? backoffMs, policy.signal);
   }
-}
-
-/** A model object of the user's may ignore its signal. */
-function untilAborted<T>(work: PromiseLike<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    signal.addEventListener("abort", () => reject(signal.reason), { once: true });
-    work.then(resolve, reject);
-  });
 }
 
 function describeFailure(error: unknown): Failure {

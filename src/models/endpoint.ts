@@ -1,5 +1,6 @@
 import { HandraiseError } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
+import { parseWebAddress } from "../base/web-address.js";
 import type { Secrets } from "./secrets.js";
 import type { ModelSettings } from "./types.js";
 
@@ -94,8 +95,8 @@ export function resolveEndpoint(settings: ModelSettings, secrets: Secrets): Endp
 }
 
 function checkedUrl(address: string, provider: string): string {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (!url || !["http:", "https:"].includes(url.protocol)) {
+  const url = parseWebAddress(address);
+  if (!url) {
     throw new HandraiseError("invalid_config", "The model's base URL must start with http:// or https://.");
   }
   if (url.username || url.password) {

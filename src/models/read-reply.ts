@@ -1,6 +1,6 @@
 import { messageOf } from "../base/errors.js";
+import { isMapping } from "../base/options.js";
 import { type Reading, type ReplyContext, readByRules, reservationIn } from "../replies/built-in-reader.js";
-import { isMapping } from "./settings.js";
 import { generateValue } from "./structured.js";
 import type { Model } from "./types.js";
 

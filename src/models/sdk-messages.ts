@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { isMapping } from "./settings.js";
+import { isMapping } from "../base/options.js";
+import { parseJson } from "../base/parse-json.js";
 import type { AssistantMessage, Message, ModelReply, ProviderData, SdkModel, UserPart } from "./types.js";
 
 type CurrentModel = Extract<SdkModel, { specificationVersion: "v3" }>;
@@ -90,9 +91,5 @@ function tokens(count: number | undefined | { total: number | undefined }): numb
 }
 
 function parseArguments(input: string): unknown {
-  try {
-    return input.trim() === "" ? {} : JSON.parse(input);
-  } catch {
-    return input;
-  }
+  return input.trim() === "" ? {} : parseJson(input, input);
 }

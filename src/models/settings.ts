@@ -1,32 +1,26 @@
+import { type Check, SECONDS, TEXT, TEXT_LIST, TEXT_TABLE, TIMEOUT_SECONDS } from "../base/checks.js";
 import { HandraiseError } from "../base/errors.js";
+import { isMapping } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
 import type { ModelSettings, SdkEmbeddingModel, SdkModel } from "./types.js";
 
-type Check = readonly [expected: string, test: (value: unknown) => boolean];
-
-const TEXT: Check = ["text", (value) => typeof value === "string"];
 const NUMBER: Check = ["a number", Number.isFinite];
 const COUNT: Check = ["a whole number above 0", (value) => Number.isInteger(value) && Number(value) > 0];
 const MAPPING: Check = ["a mapping", isMapping];
-const DAY_SECONDS = 86_400;
-const SECONDS: Check = [
-  "a number of seconds, up to a day",
-  (value) => typeof value === "number" && value >= 0 && value <= DAY_SECONDS,
-];
 
 const SETTINGS: Record<keyof ModelSettings, Check> = {
   model: TEXT,
   provider: TEXT,
   baseUrl: TEXT,
   apiKey: TEXT,
-  headers: ["a mapping of names to text", (value) => isMapping(value) && Object.values(value).every(TEXT[1])],
+  headers: TEXT_TABLE,
   temperature: NUMBER,
   maxTokens: COUNT,
   topP: NUMBER,
   seed: NUMBER,
-  stop: ["a list of text", (value) => Array.isArray(value) && value.every(TEXT[1])],
+  stop: TEXT_LIST,
   params: MAPPING,
-  timeoutSeconds: [`${SECONDS[0]} and above 0`, (value) => SECONDS[1](value) && value !== 0],
+  timeoutSeconds: TIMEOUT_SECONDS,
   retry: MAPPING,
 };
 const RETRY: Record<string, Check> = { maxAttempts: COUNT, minWaitSeconds: SECONDS, maxWaitSeconds: SECONDS };
@@ -42,10 +36,6 @@ const ALIASES = new Map([
 
 /** Request fields that CrewAI accepts beside the model's name. */
 const BODY_FIELDS = new Set(["presence_penalty", "frequency_penalty", "logit_bias", "reasoning_effort", "top_k"]);
-
-export function isMapping(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 export function isSdkModel(value: unknown): value is SdkModel {
   return isMapping(value) && typeof value.doGenerate === "function";

@@ -1,4 +1,5 @@
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
+import { parseJson } from "../base/parse-json.js";
 import type { JsonSchema, Message, Model, ModelReply, Usage } from "./types.js";
 import { addUsage, NO_USAGE } from "./usage.js";
 
@@ -77,12 +78,5 @@ export function withoutThinking(text: string): string {
 export function parseJsonAnswer(text: string): unknown {
   const pieces = text.split("```");
   const fenced = pieces.length === 3 ? pieces[1]?.replace(/^json/i, "") : undefined;
-  for (const candidate of [text, fenced]) {
-    try {
-      return JSON.parse(candidate ?? "");
-    } catch {
-      // Not JSON: try the next reading.
-    }
-  }
-  return undefined;
+  return parseJson(text, parseJson(fenced ?? ""));
 }

@@ -8,7 +8,7 @@ import type { RunRow } from "../runs/run-table.js";
 import type { RunStatus } from "../runs/types.js";
 import type { Reader } from "../store/contract.js";
 
-export interface BrokenRun {
+interface BrokenRun {
   runId: string;
   flow: string;
   status: RunStatus;

@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
 import { isRecord } from "../base/options.js";
+import { parseJsonObject } from "../base/parse-json.js";
 import { STORE_FORMAT } from "../store/migrations/index.js";
 import type { ExportLine } from "./export.js";
 
@@ -21,7 +22,7 @@ export async function* readExport(path: string): AsyncGenerator<{ line: BodyLine
   for await (const text of linesIn(path)) {
     number++;
     if (text.trim() === "") continue;
-    const line = parse(text);
+    const line = parseJsonObject(text);
     if (part === "header") {
       checkHeader(line, number);
       part = "body";
@@ -37,15 +38,6 @@ export async function* readExport(path: string): AsyncGenerator<{ line: BodyLine
   }
   if (part === "header") throw badLine(1, `The file is empty. ${NOT_AN_EXPORT}`);
   if (part === "body") throw badLine(number, "The file stops before the export's end. Export again.");
-}
-
-function parse(text: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isRecord(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function checkHeader(line: Record<string, unknown> | undefined, number: number): void {

@@ -23,7 +23,7 @@ export interface Tally {
   jobs: number;
 }
 
-export function totalOf({ rows, jobs }: Tally): number {
+function totalOf({ rows, jobs }: Tally): number {
   return Object.values(rows).reduce((sum, count) => sum + count, jobs);
 }
 

@@ -1,8 +1,7 @@
-import { MINUTES_A_DAY, parseHours, type Shift } from "./hours.js";
+import { DAY_MS, MINUTE_MS } from "../base/duration.js";
+import { parseHours, type Shift } from "./hours.js";
 import type { Leave, Person } from "./types.js";
 
-const MINUTE_MS = 60_000;
-const DAY_MS = MINUTES_A_DAY * MINUTE_MS;
 const WEEK_MS = 7 * DAY_MS;
 /** The epoch fell on a Thursday. */
 const MONDAY_TO_EPOCH_MS = 3 * DAY_MS;

@@ -1,4 +1,5 @@
 import { HandraiseError } from "../base/errors.js";
+import { isMapping } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
 import { formatHours, parseHours } from "./hours.js";
 import { fold } from "./ranking/terms.js";
@@ -125,7 +126,7 @@ function list(field: string, value: unknown): unknown[] {
 }
 
 function entries(field: string, value: unknown, known?: readonly string[]): [string, unknown][] {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return expected(field, "an object", value);
+  if (!isMapping(value)) return expected(field, "an object", value);
   const given = Object.entries(value).filter(([, entry]) => entry !== undefined);
   list(field, given);
   const [unknown] = given.find(([key]) => known && !known.includes(key)) ?? [];

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { HandraiseError } from "../base/errors.js";
 import { isRecord } from "../base/options.js";
+import { parseJson } from "../base/parse-json.js";
 import { didYouMean } from "../base/suggest.js";
 import { mapFields, toPlainJson } from "../base/values.js";
 import type { Answer, Attachment, Question } from "./types.js";
@@ -42,7 +43,7 @@ export function refuseMisspeltMasks(content: unknown, sensitive: readonly string
     if (valuesAt(content, [path]).length > 0) continue;
     const elsewhere = pathTo(maskContent(content, sensitive, []), partsOf(path));
     if (elsewhere) throw misplaced(path, ` Did you mean "${elsewhere.join(".")}"?`);
-    if (typeof content === "string" && valuesAt(parsedOrNull(content), [path]).length > 0) {
+    if (typeof content === "string" && valuesAt(parseJson(content), [path]).length > 0) {
       throw misplaced(path, " The content is JSON as text, in which no field can be masked. Parse it first.");
     }
     const parts = path.split(".");
@@ -64,14 +65,6 @@ function pathTo(value: unknown, parts: readonly string[]): string[] | undefined 
     if (rest) return [Array.isArray(value) ? "*" : key, ...rest];
   }
   return undefined;
-}
-
-function parsedOrNull(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
 }
 
 function misplaced(path: string, hint: string): HandraiseError {

@@ -12,7 +12,7 @@ import type { Asked, StoredQuestion } from "./stored-question.js";
 import type { QuestionInput } from "./types.js";
 
 const CODE = "invalid_question";
-export const QUESTION_FIELDS: readonly string[] = [...QUESTION_OPTIONS, "content", "attachments", "key"];
+const QUESTION_FIELDS: readonly string[] = [...QUESTION_OPTIONS, "content", "attachments", "key"];
 
 /** A question with the fields that only Handraise sets. */
 export type QuestionRequest = QuestionInput & Pick<Asked, "preReview" | "model" | "notes">;

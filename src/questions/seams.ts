@@ -32,10 +32,10 @@ export interface Directory {
 }
 
 /** Asked before a question with `autopilot` is stored. It may add to `question.asked.notes`. */
-export type Autopilot = (question: StoredQuestion) => Promise<{ outcome: string; evidence: Json } | undefined>;
+type Autopilot = (question: StoredQuestion) => Promise<{ outcome: string; evidence: Json } | undefined>;
 
 /** Gives a reader that uses the question's model, or undefined when it has none. It takes masked text, and never rejects. */
-export type ModelReading = (question: StoredQuestion) => Promise<((text: string) => Promise<Reading>) | undefined>;
+type ModelReading = (question: StoredQuestion) => Promise<((text: string) => Promise<Reading>) | undefined>;
 
 /** What outer folders plug into questions. */
 export interface QuestionSeams {

@@ -5,7 +5,7 @@ import type { RunError } from "./types.js";
  * `body` runs the step's code. A gate goes on to `draft` (its question is being made), `review` (it waits) and perhaps
  * `settle` (work before its listeners). `done` is a finished step that the scheduler could not yet take.
  */
-export type Phase = "body" | "draft" | "review" | "settle" | "done";
+type Phase = "body" | "draft" | "review" | "settle" | "done";
 
 export interface Waits {
   /** Questions and child runs. The end of any one wakes the step. */

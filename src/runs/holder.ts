@@ -1,6 +1,7 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
+import { sha256 } from "../base/hash.js";
 
 /** How long past its lease a process that is known to be running keeps a run. Its step may just be blocking. */
 const PATIENCE_WITH_A_BUSY_PROCESS_MS = 600_000;
@@ -27,7 +28,7 @@ export class Holder {
 function machineId(): string {
   const boot = quietly(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8"));
   const namespace = quietly(() => readlinkSync("/proc/self/ns/pid"));
-  return createHash("sha256").update(`${hostname()} ${boot} ${namespace}`).digest("hex").slice(0, 12);
+  return sha256(`${hostname()} ${boot} ${namespace}`).slice(0, 12);
 }
 
 function exists(pid: number): boolean {

@@ -6,7 +6,7 @@ import type { Reader, Transaction } from "../store/contract.js";
  * - `call`: the result of the journalled call `name`.
  * - `retrying`, `failed`: an attempt threw the error in `data`.
  */
-export type EntryType = "state" | "patch" | "completed" | "drafted" | "reviewed" | "call" | "retrying" | "failed";
+type EntryType = "state" | "patch" | "completed" | "drafted" | "reviewed" | "call" | "retrying" | "failed";
 
 export interface Entry {
   seq: number;

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
+import { sha256 } from "../base/hash.js";
 import { didYouMean } from "../base/suggest.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Store, Transaction } from "../store/contract.js";
@@ -149,7 +149,7 @@ function familyOf(programs: readonly Program[], found = new Map<string, Program>
 }
 
 export function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 32);
+  return sha256(text).slice(0, 32);
 }
 
 function cacheKey(hash: string | null, allowCode: boolean): string {

@@ -2,6 +2,7 @@ import { fileURLToPath } from "node:url";
 import { HandraiseError } from "../base/errors.js";
 import type { Logger } from "../base/logger.js";
 import { refuseUnknownKeys } from "../base/options.js";
+import { parseWebAddress } from "../base/web-address.js";
 import type { Flow } from "../flows/flow.js";
 import type { Authenticate } from "./access/gatekeeper.js";
 
@@ -69,8 +70,8 @@ export function resolveOptions(options: ServerOptions): Settings {
 }
 
 export function webAddress(given: string, what: string): URL {
-  const url = URL.canParse(given) ? new URL(given) : undefined;
-  if (url && /^https?:$/.test(url.protocol)) return url;
+  const url = parseWebAddress(given);
+  if (url) return url;
   throw invalid(`${what} must be a web address, such as https://reviews.example.com.`);
 }
 

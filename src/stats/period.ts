@@ -1,8 +1,7 @@
-import { readDuration } from "../base/duration.js";
+import { HOUR_MS, readDuration } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
 import type { Stats, StatsQuery } from "./types.js";
 
-const HOUR_MS = 3_600_000;
 const LENGTHS = { hour: HOUR_MS, day: 24 * HOUR_MS, week: 168 * HOUR_MS };
 /** Weeks start on Monday, and the epoch was a Thursday. */
 const FIRST_MONDAY = 4 * LENGTHS.day;

@@ -7,7 +7,7 @@ import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 
 const DEBIAN = "/usr/lib/postgresql";
-export const PASSWORD = "throwaway-password";
+const PASSWORD = "throwaway-password";
 
 /** The folder that holds PostgreSQL's server programs, if they are installed. */
 export function findPostgres() {
@@ -79,5 +79,3 @@ export async function startPostgres({ fsync = false } = {}) {
     },
   };
 }
-
-export type PostgresServer = Awaited<ReturnType<typeof startPostgres>>;

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
+import { counted } from "../../base/counted.js";
 import { parseDuration } from "../../base/duration.js";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { isRecord, refuseUnknownKeys } from "../../base/options.js";
 import { internalsOf } from "../../runs/step-services.js";
-import { withOverrides } from "../scope.js";
+import { withLimit, withOverrides } from "../scope.js";
 import type { Shape } from "../shape.js";
 import { invalidAgent, type ToolContext } from "../tools.js";
 import type { Attempt, AttemptInput, ChallengeType, SolveOptions, Task } from "./types.js";
@@ -14,7 +15,7 @@ const FAILURES_TO_STOP = 2;
 const WORTH_A_PERSON = ["model_failed", "tool_failed", "step_failed", "timeout", "loop_limit", "rate_limited"];
 
 /** One attempt, as it is journalled. */
-export interface Tried extends Attempt {
+interface Tried extends Attempt {
   failedCheck?: string;
   error?: string;
   /** The error was that it ran out of time or turns. */
@@ -81,7 +82,7 @@ export async function workRound(
       if (sound.length >= agree) return { result };
     }
     const exhausted =
-      (round.length >= (budget.attempts ?? agree + 2) && `${round.length} attempt${round.length === 1 ? "" : "s"}`) ||
+      (round.length >= (budget.attempts ?? agree + 2) && counted(round.length, "attempt")) ||
       (spent("tokens") >= (budget.tokens ?? Number.POSITIVE_INFINITY) && `${spent("tokens")} tokens`) ||
       (spent("milliseconds") >= time && "its time");
     if (exhausted) return { type: "budget", why: `It has spent its budget: ${exhausted}.`, proposal };
@@ -154,15 +155,11 @@ async function within<T>(step: ToolContext, milliseconds: number, work: (step: T
   if (milliseconds === Number.POSITIVE_INFINITY) return work(step);
   const { clock } = internalsOf(step).services.foundation;
   const limit = new AbortController();
-  const late = new Promise<never>((_, reject) =>
-    limit.signal.addEventListener("abort", () => reject(limit.signal.reason)),
-  );
   const cancel = clock.at(clock.now() + milliseconds, () =>
     limit.abort(new HandraiseError("timeout", "its time is up.")),
   );
   step.onLeave(cancel);
-  const timed = withOverrides(step, { signal: AbortSignal.any([step.signal, limit.signal]) });
-  return Promise.race([work(timed), late]).finally(cancel);
+  return withLimit(step, limit.signal, work).finally(cancel);
 }
 
 /** What this step's agents have used since the task was analysed. */

@@ -1,4 +1,5 @@
 import { isRecord } from "../../base/options.js";
+import { parseJson } from "../../base/parse-json.js";
 import type { JsonSchema } from "../../base/schemas.js";
 
 /** Undefined when input ends first. */
@@ -17,7 +18,7 @@ export async function askForm(form: JsonSchema, ask: Ask): Promise<{ data: unkno
     const schema = isRecord(given) ? given : {};
     const line = await ask(promptFor(name, schema, required.includes(name)));
     if (line === undefined) return undefined;
-    const whole = index === 0 && schema.type !== "object" ? parsed(line) : undefined;
+    const whole = index === 0 && schema.type !== "object" ? parseJson(line) : undefined;
     if (isRecord(whole)) return { data: whole };
     if (line.trim() !== "") entries.push([name, typedValue(line, schema)]);
   }
@@ -39,13 +40,5 @@ function typedValue(line: string, schema: JsonSchema): unknown {
   const text = line.trim();
   if (schema.type === "string" || (Array.isArray(schema.enum) && schema.enum.includes(text))) return text;
   if (schema.type === "boolean" && /^(y|yes|n|no)$/i.test(text)) return /^y/i.test(text);
-  return parsed(text) ?? text;
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return parseJson(text) ?? text;
 }

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { Command } from "commander";
+import { counted } from "../../base/counted.js";
 import { HandraiseError } from "../../base/errors.js";
 import { loadSettings } from "../../config/load-settings.js";
 import { programOf } from "../../flows/flow.js";
@@ -9,7 +10,7 @@ import { checkAgainstStore, type StoreCheck } from "../../operations/against-sto
 import type { Program } from "../../runs/program.js";
 import { EXIT } from "../exit-codes.js";
 import type { Session } from "../session.js";
-import { counted, openBareStore } from "../store-access.js";
+import { openBareStore } from "../store-access.js";
 
 const SETTINGS_FILE = /^handraise\.ya?ml$/;
 

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
+import { counted } from "../../base/counted.js";
 import { parseDuration } from "../../base/duration.js";
 import type { Session } from "../session.js";
-import { counted, openBareStore } from "../store-access.js";
+import { openBareStore } from "../store-access.js";
 
 export default function define(command: Command, session: Session): void {
   command

@@ -3,6 +3,7 @@ import type { Logger } from "../../base/logger.js";
 import { loadFlows } from "../../formats/load.js";
 import type { Server } from "../../server/index.js";
 import { repeated, wholeNumber } from "../arguments.js";
+import { firstStopSignal, jsonLogger } from "../service.js";
 import type { Session } from "../session.js";
 
 interface Flags {
@@ -35,8 +36,10 @@ export default function define(command: Command, session: Session): void {
       new Option("--log-level <level>", "`info` logs each request").choices(["info", "warn", "error"]).default("warn"),
     )
     .action(async (dir: string, flags: Flags) => {
-      const [{ createServer }, { pino }] = await Promise.all([import("../../server/index.js"), import("pino")]);
-      const logger: Logger = pino({ level: flags.logLevel, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
+      const [{ createServer }, logger] = await Promise.all([
+        import("../../server/index.js"),
+        jsonLogger(flags.logLevel),
+      ]);
       const { limits, publicUrl } = await session.settings();
       const { allowCode, basePath, origin: origins, openMetrics } = flags;
       const flows = await session.reading(
@@ -46,7 +49,7 @@ export default function define(command: Command, session: Session): void {
       const rateLimit = flags.rateLimit === 0 ? false : flags.rateLimit;
       const server = createServer(hub, { flows, publicUrl, basePath, origins, rateLimit, openMetrics });
       session.onClose(() => server.close());
-      const stopped = untilSignal();
+      const stopped = firstStopSignal();
       const url = await server.listen(flags);
       const signIn = flags.signIn || (await isLockedOut(server, logger)) ? await adminLink(server) : null;
       const lines = `listening on ${url}${signIn ? `\nsign in at ${signIn}` : ""}`;
@@ -73,15 +76,4 @@ async function isLockedOut(server: Server, logger: Logger): Promise<boolean> {
 
 async function adminLink(server: Server): Promise<string> {
   return (await server.tokens.link({ for: "admin", role: "admin" })).url;
-}
-
-/** A second signal finds no listener, and so ends the process at once. */
-function untilSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    const stop = (): void => {
-      process.off("SIGINT", stop).off("SIGTERM", stop);
-      resolve();
-    };
-    process.on("SIGINT", stop).on("SIGTERM", stop);
-  });
 }

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
-import type { Logger } from "pino";
 import { keepingAlive } from "../../base/clock.js";
-import { deferred } from "../../base/deferred.js";
 import { parseDuration } from "../../base/duration.js";
+import type { Logger } from "../../base/logger.js";
 import { loadFlows } from "../../formats/load.js";
 import { partsOf } from "../../hub/parts.js";
 import type { Hub } from "../../hub/types.js";
 import { wholeNumber } from "../arguments.js";
+import { firstStopSignal, jsonLogger } from "../service.js";
 import type { Session } from "../session.js";
 
 interface Flags {
@@ -30,9 +30,7 @@ export default function define(command: Command, session: Session): void {
     .action(async (dir: string, { concurrency, drainTimeout, allowCode }: Flags) => {
       const timeout = parseDuration(drainTimeout, "--drain-timeout");
       const stopped = firstStopSignal();
-      const { pino } = await import("pino");
-      const formatters = { level: (level: string): object => ({ level }) };
-      const logger = pino({ formatters, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
+      const logger = await jsonLogger();
       const { limits } = await session.settings();
       const onWarning = ({ message, ...where }: { message: string }): void => logger.warn(where, message);
       const flows = await session.reading(loadFlows(dir, { allowCode, limits, onWarning }));
@@ -53,22 +51,11 @@ export default function define(command: Command, session: Session): void {
     });
 }
 
-/** A second signal finds no listener and ends the process at once, which loses nothing either. */
-function firstStopSignal(): Promise<NodeJS.Signals> {
-  const { promise, resolve } = deferred<NodeJS.Signals>();
-  const stop = (signal: NodeJS.Signals): void => {
-    process.off("SIGTERM", stop).off("SIGINT", stop);
-    resolve(signal);
-  };
-  process.on("SIGTERM", stop).on("SIGINT", stop);
-  return promise;
-}
-
 /** Ids and errors only: outputs and questions may hold what does not belong in a log. */
 function logRuns(hub: Hub, logger: Logger): void {
   for (const type of ["run.waiting", "run.completed", "run.cancelled"] as const) {
     hub.on(type, ({ runId, flow }) => logger.info({ runId, flow }, type));
   }
-  hub.on("step.retrying", (event) => logger.warn(event, "step.retrying"));
+  hub.on("step.retrying", (event) => logger.warn({ ...event }, "step.retrying"));
   hub.on("run.failed", (event) => logger.error(event, "run.failed"));
 }

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { type AnyTool, checkTool, type Tool, type ToolContext } from "../../agents/tools.js";
 import { messageOf } from "../../base/errors.js";
+import { isMapping } from "../../base/options.js";
 import { didYouMean } from "../../base/suggest.js";
 import { importModule, MODULE_EXTENSIONS } from "../code/import-module.js";
-import { isMapping } from "../files/document.js";
 import { isFile } from "../files/is-file.js";
 import { BUILT_IN_CONDITIONS, type ConditionFunction } from "./nodes/conditions.js";
 import type { Mention, Needs } from "./workflow/reading.js";
@@ -26,7 +26,7 @@ export interface WorkflowTool extends Omit<AnyTool, "name" | "execute"> {
 }
 
 /** Returns the text to send on, or null to drop the message. */
-export type ProcessorFunction = (text: string, context: FunctionContext) => string | null | Promise<string | null>;
+type ProcessorFunction = (text: string, context: FunctionContext) => string | null | Promise<string | null>;
 
 /** What a ChatDev workflow may name beyond what is built in. */
 export interface WorkflowFunctions {

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { HandraiseError } from "../../base/errors.js";
-import type { Mapping } from "../files/document.js";
+import type { Mapping } from "../../base/options.js";
 import { PYTHON_BRIDGE } from "./python-bridge.js";
 
 export interface PythonRequest extends Mapping {

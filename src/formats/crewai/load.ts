@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { isMapping } from "../../base/options.js";
 import { compileFlow } from "../../flows/compile.js";
 import type { FlowDefinition, StepSpec } from "../../flows/definition.js";
 import type { Program } from "../../runs/program.js";
-import { type Document, isMapping, valueAt } from "../files/document.js";
+import { type Document, valueAt } from "../files/document.js";
 import { given } from "../files/fields.js";
 import { type Checked, checkShape } from "../files/shape.js";
 import { type CrewAiOptions, Loading } from "./loading.js";

@@ -1,4 +1,5 @@
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
+import { isMapping, type Mapping } from "../../base/options.js";
 import {
   isStandardSchema,
   type JsonSchema,
@@ -11,7 +12,7 @@ import { didYouMean } from "../../base/suggest.js";
 import type { Program, Reducer } from "../../runs/program.js";
 import { runPython } from "../code/python.js";
 import { importTarget, locateRef } from "../code/refs.js";
-import { isMapping, type Mapping, mapScalars, pathKey } from "../files/document.js";
+import { mapScalars, pathKey } from "../files/document.js";
 import type { Loading } from "./loading.js";
 import type { StateData } from "./schema/flow.js";
 

@@ -1,5 +1,5 @@
 import { HandraiseError } from "../../base/errors.js";
-import { isMapping } from "../files/document.js";
+import { pythonJson } from "../python-json.js";
 import { compileExpression, type Expression, type Scope, type Vocabulary } from "./expression.js";
 
 export type Render<T = unknown> = (scope: Scope) => T;
@@ -20,15 +20,7 @@ export function unwrapExpression(text: string): string {
 
 export function asText(value: unknown): string {
   if (value === null || value === undefined) return "";
-  return typeof value === "string" ? value : spacedJson(value);
-}
-
-/** With a space after each comma and colon, as CrewAI writes it. */
-function spacedJson(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(spacedJson).join(", ")}]`;
-  if (!isMapping(value)) return JSON.stringify(value);
-  const entries = Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}: ${spacedJson(item)}`);
-  return `{${entries.join(", ")}}`;
+  return typeof value === "string" ? value : pythonJson(value);
 }
 
 /** Literal text at the even places, expressions at the odd ones. */

@@ -1,3 +1,5 @@
+import { isMapping, type Mapping } from "../../base/options.js";
+
 /** The way from the top of a file to one value: mapping keys and list indexes. */
 export type Path = readonly (string | number)[];
 
@@ -17,12 +19,6 @@ export interface Document {
   readonly duplicates?: readonly { readonly position: Position; readonly message: string }[];
   /** Where the entry at `path` starts, or else its nearest ancestor. Unknown in a file restored from a snapshot. */
   positionOf(path: Path): Position | undefined;
-}
-
-export type Mapping = Record<string, unknown>;
-
-export function isMapping(value: unknown): value is Mapping {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 export function pathKey(path: Path): string {

@@ -1,7 +1,8 @@
 import { type Alias, isAlias, isMap, isScalar, isSeq, type Node, type Scalar, visit, type YAMLMap } from "yaml";
+import { formatBytes } from "../../base/limits.js";
+import { isMapping, type Mapping } from "../../base/options.js";
 import { didYouMean } from "../../base/suggest.js";
-import { isMapping, type Mapping, type Path, pathKey } from "./document.js";
-import { describeSize } from "./read-text.js";
+import { type Path, pathKey } from "./document.js";
 import { losesDigits, readPlainScalar, type YamlVersion } from "./scalars.js";
 
 export interface ExpandOptions {
@@ -127,7 +128,7 @@ export class Expansion {
   #count(node: unknown, bytes: number): void {
     this.#bytes += bytes;
     if (this.#bytes <= this.#options.maxBytes) return;
-    const limit = describeSize(this.#options.maxBytes);
+    const limit = formatBytes(this.#options.maxBytes);
     this.#options.tooLarge(startOf(node), `With its aliases expanded, the file is over the limit of ${limit}.`);
   }
 }

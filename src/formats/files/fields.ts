@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { readDuration } from "../../base/duration.js";
 import { messageOf } from "../../base/errors.js";
+import { isMapping } from "../../base/options.js";
 import { splitModelName } from "../../models/endpoint.js";
 import { parseModelSettings } from "../../models/settings.js";
-import { isMapping } from "./document.js";
 
 type Optional<T extends z.ZodType> = z.ZodOptional<z.ZodNullable<T>>;
 

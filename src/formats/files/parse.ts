@@ -1,11 +1,12 @@
 import { Composer, type CST, Lexer, LineCounter, Parser, type YAMLError } from "yaml";
+import { DEFAULT_LIMITS } from "../../base/limits.js";
 import type { Document, Position } from "./document.js";
 import { Expansion, tooDeep } from "./expand.js";
 import { Problems } from "./problems.js";
 import { MAX_FILE_BYTES, type ReadOptions, readText } from "./read-text.js";
 import type { YamlVersion } from "./scalars.js";
 
-export const MAX_DEPTH = 100;
+const MAX_DEPTH = DEFAULT_LIMITS.nesting;
 
 export interface ParseOptions extends ReadOptions {
   /** Default: "1.2". A file named `.json` or `.jsonc` is always read as JSON, in which comments are allowed. */

@@ -67,7 +67,7 @@ export class Problems {
   }
 }
 
-export function unknownKeyMessage(key: string, known: readonly string[]): string {
+function unknownKeyMessage(key: string, known: readonly string[]): string {
   return `Unknown key "${key}".${didYouMean(key, known) || ` The keys here are: ${known.join(", ")}.`}`;
 }
 

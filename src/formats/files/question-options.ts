@@ -14,7 +14,7 @@ import {
   toOptions,
 } from "./fields.js";
 
-export const PRIORITIES = ["low", "normal", "high", "urgent"] as const;
+const PRIORITIES = ["low", "normal", "high", "urgent"] as const;
 
 export const outcome = z.union([
   name,
@@ -29,7 +29,7 @@ export const deadline = z
   .string()
   .refine((text) => text.includes("${") || readDuration(text) !== undefined, DURATION_ADVICE);
 
-export const priority = z
+const priority = z
   .string()
   .refine(
     (text) => text.includes("${") || PRIORITIES.some((each) => each === text),

@@ -1,9 +1,10 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { decodeText } from "../../base/decode-text.js";
 import { type ErrorCode, HandraiseError, messageOf } from "../../base/errors.js";
+import { DEFAULT_LIMITS, formatBytes } from "../../base/limits.js";
 import { displayPath } from "./problems.js";
 
-export const MAX_FILE_BYTES = 2 * 1024 * 1024;
+export const MAX_FILE_BYTES = DEFAULT_LIMITS.flowFile;
 const CHUNK_BYTES = 64 * 1024;
 
 export interface ReadOptions {
@@ -29,20 +30,13 @@ export function readText(file: string, { maxBytes = MAX_FILE_BYTES, code = "inva
     throw new HandraiseError(code, `Cannot read ${displayPath(file)}: ${reason}`, { cause: error });
   }
   if (bytes.length > maxBytes) {
-    throw new HandraiseError(
-      "too_large",
-      `${displayPath(file)} is over the limit of ${describeSize(maxBytes)} a file.`,
-    );
+    throw new HandraiseError("too_large", `${displayPath(file)} is over the limit of ${formatBytes(maxBytes)} a file.`);
   }
   const text = decodeText(bytes);
   if (text.includes("\0")) {
     throw new HandraiseError(code, `${displayPath(file)} is not a text file. Save it as plain text in UTF-8.`);
   }
   return text;
-}
-
-export function describeSize(bytes: number): string {
-  return bytes % 2 ** 20 === 0 ? `${bytes / 2 ** 20} MB` : `${bytes} bytes`;
 }
 
 /** In chunks, because a pipe has no size to ask for. */

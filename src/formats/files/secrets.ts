@@ -1,4 +1,5 @@
-import { isMapping, mapScalars, type Path, valueAt } from "./document.js";
+import { isMapping } from "../../base/options.js";
+import { mapScalars, type Path, valueAt } from "./document.js";
 
 type Secret = string | number;
 

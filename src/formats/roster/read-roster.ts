@@ -1,10 +1,11 @@
 import { decodeText } from "../../base/decode-text.js";
 import { HandraiseError, messageOf } from "../../base/errors.js";
+import { formatBytes } from "../../base/limits.js";
+import { isMapping } from "../../base/options.js";
 import { didYouMean } from "../../base/suggest.js";
 import { type RosterEntry, type RosterFile, type RosterProblem, rosterError } from "../../people/roster.js";
-import { type Document, isMapping, type Path, pathKey } from "../files/document.js";
+import { type Document, type Path, pathKey } from "../files/document.js";
 import { parseDocument } from "../files/parse.js";
-import { describeSize } from "../files/read-text.js";
 import { readDate, readLevel, readNumber } from "./cells.js";
 import { type Column, columnOf, nearHeading, profileOf } from "./columns.js";
 import { readTable } from "./table.js";
@@ -15,7 +16,7 @@ export const MAX_ROSTER_BYTES = 4 * 1024 * 1024;
 export function readRoster(roster: string | Uint8Array, name = "the roster"): RosterFile {
   const bytes = typeof roster === "string" ? Buffer.from(roster) : roster;
   if (bytes.length > MAX_ROSTER_BYTES) {
-    throw new HandraiseError("too_large", `${name} is over the limit of ${describeSize(MAX_ROSTER_BYTES)}. Split it.`);
+    throw new HandraiseError("too_large", `${name} is over the limit of ${formatBytes(MAX_ROSTER_BYTES)}. Split it.`);
   }
   // Old Windows programs end a file with Ctrl-Z.
   const text = decodeText(bytes.at(-1) === 0x1a ? bytes.subarray(0, -1) : bytes);

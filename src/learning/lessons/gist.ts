@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../../base/hash.js";
 
 const PADDING = new Set(["a", "an", "the", "your", "you", "please", "always", "should", "must"]);
 const OPENING = /^(?:make sure|be sure|remember)(?: to| that)? /;
@@ -16,6 +16,6 @@ export function gistOf(text: string): { gist: string; negated: boolean } {
       .match(/-?\d+(?:[.,:]\d+)*|[\p{L}\p{M}]+|[\p{S}%#@&*]/gu) ?? [];
   const words = tokens.filter((word) => !PADDING.has(word)).map((word) => word.replace(/(?<=\p{L}{2}[^s])s$/u, ""));
   const rule = (words.join(" ") || text).replace(OPENING, "");
-  const gist = createHash("sha256").update(rule.replace(NEGATION, "")).digest("base64url").slice(0, 22);
+  const gist = sha256(rule.replace(NEGATION, ""), "base64url").slice(0, 22);
   return { gist, negated: NEGATION.test(rule) };
 }

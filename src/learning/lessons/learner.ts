@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../base/duration.js";
 import { isHandraiseError, messageOf } from "../../base/errors.js";
 import { printable } from "../../base/printable.js";
 import { toText } from "../../base/values.js";
@@ -17,7 +18,7 @@ import type { LessonSettings } from "./types.js";
 
 const KNOWN_SHOWN = 20;
 const SOONEST_RETRY_MS = 60_000;
-const RETRY_FOR_MS = 7 * 86_400_000;
+const RETRY_FOR_MS = 7 * DAY_MS;
 
 /** Kept with a gate's question, since the answer may be taken by a process with other settings. */
 export type LearningNotes = { inStep?: true; requireAcceptance?: true };

@@ -1,12 +1,11 @@
 import { isoTime } from "../../base/clock.js";
+import { HOUR_MS } from "../../base/duration.js";
 import { isObjection } from "../../questions/quorum.js";
 import type { StoredQuestion } from "../../questions/stored-question.js";
 import type { Hold, Priority } from "../../questions/types.js";
 import type { Reader, Transaction } from "../../store/contract.js";
 import { leaveAt, localTime, nextAtWork } from "../calendar.js";
 import type { Person } from "../types.js";
-
-const HOUR_MS = 3_600_000;
 
 export interface Load {
   /** Questions that they have been sent and have not answered. */

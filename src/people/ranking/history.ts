@@ -1,7 +1,7 @@
+import { DAY_MS } from "../../base/duration.js";
 import type { Subject } from "../types.js";
 import { fold, termsOf } from "./terms.js";
 
-const DAY_MS = 86_400_000;
 /** Who is on a subject changes within days; how good they are at it changes over seasons. */
 const FAMILIARITY_FADES_MS = DAY_MS;
 const RESULTS_FADE_MS = 180 * DAY_MS;

@@ -1,9 +1,10 @@
+import { counted } from "../../base/counted.js";
+import { DAY_MS } from "../../base/duration.js";
 import type { Person, Ranked, RankInput } from "../types.js";
 import { Evidence, type History } from "./history.js";
 import { levelOf, skillsNamedIn } from "./skills.js";
 import { fold } from "./terms.js";
 
-const DAY_MS = 86_400_000;
 /** How many results it takes for each level to count as much as the one above: team, person, subject. */
 const TEAM_PRIOR = 10;
 const PERSON_PRIOR = 4;
@@ -88,8 +89,4 @@ function recordReasons(evidence: Evidence, topic: string | null | undefined, at:
   if (relatedJudged > 0) reasons.push(`was right on ${relatedRight} of ${relatedJudged} such questions with a verdict`);
   if (judged > relatedJudged) reasons.push(`was right on ${right} of ${judged} overall`);
   return reasons;
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

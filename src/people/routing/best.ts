@@ -1,3 +1,4 @@
+import { HOUR_MS } from "../../base/duration.js";
 import type { Priority } from "../../questions/types.js";
 import { describeHold, holdFor, type Load } from "../policies/load.js";
 import type { Rating } from "../ranking/rank.js";
@@ -8,7 +9,7 @@ import type { Person } from "../types.js";
 const COST_OF_LOAD = 0.02;
 const NEWCOMER_BELOW = 5;
 /** Someone at work with a full desk is taken to be free in an hour: sooner than someone who is off until tomorrow. */
-const FULL_DESK_MS = 3_600_000;
+const FULL_DESK_MS = HOUR_MS;
 
 /** What choosing may want to know. Only choosing the best asks for more than the roster. */
 export interface Situation {

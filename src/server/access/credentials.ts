@@ -1,7 +1,8 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { isoTime } from "../../base/clock.js";
-import { type Duration, parseDuration } from "../../base/duration.js";
+import { DAY_MS, type Duration, parseDuration } from "../../base/duration.js";
 import { HandraiseError } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
 import { checkName, refuseUnknownKeys } from "../../base/options.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
@@ -47,13 +48,8 @@ const CODE = "invalid_input";
 const PREFIXES = { token: "hr_", link: "hrl_", session: "hrs_" };
 const LIVE = "(expires_at IS NULL OR expires_at > ?)";
 const LINK_LASTS = "1d";
-export const SESSION_MS = 30 * 86_400_000;
+export const SESSION_MS = 30 * DAY_MS;
 export const REVOKED = "credential.revoked";
-
-/** Secrets are 256 random bits, so a fast hash is enough. */
-export function hashOf(secret: string): string {
-  return createHash("sha256").update(secret).digest("hex");
-}
 
 export class Credentials {
   constructor(private readonly foundation: Foundation) {}
@@ -75,7 +71,7 @@ export class Credentials {
     const { store, clock } = this.foundation;
     return store.transaction(async (tx) => {
       const sql = `SELECT * FROM credentials WHERE hash = ? AND type = 'link' AND ${LIVE}`;
-      const link = await tx.get<CredentialRow>(sql, [hashOf(code), clock.now()]);
+      const link = await tx.get<CredentialRow>(sql, [sha256(code), clock.now()]);
       if (!link || (await tx.run("DELETE FROM credentials WHERE id = ?", [link.id])) === 0) return undefined;
       const identity = { id: link.subject, role: link.role };
       return { identity, secret: this.insertSession(tx, identity, null) };
@@ -84,7 +80,7 @@ export class Credentials {
 
   /** A session that lasts only as long as the token that it was opened with. */
   openSession(identity: Identity, token: string): Promise<string> {
-    return this.foundation.store.transaction(async (tx) => this.insertSession(tx, identity, hashOf(token)));
+    return this.foundation.store.transaction(async (tx) => this.insertSession(tx, identity, sha256(token)));
   }
 
   async find(type: "token" | "session", hash: string): Promise<(Identity & { parent: string | null }) | undefined> {
@@ -113,7 +109,7 @@ export class Credentials {
   }
 
   async endSession(secret: string, by: string): Promise<void> {
-    await this.remove("hash", hashOf(secret), by);
+    await this.remove("hash", sha256(secret), by);
   }
 
   private remove(column: "id" | "subject" | "hash", value: string, by?: string): Promise<Credential[]> {
@@ -157,7 +153,8 @@ export class Credentials {
     const secret = PREFIXES[given.type] + randomBytes(32).toString("base64url");
     const now = clock.now();
     const expires_at = lasts === null ? null : now + lasts;
-    const row: CredentialRow = { ...given, id: newId("t"), hash: hashOf(secret), created_at: now, expires_at };
+    // Secrets are 256 random bits, so a fast hash is enough.
+    const row: CredentialRow = { ...given, id: newId("t"), hash: sha256(secret), created_at: now, expires_at };
     tx.write("DELETE FROM credentials WHERE expires_at <= ?", [now]);
     tx.write(
       `INSERT INTO credentials (id, hash, type, subject, role, label, parent, created_at, expires_at)

@@ -1,9 +1,10 @@
 import { parse as parseCookies } from "hono/utils/cookie";
 import { HandraiseError } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
 import { checkName } from "../../base/options.js";
 import type { HubParts } from "../../hub/parts.js";
 import { type Caller, type Identity, ROLES, type Role } from "./caller.js";
-import { type Credentials, hashOf } from "./credentials.js";
+import type { Credentials } from "./credentials.js";
 import { RateLimit } from "./rate-limit.js";
 
 export const SESSION_COOKIE = "handraise_session";
@@ -38,7 +39,7 @@ export class Gatekeeper {
     private readonly options: GatekeeperOptions,
   ) {
     const now = (): number => parts.foundation.clock.now();
-    this.adminHash = options.adminToken ? hashOf(options.adminToken) : undefined;
+    this.adminHash = options.adminToken ? sha256(options.adminToken) : undefined;
     this.failures = new RateLimit(FAILURES_PER_MINUTE, "wrong credentials", now);
     this.requests = options.rateLimit === false ? undefined : new RateLimit(options.rateLimit, "requests", now);
   }
@@ -76,7 +77,7 @@ export class Gatekeeper {
       throw this.refusal(knock, "That sign-in link was already used, or has expired. Ask an admin for a new one.");
     }
     const secret = token?.trim() ?? "";
-    const identity = await this.ofToken(hashOf(secret), knock.address);
+    const identity = await this.ofToken(sha256(secret), knock.address);
     if (!identity) throw this.refusal(knock, "That token is unknown, expired or revoked.");
     if (identity.role === "agent") throw new HandraiseError("forbidden", "An agent's token cannot sign in.");
     return [{ ...identity, via: "session" }, await this.credentials.openSession(identity, secret)];
@@ -103,10 +104,10 @@ export class Gatekeeper {
     const session = sessionOf(knock.request);
     // A wrong token never falls back on a cookie, which may be someone else's.
     if (token !== undefined) {
-      const identity = await this.ofToken(hashOf(token), knock.address);
+      const identity = await this.ofToken(sha256(token), knock.address);
       if (identity) return { ...identity, via: "token" };
     } else if (session !== undefined) {
-      const found = await this.credentials.find("session", hashOf(session));
+      const found = await this.credentials.find("session", sha256(session));
       const hasParent = found && (found.parent === null || (await this.ofToken(found.parent, "")));
       const identity = hasParent && (await this.ifActive(found));
       if (identity) return { ...identity, via: "session" };

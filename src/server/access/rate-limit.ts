@@ -1,6 +1,6 @@
+import { MINUTE_MS } from "../../base/duration.js";
 import { HandraiseError } from "../../base/errors.js";
 
-const MINUTE = 60_000;
 const MOST_KEYS = 50_000;
 
 /** A token bucket for each key: `perMinute` at once, and as many again in each minute. */
@@ -14,7 +14,7 @@ export class RateLimit {
     private readonly what: string,
     private readonly now: () => number,
   ) {
-    this.cost = MINUTE / perMinute;
+    this.cost = MINUTE_MS / perMinute;
   }
 
   isSpent(key: string): boolean {
@@ -36,6 +36,6 @@ export class RateLimit {
   }
 
   private waitFor(key: string): number {
-    return Math.round((this.fullAt.get(key) ?? 0) + this.cost - MINUTE - this.now());
+    return Math.round((this.fullAt.get(key) ?? 0) + this.cost - MINUTE_MS - this.now());
   }
 }

@@ -1,3 +1,4 @@
+import { DAY_MS, HOUR_MS } from "../../base/duration.js";
 import { HandraiseError } from "../../base/errors.js";
 import { loadAttachment, prepareAttachments, saveAttachments } from "../../questions/attachments.js";
 import type { Attachment, AttachmentInput } from "../../questions/types.js";
@@ -13,8 +14,8 @@ export interface Session {
 }
 
 export const ATTACHED = "chatdev.attached";
-const UNUSED_KEPT_MS = 86_400_000;
-const SWEEP_EVERY_MS = 3_600_000;
+const UNUSED_KEPT_MS = DAY_MS;
+const SWEEP_EVERY_MS = HOUR_MS;
 const MOST_UPLOADS = 200;
 
 /** Sessions are rows, so they outlive sockets and servers. An upload is an attachment of its session. */

@@ -1,7 +1,7 @@
 import { isHandraiseError } from "../../base/errors.js";
 import type { OpenCall } from "./route.js";
 
-export const LONGEST_WAIT_SECONDS = 120;
+const LONGEST_WAIT_SECONDS = 120;
 
 /** Aborts when the client has gone or the server is closing. Call `release` once it is no longer needed. */
 export function whileConnected({ request, closing }: OpenCall): { signal: AbortSignal; release(): void } {

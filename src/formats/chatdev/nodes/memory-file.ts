@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { HandraiseError } from "../../../base/errors.js";
-import { isMapping } from "../../files/document.js";
+import { isMapping } from "../../../base/options.js";
 import { displayPath } from "../../files/problems.js";
 import { readText } from "../../files/read-text.js";
 

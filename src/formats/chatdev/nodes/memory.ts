@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../../base/duration.js";
 import { messageOf } from "../../../base/errors.js";
 import { createEmbedder, similarity } from "../../../models/embedder.js";
 import type { Recollection, TaskResult } from "../schedule/task.js";
@@ -8,7 +9,7 @@ import type { Work } from "./work.js";
 /** A simple memory holds this much of what was asked, and of what was answered. */
 const EXCERPT = { input: 200, output: 300 };
 const QUERY_LENGTH = 500;
-const FADE_MS = 30 * 86_400_000;
+const FADE_MS = 30 * DAY_MS;
 
 interface Item extends Recollection {
   vector?: Float32Array;

@@ -1,8 +1,8 @@
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
+import { LONGEST_TIMEOUT } from "../../../base/clock.js";
 
 const HAS_PROCESS_GROUPS = process.platform !== "win32";
 const MOST_OUTPUT_BYTES = 1024 * 1024;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** What an interpreter needs to start and find its packages. Nothing else is passed on, since it may be a secret. */
 const PASSED_ON =
   /^(?:PATH|PATHEXT|HOME|USERPROFILE|SYSTEMROOT|TMPDIR|TEMP|TMP|TZ|LANG|LC_ALL|LC_CTYPE|DISPLAY|VIRTUAL_ENV|CONDA_PREFIX|PYENV_ROOT|PYENV_VERSION|PYTHONPATH|PYTHONHOME|LD_LIBRARY_PATH)$/i;
@@ -63,7 +63,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessEnd> {
     return chunks;
   });
   const onAbort = (): void => stop(undefined);
-  const timer = setTimeout(stop, Math.min(request.timeoutSeconds * 1000, LONGEST_TIMER_MS), "time");
+  const timer = setTimeout(stop, Math.min(request.timeoutSeconds * 1000, LONGEST_TIMEOUT), "time");
   signal.addEventListener("abort", onAbort);
   const guard = guardAgainstOurDeath(child.pid);
   child.once("exit", killAll);

@@ -1,4 +1,6 @@
+import { parseJson } from "../../../base/parse-json.js";
 import { valueAt } from "../../files/document.js";
+import { pythonJson } from "../../python-json.js";
 import { type Message, textOf, withText } from "../message.js";
 import { findAll } from "../text/matching.js";
 import type { Split } from "../workflow/model.js";
@@ -22,19 +24,8 @@ function piecesOf(split: Split, text: string): string[] | undefined {
 }
 
 function itemsAt(json: string, path: readonly string[]): string[] | undefined {
-  let root: unknown;
-  try {
-    root = JSON.parse(json);
-  } catch {
-    return undefined;
-  }
+  const root = parseJson(json);
+  if (root === undefined) return undefined;
   const value = valueAt(root, path) ?? [];
   return (Array.isArray(value) ? value : [value]).map((item) => (typeof item === "string" ? item : pythonJson(item)));
-}
-
-/** With Python's space after each comma and colon, so that a model gets the same text from us. */
-function pythonJson(value: unknown): string {
-  return JSON.stringify(value).replace(/"(?:[^"\\]+|\\.)*"|[,:]/g, (token) =>
-    token.length === 1 ? `${token} ` : token,
-  );
 }

@@ -1,5 +1,6 @@
+import { isMapping, type Mapping } from "../../../base/options.js";
 import { didYouMean } from "../../../base/suggest.js";
-import { type Document, isMapping, type Mapping, type Path, pathKey } from "../../files/document.js";
+import { type Document, type Path, pathKey } from "../../files/document.js";
 import type { Problems } from "../../files/problems.js";
 import { LONE_PLACEHOLDER } from "./variables.js";
 

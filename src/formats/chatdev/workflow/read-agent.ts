@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { McpServerOptions } from "../../../agents/mcp-options.js";
+import { isMapping } from "../../../base/options.js";
 import { didYouMean } from "../../../base/suggest.js";
 import type { ModelSettings, RetrySettings } from "../../../models/types.js";
-import { isMapping } from "../../files/document.js";
 import type { Fields } from "./fields.js";
 import type { Agent, MemoryUse, Tooling } from "./model.js";
 import type { Needs, Reading } from "./reading.js";

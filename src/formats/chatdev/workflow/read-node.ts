@@ -1,10 +1,11 @@
+import { HOUR_MS } from "../../../base/duration.js";
 import type { Fields } from "./fields.js";
 import type { Graph, LoopTimer, NodeKind, Python } from "./model.js";
 import { readAgent } from "./read-agent.js";
 import type { Reading } from "./reading.js";
 
 const TYPES = ["agent", "human", "passthrough", "literal", "loop_counter", "loop_timer", "subgraph", "python"] as const;
-const UNIT_MILLISECONDS = { seconds: 1_000, minutes: 60_000, hours: 3_600_000 };
+const UNIT_MILLISECONDS = { seconds: 1_000, minutes: 60_000, hours: HOUR_MS };
 /** Stands in for a node that was refused, so that the rest of the graph is still checked. */
 const UNREADABLE: NodeKind = { type: "passthrough", onlyLast: true };
 

@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { isHandraiseError } from "../../../base/errors.js";
-import { type Document, isMapping, type Mapping } from "../../files/document.js";
+import { isMapping, type Mapping } from "../../../base/options.js";
+import type { Document } from "../../files/document.js";
 import type { FlowFiles } from "../../files/flow-files.js";
 import { displayPath, type Problems } from "../../files/problems.js";
 import { Fields } from "./fields.js";

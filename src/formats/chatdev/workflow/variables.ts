@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { parseEnv } from "node:util";
+import { formatBytes } from "../../../base/limits.js";
+import { isMapping, type Mapping } from "../../../base/options.js";
 import { didYouMean } from "../../../base/suggest.js";
-import { isMapping, type Mapping, mapScalars, type Path } from "../../files/document.js";
+import { mapScalars, type Path } from "../../files/document.js";
 import { isFile } from "../../files/is-file.js";
-import { describeSize, MAX_FILE_BYTES, readText } from "../../files/read-text.js";
+import { MAX_FILE_BYTES, readText } from "../../files/read-text.js";
 
 const PLACEHOLDER = /\$\{(\w+)\}/g;
 export const LONE_PLACEHOLDER = /^\$\{(\w+)\}$/;
@@ -108,7 +110,7 @@ export class Variables {
     if (this.#room < 0) return "";
     this.#room -= asText(value).length;
     if (this.#room >= 0) return value;
-    this.reports.error(path, `The variables expand to over the limit of ${describeSize(MAX_FILE_BYTES)} a file.`);
+    this.reports.error(path, `The variables expand to over the limit of ${formatBytes(MAX_FILE_BYTES)} a file.`);
     return "";
   }
 }

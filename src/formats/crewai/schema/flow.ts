@@ -93,6 +93,5 @@ export const flowFileSchema = headSchema.extend({
   methods: z.record(z.string().regex(STEP_NAME), methodSchema).describe("The steps, by name."),
 });
 
-export type HeadData = z.infer<typeof headSchema>;
 export type StateData = z.infer<typeof stateSchema>;
 export type MethodData = z.infer<typeof methodSchema>;
