@@ -32,7 +32,7 @@ def test_a_reply_comes_back_as_chatdevs_result(channel, server):
     replied = in_background(channel().request, **prompt)
     (question,) = server.asked()
     assert (question["message"], question["content"]) == ("Editor needs your reply.", "A draft")
-    assert question["metadata"] == {"chatdev": {"session_id": "s1", "node_id": "Editor"}}
+    assert question["metadata"] == {"framework": "chatdev", "chatdev": {"session_id": "s1", "node_id": "Editor"}}
     server.answer(text="Use this logo", attachments=[{"name": "logo.png", "mediaType": "image/png", "data": "AP8="}])
     result = replied()
     assert isinstance(result, importlib.import_module("utils.human_prompt").PromptResult)

@@ -232,6 +232,13 @@ def test_two_callers_resume_a_flow_once(server, store):
     assert (ran, refusals) == (["pay"], 1)
 
 
+@pytest.mark.parametrize("version", ["1.15.16", "1.16.0a1", "2.0.0"])
+def test_refuses_a_version_whose_private_method_is_untested(monkeypatch, version):
+    monkeypatch.setattr("crewai.__version__", version)
+    with fails_with("unsupported"):
+        HandraiseProvider()
+
+
 def test_example_resumes_in_another_process(server, monkeypatch):
     flow_id = re.search(r"Run this again with (\S+)", run_example("crewai_flow.py", server))[1]
     server.answer(outcome="rejected", text="Wrong day")

@@ -8,8 +8,10 @@ The wrapper passes everything but a `Verdict` through untouched.
 from __future__ import annotations
 
 import functools
+import re
 from typing import Any
 
+import crewai
 from crewai.flow import Flow
 from crewai.flow.human_feedback import HumanFeedbackResult
 from pydantic import BaseModel
@@ -39,12 +41,18 @@ class Verdict(str):
         return self
 
 
-@functools.cache
 def install() -> None:
-    finalize = getattr(Flow, _METHOD, None)
-    if finalize is None:
-        message = "This version of CrewAI cannot be given an exact outcome. Install crewai>=1.15.17,<1.16."
+    """Another version might go round the wrapper, and have a model read a refusal as approval."""
+    release = tuple(int(number) for number in re.findall(r"\d+", crewai.__version__)[:3])
+    if not (1, 15, 17) <= release < (1, 16) or not hasattr(Flow, _METHOD):
+        message = f"CrewAI {crewai.__version__} cannot be given an exact outcome. Install crewai>=1.15.17,<1.16."
         raise HandraiseError("unsupported", message)
+    _wrap()
+
+
+@functools.cache
+def _wrap() -> None:
+    finalize = getattr(Flow, _METHOD)
 
     @functools.wraps(finalize)
     async def finalize_exactly(flow: Flow[Any], **given: Any) -> Any:

@@ -61,7 +61,7 @@ class PromptChannel:
             "content": inputs or None,
             "outcomes": keywords or None,
             "edit": False,
-            "metadata": {**(self._policy.get("metadata") or {}), "chatdev": origin},
+            "metadata": {**(self._policy.get("metadata") or {}), "framework": "chatdev", "chatdev": origin},
         }
         asked = self._client.ask(task.strip() or f"{node_id} needs your reply.", **options)
         question = self._client.wait(asked.id)

@@ -113,7 +113,7 @@ class HandraiseProvider:
         if isinstance(output, CrewOutput | TaskOutput | LiteAgentOutput):
             output = output.raw
         origin = {"flow_id": context.flow_id, "flow_class": context.flow_class, "method": context.method_name}
-        metadata = {**(self._policy.get("metadata") or {}), **context.metadata, "crewai": origin}
+        metadata = {**(self._policy.get("metadata") or {}), **context.metadata, "framework": "crewai", "crewai": origin}
         return {
             **self._policy,
             "kind": self._policy.get("kind") or f"{context.flow_class.rpartition('.')[2]}.{context.method_name}",
