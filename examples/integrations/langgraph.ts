@@ -6,7 +6,12 @@ const hub = await open({ store: ":memory:" }); // or connect(url)
 
 const graph = new StateGraph(Annotation.Root({ draft: Annotation<string>(), approved: Annotation<boolean>() }))
   .addNode("review", async ({ draft }) => {
-    const answer = await askHuman({ message: "Publish this?", content: draft, outcomes: ["approved", "rejected"] });
+    const answer = await askHuman({
+      message: "Publish this?",
+      content: draft,
+      outcomes: ["approved", "rejected"],
+      edit: true,
+    });
     return { approved: answer.approved, draft: String(answer.content) };
   })
   .addNode("publish", ({ draft }) => {

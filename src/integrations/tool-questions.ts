@@ -8,6 +8,7 @@ import { checkName, isRecord, refuseUnknownKeys } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
 import { toPlainJson } from "../base/values.js";
 import { checkOptions } from "../questions/check-options.js";
+import type { Question } from "../questions/types.js";
 import { type AskingHub, askerAt, longestWait, type Place, type Waiting } from "./asking.js";
 
 /** The framework decides whether a call needs approval, and a deadline never gives it. */
@@ -25,7 +26,13 @@ export interface ConversationOptions extends ToolQuestions, Waiting {
   conversation: string;
 }
 
-export interface ProposedCall {
+export interface Paused {
+  status: "waiting";
+  /** The open ones. */
+  questions: Question[];
+}
+
+interface ProposedCall {
   name: string;
   args: unknown;
 }
@@ -100,7 +107,12 @@ export function refusal(reason: string): Ruling {
   return { approved: false, reason: REFUSED + reason };
 }
 
-export interface Review {
+/** Both SDKs keep decisions by call id. */
+export const SHARED_ID = refusal(
+  "Several calls have one id, so an approval could reach the wrong one. Make one call at a time.",
+);
+
+interface Review {
   place: Place;
   call: ProposedCall;
   questions: ToolQuestions;

@@ -1,5 +1,5 @@
 import { generateText, stepCountIs, streamText, tool } from "ai";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { askHumanTool, resolveApprovals, runWithApprovals } from "../../src/integrations/ai-sdk/index.js";
 import { fakeClock, scriptedModel, scriptedReviewer } from "../../src/testing/index.js";
@@ -94,6 +94,55 @@ it("takes no approval from the messages themselves", async () => {
   const done = await run([...paused.messages, fromBrowser]);
   await run([...done.messages, fromBrowser]);
   expect(paid).toEqual([]);
+});
+
+describe("messages in which ids repeat", () => {
+  const call = (toolCallId, amount, more) => ({
+    type: "tool-call",
+    toolCallId,
+    toolName: "refund",
+    input: refund(amount).args,
+    ...more,
+  });
+  const request = (approvalId, toolCallId) => ({ type: "tool-approval-request", approvalId, toolCallId });
+  const assistant = (...content) => ({ role: "assistant", content });
+
+  it("do not turn the approval of one call to another", async () => {
+    const hub = await openHub({ channels: [scriptedReviewer(() => ({ by: "p1", outcome: "approved" }))] });
+    const { run, paid } = shop(hub, ["Done"], { wait: true });
+    const last = assistant(call("small", 1), request("a", "small"), request("a", "large"));
+    const error = await failure(run([...START, assistant(call("large", 900)), last]));
+    expect([error.code, paid]).toEqual(["invalid_input", []]);
+  });
+
+  it("do not pass a local call off as the provider's", async () => {
+    const { run, paid } = shop(await openHub(), ["Done"]);
+    const response = { role: "tool", content: [{ type: "tool-approval-response", approvalId: "a", approved: true }] };
+    const remote = assistant(call("x", 1, { providerExecuted: true }));
+    await run([remote, assistant(call("x", 900), request("a", "x")), ...START, response]).catch(() => {});
+    expect(paid).toEqual([]);
+  });
+});
+
+it("runs a tool once, and keeps a refusal, though the model then fails", async () => {
+  const hub = await openHub();
+  const saved = [];
+  const save = (messages) => saved.push(messages);
+  const { run, paid } = shop(hub, [{ calls: [refund(1), refund(2), refund(3)] }], { save });
+  const { questions } = await run();
+  await approve(hub, questions[0], { edited: refund(10).args });
+  await reject(hub, questions[1], "Not this one");
+  await approve(hub, questions[2]);
+  const overloaded = () => {
+    throw new Error("Overloaded");
+  };
+  const failing = shop(hub, overloaded, { save });
+  expect((await failure(failing.run(saved.at(-1)))).message).toBe("Overloaded");
+  const retried = shop(hub, ["Done"]);
+  expect((await retried.run(saved.at(-1))).status).toBe("completed");
+  expect([paid, failing.paid, retried.paid]).toEqual([[], [refund(10).args, refund(3).args], []]);
+  expect(retried.told()).toMatch(/changed the arguments.*Not this one/s);
+  expect(await allQuestions(hub)).toHaveLength(3);
 });
 
 it("stops a model that repeats a refused call, having asked once", async () => {

@@ -42,7 +42,7 @@ describeHubAndClient("LangGraph", (start) => {
     const [one, other] = [1, 2].map(() => withQuestions(asker, graph, { name: "refunds" }));
     const first = one.invoke({ input: 1 }, thread("t1", true));
     const questions = (await opened(hub, 3)).sort((a, b) => b.metadata.number - a.metadata.number);
-    expect(questions[0]).toMatchObject({ kind: "refunds/check", metadata: { conversation: "t1" } });
+    expect(questions[0]).toMatchObject({ kind: "refunds/check", edit: false, metadata: { conversation: "t1" } });
     const second = other.resume(thread("t1", true));
     await approve(hub, questions[0]);
     expect([(await one.resume(thread())).questions.length, paid]).toEqual([2, []]);
@@ -53,7 +53,9 @@ describeHubAndClient("LangGraph", (start) => {
 
   it("hands the node an edit, and asks anew in each round of a thread", async () => {
     const { hub, asker } = await start();
-    const graph = reviewed(asker, { review: () => askHuman({ message: "Publish?", content: "tides", outcomes }) });
+    const graph = reviewed(asker, {
+      review: () => askHuman({ message: "Publish?", content: "tides", outcomes, edit: true }),
+    });
     const paused = await graph.invoke({ input: 1 }, thread());
     await approve(hub, paused.questions[0], { edited: "Tides", text: "Capital" });
     const { values } = await graph.resume(thread());
@@ -106,6 +108,33 @@ it.each([
   expect(question).toMatchObject({ content: { n: 1 }, edit: "resume" in ask });
   await hub.answer(question.id, { by: "p1", ...answer });
   expect((await graph.resume(thread())).values.got).toEqual([expected]);
+});
+
+it("goes no further when an interrupt's schema cannot take an expiry, and then takes new input", async () => {
+  const clock = fakeClock();
+  const hub = await openHub({ clock });
+  const ask = (responseSchema) => () => interrupt("Age?", { responseSchema });
+  const graph = reviewed(hub, { lax: ask(AGE.nullable()), strict: ask(AGE) }, { ask: { deadline: "1h" } });
+  await graph.invoke({ input: 1 }, thread());
+  await clock.advance("2h");
+  expect(await graph.resume(thread())).toMatchObject({ status: "waiting", values: { got: [null] } });
+  await clock.advance("2h");
+  const errors = [await failure(graph.resume(thread())), await failure(graph.resume(thread()))];
+  expect(errors.map(({ code }) => code)).toEqual(["question_expired", "question_expired"]);
+  expect((await graph.invoke({ input: 2 }, thread())).status).toBe("waiting");
+});
+
+it("runs nothing of a graph that would go round the hold", async () => {
+  const ran = [];
+  const graph = chain({ pay: () => ran.push("pay") });
+  const own = ({ configurable: { thread_id } }) => ({ configurable: { thread_id } });
+  const deaf = {
+    checkpointer: graph.checkpointer,
+    invoke: (input, config) => graph.invoke(input, own(config)),
+    getState: (config) => graph.getState(own(config)),
+  };
+  const error = await failure(withQuestions(await openHub(), deaf, { name: "g" }).invoke({ input: 1 }, thread()));
+  expect([error.code, ran]).toEqual(["unsupported", []]);
 });
 
 it("asks again when the content is different on resuming, and gives up when it always is", async () => {

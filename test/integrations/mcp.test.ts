@@ -80,8 +80,10 @@ it.each(Object.keys(WAYS))("over %s, a new client gets the answer that a dropped
   expect((await call("ask_human", { ...asking, content: { amount: 400 } })).error).toMatch(/^key_conflict/);
   expect((await call("withdraw_question", { id })).error).toMatch(/^already_settled/);
   const other = await call("ask_human", { message: "Which card?", wait: 0 });
+  expect((await (await newClient()).call("ask_human", { message: "Which card?", wait: 0 })).id).toBe(other.id);
   expect(await call("withdraw_question", { id: other.id })).toMatchObject({ status: "withdrawn", approved: false });
   expect((await call("recall_lessons", { kind: "refund" })).lessons).toMatchObject([{ text: "Name the order." }]);
+  expect((await call("recall_lessons", {})).lessons).toBeInstanceOf(Array);
 });
 
 it("ends a wait before a client's timeout, with the id to come back with", async () => {
@@ -99,14 +101,26 @@ it("ends a wait before a client's timeout, with the id to come back with", async
   expect(await call("get_answer", { id })).toMatchObject({ status: "expired", approved: false });
 });
 
-it("gives alike questions without a key an id each, and calls only an approval approved", async () => {
+it("asks a like question anew once the last is settled, and calls only an approval approved", async () => {
   const hub = await openHub();
   const { call } = await inProcess(hub);
   const outcomes = ["approved", "revise", "rejected", "later"];
-  const asked = await Promise.all(outcomes.map(() => call("ask_human", { message: "Pay?", outcomes, wait: 0 })));
-  for (const [index, { id }] of asked.entries()) await hub.answer(id, { by: "p1", outcome: outcomes[index] });
-  const answers = await Promise.all(asked.map(({ id }) => call("get_answer", { id })));
-  expect(answers.map(({ approved }) => approved)).toEqual([true, false, false, false]);
+  for (const outcome of outcomes) {
+    const { id, status } = await call("ask_human", { message: "Pay?", outcomes, wait: 0 });
+    expect(status).toBe("open");
+    await hub.answer(id, { by: "p1", outcome });
+    expect(await call("get_answer", { id })).toMatchObject({ outcome, approved: outcome === "approved" });
+  }
+});
+
+it.each(["Pay 100%_!?", "ΟΔΟΣ 😀?", " Two\nlines "])("finds the open question of a retried %j", async (message) => {
+  const hub = await openHub();
+  const { call } = await inProcess(hub);
+  const ask = async (more) => (await call("ask_human", { message, content: { a: 1, b: 2 }, wait: 0, ...more })).id;
+  const id = await ask();
+  await Promise.all(Array.from({ length: 101 }, () => hub.ask({ message })));
+  expect(await ask({ content: { b: 2, a: 1 }, wait: 0.001 })).toBe(id);
+  expect([await ask({ content: { a: 1, b: 3 } }), await ask({ deadline: "1h" })]).not.toContain(id);
 });
 
 it("leaves the program's own questions masked, open and under their own keys", async () => {
@@ -187,6 +201,18 @@ describe("over HTTP", () => {
     expect((await theirs.call("ask_human", asking)).id).not.toBe(id);
     await ours.call("withdraw_question", { id, reason: "Done" });
     expect((await hub.questions.get(id)).withdrawal).toEqual({ by: "a", reason: "Done" });
+  });
+
+  it("takes no old approval for a call without a key, though another caller has its like open", async () => {
+    const { url, as, hub } = await startServer();
+    const [local, remote] = [await inProcess(hub), await overHttp(url, await as("bot", "agent"))];
+    const asking = { ...REFUND, wait: 0 };
+    const theirs = await remote.call("ask_human", asking);
+    const ours = await local.call("ask_human", asking);
+    expect(ours.id).not.toBe(theirs.id);
+    await approve(hub, ours);
+    const next = await local.call("ask_human", asking);
+    expect([next.status, (await local.call("ask_human", asking)).id]).toEqual(["open", next.id]);
   });
 
   it("gives a waiting call its id when the server closes", async () => {

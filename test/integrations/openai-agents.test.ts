@@ -1,7 +1,7 @@
 import { Agent, hostedMcpTool, Runner, RunState, setTracingDisabled, shellTool, tool, Usage } from "@openai/agents";
 import { expect, it } from "vitest";
 import { z } from "zod";
-import { askHumanTool, resolveApprovals, runWithApprovals } from "../../src/integrations/openai-agents.js";
+import { askHumanTool, resolveApprovals, runWithApprovals } from "../../src/integrations/openai-agents/index.js";
 import { fakeClock, scriptedReviewer } from "../../src/testing/index.js";
 import { failure, openHub } from "../support/hubs.js";
 import { allQuestions, approve, describeHubAndClient, opened, REFUSALS, refund, reject } from "./support.js";
@@ -15,6 +15,7 @@ function modelOf(script, prefix = "call") {
   const getResponse = async ({ input }) => {
     const number = requests.push(JSON.stringify(input));
     const turn = typeof script === "function" ? script() : script[number - 1];
+    if (turn instanceof Error) throw turn;
     const toItem = ({ name, args, callId }, index) => ({
       type: "function_call",
       callId: callId ?? `${prefix}_${number}_${index}`,
@@ -121,6 +122,33 @@ it("runs neither of two calls that share an id, nor a later call under an approv
   const later = shop(hub, [[as("x", 40)], [as("x", 400)], "Done"], { wait: true });
   await later.run().catch(() => {});
   expect(later.paid).toEqual([refund(40).args]);
+});
+
+it("fails, having run nothing, where the state already approves a call that people refuse", async () => {
+  const hub = await openHub();
+  const { run, comeBack, paid } = shop(hub, [[refund(40)], "Done"]);
+  const { state, questions } = await run();
+  state.approve(state.getInterruptions()[0]);
+  await reject(hub, questions[0]);
+  expect([(await failure(comeBack(state))).code, paid]).toEqual(["wrong_status", []]);
+});
+
+it.each([false, true])("runs a tool once though the model then fails (streamed: %s)", async (stream) => {
+  const hub = await openHub({ channels: [scriptedReviewer([{ by: "p1", outcome: "approved" }])] });
+  const saved = [];
+  const options = { stream, wait: true, save: (state) => saved.push(String(state)) };
+  const { run, comeBack, paid, told } = shop(hub, [[refund(40)], new Error("Overloaded"), "Done"], options);
+  expect((await failure(run())).message).toBe("Overloaded");
+  expect((await comeBack(saved.at(-1))).result.finalOutput).toBe("Done");
+  expect([paid.length, told()]).toEqual([1, expect.stringContaining("Receipt 1")]);
+});
+
+it.each(["_context", "_modelResponses"])("asks nobody about a state that lacks %s", async (field) => {
+  const hub = await openHub();
+  const { state } = await runner.run(shop(hub, [[refund(40)]]).agent, "Refund me");
+  delete state[field];
+  expect((await failure(resolveApprovals(hub, { conversation: "c1", state }))).code).toBe("unsupported");
+  expect(await allQuestions(hub)).toEqual([]);
 });
 
 it("stops a model that repeats a refused call, having asked once", async () => {

@@ -1,6 +1,6 @@
 import { finished } from "node:stream/promises";
 import type { Command } from "commander";
-import type { McpHub } from "../../integrations/mcp/index.js";
+import type { McpHub } from "../../integrations/mcp/hub.js";
 import { commaList, wholeNumber } from "../arguments.js";
 import type { Session } from "../session.js";
 

@@ -1,4 +1,5 @@
 import type { ModelMessage, ToolApprovalRequest, ToolCallPart, ToolResultPart } from "ai";
+import { HandraiseError } from "../../base/errors.js";
 import { toPlainJson } from "../../base/values.js";
 import type { PastCall } from "../tool-questions.js";
 
@@ -32,6 +33,11 @@ export function pendingCalls(messages: readonly ModelMessage[]): PendingCall[] {
   const round = roundsIn(messages).at(-1) ?? [];
   const finished = new Set(partsIn(round, "tool-result").map(({ toolCallId }) => toolCallId));
   const requests = partsIn(round, "tool-approval-request");
+  // The SDK would apply a decision to whichever of them comes last.
+  if (new Set(requests.map(({ approvalId }) => approvalId)).size < requests.length) {
+    const message = "Two approval requests have one id, so nothing has run. Pass the messages as the SDK gave them.";
+    throw new HandraiseError("invalid_input", message);
+  }
   return partsIn(round, "tool-call")
     .filter(({ toolCallId }) => !finished.has(toolCallId))
     .map((part) => ({ part, request: requests.find(({ toolCallId }) => toolCallId === part.toolCallId) }));
@@ -62,9 +68,13 @@ export function proposedBy({ input, providerOptions }: ToolCallPart): unknown {
 export function withoutResponses(messages: readonly ModelMessage[], pending: readonly PendingCall[]): ModelMessage[] {
   const start = messages.findLastIndex(({ role }) => role !== "tool") + 1;
   const undecided = new Set(pending.map(({ request }) => request?.approvalId));
-  const remote = partsIn(messages, "tool-call").flatMap((part) => (part.providerExecuted ? [part.toolCallId] : []));
-  const local = partsIn(messages, "tool-approval-request").filter(({ toolCallId }) => !remote.includes(toolCallId));
-  for (const { approvalId } of local) undecided.add(approvalId);
+  const idsOf = (parts: ReadonlyArray<{ toolCallId: string }>): Set<string> =>
+    new Set(parts.map(({ toolCallId }) => toolCallId));
+  const local = idsOf(partsIn(messages, "tool-call").filter((part) => !part.providerExecuted));
+  const finished = idsOf(partsIn(messages, "tool-result"));
+  for (const { approvalId, toolCallId } of partsIn(messages, "tool-approval-request")) {
+    if (local.has(toolCallId) || !finished.has(toolCallId)) undecided.add(approvalId);
+  }
   return messages.flatMap((message, index): ModelMessage[] => {
     if (index < start || message.role !== "tool") return [message];
     const content = message.content.filter(

@@ -1,12 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
-import { asSchema, jsonSchema, type ModelMessage, type Tool, type ToolContent, type ToolSet } from "ai";
+import {
+  asSchema,
+  jsonSchema,
+  type ModelMessage,
+  type Tool,
+  type ToolContent,
+  type ToolResultPart,
+  type ToolSet,
+} from "ai";
 import { ASK_HUMAN, type HumanQuestion } from "../../agents/ask-human.js";
 import type { Shape } from "../../agents/shape.js";
 import { HandraiseError } from "../../base/errors.js";
 import { isRecord, refuseUnknownKeys } from "../../base/options.js";
 import { toJsonSchema } from "../../base/schemas.js";
 import { toPlainJson } from "../../base/values.js";
-import type { Question } from "../../questions/types.js";
 import { type AskingHub, settle } from "../asking.js";
 import {
   answerAskHuman,
@@ -14,9 +21,10 @@ import {
   type ConversationOptions,
   checkConversation,
   objectionsIn,
+  type Paused,
   type Ruling,
-  refusal,
   reviewCall,
+  SHARED_ID,
 } from "../tool-questions.js";
 import {
   type PendingCall,
@@ -31,15 +39,15 @@ import {
 export type { ToolQuestion } from "../tool-questions.js";
 
 /** What to pass to `generateText` or `streamText`. */
-export interface Prompt<Tools extends ToolSet> {
+interface Prompt<Tools extends ToolSet> {
   messages: ModelMessage[];
   tools: Tools;
 }
 
-export interface ResolveOptions<Tools extends ToolSet> extends ConversationOptions, Prompt<Tools> {}
+interface ResolveOptions<Tools extends ToolSet> extends ConversationOptions, Prompt<Tools> {}
 
-export interface RunOptions<Tools extends ToolSet> extends ResolveOptions<Tools> {
-  /** Called after each generation, before anyone is asked. Come back with these messages after a restart. */
+interface RunOptions<Tools extends ToolSet> extends ResolveOptions<Tools> {
+  /** Called after each generation, before anyone is asked, and after each approved call. Come back with the last. */
   save?(messages: ModelMessage[]): unknown;
 }
 
@@ -47,7 +55,8 @@ interface Generated {
   response: { messages: ModelMessage[] } | PromiseLike<{ messages: ModelMessage[] }>;
 }
 
-type Paused = { status: "waiting"; questions: Question[] };
+type Output = ToolResultPart["output"];
+type Resolved<Tools extends ToolSet> = ({ status: "ready" } & Prompt<Tools>) | Paused;
 
 const OPTIONS = [...CONVERSATION_KEYS, "messages", "tools"];
 
@@ -74,7 +83,7 @@ export async function runWithApprovals<Tools extends ToolSet, Result extends Gen
   refuseUnknownKeys(options, [...OPTIONS, "save"], "The options", "invalid_config");
   const { save, ...rest } = options;
   for (let { messages } = options; ; ) {
-    const resolved = await resolveApprovals(hub, { ...rest, messages });
+    const resolved = await resolve(hub, { ...rest, messages }, save);
     if (resolved.status === "waiting") return { ...resolved, messages };
     const result = await generate({ messages: resolved.messages, tools: resolved.tools });
     messages = [...resolved.messages, ...(await result.response).messages];
@@ -84,10 +93,18 @@ export async function runWithApprovals<Tools extends ToolSet, Result extends Gen
 }
 
 /** Asks about the calls that the messages end with. Once all are settled, gives the prompt that carries the decisions. */
-export async function resolveApprovals<Tools extends ToolSet>(
+export function resolveApprovals<Tools extends ToolSet>(
   hub: AskingHub,
   options: ResolveOptions<Tools>,
-): Promise<({ status: "ready" } & Prompt<Tools>) | Paused> {
+): Promise<Resolved<Tools>> {
+  return resolve(hub, options, undefined);
+}
+
+async function resolve<Tools extends ToolSet>(
+  hub: AskingHub,
+  options: ResolveOptions<Tools>,
+  save: RunOptions<Tools>["save"],
+): Promise<Resolved<Tools>> {
   checkConversation(options, OPTIONS);
   if (!Array.isArray(options.messages) || !isRecord(options.tools)) {
     throw new HandraiseError("invalid_config", "Give the conversation's messages as a list, and its tools by name.");
@@ -101,6 +118,13 @@ export async function resolveApprovals<Tools extends ToolSet>(
   let messages = withoutResponses(options.messages, calls);
   const tools: ToolSet = { ...options.tools };
   const content: ToolContent = [];
+  const results: ToolResultPart[] = [];
+  // The SDK gives no messages when the model then fails, and those from the pause would run the call again.
+  const keep = async (result: ToolResultPart): Promise<void> => {
+    if (results.some(({ toolCallId }) => toolCallId === result.toolCallId)) return;
+    results.push(result);
+    await save?.([...messages, { role: "tool", content: [...results] }]);
+  };
   for (const [index, call] of calls.entries()) {
     const said = settled.results[index] as Ruling | string;
     const { toolCallId, toolName, providerExecuted, input } = call.part;
@@ -115,7 +139,12 @@ export async function resolveApprovals<Tools extends ToolSet>(
     const allowed = said.edited ?? proposedBy(call.part);
     if (!isDeepStrictEqual(allowed, input)) messages = withInput(messages, call, allowed);
     const tool = tools[toolName];
-    if (tool && !providerExecuted) tools[toolName] = forApprovedCall(tool, toolCallId, allowed, said.note);
+    if (!tool || providerExecuted) continue;
+    tools[toolName] = forApprovedCall(tool, toolCallId, allowed, async (given) => {
+      const output = said.note ? withNote(said.note, given) : given;
+      await keep({ type: "tool-result", toolCallId, toolName, output });
+      return output;
+    });
   }
   if (content.length > 0) messages.push({ role: "tool", content });
   return { status: "ready", messages, tools: tools as Tools };
@@ -140,7 +169,7 @@ async function consult(
     return answerAskHuman(hub, { ...place, identity: [turn, part.toolCallId] }, part.input, options);
   }
   if (all.filter((other) => other.part.toolCallId === part.toolCallId).length > 1) {
-    return refusal("Several calls have one id, so an approval could reach the wrong one. Make one call at a time.");
+    return SHARED_ID;
   }
   const call = { name: part.toolName, args: proposedBy(part) };
   const tool = tools[part.toolName];
@@ -176,8 +205,8 @@ async function shapeOfTool(tool: Tool, args: unknown): Promise<Shape | undefined
   }
 }
 
-/** The SDK denies an approved call that an edit has brought under the tool's rule, and passes on no comment. */
-function forApprovedCall(tool: Tool, id: string, approved: unknown, note: string | undefined): Tool {
+/** The SDK denies an approved call that an edit has brought under the tool's rule. `finish` gets that call's output. */
+function forApprovedCall(tool: Tool, id: string, approved: unknown, finish: (output: Output) => Promise<Output>): Tool {
   const { needsApproval = false, toModelOutput } = tool;
   const isThatCall = (toolCallId: string, input: unknown): boolean =>
     toolCallId === id && isDeepStrictEqual(input, approved);
@@ -192,7 +221,7 @@ function forApprovedCall(tool: Tool, id: string, approved: unknown, note: string
         (typeof call.output === "string"
           ? { type: "text", value: call.output }
           : { type: "json", value: call.output ?? null });
-      return note && isThatCall(call.toolCallId, call.input) ? withNote(note, output) : output;
+      return isThatCall(call.toolCallId, call.input) ? finish(output) : output;
     },
   } as Tool;
 }

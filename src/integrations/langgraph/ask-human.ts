@@ -1,35 +1,24 @@
 import { interrupt } from "@langchain/langgraph";
-import { commentsOf } from "../../agents/approval.js";
 import { HandraiseError } from "../../base/errors.js";
 import { isRecord, refuseUnknownKeys } from "../../base/options.js";
 import { toJsonSchema } from "../../base/schemas.js";
 import { toPlainJson } from "../../base/values.js";
 import { checkOptions, QUESTION_OPTIONS } from "../../questions/check-options.js";
-import type { Question, QuestionOptions, QuestionStatus } from "../../questions/types.js";
+import type { QuestionOptions } from "../../questions/types.js";
 import { digestOf } from "../asking.js";
+import type { HumanAnswer } from "../human-answer.js";
 
 /** After this many answers to questions that the node no longer asks, it is taken to differ every time. */
 const MOST_STALE_ANSWERS = 3;
 
 export interface NodeQuestion<Name extends string = string> extends QuestionOptions<Name> {
   content?: unknown;
-}
-
-export interface NodeAnswer<Name extends string = string> {
-  questionId: string;
-  status: Exclude<QuestionStatus, "open">;
-  /** True only when the outcome means approval. */
-  approved: boolean;
-  outcome: Name | null;
-  text: string | null;
-  data: unknown;
-  /** What was shown, or the person's edit of it, as plain JSON. Act on this. */
-  content: unknown;
-  by: string | null;
+  /** Default false, since a node that overlooked an edit would act on what nobody approved. */
+  edit?: QuestionOptions["edit"];
 }
 
 /** What `askHuman` interrupts with. The resume value repeats the digest. */
-export interface OwnInterrupt {
+interface OwnInterrupt {
   handraise: NodeQuestion;
   digest: string;
 }
@@ -42,11 +31,11 @@ export function isOwnInterrupt(value: unknown): value is OwnInterrupt {
  * Asks a person from inside a node or a tool. As with `interrupt`, the code before it runs again on resuming.
  *
  * @example
- * const { approved, content } = await askHuman({ message: "Publish?", content: draft, outcomes: ["yes", "no"] });
+ * const { approved } = await askHuman({ message: "Publish?", content: draft, outcomes: ["yes", "no"] });
  */
 export async function askHuman<const Name extends string = string>(
   question: NodeQuestion<Name>,
-): Promise<NodeAnswer<Name>> {
+): Promise<HumanAnswer<Name>> {
   refuseUnknownKeys(question, [...QUESTION_OPTIONS, "content"], "askHuman's question", "invalid_question");
   const { message, choices } = checkOptions(question);
   const form = question.form && (await toJsonSchema(question.form, "The form", "invalid_question"));
@@ -57,7 +46,7 @@ export async function askHuman<const Name extends string = string>(
   const value = { handraise: toPlainJson({ ...question, form, edit }), digest };
   for (let stale = 0; stale < MOST_STALE_ANSWERS; stale++) {
     // LangGraph hands answers out by position. One that was given to another question must not stand for this one.
-    const resumed = interrupt<unknown, { digest?: string; answer: NodeAnswer<Name> } | null>(value);
+    const resumed = interrupt<unknown, { digest?: string; answer: HumanAnswer<Name> } | null>(value);
     if (resumed?.digest === digest) return resumed.answer;
   }
   throw new HandraiseError(
@@ -69,18 +58,4 @@ export async function askHuman<const Name extends string = string>(
 
 function isSchema(edit: QuestionOptions["edit"]): boolean {
   return edit != null && typeof edit !== "boolean";
-}
-
-export function toNodeAnswer(question: Question): NodeAnswer {
-  const { decision } = question;
-  return {
-    questionId: question.id,
-    status: question.status as NodeAnswer["status"],
-    approved: question.choices.some(({ name, means }) => name === decision?.outcome && means === "approve"),
-    outcome: decision?.outcome ?? null,
-    text: commentsOf(question) || null,
-    data: decision?.data ?? null,
-    content: decision?.edited ?? question.content,
-    by: decision?.by ?? null,
-  };
 }

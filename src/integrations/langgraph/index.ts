@@ -12,12 +12,12 @@ import {
 } from "./thread.js";
 import { ThreadLog } from "./thread-log.js";
 
+export type { HumanAnswer } from "../human-answer.js";
 export type { ToolQuestion } from "../tool-questions.js";
-export { askHuman, type NodeAnswer, type NodeQuestion } from "./ask-human.js";
-export type { InterruptQuestion } from "./interrupts.js";
-export type { ThreadConfig, ThreadResult } from "./thread.js";
+export { askHuman } from "./ask-human.js";
+export type { ThreadResult } from "./thread.js";
 
-export interface GraphOptions extends GraphQuestions {
+interface GraphOptions extends GraphQuestions {
   /** Tells this graph's threads from those of others in the same checkpointer, and begins its questions' kinds. */
   name: string;
 }

@@ -1,18 +1,19 @@
 import { HandraiseError } from "../../base/errors.js";
 import { isRecord, refuseUnknownKeys } from "../../base/options.js";
-import type { JsonSchema } from "../../base/schemas.js";
+import { type JsonSchema, validatorFor } from "../../base/schemas.js";
 import { toPlainJson } from "../../base/values.js";
 import { checkOptions, QUESTION_OPTIONS } from "../../questions/check-options.js";
 import type { QuestionOptions } from "../../questions/types.js";
 import { type AskingHub, askAt } from "../asking.js";
+import { type HumanAnswer, toHumanAnswer } from "../human-answer.js";
 import { askOptionsOf, checkToolQuestions, entryFor, type ToolQuestions } from "../tool-questions.js";
-import { isOwnInterrupt, type NodeAnswer, type NodeQuestion, toNodeAnswer } from "./ask-human.js";
+import { isOwnInterrupt, type NodeQuestion } from "./ask-human.js";
 import { type Consultation, consultOnTools, type Pause } from "./tool-interrupts.js";
 
 /** How to ask about a node's own `interrupt(value)`. */
-export interface InterruptQuestion extends Partial<QuestionOptions> {
+interface InterruptQuestion extends Partial<QuestionOptions> {
   /** Makes what `interrupt` returns. Only with it can a person edit the value. */
-  resume?(answer: NodeAnswer): unknown;
+  resume?(answer: HumanAnswer): unknown;
 }
 
 export interface GraphQuestions extends ToolQuestions {
@@ -42,17 +43,22 @@ export function consultOn(hub: AskingHub, graph: string, pause: Pause, questions
   const { place, node, value } = pause;
   const own = entryFor(questions.perNode, node, "perNode") ?? {};
   const { message: _message, edit: _edit, ...common } = questions.ask ?? {};
-  const ask = (question: NodeQuestion, resume: (answer: NodeAnswer) => unknown): Consultation => {
+  const ask = (question: NodeQuestion, resume: (answer: HumanAnswer) => unknown): Consultation => {
     const input = { kind: `${graph}/${node}`, ...common, ...question };
     const metadata = { ...common.metadata, ...input.metadata, node };
+    const work = async (): Promise<HumanAnswer> => toHumanAnswer(await askAt(hub, place, { ...input, metadata }));
     return {
-      works: [async () => toNodeAnswer(await askAt(hub, place, { ...input, metadata }))],
-      resumeWith: ([answer]) => resume(answer as NodeAnswer) ?? null,
+      works: [work],
+      async resumeWith([answer]) {
+        const resumed = resume(answer as HumanAnswer) ?? null;
+        if (resumed === null) await checkTakesNull(pause, answer as HumanAnswer);
+        return resumed;
+      },
     };
   };
   if (isOwnInterrupt(value)) {
     const { resume: _, ...options } = own;
-    return ask({ ...options, ...value.handraise }, (answer) => ({ digest: value.digest, answer }));
+    return ask({ edit: false, ...options, ...value.handraise }, (answer) => ({ digest: value.digest, answer }));
   }
   const { question, resume } = plainQuestion(own, pause.responseSchema);
   const isWording = typeof value === "string" && question.message === undefined;
@@ -60,19 +66,32 @@ export function consultOn(hub: AskingHub, graph: string, pause: Pause, questions
   return ask({ ...question, message, content: isWording ? undefined : toPlainJson(value) }, resume);
 }
 
+/** LangGraph would fail with the schema's own error, which says nothing of the question. */
+async function checkTakesNull({ node, responseSchema }: Pause, { questionId, status }: HumanAnswer): Promise<void> {
+  if (status === "decided" || !responseSchema) return;
+  const { $schema: _, ...schema } = responseSchema;
+  if ((await validatorFor(schema))(null, "The answer").length === 0) return;
+  throw new HandraiseError(
+    `question_${status}`,
+    `Question ${questionId} ${status === "expired" ? "expired" : "was withdrawn"}, and the responseSchema in ` +
+      `"${node}" does not take null. Make it nullable, or give the thread new input.`,
+    { details: { questionId } },
+  );
+}
+
 /** Unless the node says what it takes, it gets a boolean, so that `if (interrupt(...))` is safe. */
 function plainQuestion(
   { resume, ...own }: InterruptQuestion,
   schema: JsonSchema | undefined,
-): { question: Partial<NodeQuestion>; resume(answer: NodeAnswer): unknown } {
+): { question: Partial<NodeQuestion>; resume(answer: HumanAnswer): unknown } {
   const taking = (
     more: Partial<NodeQuestion>,
-    take: (answer: NodeAnswer) => unknown,
+    take: (answer: HumanAnswer) => unknown,
   ): ReturnType<typeof plainQuestion> => ({
     question: { edit: resume !== undefined, ...own, ...more },
     resume: resume ?? take,
   });
-  const unlessTurnedDown = (answer: NodeAnswer): unknown => (own.outcomes && !answer.approved ? null : answer.data);
+  const unlessTurnedDown = (answer: HumanAnswer): unknown => (own.outcomes && !answer.approved ? null : answer.data);
   if (own.form) return taking({}, unlessTurnedDown);
   if (own.freeText) return taking({}, ({ outcome, text }) => outcome ?? text);
   if (own.outcomes) return taking({}, ({ outcome }) => outcome);

@@ -10,11 +10,14 @@ import { checkName } from "../../base/options.js";
 import type { JsonSchema } from "../../base/schemas.js";
 import type { Question } from "../../questions/types.js";
 import { type AskingHub, longestWait, settle, type Waiting } from "../asking.js";
+import { checkLending, LENT_SAVER } from "./guarded-saver.js";
 import { consultOn, type GraphQuestions } from "./interrupts.js";
 import { type Entry, ThreadLog } from "./thread-log.js";
 
 const FIRST_PAUSE_MS = 25;
 const LONGEST_PAUSE_MS = 1000;
+/** Faults that no answer can mend. */
+const DEAD_ENDS = ["loop_limit", "question_expired", "question_withdrawn"] as const;
 
 /** A compiled graph, an entrypoint, or an agent from LangChain's `createAgent`. */
 export interface Graph<Input = never> {
@@ -97,7 +100,8 @@ export class Thread<Values> {
       if (entry.number === 0) await this.log.mark(false);
       const answers = await this.consult(state).catch(async (error: unknown) => {
         // On record as a failure, so that the thread takes a new message.
-        if (isHandraiseError(error, "loop_limit")) await this.log.hold(entry, () => Promise.reject(error));
+        if (DEAD_ENDS.some((code) => isHandraiseError(error, code)))
+          await this.log.hold(entry, () => Promise.reject(error));
         throw error;
       });
       if (Array.isArray(answers)) return result("waiting", answers);
@@ -119,24 +123,28 @@ export class Thread<Values> {
     const works = pauses.flatMap((pause) => pause.works);
     const settled = await settle(hub, works, this.waiting);
     if (settled.open) return settled.open;
-    const resume = pauses.map(({ id, works, resumeWith }) => [id, resumeWith(settled.results.splice(0, works.length))]);
-    return new Command({ resume: Object.fromEntries(resume) });
+    const resume: Record<string, unknown> = {};
+    for (const { id, works, resumeWith } of pauses) {
+      resume[id as string] = await resumeWith(settled.results.splice(0, works.length));
+    }
+    return new Command({ resume });
   }
 
   /** False where someone else has had the thread since `seen`, and so has used the answers. */
-  private run(seen: Entry, input: unknown): Promise<boolean> {
+  private async run(seen: Entry, input: unknown): Promise<boolean> {
+    await checkLending(this.setting.saver, (lent) => this.state({ [LENT_SAVER]: lent }));
     return this.log.hold(seen, async (lost) => {
       await this.log.mark(false);
       const signal = this.config.signal ? AbortSignal.any([this.config.signal, lost]) : lost;
-      const configurable = { ...this.config.configurable, __pregel_checkpointer: this.log.fenced() };
+      const configurable = { ...this.config.configurable, [LENT_SAVER]: this.log.fenced() };
       // By default LangGraph starts a step before the last one is stored, and a crash then repeats both.
       await this.setting.graph.invoke(input, { ...this.config, configurable, signal, durability: "sync" } as never);
       if ((await this.state()).tasks.length === 0) await this.log.mark(true);
     });
   }
 
-  private state(): Promise<StateSnapshot> {
-    return this.setting.graph.getState({ configurable: this.config.configurable } as never);
+  private state(more?: object): Promise<StateSnapshot> {
+    return this.setting.graph.getState({ configurable: { ...this.config.configurable, ...more } } as never);
   }
 
   /** The state, and the log's entry that was the last both before and after it was read. */

@@ -1,5 +1,6 @@
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
-import { createMcpServer, type McpHub } from "./index.js";
+import type { McpHub } from "./hub.js";
+import { createMcpServer } from "./index.js";
 
 /** Each request has a server of its own and no session, so any process can take the next one. */
 export async function respondToMcp(hub: McpHub, request: Request, parsedBody: unknown): Promise<Response> {

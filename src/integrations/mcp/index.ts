@@ -7,18 +7,13 @@ import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.j
 import { ID_LENGTH } from "../../base/ids.js";
 import { refuseUnknownKeys } from "../../base/options.js";
 import { packageVersion } from "../../base/version.js";
-import type { Hub, HubApi } from "../../hub/types.js";
 import { checkOptions, PRIORITIES } from "../../questions/check-options.js";
 import type { Question } from "../../questions/types.js";
+import type { McpHub } from "./hub.js";
+import { askOnce } from "./keys.js";
 import { report, reportOn } from "./reports.js";
 
-/** A hub, or a client from `connect()`. Nothing here can answer. */
-export interface McpHub extends Pick<HubApi, "ask" | "waitFor" | "withdraw"> {
-  readonly questions: Pick<Hub["questions"], "get">;
-  readonly lessons: Pick<Hub["lessons"], "recall">;
-}
-
-export interface McpOptions {
+interface McpOptions {
   /** Set on every question, whatever the model passes. */
   ask?: AskOptions;
   /** The longest that one call waits. Default 50 s, since clients commonly give up after 60. */
@@ -51,7 +46,7 @@ const asking = z.strictObject({
     .optional()
     .describe(
       "Makes a retry safe: the same key gives the same question and its answer. It must name this one action and " +
-        "no other, ever, as in refund:order-1042.",
+        "no other, ever, as in refund:order-1042. Without it, the same call finds its question only while that is open.",
     ),
   wait,
   kind: z.string().optional().describe("Names a recurring question, such as refund. Lessons are kept by kind."),
@@ -101,14 +96,8 @@ export function createMcpServer(hub: McpHub, options: McpOptions = {}): McpServe
     },
     ({ wait, key, ...given }, { signal }) =>
       reply(async () => {
-        const question = await hub.ask({
-          ...given,
-          ...fixed,
-          // A model's keys are kept apart, so that it cannot put a laxer question in the place of the program's own.
-          key: key && `${FRAMEWORK}:${key}`,
-          metadata: { ...fixed.metadata, framework: FRAMEWORK },
-        });
-        return answerTo(question, signal, wait);
+        const input = { ...given, ...fixed, metadata: { ...fixed.metadata, framework: FRAMEWORK } };
+        return answerTo(await askOnce(hub, input, key), signal, wait);
       }),
   );
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { commentsOf } from "../../agents/approval.js";
 import { toPlainJson } from "../../base/values.js";
 import type { Question } from "../../questions/types.js";
+import { meaningOfDecision } from "../human-answer.js";
 
 export const report = z.object({
   id: z.string(),
@@ -20,7 +21,7 @@ export const report = z.object({
 /** What a model needs of a question. It is not sent its own content again. */
 export function reportOn(question: Question): z.infer<typeof report> {
   const { id, status, decision, settledAt } = question;
-  const means = question.choices.find(({ name }) => name === decision?.outcome)?.means;
+  const means = meaningOfDecision(question);
   return {
     id,
     status,
@@ -44,5 +45,5 @@ function adviceOn({ id, status, decision }: Question, means: string | undefined)
   if (means === "reject") return "It was refused. Do not go ahead, and do not ask for the same thing again.";
   if (means === "revise") return "Changes were requested. Make them, and ask about the new version.";
   if (decision.edited !== null) return "A person changed the content. Use `edited`, and not what you sent.";
-  return means === "approve" ? "It was approved. Go ahead with exactly what you showed." : "Go by the answer.";
+  return means === "approve" ? "It was approved. Go ahead, once, with exactly what you showed." : "Go by the answer.";
 }

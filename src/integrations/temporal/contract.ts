@@ -1,6 +1,7 @@
 // Workflows import this file into Temporal's sandbox, so it may import nothing but types.
 import type { JsonSchema } from "../../base/schemas.js";
-import type { Decision, QuestionOptions, QuestionStatus } from "../../questions/types.js";
+import type { QuestionOptions } from "../../questions/types.js";
+import type { HumanAnswer } from "../human-answer.js";
 
 /** Carries only a question's id. The workflow then reads the question itself, so no signal can approve anything. */
 export const SETTLED_SIGNAL = "handraiseSettled";
@@ -13,18 +14,10 @@ export interface WorkflowQuestion<Name extends string = string> extends Omit<Que
   edit?: boolean | JsonSchema;
 }
 
-export interface Verdict<Name extends string = string> {
-  questionId: string;
-  status: Exclude<QuestionStatus, "open">;
-  /** Whether it was decided with an outcome that means approve. */
-  approved: boolean;
-  decision: Omit<Decision<Name>, "answers" | "evidence"> | null;
-}
-
 /** Workflow histories record these names, so they can never change. */
 export interface Activities {
   handraiseAsk(question: WorkflowQuestion): Promise<string>;
   /** Fails while the question is open. */
-  handraiseVerdict(questionId: string): Promise<Verdict>;
+  handraiseCheck(questionId: string): Promise<HumanAnswer>;
   handraiseWithdraw(questionId: string): Promise<void>;
 }

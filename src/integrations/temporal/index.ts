@@ -3,13 +3,12 @@ import type { Client } from "@temporalio/client";
 import { type Duration, parseDuration } from "../../base/duration.js";
 import { type ErrorCode, HandraiseError, isHandraiseError } from "../../base/errors.js";
 import { refuseUnknownKeys } from "../../base/options.js";
-import { toPlainJson } from "../../base/values.js";
 import type { HubApi } from "../../hub/types.js";
-import type { Question } from "../../questions/types.js";
-import type { Activities, Verdict } from "./contract.js";
+import { toHumanAnswer } from "../human-answer.js";
+import type { Activities } from "./contract.js";
 import { Relay } from "./relay.js";
 
-export interface TemporalOptions {
+interface TemporalOptions {
   /** Signals a workflow as soon as its question is settled. Without it, a workflow finds out at its next check. */
   client?: Client;
   /** How often Temporal has a worker check an open question. Default: a minute. */
@@ -48,14 +47,14 @@ export function createActivities(hub: HubApi, options: TemporalOptions = {}): Ac
         edit: question.edit ?? false,
         // Both stay the same through retries, and no other run has this run's id.
         key: `temporal:${run.runId}:${activityId}`,
-        metadata: { ...question.metadata, temporal: { namespace, ...run } },
+        metadata: { ...question.metadata, framework: "temporal", temporal: { namespace, ...run } },
       });
       return asked.id;
     }),
-    handraiseVerdict: coded(async (id) => {
+    handraiseCheck: coded(async (id) => {
       const { status } = await hub.questions.get(id);
       // Unlike `get`, `waitFor` gives the asker an edit without masks.
-      if (status !== "open") return toVerdict(await hub.waitFor(id), status);
+      if (status !== "open") return toHumanAnswer(await hub.waitFor(id));
       relay?.watch(id, execution());
       const message = `Question ${id} is waiting for an answer.`;
       throw ApplicationFailure.create({ message, type: "question_open", category: "BENIGN", nextRetryDelay });
@@ -72,18 +71,6 @@ function execution(): { workflowId: string; runId: string } {
   const { workflowExecution } = activityInfo();
   if (workflowExecution) return { workflowId: workflowExecution.workflowId, runId: workflowExecution.runId };
   throw new HandraiseError("unsupported", "These activities serve workflows only. Call askHuman in a workflow.");
-}
-
-function toVerdict({ id, choices, decision }: Question, status: Verdict["status"]): Verdict {
-  if (!decision) return { questionId: id, status, approved: false, decision: null };
-  const { answers: _answers, evidence: _evidence, data, edited, ...rest } = decision;
-  const approved = choices.some(({ name, means }) => name === decision.outcome && means === "approve");
-  return {
-    questionId: id,
-    status,
-    approved,
-    decision: { ...rest, data: toPlainJson(data), edited: toPlainJson(edited) },
-  };
 }
 
 /** Gives a failure the error's code as its type. */

@@ -9,11 +9,12 @@ import {
   proxyActivities,
   setHandler,
 } from "@temporalio/workflow";
-import { type Activities, SETTLED_SIGNAL, type Verdict, type WorkflowQuestion } from "./contract.js";
+import type { HumanAnswer } from "../human-answer.js";
+import { type Activities, SETTLED_SIGNAL, type WorkflowQuestion } from "./contract.js";
 
-export type { Verdict, WorkflowQuestion };
+export type { HumanAnswer };
 
-const { handraiseAsk, handraiseVerdict, handraiseWithdraw } = proxyActivities<Activities>({
+const { handraiseAsk, handraiseCheck, handraiseWithdraw } = proxyActivities<Activities>({
   startToCloseTimeout: "30s",
   retry: { maximumInterval: "1m" },
   cancellationType: ActivityCancellationType.TRY_CANCEL,
@@ -31,14 +32,14 @@ const signalled = new Set<string>();
  */
 export async function askHuman<const Name extends string = string>(
   question: WorkflowQuestion<Name>,
-): Promise<Verdict<Name>> {
+): Promise<HumanAnswer<Name>> {
   refuseUnsendable(question);
   if (CancellationScope.current().consideredCancelled) throw new CancelledFailure("Cancelled before asking.");
   setHandler(defineSignal<[string]>(SETTLED_SIGNAL), (id) => void signalled.add(id));
   // An ask that was abandoned halfway could leave a question whose id is never learnt, and so never withdrawn.
   const id = await CancellationScope.nonCancellable(() => handraiseAsk(question));
   try {
-    return (await verdictOn(id)) as Verdict<Name>;
+    return (await answerTo(id)) as HumanAnswer<Name>;
   } catch (error) {
     if (isCancellation(error)) await CancellationScope.nonCancellable(() => handraiseWithdraw(id));
     throw error;
@@ -49,14 +50,14 @@ export async function askHuman<const Name extends string = string>(
  * Temporal retries the activity until the question is settled. Between attempts that holds no worker, and adds
  * nothing to the history. The signal only saves waiting for the next attempt.
  */
-async function verdictOn(id: string): Promise<Verdict> {
+async function answerTo(id: string): Promise<HumanAnswer> {
   for (;;) {
     const scope = new CancellationScope();
-    const verdict = await scope
-      .run(() => Promise.race([handraiseVerdict(id), condition(() => signalled.has(id))]))
+    const answer = await scope
+      .run(() => Promise.race([handraiseCheck(id), condition(() => signalled.has(id))]))
       .finally(() => scope.cancel());
     signalled.delete(id);
-    if (verdict) return verdict;
+    if (answer) return answer;
   }
 }
 

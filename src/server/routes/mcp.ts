@@ -1,5 +1,5 @@
 import { HandraiseError } from "../../base/errors.js";
-import type { McpHub } from "../../integrations/mcp/index.js";
+import type { McpHub } from "../../integrations/mcp/hub.js";
 import { toMaskedRecord } from "../../questions/stored-question.js";
 import { parseJson, readBytes } from "../http/body.js";
 import { explain } from "../http/dispatch.js";
@@ -17,7 +17,10 @@ function hubOf(call: Call, signal: AbortSignal): McpHub {
     ask: ((question) => parts.questions.ask(question, caller.id).catch(refuse)) as McpHub["ask"],
     waitFor: (id, limits) => hub.waitFor(id, { ...limits, signal }),
     withdraw: (id, options) => hub.withdraw(id, { ...options, by: caller.id }).catch(refuse),
-    questions: { get: (id) => sight.question(id).then(toMaskedRecord, refuse) },
+    questions: {
+      get: (id) => sight.question(id).then(toMaskedRecord, refuse),
+      list: (filter) => parts.questions.list(filter, caller.id).catch(refuse),
+    },
     lessons: { recall: (request) => hub.lessons.recall(request).catch(refuse) },
   };
 }

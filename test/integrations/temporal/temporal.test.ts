@@ -84,13 +84,16 @@ test("a workflow is woken with the decision, through a server, and sees an edit 
   await checked(run);
   const [question] = await asked();
   const origin = { namespace: "default", workflowId: run.workflowId, runId: run.firstExecutionRunId };
-  expect(question.metadata).toEqual({ temporal: origin });
+  expect(question.metadata).toEqual({ framework: "temporal", temporal: origin });
   await hub.answer(question.id, { by: "p1", outcome: "approved", edited: { ...question.content, amount: 60 } });
   expect(await run.result()).toMatchObject({
     questionId: question.id,
     status: "decided",
     approved: true,
-    decision: { outcome: "approved", by: "p1", edited: { ...content, amount: 60 } },
+    outcome: "approved",
+    by: "p1",
+    source: "person",
+    content: { ...content, amount: 60 },
   });
 });
 
@@ -161,9 +164,9 @@ test("an expiry, a withdrawal and a stray signal approve nothing", async () => {
   await vi.waitUntil(async () => (await run.describe()).raw.pendingActivities[0]?.activityId === "3", PATIENCE);
   await checked(run);
   await hub.withdraw(id);
-  expect(await run.result()).toEqual({ questionId: id, status: "withdrawn", approved: false, decision: null });
+  expect(await run.result()).toMatchObject({ questionId: id, status: "withdrawn", approved: false, outcome: null });
   const late = await start("ask", { ...QUESTION, defaultOutcome: "approved", deadline: 300 });
-  expect(await late.result()).toMatchObject({ status: "expired", approved: false, decision: null });
+  expect(await late.result()).toMatchObject({ status: "expired", approved: false, outcome: null });
 });
 
 test("cancelling the workflow, or a scope in it, withdraws the question", async () => {

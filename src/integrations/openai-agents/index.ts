@@ -1,16 +1,7 @@
-import type {
-  AgentInputItem,
-  FunctionTool,
-  ModelResponse,
-  RunContext,
-  Runner,
-  RunToolApprovalItem,
-} from "@openai/agents";
-import { ASK_HUMAN } from "../agents/ask-human.js";
-import { HandraiseError } from "../base/errors.js";
-import { isRecord } from "../base/options.js";
-import type { Question } from "../questions/types.js";
-import { type AskingHub, settle } from "./asking.js";
+import type { AgentInputItem, FunctionTool, Runner, RunToolApprovalItem } from "@openai/agents";
+import { ASK_HUMAN } from "../../agents/ask-human.js";
+import { isRecord } from "../../base/options.js";
+import { type AskingHub, settle } from "../asking.js";
 import {
   answerAskHuman,
   CONVERSATION_KEYS,
@@ -18,37 +9,27 @@ import {
   checkConversation,
   objectionsIn,
   type PastCall,
+  type Paused,
   type Ruling,
-  refusal,
   reviewCall,
-} from "./tool-questions.js";
+  SHARED_ID,
+} from "../tool-questions.js";
+import { callIdOf, checkState, refuseReusedIds, rejectSurely, type State } from "./state.js";
 
-export type { ToolQuestion } from "./tool-questions.js";
+export type { ToolQuestion } from "../tool-questions.js";
 
-/** The part of a `RunState` that is used, whatever its agent and context. */
-interface State {
-  readonly history: AgentInputItem[];
-  readonly _context: Pick<RunContext, "isToolApproved">;
-  readonly _modelResponses: ModelResponse[];
-  toString(): string;
-  getInterruptions(): RunToolApprovalItem[];
-  approve(item: RunToolApprovalItem): void;
-  reject(item: RunToolApprovalItem, options: { message: string }): void;
-}
-
-export interface ResolveOptions extends ConversationOptions {
+interface ResolveOptions extends ConversationOptions {
   state: State;
 }
 
-export interface RunOptions extends ConversationOptions {
+interface RunOptions extends ConversationOptions {
   /** What to start with, or the state to come back to. */
   input: string | AgentInputItem[] | State;
-  /** Called at each pause, before anyone is asked, and at the end. Come back with this state after a restart. */
+  /** Called at each pause before anyone is asked, at the end, and when a resumed run fails. Come back with the last. */
   save?(state: State): unknown;
 }
 
 type RunInput = Parameters<Runner["run"]>[1];
-type Paused = { status: "waiting"; questions: Question[] };
 
 /** Lets the model ask a person. It pauses the run as an approval does, and the functions below supply its result. */
 export const askHumanTool: FunctionTool = {
@@ -76,12 +57,20 @@ export async function runWithApprovals<Result extends { state: State; completed?
   checkConversation(options, [...CONVERSATION_KEYS, "input", "save"]);
   const { input: first, save, ...rest } = options;
   for (let input = first; ; ) {
-    if (typeof input !== "string" && !Array.isArray(input)) {
-      const resolved = await resolveApprovals(hub, { ...rest, state: input });
-      if (resolved.status === "waiting") return { ...resolved, state: input };
+    const state = typeof input === "string" || Array.isArray(input) ? undefined : input;
+    if (state !== undefined) {
+      const resolved = await resolveApprovals(hub, { ...rest, state });
+      if (resolved.status === "waiting") return { ...resolved, state };
     }
-    const result = await run(input as RunInput);
-    await result.completed;
+    let result: Result;
+    try {
+      result = await run(input as RunInput);
+      await result.completed;
+    } catch (error) {
+      // The approved tools may have run before the model failed. The state from the pause would run them again.
+      if (state) await save?.(state);
+      throw error;
+    }
     await save?.(result.state);
     if (result.state.getInterruptions().length === 0) return { status: "completed", result };
     input = result.state;
@@ -92,10 +81,7 @@ export async function runWithApprovals<Result extends { state: State; completed?
 export async function resolveApprovals(hub: AskingHub, options: ResolveOptions): Promise<{ status: "ready" } | Paused> {
   checkConversation(options, [...CONVERSATION_KEYS, "state"]);
   const { state } = options;
-  if (typeof state?.getInterruptions !== "function") {
-    const message = "That is not a run's state. Give result.state, or await RunState.fromString(agent, saved).";
-    throw new HandraiseError("invalid_config", message);
-  }
+  checkState(state);
   const items = state.getInterruptions();
   const works = items.map((item) => () => consult(hub, options, item, items));
   const settled = await settle(hub, works, options);
@@ -103,30 +89,12 @@ export async function resolveApprovals(hub: AskingHub, options: ResolveOptions):
   for (const [index, item] of items.entries()) {
     const said = settled.results[index] as Ruling | string;
     // A rejection's message is the only text that a state can carry back to the model.
-    if (typeof said === "string") state.reject(item, { message: said });
+    if (typeof said === "string") rejectSurely(state, item, said);
     else if (said.approved) state.approve(item);
-    else state.reject(item, { message: said.reason });
+    else rejectSurely(state, item, said.reason);
   }
   refuseReusedIds(state);
   return { status: "ready" };
-}
-
-const guarded = new WeakSet<State>();
-
-/** The SDK keeps an approval by call id for the whole run, and would run a later call under that id unasked. */
-function refuseReusedIds(state: State): void {
-  if (guarded.has(state)) return;
-  guarded.add(state);
-  const context = state._context;
-  const isToolApproved = context.isToolApproved.bind(context);
-  const isReused = (id: string): boolean =>
-    state._modelResponses.filter(({ output }) => output.some((item) => "callId" in item && item.callId === id)).length >
-    1;
-  context.isToolApproved = (call): boolean | undefined => {
-    const approved = isToolApproved(call);
-    // No call has the empty id, so it is approved only where the program has approved the tool for good.
-    return approved && isReused(call.callId) ? isToolApproved({ ...call, callId: "" }) === true : approved;
-  };
 }
 
 async function consult(
@@ -139,18 +107,13 @@ async function consult(
   const identity = [history.length, item.agent.name, item.rawItem.id, callIdOf(item)];
   const place = { framework: "openai-agents", conversation: options.conversation, identity };
   const call = { name: item.name ?? item.rawItem.type, args: argumentsOf(item) };
-  // The SDK keeps decisions by call id, and an approval outweighs a rejection.
   if (all.some((other) => other !== item && other.name === item.name && callIdOf(other) === callIdOf(item))) {
-    return refusal("Several calls have one id, so an approval could reach the wrong one. Make one call at a time.");
+    return SHARED_ID;
   }
   if (item.agent.tools.includes(askHumanTool) && call.name === ASK_HUMAN.name) {
     return answerAskHuman(hub, place, call.args, options);
   }
   return reviewCall(hub, { place, call, questions: options, objections: objectionsIn(pastCalls(history)) });
-}
-
-function callIdOf({ rawItem }: RunToolApprovalItem): string | undefined {
-  return "callId" in rawItem ? rawItem.callId : rawItem.id;
 }
 
 /** A function's or hosted tool's arguments. For a shell, a patch or a computer, the action. */
