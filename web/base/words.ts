@@ -17,6 +17,13 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** The server stops counting questions here. */
+const MOST_COUNTED = 10_000;
+
+export function tallyOf(count: number): string {
+  return `${count.toLocaleString("en")}${count >= MOST_COUNTED ? "+" : ""}`;
+}
+
 export function listed(items: readonly string[]): string {
   return new Intl.ListFormat("en-GB").format(items);
 }

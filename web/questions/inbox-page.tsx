@@ -6,7 +6,7 @@ import { cache, liveQuery, useLive, usePages } from "../base/queries.js";
 import type { BriefQuestion } from "../base/records.js";
 import { navigate, setParams, usePlace } from "../base/router.js";
 import { useMe } from "../base/session.js";
-import { counted } from "../base/words.js";
+import { tallyOf } from "../base/words.js";
 import { Button, Tabs } from "../ui/bits.js";
 import { More } from "../ui/page.js";
 import { Boundary, Empty, Loaded } from "../ui/states.js";
@@ -155,9 +155,7 @@ function NoQuestions({ filter: { isNarrowed, isSettled, isOwn } }: { filter: Fil
       </Empty>
     );
   }
-  const showAll = (
-    <Button onClick={() => setParams({ whose: "all" })}>See {counted(elsewhere, "question")} with others</Button>
-  );
+  const showAll = <Button onClick={() => setParams({ whose: "all" })}>See everyone’s ({tallyOf(elsewhere)})</Button>;
   return (
     <Empty icon={CheckCheck} title="You are all caught up" action={isOwn && elsewhere > 0 && showAll}>
       When an agent needs you, its question appears here at once.

@@ -16,6 +16,7 @@ import { useLive } from "../base/queries.js";
 import type { List } from "../base/records.js";
 import { Link, navigate, usePlace } from "../base/router.js";
 import { Roster, useMe, useRosterQuery } from "../base/session.js";
+import { tallyOf } from "../base/words.js";
 import { LessonsPage } from "../lessons/lessons-page.js";
 import { PeoplePage } from "../people/people-page.js";
 import { forgetOldDrafts } from "../questions/drafts.js";
@@ -67,7 +68,7 @@ export function Shell(): ReactNode {
   const failed = useLive<List<unknown>>(`runs?status=failed&limit=${MOST_FAILURES_COUNTED}`).data?.items.length ?? 0;
   const name = section === "account" ? "Account" : SECTIONS.find(({ path }) => path === section)?.name;
   useEffect(() => {
-    document.title = `${waiting > 0 ? `(${waiting}) ` : ""}${name ? `${name} · ` : ""}Handraise`;
+    document.title = `${waiting > 0 ? `(${tallyOf(waiting)}) ` : ""}${name ? `${name} · ` : ""}Handraise`;
   }, [waiting, name]);
   useEffect(forgetOldDrafts, []);
   useKeys({
@@ -87,7 +88,7 @@ export function Shell(): ReactNode {
           {sections.map(({ path, name, icon: Icon }) => (
             <Link key={path} to={path} aria-current={path === section ? "page" : undefined}>
               <Icon /> <span className="grow">{name}</span>
-              {path === "" && waiting > 0 && <span className="count">{waiting.toLocaleString("en")}</span>}
+              {path === "" && waiting > 0 && <span className="count">{tallyOf(waiting)}</span>}
               {path === "runs" && failed > 0 && (
                 <span className="count bad" title="Failed runs">
                   {failed === MOST_FAILURES_COUNTED ? `${failed - 1}+` : failed}
