@@ -153,6 +153,20 @@ describe("gates", () => {
     expect(run).toMatchObject({ status: "failed", questions: [] });
   });
 
+  test.each([
+    ['"${state.amount > 1000 ? 2 : 1}"', 1001, "waiting"],
+    ['"${state.amount > 1000 ? 2 : 1}"', 1000, "completed"],
+    ['{approvals: "${state.amount > 1000 ? 2 : 1}", exclude_requester: true}', 1001, "waiting"],
+  ])("with the quorum %s, one approval of %d leaves the run %s", async (quorum, amount, status) => {
+    const { answer } = await start(gate(`message: Pay?, requester: p9, quorum: ${quorum}`), { inputs: { amount } });
+    expect((await answer({ outcome: "approved" })).status).toBe(status);
+  });
+
+  test.each([null, 0, 1.5, "two", true, {}])("a quorum that comes out as %j asks nobody", async (needed) => {
+    const { run } = await start(gate('message: Pay?, quorum: "${state.needed}"'), { inputs: { needed } });
+    expect(run).toMatchObject({ status: "failed", questions: [] });
+  });
+
   test("a deadline decides what the file says", async () => {
     const clock = fakeClock();
     const text = `${gate("message: Pay?, deadline: 4h, on_expiry: rejected")}

@@ -11,7 +11,7 @@ import { compileProvider } from "./provider.js";
 import type { GateData } from "./schema/gate.js";
 import type { StepCompiler } from "./step-compiler.js";
 
-const FILLED_OPTIONS = ["to", "escalate", "deadline", "priority", "requester", "kind", "topic", "tags"];
+const FILLED_OPTIONS = ["to", "quorum", "escalate", "deadline", "priority", "requester", "kind", "topic", "tags"];
 /** Options that others are checked against. */
 const CHECKED_FIRST = ["message", "dynamic", "outcomes", "deadline", "requester", "form"];
 

@@ -37,13 +37,20 @@ const priority = z
   )
   .meta({ examples: [...PRIORITIES] });
 
-export const quorum = z.union([
+const APPROVALS = "How many different people must give the same outcome.";
+const quorumRules = z.strictObject({
+  approvals: count.describe(APPROVALS),
+  veto: optional(z.boolean(), "Whether one rejection or request for changes settles it. Default: true."),
+  exclude_requester: optional(z.boolean(), "Bars the requester from approving."),
+});
+
+export const quorum = z.union([count, quorumRules]);
+
+const filledCount = z.string().regex(/\$\{/, "Expected a whole number, or a ${...} that gives one.");
+const filledQuorum = z.union([
   count,
-  z.strictObject({
-    approvals: count.describe("How many different people must give the same outcome."),
-    veto: optional(z.boolean(), "Whether one rejection or request for changes settles it. Default: true."),
-    exclude_requester: optional(z.boolean(), "Bars the requester from approving."),
-  }),
+  filledCount,
+  quorumRules.extend({ approvals: z.union([count, filledCount]).describe(APPROVALS) }),
 ]);
 
 const escalation = z.union([
@@ -59,7 +66,7 @@ export const questionOptions = {
   deadline: optional(deadline, 'How long the question stays open, such as "4h".'),
   on_expiry: optional(name, "The outcome that a passed deadline decides. Without it the question expires."),
   to: optional(audience, 'Who may answer: people, groups, skills or "best".'),
-  quorum: optional(quorum, "How many different people must agree."),
+  quorum: optional(filledQuorum, "How many different people must agree."),
   remind: optional(z.union([duration, z.strictObject({ every: duration, times: count })]), "When to send reminders."),
   escalate: optional(z.union([escalation, z.array(escalation).min(1)]), "When to ask someone else, and whom."),
   priority: optional(priority, "low, normal, high or urgent."),
