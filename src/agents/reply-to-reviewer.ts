@@ -60,7 +60,7 @@ export class ReplyToReviewer {
       return this.enqueue(tx, question, `${TASK}:${id}`, { id });
     }
     const answer = type === "answered" ? progress.answers?.at(-1) : undefined;
-    if (!answer || answer.counted || !answer.text || !/[?？؟]$/.test(answer.text.trim())) return undefined;
+    if (!answer || answer.counted || !answer.text || !asksBack(answer.text)) return undefined;
     return this.enqueue(tx, question, `${TASK}:${id}:${answer.by}`, {
       id,
       asked: { by: answer.by, text: answer.text },
@@ -118,6 +118,11 @@ export class ReplyToReviewer {
     });
     return scrub(withoutThinking(reply.message.content), secrets).slice(0, LONGEST_REPLY);
   }
+}
+
+/** Whether an unclear answer is really a question to the agent. */
+export function asksBack(text: string): boolean {
+  return /[?？؟]$/.test(text.trim());
 }
 
 function shorten(text: string): string {

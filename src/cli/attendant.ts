@@ -1,5 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { asksBack } from "../agents/reply-to-reviewer.js";
 import { isHandraiseError } from "../base/errors.js";
+import type { Reply } from "../channels/terminal/conversation.js";
 import { quoted } from "../channels/terminal/render.js";
 import { Terminal } from "../channels/terminal/terminal.js";
 import type { Hub, HubApi } from "../hub/types.js";
@@ -11,6 +13,7 @@ import { sayWhatIsNext } from "./hints.js";
 import type { Session } from "./session.js";
 
 const PATIENCE_FOR_A_REPLY_MS = 15_000;
+const PATIENCE_FOR_A_COPY_MS = 1000;
 const LOOK_EVERY_MS = 300;
 
 /** Stays with a run or a question on the terminal's behalf: asks, shows progress, and lets go on Ctrl-C. */
@@ -121,7 +124,7 @@ export class Attendant {
     );
     try {
       const desk = {
-        answer: (reply: object) => hub.answer(id, { ...reply, by, channel: "terminal" }),
+        answer: (reply: Reply) => this.answer(id, reply),
         reveal: () => hub.questions.reveal(id, { by }),
         askBack: (text: string) => this.askBack(id, text),
       };
@@ -135,13 +138,31 @@ export class Attendant {
     }
   }
 
+  /** Gives the answer. Where it was really a question to an agent, this shows the agent's reply. */
+  async answer(id: string, reply: Reply): Promise<AnswerResult> {
+    const { hub, person: by } = this;
+    const result = await hub.answer(id, { ...reply, by, channel: "terminal" });
+    if (result.status !== "unclear" || result.question.runId === null || !asksBack(reply.text ?? "")) return result;
+    // Only where an agent is behind the question does a job copy the text into its comments.
+    if ("idle" in hub) await Promise.race([hub.idle(), this.pause(PATIENCE_FOR_A_REPLY_MS)]);
+    else await this.pause(PATIENCE_FOR_A_COPY_MS);
+    const seen = result.question.comments.length;
+    if ((await hub.questions.get(id)).comments.length === seen) return result;
+    this.terminal.say(await this.replyAfter(id, seen));
+    return { ...result, question: await hub.questions.get(id) };
+  }
+
   private async askBack(id: string, text: string): Promise<string> {
-    const asked = (await this.hub.questions.comment(id, { by: this.person, text })).comments.length;
+    const { comments } = await this.hub.questions.comment(id, { by: this.person, text });
     this.terminal.say("Sent. Waiting a moment for a reply.");
+    return this.replyAfter(id, comments.length);
+  }
+
+  private async replyAfter(id: string, seen: number): Promise<string> {
     for (let waited = 0; waited < PATIENCE_FOR_A_REPLY_MS && !this.interrupted.aborted; waited += LOOK_EVERY_MS) {
-      await this.pause(LOOK_EVERY_MS);
-      const reply = (await this.hub.questions.get(id)).comments.slice(asked).find(({ role }) => role === "asker");
+      const reply = (await this.hub.questions.get(id)).comments.slice(seen).find(({ role }) => role === "asker");
       if (reply) return `${reply.by} wrote:\n${quoted(reply.text)}`;
+      await this.pause(LOOK_EVERY_MS);
     }
     return "No reply yet. It will be shown with the question.";
   }

@@ -3,7 +3,7 @@ import type { Question } from "../questions/types.js";
 import type { Run } from "../runs/types.js";
 import type { Session } from "./session.js";
 
-function shellWord(word: string): string {
+export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 

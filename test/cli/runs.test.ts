@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { cli, runNode, startCli } from "../support/cli.js";
 import { tempFolder } from "../support/hubs.js";
+import { startModelServer } from "../support/model-server.js";
 import { describeStores } from "../support/stores.js";
 import { project } from "./support.js";
 
@@ -89,6 +90,40 @@ test("answer's exit code tells unclear, refused and a later failure apart, and r
     "run.retried",
   ]);
   expect(published()).toBe("About tides\n");
+});
+
+test("a question back to an agent prints its reply, from a flag and from the prompt", async () => {
+  const said = ["High tide is at six.", "From the tables.", "Today's."];
+  const server = await startModelServer(({ body }) => (body.model === "stand-in" && said.shift()) || { status: 400 });
+  const { cwd, write } = project();
+  const step = { start: true, do: { call: "agent", with: { input: "Tides", llm: "openai/stand-in" } } };
+  const gate = { message: "Publish?", emit: ["approved", "rejected"] };
+  write("agent.json", JSON.stringify({ name: "tides", methods: { write: { ...step, human_feedback: gate } } }));
+  const run = (args: string[], input?: string) => cli([...args, "--json"], { cwd, env: server.env, input });
+  const [{ id }] = (await run(["run", "agent.json", "--no-wait"])).json.questions;
+  expect(await run(["answer", id, "--text", "Why?"])).toMatchObject({
+    code: 3,
+    stderr: expect.stringContaining("agent wrote:\n  │ From the tables."),
+    json: { question: { comments: [{ text: "Why?" }, { text: "From the tables." }] } },
+  });
+  expect(await run(["answer", id], "Which ones?\napproved\n")).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("│ Today's."),
+  });
+});
+
+test("an input keeps its digits where the flow takes text, and a guess that drops some is told", async () => {
+  const { run, write } = project();
+  const properties = { tag: { type: ["string", "null"] }, code: { anyOf: [{ type: "string" }, { type: "null" }] } };
+  const state = { json_schema: { type: "object", properties: { ...properties, price: { type: "number" } } } };
+  const echo = { start: true, do: { call: "expression", expr: "state" } };
+  write("echo.json", JSON.stringify({ name: "echo", state, methods: { echo } }));
+  const inputs = ["tag=1.10", "code=2.0", "price=12.50", "v=1.10", 'w="1.10"', "n=7"];
+  const { json, stderr } = await run(["run", "echo.json", ...inputs.flatMap((pair) => ["--input", pair])]);
+  expect(json.output).toMatchObject({ tag: "1.10", code: "2.0", price: 12.5, v: 1.1, w: "1.10", n: 7 });
+  expect(stderr.match(/^warning.*/gm)).toEqual([
+    `warning: v=1.10 is read as the number 1.1. For text, write 'v="1.10"'.`,
+  ]);
 });
 
 test("a run killed after its answer is untouched by reads, and finished by resume", async () => {

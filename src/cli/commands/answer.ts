@@ -44,14 +44,13 @@ export default function define(command: Command, session: Session): void {
     .action(async (id: string, flags: Flags) => {
       const attachments = await readAttachments(session, flags.attach);
       const hub = await session.connect({ allowCode: flags.allowCode });
-      const by = flags.as ?? localUser();
-      const attendant = new Attendant(session, hub, by);
+      const attendant = new Attendant(session, hub, flags.as ?? localUser());
       const { outcome, text, data, edit: edited } = flags;
       const given = { outcome, text, data, edited, attachments };
       try {
         const result = Object.values(given).every((field) => field === undefined)
           ? await converse(attendant, await hub.questions.get(id))
-          : await hub.answer(id, { ...given, by, channel: "terminal" });
+          : await attendant.answer(id, given);
         await report(session, hub, attendant, result);
       } catch (error) {
         if (!isHandraiseError(error, "already_settled")) throw error;

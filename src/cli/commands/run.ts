@@ -35,6 +35,7 @@ export default function define(command: Command, session: Session): void {
       const inputs = readInputs(
         flags.input ?? [],
         await (flow ? programOf(flow).inputSchema?.() : servedSchema(session, file)),
+        (text) => warn(session, text),
       );
       if (flags.task !== undefined) inputs.task = flags.task;
       const hub = await session.connect({ flows: flow ? [flow] : [] });
@@ -42,6 +43,10 @@ export default function define(command: Command, session: Session): void {
       const { id } = await hub.start(flow?.name ?? file, inputs, { key: flags.key, wait: false });
       attendant.report(await (flags.wait ? attendant.seeThrough(id) : attendant.advance(id)));
     });
+}
+
+function warn({ out }: Session, text: string): void {
+  out.say(`warning: ${text}`);
 }
 
 async function servedSchema(session: Session, name: string): Promise<Record<string, unknown> | undefined> {
@@ -55,9 +60,9 @@ async function load(session: Session, file: string, flags: Flags): Promise<Flow>
     loadFlow(file, {
       name: flags.flow,
       allowCode: flags.allowCode,
-      vars: flags.var && readInputs(flags.var, undefined),
+      vars: flags.var && readInputs(flags.var, undefined, (text) => warn(session, text)),
       limits,
-      onWarning: (warning) => session.out.say(`warning: ${formatProblem(warning)}`),
+      onWarning: (warning) => warn(session, formatProblem(warning)),
     }),
   );
 }
