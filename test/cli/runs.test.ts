@@ -144,6 +144,18 @@ test("a run killed after its answer is untouched by reads, and finished by resum
   expect(published()).toBe("About tides\n");
 });
 
+test("someone who was not asked is refused, on record, and the question stays open", async () => {
+  const { run } = project();
+  for (const id of ["p1", "p2"]) await run(["people", "add", id]);
+  const { id } = (await run(["ask", "Deploy?", "--to", "p1", "--no-wait"])).json;
+  const refused = await run(["answer", id, "--outcome", "approved", "--as", "p2"]);
+  expect([refused.code, refused.stdout]).toEqual([1, expect.stringContaining('"forbidden"')]);
+  expect((await run(["show", id])).json).toMatchObject({
+    status: "open",
+    history: expect.arrayContaining([expect.objectContaining({ type: "answer.refused", actor: "p2" })]),
+  });
+});
+
 test("cancel withdraws the question, and an answer is then told so", async () => {
   const { run, start } = project();
   const { id, questions } = await start();

@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { afterEach, describe, expect, it, vi } from "vitest";
+import { defineFlow } from "../../src/index.js";
 import { openRestartable, startStep } from "../agents/harness.js";
+import { openHub } from "../support/hubs.js";
 import { startModelServer } from "../support/model-server.js";
 
 const ship = { message: "Ship it?", outcomes: ["approved", "rejected"] };
@@ -47,6 +49,28 @@ describe("reading a reply with a model", () => {
   ])("keeps the reply and asks again when the model %s", async (_, reply) => {
     const { status, question } = await read(OBLIQUE, reply);
     expect([status, question.status, question.answers[0].text]).toEqual(["unclear", "open", OBLIQUE]);
+  });
+
+  it("runs no branch of a flow while the model fails, and then the one that the person chooses", async () => {
+    const ran: string[] = [];
+    const flow = defineFlow("report")
+      .start("draft", () => "Figures", { humanFeedback: ship })
+      .listen("publish", "approved", () => void ran.push("publish"))
+      .listen("discard", "rejected", () => void ran.push("discard"));
+    let reply: object = { status: 500 };
+    const server = await startModelServer(() => reply);
+    const hub = await openHub({ model: server.model });
+    const run = await hub.start(flow);
+    const [{ id }] = run.questions;
+    for (reply of [{ status: 500 }, picks("maybe")]) {
+      const before = server.requests.length;
+      expect((await hub.answer(id, { by: "p1", text: OBLIQUE })).status).toBe("unclear");
+      expect(server.requests.length).toBeGreaterThan(before);
+    }
+    expect([(await hub.runs.wait(run.id)).status, ran]).toEqual(["waiting", []]);
+    const { question } = await hub.answer(id, { by: "p1", outcome: "rejected" });
+    expect(question.answers.map(({ counted }) => counted)).toEqual([false, false, true]);
+    expect([(await hub.runs.wait(run.id)).status, ran]).toEqual(["completed", ["discard"]]);
   });
 
   it("leaves a plain reply to the built-in reader when the model is down", async () => {

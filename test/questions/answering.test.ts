@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { defineFlow } from "../../src/index.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { failure, openHub } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
@@ -37,6 +38,27 @@ describeStores("answering", ({ newStore }) => {
     const { decision } = await hub.questions.get(id);
     expect(decision?.source).toBe(answer.status === "fulfilled" ? "person" : "default");
     expect((await hub.questions.history(id)).filter(({ type }) => type === "question.decided")).toHaveLength(1);
+  });
+
+  test("a gate that is answered while its timer fires runs one branch, the one that counted", async () => {
+    const ran: string[] = [];
+    const flow = defineFlow("refund")
+      .start("draft", () => 40, {
+        humanFeedback: { message: "Refund?", outcomes: refund.outcomes, deadline: "1h", onExpiry: "rejected" },
+      })
+      .listen("pay", "approved", () => void ran.push("pay"))
+      .listen("decline", "rejected", () => void ran.push("decline"));
+    const clock = fakeClock();
+    const hub = await openHub({ store: newStore(), clock });
+    const { id, questions } = await hub.start(flow);
+    await clock.advance(3_599_999);
+    const [, answer] = await Promise.allSettled([
+      clock.advance(1),
+      hub.answer(questions[0].id, { by: "p1", outcome: "approved" }),
+    ]);
+    expect((await hub.runs.wait(id)).status).toBe("completed");
+    expect(ran).toEqual([answer.status === "fulfilled" ? "pay" : "decline"]);
+    if (answer.status === "rejected") expect(answer.reason).toMatchObject({ code: "already_settled" });
   });
 
   test("an unclear reply is kept and decides nothing; the history has it all", async () => {
@@ -86,6 +108,19 @@ test("a blank takes the written default and is recorded as such; without one it 
     by: "p1",
   });
   expect((await hub.answer((await hub.ask(refund)).id, { by: "p1", text: "" })).status).toBe("unclear");
+});
+
+test.each([
+  ["not approved", "approved"],
+  ["I can't okay this", "approved"],
+  ["disallow", "approved"],
+  ["yes if legal agrees", "approved"],
+  ["nothing wrong, approve", "rejected"],
+])("a keyword does not turn %j into %s", async (text, wrong) => {
+  const hub = await openHub();
+  const { question } = await hub.answer((await hub.ask(refund)).id, { by: "p1", text });
+  expect(question.answers).toMatchObject([{ text }]);
+  expect(question.decision?.outcome).not.toBe(wrong);
 });
 
 test("an invalid answer is refused with its field named, and a valid one then works", async () => {

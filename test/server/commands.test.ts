@@ -41,6 +41,7 @@ it("serve keeps a waiting run through a kill, heeds `tokens`, logs JSON and stop
 
   const second = startCli(["serve", "--port", port, "--log-level", "info"], { cwd });
   await second.printed(/listening on/);
+  expect((await admin.get("/v1/questions")).body.items).toMatchObject([{ id: run.questions[0].id }]);
   await admin.post(`/v1/questions/${run.questions[0].id}/answers`, { text: "Go." });
   expect((await bot.get(`/v1/runs/${run.id}?wait=60`)).body).toMatchObject({ status: "completed", output: "Go." });
   const reviewer = await signIn((await cli(["tokens", "link", "p1", "--url", url], { cwd })).stdout.trim());
