@@ -1,43 +1,67 @@
 export type { AgentOptions } from "./agents/agent-options.js";
-export { agent } from "./agents/agent-step.js";
+export { type AgentStepOptions, agent } from "./agents/agent-step.js";
 export { type Crew, type CrewTask, runCrew } from "./agents/crew.js";
 export type { McpServerOptions } from "./agents/mcp-options.js";
 export { mcpServer } from "./agents/mcp-server.js";
 export { runAgent } from "./agents/run-agent.js";
 export { runTool } from "./agents/run-tool.js";
-export { runSolve, solve } from "./agents/solve/solve.js";
+export { runSolve, type SolveStepOptions, solve } from "./agents/solve/solve.js";
 export type { Attempt, AttemptInput, Solution, SolveOptions } from "./agents/solve/types.js";
-export { type Approval, type ApprovalOptions, defineTool, type Tool, type ToolContext } from "./agents/tools.js";
+export {
+  type Approval,
+  type ApprovalOptions,
+  type AskOptions,
+  defineTool,
+  type Tool,
+  type ToolContext,
+} from "./agents/tools.js";
 export type { Clock } from "./base/clock.js";
 export type { Duration } from "./base/duration.js";
 export { type ErrorCode, HandraiseError } from "./base/errors.js";
 export type { Limits } from "./base/limits.js";
 export type { Logger } from "./base/logger.js";
-export { terminalChannel } from "./channels/terminal/terminal.js";
+export type { WaitOptions } from "./base/waiting.js";
+export { type TerminalChannelOptions, terminalChannel } from "./channels/terminal/terminal.js";
 export { type Client, connect } from "./client/connect.js";
 export type { ConnectOptions } from "./client/connection.js";
 export { defineFlow, type FlowBuilder } from "./flows/builder.js";
+export type { StepOptions } from "./flows/builder-types.js";
 export { and, type Condition, or } from "./flows/conditions.js";
 export type { GateOptions, Provider } from "./flows/definition.js";
 export type { Flow, FlowOptions } from "./flows/flow.js";
 export type { PromptRequest } from "./formats/chatdev/banner.js";
 export type { WorkflowFunctions } from "./formats/chatdev/functions.js";
 export { type PromptResult, promptChannel } from "./formats/chatdev/prompt-channel.js";
+export type { FlowProblem } from "./formats/files/problems.js";
 export { type LoadOptions, loadFlow, loadFlows } from "./formats/load.js";
 export { open } from "./hub/open.js";
 export { type ReadReplyOptions, readReply } from "./hub/read-reply.js";
 export type { Hub, HubApi, HubOptions } from "./hub/types.js";
 export type { AutopilotMode, AutopilotStatus } from "./learning/autopilot/types.js";
-export type { Lesson, LessonFilter, LessonInput, RecallRequest } from "./learning/lessons/types.js";
+export type { Lesson, LessonFilter, LessonInput, LessonSettings, RecallInput } from "./learning/lessons/types.js";
 export type { EmbedderRef, ModelRef, ModelSettings } from "./models/types.js";
-export type { Person, PersonInput, Ranked, Route } from "./people/types.js";
+export type {
+  PeopleFilter,
+  Person,
+  PersonInput,
+  Ranked,
+  RankInput,
+  RecordInput,
+  Route,
+  RouteInput,
+  RoutingSettings,
+  TrackRecord,
+} from "./people/types.js";
 export type { Channel, Delivery } from "./questions/delivery/channel.js";
+export type { DeliveryFilter } from "./questions/delivery/delivery-table.js";
 export type { DeliveryRecord } from "./questions/delivery/outbox.js";
 export type {
   Answer,
   AnswerInput,
   AnswerResult,
   Attachment,
+  AttachmentInput,
+  Audience,
   Decision,
   Question,
   QuestionFilter,
@@ -45,9 +69,10 @@ export type {
   QuestionOptions,
 } from "./questions/types.js";
 export type { Reading } from "./replies/built-in-reader.js";
-export type { Outcome } from "./replies/outcomes.js";
-export type { Feedback, StepContext } from "./runs/step-context.js";
-export type { HistoryEntry, HubEvents, Run, RunFilter } from "./runs/types.js";
-export type { Stats } from "./stats/types.js";
-export type { AuditEvent } from "./store/audit-log.js";
+export type { Outcome, OutcomeInput } from "./replies/outcomes.js";
+export type { RetryPolicy } from "./runs/program.js";
+export type { AskAndWaitInput, Feedback, StepContext } from "./runs/step-context.js";
+export type { HistoryEntry, HubEvents, Run, RunFilter, StartOptions } from "./runs/types.js";
+export type { Stats, StatsFilter } from "./stats/types.js";
+export type { AuditEvent, AuditFilter } from "./store/audit-log.js";
 export type { Page } from "./store/paging.js";

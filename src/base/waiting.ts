@@ -2,7 +2,7 @@ import { type Clock, keepingAlive } from "./clock.js";
 import { type Duration, parseDuration } from "./duration.js";
 import { HandraiseError } from "./errors.js";
 
-export interface WaitLimits {
+export interface WaitOptions {
   /** Past it the call fails with the code `timeout`. What was waited for goes on. */
   timeout?: Duration;
   signal?: AbortSignal;
@@ -10,7 +10,7 @@ export interface WaitLimits {
 
 /** Waits for `work`, which is told by its signal when to give up. `what` finishes the sentence "Waited for ...". */
 export async function waitWithin<T>(
-  { timeout, signal }: WaitLimits,
+  { timeout, signal }: WaitOptions,
   { clock, closed }: { clock: Clock; closed: AbortSignal },
   what: string,
   work: (over: AbortSignal) => Promise<T>,

@@ -2,9 +2,11 @@ export type {
   Channel,
   ChannelAnswer,
   ChannelCheck,
+  ChannelEvent,
   ChannelHost,
   Delivery,
   DeliveryResult,
+  EventChannel,
   Notification,
   Recipient,
 } from "../questions/delivery/channel.js";

@@ -1,7 +1,11 @@
 import { InvalidArgumentError } from "commander";
 import { messageOf } from "../base/errors.js";
 
-/** Parsers for commander's options. */
+/** Parsers and shared flags for commander's options. */
+
+export function asPerson(who: string): [flag: string, help: string] {
+  return ["--as <person>", `${who} (default: the operating system's user)`];
+}
 
 export function repeated(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];

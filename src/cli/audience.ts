@@ -20,7 +20,7 @@ export function withAudienceFlags(command: Command, byDefault = "the best person
     .option("--best", "only the best of those in --to")
     .option("--topic <topic>", "what it is about")
     .option("--tags <tags>", "with commas", commaList)
-    .option("--priority <level>", "low, normal, high or urgent");
+    .option("--priority <priority>", "low, normal, high or urgent");
 }
 
 /** `people` is undefined with --server. */

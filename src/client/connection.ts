@@ -5,7 +5,7 @@ import { type ErrorCode, HandraiseError, isHandraiseError, messageOf } from "../
 import { refuseUnknownKeys } from "../base/options.js";
 import { parseJsonObject } from "../base/parse-json.js";
 import { encodeRecord, toPlainJson } from "../base/values.js";
-import { type WaitLimits, waitWithin } from "../base/waiting.js";
+import { type WaitOptions, waitWithin } from "../base/waiting.js";
 
 export interface ConnectOptions {
   /** Default: `HANDRAISE_TOKEN`. */
@@ -82,7 +82,7 @@ export class Connection {
   }
 
   /** Long-polls until `isDone`, and carries on through a restart of the server. */
-  poll<T>(path: string, what: string, isDone: (record: T) => boolean, limits: WaitLimits = {}): Promise<T> {
+  poll<T>(path: string, what: string, isDone: (record: T) => boolean, limits: WaitOptions = {}): Promise<T> {
     return waitWithin(limits, { clock: realClock(), closed: this.closing.signal }, what, async (over) => {
       setMaxListeners(0, over);
       for (let pause = 100; ; ) {

@@ -8,8 +8,6 @@ import type { GateOptions, StepSpec } from "./definition.js";
 import { checkFlowOptions, definitionOf, type Flow, type FlowOptions, flowFrom } from "./flow.js";
 import { checkGate } from "./problems.js";
 
-export { and, or } from "./conditions.js";
-
 type Notes = Partial<Omit<StepSpec, "name" | "run">>;
 type StepDecorator = (method: (context: never) => unknown, context: ClassMethodDecoratorContext) => void;
 

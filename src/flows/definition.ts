@@ -1,5 +1,6 @@
 import type { Duration } from "../base/duration.js";
 import type { Json } from "../base/values.js";
+import type { ModelRef } from "../models/types.js";
 import type { ChannelAnswer, Delivery } from "../questions/delivery/channel.js";
 import type { QuestionInput, QuestionOptions } from "../questions/types.js";
 import type { Program, Reducer, RetryPolicy } from "../runs/program.js";
@@ -18,7 +19,7 @@ export interface GateOptions<Name extends string = string, Output = unknown, Con
   /** A function, or the name of a channel. The question then goes nowhere else, unless `channels` says so. */
   provider?: Provider | string;
   /** Reads replies and draws lessons for this gate, in place of the hub's model. */
-  model?: unknown;
+  model?: ModelRef;
   /** Options that depend on the draft, such as who must approve an amount. Outcomes are fixed. */
   dynamic?(output: Output, context: Context): DynamicOptions | Promise<DynamicOptions>;
 }

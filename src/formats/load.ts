@@ -4,7 +4,7 @@ import { didYouMean } from "../base/suggest.js";
 import { type Flow, flowFrom } from "../flows/flow.js";
 import type { FlowSource, Program } from "../runs/program.js";
 import type { ChatDevOptions } from "./chatdev/load.js";
-import type { Problem } from "./files/problems.js";
+import type { FlowProblem } from "./files/problems.js";
 
 export interface LoadOptions extends Pick<ChatDevOptions, "vars" | "functions"> {
   /** Permits inline scripts and model-written code. */
@@ -13,7 +13,7 @@ export interface LoadOptions extends Pick<ChatDevOptions, "vars" | "functions"> 
   /** The flow will be looked at and not run, so what only a run needs is a warning. */
   checkOnly?: boolean;
   /** Hears of what is doubtful in a file and does not stop it from running. */
-  onWarning?(warning: Problem): void;
+  onWarning?(warning: FlowProblem): void;
   /** Hears of each file in a folder that cannot be loaded. Without it, such a file is an error. */
   onBrokenFile?(error: HandraiseError): void;
 }

@@ -2,7 +2,7 @@ import type { Clock } from "../base/clock.js";
 import type { Duration } from "../base/duration.js";
 import type { Limits } from "../base/limits.js";
 import type { Logger } from "../base/logger.js";
-import type { WaitLimits } from "../base/waiting.js";
+import type { WaitOptions } from "../base/waiting.js";
 import type { Channels } from "../channels/channel-service.js";
 import type { ChannelOptions } from "../channels/install.js";
 import type { Flow } from "../flows/flow.js";
@@ -10,7 +10,7 @@ import type { AutopilotApi } from "../learning/autopilot/types.js";
 import type { Lessons } from "../learning/lessons/lessons.js";
 import type { LessonSettings } from "../learning/lessons/types.js";
 import type { EmbedderRef, ModelRef } from "../models/types.js";
-import type { People, RoutingOptions } from "../people/types.js";
+import type { People, RoutingSettings } from "../people/types.js";
 import type { AttachmentFile } from "../questions/attachments.js";
 import type { DeliveryRecord } from "../questions/delivery/outbox.js";
 import type { Actor } from "../questions/handling.js";
@@ -37,7 +37,7 @@ export interface HubOptions extends ChannelOptions {
   model?: ModelRef;
   embedder?: EmbedderRef;
   lessons?: LessonSettings;
-  routing?: RoutingOptions;
+  routing?: RoutingSettings;
   clock?: Clock;
   limits?: Partial<Limits>;
   /** Default: warnings and errors go to standard error. */
@@ -79,7 +79,7 @@ export interface RunsApi {
   /** One timeline of the run, its questions and its children. */
   history(id: string): Promise<HistoryEntry[]>;
   /** Resolves when the run next waits or has ended, whichever process is at work on it. */
-  wait(id: string, limits?: WaitLimits): Promise<Run>;
+  wait(id: string, options?: WaitOptions): Promise<Run>;
   /** As `wait`, but fails with `flow_unavailable` where the run needs a flow that this process lacks. */
   resume(id: string): Promise<Run>;
   /** Runs a failed step again. Nothing that has finished is redone, and no answer is asked for twice. */
@@ -95,7 +95,7 @@ export interface HubApi {
   /** Resolves once the answer is on disk. A run then continues in the background. */
   answer(id: string, answer: AnswerInput): Promise<AnswerResult>;
   /** Resolves with the question when it is decided, has expired or is withdrawn. */
-  waitFor(id: string, limits?: WaitLimits): Promise<Question>;
+  waitFor(id: string, options?: WaitOptions): Promise<Question>;
   withdraw(id: string, options?: { by?: string; reason?: string }): Promise<Question>;
   /** Resolves when the run first waits, or ends. A failed run is returned, not thrown. */
   start(flow: string, inputs?: Record<string, unknown>, options?: StartOptions): Promise<Run>;

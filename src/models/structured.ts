@@ -1,6 +1,7 @@
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
 import { parseJson } from "../base/parse-json.js";
-import type { JsonSchema, Message, Model, ModelReply, Usage } from "./types.js";
+import type { JsonSchema } from "../base/schemas.js";
+import type { Message, Model, ModelReply, Usage } from "./types.js";
 import { addUsage, NO_USAGE } from "./usage.js";
 
 export interface ValueRequest<T> {

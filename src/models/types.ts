@@ -1,6 +1,6 @@
 import type { EmbeddingModel, LanguageModel } from "ai";
+import type { JsonSchema } from "../base/schemas.js";
 
-export type JsonSchema = Record<string, unknown>;
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 export type SdkModel = Exclude<LanguageModel, string>;

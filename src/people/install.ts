@@ -11,7 +11,7 @@ import { COVER_TASK, cover, reroute, whileOpen } from "./routing/cover.js";
 import { Router, type Team } from "./routing/router.js";
 import { checkRouting } from "./settings.js";
 import { addAnswers, LiveHistory } from "./track-record.js";
-import type { People, RoutingOptions } from "./types.js";
+import type { People, RoutingSettings } from "./types.js";
 
 declare module "../runs/step-services.js" {
   interface StepServices {
@@ -21,7 +21,7 @@ declare module "../runs/step-services.js" {
 
 export function installPeople(
   questions: Questions,
-  routing: RoutingOptions | undefined,
+  routing: RoutingSettings | undefined,
   readRoster: RosterReader,
 ): People {
   const { foundation, seams } = questions.lifecycle;

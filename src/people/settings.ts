@@ -3,18 +3,18 @@ import { HandraiseError, messageOf } from "../base/errors.js";
 import { refuseUnknownKeys } from "../base/options.js";
 import { checkAudience } from "../questions/check-options.js";
 import type { Audience } from "../questions/types.js";
-import type { RoutingOptions } from "./types.js";
+import type { RoutingSettings } from "./types.js";
 
 const CODE = "invalid_config";
 
-/** Times are in milliseconds. */
-export interface RoutingSettings {
+/** The settings once checked. Times are in milliseconds. */
+export interface RoutingRules {
   fallback: Audience | undefined;
   digestEvery: number;
   flood: { questions: number; per: number } | undefined;
 }
 
-export function checkRouting(options: RoutingOptions = {}): RoutingSettings {
+export function checkRouting(options: RoutingSettings = {}): RoutingRules {
   refuseUnknownKeys(options, ["fallback", "digestEvery", "flood"], "routing", CODE);
   const { fallback, digestEvery = "4h", flood = {} } = options;
   return {
@@ -32,7 +32,7 @@ function checkFallback(fallback: Audience): Audience {
   }
 }
 
-function checkFlood(flood: Exclude<RoutingOptions["flood"], false | undefined>): RoutingSettings["flood"] {
+function checkFlood(flood: Exclude<RoutingSettings["flood"], false | undefined>): RoutingRules["flood"] {
   refuseUnknownKeys(flood, ["questions", "per"], "routing.flood", CODE);
   const { questions = 100, per = "10m" } = flood;
   if (!Number.isInteger(questions) || questions < 1 || questions > 10_000) {

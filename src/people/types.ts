@@ -103,7 +103,7 @@ export interface Route {
 }
 
 /** The `routing` setting of a hub. */
-export interface RoutingOptions {
+export interface RoutingSettings {
   /** Who is asked when too few of the people that a question is for are eligible. */
   fallback?: Audience;
   /** How often questions of low priority are sent, together. Default `"4h"`. */

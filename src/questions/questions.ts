@@ -1,6 +1,6 @@
 import { checkTextSize } from "../base/limits.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
-import type { WaitLimits } from "../base/waiting.js";
+import type { WaitOptions } from "../base/waiting.js";
 import type { Foundation } from "../store/foundation.js";
 import { expandId, type Page } from "../store/paging.js";
 import { Answering } from "./answering.js";
@@ -49,7 +49,7 @@ export class Questions {
   }
 
   /** Not masked, as with `ask`. */
-  async waitFor(id: string, limits: WaitLimits = {}): Promise<Question> {
+  async waitFor(id: string, limits: WaitOptions = {}): Promise<Question> {
     return toRecord(await this.watch.waitFor(id, limits));
   }
 

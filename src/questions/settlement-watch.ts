@@ -1,5 +1,5 @@
 import { deferred } from "../base/deferred.js";
-import { type WaitLimits, waitWithin } from "../base/waiting.js";
+import { type WaitOptions, waitWithin } from "../base/waiting.js";
 import type { Lifecycle } from "./lifecycle.js";
 import { loadSettledAmong } from "./question-table.js";
 import type { StoredQuestion } from "./stored-question.js";
@@ -35,7 +35,7 @@ export class SettlementWatch {
     };
   }
 
-  async waitFor(idOrPrefix: string, limits: WaitLimits): Promise<StoredQuestion> {
+  async waitFor(idOrPrefix: string, limits: WaitOptions): Promise<StoredQuestion> {
     const { foundation } = this.lifecycle;
     return waitWithin(limits, foundation, `question ${idOrPrefix}`, async (over) => {
       const question = await this.lifecycle.load(idOrPrefix);

@@ -3,7 +3,7 @@ import { deferred } from "../base/deferred.js";
 import { HandraiseError, isHandraiseError } from "../base/errors.js";
 import { checkName, isRecord, refuseUnknownKeys } from "../base/options.js";
 import { encodeValue, mapFields } from "../base/values.js";
-import { type WaitLimits, waitWithin } from "../base/waiting.js";
+import { type WaitOptions, waitWithin } from "../base/waiting.js";
 import { loadOfRoot, lockQuestion } from "../questions/question-table.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
@@ -91,7 +91,7 @@ export class Runs {
   }
 
   /** Resolves when the run waits or has ended, whichever process is at work on it. */
-  wait(id: string, limits: WaitLimits = {}): Promise<Run> {
+  wait(id: string, limits: WaitOptions = {}): Promise<Run> {
     const { foundation } = this.engine;
     const rest = async (over?: AbortSignal): Promise<Run> =>
       this.rest(await loadRun(foundation.store, id), "if able", over);

@@ -8,7 +8,7 @@ import { HandraiseError, messageOf } from "../base/errors.js";
 import { programOf } from "../flows/flow.js";
 import { partsOf } from "../hub/parts.js";
 import type { Hub } from "../hub/types.js";
-import { type Credential, type CredentialRequest, Credentials } from "./access/credentials.js";
+import { type Credential, type CredentialInput, Credentials } from "./access/credentials.js";
 import { Gatekeeper } from "./access/gatekeeper.js";
 import { createApp } from "./app.js";
 import { Sockets } from "./chatdev/sockets.js";
@@ -30,9 +30,9 @@ export interface Server {
   /** Listens by itself, by default on 127.0.0.1:8000, and gives its address. Port 0 picks a free one. */
   listen(options?: { port?: number; host?: string }): Promise<string>;
   readonly tokens: {
-    create(request: CredentialRequest): Promise<Credential & { token: string }>;
+    create(request: CredentialInput): Promise<Credential & { token: string }>;
     /** A link that signs one browser in. It needs `publicUrl`, or a server that listens. */
-    link(request: CredentialRequest): Promise<Credential & { url: string }>;
+    link(request: CredentialInput): Promise<Credential & { url: string }>;
     list(): Promise<Credential[]>;
     revoke(id: string): Promise<Credential>;
   };

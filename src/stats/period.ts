@@ -1,6 +1,6 @@
 import { HOUR_MS, readDuration } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
-import type { Stats, StatsQuery } from "./types.js";
+import type { Stats, StatsFilter } from "./types.js";
 
 const LENGTHS = { hour: HOUR_MS, day: 24 * HOUR_MS, week: 168 * HOUR_MS };
 /** Weeks start on Monday, and the epoch was a Thursday. */
@@ -16,7 +16,7 @@ export interface Period {
   startOf(time: number): number;
 }
 
-export function periodOf(query: StatsQuery, now: number): Period {
+export function periodOf(query: StatsFilter, now: number): Period {
   const until = query.until === undefined ? now : momentOf(query.until, "until", now);
   const since = query.since === undefined ? until - 30 * LENGTHS.day : momentOf(query.since, "since", now);
   if (since > until) throw invalid("since is after until. Swap them.");

@@ -10,7 +10,7 @@ import { Conditions } from "../store/paging.js";
 import { Tally, tallyIn } from "./figures.js";
 import { type Period, periodOf } from "./period.js";
 import { skillGaps } from "./skill-gaps.js";
-import type { Backlog, RubberStamp, Stats, StatsQuery } from "./types.js";
+import type { Backlog, RubberStamp, Stats, StatsFilter } from "./types.js";
 
 const ROWS_A_READ = 5000;
 const RUBBER_STAMP_FROM = 20;
@@ -27,7 +27,7 @@ interface Row {
   answered_by: string | null;
 }
 
-export async function readStats({ lifecycle }: Questions, people: People, query: StatsQuery = {}): Promise<Stats> {
+export async function readStats({ lifecycle }: Questions, people: People, query: StatsFilter = {}): Promise<Stats> {
   refuseUnknownKeys(query, ["since", "until", "kind", "interval"], "The query", "invalid_input");
   const { store, clock } = lifecycle.foundation;
   const kind = query.kind === undefined ? undefined : checkName(query.kind, "kind", "invalid_input");

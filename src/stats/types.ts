@@ -1,4 +1,4 @@
-export interface StatsQuery {
+export interface StatsFilter {
   /** Counts questions asked from then on: a date, or a duration before now such as `"7d"`. Default: the last 30 days. */
   since?: Date | string;
   until?: Date | string;
@@ -67,4 +67,4 @@ export interface Stats {
 }
 
 /** `hub.stats` */
-export type ReadStats = (query?: StatsQuery) => Promise<Stats>;
+export type ReadStats = (query?: StatsFilter) => Promise<Stats>;

@@ -8,7 +8,7 @@ import { renderChoices } from "../../channels/terminal/render.js";
 import type { HubApi } from "../../hub/types.js";
 import type { AnswerResult, AttachmentInput, Question } from "../../questions/types.js";
 import type { Run } from "../../runs/types.js";
-import { json, repeated } from "../arguments.js";
+import { asPerson, json, repeated } from "../arguments.js";
 import { Attendant } from "../attendant.js";
 import { describeResult, describeRun } from "../describe.js";
 import { EXIT } from "../exit-codes.js";
@@ -34,8 +34,8 @@ export default function define(command: Command, session: Session): void {
     .option("--text <text>", "a comment beside --outcome, or else a reply in your own words")
     .option("--data <json>", "the form's data", json)
     .option("--edit <json>", "the whole content, as you would have it", json)
-    .option("--attach <file>", "a file to send along; repeat it for more", repeated)
-    .option("--as <person>", "who answers (default: the operating system's user)")
+    .option("--attach <file>", "a file to send along (repeatable)", repeated)
+    .option(...asPerson("who answers"))
     .option("--allow-code", "permit code in a run that was started without that grant")
     .addHelpText(
       "after",

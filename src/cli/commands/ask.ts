@@ -3,7 +3,7 @@ import { type Command, Option } from "commander";
 import { isHandraiseError } from "../../base/errors.js";
 import type { Hub, HubOptions } from "../../hub/types.js";
 import type { Question } from "../../questions/types.js";
-import { commaList, wholeNumber } from "../arguments.js";
+import { asPerson, commaList, wholeNumber } from "../arguments.js";
 import { Attendant } from "../attendant.js";
 import { type AudienceFlags, audienceOf, withAudienceFlags } from "../audience.js";
 import { describeResult } from "../describe.js";
@@ -34,7 +34,7 @@ export default function define(command: Command, session: Session): void {
     .option("--kind <kind>", "the name of this recurring question")
     .option("--quorum <n>", "how many people must agree", wholeNumber)
     .option("--deadline <duration>", "when it expires, such as 30m")
-    .option("--as <person>", "who answers in this terminal (default: the operating system's user)")
+    .option(...asPerson("who answers in this terminal"))
     .option("--no-wait", "only store the question, and exit 3")
     .action(async (message: string, flags: Flags) => {
       const { freeText, outcomes = ["approved", "rejected"], as, wait, to, skills, best, ...options } = flags;

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { AutopilotMode, AutopilotStatus } from "../../learning/autopilot/types.js";
+import { asPerson } from "../arguments.js";
 import { table } from "../output.js";
 import { localUser, type Session } from "../session.js";
 
@@ -25,7 +26,7 @@ export default function define(command: Command, session: Session): void {
       .command(mode)
       .description(SWITCHES[mode])
       .argument("[kind]", "only this kind of question (default: the switch for all kinds)")
-      .option("--as <person>", "who does it (default: the operating system's user)")
+      .option(...asPerson("who does it"))
       .action(async (kind: string | undefined, flags: { as?: string }) => {
         const { autopilot } = await session.open();
         await autopilot.setMode(mode, { kind, by: flags.as ?? localUser() });
@@ -47,7 +48,7 @@ export default function define(command: Command, session: Session): void {
     .command("reset")
     .description("forget all that was learned about a kind, as after a change of policy")
     .argument("<kind>", "the kind of question")
-    .option("--as <person>", "who does it (default: the operating system's user)")
+    .option(...asPerson("who does it"))
     .action(async (kind: string, flags: { as?: string }) => {
       const { autopilot } = await session.open();
       await autopilot.reset(kind, { by: flags.as ?? localUser() });

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { asPerson } from "../arguments.js";
 import { describeRun } from "../describe.js";
 import { localUser, type Session } from "../session.js";
 
@@ -7,7 +8,7 @@ export default function define(command: Command, session: Session): void {
     .description("cancel a run, and withdraw its questions")
     .argument("<run>", "the run's id, or the start of it")
     .option("--reason <text>", "why, for the record and for the people who were asked")
-    .option("--as <person>", "who cancels (default: the operating system's user)")
+    .option(...asPerson("who cancels"))
     .action(async (id: string, { reason, as }: { reason?: string; as?: string }) => {
       const run = await (await session.connect()).runs.cancel(id, { reason, by: as ?? localUser() });
       session.out.print(run, () => describeRun(run));

@@ -4,7 +4,7 @@ import { counted } from "../../base/counted.js";
 import { HandraiseError } from "../../base/errors.js";
 import { loadSettings } from "../../config/load-settings.js";
 import { programOf } from "../../flows/flow.js";
-import { displayPath, formatProblem, type Problem } from "../../formats/files/problems.js";
+import { displayPath, type FlowProblem, formatProblem } from "../../formats/files/problems.js";
 import { loadFlows } from "../../formats/load.js";
 import { checkAgainstStore, type StoreCheck } from "../../operations/against-store.js";
 import type { Program } from "../../runs/program.js";
@@ -27,8 +27,8 @@ export default function define(command: Command, session: Session): void {
         await session.reading(loadSettings({ file }));
         return session.out.print({ valid: true, flows: [], warnings: [] }, () => `${file}: the settings are valid.`);
       }
-      const warnings: Problem[] = [];
-      const onWarning = (warning: Problem): void => {
+      const warnings: FlowProblem[] = [];
+      const onWarning = (warning: FlowProblem): void => {
         warnings.push(warning);
         session.out.say(`warning: ${formatProblem(warning)}`);
       };

@@ -14,14 +14,14 @@ interface Flags {
 }
 
 const define: DefineCommand = (command, session) => {
-  command.description("List the messages sent to people and webhooks, and send them again");
+  command.description("list the messages sent to people and webhooks, and send them again");
   command
     .command("list", { isDefault: true })
-    .description("List messages, newest first")
+    .description("list messages, newest first")
     .option("--question <id>", "only those of this question")
     .option("--channel <name>", "only those on this channel")
     .option("--status <status>", "undelivered, pending, sent, failed, unreachable or skipped")
-    .option("--limit <n>", "how many (default 100)", wholeNumber)
+    .option("--limit <n>", "at most this many (default: 100)", wholeNumber)
     .action(async ({ question, channel, status, limit }: Flags) => {
       const hub = await session.openToRead();
       const { items, next } = await hub.channels.deliveries({ questionId: question, channel, status, limit });
@@ -30,14 +30,14 @@ const define: DefineCommand = (command, session) => {
     });
   command
     .command("replay")
-    .description("Try again now what has not gone out, or send one message again")
+    .description("try again now what has not gone out, or send one message again")
     .argument("[id]", "one delivery, even if it was sent")
     .option("--question <id>", "only those of this question")
     .option("--channel <name>", "only those on this channel")
     .action((id: string | undefined, flags: Flags) => replay(session, id, flags));
   command
     .command("revoke")
-    .description("End email links and reply addresses")
+    .description("end email links and reply addresses")
     .option("--question <id>", "those of this question")
     .option("--person <id>", "those of this person")
     .action(async ({ question, person }: Flags) => {

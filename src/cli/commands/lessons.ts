@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import type { Lesson, LessonFilter } from "../../learning/lessons/types.js";
-import { repeated, wholeNumber } from "../arguments.js";
+import { asPerson, repeated, wholeNumber } from "../arguments.js";
 import { shortId } from "../describe.js";
 import { collect } from "../listing.js";
 import { table } from "../output.js";
 import { localUser, type Session } from "../session.js";
 
-const AS = ["--as <person>", "who does it (default: the operating system's user)"] as const;
+const AS = asPerson("who does it");
 const ID = ["<id>", "its id, or the start of it"] as const;
 const CHANGES = {
   accept: "put a proposed lesson to use",

@@ -4,7 +4,7 @@ import { HandraiseError } from "../../base/errors.js";
 import { readText } from "../../formats/files/read-text.js";
 import { readLeave, readList, readNumber, readSkills } from "../../formats/roster/cells.js";
 import type { People, Person, PersonInput, TrackRecord } from "../../people/types.js";
-import { repeated } from "../arguments.js";
+import { asPerson, repeated } from "../arguments.js";
 import type { DefineCommand } from "../main.js";
 import { table } from "../output.js";
 import { describePerson, describeSkills } from "../routing-text.js";
@@ -105,7 +105,7 @@ const define: DefineCommand = (command, session) => {
     .command("verdict <question> <right|wrong>")
     .description("say whether a decision turned out right, for the track record")
     .option("--note <text>", "why")
-    .option("--as <person>", "who says so (default: your user name)")
+    .option(...asPerson("who says so"))
     .action(
       async (question: string, verdict: string, { note, as: by = localUser() }: { note?: string; as?: string }) => {
         if (verdict !== "right" && verdict !== "wrong")

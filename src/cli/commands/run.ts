@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { type Flow, programOf } from "../../flows/flow.js";
 import { formatProblem } from "../../formats/files/problems.js";
 import { loadFlow } from "../../formats/load.js";
-import { repeated } from "../arguments.js";
+import { asPerson, repeated } from "../arguments.js";
 import { Attendant } from "../attendant.js";
 import { readInputs } from "../run-inputs.js";
 import { localUser, type Session } from "../session.js";
@@ -22,12 +22,12 @@ export default function define(command: Command, session: Session): void {
   command
     .description("run a flow, and ask its questions in the terminal")
     .argument("<file>", "a YAML, JSON, .ts or .js flow; with --server, a flow's name")
-    .option("--input <key=value>", "an input; repeat it for more", repeated)
+    .option("--input <key=value>", "an input (repeatable)", repeated)
     .option("--task <text>", "the input `task`, which is a ChatDev workflow's prompt")
     .option("--var <name=value>", "a value for ${name} in a ChatDev workflow", repeated)
     .option("--flow <name>", "which flow, where the file has several")
     .option("--key <key>", "running again with the same key gives the same run")
-    .option("--as <person>", "who answers (default: the operating system's user)")
+    .option(...asPerson("who answers"))
     .option("--no-wait", "stop at the first wait, without asking")
     .option("--allow-code", "permit inline scripts and model-written code")
     .action(async (file: string, flags: Flags) => {

@@ -22,15 +22,15 @@ const SHORT_TOKEN = 16;
 
 export default function define(command: Command, session: Session): void {
   command
-    .description("Serve the flows in a folder, the HTTP API and the inbox.")
+    .description("serve the flows in a folder, the HTTP API and the inbox")
     .argument("[dir]", "a folder of flow files, or one file", ".")
-    .option("--port <number>", "0 picks a free one", port, 8000)
+    .option("--port <n>", "0 picks a free one", port, 8000)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--allow-code", "permit inline scripts and model-written code")
     .option("--sign-in", "print a new one-time sign-in link for the admin")
     .option("--base-path <path>", "serve under this path (default: that of the setting publicUrl)")
-    .option("--origin <url>", "another site whose pages may call the API; can be repeated", repeated)
-    .option("--rate-limit <number>", "requests a minute for each reviewer and agent; 0 for no limit", wholeNumber)
+    .option("--origin <url>", "another site whose pages may call the API (repeatable)", repeated)
+    .option("--rate-limit <n>", "requests a minute for each reviewer and agent; 0 for no limit", wholeNumber)
     .option("--open-metrics", "serve /metrics without a token")
     .addOption(
       new Option("--log-level <level>", "`info` logs each request").choices(["info", "warn", "error"]).default("warn"),

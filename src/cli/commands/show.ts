@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { renderQuestion } from "../../channels/terminal/render.js";
 import type { HubApi } from "../../hub/types.js";
+import { asPerson } from "../arguments.js";
 import { describeHistory, describeResult, describeRun } from "../describe.js";
 import { table } from "../output.js";
 import { localUser, type Session } from "../session.js";
@@ -15,7 +16,7 @@ export default function define(command: Command, session: Session): void {
     .description("show a question or a run, with its history")
     .argument("<id>", "its id, or the start of it")
     .option("--reveal", "show a question's sensitive fields; this goes on record")
-    .option("--as <person>", "who reveals (default: the operating system's user)")
+    .option(...asPerson("who reveals"))
     .action(async (id: string, flags: Flags) => {
       const hub = await session.connect("to read");
       await (id.startsWith("r") ? showRun(session, hub, id) : showQuestion(session, hub, id, flags));

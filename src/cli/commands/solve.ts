@@ -5,7 +5,7 @@ import { HandraiseError } from "../../base/errors.js";
 import { toText } from "../../base/values.js";
 import { loadFlow } from "../../formats/load.js";
 import type { Run } from "../../runs/types.js";
-import { json, repeated, wholeNumber } from "../arguments.js";
+import { asPerson, json, repeated, wholeNumber } from "../arguments.js";
 import { Attendant } from "../attendant.js";
 import { type AudienceFlags, audienceOf, withAudienceFlags } from "../audience.js";
 import { EXIT } from "../exit-codes.js";
@@ -30,7 +30,7 @@ const define: DefineCommand = (command, session) => {
     .option("--agree <n>", "how many attempts must give the same result (default: 1)", wholeNumber)
     .option("--risk <words>", "ask first if the task has these words (repeatable)", repeated)
     .option("--deadline <duration>", "when a question expires, such as 4h")
-    .option("--as <person>", "who answers in this terminal (default: the operating system's user)")
+    .option(...asPerson("who answers in this terminal"))
     .option("--no-wait", "ask nothing in this terminal, and exit 3 if a person is needed")
     .action(async (task: string, flags: Flags) => {
       const { context, kind, topic, tags, priority, deadline, minConfidence, agree, risk: risks } = flags;

@@ -1,5 +1,5 @@
 import { formatDuration } from "../../base/duration.js";
-import type { Figures, Stats, StatsQuery } from "../../stats/types.js";
+import type { Figures, Stats, StatsFilter } from "../../stats/types.js";
 import type { DefineCommand } from "../main.js";
 import { table } from "../output.js";
 
@@ -12,7 +12,7 @@ const define: DefineCommand = (command, session) => {
     .option("--until <when>", "the same (default: now)")
     .option("--kind <kind>", "only this kind of question")
     .option("--interval <length>", "hour, day or week")
-    .action(async (query: StatsQuery) => {
+    .action(async (query: StatsFilter) => {
       const stats = await (await session.openToRead()).stats(query);
       session.out.print(stats, () => describe(stats));
     });

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { messageOf } from "../../base/errors.js";
 import type { Question } from "../../questions/types.js";
+import { asPerson } from "../arguments.js";
 import { describeResult } from "../describe.js";
 import { EXIT } from "../exit-codes.js";
 import { localUser, type Session } from "../session.js";
@@ -10,7 +11,7 @@ export default function define(command: Command, session: Session): void {
     .description("withdraw open questions")
     .argument("<id...>", "their ids, or the start of each")
     .option("--reason <text>", "why, for the record and for the people who were asked")
-    .option("--as <person>", "who withdraws (default: the operating system's user)")
+    .option(...asPerson("who withdraws"))
     .action(async (ids: string[], { reason, as }: { reason?: string; as?: string }) => {
       const hub = await session.connect();
       const results = await Promise.allSettled(ids.map((id) => hub.withdraw(id, { reason, by: as ?? localUser() })));

@@ -19,12 +19,7 @@ export default function define(command: Command, session: Session): void {
   command
     .description("continue runs, fire timers and deliver messages, until stopped")
     .argument("[dir]", "a folder of flows, or one flow file; runs of other flows are left to other workers", ".")
-    .option(
-      "--concurrency <count>",
-      "how many runs, timers and messages it takes from the store at once",
-      wholeNumber,
-      100,
-    )
+    .option("--concurrency <n>", "how many runs, timers and messages it takes from the store at once", wholeNumber, 100)
     .option("--drain-timeout <duration>", "how long work in hand may take to finish after SIGTERM", "25s")
     .option("--allow-code", "permit inline scripts and model-written code")
     .action(async (dir: string, { concurrency, drainTimeout, allowCode }: Flags) => {

@@ -3,7 +3,7 @@ import { type ErrorCode, HandraiseError } from "../../base/errors.js";
 import { didYouMean } from "../../base/suggest.js";
 import { type Document, describePath, type Path, type Position } from "./document.js";
 
-export interface Problem {
+export interface FlowProblem {
   readonly file: string;
   readonly line: number | null;
   readonly column: number | null;
@@ -16,15 +16,15 @@ const MOST_REPORTED = 100;
 
 /** Gathers what is wrong with one or more files, so that the author sees everything in one go. */
 export class Problems {
-  readonly #errors: Problem[] = [];
-  readonly #warnings: Problem[] = [];
+  readonly #errors: FlowProblem[] = [];
+  readonly #warnings: FlowProblem[] = [];
 
-  get errors(): Problem[] {
+  get errors(): FlowProblem[] {
     return inFileOrder(this.#errors);
   }
 
   /** What does not stop the file from running. */
-  get warnings(): Problem[] {
+  get warnings(): FlowProblem[] {
     return inFileOrder(this.#warnings);
   }
 
@@ -72,7 +72,7 @@ function unknownKeyMessage(key: string, known: readonly string[]): string {
 }
 
 /** `flow.yaml:12:5: methods.send.listen: ...`, which editors and terminals turn into a link. */
-export function formatProblem({ file, line, column, path, message }: Problem): string {
+export function formatProblem({ file, line, column, path, message }: FlowProblem): string {
   return `${displayPath(file)}${line === null ? "" : `:${line}:${column}`}: ${path ? `${path}: ` : ""}${message}`;
 }
 
@@ -82,13 +82,13 @@ export function displayPath(file: string): string {
   return short === "" || short.startsWith("..") ? file : short;
 }
 
-function problemAt(file: string, position: Position | undefined, path: Path, message: string): Problem {
+function problemAt(file: string, position: Position | undefined, path: Path, message: string): FlowProblem {
   return { file, line: position?.line ?? null, column: position?.column ?? null, path: describePath(path), message };
 }
 
-function keep(list: Problem[], problem: Problem): void {
+function keep(list: FlowProblem[], problem: FlowProblem): void {
   if (list.length >= MOST_REPORTED) return;
-  const repeats = (other: Problem): boolean =>
+  const repeats = (other: FlowProblem): boolean =>
     other.file === problem.file &&
     other.line === problem.line &&
     other.path === problem.path &&
@@ -96,7 +96,7 @@ function keep(list: Problem[], problem: Problem): void {
   if (!list.some(repeats)) list.push(problem);
 }
 
-function inFileOrder(problems: readonly Problem[]): Problem[] {
+function inFileOrder(problems: readonly FlowProblem[]): FlowProblem[] {
   const files = [...new Set(problems.map(({ file }) => file))];
   return problems.toSorted(
     (a, b) =>

@@ -7,7 +7,7 @@ import { type Page, pageSize } from "../../store/paging.js";
 import { EVERY_KIND, type LessonRow, listLessons, loadLesson, toLessons } from "./lesson-table.js";
 import { isCurrent, LessonWriter } from "./lesson-writer.js";
 import type { Recall } from "./recall.js";
-import type { Lesson, LessonEdit, LessonFilter, LessonInput, RecallRequest } from "./types.js";
+import type { Lesson, LessonEdit, LessonFilter, LessonInput, RecallInput } from "./types.js";
 
 const CODE = "invalid_input";
 export const LONGEST_LESSON = 2000;
@@ -36,7 +36,7 @@ export class Lessons {
   }
 
   /** The active lessons of a kind: all of them up to `limit`, and beyond that those most relevant to `query`. */
-  async recall(request: RecallRequest = {}): Promise<Lesson[]> {
+  async recall(request: RecallInput = {}): Promise<Lesson[]> {
     refuseUnknownKeys(request, ["kind", "query", "source", "form", "limit"], "A recall", CODE);
     const { kind = [], query = "", source, form, limit = RECALLED } = request;
     if (form !== undefined && form !== "rule" && form !== "note") {

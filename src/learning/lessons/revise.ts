@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { HandraiseError } from "../../base/errors.js";
 import { isRecord } from "../../base/options.js";
+import type { JsonSchema } from "../../base/schemas.js";
 import { type Json, mapFields, toPlainJson } from "../../base/values.js";
 import { generateValue } from "../../models/structured.js";
-import type { JsonSchema, Model } from "../../models/types.js";
+import type { Model } from "../../models/types.js";
 import { checkEdit } from "../../questions/edits.js";
 import { MASK, valuesAt } from "../../questions/masks.js";
 import { type StoredQuestion, toMaskedRecord } from "../../questions/stored-question.js";

@@ -53,7 +53,7 @@ export interface LessonFilter extends PageRequest {
   search?: string;
 }
 
-export interface RecallRequest {
+export interface RecallInput {
   /** Lessons for every kind are always among the candidates. */
   kind?: string | readonly string[];
   /** The draft or task that relevance is judged against. */

@@ -1,6 +1,6 @@
 import type { StoredQuestion } from "../../questions/stored-question.js";
 import type { Reader } from "../../store/contract.js";
-import type { RoutingSettings } from "../settings.js";
+import type { RoutingRules } from "../settings.js";
 
 /** How many times the limit to look back among open questions, since other flows ask too. */
 const LOOK_BACK = 5;
@@ -11,7 +11,7 @@ export class FloodGuard {
   /** How many more questions of each source may pass uncounted. It only saves queries: the store has the truth. */
   private readonly headroom = new Map<string, number>();
 
-  constructor(private readonly limit: NonNullable<RoutingSettings["flood"]>) {}
+  constructor(private readonly limit: NonNullable<RoutingRules["flood"]>) {}
 
   /** Whether this question can pass without a look at the store. */
   isClear({ asked, owner }: StoredQuestion): boolean {

@@ -9,7 +9,7 @@ import type { Transaction } from "../../store/contract.js";
 import { nextAtWork } from "../calendar.js";
 import { lockRoster, type Roster } from "../roster-table.js";
 import type { Team } from "../routing/router.js";
-import type { RoutingSettings } from "../settings.js";
+import type { RoutingRules } from "../settings.js";
 import type { Person } from "../types.js";
 import { raiseAlert } from "./alerts.js";
 import { FloodGuard } from "./flood.js";
@@ -120,7 +120,7 @@ export function firstHold(
   question: StoredQuestion,
   person: Person | undefined,
   load: Load | undefined,
-  { now, isFlood, settings }: { now: number; isFlood: boolean; settings: RoutingSettings },
+  { now, isFlood, settings }: { now: number; isFlood: boolean; settings: RoutingRules },
 ): Hold | undefined {
   const {
     asked: { priority = "normal" },

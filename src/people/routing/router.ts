@@ -8,7 +8,7 @@ import { raiseAlert } from "../policies/alerts.js";
 import { loadsOf } from "../policies/load.js";
 import { rankPeople } from "../ranking/rank.js";
 import { lockRoster, type Roster, type RosterTable } from "../roster-table.js";
-import type { RoutingSettings } from "../settings.js";
+import type { RoutingRules } from "../settings.js";
 import { type LiveHistory, subjectOf } from "../track-record.js";
 import type { Situation } from "./best.js";
 import { isBestOnly, nextBestWithin } from "./pool.js";
@@ -21,7 +21,7 @@ export interface Team {
   readonly questions: Questions;
   readonly roster: RosterTable;
   readonly history: LiveHistory;
-  readonly settings: RoutingSettings;
+  readonly settings: RoutingRules;
 }
 
 /** Decides who has a question. */

@@ -20,7 +20,7 @@ export interface Credential {
   expiresAt: string | null;
 }
 
-export interface CredentialRequest {
+export interface CredentialInput {
   for: string;
   role: Role;
   label?: string;
@@ -54,13 +54,13 @@ export const REVOKED = "credential.revoked";
 export class Credentials {
   constructor(private readonly foundation: Foundation) {}
 
-  async createToken(request: CredentialRequest): Promise<Credential & { token: string }> {
+  async createToken(request: CredentialInput): Promise<Credential & { token: string }> {
     const { credential, secret } = await this.issue("token", request);
     return { ...credential, token: secret };
   }
 
   /** The code follows a `#`, so it reaches no log, and fetching the link does not use it up. */
-  async createLink(request: CredentialRequest, baseUrl: string): Promise<Credential & { url: string }> {
+  async createLink(request: CredentialInput, baseUrl: string): Promise<Credential & { url: string }> {
     if (request?.role === "agent") throw new HandraiseError(CODE, "An agent cannot sign in. Give it a token instead.");
     const { credential, secret } = await this.issue("link", { ...request, expiresIn: request.expiresIn ?? LINK_LASTS });
     return { ...credential, url: `${baseUrl.replace(/\/+$/, "")}/sign-in#${secret}` };
@@ -124,7 +124,7 @@ export class Credentials {
     });
   }
 
-  private async issue(type: "token" | "link", request: CredentialRequest): Promise<Issued> {
+  private async issue(type: "token" | "link", request: CredentialInput): Promise<Issued> {
     refuseUnknownKeys(request, ["for", "role", "label", "expiresIn", "by"], `A ${type}`, CODE);
     const { role, label, expiresIn, by } = request;
     if (!ROLES.includes(role)) throw new HandraiseError(CODE, `role must be one of ${ROLES.join(", ")}.`);
