@@ -1,3 +1,4 @@
+import { DAY_MS } from "../base/duration.js";
 import { HandraiseError, messageOf } from "../base/errors.js";
 import { refuseUnknownKeys } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
@@ -38,7 +39,7 @@ export interface Channels {
   test(options?: { channel?: string; to?: string }): Promise<{ question: Question; deliveries: DeliveryRecord[] }>;
 }
 
-const RENEW_EVERY_MS = 86_400_000;
+const RENEW_EVERY_MS = DAY_MS;
 
 export class ChannelService implements Channels {
   private starting: Promise<void> | undefined;

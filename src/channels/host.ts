@@ -1,4 +1,5 @@
 import type { Clock } from "../base/clock.js";
+import { DAY_MS } from "../base/duration.js";
 import { messageOf } from "../base/errors.js";
 import type { Limits } from "../base/limits.js";
 import type { Logger } from "../base/logger.js";
@@ -13,8 +14,8 @@ import type { AnswerInput, AnswerResult, Question } from "../questions/types.js"
 import type { Foundation } from "../store/foundation.js";
 import { Memory } from "./memory.js";
 
-const REMEMBER_WORK_MS = 60 * 86_400_000;
-const KEEP_TRYING_MS = 86_400_000;
+const REMEMBER_WORK_MS = 60 * DAY_MS;
+const KEEP_TRYING_MS = DAY_MS;
 
 interface Work {
   payload: Json;

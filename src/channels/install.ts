@@ -1,5 +1,6 @@
 import { HandraiseError } from "../base/errors.js";
 import { isRecord } from "../base/options.js";
+import { parseWebAddress } from "../base/web-address.js";
 import type { AnyChannel } from "../questions/delivery/channel.js";
 import type { Questions } from "../questions/questions.js";
 import type { Runs } from "../runs/runs.js";
@@ -49,8 +50,8 @@ async function fromSettings(settings: ChannelSettings, taken: ReadonlyMap<string
 }
 
 function checkPublicUrl(given: string): string {
-  const url = URL.canParse(given) ? new URL(given) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.search || url.hash)
+  const url = parseWebAddress(given);
+  if (!url || url.username || url.search || url.hash)
     throw invalid("publicUrl must be the server's address as people reach it, such as https://reviews.example.com.");
   return (url.origin + url.pathname).replace(/\/+$/, "");
 }

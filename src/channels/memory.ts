@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../base/hash.js";
 import type { Json } from "../base/values.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
@@ -28,7 +28,7 @@ export class Memory {
   async find<Value>(key: string): Promise<{ value: Value; isRevoked: boolean } | undefined> {
     const { store, clock } = this.foundation;
     const sql = "SELECT value, revoked FROM channel_memory WHERE channel = ? AND key = ? AND expires_at > ?";
-    const row = await store.get<{ value: string; revoked: number }>(sql, [this.channel, hashOf(key), clock.now()]);
+    const row = await store.get<{ value: string; revoked: number }>(sql, [this.channel, sha256(key), clock.now()]);
     return row && { value: JSON.parse(row.value), isRevoked: row.revoked === 1 };
   }
 
@@ -45,14 +45,10 @@ export class Memory {
 
   /** Gives the stored form of the key, or undefined if it was there already. */
   async add(tx: Transaction, key: string, entry: Entry): Promise<string | undefined> {
-    return (await tx.run(`${INSERT} DO NOTHING`, this.row(key, entry))) > 0 ? hashOf(key) : undefined;
+    return (await tx.run(`${INSERT} DO NOTHING`, this.row(key, entry))) > 0 ? sha256(key) : undefined;
   }
 
   private row(key: string, { value, keepMs, questionId = null, person = null }: Entry): Array<string | number | null> {
-    return [this.channel, hashOf(key), questionId, person, JSON.stringify(value), this.foundation.clock.now() + keepMs];
+    return [this.channel, sha256(key), questionId, person, JSON.stringify(value), this.foundation.clock.now() + keepMs];
   }
-}
-
-export function hashOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { readDuration } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
+import { parseWebAddress } from "../base/web-address.js";
 import { EVENT_TYPES } from "../questions/delivery/channel.js";
 
 const ADDRESS = /^[^\s<>@,;"]+@[^\s<>@,;"]+$/;
@@ -118,6 +119,6 @@ export function checkSettings<Settings extends ChannelSettings>(settings: Settin
 }
 
 function isWebAddress(value: string): boolean {
-  const url = URL.canParse(value) ? new URL(value) : undefined;
-  return url !== undefined && /^https?:$/.test(url.protocol) && !url.username && !url.password;
+  const url = parseWebAddress(value);
+  return url !== undefined && !url.username && !url.password;
 }

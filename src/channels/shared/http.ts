@@ -1,4 +1,5 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { timingSafeEqual } from "node:crypto";
+import { sha256 } from "../../base/hash.js";
 
 /** The body's exact bytes, or undefined as soon as they pass the limit. */
 export async function readBody(request: Request, mostBytes: number): Promise<Buffer | undefined> {
@@ -27,7 +28,7 @@ export function plain(status: number, message: string, headers: Record<string, s
 
 /** Takes the same time wherever the two differ. */
 export function isSameSecret(given: string, expected: string): boolean {
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+  const digest = (text: string): Buffer => Buffer.from(sha256(text));
   return timingSafeEqual(digest(given), digest(expected));
 }
 

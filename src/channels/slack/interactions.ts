@@ -1,7 +1,8 @@
 import { endsWithin } from "../../base/clock.js";
+import { DAY_MS } from "../../base/duration.js";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
 import type { Host } from "../host.js";
-import { hashOf } from "../memory.js";
 import { answerOnce } from "../shared/answer-once.js";
 import { isObjection } from "../shared/form-fields.js";
 import { isRefusal, NOT_SAVED, resultOf, settlementOf } from "../shared/wording.js";
@@ -45,7 +46,7 @@ const ACKNOWLEDGE_WITHIN_MS = 2500;
 const PEOPLES_SUBTYPES = [undefined, "thread_broadcast", "file_share"];
 const MENTION = /<(?:@|!(?:subteam|here|channel|everyone))/;
 const NOT_READ = "People are talking in this thread, so nothing here is read as an answer. Use the question's buttons.";
-export const FOLLOW_THREADS_MS = 365 * 86_400_000;
+export const FOLLOW_THREADS_MS = 365 * DAY_MS;
 
 export function threadKey(channel: string, ts: string): string {
   return `thread:${channel}:${ts}`;
@@ -116,7 +117,7 @@ export class Interactions {
         const by = await this.identify(user.id, id);
         const answer = answerFrom(await this.host.question(id), view.state.values);
         // A dialog that is changed and sent again is no repeat.
-        const submission = `${view.id}:${hashOf(JSON.stringify(answer)).slice(0, 16)}`;
+        const submission = `${view.id}:${sha256(JSON.stringify(answer)).slice(0, 16)}`;
         return { text: resultOf(await answerOnce(this.host, id, submission, { ...answer, by })) };
       } catch (error) {
         const control = (isHandraiseError(error) && error.details.control) || COMMENT;

@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import { isRecord } from "../../base/options.js";
+import { parseJsonObject } from "../../base/parse-json.js";
 import { isSameSecret, plain, readBody } from "../shared/http.js";
 import type { Payload } from "./interactions.js";
 
@@ -28,12 +28,5 @@ export async function serveSigned(
 
 /** Events come as JSON, and clicks as a form with the JSON in one field. */
 function parsePayload(body: string, type: string | null): Payload | undefined {
-  try {
-    const parsed: unknown = JSON.parse(
-      type?.includes("json") ? body : (new URLSearchParams(body).get("payload") ?? ""),
-    );
-    return isRecord(parsed) ? parsed : undefined;
-  } catch {
-    return undefined;
-  }
+  return parseJsonObject(type?.includes("json") ? body : (new URLSearchParams(body).get("payload") ?? ""));
 }

@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../base/duration.js";
 import { isHandraiseError } from "../../base/errors.js";
 import type { Foundation } from "../../store/foundation.js";
 import { type AnyChannel, type Channel, isEventChannel } from "./channel.js";
@@ -11,7 +12,7 @@ export type Again = { againAt: number } | undefined;
 /** A message this old was held up by an outage, and this many of them to one person go as one. */
 const LATE_AFTER_MS = 60_000;
 const FEWEST_LATE_FOLDED = 5;
-const LONGEST_PAUSE_MS = 86_400_000;
+const LONGEST_PAUSE_MS = DAY_MS;
 const RECHECK_ORDER_MS = 5000;
 
 /** Decides when a delivery goes out, and with which others. */

@@ -1,4 +1,5 @@
 import { isoTime } from "../../base/clock.js";
+import { DAY_MS } from "../../base/duration.js";
 import { HandraiseError } from "../../base/errors.js";
 import type { Json } from "../../base/values.js";
 import type { Reader, Transaction } from "../../store/contract.js";
@@ -7,8 +8,8 @@ import type { NewJob } from "../../store/jobs.js";
 import { Conditions, type Page, type PageRequest, pageSize, readCursor, toPage } from "../../store/paging.js";
 import type { EventType } from "./channel.js";
 
-export const DELIVERY_STATUSES = ["pending", "sent", "failed", "unreachable", "skipped"] as const;
-const KEEP_TRYING_MS = 3 * 86_400_000;
+const DELIVERY_STATUSES = ["pending", "sent", "failed", "unreachable", "skipped"] as const;
+const KEEP_TRYING_MS = 3 * DAY_MS;
 
 export interface DeliveryRecord {
   id: string;

@@ -1,3 +1,4 @@
+import { HOUR_MS } from "../../base/duration.js";
 import { messageOf } from "../../base/errors.js";
 import { oneLine } from "../../base/printable.js";
 import type { Transaction } from "../../store/contract.js";
@@ -19,7 +20,7 @@ import type { Registry } from "./registry.js";
 
 /** A pause longer than this is an outage, not a rate limit. */
 export const LONG_PAUSE_MS = 60_000;
-const LONGEST_BACKOFF_MS = 3_600_000;
+const LONGEST_BACKOFF_MS = HOUR_MS;
 const FALL_BACK_AFTER_ATTEMPTS = 3;
 /** About two minutes of failures. */
 const ALERT_AFTER_ATTEMPTS = 8;

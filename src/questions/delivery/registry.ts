@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { DAY_MS } from "../../base/duration.js";
 import type { Reader } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { type AnyChannel, type EventType, isEventChannel } from "./channel.js";
@@ -16,7 +17,7 @@ export interface Traits {
 
 /** In real time. A busy hub reads the store's list this often, and not once for each question. */
 const TRUST_FOR_MS = 200;
-const FORGET_AFTER_MS = 7 * 86_400_000;
+const FORGET_AFTER_MS = 7 * DAY_MS;
 
 /** This hub's channels, and those that a server or worker on the same store has announced. */
 export class Registry {
