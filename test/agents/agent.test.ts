@@ -2,7 +2,7 @@ import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { agent, defineFlow, HandraiseError, or, runAgent, runCrew } from "../../src/index.js";
 import { startModelServer } from "../support/model-server.js";
-import { call, openRestartable, startStep, toolResults } from "./harness.js";
+import { call, openRestartable, startStep, toolResults } from "../support/restartable.js";
 
 async function startAgent(replies, options = {}) {
   const server = await startModelServer(replies);

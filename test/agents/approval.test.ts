@@ -3,7 +3,7 @@ import { z } from "zod";
 import { agent, defineTool, runTool } from "../../src/index.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { startModelServer } from "../support/model-server.js";
-import { call, startStep, toolResults } from "./harness.js";
+import { call, startStep, toolResults } from "../support/restartable.js";
 
 async function refundAgent(replies, tool = {}, options = {}) {
   const server = await startModelServer(replies);

@@ -5,7 +5,7 @@ import { expect, it } from "vitest";
 import { agent, loadFlow, runAgent } from "../../src/index.js";
 import { tempFolder } from "../support/hubs.js";
 import { startModelServer } from "../support/model-server.js";
-import { call, openRestartable, startStep } from "./harness.js";
+import { call, openRestartable, startStep } from "../support/restartable.js";
 
 const tools = [
   { name: "find", execute: () => "Order A-1 cost 180, paid from XX00-SECRET" },

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { cli, runNode } from "../support/cli.js";
 import { tempFolder } from "../support/hubs.js";
 import { startModelServer } from "../support/model-server.js";
-import { call } from "./harness.js";
+import { call } from "../support/restartable.js";
 
 const root = join(import.meta.dirname, "../..");
 const example = (path) => join(root, "examples", path);

@@ -8,8 +8,8 @@ import { afterEach, expect, it, onTestFinished, vi } from "vitest";
 import { agent, mcpServer } from "../../src/index.js";
 import { tempFolder } from "../support/hubs.js";
 import { startModelServer } from "../support/model-server.js";
+import { call, startStep, toolResults } from "../support/restartable.js";
 import { shop as shopServer } from "./fixtures/mcp-shop.mjs";
-import { call, startStep, toolResults } from "./harness.js";
 
 afterEach(() => vi.unstubAllEnvs());
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { ImapFlow } from "imapflow";
 import { describe, expect, test } from "vitest";
+import { eventually } from "../support/eventually.js";
 import { tempFolder } from "../support/hubs.js";
 import { dovecot, lacksDovecot } from "./support/dovecot.js";
-import { eventually } from "./support/http.js";
 import { OUR_ADDRESS, replyTo, smtpServer } from "./support/mail.js";
 import { openTeam } from "./support/team.js";
 

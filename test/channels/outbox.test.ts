@@ -3,9 +3,9 @@ import { type Channel, type Delivery, deliveryError, type Notification } from ".
 import { partsOf } from "../../src/hub/parts.js";
 import { defineFlow } from "../../src/index.js";
 import { fakeClock } from "../../src/testing/fake-clock.js";
+import { eventually } from "../support/eventually.js";
 import { openHub, tempFolder } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
-import { eventually } from "./support/http.js";
 import { openTeam, REFUND } from "./support/team.js";
 
 function recorder(name: string, extra: Partial<Channel> = {}) {

@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
+import { skipWithout } from "../support/outside.js";
 import { linksIn, smtpServer } from "./support/mail.js";
 import { openTeam } from "./support/team.js";
 
 const CHROMIUM = "/usr/bin/chromium";
 
-test.skipIf(!existsSync(CHROMIUM) && process.env.CI !== "true")(
+test.skipIf(skipWithout(existsSync(CHROMIUM)))(
   "the page behind a link works on a phone (needs Debian's chromium)",
   async () => {
     const smtp = await smtpServer();

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { fit } from "../../src/channels/slack/text.js";
 import { partsOf } from "../../src/hub/parts.js";
-import { eventually } from "./support/http.js";
+import { eventually } from "../support/eventually.js";
 import { smtpServer } from "./support/mail.js";
 import { textsIn, viewProblems } from "./support/slack-limits.js";
 import { buttonsOf, shownIn, signed, slackStandIn } from "./support/slack-stand-in.js";

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { loadFlow } from "../../src/index.js";
-import { openRestartable } from "../agents/harness.js";
 import { startModelServer } from "../support/model-server.js";
+import { openRestartable } from "../support/restartable.js";
 import { agent, chain, edge, human, inputs, node, refusal, relay, start, write } from "./workflows.js";
 
 const tools = (...names: string[]) => ({

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { needsPython } from "./python.js";
+import { needsPython } from "../support/python.js";
 import { chain, human, literal, node, refusal, relay, start, subgraph } from "./workflows.js";
 
 vi.setConfig({ testTimeout: 30_000 });

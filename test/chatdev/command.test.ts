@@ -4,7 +4,7 @@ import { expect, test, vi } from "vitest";
 import { cli, startCli, startNode } from "../support/cli.js";
 import { tempFolder } from "../support/hubs.js";
 import { startModelServer } from "../support/model-server.js";
-import { needsPython } from "./python.js";
+import { needsPython } from "../support/python.js";
 import { chain, human, inputs, node, write } from "./workflows.js";
 
 vi.setConfig({ testTimeout: 120_000 });

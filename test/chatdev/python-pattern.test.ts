@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { findAll, groupNumber } from "../../src/formats/chatdev/text/matching.js";
 import { compilePattern } from "../../src/formats/chatdev/text/python-pattern.js";
-import { needsPython } from "./python.js";
+import { needsPython } from "../support/python.js";
 
 const matches = (pattern: string, text: string, group = 0) => findAll(compilePattern(pattern), text, group);
 

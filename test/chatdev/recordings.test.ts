@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { loadFlow } from "../../src/formats/load.js";
 import { BIN, runNode } from "../support/cli.js";
-import { needsPython } from "./python.js";
+import { needsPython } from "../support/python.js";
 
 const KIT = resolve("../shared/chatdev");
 const ABSENT = "ChatDev's own workflows and their recordings are not part of this repository.";

@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { beforeEach, expect, test } from "vitest";
-import { needsPython } from "../chatdev/python.js";
 import { BIN } from "../support/cli.js";
+import { needsPython } from "../support/python.js";
 import { project } from "./support.js";
 
 const TYPIST = fileURLToPath(new URL("fixtures/type.py", import.meta.url));

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { loadSettings } from "../../src/config/load-settings.js";
-import { folderWith } from "../formats/folder.js";
+import { folderWith } from "../support/folder.js";
 
 const load = (text, env = {}) => loadSettings({ file: folderWith({ "s.yaml": text }).path("s.yaml"), env });
 const failure = (text, env = {}) =>

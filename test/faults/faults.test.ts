@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { opened } from "../store/support.js";
 import { tempFolder } from "../support/hubs.js";
+import { skipWithout } from "../support/outside.js";
 import { findPostgres, startPostgres } from "../support/postgres-server.js";
 import { FAULT_POINTS, runCampaign } from "./campaign.js";
 import { type Evidence, findViolations } from "./checker.js";
@@ -23,7 +24,7 @@ test("kills, a freeze and races lose nothing on SQLite", { timeout: LONG_ENOUGH 
 });
 
 test("nor on PostgreSQL, which also crashes", { timeout: LONG_ENOUGH }, async ({ skip }) => {
-  skip(!findPostgres() && process.env.CI !== "true", "It needs a server of its own. Run .ci/install/postgres.sh.");
+  skip(skipWithout(findPostgres()), "It needs a server of its own. Run .ci/install/postgres.sh.");
   const server = await startPostgres({ fsync: true });
   onTestFinished(() => server.remove());
   const restarts = { count: 1, restart: () => server.stop("immediate").then(server.start) };

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { cli } from "../support/cli.js";
-import { folderWith } from "./folder.js";
+import { folderWith } from "../support/folder.js";
 import { only } from "./running.js";
 
 const ARTICLE = resolve("examples/flow-files/article.yaml");

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { loadFlow } from "../../src/formats/load.js";
+import { folderWith } from "../support/folder.js";
 import { failure } from "../support/hubs.js";
-import { folderWith } from "./folder.js";
 import { only } from "./running.js";
 
 const ONE = "{call: expression, expr: '1'}";

@@ -4,7 +4,7 @@ import { decodeText } from "../../src/base/decode-text.js";
 import { FlowFiles } from "../../src/formats/files/flow-files.js";
 import { parseDocument, readDocument } from "../../src/formats/files/parse.js";
 import { Problems } from "../../src/formats/files/problems.js";
-import { folderWith } from "./folder.js";
+import { folderWith } from "../support/folder.js";
 
 const parse = (text, options = {}) => parseDocument(text, "f.yaml", options);
 const coded = (code, message) => expect.objectContaining({ code, message: expect.stringMatching(message) });

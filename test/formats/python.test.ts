@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { loadFlow } from "../../src/formats/load.js";
 import { startCli } from "../support/cli.js";
+import { folderWith } from "../support/folder.js";
 import { openHub } from "../support/hubs.js";
-import { folderWith } from "./folder.js";
 import { only, start } from "./running.js";
 
 const script = (code, more = "") => only(`{call: script, code: ${JSON.stringify(code)}}`, more);

@@ -1,6 +1,6 @@
 import { loadFlow } from "../../src/formats/load.js";
+import { folderWith } from "../support/folder.js";
 import { openHub } from "../support/hubs.js";
-import { folderWith } from "./folder.js";
 
 /** Writes `flow.yaml` and `files`, and starts the flow. */
 export async function start(text, { files = {}, inputs = {}, allowCode = false, ...hubOptions } = {}) {

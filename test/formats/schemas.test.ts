@@ -6,7 +6,7 @@ import { settingsSchema } from "../../src/config/schema.js";
 import { flowFileSchema } from "../../src/formats/crewai/schema/flow.js";
 import { parseDocument, readDocument } from "../../src/formats/files/parse.js";
 import { loadFlow } from "../../src/formats/load.js";
-import { folderWith } from "./folder.js";
+import { folderWith } from "../support/folder.js";
 
 const published = (name) =>
   new Ajv({ strict: false }).compile(JSON.parse(readFileSync(`schemas/${name}.schema.json`, "utf8")));

@@ -1,9 +1,9 @@
 import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { loadFlow, loadFlows } from "../../src/formats/load.js";
+import { folderWith } from "../support/folder.js";
 import { failure, openHub } from "../support/hubs.js";
 import { startModelServer } from "../support/model-server.js";
-import { folderWith } from "./folder.js";
 import { answerRun, only } from "./running.js";
 
 const gated = (action) =>

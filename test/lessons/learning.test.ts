@@ -1,8 +1,8 @@
 import { describe, expect, it, vi } from "vitest";
 import { agent, defineFlow } from "../../src/index.js";
 import { fakeClock } from "../../src/testing/index.js";
-import { call, openRestartable } from "../agents/harness.js";
 import { startModelServer } from "../support/model-server.js";
+import { call, openRestartable } from "../support/restartable.js";
 
 const KIND = "article/draft";
 const RULE = "Give distances in kilometres.";

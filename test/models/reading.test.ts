@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { defineFlow } from "../../src/index.js";
-import { openRestartable, startStep } from "../agents/harness.js";
 import { openHub } from "../support/hubs.js";
 import { startModelServer } from "../support/model-server.js";
+import { openRestartable, startStep } from "../support/restartable.js";
 
 const ship = { message: "Ship it?", outcomes: ["approved", "rejected"] };
 const picks = (outcome) => ({ json: { outcome } });

@@ -9,7 +9,7 @@ import { diagnose } from "../../src/operations/doctor.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { cli } from "../support/cli.js";
 import { openHub, tempFolder } from "../support/hubs.js";
-import { freePort } from "../support/postgres-server.js";
+import { freePort } from "../support/ports.js";
 import { describeStores } from "../support/stores.js";
 import { approve, nap, refund, storeOf } from "./support.js";
 

@@ -8,6 +8,7 @@ import { z } from "zod";
 import { defineFlow } from "../../src/index.js";
 import { cli, runNode, startCli, startNode } from "../support/cli.js";
 import { openHub, tempFolder } from "../support/hubs.js";
+import { skipWithout } from "../support/outside.js";
 import { ADMIN_TOKEN, callerAt, memo, REFUND, startServer } from "./support.js";
 
 const TSX = ["--import", import.meta.resolve("tsx")];
@@ -178,7 +179,7 @@ it("the example client asks and waits", async () => {
   );
 });
 
-const lacksCurl = spawnSync("curl", ["--version"]).error !== undefined && process.env.CI !== "true";
+const lacksCurl = skipWithout(!spawnSync("curl", ["--version"]).error);
 
 it.skipIf(lacksCurl)("the example script asks and lists (needs curl: apt-get install curl)", async () => {
   const { url } = await startServer();

@@ -4,8 +4,8 @@ import { inspect } from "node:util";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { deferred } from "../../src/base/deferred.js";
 import { openStore } from "../../src/store/open-store.js";
+import { freePort } from "../support/ports.js";
 import { describePostgres, sqlOn } from "../support/postgres.js";
-import { freePort } from "../support/postgres-server.js";
 import { addEvent, enqueue, increment, keys, opened, put, SOON, takeJobs, valueAt } from "./support.js";
 
 /** Stands between a store and the test's server, and can break the line at a COMMIT. */

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import pg from "pg";
 import { afterAll, beforeAll, describe } from "vitest";
+import { skipWithout } from "./outside.js";
 import { findPostgres } from "./postgres-server.js";
 
 const given = process.env.HANDRAISE_TEST_POSTGRES;
@@ -26,7 +27,7 @@ export async function sqlOn(location: string, sql: string) {
 
 /** Tests on the shared server. `newStore()` gives the address of a schema that nothing has used. */
 export function describePostgres(name: string, define: (tools: { newStore(): string }) => void) {
-  if (!given && !findPostgres() && process.env.CI !== "true") {
+  if (skipWithout(given || findPostgres())) {
     describe.skip(`${name} (run .ci/install/postgres.sh, or set HANDRAISE_TEST_POSTGRES)`, () =>
       define({ newStore: () => "" }));
     return;

@@ -1,27 +1,21 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { type AddressInfo, connect, createServer } from "node:net";
+import { connect } from "node:net";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { createTransport } from "nodemailer";
 import { onTestFinished } from "vitest";
+import { eventually } from "../../support/eventually.js";
 import { tempFolder } from "../../support/hubs.js";
-import { eventually } from "./http.js";
+import { skipWithout } from "../../support/outside.js";
+import { freePort } from "../../support/ports.js";
 import { OUR_ADDRESS } from "./mail.js";
 
 const PROGRAM = "/usr/sbin/dovecot";
 /** Debian packs each protocol by itself. */
 const PARTS = [PROGRAM, "/usr/lib/dovecot/imap", "/usr/lib/dovecot/lmtp"];
-export const lacksDovecot = !PARTS.every(existsSync) && process.env.CI !== "true";
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
-}
+export const lacksDovecot = skipWithout(PARTS.every(existsSync));
 
 /** Dovecot 2.3 on loopback, with one mailbox that takes mail by LMTP. */
 export async function dovecot() {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { onTestFinished, vi } from "vitest";
+import { onTestFinished } from "vitest";
 
 /** Serves a handler on a free loopback port until the test ends. */
 export async function listen(handle: (request: Request) => Response | Promise<Response>) {
@@ -13,9 +13,4 @@ export async function listen(handle: (request: Request) => Response | Promise<Re
     server.closeAllConnections();
   });
   return { server, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
-}
-
-/** For what arrives over a real socket, and so cannot be awaited. */
-export function eventually<T>(check: () => T | Promise<T>) {
-  return vi.waitFor(check, { timeout: 30_000, interval: 20 });
 }

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { Connection } from "@temporalio/client";
 import { vi } from "vitest";
-import { freePort } from "../../support/postgres-server.js";
+import { freePort } from "../../support/ports.js";
 
 export const ADVICE = "It needs Temporal's development server. Run .ci/install/temporal.sh.";
 

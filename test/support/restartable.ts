@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { defineFlow } from "../../src/index.js";
-import { openHub, tempFolder } from "../support/hubs.js";
+import { openHub, tempFolder } from "./hubs.js";
 
 /** A hub on a file. `restart` closes it, which finishes its background work, and opens another on the same store. */
 export async function openRestartable(options = {}) {
