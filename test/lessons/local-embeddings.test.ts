@@ -27,7 +27,9 @@ it("recalls by meaning with all-MiniLM-L6-v2, where full text cannot", { timeout
   await createEmbedder("local")
     .embed(["Is the model here?"])
     .catch((error) =>
-      process.env.CI === "true" ? Promise.reject(error) : skip(`needs Hugging Face: ${error.message}`),
+      process.env.CI === "true"
+        ? Promise.reject(error)
+        : skip(`needs a package and a model from Hugging Face; see docs/development.md. ${error.message}`),
     );
   const firstRecalled = async (embedder) => {
     const hub = await open({ store: ":memory:", embedder });
