@@ -15,7 +15,6 @@ export type ErrorCode =
   | "invalid_flow"
   | "invalid_input"
   | "invalid_question"
-  | "invalid_state"
   | "key_conflict"
   | "loop_limit"
   | "missing_dependency"

@@ -34,3 +34,9 @@ test.each(pages)("the links in %s lead somewhere", (page) => {
 test("the README's table lists every page", () => {
   expect(pages.slice(1).filter((page) => !textOf("README.md").includes(`(${page})`))).toEqual([]);
 });
+
+test("every error code is explained", () => {
+  const codes = textOf("src/base/errors.ts").match(/(?<=\| ")\w+/g) ?? [];
+  expect(codes).toContain("not_found");
+  expect(codes.filter((code) => !textOf("docs/questions.md").includes(`\`${code}\``))).toEqual([]);
+});

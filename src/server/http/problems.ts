@@ -13,7 +13,7 @@ export interface Problem {
 }
 
 const CODES_BY_STATUS: Record<number, readonly ErrorCode[]> = {
-  400: ["ambiguous_id", "invalid_answer", "invalid_flow", "invalid_input", "invalid_question", "invalid_state"],
+  400: ["ambiguous_id", "invalid_answer", "invalid_flow", "invalid_input", "invalid_question"],
   401: ["unauthenticated"],
   403: ["forbidden", "code_not_allowed"],
   404: ["not_found"],
