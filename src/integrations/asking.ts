@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import type { Asker } from "../agents/tools.js";
 import { type Duration, parseDuration } from "../base/duration.js";
 import { isHandraiseError } from "../base/errors.js";
+import { sha256 } from "../base/hash.js";
 import { isRecord } from "../base/options.js";
 import { toPlainJson } from "../base/values.js";
 import type { HubApi } from "../hub/types.js";
@@ -21,9 +21,7 @@ export interface Waiting {
 export function digestOf(value: unknown): string {
   const sorted = (_: string, field: unknown): unknown =>
     isRecord(field) ? Object.fromEntries(Object.entries(field).sort(([a], [b]) => (a < b ? -1 : 1))) : field;
-  return createHash("sha256")
-    .update(JSON.stringify(toPlainJson(value), sorted))
-    .digest("base64url");
+  return sha256(JSON.stringify(toPlainJson(value), sorted), "base64url");
 }
 
 /** Ends one pass over a framework's pauses. It passes only through our own code. */
@@ -88,7 +86,7 @@ export function longestWait({ wait = true }: Waiting): number | undefined {
 }
 
 /** False when the time ran out. */
-export async function waitForAll(hub: AskingHub, questions: readonly Question[], waiting: Waiting): Promise<boolean> {
+async function waitForAll(hub: AskingHub, questions: readonly Question[], waiting: Waiting): Promise<boolean> {
   const over = new AbortController();
   const signal = waiting.signal ? AbortSignal.any([waiting.signal, over.signal]) : over.signal;
   setMaxListeners(0, signal);

@@ -1,7 +1,8 @@
-import { describe, expect, onTestFinished, vi } from "vitest";
+import { describe, expect, onTestFinished } from "vitest";
 import { connect } from "../../src/client/connect.js";
 import type { Hub, HubApi, HubOptions } from "../../src/index.js";
 import { serveHub } from "../server/support.js";
+import { eventually } from "../support/eventually.js";
 import { openHub } from "../support/hubs.js";
 
 export const TRACING_OFF = {
@@ -32,8 +33,6 @@ export function describeHubAndClient(
       return { hub, asker };
     }));
 }
-
-export const eventually = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 50_000, interval: 20 });
 
 /** The open questions, once there are this many. */
 export function opened(hub: Hub, count = 1) {

@@ -66,7 +66,7 @@ export interface ChannelHost {
   findPerson(type: string, address: string): Promise<Recipient | null>;
 }
 
-export interface ChannelParts {
+interface ChannelParts {
   readonly name: string;
   /** People may prefer a channel by its type as well as by its name. */
   readonly type?: string;

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { Relay } from "../../../src/integrations/temporal/relay.js";
+import { eventually } from "../../support/eventually.js";
 import { openHub } from "../../support/hubs.js";
-import { eventually } from "../support.js";
 
 it("signals for the 500 questions that were checked last, and for a dropped one after its next check", async () => {
   const hub = await openHub();

@@ -9,11 +9,12 @@ import { createActivities } from "../../../src/integrations/temporal/index.js";
 import { createServer } from "../../../src/server/index.js";
 import { runNode } from "../../support/cli.js";
 import { failure, openHub, tempFolder } from "../../support/hubs.js";
+import { skipWithout } from "../../support/outside.js";
 import { ADVICE, program, startTemporal } from "./dev-server.js";
 
 const QUESTION = { message: "Pay?", content: { amount: 100 }, outcomes: ["approved", "rejected"] };
 const PATIENCE = { timeout: 50_000 };
-const isSkipped = !program && process.env.CI !== "true";
+const isSkipped = skipWithout(program);
 
 let temporal: Awaited<ReturnType<typeof startTemporal>>;
 let client: Client;
