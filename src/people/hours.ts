@@ -1,6 +1,6 @@
 import { HandraiseError } from "../base/errors.js";
 
-export const MINUTES_A_DAY = 1440;
+const MINUTES_A_DAY = 1440;
 const DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 const DAY_SETS: Record<string, string> = { weekdays: "mon-fri", weekends: "sat-sun", daily: "mon-sun" };
 const TIME = String.raw`\d{1,2}(?:[:.]\d\d)?(?: ?[ap]m)?`;

@@ -5,7 +5,7 @@ import { addressOf, slackUser, type Team } from "./team.js";
 import { webhookReceiver } from "./webhook-receiver.js";
 
 /** One channel, with a stand-in for its far end, as the shared suite works it. */
-export interface Driver {
+interface Driver {
   settings: ChannelSettings;
   connect?(team: Team): Promise<void>;
   /** The text of each message that has reached p1, as it now stands. */

@@ -6,7 +6,7 @@ import { blockProblems, type Loose, textsIn, viewProblems } from "./slack-limits
 
 const BOT_TOKEN = "xoxb-test-token";
 const APP_TOKEN = "xapp-test-token";
-export const SIGNING_SECRET = "test-signing-secret";
+const SIGNING_SECRET = "test-signing-secret";
 const LARGEST_MESSAGE = 13_000;
 
 export function signed(body: string, type: string, { secret = SIGNING_SECRET, age = 0 } = {}) {
