@@ -4,6 +4,8 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { open } from "../src/index.js";
+import { percentile, timed } from "./figures.js";
+import { random } from "./random.js";
 
 const TARGET_MS = 20;
 const RANKINGS = 200;
@@ -18,12 +20,6 @@ const { values } = parseArgs({
 });
 const [people, records] = [Number(values.people), Number(values.records)];
 
-let seed = 1;
-function random(): number {
-  seed = (seed * 48_271) % 2_147_483_647;
-  return seed / 2_147_483_647;
-}
-
 /** Names fall off in frequency as words do in real text, so that the common ones match most records. */
 function pick(prefix: string, among: number): string {
   return `${prefix}${Math.floor(among ** random()).toString(36)}x`;
@@ -37,12 +33,6 @@ function subject(): { message: string; topic: string; tags: string[] } {
 function work(): { person: string; correct: boolean; at: Date } & ReturnType<typeof subject> {
   const at = new Date(Date.now() - random() * YEAR_MS);
   return { ...subject(), person: `p${Math.floor(random() * people)}`, correct: random() < 0.8, at };
-}
-
-async function timed(task: () => Promise<unknown>): Promise<number> {
-  const start = performance.now();
-  await task();
-  return performance.now() - start;
 }
 
 const folder = mkdtempSync(join(tmpdir(), "handraise-bench-"));
@@ -68,7 +58,7 @@ try {
     const asked = subject();
     times.push(await timed(() => hub.people.rank(asked)));
   }
-  const [median = 0, p95 = 0] = [0.5, 0.95].map((share) => times.sort((a, b) => a - b)[Math.floor(share * RANKINGS)]);
+  const [median = 0, p95 = 0] = [0.5, 0.95].map((share) => percentile(times, share));
   console.log(
     `each later one: median ${median.toFixed(1)} ms, p95 ${p95.toFixed(1)} ms (target: under ${TARGET_MS} ms)`,
   );

@@ -4,6 +4,8 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { type EmbedderRef, open } from "../src/index.js";
+import { percentile } from "./figures.js";
+import { random } from "./random.js";
 
 const TARGET_MS = 50;
 const RECALLS = 100;
@@ -24,12 +26,6 @@ const { values } = parseArgs({
 function now(): number {
   const { user, system } = process.cpuUsage();
   return values.cpu ? (user + system) / 1000 : performance.now();
-}
-
-let seed = 1;
-function random(): number {
-  seed = (seed * 48_271) % 2_147_483_647;
-  return seed / 2_147_483_647;
 }
 
 /** Words fall off in frequency as in real text, so that the common ones match most lessons. */
@@ -72,7 +68,7 @@ async function measure(name: string, embedder?: EmbedderRef): Promise<void> {
   // Vectors are computed once and stored, which is not part of a recall.
   if (embedder) await timeRecalls(embedder, 1);
   const [first = 0, ...rest] = await timeRecalls(embedder, RECALLS + 1);
-  const at = (share: number): number => rest.sort((a, b) => a - b)[Math.floor(share * RECALLS)] ?? 0;
+  const at = (share: number): number => percentile(rest, share);
   const figures = `median ${at(0.5).toFixed(1)} ms, 95th percentile ${at(0.95).toFixed(1)} ms`;
   console.log(`${name}: ${figures}, first in a new hub ${first.toFixed(0)} ms`);
   if (embedder !== "local" && at(0.95) > TARGET_MS) {
