@@ -8,18 +8,22 @@ export function shellWord(word: string): string {
 }
 
 /** A command to copy, with the flags that lead to the same store. */
-function commandLine({ flags }: Session, ...words: string[]): string {
+export function commandLine({ flags }: Session, ...words: string[]): string {
   const store = flags.store?.replace(/^(\w+:\/\/[^:/@]*):.*@/, "$1@").replace(/([?&]password=)[^&]*/, "$1");
   const where = Object.entries({ store, config: flags.config, server: flags.server }).flatMap(([name, value]) =>
     value === undefined ? [] : [`--${name}`, value],
   );
-  return ["handraise", ...words, ...where].map(shellWord).join(" ");
+  // Whoever came through npx has no `handraise` on their PATH.
+  const program = process.env.npm_lifecycle_event === "npx" ? ["npx", "handraise"] : ["handraise"];
+  return [...program, ...words, ...where].map(shellWord).join(" ");
 }
 
-export function howToAnswer(session: Session, { id, outcomes, freeText }: Question): string {
+export function howToAnswer(session: Session, { id, outcomes, freeText, to }: Question): string {
+  // Through a server, the token says who answers.
+  const who = to === null || session.flags.server !== undefined ? [] : ["--as", "PERSON"];
   if (outcomes.length === 0 || freeText)
-    return `To answer: ${commandLine(session, "answer", id, "--text", "YOUR REPLY")}`;
-  return `To answer (${outcomes.join(", ")}): ${commandLine(session, "answer", id, "--outcome", "OUTCOME")}`;
+    return `To answer: ${commandLine(session, "answer", id, "--text", "YOUR REPLY", ...who)}`;
+  return `To answer (${outcomes.join(", ")}): ${commandLine(session, "answer", id, "--outcome", "OUTCOME", ...who)}`;
 }
 
 /** For a question that this terminal leaves open: who has it, and the command that answers it. */

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Command } from "commander";
 import { FLOW_FILE, writeStarter } from "../../formats/starter.js";
+import { commandLine } from "../hints.js";
 import type { Session } from "../session.js";
 
 export default function define(command: Command, session: Session): void {
@@ -12,7 +13,7 @@ export default function define(command: Command, session: Session): void {
       const where = folder === "." ? "" : `, in ${folder}`;
       session.out.print(
         { files },
-        () => `Wrote ${files.join(", ")}.\nTo try it${where}:\n  handraise run ${FLOW_FILE}`,
+        () => `Wrote ${files.join(", ")}.\nTo try it${where}:\n  ${commandLine(session, "run", FLOW_FILE)}`,
       );
     });
 }

@@ -1,6 +1,6 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type Database from "better-sqlite3";
 import { HandraiseError } from "../../base/errors.js";
@@ -52,6 +52,12 @@ class Query {
   }
 }
 
+/** Handraise's own folder appears unasked in a project, and holds sensitive values, so git is told to pass it over. */
+function makeFolder(folder: string): void {
+  const isNew = mkdirSync(folder, { recursive: true }) !== undefined;
+  if (isNew && basename(folder) === ".handraise") writeFileSync(join(folder, ".gitignore"), "*\n");
+}
+
 /** One SQLite connection with its prepared statements. */
 export class Connection {
   private readonly statements = new Map<string, Database.Statement<Param[]>>();
@@ -66,7 +72,7 @@ export class Connection {
     const Sqlite: typeof Database = createRequire(import.meta.url)("better-sqlite3");
     let db: Database.Database | undefined;
     try {
-      if (path !== MEMORY) mkdirSync(dirname(path), { recursive: true });
+      if (path !== MEMORY) makeFolder(dirname(path));
       // SQLite's own wait for a lock blocks the event loop, so it is kept short and `whenUnlocked` does the rest.
       db = new Sqlite(path, { timeout: 25 });
       const connection = new Connection(db, path);
