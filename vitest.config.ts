@@ -4,6 +4,7 @@ export default defineConfig({
   esbuild: { target: "es2023" },
   test: {
     include: ["test/**/*.test.ts"],
+    reporters: ["default", "./test/support/skip-advice.ts"],
     globalSetup: "test/support/postgres-setup.ts",
     testTimeout: 60_000,
     hookTimeout: 120_000,
