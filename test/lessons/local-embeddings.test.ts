@@ -29,7 +29,7 @@ it("recalls by meaning with all-MiniLM-L6-v2, where full text cannot", { timeout
     .catch((error) =>
       process.env.CI === "true"
         ? Promise.reject(error)
-        : skip(`needs a package and a model from Hugging Face; see docs/development.md. ${error.message}`),
+        : skip(`needs scripts/install-embedder.sh, and Hugging Face in reach. ${error.message}`),
     );
   const firstRecalled = async (embedder) => {
     const hub = await open({ store: ":memory:", embedder });
