@@ -10,6 +10,7 @@ import { partsOf } from "../hub/parts.js";
 import type { Hub } from "../hub/types.js";
 import { type Credential, type CredentialInput, Credentials } from "./access/credentials.js";
 import { Gatekeeper } from "./access/gatekeeper.js";
+import { HeldRequests } from "./access/held-requests.js";
 import { createApp } from "./app.js";
 import { Sockets } from "./chatdev/sockets.js";
 import { Feed } from "./events/feed.js";
@@ -131,6 +132,7 @@ function contextOf(hub: Hub, settings: Settings, closing: AbortSignal): ServerCo
     parts,
     credentials,
     gatekeeper: new Gatekeeper(parts, credentials, { adminToken, authenticate, rateLimit, origins }),
+    held: new HeldRequests(),
     feed: new Feed(foundation),
     flows: new Map(programs.map((program) => [program.name, program])),
     log: settings.logger ?? foundation.log,

@@ -4,7 +4,7 @@ import { expect, it, onTestFinished, vi } from "vitest";
 import { partsOf } from "../../src/hub/parts.js";
 import { describePostgres, sqlOn } from "../support/postgres.js";
 import { describeStores } from "../support/stores.js";
-import { REFUND, startServer } from "./support.js";
+import { openSocket, REFUND, startServer } from "./support.js";
 
 describeStores("events", ({ newStore }) => {
   it("begin from now, and resume from Last-Event-ID on another server", async () => {
@@ -105,6 +105,28 @@ it("replays a backlog of several pages, in the stream and in an export", async (
   expect(events.map(({ data }) => data.n)).toEqual([...Array(1300).keys()]);
   const lines = (await admin.get("/v1/audit?format=jsonl")).text.trimEnd().split("\n");
   expect(lines.map((line) => JSON.parse(line))).toEqual(events);
+});
+
+it("lets one caller hold 5,000 requests open, and refuses the next until one ends", async () => {
+  const { hub, server, url, admin, as } = await startServer();
+  const { id } = await hub.ask(REFUND);
+  const follow = () => server.fetch(new Request(`${url}/v1/events`, { headers: admin.headers }));
+  const { socket } = await openSocket(url, admin.headers);
+  await admin.get(`/v1/questions/${id}?wait=0.01`);
+  const streams = await Promise.all(Array.from({ length: 5000 }, follow));
+  expect(streams.filter(({ ok }) => !ok).map(({ status }) => status)).toEqual([429]);
+
+  const { body, headers } = await admin.get(`/v1/questions/${id}?wait=120`);
+  expect(body).toMatchObject({ code: "rate_limited", detail: expect.stringContaining("5000 event streams") });
+  expect(headers.get("retry-after")).toBe("5");
+  await expect(openSocket(url, admin.headers)).rejects.toThrow("429");
+  expect((await admin.post("/v1/runs", { flow: "memo", inputs: { text: "Hi" } })).body.id).toBeTypeOf("string");
+  expect((await (await as("p1", "reviewer")).events()).status).toBe(200);
+
+  await streams.find(({ ok }) => ok)?.body?.cancel();
+  expect((await follow()).status).toBe(200);
+  socket.close();
+  await vi.waitUntil(async () => (await follow()).ok, { timeout: 30_000 });
 });
 
 it("refuses an id that is no number, and is not silenced by one from beyond the end", async () => {

@@ -42,11 +42,14 @@ export class Sockets {
   async accept(incoming: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> {
     const { context, sessions } = this;
     stream.on("error", () => stream.destroy());
+    const gone = new AbortController();
+    stream.once("close", () => gone.abort());
     try {
       const request = toRequest(incoming);
       const knock = { request, address: incoming.socket.remoteAddress ?? "unknown", tokenInQuery: true };
       context.gatekeeper.checkOrigin(request);
       const sight = new Sight(context.parts, await context.gatekeeper.admit(knock, ASKERS));
+      context.held.hold(sight.caller, gone.signal);
       const after = await context.parts.foundation.audit.lastSeq();
       const id = new URL(request.url).searchParams.get("session_id");
       const session = await (id ? sessions.load(id, sight.caller) : sessions.create(sight.caller.id)).catch(

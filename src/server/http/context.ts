@@ -4,6 +4,7 @@ import type { Hub } from "../../hub/types.js";
 import type { Program } from "../../runs/program.js";
 import type { Credentials } from "../access/credentials.js";
 import type { Gatekeeper } from "../access/gatekeeper.js";
+import type { HeldRequests } from "../access/held-requests.js";
 import type { Feed } from "../events/feed.js";
 
 /** What every route of one server shares. */
@@ -12,6 +13,7 @@ export interface ServerContext {
   readonly parts: HubParts;
   readonly credentials: Credentials;
   readonly gatekeeper: Gatekeeper;
+  readonly held: HeldRequests;
   readonly feed: Feed;
   /** The only flows that callers may start. */
   readonly flows: ReadonlyMap<string, Program>;
