@@ -85,6 +85,29 @@ inChromium("the inbox", () => {
     await button(page, "Discard edits").click();
     await button(page, "Rejected").click();
     expect((await served.hub.waitFor(id)).answers).toMatchObject([{ outcome: "rejected", edited: null }]);
+
+    const mixed = await served.hub.ask({ ...REFUND, message: "Mixed", content: [1, "two"] });
+    await choose(page, "Mixed");
+    await button(page, "Edit").click();
+    await field(page, "Edited content").fill("null");
+    await button(page, "Approved with edits").click();
+    await sees(page, "An edit cannot leave the content empty");
+    await button(page, "Discard edits").click();
+
+    const form = { type: "object", properties: { account: { type: "integer" } } };
+    const filled = await served.hub.ask({ ...REFUND, message: "Form", form });
+    await served.hub.questions.comment(filled.id, { by: "agent", role: "asker", text: "The account has changed." });
+    await choose(page, "Form");
+    await field(page, "Account (optional)").fill("9007199254740993");
+    await button(page, "Approved").click();
+    expect(await field(page, "Account (optional)").evaluate((input) => input.validationMessage)).toContain("digits");
+
+    await field(page, "Select all 2").click();
+    await button(page, "Review together").click();
+    const bulk = page.getByRole("dialog");
+    for (const text of ["The account has changed.", "has fields to fill in"]) await bulk.getByText(text).waitFor();
+    expect(await bulk.locator(".outcome .grow").allTextContents()).toEqual(["Rejected"]);
+    for (const open of [mixed, filled]) expect((await served.hub.questions.get(open.id)).answers).toEqual([]);
   });
 
   test("shows hostile content as text, hides none of it, and loads nothing that it names", async () => {
@@ -96,15 +119,19 @@ inChromium("the inbox", () => {
       "[unused]: one-note",
       "[unused]: another-note",
       "[go](javascript:window.ran=1)",
+      "5*3*2 in 2~3 or 4~5 days, by __init__ in src/*/lib/*",
+      "\\\\host\\share\\*",
       "| a |\n|---|\n| b | dropped cell |",
     ];
     const images = `![pixel](${served.url}/tracker.png) ![dot](data:image/png;base64,${DOT}) ![svg](data:image/svg+xml,<svg/>)`;
     const disguised = `[https://bank.example](${served.url}/elsewhere)`;
+    const lookalike = "<https://bank.example@other.example/>";
+    const lists = "4. four\n9. nine\n\n+ grant\n- revoke";
     const attachments = [
       { name: "page.html", mediaType: "text/html", data: script },
       { name: "dot.png", mediaType: "image/png", data: Buffer.from(DOT, "base64") },
     ];
-    const content = [...shown, images, disguised, "pay \u202e001"].join("\n\n");
+    const content = [...shown, images, disguised, lookalike, lists, "pay \u202e001", "fine\u{e0041}"].join("\n\n");
     await served.hub.ask({
       message: `Markdown ${script}`,
       outcomes: [script, "no"],
@@ -127,6 +154,11 @@ inChromium("the inbox", () => {
     const card = region(page, "Content");
     const text = await card.textContent();
     for (const part of [...shown, `(${new URL(served.url).host})`, "pay \\u202e001"]) expect(text).toContain(part);
+    for (const part of ["(other.example)", "fine\\udb40\\udc41"]) expect(text).toContain(part);
+    const markers = await card
+      .locator(".prose li")
+      .evaluateAll((all: HTMLLIElement[]) => all.map((item) => item.value || item.style.listStyleType));
+    expect(markers).toEqual([4, 9, '"+ "', '"– "']);
     const widths = () =>
       card.locator("img").evaluateAll((all: HTMLImageElement[]) => all.map((one) => one.naturalWidth));
     await eventually(widths).toEqual([1, 1]);

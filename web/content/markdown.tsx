@@ -26,7 +26,18 @@ export const Markdown = memo(function Markdown({ text }: { text: string }): Reac
 });
 
 function draw(tokens: readonly Token[]): ReactNode {
-  return keyed(tokens).map(([key, token]) => <Fragment key={key}>{drawOne(token as MarkedToken)}</Fragment>);
+  return keyed(tokens).map(([key, token]) => (
+    <Fragment key={key}>
+      {isAccident(token, tokens[key - 1], tokens[key + 1]) ? token.raw : drawOne(token as MarkedToken)}
+    </Fragment>
+  ));
+}
+
+/** Marks that belong to the text, as in 5*3*2, 2~3 or __init__. Drawn as emphasis, 5*3*2 would read 532. */
+function isAccident({ type, raw }: Token, before?: Token, after?: Token): boolean {
+  if (type !== "em" && type !== "strong" && type !== "del") return false;
+  const neighbours = `${before?.raw.at(-1) ?? ""}${after?.raw[0] ?? ""}`;
+  return /[a-z0-9/]/i.test(neighbours) || /^(__\w+__$|~[^~])/.test(raw);
 }
 
 function drawOne(token: MarkedToken): ReactNode {
@@ -36,7 +47,8 @@ function drawOne(token: MarkedToken): ReactNode {
     case "text":
       return token.tokens ? draw(token.tokens) : token.raw.replace(/&(#?\w+);/g, decoded);
     case "escape":
-      return token.text;
+      // The backslash may be part of a path or a command.
+      return token.raw;
     case "paragraph":
       return <p dir="auto">{draw(token.tokens)}</p>;
     case "heading":
@@ -55,9 +67,9 @@ function drawOne(token: MarkedToken): ReactNode {
     case "code":
       return <Source value={/^[\w+#-]{0,16}$/.test(token.lang ?? "") ? token.text : token.raw} />;
     case "list":
-      return token.ordered ? <ol start={token.start || 0}>{draw(token.items)}</ol> : <ul>{draw(token.items)}</ul>;
+      return createElement(token.ordered ? "ol" : "ul", null, draw(token.items));
     case "list_item":
-      return <li>{draw(token.tokens)}</li>;
+      return drawItem(token);
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
     case "table":
@@ -73,6 +85,16 @@ function drawOne(token: MarkedToken): ReactNode {
 
 function decoded(entity: string, name: string): string {
   return Object.hasOwn(ENTITIES, name) ? (ENTITIES[name] as string) : entity;
+}
+
+/** It keeps its own number, and its sign: a list may be a diff, or name clauses 4 and 9. */
+function drawItem({ raw, tokens }: Tokens.ListItem): ReactNode {
+  const [, number, sign] = /^\s*(?:(\d+)|([+-]))/.exec(raw) ?? [];
+  return (
+    <li value={number} style={{ listStyleType: sign && `"${sign === "-" ? "–" : sign} "` }}>
+      {draw(tokens)}
+    </li>
+  );
 }
 
 function drawTable({ header, rows, raw }: Tokens.Table): ReactNode {
@@ -101,11 +123,12 @@ function drawTable({ header, rows, raw }: Tokens.Table): ReactNode {
   );
 }
 
-/** A link whose words are not its address shows where it leads. */
+/** A link shows where it leads, unless its words are an address that plainly starts with that host. */
 function drawLink({ href, text, title, raw }: Tokens.Link | Tokens.Image, label: ReactNode): ReactNode {
   const url = /^(https?|mailto):/i.test(href) && URL.canParse(href) ? new URL(href) : undefined;
   if (!url) return <code className="raw">{raw}</code>;
-  const isBare = raw === text || href === text;
+  const isPlain = url.protocol === "mailto:" || `${text.replace(/^https?:\/\//, "")}/`.startsWith(`${url.host}/`);
+  const isBare = (raw === text || href === text) && isPlain && !title;
   return (
     <>
       <a href={url.href} target="_blank" rel="noopener noreferrer">

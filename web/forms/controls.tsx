@@ -72,6 +72,11 @@ function TextInput({ ids, shape, isRequired, isWhole, keepsBlanks, value, onChan
 }
 
 function NumberInput({ ids, shape, isRequired, value, onChange }: ControlProps): ReactNode {
+  const read = ({ target }: ChangeEvent<HTMLInputElement>): void => {
+    const isRounded = /^-?\d+$/.test(target.value) && !Number.isSafeInteger(target.valueAsNumber);
+    target.setCustomValidity(isRounded ? "This has too many digits to be sent exactly." : "");
+    onChange(target.value === "" ? undefined : target.valueAsNumber);
+  };
   return (
     <input
       {...ids}
@@ -81,7 +86,7 @@ function NumberInput({ ids, shape, isRequired, value, onChange }: ControlProps):
       min={shape.minimum}
       max={shape.maximum}
       defaultValue={typeof value === "number" ? value : ""}
-      onChange={({ target }) => onChange(target.value === "" ? undefined : target.valueAsNumber)}
+      onChange={read}
       // Scrolling the page must not change an amount.
       onWheel={({ currentTarget }) => currentTarget.blur()}
     />

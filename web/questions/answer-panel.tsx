@@ -17,7 +17,7 @@ import { OutcomeButtons } from "./outcome-buttons.js";
 import { ReadingLine, useReading } from "./reading.js";
 import { isSolve, promptFor, resultSchemaOf, SolveChoices } from "./solve-choices.js";
 import { useAnswer } from "./use-answer.js";
-import { choiceOf } from "./wording.js";
+import { choiceOf, isObjection } from "./wording.js";
 
 interface AnswerPanelProps {
   question: Question;
@@ -53,8 +53,7 @@ export function AnswerPanel({ question, drafting, edited, editor, onAnswered }: 
   const isBusy = answering.isBusy || askBack.isPending;
 
   function send(choice?: Outcome): void {
-    // Someone who objects need not fill the form in.
-    const objects = !helps && (choice?.means === "reject" || choice?.means === "revise");
+    const objects = !helps && isObjection(choice);
     const skipsForm = objects && (draft.data === undefined || !form.current?.checkValidity());
     if (editor.current?.reportValidity() === false || !(skipsForm || form.current?.reportValidity())) return;
     const given = { text: text || undefined, data: skipsForm ? undefined : data, edited, files };

@@ -12,10 +12,12 @@ import { Badge, Button, Failure, Field, Notice } from "../ui/bits.js";
 import { Dialog } from "../ui/dialog.js";
 import { Loaded } from "../ui/states.js";
 import { useArming } from "./arming.js";
+import { Conversation } from "./background.js";
 import { DoubtDialog, doubtAbout } from "./doubt.js";
 import { hasDraft } from "./drafts.js";
 import { OutcomeButtons } from "./outcome-buttons.js";
-import { choiceOf, settlementOf, toneOf, verdictOf } from "./wording.js";
+import { isSolve } from "./solve-choices.js";
+import { choiceOf, isObjection, settlementOf, toneOf, verdictOf } from "./wording.js";
 
 type Result = { id: string } & (
   | { status: "decided" | "recorded" | "withdrawn"; question: Question }
@@ -51,10 +53,12 @@ export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
   });
   if (action.data) return <Report questions={questions} results={action.data.items} onClose={onClose} />;
 
+  const hasForm = wholes.some(({ data }) => data && needsOwnPage(data));
   const shared = (questions[0]?.choices ?? [])
     .filter(({ name, means }) =>
       questions.every((one) => one.outcomes.includes(name) && choiceOf(one, name)?.means === means),
     )
+    .filter((choice) => !hasForm || isObjection(choice))
     .map(({ name, means }) => ({ name, means }));
   const isBusy = action.isPending || choose.isPending || !isShown;
   return (
@@ -66,11 +70,17 @@ export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
               <Text>{questions[index]?.message ?? ""}</Text>
             </h3>
             <Loaded query={query}>
-              {({ id, content, attachments }) => (
+              {(whole) => (
                 <>
-                  {content !== null && <Content value={content} />}
-                  <Attachments files={attachments} />
-                  {hasDraft(me.id, id) && (
+                  {whole.content !== null && <Content value={whole.content} />}
+                  <Attachments files={whole.attachments} />
+                  {whole.comments.length > 0 && <Conversation question={whole} />}
+                  {needsOwnPage(whole) && (
+                    <Notice tone="warn">
+                      This one has fields to fill in, so it can only be turned down here. Open it to answer.
+                    </Notice>
+                  )}
+                  {hasDraft(me.id, whole.id) && (
                     <Notice tone="warn">Your unsent reply or edits to this one are left out here.</Notice>
                   )}
                 </>
@@ -105,6 +115,10 @@ export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
       )}
     </Dialog>
   );
+}
+
+function needsOwnPage(question: Question): boolean {
+  return Boolean(question.form) || isSolve(question);
 }
 
 function Report({ questions, results, onClose }: BulkDialogProps & { results: Result[] }): ReactNode {

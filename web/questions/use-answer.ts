@@ -31,6 +31,8 @@ export function useAnswer({ id }: Question, onAnswered: () => void): Answering {
   const isSending = useRef(false);
   const action = useAction(async (reply: Reply): Promise<void> => {
     const { choice, text, data, edited, files, checksText } = reply;
+    // The server takes null for no edit, and so would let the original through.
+    if (edited === null) throw new Error("An edit cannot leave the content empty. Change it, or discard your edits.");
     const found = checksText && edited === undefined && (await doubtAbout(id, choice, text));
     if (found) return setDoubt({ ...found, reply });
     const body = { outcome: choice?.name, text, data, edited, attachments: await Promise.all(files.map(toUpload)) };

@@ -22,6 +22,11 @@ export function toneOf(choice: Outcome | undefined): Tone {
   return choice?.means ? TONES[choice.means] : "plain";
 }
 
+/** Someone who objects need not fill a form in. */
+export function isObjection(choice: Outcome | undefined): boolean {
+  return choice?.means === "reject" || choice?.means === "revise";
+}
+
 export function placeOf(channel: string): string {
   return Object.hasOwn(PLACES, channel) ? (PLACES[channel] as string) : `through ${channel}`;
 }
