@@ -1,8 +1,22 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { deliveryError } from "../../src/channels/index.js";
 import { defineFlow } from "../../src/index.js";
 import { REFUND, startServer } from "../server/support.js";
-import { button, eventually, field, heading, inChromium, region, sees, signIn, violations } from "./support.js";
+import {
+  button,
+  choose,
+  eventually,
+  field,
+  heading,
+  inChromium,
+  listed,
+  newPage,
+  region,
+  sees,
+  signIn,
+  violations,
+} from "./support.js";
 
 inChromium("a team lead", () => {
   test("starts a run from a form, follows it, retries it, and cancels another", async () => {
@@ -107,6 +121,90 @@ inChromium("a team lead", () => {
     await page.keyboard.press("?");
     await sees(page, "Keyboard shortcuts");
     expect(await violations(page)).toEqual([]);
+  });
+
+  test("adds a person, signs them in, sends their message again, and deactivates them", async () => {
+    let isPagerUp = false;
+    const paged: unknown[] = [];
+    const pager = {
+      name: "pager",
+      async deliver({ person }: { person: string | null }) {
+        if (!isPagerUp) throw deliveryError("The pager is flat", { retry: false });
+        paged.push(person);
+        return { receipt: "page-1" };
+      },
+    };
+    const served = await startServer({ channels: [pager] });
+    const page = await signIn(served, "admin", "admin");
+    const dialog = page.getByRole("dialog");
+    const add = async (name: string) => {
+      await button(page, "Add a person").click();
+      await field(page, "ID").fill("p1");
+      await field(page, "Name (optional)").fill(name);
+      await button(page, "Save").click();
+    };
+    await page.getByRole("link", { name: "People" }).click();
+    await add("First");
+    await button(page, "Sign-in link").click();
+    const theirs = await newPage(served.url);
+    await theirs.goto(await field(page, "Link").inputValue());
+    await button(page, "Close").click();
+    await served.hub.ask({ ...REFUND, to: "p1" });
+    await eventually(() => listed(theirs)).toEqual([REFUND.message]);
+
+    await page.getByRole("link", { name: "Statistics" }).click();
+    await sees(page, "The pager is flat");
+    isPagerUp = true;
+    await button(page, "Send again").click();
+    await eventually(() => paged).toEqual(["p1"]);
+    await button(page, "Send again").waitFor({ state: "detached" });
+
+    await page.getByRole("link", { name: "People" }).click();
+    await button(page, "Deactivate").click();
+    await dialog.getByRole("button", { name: "Deactivate" }).click();
+    await button(page, "Activate").waitFor();
+    await heading(theirs, "Sign in").waitFor();
+    await add("Second");
+    await sees(page, "p1 is on the roster already");
+    expect(await served.hub.people.get("p1")).toMatchObject({ name: "First", active: false });
+  });
+
+  test("pages through a busy inbox, catches up after a time in the background, and withdraws", async () => {
+    const served = await startServer();
+    const ask = (message: string, more = {}) => served.hub.ask({ ...REFUND, message, ...more });
+    await Promise.all(Array.from({ length: 51 }, (_, index) => ask(`Order ${index}`)));
+    const page = await signIn(served, "admin", "admin");
+    await page.goto(`${served.url}/?whose=all`);
+    // The next page is held back, so that a change overtakes it.
+    await page.route(/cursor=/, () => ask("Stray one", { priority: "high" }), { times: 1 });
+    await button(page, "Show more").click();
+    await eventually(() => listed(page)).toHaveLength(52);
+
+    const hide = (value: boolean) =>
+      page.evaluate((value) => {
+        Object.defineProperty(document, "hidden", { value, configurable: true });
+        document.dispatchEvent(new Event("visibilitychange"));
+      }, value);
+    const isStream = (sent: { url(): string }) => sent.url().includes("/v1/events");
+    await Promise.all([page.waitForEvent("requestfailed", isStream), hide(true)]);
+    for (const message of ["Stray two", "Stray three"]) await ask(message);
+    await Promise.all([page.waitForRequest(isStream), hide(false)]);
+    await eventually(() => listed(page)).toHaveLength(54);
+
+    await field(page, "Search questions").fill("Stray");
+    await eventually(() => listed(page)).toHaveLength(3);
+    await choose(page, "Stray one");
+    await button(page, "Withdraw").click();
+    await field(page, "Note (optional)").fill("Asked twice");
+    await page.getByRole("dialog").getByRole("button", { name: "Withdraw" }).click();
+    await field(page, "Select all 2").click();
+    await button(page, "Review together").click();
+    await page.getByRole("dialog").locator(".outcome[aria-disabled=false]").first().waitFor();
+    await button(page, "Withdraw all").click();
+    await sees(page, "2 of 2 done");
+    const { items } = await served.hub.questions.list({ status: "withdrawn" });
+    const reasons = Object.fromEntries(items.map(({ message, withdrawal }) => [message, withdrawal?.reason]));
+    expect(reasons).toEqual({ "Stray one": "Asked twice", "Stray two": null, "Stray three": null });
   });
 
   test("leaves reviewers to set their own leave and deputy", async () => {

@@ -9,6 +9,7 @@ import {
   useMutation,
   useQuery,
 } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
 import { hasStatus, type Params, request, withParams } from "./api.js";
 import type { List } from "./records.js";
 
@@ -61,7 +62,7 @@ export interface Pages<Item> {
 }
 
 export function usePages<Item extends { id: string }>(path: string, params: Params): Pages<Item> {
-  const { data, error, refetch, hasNextPage, fetchNextPage } = useInfiniteQuery({
+  const { data, error, refetch, hasNextPage, fetchNextPage, isFetching } = useInfiniteQuery({
     queryKey: [LIVE, path, params],
     queryFn: ({ pageParam: cursor }) =>
       request<List<Item> & { next: string | null }>("GET", withParams(path, { ...params, limit: PAGE_SIZE, cursor })),
@@ -69,9 +70,20 @@ export function usePages<Item extends { id: string }>(path: string, params: Para
     getNextPageParam: ({ next }) => next,
     placeholderData: keepPreviousData,
   });
+  // A change on the server cancels the read of a further page, so the wish for it is kept until it has come.
+  const [wishedAt, setWishedAt] = useState<string>();
+  const extent = `${data?.pages.length} ${withParams(path, params)}`;
+  useEffect(() => {
+    if (wishedAt !== extent) setWishedAt(undefined);
+    else if (hasNextPage && !isFetching && !error) void fetchNextPage();
+  }, [wishedAt, extent, hasNextPage, isFetching, error, fetchNextPage]);
+  const more = (): void => {
+    setWishedAt(extent);
+    if (error) void fetchNextPage();
+  };
   const items = data?.pages.flatMap((page) => page.items);
   const unique = items && [...new Map(items.map((item) => [item.id, item])).values()];
-  return { data: unique, error, refetch, more: hasNextPage ? () => void fetchNextPage() : undefined };
+  return { data: unique, error, refetch, more: hasNextPage ? more : undefined };
 }
 
 /** A change on the server. What is on screen is read again afterwards, whether it worked or not. */

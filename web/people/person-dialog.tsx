@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { request } from "../base/api.js";
+import { hasStatus, request } from "../base/api.js";
 import { cache, useAction } from "../base/queries.js";
 import type { Leave, PersonAtWork } from "../base/records.js";
 import { useMe, useRoster } from "../base/session.js";
@@ -70,6 +70,13 @@ function changeOf(values: Values, person: PersonAtWork | undefined, isAdmin: boo
   };
 }
 
+function exists(path: string): Promise<boolean> {
+  return request("GET", path).then(
+    () => true,
+    (error) => (hasStatus(error, 404) ? false : Promise.reject(error)),
+  );
+}
+
 /** Without a person, it adds one. */
 export function PersonDialog({ person, onClose }: { person?: PersonAtWork; onClose(): void }): ReactNode {
   const { isAdmin } = useMe();
@@ -91,9 +98,11 @@ export function PersonDialog({ person, onClose }: { person?: PersonAtWork; onClo
   };
   const action = useAction(async (_: unknown) => {
     const id = values.id?.trim() ?? "";
-    if (!person && roster.some((one) => one.id === id))
-      throw new Error(`${id} is on the roster already. Choose another id.`);
-    await request("PUT", `people/${encodeURIComponent(id)}`, changeOf(values, person, isAdmin));
+    const path = `people/${encodeURIComponent(id)}`;
+    if (!person && (await exists(path))) {
+      throw new Error(`${id} is on the roster already, perhaps deactivated. Choose another id.`);
+    }
+    await request("PUT", path, changeOf(values, person, isAdmin));
     await cache.invalidateQueries();
   }, onClose);
   return (
