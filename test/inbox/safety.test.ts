@@ -108,6 +108,14 @@ inChromium("the inbox", () => {
     for (const text of ["The account has changed.", "has fields to fill in"]) await bulk.getByText(text).waitFor();
     expect(await bulk.locator(".outcome .grow").allTextContents()).toEqual(["Rejected"]);
     for (const open of [mixed, filled]) expect((await served.hub.questions.get(open.id)).answers).toEqual([]);
+
+    await page.route(/v1\/answers$/, async (route) => {
+      await button(page, "Close").click();
+      await served.hub.withdraw(mixed.id);
+      await route.continue();
+    });
+    await bulk.getByRole("button", { name: "Rejected" }).click();
+    await sees(page, "1 of 2 done");
   });
 
   test("shows hostile content as text, hides none of it, and loads nothing that it names", async () => {

@@ -1,5 +1,5 @@
 import { useQueries } from "@tanstack/react-query";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { post, request } from "../base/api.js";
 import { useAction, useSnapshot } from "../base/queries.js";
 import type { List, Outcome, Question } from "../base/records.js";
@@ -11,6 +11,7 @@ import { Content } from "../content/value.js";
 import { Badge, Button, Failure, Field, Notice } from "../ui/bits.js";
 import { Dialog } from "../ui/dialog.js";
 import { Loaded } from "../ui/states.js";
+import { toast } from "../ui/toasts.js";
 import { useArming } from "./arming.js";
 import { Conversation } from "./background.js";
 import { DoubtDialog, doubtAbout } from "./doubt.js";
@@ -41,11 +42,24 @@ export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
   const isShown = wholes.every(({ data }) => data !== undefined);
   const arming = useArming(String(isShown));
   const text = comment.trim() || undefined;
-  const action = useAction((choice: Outcome | undefined) =>
+  const isClosed = useRef(false);
+  const close = (): void => {
+    isClosed.current = true;
+    onClose();
+  };
+  const send = (choice: Outcome | undefined): Promise<List<Result>> =>
     choice
       ? post<List<Result>>("answers", { items: ids.map((id) => ({ id, outcome: choice.name, text })) })
-      : post<List<Result>>("withdrawals", { ids, reason: text }),
-  );
+      : post<List<Result>>("withdrawals", { ids, reason: text });
+  const action = useAction((choice: Outcome | undefined) => {
+    const sending = send(choice);
+    // Whoever closes the dialog before the report comes must still hear what was not done.
+    sending.then(
+      ({ items }) => isClosed.current && toast({ text: summaryOf(items), isBad: items.some(isRefused) }),
+      ({ message }: Error) => isClosed.current && toast({ text: message, isBad: true }),
+    );
+    return sending;
+  });
   const choose = useAction(async (choice: Outcome) => {
     const doubt = await doubtAbout(ids[0] ?? "", choice, text);
     if (!doubt) action.mutate(choice);
@@ -62,7 +76,7 @@ export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
     .map(({ name, means }) => ({ name, means }));
   const isBusy = action.isPending || choose.isPending || !isShown;
   return (
-    <Dialog title={`Review ${counted(ids.length, "question")}`} isWide onClose={onClose}>
+    <Dialog title={`Review ${counted(ids.length, "question")}`} isWide onClose={close}>
       <ol className="bulk-list">
         {wholes.map((query, index) => (
           <li key={ids[index]} className="stack tight">
@@ -117,15 +131,23 @@ export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
   );
 }
 
+function isRefused({ status }: Result): boolean {
+  return status === "refused";
+}
+
+function summaryOf(results: Result[]): string {
+  return `${results.length - results.filter(isRefused).length} of ${results.length} done`;
+}
+
 function needsOwnPage(question: Question): boolean {
   return Boolean(question.form) || isSolve(question);
 }
 
 function Report({ questions, results, onClose }: BulkDialogProps & { results: Result[] }): ReactNode {
-  const refused = results.filter(({ status }) => status === "refused");
+  const refused = results.filter(isRefused);
   const done = results.filter(({ status }) => status !== "refused");
   return (
-    <Dialog title={`${done.length} of ${results.length} done`} isWide onClose={onClose}>
+    <Dialog title={summaryOf(results)} isWide onClose={onClose}>
       <ul className="bulk-list">
         {[...refused, ...done].map((result) => (
           <li key={result.id} className="row">
