@@ -6,7 +6,7 @@ import { FOLLOW_UP_TASK, followUp } from "./policies/follow-ups.js";
 import { Pacing } from "./policies/pacing.js";
 import { RELEASE_TASK, release } from "./policies/release.js";
 import { identify } from "./roster.js";
-import { isDeactivated, RosterTable } from "./roster-table.js";
+import { isDeactivated, RosterTable, readActiveAhead } from "./roster-table.js";
 import { COVER_TASK, cover, reroute, whileOpen } from "./routing/cover.js";
 import { Router, type Team } from "./routing/router.js";
 import { checkRouting } from "./settings.js";
@@ -31,6 +31,7 @@ export function installPeople(
   const pacing = new Pacing(team);
   const people = new PeopleService(team, router, readRoster);
 
+  seams.readAhead.push((tx, _question, by) => readActiveAhead(tx, by));
   seams.directory = {
     prepare: (question) => router.prepare(question),
     assign: (tx, question, kept) => router.assign(tx, question, kept),

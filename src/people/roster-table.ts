@@ -73,6 +73,12 @@ export async function lockRoster(tx: Transaction): Promise<void> {
   if (tx.dialect.forUpdate) await tx.get(`SELECT version FROM roster ${tx.dialect.forUpdate}`);
 }
 
+const ACTIVE = "SELECT active FROM people WHERE id = ?";
+
 export async function isDeactivated(reader: Reader, id: string): Promise<boolean> {
-  return (await reader.get<{ active: number }>("SELECT active FROM people WHERE id = ?", [id]))?.active === 0;
+  return (await reader.get<{ active: number }>(ACTIVE, [id]))?.active === 0;
+}
+
+export function readActiveAhead(tx: Transaction, id: string): void {
+  tx.readAhead("people", ACTIVE, [id]);
 }

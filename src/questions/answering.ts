@@ -88,13 +88,14 @@ export class Answering {
       counted,
     };
     checkWordsGiven(known, answer);
-    const question = await this.lifecycle.whileOpen(known, async (tx, locked) => {
+    const take = async (tx: Transaction, locked: StoredQuestion): Promise<void> => {
       await checkEligible(tx, seams.directory, locked, by);
       checkUnclaimed(locked, by);
       if (counted) refuseOwnApproval(locked, answer);
       saveAttachments(tx, locked.id, files);
       await this.count(tx, locked, answer, input);
-    });
+    };
+    const question = await this.lifecycle.whileOpen(known, take, by);
     const status = question.status === "decided" ? "decided" : counted ? "recorded" : "unclear";
     return { status, question: toMaskedRecord(question), reading };
   }

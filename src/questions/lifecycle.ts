@@ -32,7 +32,7 @@ export type ReadyQuestion = PreparedQuestion & { decision?: NewDecision };
 
 /** Every change to a question goes through here: stored, settled once, on record, and observed. */
 export class Lifecycle {
-  readonly seams: QuestionSeams = { observers: [] };
+  readonly seams: QuestionSeams = { observers: [], readAhead: [] };
 
   constructor(readonly foundation: Foundation) {
     foundation.jobs.handle<string>(EXPIRE_TASK, async (id) => {
@@ -125,8 +125,10 @@ export class Lifecycle {
   async whileOpen(
     known: StoredQuestion,
     change: (tx: Transaction, question: StoredQuestion) => Promise<void>,
+    answerer?: string,
   ): Promise<StoredQuestion> {
     const { question, wasOpen } = await this.foundation.store.transaction(async (tx) => {
+      if (answerer !== undefined) for (const announce of this.seams.readAhead) announce(tx, known, answerer);
       const question = await this.lock(tx, known);
       const wasOpen = question.status === "open";
       if (wasOpen) await change(tx, question);
@@ -209,7 +211,7 @@ export class Lifecycle {
     return [...new Set(names)].map((person) => ({ person, at, reasons: ["Named by the asker."] }));
   }
 
-  private isOverdue({ status, deadlineAt }: StoredQuestion): boolean {
+  isOverdue({ status, deadlineAt }: StoredQuestion): boolean {
     return status === "open" && deadlineAt !== null && deadlineAt <= this.foundation.clock.now();
   }
 }

@@ -40,6 +40,8 @@ type ModelReading = (question: StoredQuestion) => Promise<((text: string) => Pro
 /** What outer folders plug into questions. */
 export interface QuestionSeams {
   observers: QuestionObserver[];
+  /** Each announces, with `tx.readAhead`, what it will read when this person's answer is taken. */
+  readAhead: Array<(tx: Transaction, question: StoredQuestion, by: string) => unknown>;
   directory?: Directory;
   autopilot?: Autopilot;
   modelReading?: ModelReading;

@@ -16,6 +16,11 @@ import { View } from "./view.js";
 /** A shorter backoff is sat out in the process, so that `start` and `answer` see the retry through. */
 const LONGEST_HELD_BACKOFF_MS = 30_000;
 
+export interface AtRest {
+  row: RunRow;
+  open: StoredQuestion[];
+}
+
 /** Executes one run for as long as this process holds it: until it waits, ends or is lost. */
 export class Driver implements RunHandle {
   progress!: RunProgress;
@@ -33,12 +38,15 @@ export class Driver implements RunHandle {
   private confirmedAt: number;
   private renewalsBeforeLaunch = 0;
   private dropped: HandraiseError | undefined;
+  /** All the questions that the run has ever asked, for as long as they all come from its last commit. */
+  private questions: StoredQuestion[] | undefined;
 
   constructor(
     readonly host: RunHost,
     public row: RunRow,
   ) {
     this.confirmedAt = this.leaseStart();
+    this.questions = row.fence === 1 ? [] : undefined;
     this.notice(row.mail);
   }
 
@@ -63,6 +71,15 @@ export class Driver implements RunHandle {
       this.quiet ??= deferred();
       this.quiet.resolve();
     }
+  }
+
+  /** The run as its last commit left it, where that is all that a read of the store would tell. */
+  atRest(): AtRest | undefined {
+    const { row, questions } = this;
+    if (this.dropped || row.parent_id !== null || this.progress.program.children?.length) return undefined;
+    if (row.status === "completed") return { row, open: [] };
+    const isKnown = row.status === "waiting" && questions?.every(({ status }) => status === "open");
+    return isKnown && questions ? { row, open: questions } : undefined;
   }
 
   /** Takes the run's mail as some transaction saw it, with the question that has just joined it, if at hand. */
@@ -170,7 +187,10 @@ export class Driver implements RunHandle {
     this.nextCommit = undefined;
     this.mustCommit = false;
     this.isCommitting = true;
-    this.row = await commitProgress(this.host, { row: this.row, progress: this.progress, status, read: this.read });
+    const { progress, read } = this;
+    const { row, asked } = await commitProgress(this.host, { row: this.row, progress, status, read });
+    this.row = row;
+    this.questions = this.questions?.length === 0 ? asked : undefined;
     this.isCommitting = false;
     this.confirmedAt = this.leaseStart();
     // A child run that failed and was retried ends a second time, under the same id.

@@ -3,7 +3,7 @@ import { decodeValue } from "../base/values.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
-import { Driver } from "./driver.js";
+import { type AtRest, Driver } from "./driver.js";
 import { Emitter } from "./emitter.js";
 import { Holder } from "./holder.js";
 import { writeEntries } from "./journal.js";
@@ -11,7 +11,7 @@ import type { NewRun } from "./new-run.js";
 import type { Program } from "./program.js";
 import { Programs, type ProgramsOptions } from "./programs.js";
 import type { RunHost } from "./run-host.js";
-import { findRun, insertRun, lockRun, type RunRow, updateRun } from "./run-table.js";
+import { findRun, insertRun, lockRun, lockRunAhead, type RunRow, updateRun } from "./run-table.js";
 import type { StepServices } from "./step-services.js";
 import type { View } from "./view.js";
 import { ViewCache } from "./view-cache.js";
@@ -31,7 +31,7 @@ export class Engine implements RunHost {
   readonly programs: Programs;
   readonly observers: RunObserver[] = [];
   private readonly holder = new Holder();
-  private readonly drivers = new Map<string, { driver: Driver; done: Promise<void> }>();
+  private readonly drivers = new Map<string, { driver: Driver; done: Promise<AtRest | undefined> }>();
   private readonly views = new ViewCache();
   private readonly timers: NodeJS.Timeout[] = [];
   private readonly reported = new Set<string>();
@@ -47,7 +47,9 @@ export class Engine implements RunHost {
       ...options,
       onFlow: (name, program) => this.offer(name, program),
     });
-    services.questions.lifecycle.seams.observers.push((tx, { type, question }) =>
+    const { seams } = services.questions.lifecycle;
+    seams.readAhead.push((tx, { runId }) => runId !== null && lockRunAhead(tx, runId));
+    seams.observers.push((tx, { type, question }) =>
       type === "settled" && question.runId !== null ? this.post(tx, question.runId, question.id, question) : undefined,
     );
   }
@@ -135,11 +137,16 @@ export class Engine implements RunHost {
   }
 
   /** What this process is doing for a run or its children, if anything. */
-  workOn(rootId: string): Promise<void> | undefined {
+  workOn(rootId: string): Promise<AtRest | undefined> | undefined {
     const own = this.drivers.get(rootId);
     if (own) return own.done;
     for (const { driver, done } of this.drivers.values()) if (driver.row.root_id === rootId) return done;
-    return this.foundation.jobs.holding(rootId);
+    return this.foundation.jobs.holding(rootId)?.then(() => undefined);
+  }
+
+  /** The row of a run that this process is executing. */
+  held(id: string): RunRow | undefined {
+    return this.drivers.get(id)?.driver.row;
   }
 
   /** Resolves when the runs held here have come to rest. Says whether there were any. */
@@ -228,10 +235,11 @@ export class Engine implements RunHost {
     }
     const driver = new Driver(this, row);
     driver.notice("", question);
-    const drive = async (): Promise<void> => {
+    const drive = async (): Promise<AtRest | undefined> => {
       try {
         const view = await driver.drive({ program: known.program, view: known.view ?? this.views.take(row.id) });
         if (view && driver.row.status === "waiting") this.views.put(row.id, view);
+        return driver.atRest();
       } catch (error) {
         await this.release(driver.row, isHandraiseError(error, "flow_unavailable") ? 0 : CHECK_ON_HOLDER_MS);
         throw error;

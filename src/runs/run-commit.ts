@@ -1,5 +1,6 @@
 import { HandraiseError } from "../base/errors.js";
 import { loadQuestion } from "../questions/question-table.js";
+import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
 import { wakeTime } from "./head.js";
 import { writeEntries } from "./journal.js";
@@ -18,8 +19,14 @@ export interface Commit {
   read: ReadonlySet<string>;
 }
 
-/** Writes all that has happened in a run since its last commit, if this process still holds it. Gives the new row. */
-export async function commitProgress(host: RunHost, { row, progress, status, read }: Commit): Promise<RunRow> {
+export interface Committed {
+  row: RunRow;
+  /** The questions that it asked, unless it may also have changed others. */
+  asked?: StoredQuestion[];
+}
+
+/** Writes all that has happened in a run since its last commit, if this process still holds it. */
+export async function commitProgress(host: RunHost, { row, progress, status, read }: Commit): Promise<Committed> {
   const { store, clock, closed } = host.foundation;
   const writes = progress.takeWrites();
   const { head } = progress;
@@ -31,15 +38,15 @@ export async function commitProgress(host: RunHost, { row, progress, status, rea
     error: status === "failed" ? JSON.stringify(head.error) : null,
     output: status === "completed" ? progress.output : null,
   };
-  const commit = (setback?: HandraiseError): Promise<RunRow> =>
+  const commit = (setback?: HandraiseError): Promise<Committed> =>
     store.transaction(async (tx) => {
       // A try that lost its connection in mid-commit may have been saved.
       const stored = setback && (await lockRun(tx, row.id));
-      if (stored?.fence === row.fence && isSaved(stored, wanted, row)) return stored;
+      if (stored?.fence === row.fence && isSaved(stored, wanted, row)) return { row: stored };
       const now = clock.now();
       const written = await writeRow(tx, { ...wanted, updated_at: now, lease_until: now + store.leaseMs }, read);
-      await writeRest(host, tx, written, writes);
-      return written;
+      const asked = await writeRest(host, tx, written, writes);
+      return { row: written, asked: writes.leftovers.length === 0 ? asked : undefined };
     });
   return outlastOutage(commit, COMMIT_PATIENCE_MS, () => closed.aborted);
 }
@@ -66,17 +73,19 @@ async function writeRow(tx: Transaction, wanted: RunRow, read: ReadonlySet<strin
   }
 }
 
-async function writeRest(host: RunHost, tx: Transaction, row: RunRow, writes: Writes): Promise<void> {
+async function writeRest(host: RunHost, tx: Transaction, row: RunRow, writes: Writes): Promise<StoredQuestion[]> {
   const { lifecycle } = host.services.questions;
   writeEntries(tx, row.id, writes.entries);
   // First, because a question that autopilot settles at once will wake the run again.
   if (row.status !== "running") await host.cameToRest(tx, row);
-  for (const question of writes.questions) await lifecycle.insert(tx, question);
+  const asked: StoredQuestion[] = [];
+  for (const question of writes.questions) asked.push(await lifecycle.insert(tx, question));
   for (const child of writes.children) await host.insert(tx, child);
   for (const id of writes.leftovers) {
     const question = await lifecycle.lock(tx, await loadQuestion(tx, id));
     if (question.status === "open") await lifecycle.withdraw(tx, question, null, "The step finished without it.");
   }
+  return asked;
 }
 
 export function lostRun(id: string): HandraiseError {

@@ -94,6 +94,10 @@ export function lockRun(tx: Transaction, id: string): Promise<RunRow | undefined
   return tx.get(`${BY_ID} ${tx.dialect.forUpdate}`, [id]);
 }
 
+export function lockRunAhead(tx: Transaction, id: string): void {
+  tx.readAhead("runs", `${BY_ID} ${tx.dialect.forUpdate}`, [id]);
+}
+
 /** Takes a whole id or the start of one. */
 export async function loadRun(reader: Reader, idOrPrefix: string): Promise<RunRow> {
   const isWhole = typeof idOrPrefix === "string" && idOrPrefix.length === ID_LENGTH && /^\w+$/.test(idOrPrefix);

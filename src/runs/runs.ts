@@ -8,6 +8,7 @@ import { loadOfRoot, lockQuestion } from "../questions/question-table.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
 import type { Page } from "../store/paging.js";
+import type { AtRest } from "./driver.js";
 import type { Engine, RunObserver } from "./engine.js";
 import type { Head } from "./head.js";
 import { loadEntries } from "./journal.js";
@@ -22,6 +23,13 @@ import type { HistoryEntry, Run, RunFilter, StartOptions } from "./types.js";
 import { View } from "./view.js";
 
 const LOOK_AGAIN_MS = 200;
+
+interface Resting {
+  isNew?: boolean;
+  /** Whether lacking the run's flow is an error. */
+  mustTakeOver?: boolean;
+  over?: AbortSignal;
+}
 
 /** The run service. `owner` is the API caller that keys and lists are confined to. */
 export class Runs {
@@ -63,7 +71,7 @@ export class Runs {
         `Run ${row?.id} already has this key, with another flow or other inputs. Use a new key.`,
       );
     }
-    return options.wait === false ? this.get(row.id) : keepingAlive(this.rest(row, "if able"));
+    return options.wait === false ? this.get(row.id) : keepingAlive(this.rest(row, { isNew: true }));
   }
 
   async get(id: string): Promise<Run> {
@@ -94,14 +102,14 @@ export class Runs {
   wait(id: string, limits: WaitOptions = {}): Promise<Run> {
     const { foundation } = this.engine;
     const rest = async (over?: AbortSignal): Promise<Run> =>
-      this.rest(await loadRun(foundation.store, id), "if able", over);
+      this.rest(this.engine.held(id) ?? (await loadRun(foundation.store, id)), { over });
     if (limits.timeout === undefined && limits.signal === undefined) return keepingAlive(rest());
     return waitWithin(limits, foundation, `run ${id}`, rest);
   }
 
   /** As `wait`, but an interrupted run whose flow this process lacks is an error. */
   async resume(id: string): Promise<Run> {
-    return keepingAlive(this.rest(await loadRun(this.engine.foundation.store, id), "must"));
+    return keepingAlive(this.rest(await loadRun(this.engine.foundation.store, id), { mustTakeOver: true }));
   }
 
   /** Retries what failed, in the run and in the runs above and under it. */
@@ -166,12 +174,17 @@ export class Runs {
   }
 
   /** Helps the run along until neither it nor a run above or under it has anything to do. */
-  private async rest({ id, root_id }: RunRow, takeOver: "must" | "if able", over?: AbortSignal): Promise<Run> {
+  private async rest({ id, root_id }: RunRow, { isNew, mustTakeOver, over }: Resting): Promise<Run> {
     const { engine } = this;
     const { store, jobs } = engine.foundation;
     for (;;) {
       try {
-        for (let work = engine.workOn(root_id); work; work = engine.workOn(root_id)) await work;
+        let left: AtRest | undefined;
+        for (let work = engine.workOn(root_id); work; work = engine.workOn(root_id)) left = await work;
+        // Only the caller that started a run cannot know of an answer that is newer than this commit.
+        if (left?.row.id === id && (left.row.status === "completed" || (isNew && !this.isDue(left)))) {
+          return toRun(left.row, [left.row], left.open);
+        }
         const { family, open } = await this.read(root_id);
         const unattended = family.filter((row) => engine.isUnattended(row));
         const isAtRest = unattended.length === 0 && family.every(({ status }) => status !== "running");
@@ -180,10 +193,15 @@ export class Runs {
         if (isAtRest || over?.aborted) return toRun(row, family, open);
         if (jobs.mode !== "none") for (const member of unattended) await engine.takeOver(member);
       } catch (error) {
-        if (takeOver === "must" || !isHandraiseError(error, "flow_unavailable")) throw error;
+        if (mustTakeOver || !isHandraiseError(error, "flow_unavailable")) throw error;
       }
       if (!engine.workOn(root_id)) await this.nextChange();
     }
+  }
+
+  private isDue({ row, open }: AtRest): boolean {
+    const { lifecycle } = this.engine.services.questions;
+    return this.engine.isUnattended(row) || open.some((question) => lifecycle.isOverdue(question));
   }
 
   private async nextChange(): Promise<void> {
@@ -203,12 +221,13 @@ export class Runs {
 
   /** Expires any question whose deadline has passed, and then reads again. */
   private async read(rootId: string): Promise<{ family: RunRow[]; open: StoredQuestion[] }> {
-    const { store, clock } = this.engine.foundation;
+    const { store } = this.engine.foundation;
+    const { lifecycle } = this.engine.services.questions;
     const family = await loadFamily(store, rootId);
     const open = family.every(({ status }) => status === "completed") ? [] : await loadOfRoot(store, rootId, "open");
-    const overdue = open.filter(({ deadlineAt }) => deadlineAt !== null && deadlineAt <= clock.now());
+    const overdue = open.filter((question) => lifecycle.isOverdue(question));
     if (overdue.length === 0) return { family, open };
-    await Promise.all(overdue.map((question) => this.engine.services.questions.lifecycle.current(question)));
+    await Promise.all(overdue.map((question) => lifecycle.current(question)));
     return this.read(rootId);
   }
 }

@@ -39,6 +39,11 @@ export interface Transaction extends Reader {
   run(sql: string, params?: readonly Param[]): Promise<number>;
   /** A statement whose result is not needed. Later statements see its effect; its failure fails the transaction. */
   write(sql: string, params?: readonly Param[]): void;
+  /**
+   * Announces a read of `table`. Where round trips are dear it runs straight after the next statement, and its rows
+   * serve the next identical `get`, unless this transaction has written to that table meanwhile.
+   */
+  readAhead(table: string, sql: string, params: readonly Param[]): void;
   enqueue(job: Job): void;
   dequeue(key: string): void;
   /** Adds a row to `events`. Rows become visible in the order of their `seq`, so a reader with a cursor skips none. */

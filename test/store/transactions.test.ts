@@ -177,3 +177,23 @@ describeStores("reads made together", ({ newStore }) => {
     expect(broken.message).toContain("no_such_table");
   });
 });
+
+describeStores("a read that was announced", ({ newStore }) => {
+  const VALUE = "SELECT snapshot FROM sources WHERE hash = ?";
+
+  test.each([
+    ["nothing", async () => {}, "0"],
+    ["a queued write", async (tx) => tx.write("UPDATE sources SET snapshot = '1'"), "1"],
+    ["a write that was awaited", (tx) => tx.run("UPDATE sources SET snapshot = '2'"), "2"],
+  ])("gives the current row after %s", async (_, between, expected) => {
+    const store = await opened(newStore());
+    await store.transaction(async (tx) => [put(tx, "a", "0"), put(tx, "b", "other")]);
+    const seen = await store.transaction(async (tx) => {
+      tx.readAhead("sources", VALUE, ["a"]);
+      const other = await tx.get(VALUE, ["b"]);
+      await between(tx);
+      return [other, await tx.get(VALUE, ["a"])];
+    });
+    expect(seen).toEqual([{ snapshot: "other" }, { snapshot: expected }]);
+  });
+});

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Job, NewEventRow, Param, Transaction } from "../contract.js";
 import { type Session, StatementFailure } from "./connections.js";
 import { postgresDialect } from "./dialect.js";
@@ -14,6 +15,11 @@ interface Owned extends Statement {
   readonly owner?: PostgresTransaction;
 }
 
+interface Announced extends Owned {
+  readonly table: string;
+  result?: Result;
+}
+
 /** One caller's part of a commit. Its writes wait here, and travel with the next statement whose result is needed. */
 export class PostgresTransaction implements Transaction {
   readonly dialect = postgresDialect;
@@ -22,6 +28,7 @@ export class PostgresTransaction implements Transaction {
   readonly events: NewEventRow[] = [];
   readonly callbacks: Array<() => void> = [];
   hasWritten = false;
+  private announced: Announced[] = [];
 
   constructor(private readonly commit: SharedCommit) {}
 
@@ -30,7 +37,9 @@ export class PostgresTransaction implements Transaction {
   }
 
   async get<Row>(sql: string, params: readonly Param[] = []): Promise<Row | undefined> {
-    return (await this.send(sql, params, true)).rows[0] as Row | undefined;
+    const read = this.announced.find((ahead) => ahead.sql === sql && isDeepStrictEqual(ahead.params, params));
+    if (read) this.announced = this.announced.filter((other) => other !== read);
+    return (read?.result ?? (await this.send(sql, params, true))).rows[0] as Row | undefined;
   }
 
   async run(sql: string, params: readonly Param[] = []): Promise<number> {
@@ -38,7 +47,12 @@ export class PostgresTransaction implements Transaction {
   }
 
   write(sql: string, params: readonly Param[] = []): void {
+    this.forgetReadsChangedBy(sql);
     this.unsent.push({ sql, params, owner: this });
+  }
+
+  readAhead(table: string, sql: string, params: readonly Param[]): void {
+    this.announced.push({ table, sql, params, wantsRows: true, owner: this });
   }
 
   enqueue(job: Job): void {
@@ -59,9 +73,22 @@ export class PostgresTransaction implements Transaction {
 
   private async send(sql: string, params: readonly Param[], wantsRows: boolean): Promise<Result> {
     this.hasWritten ||= this.unsent.length > 0 || !/^\s*(SELECT|INSERT|UPDATE|DELETE)\b/i.test(sql);
-    const result = await this.commit.send([...this.unsent.splice(0), { sql, params, wantsRows, owner: this }]);
-    this.hasWritten ||= result.count > 0 && !/^\s*SELECT\b/i.test(sql);
+    const isRead = /^\s*SELECT\b/i.test(sql);
+    if (!isRead) this.forgetReadsChangedBy(sql);
+    const ahead = this.announced.filter(({ result }) => result === undefined);
+    const results = await this.commit.send([
+      ...this.unsent.splice(0),
+      { sql, params, wantsRows, owner: this },
+      ...ahead,
+    ]);
+    for (const read of ahead.reverse()) read.result = results.pop();
+    const result = results.pop() as Result;
+    this.hasWritten ||= result.count > 0 && !isRead;
     return result;
+  }
+
+  private forgetReadsChangedBy(sql: string): void {
+    if (this.announced.length > 0) this.announced = this.announced.filter(({ table }) => !sql.includes(table));
   }
 }
 
@@ -107,8 +134,8 @@ export class SharedCommit {
     for (const event of tx.events) this.events.push(event);
   }
 
-  /** Gives the result of the last statement. */
-  send(statements: readonly Owned[]): Promise<Result> {
+  /** The results end with those of these statements. */
+  send(statements: readonly Owned[]): Promise<Result[]> {
     const flights = intoFlights([...this.unsent.splice(0), ...statements]);
     const sent = this.sending.then(() => this.fly(flights));
     this.sending = sent.catch(() => {});
@@ -129,12 +156,12 @@ export class SharedCommit {
     });
   }
 
-  private async fly(flights: readonly Owned[][]): Promise<Result> {
+  private async fly(flights: readonly Owned[][]): Promise<Result[]> {
     if (this.failure) throw this.failure;
     try {
-      let results: Result[] = [];
-      for (const flight of flights) results = await this.session.send(flight);
-      return results.at(-1) as Result;
+      const results: Result[] = [];
+      for (const flight of flights) results.push(...(await this.session.send(flight)));
+      return results;
     } catch (error) {
       this.failure = error instanceof StatementFailure ? error : new StatementFailure(error);
       throw this.failure;

@@ -25,6 +25,10 @@ export class SqliteTransaction implements Transaction {
     this.connection.prepared(sql).run(...params);
   }
 
+  readAhead(): void {
+    // There is no round trip to save.
+  }
+
   enqueue(job: Job): void {
     this.write("INSERT OR REPLACE INTO jobs (key, task, payload, run_at, failures) VALUES (?, ?, ?, ?, ?)", [
       job.key,
