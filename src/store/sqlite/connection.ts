@@ -127,6 +127,9 @@ export class Connection {
 
   private setUp(): void {
     const behind = this.pendingMigration() !== "";
+    // A commit changes a few bytes on each of a dozen pages, and logs every one whole. 4 KB pages were a quarter slower.
+    this.db.pragma("page_size = 1024");
+    this.db.pragma("wal_autocheckpoint = 4000");
     this.db.pragma("journal_mode = WAL");
     this.db.pragma("synchronous = FULL");
     this.db.pragma("fullfsync = ON");
