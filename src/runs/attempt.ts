@@ -12,7 +12,7 @@ import { JournalledCalls, originOf } from "./journalled-calls.js";
 import { type LazyFields, withLazyFields } from "./lazy-fields.js";
 import type { Review, StepDefinition } from "./program.js";
 import type { RunHandle } from "./run-host.js";
-import { changesIn } from "./state-changes.js";
+import { StateCopy } from "./state-copy.js";
 import type { Feedback, StepContext } from "./step-context.js";
 import { INTERNALS, type StepInternals } from "./step-services.js";
 import { Suspension } from "./suspension.js";
@@ -25,7 +25,7 @@ export class Attempt {
   private calls: JournalledCalls | undefined;
   private aborter: AbortController | undefined;
   private abortReason: unknown;
-  private state: Record<string, unknown> | undefined;
+  private state: StateCopy | undefined;
 
   /** `ended` is called after the run's progress has taken the result. */
   constructor(
@@ -108,7 +108,7 @@ export class Attempt {
     if (this.suspension.isOver) return;
     try {
       const output = encodeValue(value ?? null, `The output of "${firing.step}"`, limits);
-      const changes = this.state ? changesIn(this.state, snapshot, limits) : new Map<string, string>();
+      const changes = this.state?.changes(limits) ?? new Map<string, string>();
       const { review } = step;
       // Made now, the question shares the step's commit. If that fails, the draft phase tries again and reports it.
       const isQuick = review && !review.slow;
@@ -185,8 +185,8 @@ export class Attempt {
     let outputs: Record<string, unknown> | undefined;
     const lazy: LazyFields = {
       state: () => {
-        this.state ??= snapshot.state();
-        return this.state;
+        this.state ??= new StateCopy(snapshot);
+        return this.state.values;
       },
       outputs: () => {
         outputs ??= snapshot.outputs();

@@ -7,7 +7,7 @@ import type { Entry } from "./journal.js";
 import type { Program } from "./program.js";
 import { RunProgress } from "./run-progress.js";
 import type { RunRow } from "./run-table.js";
-import { changesIn } from "./state-changes.js";
+import { StateCopy } from "./state-copy.js";
 import { View } from "./view.js";
 
 /** A run with checked inputs and its first steps planned, not stored yet. */
@@ -35,7 +35,7 @@ export async function planRun(
   const state = await program.initialState(inputs, id);
   const head: Head = { cursor: null, firings: [], nextFiring: 1, nextSeq: 1, live: [], asked: [] };
   const progress = new RunProgress(id, program, head, View.empty, tools);
-  progress.begin(changesIn(state, View.empty, limits));
+  progress.begin(new StateCopy(View.empty).changes(limits, state));
   const { entries } = progress.takeWrites();
   const now = clock.now();
   const row: RunRow = {

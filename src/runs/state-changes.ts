@@ -13,16 +13,6 @@ export type StateEntry = Pick<Entry, "type" | "name" | "data">;
 
 const SMALLEST_PATCHED = 512;
 
-export function changesIn(state: Record<string, unknown>, snapshot: View, limits: Limits): StateChanges {
-  const changes = new Map<string, string | null>();
-  for (const key of new Set([...snapshot.slots.keys(), ...Object.keys(state)])) {
-    const value = Object.hasOwn(state, key) ? state[key] : undefined;
-    const text = value === undefined ? null : encodeValue(value, `The state key "${key}"`, limits);
-    if (text !== (snapshot.slots.get(key)?.text ?? null)) changes.set(key, text);
-  }
-  return changes;
-}
-
 /** The journal entries for changes made on `snapshot`, given that the run has since moved on to `current`. */
 export function entriesFor(
   changes: StateChanges,
