@@ -6,6 +6,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     reporters: ["default", "./test/support/skip-advice.ts"],
     globalSetup: "test/support/postgres-setup.ts",
+    // Vitest would leave a core free, and many tests mostly wait.
+    maxWorkers: "100%",
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },

@@ -6,7 +6,7 @@ import { median, rounded, timed } from "./figures.js";
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 const script = (code: string): string[] => ["--input-type=module", "--eval", code];
 
-/** Whole processes, in turn. The ratios leave out the start of Node itself, which all of them pay. */
+/** Whole processes, in turn. Each time includes the start of Node itself, which is also given alone. */
 export async function startUp(store: string, repeats: number): Promise<Record<string, number>> {
   const commands = {
     node: script(""),
@@ -28,7 +28,7 @@ export async function startUp(store: string, repeats: number): Promise<Record<st
     langgraphMs: rounded(langgraph),
     openMs: rounded(open),
     questionsMs: rounded(questions),
-    openRatio: rounded((open - node) / (langgraph - node)),
-    questionsRatio: rounded((questions - node) / (langgraph - node)),
+    openRatio: rounded(open / langgraph),
+    questionsRatio: rounded(questions / langgraph),
   };
 }
