@@ -80,7 +80,8 @@ describe("ranking", () => {
   });
 
   const scorer = "../shared/tools/score.mjs";
-  test.skipIf(!existsSync(scorer))("meets its targets on public data (skipped where that is absent)", async () => {
+  test("meets its targets on public data", async ({ skip }) => {
+    skip(!existsSync(scorer), "The public data on routing is not part of this repository.");
     const score = async (measure, name) =>
       (await runNode([scorer, measure, `../shared/data/routing-${name}.jsonl`], { cwd: "." })).json;
     const commits = await score("routing", "commits");
