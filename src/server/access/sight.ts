@@ -104,7 +104,10 @@ export class Sight {
     }
     const seen = await this.seenAmong(run.questions.map(({ id }) => id));
     const questions = await this.show(run.questions.filter(({ id }) => seen.has(id)));
-    const error = run.error && { ...run.error, message: "The run failed. An admin can see why, and retry it." };
+    const error = run.error && {
+      ...run.error,
+      message: "An admin can see the cause of the failure, and retry the run.",
+    };
     return { ...run, output: null, error, questions };
   }
 
