@@ -107,7 +107,10 @@ class Campaign {
     const [late] = await store.all<{ id: string }>(
       "SELECT id FROM questions WHERE status = 'open' AND deadline_at IS NOT NULL",
     );
-    const errors = [...crashes.map(({ name }) => `${name} crashed`), ...(late ? [`${late.id} never expired`] : [])];
+    const errors = [
+      ...crashes.map(({ name, ending }) => `${name} crashed with ${ending}`),
+      ...(late ? [`${late.id} never expired`] : []),
+    ];
     return {
       told: [...this.callers.told, ...errors.map((message) => ({ what: "error" as const, message }))],
       ledger: this.ledger.read(),

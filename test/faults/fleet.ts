@@ -49,6 +49,10 @@ export class Worker {
     return this.hasEnded && this.child.signalCode !== "SIGKILL";
   }
 
+  get ending() {
+    return this.child.signalCode ?? `exit code ${this.child.exitCode}`;
+  }
+
   call(name: string, ...args: unknown[]) {
     return new Promise<Reply>((resolve) => {
       if (this.hasEnded) return resolve({ code: "died" });
