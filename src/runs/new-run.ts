@@ -35,7 +35,7 @@ export async function planRun(
   const state = await program.initialState(inputs, id);
   const head: Head = { cursor: null, firings: [], nextFiring: 1, nextSeq: 1, live: [], asked: [] };
   const progress = new RunProgress(id, program, head, View.empty, tools);
-  progress.begin(new StateCopy(View.empty).changes(limits, state));
+  progress.begin(new StateCopy(View.empty, state).changes(limits));
   const { entries } = progress.takeWrites();
   const now = clock.now();
   const row: RunRow = {

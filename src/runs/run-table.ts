@@ -91,11 +91,15 @@ export function findRun(reader: Reader, id: string): Promise<RunRow | undefined>
 }
 
 export function lockRun(tx: Transaction, id: string): Promise<RunRow | undefined> {
-  return tx.get(`${BY_ID} ${tx.dialect.forUpdate}`, [id]);
+  return tx.get(lockSql(tx), [id]);
 }
 
 export function lockRunAhead(tx: Transaction, id: string): void {
-  tx.readAhead("runs", `${BY_ID} ${tx.dialect.forUpdate}`, [id]);
+  tx.readAhead("runs", lockSql(tx), [id]);
+}
+
+function lockSql({ dialect }: Transaction): string {
+  return `${BY_ID} ${dialect.forUpdate}`;
 }
 
 /** Takes a whole id or the start of one. */

@@ -71,7 +71,7 @@ export class Runs {
         `Run ${row?.id} already has this key, with another flow or other inputs. Use a new key.`,
       );
     }
-    return options.wait === false ? this.get(row.id) : keepingAlive(this.rest(row, { isNew: true }));
+    return options.wait === false ? this.get(row.id) : keepingAlive(this.rest(row, { isNew: row === planned.row }));
   }
 
   async get(id: string): Promise<Run> {

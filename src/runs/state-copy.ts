@@ -8,19 +8,21 @@ const LONG_LIST_CHARACTERS = 4096;
 
 /** One attempt's own copy of a run's state. */
 export class StateCopy {
-  readonly values: Record<string, unknown>;
   /** Long lists as they were given. A history mostly just grows, and then only its new items need encoding. */
   private readonly lists = new Map<string, unknown[]>();
 
-  constructor(private readonly snapshot: View) {
-    this.values = snapshot.state();
+  constructor(
+    private readonly snapshot: View,
+    readonly values: Record<string, unknown> = snapshot.state(),
+  ) {
     for (const [key, { text }] of snapshot.slots) {
       const value = this.values[key];
       if (Array.isArray(value) && (text?.length ?? 0) >= LONG_LIST_CHARACTERS) this.lists.set(key, value.map(copyOf));
     }
   }
 
-  changes(limits: Limits, values: Record<string, unknown> = this.values): StateChanges {
+  changes(limits: Limits): StateChanges {
+    const { values } = this;
     const changes = new Map<string, string | null>();
     for (const key of new Set([...this.snapshot.slots.keys(), ...Object.keys(values)])) {
       const before = this.snapshot.slots.get(key)?.text ?? null;
