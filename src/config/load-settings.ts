@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { isFile } from "../formats/files/is-file.js";
+import { isFile } from "../documents/is-file.js";
 import type { Settings, SettingsEnv } from "./read-settings.js";
 
 export type { Settings };

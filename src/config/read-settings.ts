@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
 import { isMapping } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
-import { type Document, mapScalars, type Path } from "../formats/files/document.js";
-import { readDocument } from "../formats/files/parse.js";
-import { Problems } from "../formats/files/problems.js";
-import { checkShape } from "../formats/files/shape.js";
+import { type Document, mapScalars, type Path } from "../documents/document.js";
+import { readDocument } from "../documents/parse.js";
+import { Problems } from "../documents/problems.js";
+import { checkShape } from "../documents/shape.js";
 import type { HubOptions } from "../hub/types.js";
 import { settingsSchema } from "./schema.js";
 

@@ -3,13 +3,13 @@ import { HandraiseError } from "../base/errors.js";
 import { resolveLimits } from "../base/limits.js";
 import { isMapping, type Mapping } from "../base/options.js";
 import type { Json } from "../base/values.js";
+import type { Document } from "../documents/document.js";
+import { displayPath, Problems } from "../documents/problems.js";
+import { readText } from "../documents/read-text.js";
 import { isFlow, programOf } from "../flows/flow.js";
 import type { Program } from "../runs/program.js";
 import { importModule, MODULE_EXTENSIONS } from "./code/import-module.js";
-import type { Document } from "./files/document.js";
 import { FlowFiles, type Snapshot } from "./files/flow-files.js";
-import { displayPath, Problems } from "./files/problems.js";
-import { readText } from "./files/read-text.js";
 import { hideSecrets, secretVariables } from "./files/secrets.js";
 import type { LoadOptions } from "./load.js";
 

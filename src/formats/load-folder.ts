@@ -1,9 +1,9 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { HandraiseError, isHandraiseError } from "../base/errors.js";
+import { isFile } from "../documents/is-file.js";
+import { readText } from "../documents/read-text.js";
 import type { Program } from "../runs/program.js";
-import { isFile } from "./files/is-file.js";
-import { readText } from "./files/read-text.js";
 import type { LoadOptions } from "./load.js";
 import { exportedFlows, isModule, loadFile, sameName } from "./load-file.js";
 

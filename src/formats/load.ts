@@ -1,10 +1,10 @@
 import { HandraiseError } from "../base/errors.js";
 import type { Limits } from "../base/limits.js";
 import { didYouMean } from "../base/suggest.js";
+import type { FlowProblem } from "../documents/problems.js";
 import { type Flow, flowFrom } from "../flows/flow.js";
 import type { FlowSource, Program } from "../runs/program.js";
 import type { ChatDevOptions } from "./chatdev/load.js";
-import type { FlowProblem } from "./files/problems.js";
 
 export interface LoadOptions extends Pick<ChatDevOptions, "vars" | "functions"> {
   /** Permits inline scripts and model-written code. */

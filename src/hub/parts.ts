@@ -111,7 +111,7 @@ export async function assemble(store: Store, options: HubOptions): Promise<HubPa
   installAutopilot(services);
   installAgents(services, (question) => runs.programs.stepOf(question));
   const people = installPeople(questions, options.routing, async (roster, name) =>
-    (await import("../formats/roster/read-roster.js")).readRoster(roster, name),
+    (await import("../people/import/read-roster.js")).readRoster(roster, name),
   );
   Object.assign(services, { people });
   questions.lifecycle.seams.observers.push((tx, { type, question }) => {

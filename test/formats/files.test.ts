@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { decodeText } from "../../src/base/decode-text.js";
+import { parseDocument, readDocument } from "../../src/documents/parse.js";
+import { Problems } from "../../src/documents/problems.js";
 import { FlowFiles } from "../../src/formats/files/flow-files.js";
-import { parseDocument, readDocument } from "../../src/formats/files/parse.js";
-import { Problems } from "../../src/formats/files/problems.js";
 import { folderWith } from "../support/folder.js";
 
 const parse = (text, options = {}) => parseDocument(text, "f.yaml", options);

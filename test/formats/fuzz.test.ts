@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { decodeText } from "../../src/base/decode-text.js";
 import { isHandraiseError } from "../../src/base/errors.js";
-import { compileExpression } from "../../src/formats/expressions/expression.js";
-import { compileTemplate } from "../../src/formats/expressions/template.js";
-import { parseDocument } from "../../src/formats/files/parse.js";
+import { parseDocument } from "../../src/documents/parse.js";
+import { compileExpression } from "../../src/expressions/expression.js";
+import { compileTemplate } from "../../src/expressions/template.js";
 import { hideSecrets, restoreSecrets } from "../../src/formats/files/secrets.js";
 
 const seeded = { seed: 20_260_101, numRuns: 400 };

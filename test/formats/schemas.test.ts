@@ -3,8 +3,8 @@ import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { settingsSchema } from "../../src/config/schema.js";
+import { parseDocument, readDocument } from "../../src/documents/parse.js";
 import { flowFileSchema } from "../../src/formats/crewai/schema/flow.js";
-import { parseDocument, readDocument } from "../../src/formats/files/parse.js";
 import { loadFlow } from "../../src/formats/load.js";
 import { folderWith } from "../support/folder.js";
 

@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { type Command, Option } from "commander";
 import { HandraiseError, messageOf } from "../../base/errors.js";
+import { toMermaid } from "../../flows/drawing/mermaid.js";
 import { programOf } from "../../flows/flow.js";
-import { toMermaid } from "../../formats/drawing/mermaid.js";
 import { loadFlow } from "../../formats/load.js";
 import type { Session } from "../session.js";
 
@@ -26,7 +26,7 @@ export default function define(command: Command, session: Session): void {
       const program = programOf(await session.reading(loadFlow(file, { name: flow, checkOnly: true, limits })));
       const graph = program.graph();
       const drawing =
-        format === "svg" ? (await import("../../formats/drawing/svg.js")).toSvg(graph, program.name) : toMermaid(graph);
+        format === "svg" ? (await import("../../flows/drawing/svg.js")).toSvg(graph, program.name) : toMermaid(graph);
       if (out !== undefined) {
         await writeFile(out, drawing).catch((cause: unknown) => {
           throw new HandraiseError("invalid_input", `Cannot write ${out}: ${messageOf(cause)}`, { cause });

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { formatDuration } from "../../base/duration.js";
 import { HandraiseError } from "../../base/errors.js";
-import { readText } from "../../formats/files/read-text.js";
-import { readLeave, readList, readNumber, readSkills } from "../../formats/roster/cells.js";
+import { readText } from "../../documents/read-text.js";
+import { readLeave, readList, readNumber, readSkills } from "../../people/import/cells.js";
 import type { People, Person, PersonInput, TrackRecord } from "../../people/types.js";
 import { asPerson, repeated } from "../arguments.js";
 import type { DefineCommand } from "../main.js";
@@ -83,7 +83,7 @@ const define: DefineCommand = (command, session) => {
     .description("add and update people from a CSV, JSON or YAML file: all of it, or none")
     .option("--dry-run", "check the file and change nothing")
     .action(async (file: string, { dryRun }: { dryRun?: boolean }) => {
-      const { MAX_ROSTER_BYTES, refuseSpreadsheet } = await import("../../formats/roster/read-roster.js");
+      const { MAX_ROSTER_BYTES, refuseSpreadsheet } = await import("../../people/import/read-roster.js");
       refuseSpreadsheet(file);
       const text = await session.reading(
         (async () => readText(file, { maxBytes: MAX_ROSTER_BYTES, code: "invalid_input" }))(),

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { formatProblem } from "../../documents/problems.js";
 import { type Flow, programOf } from "../../flows/flow.js";
-import { formatProblem } from "../../formats/files/problems.js";
 import { loadFlow } from "../../formats/load.js";
 import { asPerson, repeated } from "../arguments.js";
 import { Attendant } from "../attendant.js";

@@ -3,8 +3,8 @@ import { type AnyTool, checkTool, type Tool, type ToolContext } from "../../agen
 import { messageOf } from "../../base/errors.js";
 import { isMapping } from "../../base/options.js";
 import { didYouMean } from "../../base/suggest.js";
+import { isFile } from "../../documents/is-file.js";
 import { importModule, MODULE_EXTENSIONS } from "../code/import-module.js";
-import { isFile } from "../files/is-file.js";
 import { BUILT_IN_CONDITIONS, type ConditionFunction } from "./nodes/conditions.js";
 import type { Mention, Needs } from "./workflow/reading.js";
 

@@ -2,7 +2,7 @@ import { register } from "node:module";
 import { pathToFileURL } from "node:url";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { isMapping, type Mapping } from "../../base/options.js";
-import { displayPath } from "../files/problems.js";
+import { displayPath } from "../../documents/problems.js";
 
 export const MODULE_EXTENSIONS = [".ts", ".mts", ".mjs", ".js", ".cjs"];
 

@@ -2,9 +2,9 @@ import { readdirSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
 import { HandraiseError } from "../../base/errors.js";
 import { didYouMean } from "../../base/suggest.js";
-import { valueAt } from "../files/document.js";
-import { isFile } from "../files/is-file.js";
-import { displayPath } from "../files/problems.js";
+import { valueAt } from "../../documents/document.js";
+import { isFile } from "../../documents/is-file.js";
+import { displayPath } from "../../documents/problems.js";
 import { importModule, MODULE_EXTENSIONS } from "./import-module.js";
 
 /** `steps:publish`, or with dots on either side: `shop.steps:Refunds.send`. */

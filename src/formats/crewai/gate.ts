@@ -1,9 +1,9 @@
 import { isHandraiseError } from "../../base/errors.js";
 import { isMapping, type Mapping } from "../../base/options.js";
 import { toJsonSchema } from "../../base/schemas.js";
+import type { Path } from "../../documents/document.js";
 import type { DynamicOptions, GateOptions } from "../../flows/definition.js";
 import { checkGate } from "../../flows/problems.js";
-import type { Path } from "../files/document.js";
 import { given, toOptions } from "../files/fields.js";
 import { type QuestionData, toQuestionOptions } from "../files/question-options.js";
 import type { Loading } from "./loading.js";

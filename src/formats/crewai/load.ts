@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { isMapping } from "../../base/options.js";
+import { type Document, valueAt } from "../../documents/document.js";
+import { type Checked, checkShape } from "../../documents/shape.js";
 import { compileFlow } from "../../flows/compile.js";
 import type { FlowDefinition, StepSpec } from "../../flows/definition.js";
 import type { Program } from "../../runs/program.js";
-import { type Document, valueAt } from "../files/document.js";
 import { given } from "../files/fields.js";
-import { type Checked, checkShape } from "../files/shape.js";
 import { type CrewAiOptions, Loading } from "./loading.js";
 import { STEP_NAME, STEP_NAME_ADVICE } from "./schema/action.js";
 import { CREWAI_SCHEMA, headSchema, type MethodData, methodSchema } from "./schema/flow.js";

@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
 import { isHandraiseError } from "../../base/errors.js";
 import { didYouMean } from "../../base/suggest.js";
+import type { Document, Path } from "../../documents/document.js";
+import { displayPath, type Problems } from "../../documents/problems.js";
 import type { Program } from "../../runs/program.js";
 import { runPython } from "../code/python.js";
 import { describeMissingModule, importTarget, locateRef, type PythonTarget } from "../code/refs.js";
-import type { Document, Path } from "../files/document.js";
 import type { FlowFiles } from "../files/flow-files.js";
-import { displayPath, type Problems } from "../files/problems.js";
 
 export interface CrewAiOptions {
   readonly files: FlowFiles;

@@ -1,9 +1,9 @@
 import { HandraiseError } from "../../base/errors.js";
 import { isMapping } from "../../base/options.js";
+import type { Path } from "../../documents/document.js";
 import type { Provider, ProviderResult } from "../../flows/definition.js";
 import { runPython } from "../code/python.js";
 import type { PythonTarget } from "../code/refs.js";
-import type { Path } from "../files/document.js";
 import type { Loading } from "./loading.js";
 
 /** CrewAI's name for asking in the terminal, which needs no provider here. */

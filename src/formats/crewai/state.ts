@@ -9,10 +9,10 @@ import {
   validatorFor,
 } from "../../base/schemas.js";
 import { didYouMean } from "../../base/suggest.js";
+import { mapScalars, pathKey } from "../../documents/document.js";
 import type { Program, Reducer } from "../../runs/program.js";
 import { runPython } from "../code/python.js";
 import { importTarget, locateRef } from "../code/refs.js";
-import { mapScalars, pathKey } from "../files/document.js";
 import type { Loading } from "./loading.js";
 import type { StateData } from "./schema/flow.js";
 

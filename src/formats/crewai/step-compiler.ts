@@ -1,10 +1,10 @@
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import type { Mapping } from "../../base/options.js";
+import { type Document, describePath, mapScalars, type Path, pathKey, valueAt } from "../../documents/document.js";
+import { compileExpression, type Expression, type Scope, type Vocabulary } from "../../expressions/expression.js";
+import { asText, compileTemplate, type Render, unwrapExpression } from "../../expressions/template.js";
 import type { StepContext } from "../../runs/step-context.js";
 import { type PythonReply, type PythonRequest, runPython } from "../code/python.js";
-import { compileExpression, type Expression, type Scope, type Vocabulary } from "../expressions/expression.js";
-import { asText, compileTemplate, type Render, unwrapExpression } from "../expressions/template.js";
-import { type Document, describePath, mapScalars, type Path, pathKey, valueAt } from "../files/document.js";
 import type { Loading } from "./loading.js";
 
 /** Inside `each`, the context also carries the item. */

@@ -1,7 +1,7 @@
 import { didYouMean } from "../../base/suggest.js";
+import type { Path } from "../../documents/document.js";
 import { conditionOf, type FlowDefinition, labelsOf, type StepSpec, signalsFor } from "../../flows/definition.js";
 import { type FlowProblem, findProblems } from "../../flows/problems.js";
-import type { Path } from "../files/document.js";
 import type { Loading } from "./loading.js";
 
 /** Gives a step that was only partly read the benefit of the doubt, so that one mistake is reported once. */

@@ -1,9 +1,9 @@
 import { relative, resolve, sep } from "node:path";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
-import type { Document } from "./document.js";
-import { isFile } from "./is-file.js";
-import { type ParseOptions, readDocument } from "./parse.js";
-import { displayPath } from "./problems.js";
+import type { Document } from "../../documents/document.js";
+import { isFile } from "../../documents/is-file.js";
+import { type ParseOptions, readDocument } from "../../documents/parse.js";
+import { displayPath } from "../../documents/problems.js";
 import { hideSecrets, restoreSecrets } from "./secrets.js";
 
 /** The data of every file that a flow was built from, by path from its folder. It is JSON, and holds no comments or secrets. */

@@ -1,5 +1,5 @@
 import { isMapping } from "../../base/options.js";
-import { mapScalars, type Path, valueAt } from "./document.js";
+import { mapScalars, type Path, valueAt } from "../../documents/document.js";
 
 type Secret = string | number;
 

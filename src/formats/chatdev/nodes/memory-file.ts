@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { HandraiseError } from "../../../base/errors.js";
 import { isMapping } from "../../../base/options.js";
-import { displayPath } from "../../files/problems.js";
-import { readText } from "../../files/read-text.js";
+import { displayPath } from "../../../documents/problems.js";
+import { readText } from "../../../documents/read-text.js";
 
 const MOST_BYTES = 256 * 1024 * 1024;
 

@@ -1,6 +1,6 @@
 import { parseJson } from "../../../base/parse-json.js";
-import { valueAt } from "../../files/document.js";
-import { pythonJson } from "../../python-json.js";
+import { pythonJson } from "../../../base/python-json.js";
+import { valueAt } from "../../../documents/document.js";
 import { type Message, textOf, withText } from "../message.js";
 import { findAll } from "../text/matching.js";
 import type { Split } from "../workflow/model.js";

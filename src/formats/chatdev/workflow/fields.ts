@@ -1,7 +1,7 @@
 import { isMapping, type Mapping } from "../../../base/options.js";
 import { didYouMean } from "../../../base/suggest.js";
-import { type Document, type Path, pathKey } from "../../files/document.js";
-import type { Problems } from "../../files/problems.js";
+import { type Document, type Path, pathKey } from "../../../documents/document.js";
+import type { Problems } from "../../../documents/problems.js";
 import { LONE_PLACEHOLDER } from "./variables.js";
 
 /**

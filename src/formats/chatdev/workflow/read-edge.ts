@@ -1,6 +1,6 @@
 import { messageOf } from "../../../base/errors.js";
 import { isMapping } from "../../../base/options.js";
-import type { Path } from "../../files/document.js";
+import type { Path } from "../../../documents/document.js";
 import { groupNumber } from "../text/matching.js";
 import { compilePattern, type Pattern, type PatternFlags } from "../text/python-pattern.js";
 import type { Fields } from "./fields.js";

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { isHandraiseError } from "../../../base/errors.js";
+import { checkShape } from "../../../documents/shape.js";
 import { checkOptions } from "../../../questions/check-options.js";
 import type { QuestionOptions } from "../../../questions/types.js";
 import { impliedMeaning, type OutcomeInput } from "../../../replies/outcomes.js";
 import { given, mapping, name } from "../../files/fields.js";
 import { questionOptions, toQuestionOptions } from "../../files/question-options.js";
-import { checkShape } from "../../files/shape.js";
 import type { Fields } from "./fields.js";
 import type { Condition } from "./model.js";
 import { LONE_PLACEHOLDER } from "./variables.js";

@@ -1,9 +1,9 @@
 import { basename, dirname, resolve } from "node:path";
 import { isHandraiseError } from "../../../base/errors.js";
 import { isMapping, type Mapping } from "../../../base/options.js";
-import type { Document } from "../../files/document.js";
+import type { Document } from "../../../documents/document.js";
+import { displayPath, type Problems } from "../../../documents/problems.js";
 import type { FlowFiles } from "../../files/flow-files.js";
-import { displayPath, type Problems } from "../../files/problems.js";
 import { Fields } from "./fields.js";
 import type { Graph } from "./model.js";
 import { readGraph } from "./read-graph.js";

@@ -1,4 +1,4 @@
-import type { Path } from "../../files/document.js";
+import type { Path } from "../../../documents/document.js";
 import type { Fields } from "./fields.js";
 import type { Graph } from "./model.js";
 

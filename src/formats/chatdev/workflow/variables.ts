@@ -3,9 +3,9 @@ import { parseEnv } from "node:util";
 import { formatBytes } from "../../../base/limits.js";
 import { isMapping, type Mapping } from "../../../base/options.js";
 import { didYouMean } from "../../../base/suggest.js";
-import { mapScalars, type Path } from "../../files/document.js";
-import { isFile } from "../../files/is-file.js";
-import { MAX_FILE_BYTES, readText } from "../../files/read-text.js";
+import { mapScalars, type Path } from "../../../documents/document.js";
+import { isFile } from "../../../documents/is-file.js";
+import { MAX_FILE_BYTES, readText } from "../../../documents/read-text.js";
 
 const PLACEHOLDER = /\$\{(\w+)\}/g;
 export const LONE_PLACEHOLDER = /^\$\{(\w+)\}$/;

@@ -4,7 +4,7 @@ import { runAgent } from "../../../agents/run-agent.js";
 import type { Tool, ToolSource } from "../../../agents/tools.js";
 import { HandraiseError } from "../../../base/errors.js";
 import { type JsonSchema, toJsonSchema } from "../../../base/schemas.js";
-import type { Path } from "../../files/document.js";
+import type { Path } from "../../../documents/document.js";
 import { given } from "../../files/fields.js";
 import type { Loading } from "../loading.js";
 import type { Action } from "../schema/action.js";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Path } from "../../files/document.js";
+import type { Path } from "../../../documents/document.js";
 import type { Action } from "../schema/action.js";
 import type { Run, StepCompiler } from "../step-compiler.js";
 

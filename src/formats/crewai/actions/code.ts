@@ -1,4 +1,4 @@
-import type { Path } from "../../files/document.js";
+import type { Path } from "../../../documents/document.js";
 import type { Action } from "../schema/action.js";
 import type { ActionContext, Run, StepCompiler } from "../step-compiler.js";
 

@@ -1,4 +1,4 @@
-import type { Path } from "../../files/document.js";
+import type { Path } from "../../../documents/document.js";
 import type { ActionData } from "../schema/action.js";
 import type { Run, StepCompiler } from "../step-compiler.js";
 import { compileAgentAction } from "./agent.js";

@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { HandraiseError } from "../../../base/errors.js";
 import type { Mapping } from "../../../base/options.js";
 import { decodeValue, encodeRecord } from "../../../base/values.js";
-import type { Expression } from "../../expressions/expression.js";
-import type { Path } from "../../files/document.js";
+import type { Path } from "../../../documents/document.js";
+import type { Expression } from "../../../expressions/expression.js";
 import type { Action, ActionData } from "../schema/action.js";
 import { type ActionContext, applyChanges, type Run, type StepCompiler } from "../step-compiler.js";
 

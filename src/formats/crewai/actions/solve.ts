@@ -1,7 +1,7 @@
 import { checkSolve } from "../../../agents/solve/options.js";
 import { runSolve } from "../../../agents/solve/solve.js";
 import type { SolveOptions } from "../../../agents/solve/types.js";
-import type { Path } from "../../files/document.js";
+import type { Path } from "../../../documents/document.js";
 import { given, toOptions } from "../../files/fields.js";
 import { splitOptions } from "../gate.js";
 import type { Loading } from "../loading.js";

@@ -4,9 +4,9 @@ import { type Approval, type ApprovalOptions, checkTool, type Tool, type ToolSou
 import { HandraiseError } from "../../../base/errors.js";
 import { isMapping, type Mapping } from "../../../base/options.js";
 import type { JsonSchema } from "../../../base/schemas.js";
+import type { Path } from "../../../documents/document.js";
 import { runPython } from "../../code/python.js";
 import { instanceOf, type PythonTarget } from "../../code/refs.js";
-import type { Path } from "../../files/document.js";
 import { given, toOptions } from "../../files/fields.js";
 import type { Action } from "../schema/action.js";
 import type { ApprovalData, McpData } from "../schema/agent.js";

@@ -1,5 +1,5 @@
-import { HandraiseError } from "../../base/errors.js";
-import { pythonJson } from "../python-json.js";
+import { HandraiseError } from "../base/errors.js";
+import { pythonJson } from "../base/python-json.js";
 import { compileExpression, type Expression, type Scope, type Vocabulary } from "./expression.js";
 
 export type Render<T = unknown> = (scope: Scope) => T;

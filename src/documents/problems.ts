@@ -1,6 +1,6 @@
 import { isAbsolute, relative } from "node:path";
-import { type ErrorCode, HandraiseError } from "../../base/errors.js";
-import { didYouMean } from "../../base/suggest.js";
+import { type ErrorCode, HandraiseError } from "../base/errors.js";
+import { didYouMean } from "../base/suggest.js";
 import { type Document, describePath, type Path, type Position } from "./document.js";
 
 export interface FlowProblem {

@@ -1,6 +1,6 @@
-import { HandraiseError, messageOf } from "../../base/errors.js";
-import { isMapping, type Mapping } from "../../base/options.js";
-import { didYouMean } from "../../base/suggest.js";
+import { HandraiseError, messageOf } from "../base/errors.js";
+import { isMapping, type Mapping } from "../base/options.js";
+import { didYouMean } from "../base/suggest.js";
 import { celEnvironment, fromCel, toCel } from "./cel-environment.js";
 import { type Hints, type Reference, Translation } from "./translate.js";
 

@@ -1,6 +1,6 @@
 import { HandraiseError, messageOf } from "../../base/errors.js";
 import { didYouMean } from "../../base/suggest.js";
-import { checkProfile, type ProfileChange } from "../../people/profile.js";
+import { checkProfile, type ProfileChange } from "../profile.js";
 import { readDate, readLeave, readLevel, readList, readNumber, readSkills, readYesOrNo } from "./cells.js";
 
 /** Each column, and the headings that it goes by once case, spaces and punctuation are dropped. */

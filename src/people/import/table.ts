@@ -1,6 +1,6 @@
 import { CsvError, parse } from "csv-parse/sync";
 import { messageOf } from "../../base/errors.js";
-import { type RosterEntry, type RosterFile, type RosterProblem, rosterError } from "../../people/roster.js";
+import { type RosterEntry, type RosterFile, type RosterProblem, rosterError } from "../roster.js";
 import { type Column, columnOf, nearHeading, profileOf } from "./columns.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { toMermaid } from "../../src/formats/drawing/mermaid.js";
-import { toSvg } from "../../src/formats/drawing/svg.js";
+import { toMermaid } from "../../src/flows/drawing/mermaid.js";
+import { toSvg } from "../../src/flows/drawing/svg.js";
 
 const graph = {
   nodes: [

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { compileExpression } from "../../src/formats/expressions/expression.js";
-import { compileTemplate } from "../../src/formats/expressions/template.js";
+import { compileExpression } from "../../src/expressions/expression.js";
+import { compileTemplate } from "../../src/expressions/template.js";
 
 const vocabulary = {
   roots: ["state", "outputs"],

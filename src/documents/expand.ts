@@ -1,7 +1,7 @@
 import { type Alias, isAlias, isMap, isScalar, isSeq, type Node, type Scalar, visit, type YAMLMap } from "yaml";
-import { formatBytes } from "../../base/limits.js";
-import { isMapping, type Mapping } from "../../base/options.js";
-import { didYouMean } from "../../base/suggest.js";
+import { formatBytes } from "../base/limits.js";
+import { isMapping, type Mapping } from "../base/options.js";
+import { didYouMean } from "../base/suggest.js";
 import { type Path, pathKey } from "./document.js";
 import { losesDigits, readPlainScalar, type YamlVersion } from "./scalars.js";
 

@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import { isMapping, type Mapping } from "../../base/options.js";
-import { didYouMean } from "../../base/suggest.js";
+import { isMapping, type Mapping } from "../base/options.js";
+import { didYouMean } from "../base/suggest.js";
 import { type Document, type Path, pathKey, valueAt } from "./document.js";
 import type { Problems } from "./problems.js";
 import { readPlainScalar } from "./scalars.js";

@@ -1,5 +1,5 @@
 import { Composer, type CST, Lexer, LineCounter, Parser, type YAMLError } from "yaml";
-import { DEFAULT_LIMITS } from "../../base/limits.js";
+import { DEFAULT_LIMITS } from "../base/limits.js";
 import type { Document, Position } from "./document.js";
 import { Expansion, tooDeep } from "./expand.js";
 import { Problems } from "./problems.js";

@@ -1,4 +1,4 @@
-import { isMapping, type Mapping } from "../../base/options.js";
+import { isMapping, type Mapping } from "../base/options.js";
 
 /** The way from the top of a file to one value: mapping keys and list indexes. */
 export type Path = readonly (string | number)[];

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { Environment } from "@marcbachmann/cel-js";
-import { isMapping } from "../../base/options.js";
+import { isMapping } from "../base/options.js";
 
 const ARITHMETIC: Readonly<Record<string, (a: number, b: number) => number>> = {
   "+": (a, b) => a + b,

@@ -1,6 +1,6 @@
 import { HandraiseError } from "../../base/errors.js";
-import { USUAL_LEVEL } from "../../people/profile.js";
-import type { Leave } from "../../people/types.js";
+import { USUAL_LEVEL } from "../profile.js";
+import type { Leave } from "../types.js";
 
 const MONTHS = "january february march april may june july august september october november december".split(" ");
 const YES = /^(true|yes|y|1|x|active|ja|oui|s[ií]|wahr|vrai|verdadero)$/i;

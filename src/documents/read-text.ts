@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { decodeText } from "../../base/decode-text.js";
-import { type ErrorCode, HandraiseError, messageOf } from "../../base/errors.js";
-import { DEFAULT_LIMITS, formatBytes } from "../../base/limits.js";
+import { decodeText } from "../base/decode-text.js";
+import { type ErrorCode, HandraiseError, messageOf } from "../base/errors.js";
+import { DEFAULT_LIMITS, formatBytes } from "../base/limits.js";
 import { displayPath } from "./problems.js";
 
 export const MAX_FILE_BYTES = DEFAULT_LIMITS.flowFile;
