@@ -62,6 +62,7 @@ export type {
   Attachment,
   AttachmentInput,
   Audience,
+  ContentType,
   Decision,
   Question,
   QuestionFilter,

@@ -8,6 +8,7 @@ export interface AudienceFlags {
   to?: string[];
   skills?: string[];
   best?: boolean;
+  strict?: boolean;
   topic?: string;
   tags?: string[];
   priority?: Priority;
@@ -25,13 +26,24 @@ export function withAudienceFlags(command: Command, byDefault = "the best person
 
 /** `people` is undefined with --server. */
 export async function audienceOf(
-  { to = [], skills, best }: AudienceFlags,
+  { to = [], skills, best, strict }: AudienceFlags,
   people: People | undefined,
 ): Promise<Audience> {
-  if (to.length === 0 || to.join() === "best") return skills ? { skills } : "best";
+  if (to.length === 0 || to.join() === "best") {
+    if (skills) return { skills, strict };
+    if (strict) throw new HandraiseError("invalid_input", "--strict needs people or groups in --to, or --skills.");
+    return "best";
+  }
   if (to.includes("best")) throw new HandraiseError("invalid_input", "To ask only the best of several, use --best.");
-  if (!skills && !best) return to;
-  if (!people) throw new HandraiseError("unsupported", "With --server, give --to without --skills and --best.");
+  if (!skills && !best && !strict) return to;
+  if (!people)
+    throw new HandraiseError("unsupported", "With --server, give --to without --skills, --best and --strict.");
   const ids = new Set((await people.list({ all: true })).map(({ id }) => id));
-  return { people: to.filter((name) => ids.has(name)), groups: to.filter((name) => !ids.has(name)), skills, best };
+  return {
+    people: to.filter((name) => ids.has(name)),
+    groups: to.filter((name) => !ids.has(name)),
+    skills,
+    best,
+    strict,
+  };
 }

@@ -4,7 +4,7 @@ import { checkName, checkNames, isRecord, refuseUnknownKeys } from "../base/opti
 import { didYouMean } from "../base/suggest.js";
 import { normaliseOutcomes, type Outcome } from "../replies/outcomes.js";
 import type { Asked } from "./stored-question.js";
-import type { Audience, Priority, QuestionOptions, Quorum } from "./types.js";
+import type { Audience, ContentType, Priority, QuestionOptions, Quorum } from "./types.js";
 
 const CODE = "invalid_question";
 const MOST_FOLLOW_UPS = 100;
@@ -12,8 +12,11 @@ const MOST_FOLLOW_UPS = 100;
 /** Most urgent first. */
 export const PRIORITIES: readonly Priority[] = ["urgent", "high", "normal", "low"];
 
+export const CONTENT_TYPES = ["text", "markdown", "code", "shell", "diff"] as const;
+
 export const QUESTION_OPTIONS: ReadonlyArray<keyof QuestionOptions> = [
   "message",
+  "contentType",
   "outcomes",
   "defaultOutcome",
   "freeText",
@@ -43,6 +46,7 @@ export function checkOptions(options: QuestionOptions): Asked {
   const choices = options.outcomes == null ? [] : normaliseOutcomes(options.outcomes);
   const asked: Asked = {
     message: options.message,
+    contentType: optional(options.contentType, checkContentType),
     choices,
     defaultOutcome: optional(options.defaultOutcome, (name) => oneOf(choices, name, "defaultOutcome")),
     freeText: optional(options.freeText, checkFreeText),
@@ -102,10 +106,11 @@ export function checkAudience(to: Audience): Audience {
   if (Array.isArray(to)) {
     if (to.length > 0) return checkNames(to, "to", CODE);
   } else {
-    refuseUnknownKeys(to, ["people", "groups", "skills", "best"], "to", CODE);
-    const { best, ...lists } = to as Exclude<Audience, string | readonly string[]>;
+    refuseUnknownKeys(to, ["people", "groups", "skills", "best", "strict"], "to", CODE);
+    const { best, strict, ...lists } = to as Exclude<Audience, string | readonly string[]>;
     const names = Object.entries(lists).flatMap(([key, list]) => (list ? checkNames(list, `to.${key}`, CODE) : []));
     if (best !== undefined && typeof best !== "boolean") throw invalid("to.best must be true or false.");
+    if (strict !== undefined && typeof strict !== "boolean") throw invalid("to.strict must be true or false.");
     if (names.length > 0 || best === true) return structuredClone(to);
   }
   throw invalid("to names nobody. Name someone, or leave it out to let anyone answer.");
@@ -156,6 +161,11 @@ function checkQuorum(given: number | Quorum): Required<Quorum> {
 function checkPriority(priority: Priority): Priority {
   if (PRIORITIES.includes(priority)) return priority;
   throw invalid(`priority must be one of ${PRIORITIES.join(", ")}.${didYouMean(String(priority), PRIORITIES)}`);
+}
+
+function checkContentType(type: ContentType): ContentType {
+  if (CONTENT_TYPES.includes(type)) return type;
+  throw invalid(`contentType must be one of ${CONTENT_TYPES.join(", ")}.${didYouMean(String(type), CONTENT_TYPES)}`);
 }
 
 function checkMetadata(metadata: unknown): Record<string, unknown> {

@@ -9,6 +9,7 @@ import type {
   Attachment,
   Audience,
   Comment,
+  ContentType,
   Decision,
   Hold,
   PreReview,
@@ -22,6 +23,7 @@ import type {
 export interface Asked {
   message: string;
   content?: unknown;
+  contentType?: ContentType;
   choices: Outcome[];
   defaultOutcome?: string;
   freeText?: true;
@@ -130,6 +132,7 @@ export function toRecord(stored: StoredQuestion): Question {
     status: stored.status,
     message: asked.message,
     content: asked.content ?? null,
+    ...(asked.contentType && { contentType: asked.contentType }),
     outcomes: asked.choices.map(({ name }) => name),
     choices: asked.choices,
     defaultOutcome: asked.defaultOutcome ?? null,

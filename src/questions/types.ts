@@ -12,7 +12,16 @@ export type Priority = "low" | "normal" | "high" | "urgent";
 export type Audience =
   | string
   | readonly string[]
-  | { people?: readonly string[]; groups?: readonly string[]; skills?: readonly string[]; best?: boolean };
+  | {
+      people?: readonly string[];
+      groups?: readonly string[];
+      skills?: readonly string[];
+      best?: boolean;
+      /** No hand-over, deputy or next-best person leads outside this audience. */
+      strict?: boolean;
+    };
+
+export type ContentType = "text" | "markdown" | "code" | "shell" | "diff";
 
 export interface Quorum {
   /** How many different people must give the same outcome. */
@@ -43,6 +52,8 @@ export interface Attachment {
 /** How a question is put. `hub.ask`, gates and `askAndWait` all take these. */
 export interface QuestionOptions<Name extends string = string> {
   message: string;
+  /** What the content is, so that it is drawn as that. */
+  contentType?: ContentType;
   outcomes?: ReadonlyArray<Name | (Exclude<OutcomeInput, string> & { name: Name })>;
   /** Taken when a person submits a blank reply, and at no other time. */
   defaultOutcome?: NoInfer<Name>;
@@ -171,6 +182,8 @@ export interface Question<Name extends string = string> {
   status: QuestionStatus;
   message: string;
   content: unknown;
+  /** Present where the asker said what the content is. */
+  contentType?: ContentType;
   outcomes: Name[];
   /** The outcomes with their descriptions and meanings. */
   choices: Outcome[];

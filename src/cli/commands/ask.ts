@@ -2,7 +2,7 @@ import { fstatSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { isHandraiseError } from "../../base/errors.js";
 import type { Hub, HubOptions } from "../../hub/types.js";
-import type { Question } from "../../questions/types.js";
+import type { ContentType, Question } from "../../questions/types.js";
 import { asPerson, commaList, wholeNumber } from "../arguments.js";
 import { Attendant } from "../attendant.js";
 import { type AudienceFlags, audienceOf, withAudienceFlags } from "../audience.js";
@@ -15,6 +15,7 @@ interface Flags extends AudienceFlags {
   outcomes?: string[];
   freeText?: boolean;
   content?: string;
+  contentType?: ContentType;
   key?: string;
   kind?: string;
   quorum?: number;
@@ -30,6 +31,8 @@ export default function define(command: Command, session: Session): void {
     .option("--outcomes <a,b>", "the choices (default: approved,rejected)", commaList)
     .addOption(new Option("--free-text", "take any reply, and print it").conflicts("outcomes"))
     .option("--content <text>", "what is to be judged")
+    .option("--content-type <type>", "what the content is: text, markdown, code, shell or diff")
+    .option("--strict", "no hand-over or deputy leads outside --to and --skills")
     .option("--key <key>", "asking again with the same key gives the same question")
     .option("--kind <kind>", "the name of this recurring question")
     .option("--quorum <n>", "how many people must agree", wholeNumber)
@@ -37,13 +40,13 @@ export default function define(command: Command, session: Session): void {
     .option(...asPerson("who answers in this terminal"))
     .option("--no-wait", "only store the question, and exit 3")
     .action(async (message: string, flags: Flags) => {
-      const { freeText, outcomes = ["approved", "rejected"], as, wait, to, skills, best, ...options } = flags;
+      const { freeText, outcomes = ["approved", "rejected"], as, wait, to, skills, best, strict, ...options } = flags;
       const hub = await session.connect();
       const attendant = new Attendant(session, hub, as ?? localUser());
       let question = await hub.ask({
         ...options,
         message,
-        to: to || skills || best ? await audienceOf(flags, (hub as Partial<Hub>).people) : undefined,
+        to: to || skills || best || strict ? await audienceOf(flags, (hub as Partial<Hub>).people) : undefined,
         outcomes: freeText ? undefined : outcomes,
         // The script goes on with what it has, so an approval of anything else would not cover what runs.
         edit: false,

@@ -29,6 +29,7 @@ export const audience = z.union([
     groups: optional(names, "Groups, by name."),
     skills: optional(names, "Skills that the person must have."),
     best: optional(z.boolean(), "Ask only the best match."),
+    strict: optional(z.boolean(), "No hand-over, deputy or next-best person leads outside this audience."),
   }),
 ]);
 

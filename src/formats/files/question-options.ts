@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { readDuration } from "../../base/duration.js";
+import { CONTENT_TYPES } from "../../questions/check-options.js";
 import type { QuestionOptions } from "../../questions/types.js";
 import {
   audience,
@@ -61,6 +62,7 @@ const escalation = z.union([
 /** Handraise's own keys for a question, in every format. */
 export const questionOptions = {
   outcomes: optional(z.array(outcome), "The choices."),
+  content_type: optional(z.enum(CONTENT_TYPES), "What the content is, so that it is drawn as that."),
   form: optional(mapping, "A JSON Schema of data that the answer must carry."),
   edit: optional(z.union([z.boolean(), mapping]), "false forbids edits of the content; a JSON Schema checks them."),
   deadline: optional(deadline, 'How long the question stays open, such as "4h".'),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CONTENT_TYPES } from "../../questions/check-options.js";
 import { audience, fields, names, priority, role } from "./requests.js";
 
 // What the API sends, for the OpenAPI document. A later version may add fields.
@@ -60,6 +61,7 @@ export const question = z
     status: z.enum(["open", "decided", "expired", "withdrawn"]),
     message: z.string(),
     content: anything,
+    contentType: z.enum(CONTENT_TYPES).optional(),
     excerpt: z.string().optional(),
     outcomes: names,
     choices: z.array(z.looseObject({ name: z.string() })),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CONTENT_TYPES } from "../../questions/check-options.js";
 import { ROLES } from "../access/caller.js";
 
 // These say what shape a request has. The services check what it means, as they do for the library.
@@ -24,7 +25,7 @@ export const waiting = z.strictObject({
 export const audience = z.union([
   z.string(),
   names,
-  z.strictObject({ people: names, groups: names, skills: names, best: z.boolean() }).partial(),
+  z.strictObject({ people: names, groups: names, skills: names, best: z.boolean(), strict: z.boolean() }).partial(),
 ]);
 
 export const quorum = z.union([
@@ -54,6 +55,7 @@ export const questionInput = z
   .strictObject({
     message: z.string(),
     content: z.unknown().describe("What is to be judged: text, Markdown or any JSON."),
+    contentType: z.enum(CONTENT_TYPES).describe("What the content is, so that it is drawn as that."),
     outcomes: z.array(z.union([z.string(), outcome])),
     defaultOutcome: z.string().describe("Taken when a person submits a blank reply, and at no other time."),
     freeText: z.boolean().describe("The outcomes are only offers: any other reply decides as it is."),

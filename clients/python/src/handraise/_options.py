@@ -46,6 +46,7 @@ class AskOptions(Policy, total=False):
     """The options of a question, in snake case. `None` leaves one out."""
 
     content: object
+    content_type: Literal["text", "markdown", "code", "shell", "diff"] | None
     outcomes: Sequence[str | Mapping[str, str]] | None
     default_outcome: str | None
     on_expiry: str | None
