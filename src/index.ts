@@ -24,6 +24,9 @@ export type { WaitOptions } from "./base/waiting.js";
 export { type TerminalChannelOptions, terminalChannel } from "./channels/terminal/terminal.js";
 export { type Client, connect } from "./client/connect.js";
 export type { ConnectOptions } from "./client/connection.js";
+export type { Channel, Delivery } from "./delivery/channel.js";
+export type { DeliveryFilter } from "./delivery/delivery-table.js";
+export type { DeliveryRecord } from "./delivery/outbox.js";
 export type { FlowProblem } from "./documents/problems.js";
 export { defineFlow, type FlowBuilder } from "./flows/builder.js";
 export type { StepOptions } from "./flows/builder-types.js";
@@ -52,9 +55,6 @@ export type {
   RoutingSettings,
   TrackRecord,
 } from "./people/types.js";
-export type { Channel, Delivery } from "./questions/delivery/channel.js";
-export type { DeliveryFilter } from "./questions/delivery/delivery-table.js";
-export type { DeliveryRecord } from "./questions/delivery/outbox.js";
 export type {
   Answer,
   AnswerInput,

@@ -1,4 +1,4 @@
-import type { AnyChannel, Channel, EventChannel } from "../questions/delivery/channel.js";
+import type { AnyChannel, Channel, EventChannel } from "../delivery/channel.js";
 import { EmailChannel } from "./email/email-channel.js";
 import {
   type ChannelSettings,

@@ -2,7 +2,7 @@ import { DAY_MS } from "../base/duration.js";
 import { HandraiseError, messageOf } from "../base/errors.js";
 import { refuseUnknownKeys } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
-import type { AnyChannel, ChannelCheck } from "../questions/delivery/channel.js";
+import type { AnyChannel, ChannelCheck } from "../delivery/channel.js";
 import {
   type DeliveryFilter,
   type DeliveryRecord,
@@ -11,7 +11,7 @@ import {
   requeue,
   toDeliveryRecord,
   UNDELIVERED,
-} from "../questions/delivery/delivery-table.js";
+} from "../delivery/delivery-table.js";
 import type { Questions } from "../questions/questions.js";
 import type { Question } from "../questions/types.js";
 import type { Foundation } from "../store/foundation.js";

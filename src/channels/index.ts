@@ -9,7 +9,7 @@ export type {
   EventChannel,
   Notification,
   Recipient,
-} from "../questions/delivery/channel.js";
-export { deliveryError } from "../questions/delivery/delivery-error.js";
+} from "../delivery/channel.js";
+export { deliveryError } from "../delivery/delivery-error.js";
 export { email, slack, webhook } from "./built-in.js";
 export type { ChannelSettings, EmailSettings, SlackSettings, WebhookSettings } from "./settings.js";

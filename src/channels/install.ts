@@ -1,7 +1,7 @@
 import { HandraiseError } from "../base/errors.js";
 import { isRecord } from "../base/options.js";
 import { parseWebAddress } from "../base/web-address.js";
-import type { AnyChannel } from "../questions/delivery/channel.js";
+import type { AnyChannel } from "../delivery/channel.js";
 import type { Questions } from "../questions/questions.js";
 import type { Runs } from "../runs/runs.js";
 import type { Foundation } from "../store/foundation.js";

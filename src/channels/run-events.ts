@@ -1,5 +1,5 @@
 import { type Json, toPlainJson } from "../base/values.js";
-import type { Outbox } from "../questions/delivery/outbox.js";
+import type { Outbox } from "../delivery/outbox.js";
 import { scrub } from "../questions/masks.js";
 import { secretsOfRun } from "../questions/run-secrets.js";
 import type { RunObserver } from "../runs/engine.js";

@@ -3,7 +3,7 @@ import { readDuration } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
 import { parseWebAddress } from "../base/web-address.js";
-import { EVENT_TYPES } from "../questions/delivery/channel.js";
+import { EVENT_TYPES } from "../delivery/channel.js";
 
 const ADDRESS = /^[^\s<>@,;"]+@[^\s<>@,;"]+$/;
 const SENDER = /^(?:[^\r\n<>]*<[^\s<>@,;"]+@[^\s<>@,;"]+>|[^\s<>@,;"]+@[^\s<>@,;"]+)$/;

@@ -1,4 +1,4 @@
-import type { Channel } from "../questions/delivery/channel.js";
+import type { Channel } from "../delivery/channel.js";
 import type { Program, StepDefinition } from "../runs/program.js";
 import { type FlowDefinition, outcomesOf } from "./definition.js";
 import { compileGate } from "./gates.js";

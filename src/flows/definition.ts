@@ -1,7 +1,7 @@
 import type { Duration } from "../base/duration.js";
 import type { Json } from "../base/values.js";
+import type { ChannelAnswer, Delivery } from "../delivery/channel.js";
 import type { ModelRef } from "../models/types.js";
-import type { ChannelAnswer, Delivery } from "../questions/delivery/channel.js";
 import type { QuestionInput, QuestionOptions } from "../questions/types.js";
 import type { Program, Reducer, RetryPolicy } from "../runs/program.js";
 import type { StepContext } from "../runs/step-context.js";

@@ -1,6 +1,6 @@
 import { isHandraiseError } from "../base/errors.js";
 import { toPlainJson } from "../base/values.js";
-import type { Channel, Delivery, DeliveryResult } from "../questions/delivery/channel.js";
+import type { Channel, Delivery, DeliveryResult } from "../delivery/channel.js";
 import { type QuestionRequest, refuseUnknownFields } from "../questions/prepare.js";
 import type { Question } from "../questions/types.js";
 import type { Review } from "../runs/program.js";

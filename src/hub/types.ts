@@ -5,6 +5,7 @@ import type { Logger } from "../base/logger.js";
 import type { WaitOptions } from "../base/waiting.js";
 import type { Channels } from "../channels/channel-service.js";
 import type { ChannelOptions } from "../channels/install.js";
+import type { DeliveryRecord } from "../delivery/outbox.js";
 import type { Flow } from "../flows/flow.js";
 import type { AutopilotApi } from "../learning/autopilot/types.js";
 import type { Lessons } from "../learning/lessons/lessons.js";
@@ -12,7 +13,6 @@ import type { LessonSettings } from "../learning/lessons/types.js";
 import type { EmbedderRef, ModelRef } from "../models/types.js";
 import type { People, RoutingSettings } from "../people/types.js";
 import type { AttachmentFile } from "../questions/attachments.js";
-import type { DeliveryRecord } from "../questions/delivery/outbox.js";
 import type { Actor } from "../questions/handling.js";
 import type {
   AnswerInput,

@@ -1,10 +1,10 @@
 import { checkTextSize } from "../base/limits.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
 import type { WaitOptions } from "../base/waiting.js";
+import { Outbox } from "../delivery/outbox.js";
 import type { Foundation } from "../store/foundation.js";
 import { expandId, type Page } from "../store/paging.js";
 import { Answering } from "./answering.js";
-import { Outbox } from "./delivery/outbox.js";
 import { Handling } from "./handling.js";
 import { Lifecycle } from "./lifecycle.js";
 import { listQuestions } from "./list-questions.js";

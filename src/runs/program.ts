@@ -1,6 +1,6 @@
 import type { Duration } from "../base/duration.js";
 import type { Json } from "../base/values.js";
-import type { Channel } from "../questions/delivery/channel.js";
+import type { Channel } from "../delivery/channel.js";
 import type { QuestionRequest } from "../questions/prepare.js";
 import type { Question } from "../questions/types.js";
 import type { Feedback, StepContext } from "./step-context.js";

@@ -1,6 +1,6 @@
 import { isHandraiseError, messageOf } from "../base/errors.js";
-import type { Channel, ChannelAnswer, Delivery } from "../questions/delivery/channel.js";
-import { deliveryError } from "../questions/delivery/delivery-error.js";
+import type { Channel, ChannelAnswer, Delivery } from "../delivery/channel.js";
+import { deliveryError } from "../delivery/delivery-error.js";
 import type { Question } from "../questions/types.js";
 
 /** Null leaves the question open. */

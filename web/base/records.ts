@@ -1,5 +1,5 @@
+import type { DeliveryRecord } from "../../src/delivery/delivery-table.js";
 import type { Person, TrackRecord } from "../../src/people/types.js";
-import type { DeliveryRecord } from "../../src/questions/delivery/delivery-table.js";
 import type { Question } from "../../src/questions/types.js";
 import type { FlowGraph } from "../../src/runs/program.js";
 import type { HistoryEntry, Run } from "../../src/runs/types.js";

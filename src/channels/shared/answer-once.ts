@@ -1,5 +1,5 @@
 import { isHandraiseError } from "../../base/errors.js";
-import type { ChannelHost } from "../../questions/delivery/channel.js";
+import type { ChannelHost } from "../../delivery/channel.js";
 import type { AnswerInput, AnswerResult, Question } from "../../questions/types.js";
 
 /**

@@ -1,5 +1,5 @@
 import { messageOf } from "../../base/errors.js";
-import type { ChannelCheck } from "../../questions/delivery/channel.js";
+import type { ChannelCheck } from "../../delivery/channel.js";
 
 /** A check that passes with the message that `prove` gives, and fails with the one that it throws. */
 export function attempt(prove: () => Promise<string>): Promise<ChannelCheck> {

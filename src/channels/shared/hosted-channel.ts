@@ -1,5 +1,5 @@
 import { HandraiseError } from "../../base/errors.js";
-import type { ChannelHost } from "../../questions/delivery/channel.js";
+import type { ChannelHost } from "../../delivery/channel.js";
 import type { Host } from "../host.js";
 
 /** A built-in channel, which belongs to one open hub at a time. */

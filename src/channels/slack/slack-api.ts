@@ -1,6 +1,6 @@
 import type { LogLevel, Logger as SlackLogger, WebAPICallError, WebClient, WebClientOptions } from "@slack/web-api";
 import { isHandraiseError } from "../../base/errors.js";
-import { deliveryError } from "../../questions/delivery/delivery-error.js";
+import { deliveryError } from "../../delivery/delivery-error.js";
 import { networkReason } from "../shared/http.js";
 
 const TIMEOUT_MS = 15_000;

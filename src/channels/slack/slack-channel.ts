@@ -8,8 +8,8 @@ import type {
   Delivery,
   DeliveryResult,
   Notification,
-} from "../../questions/delivery/channel.js";
-import { deliveryError } from "../../questions/delivery/delivery-error.js";
+} from "../../delivery/channel.js";
+import { deliveryError } from "../../delivery/delivery-error.js";
 import type { Question } from "../../questions/types.js";
 import type { SlackSettings } from "../settings.js";
 import { HostedChannel } from "../shared/hosted-channel.js";

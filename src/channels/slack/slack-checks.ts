@@ -1,4 +1,4 @@
-import type { ChannelCheck } from "../../questions/delivery/channel.js";
+import type { ChannelCheck } from "../../delivery/channel.js";
 import type { SlackSettings } from "../settings.js";
 import { attempt } from "../shared/attempt.js";
 import { SlackApi } from "./slack-api.js";

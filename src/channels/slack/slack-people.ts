@@ -1,5 +1,5 @@
-import type { Recipient } from "../../questions/delivery/channel.js";
-import { deliveryError } from "../../questions/delivery/delivery-error.js";
+import type { Recipient } from "../../delivery/channel.js";
+import { deliveryError } from "../../delivery/delivery-error.js";
 import type { Host } from "../host.js";
 import { type SlackApi, slackSaid } from "./slack-api.js";
 

@@ -1,6 +1,6 @@
 import { printable } from "../../base/printable.js";
+import type { Channel, Delivery } from "../../delivery/channel.js";
 import { bannerFor } from "../../formats/chatdev/banner.js";
-import type { Channel, Delivery } from "../../questions/delivery/channel.js";
 import type { AnswerResult, Question } from "../../questions/types.js";
 import { Conversation, type Desk } from "./conversation.js";
 import { type Keyboard, Lines, type TerminalStreams } from "./keyboard.js";

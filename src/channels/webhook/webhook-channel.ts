@@ -7,8 +7,8 @@ import {
   EVENT_TYPES,
   type EventChannel,
   type EventType,
-} from "../../questions/delivery/channel.js";
-import { deliveryError } from "../../questions/delivery/delivery-error.js";
+} from "../../delivery/channel.js";
+import { deliveryError } from "../../delivery/delivery-error.js";
 import type { WebhookSettings } from "../settings.js";
 import { networkReason } from "../shared/http.js";
 

@@ -1,4 +1,4 @@
-import type { DeliveryFilter, DeliveryRecord } from "../../questions/delivery/delivery-table.js";
+import type { DeliveryFilter, DeliveryRecord } from "../../delivery/delivery-table.js";
 import { wholeNumber } from "../arguments.js";
 import { EXIT } from "../exit-codes.js";
 import type { DefineCommand } from "../main.js";

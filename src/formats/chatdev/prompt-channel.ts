@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import { isRecord } from "../../base/options.js";
 import { toText } from "../../base/values.js";
-import type { Channel, ChannelAnswer, Delivery } from "../../questions/delivery/channel.js";
+import type { Channel, ChannelAnswer, Delivery } from "../../delivery/channel.js";
 import type { AttachmentInput } from "../../questions/types.js";
 import { type PromptRequest, toPromptRequest } from "./banner.js";
 import { Turns } from "./turns.js";

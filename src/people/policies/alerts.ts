@@ -1,4 +1,4 @@
-import type { Outbox } from "../../questions/delivery/outbox.js";
+import type { Outbox } from "../../delivery/outbox.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { DAY_MS } from "../../base/duration.js";
-import type { Reader } from "../../store/contract.js";
-import type { Foundation } from "../../store/foundation.js";
+import { DAY_MS } from "../base/duration.js";
+import type { Reader } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
 import { type AnyChannel, type EventType, isEventChannel } from "./channel.js";
 
 /** All that planning needs to know of a channel, which may be in another process. */

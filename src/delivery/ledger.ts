@@ -1,8 +1,8 @@
-import { HOUR_MS } from "../../base/duration.js";
-import { messageOf } from "../../base/errors.js";
-import { oneLine } from "../../base/printable.js";
-import type { Transaction } from "../../store/contract.js";
-import type { Foundation } from "../../store/foundation.js";
+import { HOUR_MS } from "../base/duration.js";
+import { messageOf } from "../base/errors.js";
+import { oneLine } from "../base/printable.js";
+import type { Transaction } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
 import { raise } from "./alerts.js";
 import { retryingOf } from "./delivery-error.js";
 import {

@@ -1,6 +1,6 @@
-import { DAY_MS } from "../../base/duration.js";
-import { isHandraiseError } from "../../base/errors.js";
-import type { Foundation } from "../../store/foundation.js";
+import { DAY_MS } from "../base/duration.js";
+import { isHandraiseError } from "../base/errors.js";
+import type { Foundation } from "../store/foundation.js";
 import { type AnyChannel, type Channel, isEventChannel } from "./channel.js";
 import { deliveryError, retryingOf } from "./delivery-error.js";
 import { type DeliveryRow, deliveriesOf, loadDelivery } from "./delivery-table.js";

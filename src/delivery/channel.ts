@@ -1,5 +1,5 @@
-import type { Json } from "../../base/values.js";
-import type { AnswerInput, AnswerResult, Question } from "../types.js";
+import type { Json } from "../base/values.js";
+import type { AnswerInput, AnswerResult, Question } from "../questions/types.js";
 
 /** An answer as a channel gives it: text alone, or fields. `by` defaults to the person addressed, else the channel. */
 export type ChannelAnswer = string | (Omit<AnswerInput, "by" | "channel"> & { by?: string });

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Foundation } from "../../store/foundation.js";
+import type { Foundation } from "../store/foundation.js";
 import type { Again } from "./courier.js";
 import { jobFor } from "./delivery-table.js";
 

@@ -1,5 +1,5 @@
-import type { Transaction } from "../../store/contract.js";
-import type { Foundation } from "../../store/foundation.js";
+import type { Transaction } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
 import { addDelivery } from "./delivery-table.js";
 import type { Traits } from "./registry.js";
 

@@ -1,11 +1,11 @@
-import { isoTime } from "../../base/clock.js";
-import { DAY_MS } from "../../base/duration.js";
-import { HandraiseError } from "../../base/errors.js";
-import type { Json } from "../../base/values.js";
-import type { Reader, Transaction } from "../../store/contract.js";
-import type { Foundation } from "../../store/foundation.js";
-import type { NewJob } from "../../store/jobs.js";
-import { Conditions, type Page, type PageRequest, pageSize, readCursor, toPage } from "../../store/paging.js";
+import { isoTime } from "../base/clock.js";
+import { DAY_MS } from "../base/duration.js";
+import { HandraiseError } from "../base/errors.js";
+import type { Json } from "../base/values.js";
+import type { Reader, Transaction } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
+import type { NewJob } from "../store/jobs.js";
+import { Conditions, type Page, type PageRequest, pageSize, readCursor, toPage } from "../store/paging.js";
 import type { EventType } from "./channel.js";
 
 const DELIVERY_STATUSES = ["pending", "sent", "failed", "unreachable", "skipped"] as const;

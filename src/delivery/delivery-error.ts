@@ -1,4 +1,4 @@
-import { HandraiseError, isHandraiseError } from "../../base/errors.js";
+import { HandraiseError, isHandraiseError } from "../base/errors.js";
 
 export interface Retrying {
   /** `false` where trying again cannot help. */
