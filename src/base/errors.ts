@@ -20,6 +20,7 @@ export type ErrorCode =
   | "missing_dependency"
   | "model_failed"
   | "not_found"
+  | "out_of_date"
   | "question_expired"
   | "question_withdrawn"
   | "rate_limited"

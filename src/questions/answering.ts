@@ -10,13 +10,14 @@ import { alreadySettled, idsOf, type Lifecycle } from "./lifecycle.js";
 import { scrub, secretsOf } from "./masks.js";
 import { saveProgress } from "./question-table.js";
 import { decisionFrom, isBarredRequester, isObjection } from "./quorum.js";
-import { type StoredQuestion, toMaskedRecord, toRecord } from "./stored-question.js";
+import { type StoredQuestion, toMaskedRecord, toRecord, versionOf } from "./stored-question.js";
 import type { Answer, AnswerInput, AnswerResult } from "./types.js";
+import { refuseOutOfDate } from "./versions.js";
 import { checkWordsGiven, splitWordedReply, unlessGuessed } from "./worded-outcomes.js";
 
 /** Older unclear replies stay in the audit log. */
 const MOST_UNCOUNTED_KEPT = 20;
-const RECORDED_REFUSALS = ["already_settled", "forbidden", "claimed", "invalid_answer"];
+const RECORDED_REFUSALS = ["already_settled", "forbidden", "claimed", "invalid_answer", "out_of_date"];
 
 /** The one path of every answer: eligibility, validation, reading, quorum, record. */
 export class Answering {
@@ -86,12 +87,15 @@ export class Answering {
       metadata: input.metadata ?? {},
       reading,
       counted,
+      ...(input.version !== undefined && { saw: input.version }),
     };
     checkWordsGiven(known, answer);
     const take = async (tx: Transaction, locked: StoredQuestion): Promise<void> => {
       await checkEligible(tx, seams.directory, locked, by);
       checkUnclaimed(locked, by);
       if (counted) refuseOwnApproval(locked, answer);
+      refuseOutOfDate(locked, answer);
+      answer.version = versionOf(locked) + 1;
       saveAttachments(tx, locked.id, files);
       await this.count(tx, locked, answer, input);
     };

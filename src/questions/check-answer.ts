@@ -9,7 +9,7 @@ import type { StoredQuestion } from "./stored-question.js";
 import type { AnswerInput } from "./types.js";
 
 const CODE = "invalid_answer";
-const FIELDS = ["by", "outcome", "text", "data", "edited", "attachments", "channel", "metadata"];
+const FIELDS = ["by", "outcome", "text", "data", "edited", "attachments", "version", "channel", "metadata"];
 
 /** Checks what needs no question, and copies the values. A field that is null counts as absent. */
 export function checkAnswerShape(input: AnswerInput, limits: Limits): AnswerInput {
@@ -19,6 +19,8 @@ export function checkAnswerShape(input: AnswerInput, limits: Limits): AnswerInpu
   }
   if (input.metadata != null && !isRecord(input.metadata))
     throw invalid("metadata", "metadata must be a plain object.");
+  if (input.version != null && !(Number.isSafeInteger(input.version) && input.version >= 0))
+    throw invalid("version", "version must be the whole number that the question had as its version.");
   checkTextSize(input.text ?? "", "The reply", "reply", limits);
   const copy = <T>(value: T, what: string): T | undefined =>
     value == null ? undefined : decodeValue<T>(encodeValue(value, what, limits));
@@ -31,6 +33,7 @@ export function checkAnswerShape(input: AnswerInput, limits: Limits): AnswerInpu
     edited: copy(input.edited, "The edit"),
     metadata: copy(input.metadata, "The answer's metadata"),
     attachments: input.attachments ?? undefined,
+    version: input.version ?? undefined,
   };
 }
 

@@ -7,7 +7,7 @@ import { checkEligible, checkUnclaimed } from "./eligibility.js";
 import { idsOf, type Lifecycle } from "./lifecycle.js";
 import { saveProgress } from "./question-table.js";
 import { isBarredRequester } from "./quorum.js";
-import { countedAnswers, type StoredQuestion, toMaskedRecord, toRecord } from "./stored-question.js";
+import { countedAnswers, type StoredQuestion, toMaskedRecord, toRecord, versionOf } from "./stored-question.js";
 import type { Comment, Question } from "./types.js";
 
 const MOST_COMMENTS = 200;
@@ -122,7 +122,10 @@ export class Handling {
         `A question holds at most ${MOST_COMMENTS} comments. Answer it, or ask anew.`,
       );
     }
-    question.progress.comments = [...comments, { by, role, text, at: isoTime(clock.now()) }];
+    question.progress.comments = [
+      ...comments,
+      { by, role, text, at: isoTime(clock.now()), version: versionOf(question) + 1 },
+    ];
   }
 
   private async act(

@@ -120,6 +120,10 @@ export function countedAnswers({ progress }: StoredQuestion): Answer[] {
   return progress.answers?.filter(({ counted }) => counted) ?? [];
 }
 
+export function versionOf({ progress: { comments, answers } }: StoredQuestion): number {
+  return Math.max(comments?.at(-1)?.version ?? 1, answers?.at(-1)?.version ?? 1);
+}
+
 /** The record for everyone but the asker: sensitive fields are masked. */
 export function toMaskedRecord(stored: StoredQuestion): Question {
   return maskQuestion(toRecord(stored));
@@ -130,6 +134,7 @@ export function toRecord(stored: StoredQuestion): Question {
   return {
     id: stored.id,
     status: stored.status,
+    version: versionOf(stored),
     message: asked.message,
     content: asked.content ?? null,
     ...(asked.contentType && { contentType: asked.contentType }),

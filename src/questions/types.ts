@@ -106,6 +106,8 @@ export interface AnswerInput {
   /** The whole content, as the person changed it. */
   edited?: unknown;
   attachments?: readonly AttachmentInput[];
+  /** The question's `version` as the person saw it. If more has been said since, an approval fails with `out_of_date`. */
+  version?: number;
   /** Where the answer came from, for the record. Default: `library`. */
   channel?: string;
   metadata?: Record<string, unknown>;
@@ -125,6 +127,10 @@ export interface Answer {
   reading: Reading | null;
   /** False for a reply that was unclear, or a vote that its author replaced. */
   counted: boolean;
+  /** The version of the question that this made. */
+  version?: number;
+  /** The version that its author saw, where they named it. */
+  saw?: number;
 }
 
 export interface Decision<Name extends string = string> {
@@ -166,6 +172,8 @@ export interface Comment {
   role: "reviewer" | "asker";
   text: string;
   at: string;
+  /** The version of the question that this made. */
+  version?: number;
 }
 
 /** How lessons changed a draft before its review. */
@@ -180,6 +188,8 @@ export interface PreReview {
 export interface Question<Name extends string = string> {
   id: string;
   status: QuestionStatus;
+  /** Starts at 1, and goes up with each comment and answer. */
+  version: number;
   message: string;
   content: unknown;
   /** Present where the asker said what the content is. */

@@ -39,6 +39,8 @@ const answer = z
     metadata: fields,
     reading: reading.nullable(),
     counted: z.boolean(),
+    version: z.int().optional(),
+    saw: z.int().optional(),
   })
   .meta({ id: "Answer" });
 
@@ -59,6 +61,7 @@ export const question = z
   .object({
     id: z.string(),
     status: z.enum(["open", "decided", "expired", "withdrawn"]),
+    version: z.int(),
     message: z.string(),
     content: anything,
     contentType: z.enum(CONTENT_TYPES).optional(),
@@ -89,7 +92,15 @@ export const question = z
     attachments: z.array(attachment),
     preReview: z.looseObject({ status: z.string() }).nullable(),
     answers: z.array(answer),
-    comments: z.array(z.object({ by: z.string(), role: z.enum(["reviewer", "asker"]), text: z.string(), at: time })),
+    comments: z.array(
+      z.object({
+        by: z.string(),
+        role: z.enum(["reviewer", "asker"]),
+        text: z.string(),
+        at: time,
+        version: z.int().optional(),
+      }),
+    ),
     decision: decision.nullable(),
     withdrawal: z.object({ by: text, reason: text }).nullable(),
     createdAt: time,

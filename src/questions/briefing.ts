@@ -1,0 +1,130 @@
+// The inbox's bundle holds this file too, so it imports nothing that needs Node.
+import { formatBytes } from "../base/limits.js";
+import { printable, printableCode } from "../base/printable.js";
+import { toText } from "../base/values.js";
+import type { Answer, Attachment, Comment, ContentType, Question } from "./types.js";
+
+/** The content, an edit of it, or a filled form. */
+export interface ShownValue {
+  /** `data` is anything but text. Text whose asker did not say what it is counts as `text`. */
+  type: ContentType | "data";
+  /** All of it, with data as indented JSON. Draw it as it is, with its white space. */
+  text: string;
+  /** As it is stored, for a channel that draws data in its own way. */
+  value: unknown;
+}
+
+/** One thing that was said about a question: a comment, a note on a hand-over, a vote or an unclear reply. */
+export interface Remark {
+  by: string;
+  at: string;
+  /** Who did what, such as `p1 voted "approved"`. */
+  heading: string;
+  /** Empty for a vote without words. */
+  text: string;
+  edited: ShownValue | null;
+  data: ShownValue | null;
+  attachments: Attachment[];
+  /** It came after `since`, from someone else, and is more than a bare vote in favour. */
+  isNew: boolean;
+}
+
+/** All that an approver must see. Each text has its invisible characters written out, but is not escaped as HTML. */
+export interface Briefing {
+  /** Give this as the answer's `version`. */
+  version: number;
+  message: string;
+  content: ShownValue | null;
+  /** Oldest first. */
+  remarks: Remark[];
+  /** Sentences on what a decision depends on: the deadline, the quorum, the requester, attachments. */
+  facts: string[];
+}
+
+export interface Viewer {
+  /** Who will read it. */
+  person?: string | null;
+  /** The version that they saw before. */
+  since?: number;
+}
+
+/**
+ * What to show someone who may decide a question. Draw all of it, or say that there is more and lead to it.
+ *
+ * @example
+ * const { message, content, remarks, facts, version } = briefing(question, { person });
+ * await delivery.answer({ outcome: "approved", version });
+ */
+export function briefing(question: Question, viewer: Viewer = {}): Briefing {
+  return {
+    version: question.version,
+    message: printable(question.message),
+    content: shownValue(question.content, question.contentType),
+    remarks: remarksOn(question, viewer),
+    facts: factsOf(question, viewer.person),
+  };
+}
+
+export function remarksOn(question: Question, { person, since = question.version }: Viewer): Remark[] {
+  // What was stored before questions had versions has no number, and belongs to the first.
+  const versionOf = ({ version = 1 }: Comment | Answer): number => version;
+  return [...question.comments, ...question.answers]
+    .sort((one, other) => versionOf(one) - versionOf(other) || one.at.localeCompare(other.at))
+    .map((said) => {
+      const { isNew, ...remark } = "role" in said ? fromComment(said, person) : fromAnswer(question, said, person);
+      return { ...remark, heading: printable(remark.heading), isNew: isNew && versionOf(said) > since };
+    });
+}
+
+export function shownValue(value: unknown, contentType?: ContentType): ShownValue | null {
+  if (value === null || value === undefined) return null;
+  const type = typeof value === "string" ? (contentType ?? "text") : "data";
+  return { type, text: (isCode(type) ? printableCode : printable)(toText(value)), value };
+}
+
+export function isCode(type: ShownValue["type"] | null | undefined): boolean {
+  return type === "code" || type === "shell" || type === "diff";
+}
+
+function fromComment({ by, at, role, text }: Comment, person: Viewer["person"]): Remark {
+  const heading = role === "asker" ? `${by}, who asked, wrote` : `${by} wrote`;
+  // A program may ask under the name of the person who then answers.
+  const isNew = role === "asker" || by !== person;
+  return { by, at, heading, text: printable(text), edited: null, data: null, attachments: [], isNew };
+}
+
+function fromAnswer({ choices, contentType }: Question, answer: Answer, person: Viewer["person"]): Remark {
+  const { by, at, outcome, counted, attachments } = answer;
+  const words = answer.text?.trim() ?? "";
+  const text = words.toLowerCase() === outcome?.toLowerCase() ? "" : printable(words);
+  const edited = shownValue(answer.edited, contentType);
+  const data = shownValue(answer.data);
+  const means = choices.find(({ name }) => name === outcome)?.means;
+  const objects = means === "reject" || means === "revise";
+  const saysMore = objects || text !== "" || edited !== null || data !== null || attachments.length > 0;
+  const vote = outcome === null ? `${by} answered` : `${by} voted "${outcome}"`;
+  const heading = counted ? vote : outcome === null ? `${by} replied, without deciding` : `${vote} (no longer counts)`;
+  return { by, at, heading, text, edited, data, attachments, isNew: saysMore && by !== person };
+}
+
+function factsOf(question: Question, person: Viewer["person"]): string[] {
+  const { status, priority, requester, deadline, onExpiry, quorum, attachments, preReview, assignments } = question;
+  const isOpen = status === "open";
+  const reasons = assignments.find((assignment) => assignment.person === person)?.reasons ?? [];
+  const atExpiry = onExpiry === null ? "expires" : `is decided as "${onExpiry}"`;
+  const facts = [
+    isOpen && deadline && `Answer by ${deadline.slice(0, 16).replace("T", " ")} UTC, or it ${atExpiry}.`,
+    isOpen && quorum && quorum.approvals > 1 && `${quorum.approvals} people have to agree.`,
+    (priority === "high" || priority === "urgent") && `Priority: ${priority}.`,
+    requester && `Requested by ${requester}.`,
+    preReview?.status === "revised" && "Lessons from earlier reviews were applied to this draft.",
+    preReview?.status === "failed" && "This draft was not checked against lessons, because the check failed.",
+    attachments.length > 0 && `Attachments, in the inbox: ${listFiles(attachments)}.`,
+    reasons.length > 0 && `Why ${person}: ${reasons.map((reason) => reason.replace(/\.$/, "")).join("; ")}.`,
+  ];
+  return facts.filter((fact): fact is string => Boolean(fact)).map(printable);
+}
+
+export function listFiles(files: readonly Attachment[]): string {
+  return printable(files.map(({ name, size }) => `${name} (${formatBytes(size)})`).join(", "));
+}
