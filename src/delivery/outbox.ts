@@ -59,6 +59,7 @@ export class Outbox {
     this.foundation = foundation;
     this.ownRetries = foundation.jobs.mode === "caused" ? new OwnRetries(foundation) : undefined;
     this.registry = new Registry(foundation);
+    lifecycle.seams.isUndelivered = (reader, question) => this.isUndelivered(reader, question);
     const profileOf = async (id: string): Promise<Recipient | null> =>
       (id && (await this.contacts?.find(foundation.store, id))) || null;
     const messages = new Messages(lifecycle, answering, watch, profileOf);
@@ -89,6 +90,22 @@ export class Outbox {
   async list(questionId: string): Promise<DeliveryRecord[]> {
     const rows = await deliveriesOf(this.foundation.store, questionId);
     return rows.filter(({ type }) => type === "question" || type === "question.asked").map(toDeliveryRecord);
+  }
+
+  /** Whether messages about the question were due, and none has gone out. */
+  async isUndelivered(reader: Reader, { id, asked }: StoredQuestion): Promise<boolean> {
+    const known = await this.registry.known(reader);
+    // A terminal, or a gate's own provider, returns only with the answer, so its message is pending while it is shown.
+    const waitsForAnswer = (channel: string): boolean => {
+      const traits = known.find(({ name }) => name === channel);
+      return traits ? !isRemote(traits) : !asked.channels?.includes(channel);
+    };
+    const isOut = ({ status, attempts, channel }: DeliveryRow): boolean =>
+      status === "sent" || (status === "pending" && attempts === 0 && waitsForAnswer(channel));
+    const rows = (await deliveriesOf(reader, id)).filter(({ retired }) => !retired);
+    const toPeople = rows.filter(({ type }) => type === "question");
+    const due = toPeople.length > 0 ? toPeople : rows.filter(({ type }) => type === "question.asked");
+    return due.length > 0 && !due.some(isOut);
   }
 
   async notify(tx: Transaction, notice: Notice): Promise<void> {

@@ -1,9 +1,10 @@
 import { isoTime } from "../base/clock.js";
 import { HandraiseError, isHandraiseError } from "../base/errors.js";
-import { type Reading, readByRules, readExact } from "../replies/built-in-reader.js";
+import { doubtInComment, type Reading, readByRules, readExact } from "../replies/built-in-reader.js";
 import type { Transaction } from "../store/contract.js";
 import { type AttachmentFile, describeAttachments, prepareAttachments, saveAttachments } from "./attachments.js";
 import { checkAnswerShape, checkForm, chosenOutcome } from "./check-answer.js";
+import { addDoubt, replyContextOf, weigh } from "./doubts.js";
 import { checkEdit } from "./edits.js";
 import { checkEligible, checkUnclaimed } from "./eligibility.js";
 import { alreadySettled, idsOf, type Lifecycle } from "./lifecycle.js";
@@ -13,7 +14,7 @@ import { decisionFrom, isBarredRequester, isObjection } from "./quorum.js";
 import { type StoredQuestion, toMaskedRecord, toRecord, versionOf } from "./stored-question.js";
 import type { Answer, AnswerInput, AnswerResult } from "./types.js";
 import { refuseOutOfDate } from "./versions.js";
-import { checkWordsGiven, splitWordedReply, unlessGuessed } from "./worded-outcomes.js";
+import { checkWordsGiven, needsWords, splitWordedReply, unlessGuessed } from "./worded-outcomes.js";
 
 /** Older unclear replies stay in the audit log. */
 const MOST_UNCOUNTED_KEPT = 20;
@@ -37,8 +38,24 @@ export class Answering {
         await foundation.audit
           .record({ type: "answer.refused", ...idsOf(question), actor: input.by, data })
           .catch(() => {});
+        // Words that could not count, because of a claim for one, still break their author's silence.
+        const { by, outcome, text } = input;
+        const words = outcome === undefined ? text : isObjection(question, outcome) ? outcome : undefined;
+        if (words?.trim()) await this.note(question, by, words, "read").catch(() => {});
       }
       throw error;
+    }
+  }
+
+  /**
+   * For a reply that a channel has taken in, and will read later or not at all. Until its author's next answer counts,
+   * it stops an approving expiry, and if it casts doubt on their vote it suspends that. Others' words are ignored.
+   */
+  async noteUnread(id: string, by: string, text: string): Promise<void> {
+    try {
+      await this.note(await this.lifecycle.load(id), by, text, "unread");
+    } catch (error) {
+      if (!isHandraiseError(error) || !["not_found", "forbidden", "already_settled"].includes(error.code)) throw error;
     }
   }
 
@@ -60,20 +77,19 @@ export class Answering {
     if (known.status !== "open") throw alreadySettled(known);
     const chosen = chosenOutcome(known, input);
     const edited = input.edited === undefined ? null : await checkEdit(known, input.edited);
+    let wasKept = false;
     const keep = async (): Promise<void> => {
-      await checkEligible(foundation.store, seams.directory, known, by);
-      await foundation.audit.record({
-        type: "answer.received",
-        ...idsOf(known),
-        actor: by,
-        data: this.forRecord(known, input),
-      });
+      await this.note(known, by, text ?? "", "unread", this.forRecord(known, input));
+      wasKept = true;
     };
     const needsReading = chosen === undefined && !isTakenAsItIs(known, text);
-    const reading = needsReading ? await this.read(known, input, keep) : null;
-    const outcome = chosen ?? reading?.outcome ?? null;
-    const counted = !needsReading || outcome !== null;
-    if (counted && known.asked.form) await checkForm(known, outcome, data);
+    const reading = needsReading ? await this.read(known, input, keep) : unconfirmed(known, input, chosen);
+    const outcome = reading ? reading.outcome : (chosen ?? null);
+    const counted = reading === null || outcome !== null;
+    const awaitsConfirmation = chosen !== undefined && !counted;
+    if ((counted || awaitsConfirmation) && known.asked.form) await checkForm(known, chosen ?? outcome, data);
+    // They come again with the confirmation.
+    const keptFiles = awaitsConfirmation ? [] : files;
 
     const answer: Answer = {
       by,
@@ -83,7 +99,7 @@ export class Answering {
       text: text ?? null,
       data: data ?? null,
       edited,
-      attachments: describeAttachments(files),
+      attachments: describeAttachments(keptFiles),
       metadata: input.metadata ?? {},
       reading,
       counted,
@@ -93,15 +109,34 @@ export class Answering {
     const take = async (tx: Transaction, locked: StoredQuestion): Promise<void> => {
       await checkEligible(tx, seams.directory, locked, by);
       checkUnclaimed(locked, by);
-      if (counted) refuseOwnApproval(locked, answer);
+      if (counted || awaitsConfirmation) refuseOwnApproval(locked, by, chosen ?? outcome);
+      weigh(locked, answer, wasKept);
       refuseOutOfDate(locked, answer);
       answer.version = versionOf(locked) + 1;
-      saveAttachments(tx, locked.id, files);
+      saveAttachments(tx, locked.id, keptFiles);
       await this.count(tx, locked, answer, input);
     };
     const question = await this.lifecycle.whileOpen(known, take, by);
-    const status = question.status === "decided" ? "decided" : counted ? "recorded" : "unclear";
-    return { status, question: toMaskedRecord(question), reading };
+    const status = question.status === "decided" ? "decided" : answer.counted ? "recorded" : "unclear";
+    return { status, question: toMaskedRecord(question), reading: answer.reading };
+  }
+
+  /** Commits a person's words as a doubt, and with `received` the record of their arrival. */
+  private async note(
+    known: StoredQuestion,
+    by: string,
+    text: string,
+    state: "read" | "unread",
+    received?: Record<string, string | undefined>,
+  ): Promise<void> {
+    const { foundation, seams } = this.lifecycle;
+    await this.lifecycle.whileOpen(known, async (tx, question) => {
+      await checkEligible(tx, seams.directory, question, by);
+      addDoubt(question, by, text, state);
+      saveProgress(tx, question);
+      if (received)
+        foundation.audit.append(tx, { type: "answer.received", ...idsOf(question), actor: by, data: received });
+    });
   }
 
   private async count(tx: Transaction, question: StoredQuestion, answer: Answer, input: AnswerInput): Promise<void> {
@@ -126,8 +161,7 @@ export class Answering {
   /** `keep` stores the reply, before a model call that may fail or hang. */
   private async read(question: StoredQuestion, input: AnswerInput, keep: () => Promise<void>): Promise<Reading> {
     const { text = "" } = input;
-    const { choices: outcomes, message, defaultOutcome } = question.asked;
-    const context = { outcomes, message, defaultOutcome };
+    const context = replyContextOf(question);
     const exact = readExact(text, context);
     if (exact) return exact;
     const readWithModel = await this.lifecycle.seams.modelReading?.(question);
@@ -154,7 +188,15 @@ function isTakenAsItIs({ asked }: StoredQuestion, text: string | undefined): boo
   return reply === "" ? asked.defaultOutcome === undefined : !asked.choices.some(({ name }) => name === reply);
 }
 
-function refuseOwnApproval(question: StoredQuestion, { by, outcome }: Answer): void {
+/** The one place that decides whether the comment beside a button calls for a confirmation. */
+function unconfirmed(question: StoredQuestion, { checkComment, text }: AnswerInput, chosen?: string): Reading | null {
+  const choice = question.asked.choices.find(({ name }) => name === chosen);
+  if (!checkComment || !text || !choice || needsWords(question, chosen)) return null;
+  const reason = doubtInComment(text, replyContextOf(question), choice);
+  return reason === undefined ? null : { outcome: null, by: "none", reason };
+}
+
+function refuseOwnApproval(question: StoredQuestion, by: string, outcome: string | null): void {
   if (!isBarredRequester(question, by) || isObjection(question, outcome)) return;
   throw new HandraiseError("forbidden", `${by} requested question ${question.id}, so someone else must approve it.`);
 }

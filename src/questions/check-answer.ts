@@ -9,7 +9,18 @@ import type { StoredQuestion } from "./stored-question.js";
 import type { AnswerInput } from "./types.js";
 
 const CODE = "invalid_answer";
-const FIELDS = ["by", "outcome", "text", "data", "edited", "attachments", "version", "channel", "metadata"];
+const FIELDS = [
+  "by",
+  "outcome",
+  "text",
+  "checkComment",
+  "data",
+  "edited",
+  "attachments",
+  "version",
+  "channel",
+  "metadata",
+];
 
 /** Checks what needs no question, and copies the values. A field that is null counts as absent. */
 export function checkAnswerShape(input: AnswerInput, limits: Limits): AnswerInput {
@@ -21,6 +32,8 @@ export function checkAnswerShape(input: AnswerInput, limits: Limits): AnswerInpu
     throw invalid("metadata", "metadata must be a plain object.");
   if (input.version != null && !(Number.isSafeInteger(input.version) && input.version >= 0))
     throw invalid("version", "version must be the whole number that the question had as its version.");
+  if (input.checkComment != null && typeof input.checkComment !== "boolean")
+    throw invalid("checkComment", "checkComment must be true or false.");
   checkTextSize(input.text ?? "", "The reply", "reply", limits);
   const copy = <T>(value: T, what: string): T | undefined =>
     value == null ? undefined : decodeValue<T>(encodeValue(value, what, limits));
@@ -29,6 +42,7 @@ export function checkAnswerShape(input: AnswerInput, limits: Limits): AnswerInpu
     channel: checkName(input.channel ?? "library", "channel", CODE),
     outcome: input.outcome ?? undefined,
     text: input.text?.replace(/\p{Cs}/gu, ""),
+    checkComment: input.checkComment ?? undefined,
     data: copy(input.data, "The answer's data"),
     edited: copy(input.edited, "The edit"),
     metadata: copy(input.metadata, "The answer's metadata"),

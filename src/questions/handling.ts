@@ -3,6 +3,7 @@ import { HandraiseError } from "../base/errors.js";
 import { checkTextSize } from "../base/limits.js";
 import { checkName } from "../base/options.js";
 import type { Transaction } from "../store/contract.js";
+import { addDoubt } from "./doubts.js";
 import { checkEligible, checkUnclaimed } from "./eligibility.js";
 import { idsOf, type Lifecycle } from "./lifecycle.js";
 import { saveProgress } from "./question-table.js";
@@ -63,6 +64,9 @@ export class Handling {
   ): Promise<Question> {
     return this.act(id, { by, override: role === "asker" }, "question.commented", async (tx, question) => {
       this.addComment(question, { by, role, text });
+      // A reply that asks back is also posted as a comment, perhaps after its author has voted again.
+      const wasReply = question.progress.answers?.some((answer) => answer.by === by && answer.text === text);
+      if (role === "reviewer" && !wasReply) addDoubt(question, by, text, "read");
       saveProgress(tx, question);
       await this.lifecycle.tell(tx, { type: "commented", question });
     });

@@ -3,6 +3,7 @@ import { HandraiseError, isHandraiseError } from "../base/errors.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { saveAttachments } from "./attachments.js";
+import { expiryApproves, isExpiryContested } from "./doubts.js";
 import {
   type Origin,
   type PreparedQuestion,
@@ -116,9 +117,19 @@ export class Lifecycle {
     const question = await lockQuestion(tx, known);
     if (!this.isOverdue(question)) return question;
     const { onExpiry } = question.asked;
-    if (onExpiry === undefined) await this.settle(tx, question, "expired", null);
+    const reason = expiryApproves(question) ? await this.whyNotSilence(tx, question) : undefined;
+    if (onExpiry === undefined || reason) await this.settle(tx, question, "expired", null, reason);
     else await this.decide(tx, question, { outcome: onExpiry, source: "default" });
     return question;
+  }
+
+  /** A deadline approves only on the silence of someone who was told. */
+  private async whyNotSilence(tx: Transaction, question: StoredQuestion): Promise<string | undefined> {
+    if (isExpiryContested(question)) return "Someone replied in time, and did not agree to the default.";
+    const { tellings, answers = [] } = question.progress;
+    if (answers.length > 0) return undefined;
+    const isUntold = tellings?.every(({ at }) => at === null) || (await this.seams.isUndelivered?.(tx, question));
+    return isUntold ? "Nobody was told of the question in time." : undefined;
   }
 
   /** Changes a question that is still open. Otherwise it throws `already_settled`, after committing any expiry. */
@@ -175,13 +186,18 @@ export class Lifecycle {
     question: StoredQuestion,
     status: "decided" | "expired" | "withdrawn",
     actor: string | null,
+    reason?: string,
   ): Promise<void> {
     question.status = status;
     question.settledAt = this.foundation.clock.now();
     saveProgress(tx, question);
     if (question.deadlineAt !== null) tx.dequeue(expiryKey(question));
     const { decision } = question.progress;
-    const data = decision && { outcome: decision.outcome, source: decision.source, channel: decision.channel };
+    const data = decision
+      ? { outcome: decision.outcome, source: decision.source, channel: decision.channel }
+      : reason === undefined
+        ? undefined
+        : { reason };
     this.foundation.audit.append(tx, { type: `question.${status}`, ...idsOf(question), actor, data });
     await this.tell(tx, { type: "settled", question });
   }

@@ -43,6 +43,8 @@ export interface QuestionSeams {
   /** Each announces, with `tx.readAhead`, what it will read when this person's answer is taken. */
   readAhead: Array<(tx: Transaction, question: StoredQuestion, by: string) => unknown>;
   directory?: Directory;
+  /** Whether messages about the question were due, and none has gone out. */
+  isUndelivered?: (reader: Reader, question: StoredQuestion) => Promise<boolean>;
   autopilot?: Autopilot;
   modelReading?: ModelReading;
 }

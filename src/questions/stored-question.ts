@@ -67,6 +67,15 @@ export interface Telling {
   reminders?: { sent: number; lastAt: number };
 }
 
+/** Something that a person wrote which gave no vote, and which no later vote of theirs has settled. */
+export interface Doubt {
+  by: string;
+  /** Identifies a reply that has yet to be read. */
+  unread?: string;
+  /** It thanks or agrees, and so takes back nothing that they wrote before. */
+  isHarmless?: true;
+}
+
 /** What has happened since. */
 export interface Progress {
   assignments?: Assignment[];
@@ -79,6 +88,7 @@ export interface Progress {
   alert?: string;
   claimedBy?: string;
   answers?: Answer[];
+  doubts?: Doubt[];
   comments?: Comment[];
   decision?: Omit<Decision, "answers">;
   withdrawal?: { by: string | null; reason: string | null };

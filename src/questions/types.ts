@@ -105,6 +105,11 @@ export interface AnswerInput {
   data?: unknown;
   /** The whole content, as the person changed it. */
   edited?: unknown;
+  /**
+   * For an outcome that a person chose with a button. If `text` casts doubt on an approval, the result is `unclear`:
+   * show them the reading's reason, and if they confirm, send the answer again without this.
+   */
+  checkComment?: boolean;
   attachments?: readonly AttachmentInput[];
   /** The question's `version` as the person saw it. If more has been said since, an approval fails with `out_of_date`. */
   version?: number;
@@ -125,7 +130,7 @@ export interface Answer {
   metadata: Record<string, unknown>;
   /** How the text was read, where the person chose no outcome. */
   reading: Reading | null;
-  /** False for a reply that was unclear, or a vote that its author replaced. */
+  /** False for a reply that was unclear, or a vote that its author replaced or cast doubt on. */
   counted: boolean;
   /** The version of the question that this made. */
   version?: number;

@@ -5,7 +5,7 @@ import type { StoredQuestion } from "./stored-question.js";
 import type { Answer, AnswerInput } from "./types.js";
 
 /** Some outcomes of a built-in question, such as giving guidance, mean nothing without words to go with them. */
-function needsWords({ asked }: StoredQuestion, outcome: string | null | undefined): outcome is string {
+export function needsWords({ asked }: StoredQuestion, outcome: string | null | undefined): outcome is string {
   const needing = asked.notes?.needsReply;
   return Array.isArray(needing) && needing.includes(outcome ?? null);
 }

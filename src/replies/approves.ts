@@ -55,6 +55,11 @@ export function isCourtesy(words: readonly string[]): boolean {
   return words.length <= LONGEST_APPROVAL && follows({ needs: ["courtesy"], allows: [] }, words, {});
 }
 
+/** Whether the words only thank, acknowledge or praise, and so take nothing back. */
+export function isAcknowledgement(words: readonly string[]): boolean {
+  return words.length <= LONGEST_APPROVAL && follows({ needs: ["courtesy", "aside", "guess"], allows: [] }, words, {});
+}
+
 /** Whether the reply is a yes or a no, and no more. */
 export function isBareAnswer(words: readonly string[]): boolean {
   return words.length <= LONGEST_APPROVAL && follows({ needs: [...ASSENT, "no"], allows: [] }, words, {});

@@ -1,4 +1,4 @@
-import { approves, isBareAnswer } from "./approves.js";
+import { approves, isAcknowledgement, isBareAnswer } from "./approves.js";
 import { markNames } from "./english/signature.js";
 import { type Framing, framingOf } from "./framing.js";
 import { commentedOutcome, labelOf, namedOutcome, numberedOutcome } from "./labels.js";
@@ -76,6 +76,29 @@ export function readByRules(text: string, { outcomes, message }: ReplyContext): 
     return unclear(`The reply reads as ${IN_WORDS[meaning]}, which could be ${names}.`);
   }
   return unclear(`The reply reads as ${IN_WORDS[first]}, and no choice is known to mean that.`);
+}
+
+export function readWithoutModel(text: string, context: ReplyContext): Reading {
+  return readExact(text, context) ?? readByRules(text, context);
+}
+
+/** Whether the words are known to take nothing back from a choice: they repeat it, or only thank or acknowledge. */
+export function agreesWith(text: string, context: ReplyContext, chosen: string | null): boolean {
+  const trimmed = text.trim();
+  if (trimmed === "" || (chosen !== null && readWithoutModel(trimmed, context).outcome === chosen)) return true;
+  return trimmed.length <= READ_LENGTH && isAcknowledgement(wordsOf(markNames(tidy(trimmed))));
+}
+
+/**
+ * Why the comment beside a chosen outcome calls for a confirmation, if it does. Beside an approval, any wording that is
+ * not known to agree does. No model is asked, since a wrong yes from one would skip the confirmation.
+ */
+export function doubtInComment(comment: string, context: ReplyContext, chosen: Outcome): string | undefined {
+  if (agreesWith(comment, context, chosen.name)) return undefined;
+  if (chosen.means !== "approve" && !reservationIn(comment, context, chosen)) return undefined;
+  const { outcome } = readWithoutModel(comment, context);
+  const reads = outcome === null ? "does not read as a plain yes" : `reads as "${outcome}"`;
+  return `Your comment ${reads}. "${chosen.name}" lets the work go ahead at once, whatever the comment asks for.`;
 }
 
 /**

@@ -1,0 +1,113 @@
+import { sha256 } from "../base/hash.js";
+import { agreesWith, type Reading, type ReplyContext, readWithoutModel } from "../replies/built-in-reader.js";
+import { holdsBack } from "../replies/outcomes.js";
+import { isObjection } from "./quorum.js";
+import { countedAnswers, type Doubt, type StoredQuestion } from "./stored-question.js";
+import type { Answer } from "./types.js";
+
+const MOST_DOUBTS_EACH = 20;
+
+const OVERTAKEN: Reading = {
+  outcome: null,
+  by: "none",
+  reason: "You wrote again before this reply was read, so it did not count.",
+};
+
+export function replyContextOf({ asked }: StoredQuestion): ReplyContext {
+  return { outcomes: asked.choices, message: asked.message, defaultOutcome: asked.defaultOutcome };
+}
+
+/**
+ * Takes note of words that gave no vote, or none yet. Unless they are thanks or agree with their author's vote, that vote
+ * is suspended. Like each change here, it needs the question to be locked, and then saved.
+ */
+export function addDoubt(question: StoredQuestion, by: string, text: string, state: "read" | "unread"): void {
+  const vote = voteOf(question, by);
+  const context = replyContextOf(question);
+  const meant = vote ? vote.outcome : readWithoutModel(text, context).outcome;
+  const isHarmless = agreesWith(text, context, isObjection(question, meant) ? null : meant);
+  // An objection stands: to suspend it would bring an approval nearer.
+  if (vote && !isHarmless && !isObjection(question, vote.outcome)) vote.counted = false;
+
+  const doubts = doubtsOf(question, by);
+  const id = idOf(text);
+  const earlier = doubts.find(({ unread }) => unread === id);
+  const needsNoAnswer = state === "read" && isHarmless && vote !== undefined;
+  const doubt: Doubt = { by, ...(state === "unread" && { unread: id }), ...(isHarmless && { isHarmless }) };
+  doubts.splice(earlier ? doubts.indexOf(earlier) : doubts.length, 1, ...(needsNoAnswer ? [] : [doubt]));
+  setDoubts(question, by, doubts);
+}
+
+/** Sets an answer against what else its author has written. `wasKept` says that it was noted as unread. */
+export function weigh(question: StoredQuestion, answer: Answer, wasKept: boolean): void {
+  const { by, text, reading } = answer;
+  if (reading && isOvertaken(question, answer, wasKept)) {
+    Object.assign(answer, { outcome: null, counted: false, reading: OVERTAKEN });
+    // Now that it is read, the same words sent again are a new reply.
+    setDoubts(
+      question,
+      by,
+      doubtsOf(question, by).filter(({ unread }) => unread !== idOf(text ?? "")),
+    );
+  } else if (answer.counted) {
+    // A vote settles all that its author wrote before it.
+    setDoubts(question, by, (reading && doubtsAfter(question, answer)) ?? []);
+  } else if (reading) {
+    addDoubt(question, by, text ?? "", "read");
+    answer.reading = withStanding(question, by, reading);
+  }
+}
+
+/** Whether the author had second thoughts while this reply waited to be read. */
+function isOvertaken(question: StoredQuestion, answer: Answer, wasKept: boolean): boolean {
+  const later = doubtsAfter(question, answer);
+  // Only a later vote removes the note.
+  if (!later) return wasKept;
+  return !isObjection(question, answer.outcome) && later.some(({ isHarmless }) => !isHarmless);
+}
+
+/** Adds to the reading of an unclear reply what became of its author's vote. */
+function withStanding(question: StoredQuestion, by: string, reading: Reading): Reading {
+  const vote = question.progress.answers?.findLast((answer) => answer.by === by && answer.outcome !== null);
+  if (!vote) return reading;
+  const standing = vote.counted ? "still stands" : "is suspended until you choose again";
+  return { ...reading, reason: `${reading.reason} Your vote for "${vote.outcome}" ${standing}.` };
+}
+
+/** Whether the deadline would let the work go ahead, which only silence may do. */
+export function expiryApproves(question: StoredQuestion): boolean {
+  const { onExpiry } = question.asked;
+  return onExpiry !== undefined && !isObjection(question, onExpiry) && !holdsBack(onExpiry);
+}
+
+/** Whether anyone has said anything but a vote for the outcome that the deadline would choose. */
+export function isExpiryContested(question: StoredQuestion): boolean {
+  const { doubts = [], answers = [] } = question.progress;
+  return doubts.length > 0 || answers.some(({ by }) => voteOf(question, by)?.outcome !== question.asked.onExpiry);
+}
+
+function voteOf(question: StoredQuestion, person: string): Answer | undefined {
+  return countedAnswers(question).find(({ by }) => by === person);
+}
+
+function doubtsOf({ progress }: StoredQuestion, person: string): Doubt[] {
+  return progress.doubts?.filter(({ by }) => by === person) ?? [];
+}
+
+/** Undefined unless the answer is one that was noted as unread. */
+function doubtsAfter(question: StoredQuestion, { by, text }: Answer): Doubt[] | undefined {
+  const doubts = doubtsOf(question, by);
+  const at = doubts.findIndex(({ unread }) => text !== null && unread === idOf(text));
+  return at < 0 ? undefined : doubts.slice(at + 1);
+}
+
+function setDoubts({ progress }: StoredQuestion, person: string, theirs: Doubt[]): void {
+  const all = [...(progress.doubts?.filter(({ by }) => by !== person) ?? []), ...theirs.slice(-MOST_DOUBTS_EACH)];
+  if (all.length > 0) progress.doubts = all;
+  else delete progress.doubts;
+}
+
+/** Goes by the text, so that a reply that is read again after a crash finds its own note. */
+function idOf(text: string): string {
+  return sha256(text).slice(0, 8);
+}
