@@ -3,6 +3,7 @@ import type { Message } from "../models/types.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Reader } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
+import { findConversation, putConversation } from "./conversation-table.js";
 
 /** Stands for whichever agent of a step finished last: the one whose work a gate shows. */
 export const LAST_AGENT = "";
@@ -31,10 +32,8 @@ export async function saveConversation(
   { runId, step, agent }: { runId: string; step: string; agent: string },
   { model, transcript }: Conversation,
 ): Promise<void> {
-  const sql = `INSERT INTO conversations (run_id, step, agent, model, transcript) VALUES (?, ?, ?, ?, ?)
-    ON CONFLICT (run_id, step, agent) DO UPDATE SET model = excluded.model, transcript = excluded.transcript`;
-  const params = [runId, step, agent, JSON.stringify(model), JSON.stringify(transcript)];
-  await store.transaction(async (tx) => tx.write(sql, params));
+  const row = { model: JSON.stringify(model), transcript: JSON.stringify(transcript) };
+  await store.transaction(async (tx) => putConversation(tx, { run_id: runId, step, agent }, row));
 }
 
 /** The conversation of the agent that asked a question, or whose work it shows. */
@@ -44,9 +43,6 @@ export async function loadConversation(
 ): Promise<Conversation | undefined> {
   if (runId === null || asked.step === undefined) return undefined;
   const named = asked.metadata?.agent;
-  const agent = typeof named === "string" && !named.includes("\0") ? named : LAST_AGENT;
-  const sql = `SELECT model, transcript FROM conversations
-    WHERE run_id = ? AND step = ? AND agent IN (?, '') ORDER BY length(agent) DESC LIMIT 1`;
-  const row = await reader.get<{ model: string; transcript: string }>(sql, [runId, asked.step, agent]);
+  const row = await findConversation(reader, runId, asked.step, typeof named === "string" ? named : LAST_AGENT);
   return row && { model: JSON.parse(row.model), transcript: JSON.parse(row.transcript) };
 }

@@ -11,7 +11,7 @@ import type { NewRun } from "./new-run.js";
 import type { Program } from "./program.js";
 import { Programs, type ProgramsOptions } from "./programs.js";
 import type { RunHost } from "./run-host.js";
-import { findRun, insertRun, lockRun, lockRunAhead, type RunRow, updateRun } from "./run-table.js";
+import { findRun, insertRun, lockRun, lockRunAhead, type RunRow, saveMail, updateRun } from "./run-table.js";
 import type { StepServices } from "./step-services.js";
 import type { View } from "./view.js";
 import { ViewCache } from "./view-cache.js";
@@ -196,7 +196,7 @@ export class Engine implements RunHost {
     if (!row || row.status === "completed" || row.status === "cancelled") return;
     const mail = row.mail + id;
     if (row.status === "waiting") return this.wake(tx, { ...row, mail }, question);
-    tx.write("UPDATE runs SET mail = ? WHERE id = ?", [mail, runId]);
+    saveMail(tx, runId, mail);
     tx.afterCommit(() => this.drivers.get(runId)?.driver.notice(mail, question));
   }
 

@@ -1,4 +1,7 @@
+import { sql } from "kysely";
 import type { Reader, Transaction } from "../store/contract.js";
+import { type Arg, all, type List, queryBuilder } from "../store/query.js";
+import { table } from "../store/table.js";
 
 /**
  * - `state`, `patch`: the key `name` was set, or changed by a patch.
@@ -18,40 +21,44 @@ export interface Entry {
   data: string | null;
 }
 
-const SELECT = "SELECT seq, at, type, firing, step, name, data FROM journal WHERE run_id = ?";
+const db = queryBuilder<{ journal: Entry & { run_id: string } }>();
+const journal = table(db, "journal");
+const WITHOUT_DATA = ["seq", "at", "type", "firing", "step", "name"] as const;
+const ofRun = (runId: Arg<string>) => db.selectFrom("journal").select(WITHOUT_DATA).where("run_id", "=", runId);
+const entriesOf = (runId: Arg<string>) => ofRun(runId).select("data").orderBy("seq");
 
 export function writeEntries(tx: Transaction, runId: string, entries: readonly Entry[]): void {
-  const sql = "INSERT INTO journal (run_id, seq, at, type, firing, step, name, data) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
   for (const { seq, at, type, firing, step, name, data } of entries) {
-    tx.write(sql, [runId, seq, at, type, firing, step, name, data]);
+    journal.insert(tx, { run_id: runId, seq, at, type, firing, step, name, data });
   }
 }
 
+const numbered = all((runId: Arg<string>, seqs: List<number>) => entriesOf(runId).where("seq", "in", seqs));
+
 export async function loadEntries(reader: Reader, runId: string, seqs: readonly number[]): Promise<Entry[]> {
-  if (seqs.length === 0) return [];
-  return reader.all(`${SELECT} AND ${reader.dialect.inList("seq", "integer")} ORDER BY seq`, [
-    runId,
-    JSON.stringify(seqs),
-  ]);
+  return seqs.length === 0 ? [] : numbered(reader, runId, seqs);
 }
 
-export function loadUpTo(reader: Reader, runId: string, seq: number): Promise<Entry[]> {
-  return reader.all(`${SELECT} AND seq <= ? AND type <> 'call' ORDER BY seq`, [runId, seq]);
-}
+export const loadUpTo = all((runId: Arg<string>, seq: Arg<number>) =>
+  entriesOf(runId).where("seq", "<=", seq).where("type", "<>", "call"),
+);
 
-export function loadReviews(reader: Reader, runId: string, upTo: number): Promise<Entry[]> {
-  return reader.all(`${SELECT} AND seq <= ? AND type = 'reviewed' ORDER BY seq`, [runId, upTo]);
-}
+export const loadReviews = all((runId: Arg<string>, upTo: Arg<number>) =>
+  entriesOf(runId).where("seq", "<=", upTo).where("type", "=", "reviewed"),
+);
 
-export function loadCalls(reader: Reader, runId: string, firing: number, from: number): Promise<Entry[]> {
-  return reader.all(`${SELECT} AND seq >= ? AND firing = ? AND type = 'call'`, [runId, from, firing]);
-}
+export const loadCompleted = all((runId: Arg<string>, after: Arg<number>) =>
+  entriesOf(runId).where("seq", ">", after).where("type", "=", "completed"),
+);
+
+export const loadCalls = all((runId: Arg<string>, firing: Arg<number>, from: Arg<number>) =>
+  ofRun(runId).select("data").where("seq", ">=", from).where("firing", "=", firing).where("type", "=", "call"),
+);
 
 /** What ran and how it ended, without the values. */
-export function loadStepEntries(reader: Reader, runId: string): Promise<Entry[]> {
-  return reader.all(
-    `SELECT seq, at, type, firing, step, name, CASE WHEN type IN ('retrying', 'failed') THEN data END AS data
-     FROM journal WHERE run_id = ? AND type IN ('completed', 'drafted', 'reviewed', 'retrying', 'failed') ORDER BY seq`,
-    [runId],
-  );
-}
+export const loadStepEntries = all((runId: Arg<string>) =>
+  ofRun(runId)
+    .select(sql<string | null>`case when type in ('retrying', 'failed') then data end`.as("data"))
+    .where("type", "in", ["completed", "drafted", "reviewed", "retrying", "failed"])
+    .orderBy("seq"),
+);

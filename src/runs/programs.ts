@@ -6,6 +6,7 @@ import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Store, Transaction } from "../store/contract.js";
 import type { FlowSource, Program, SourceLoader, StepDefinition } from "./program.js";
 import { findRun, type RunRow } from "./run-table.js";
+import { addSource, findSource, listSources } from "./source-table.js";
 
 export interface ProgramsOptions {
   load: SourceLoader;
@@ -84,23 +85,17 @@ export class Programs {
   }
 
   saveSource(tx: Transaction, program: Program): void {
-    if (!program.source) return;
+    const hash = this.hashOf(program);
+    if (!program.source || hash === null) return;
     const { path, snapshot } = program.source;
-    const sql = "INSERT INTO sources (hash, flow, path, snapshot) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
-    tx.write(sql, [
-      this.hashOf(program),
-      JSON.stringify([...familyOf([program]).keys()]),
-      path,
-      JSON.stringify(snapshot),
-    ]);
+    const flow = JSON.stringify([...familyOf([program]).keys()]);
+    addSource(tx, { hash, flow, path, snapshot: JSON.stringify(snapshot) });
   }
 
   /** Finds the flows of files that other processes have run here, so that this hub can recover those runs too. */
   async discover(): Promise<void> {
     if (!this.options.restore) return;
-    for (const { flow, path } of await this.store.all<{ flow: string; path: string }>(
-      "SELECT DISTINCT flow, path FROM sources",
-    )) {
+    for (const { flow, path } of await listSources(this.store)) {
       if (existsSync(path)) for (const name of JSON.parse(flow) as string[]) this.options.onFlow(name);
     }
   }
@@ -117,8 +112,7 @@ export class Programs {
   }
 
   private async restore(run: RunIdentity, hash: string, allowCode: boolean): Promise<Map<string, Program>> {
-    const sql = "SELECT path, snapshot FROM sources WHERE hash = ?";
-    const stored = await this.store.get<{ path: string; snapshot: string }>(sql, [hash]);
+    const stored = await findSource(this.store, hash);
     const snapshot = JSON.parse(stored?.snapshot ?? "null");
     const root = this.given.get(hash.slice(hash.indexOf(":") + 1));
     // Code is matched by name. A flow file keeps its stored text, and finds its refs beside this machine's copy.

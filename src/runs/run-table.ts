@@ -1,7 +1,10 @@
+import type { Generated } from "kysely";
 import { HandraiseError } from "../base/errors.js";
 import { ID_LENGTH } from "../base/ids.js";
 import type { Reader, Transaction } from "../store/contract.js";
-import { Conditions, expandId, type Page, pageSize, readCursor, toPage } from "../store/paging.js";
+import { findByPrefix, type Page, pageSize, positionOf, toPage } from "../store/paging.js";
+import { type Arg, ahead, all, type Fields, one, optional, queryBuilder } from "../store/query.js";
+import { table } from "../store/table.js";
 import type { RunFilter, RunStatus } from "./types.js";
 
 export interface RunRow {
@@ -30,94 +33,62 @@ export interface RunRow {
 }
 
 const STATUSES: readonly RunStatus[] = ["running", "waiting", "completed", "failed", "cancelled"];
-const NAMES: ReadonlyArray<keyof RunRow> = [
-  "id",
-  "flow",
-  "status",
-  "key",
-  "fingerprint",
-  "parent_id",
-  "root_id",
-  "owner",
-  "source_hash",
-  "allow_code",
-  "holder",
-  "lease_until",
-  "fence",
-  "mail",
-  "wakes_at",
-  "created_at",
-  "updated_at",
-  "error",
-  "head",
-  "output",
-];
-const COLUMNS = NAMES.join(", ");
-const INSERT = `INSERT INTO runs (${COLUMNS}) VALUES (${NAMES.map(() => "?").join(", ")})`;
-const BY_ID = `SELECT ${COLUMNS} FROM runs WHERE id = ?`;
-const FAMILY = `${BY_ID} UNION ALL SELECT ${COLUMNS} FROM runs WHERE root_id = ? AND parent_id IS NOT NULL`;
+
+const db = queryBuilder<{ runs: RunRow & { num: Generated<number> } }>();
+const runs = table(db, "runs");
+const rows = db.selectFrom("runs").selectAll();
+const children = rows.where("parent_id", "is not", null);
 
 /** False when its key is taken. */
 export async function insertRun(tx: Transaction, row: RunRow): Promise<boolean> {
-  const params = NAMES.map((name) => row[name]);
-  if (row.key !== null) return (await tx.run(`${INSERT} ON CONFLICT DO NOTHING`, params)) > 0;
-  tx.write(INSERT, params);
+  if (row.key !== null) return runs.tryInsert(tx, row);
+  runs.insert(tx, row);
   return true;
 }
 
 /** Writes all that can change, for a caller that holds the row's lock. */
 export function updateRun(tx: Transaction, row: RunRow): void {
   const { status, holder, lease_until, fence, mail, wakes_at, updated_at, error, head, id } = row;
-  tx.write(
-    `UPDATE runs SET status = ?, holder = ?, lease_until = ?, fence = ?, mail = ?, wakes_at = ?, updated_at = ?,
-       error = ?, head = ? WHERE id = ?`,
-    [status, holder, lease_until, fence, mail, wakes_at, updated_at, error, head, id],
-  );
+  runs.update(tx, { id }, { status, holder, lease_until, fence, mail, wakes_at, updated_at, error, head });
 }
 
 /** The holder's write. False if the run has changed hands, or has other mail than `expectedMail`. */
-export async function commitRun(tx: Transaction, row: RunRow, expectedMail: string): Promise<boolean> {
+export function commitRun(tx: Transaction, row: RunRow, expectedMail: string): Promise<boolean> {
   const { status, holder, lease_until, mail, wakes_at, updated_at, error, head, output, id, fence } = row;
-  const changed = await tx.run(
-    `UPDATE runs SET status = ?, holder = ?, lease_until = ?, mail = ?, wakes_at = ?, updated_at = ?, error = ?, head = ?,
-       output = ? WHERE id = ? AND fence = ? AND mail = ?`,
-    [status, holder, lease_until, mail, wakes_at, updated_at, error, head, output, id, fence, expectedMail],
-  );
-  return changed > 0;
+  const changes = { status, holder, lease_until, mail, wakes_at, updated_at, error, head, output };
+  return runs.tryUpdate(tx, { id, fence, mail: expectedMail }, changes);
 }
 
-export function findRun(reader: Reader, id: string): Promise<RunRow | undefined> {
-  return reader.get(BY_ID, [id]);
+export function saveMail(tx: Transaction, id: string, mail: string): void {
+  runs.update(tx, { id }, { mail });
 }
 
-export function lockRun(tx: Transaction, id: string): Promise<RunRow | undefined> {
-  return tx.get(lockSql(tx), [id]);
-}
+export const findRun = one((id: Arg<string>) => rows.where("id", "=", id));
+export const findRunByKey = one((key: Arg<string | null>) => rows.where("key", "=", key));
 
-export function lockRunAhead(tx: Transaction, id: string): void {
-  tx.readAhead("runs", lockSql(tx), [id]);
-}
+const locked = (id: Arg<string>) => rows.where("id", "=", id).forUpdate();
+export const lockRun = one(locked);
+export const lockRunAhead = ahead("runs", locked);
 
-function lockSql({ dialect }: Transaction): string {
-  return `${BY_ID} ${dialect.forUpdate}`;
-}
+const idsBetween = all((from: Arg<string>, to: Arg<string>) =>
+  db.selectFrom("runs").select("id").where("id", ">=", from).where("id", "<=", to).orderBy("id").limit(5),
+);
 
 /** Takes a whole id or the start of one. */
 export async function loadRun(reader: Reader, idOrPrefix: string): Promise<RunRow> {
   const isWhole = typeof idOrPrefix === "string" && idOrPrefix.length === ID_LENGTH && /^\w+$/.test(idOrPrefix);
-  const row = await findRun(reader, isWhole ? idOrPrefix : await expandId(reader, "runs", idOrPrefix));
+  const { id } = isWhole
+    ? { id: idOrPrefix }
+    : await findByPrefix("run", idOrPrefix, (from, to) => idsBetween(reader, from, to));
+  const row = await findRun(reader, id);
   if (row) return row;
   throw new HandraiseError("not_found", `There is no run "${idOrPrefix}" in this store. Check the id and the store.`);
 }
 
-export function findRunByKey(reader: Reader, key: string | null): Promise<RunRow | undefined> {
-  return reader.get(`SELECT ${COLUMNS} FROM runs WHERE key = ?`, [key]);
-}
-
 /** An outermost run and all the runs under it. */
-export function loadFamily(reader: Reader, rootId: string): Promise<RunRow[]> {
-  return reader.all(FAMILY, [rootId, rootId]);
-}
+export const loadFamily = all((rootId: Arg<string>) =>
+  rows.where("id", "=", rootId).unionAll(children.where("root_id", "=", rootId)),
+);
 
 /** The run `id` and the runs under it, parents first. */
 export function branchOf(family: readonly RunRow[], id: string): RunRow[] {
@@ -126,20 +97,22 @@ export function branchOf(family: readonly RunRow[], id: string): RunRow[] {
   return branch;
 }
 
+const newestRuns = all((match: Fields<Partial<RunRow>>, before: Arg<number> | undefined, limit: Arg<number>) =>
+  rows
+    .where(({ and }) => and(match))
+    .where("num", "<", optional(before))
+    .orderBy("num", "desc")
+    .limit(limit),
+);
+
 /** Newest first. */
 export async function listRuns(reader: Reader, filter: RunFilter, owner?: string): Promise<Page<RunRow>> {
   if (filter.status !== undefined && !STATUSES.includes(filter.status)) {
     throw new HandraiseError("invalid_input", `status must be one of ${STATUSES.join(", ")}.`);
   }
   const size = pageSize(filter.limit);
-  const where = new Conditions();
-  where.equal("status", filter.status);
-  where.equal("flow", filter.flow);
-  where.equal("owner", owner);
-  if (filter.cursor) where.add("num < ?", ...readCursor(filter.cursor, 1));
-  const sql = `SELECT num, ${COLUMNS} FROM runs ${where.sql} ORDER BY num DESC LIMIT ?`;
-  const rows = await reader.all<RunRow & { num: number }>(sql, [...where.params, size + 1]);
-  return toPage(rows, size, ({ num }) => [num]);
+  const match = { status: filter.status, flow: filter.flow, owner };
+  return toPage(await newestRuns(reader, match, positionOf(filter.cursor), size + 1), size, ({ num }) => [num]);
 }
 
 /** Ids have one length, so mail is just ids one after another, in the order of their arrival. */

@@ -1,8 +1,10 @@
 import { isoTime } from "../base/clock.js";
 import { deferred } from "../base/deferred.js";
 import type { Json } from "../base/values.js";
-import type { Store, Transaction } from "./contract.js";
-import { Conditions, type Page, type PageRequest, pageSize, readCursor, toPage } from "./paging.js";
+import type { Reader, Store, Transaction } from "./contract.js";
+import { type Page, type PageRequest, pageSize, positionOf, toPage } from "./paging.js";
+import { type Arg, all, type Fields, optional, queryBuilder, scalar } from "./query.js";
+import { table } from "./table.js";
 
 export interface AuditEvent {
   /** Goes up with each event of the store. As text, it is a cursor. */
@@ -42,6 +44,24 @@ interface EventRow {
   data: string | null;
 }
 
+const db = queryBuilder<{ events: EventRow }>();
+// Rows are added by `tx.appendEvent`, which keeps them in order.
+const events = table(db, "events");
+const lastSeq = scalar(() => db.selectFrom("events").select(({ fn }) => fn.max("seq").as("n")));
+const eventsAfter = all((match: Fields<Partial<EventRow>>, seq: Arg<number> | undefined, limit: Arg<number>) =>
+  db
+    .selectFrom("events")
+    .selectAll()
+    .where(({ and }) => and(match))
+    .where("seq", ">", optional(seq))
+    .orderBy("seq")
+    .limit(limit),
+);
+
+export async function hasEvent(reader: Reader, questionId: string, type: string): Promise<boolean> {
+  return (await events.find(reader, { question_id: questionId, type })) !== undefined;
+}
+
 /** What happened, in order. An event commits with the change that it describes. */
 export class AuditLog {
   constructor(private readonly store: Store) {}
@@ -65,14 +85,8 @@ export class AuditLog {
   /** Oldest first. */
   async list({ questionId, runId, type, actor, cursor, limit }: AuditFilter = {}): Promise<Page<AuditEvent>> {
     const size = pageSize(limit);
-    const where = new Conditions();
-    where.equal("question_id", questionId);
-    where.equal("run_id", runId);
-    where.equal("type", type);
-    where.equal("actor", actor);
-    if (cursor) where.add("seq > ?", ...readCursor(cursor, 1));
-    const sql = `SELECT * FROM events ${where.sql} ORDER BY seq LIMIT ?`;
-    const rows = await this.store.all<EventRow>(sql, [...where.params, size + 1]);
+    const match = { question_id: questionId, run_id: runId, type, actor };
+    const rows = await eventsAfter(this.store, match, positionOf(cursor), size + 1);
     return toPage(rows.map(toEvent), size, ({ seq }) => [seq]);
   }
 
@@ -86,8 +100,8 @@ export class AuditLog {
     } while (cursor);
   }
 
-  async lastSeq(): Promise<number> {
-    return (await this.store.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM events"))?.seq ?? 0;
+  lastSeq(): Promise<number> {
+    return lastSeq(this.store);
   }
 
   /** The events after `seq` from every process, as they happen, until the signal aborts. */

@@ -1,4 +1,5 @@
 import { HandraiseError } from "../base/errors.js";
+import { ID_LENGTH } from "../base/ids.js";
 import type { Param, Reader } from "./contract.js";
 
 export interface Page<Item> {
@@ -25,6 +26,11 @@ export function readCursor(cursor: string, parts: number): number[] {
   const numbers = String(cursor).split(".");
   if (numbers.length === parts && numbers.every((part) => /^\d{1,15}$/.test(part))) return numbers.map(Number);
   throw new HandraiseError("invalid_input", "cursor is not one that this list gave out. Pass the last page's `next`.");
+}
+
+/** The one number of a cursor, where a list has got past its first page. */
+export function positionOf(cursor: string | null | undefined): number | undefined {
+  return cursor ? readCursor(cursor, 1)[0] : undefined;
 }
 
 /** `rows` was fetched with a limit of `size + 1`, which shows whether more follow. */
@@ -67,4 +73,25 @@ export async function expandId(reader: Reader, table: "questions" | "runs", pref
   if (!second) return first.id;
   const ids = rows.map(({ id }) => id).join(", ");
   throw new HandraiseError("ambiguous_id", `Several ${table} start with ${shown}: ${ids}. Give more of the id.`);
+}
+
+/** The one row whose id starts with `prefix`. `between` gives the first few whose ids are within two bounds. */
+export async function findByPrefix<Row extends { id: string }>(
+  noun: string,
+  prefix: string,
+  between: (from: string, to: string) => Promise<Row[]>,
+  notFound = "in this store. Check the id and the store.",
+): Promise<Row> {
+  const wellFormed = typeof prefix === "string" && /^[a-z0-9]{2,20}$/.test(prefix);
+  const rows = wellFormed ? await between(prefix, prefix.padEnd(ID_LENGTH, "z")) : [];
+  const shown = JSON.stringify(String(prefix).slice(0, 40));
+  if (!rows[0]) throw new HandraiseError("not_found", `There is no ${noun} ${shown} ${notFound}`);
+  if (rows.length === 1) return rows[0];
+  const ids = rows.map(({ id }) => id).join(", ");
+  throw new HandraiseError("ambiguous_id", `Several ${noun}s start with ${shown}: ${ids}. Give more of the id.`);
+}
+
+/** Makes a LIKE pattern, for `escape '!'`, that finds this text anywhere. */
+export function containing(text: string): string {
+  return `%${text.replace(/[!%_]/g, "!$&")}%`;
 }

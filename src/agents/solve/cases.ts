@@ -1,5 +1,6 @@
 import { isoTime } from "../../base/clock.js";
 import { wordsOf } from "../../people/ranking/terms.js";
+import { addSolution, latestHelped } from "../../runs/solution-table.js";
 import type { StepServices } from "../../runs/step-services.js";
 import type { Reader } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
@@ -28,16 +29,14 @@ export async function saveCase(
   const brief = help.map((each) => ({ ...each, text: each.text?.slice(0, KEPT_CHARACTERS) ?? null }));
   const summary =
     help.length > 0 ? JSON.stringify({ task: task.slice(0, KEPT_CHARACTERS), skills, help: brief }) : null;
-  const sql =
-    "INSERT INTO solutions (id, run_id, kind, at, questions, summary) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING";
-  await store.transaction((tx) => tx.run(sql, [id, runId, kind, clock.now(), help.length, summary]));
+  const row = { id, run_id: runId, kind, at: clock.now(), questions: help.length, summary };
+  await store.transaction(async (tx) => addSolution(tx, row));
 }
 
 /** The latest cases of a kind that share most words and skills with this task, closest first. */
 export async function similarCases(reader: Reader, kind: string, task: Pick<Case, "task" | "skills">): Promise<Case[]> {
-  const sql = `SELECT at, summary FROM solutions WHERE kind = ? AND summary IS NOT NULL ORDER BY at DESC LIMIT ${SEARCHED}`;
   const own = termsOf(task);
-  const scored = (await reader.all<{ at: number; summary: string }>(sql, [kind])).map(({ at, summary }) => {
+  const scored = (await latestHelped(reader, kind, SEARCHED)).map(({ at, summary }) => {
     const past: Case = { ...JSON.parse(summary), at: isoTime(at) };
     const theirs = termsOf(past);
     const shared = [...theirs].filter((term) => own.has(term)).length;

@@ -1,4 +1,7 @@
+import { sql } from "kysely";
 import type { Reader, Transaction } from "../../store/contract.js";
+import { type Arg, all, type Fields, one, queryBuilder, run, write } from "../../store/query.js";
+import { table } from "../../store/table.js";
 import { CHECK_WINDOW } from "./calibration.js";
 import { REMEMBERED_EXAMPLES } from "./learner.js";
 import type { Forecast } from "./pilot.js";
@@ -46,87 +49,101 @@ export interface NewCase {
   lesson?: { label: string; features: Uint8Array; embedding: Uint8Array | null };
 }
 
+const db = queryBuilder<{
+  autopilot_kinds: KindRow;
+  autopilot_cases: CaseRow & { kind: string };
+  autopilot_modes: { kind: string; mode: AutopilotMode };
+}>();
+const kinds = table(db, "autopilot_kinds");
+const cases = table(db, "autopilot_cases");
+const modes = table(db, "autopilot_modes");
+const casesOf = (kind: Arg<string>) => db.selectFrom("autopilot_cases").where("kind", "=", kind);
+
+const addToKind = one((row: Fields<Omit<KindRow, "generation" | "cases">>) => {
+  const sum = (column: keyof KindRow) => sql<number>`autopilot_kinds.${sql.ref(column)} + excluded.${sql.ref(column)}`;
+  const sums = Object.fromEntries(
+    (["cases", "learned", "decided", "audited", "overruled"] as const).map((c) => [c, sum(c)]),
+  );
+  const changes = { ...sums, max_error: row.max_error, shadow: row.shadow, embedder: row.embedder };
+  const insert = db.insertInto("autopilot_kinds").values({ ...row, generation: 0, cases: 1 });
+  return insert.onConflict((conflict) => conflict.column("kind").doUpdateSet(changes)).returning("cases");
+});
+
 export async function appendCase(tx: Transaction, added: NewCase): Promise<void> {
   const { kind, forecast, lesson, embedder } = added;
   const audited = lesson !== undefined && forecast?.licensed === true;
-  const counts = [lesson !== undefined, lesson === undefined, audited, audited && lesson.label !== forecast.label];
-  const row = await tx.get<{ cases: number }>(
-    `INSERT INTO autopilot_kinds AS k (kind, generation, cases, learned, decided, audited, overruled, max_error, shadow, embedder)
-     VALUES (?, 0, 1, ?, ?, ?, ?, ?, ?, ?)
-     ON CONFLICT (kind) DO UPDATE SET cases = k.cases + 1, learned = k.learned + excluded.learned,
-       decided = k.decided + excluded.decided, audited = k.audited + excluded.audited,
-       overruled = k.overruled + excluded.overruled, max_error = excluded.max_error, shadow = excluded.shadow,
-       embedder = excluded.embedder
-     RETURNING cases`,
-    [kind, ...counts.map(Number), added.maxError, Number(added.shadow), embedder],
-  );
+  const row = await addToKind(tx, {
+    kind,
+    learned: Number(lesson !== undefined),
+    decided: Number(lesson === undefined),
+    audited: Number(audited),
+    overruled: Number(audited && lesson.label !== forecast.label),
+    max_error: added.maxError,
+    shadow: Number(added.shadow),
+    embedder,
+  });
   const num = row?.cases ?? 1;
-  tx.write(
-    `INSERT INTO autopilot_cases (kind, num, question_id, at, embedder, forecast, label, features, embedding)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-    [
-      kind,
-      num,
-      added.questionId,
-      added.at,
-      embedder,
-      forecast ? JSON.stringify(forecast) : null,
-      // As JSON, because an outcome's name may hold what a TEXT column cannot.
-      lesson ? JSON.stringify(lesson.label) : null,
-      lesson?.features ?? null,
-      lesson?.embedding ?? null,
-    ],
-  );
-  if (num % TRIM_EVERY === 0) trim(tx, kind, num);
+  cases.insert(tx, {
+    kind,
+    num,
+    question_id: added.questionId,
+    at: added.at,
+    embedder,
+    forecast: forecast ? JSON.stringify(forecast) : null,
+    // As JSON, because an outcome's name may hold what a TEXT column cannot.
+    label: lesson ? JSON.stringify(lesson.label) : null,
+    features: lesson?.features ?? null,
+    embedding: lesson?.embedding ?? null,
+  });
+  if (num % TRIM_EVERY === 0) trim(tx, kind, num - 2 * CHECK_WINDOW);
 }
 
-/** Drops cases that are too old both for calibration and for the learner. */
-function trim(tx: Transaction, kind: string, latest: number): void {
-  tx.write(
-    `DELETE FROM autopilot_cases WHERE kind = ? AND num <= ? AND (label IS NULL OR num <= (
-       SELECT num FROM autopilot_cases WHERE kind = ? AND label IS NOT NULL
-       ORDER BY num DESC LIMIT 1 OFFSET ${REMEMBERED_EXAMPLES}))`,
-    [kind, latest - 2 * CHECK_WINDOW, kind],
-  );
-}
+/** Drops the cases up to `num`, which calibration no longer reads, but for those that the learner remembers. */
+const trim = write((kind: Arg<string>, num: Arg<number>) => {
+  const labelled = casesOf(kind).select("num").where("label", "is not", null).orderBy("num", "desc");
+  const old = db.deleteFrom("autopilot_cases").where("kind", "=", kind).where("num", "<=", num);
+  return old.where((eb) => eb("label", "is", null).or("num", "<=", labelled.limit(1).offset(REMEMBERED_EXAMPLES)));
+});
 
-export function casesAfter(reader: Reader, kind: string, num: number): Promise<CaseRow[]> {
-  const sql = `SELECT * FROM autopilot_cases WHERE kind = ? AND num > ? ORDER BY num LIMIT ${CASES_PER_PAGE}`;
-  return reader.all<CaseRow>(sql, [kind, num]);
-}
+export const casesAfter = all((kind: Arg<string>, num: Arg<number>) =>
+  casesOf(kind).selectAll().where("num", ">", num).orderBy("num").limit(CASES_PER_PAGE),
+);
 
 export function loadKind(reader: Reader, kind: string): Promise<KindRow | undefined> {
-  return reader.get<KindRow>("SELECT * FROM autopilot_kinds WHERE kind = ?", [kind]);
+  return kinds.find(reader, { kind });
 }
 
+const knownKinds = all(() => {
+  const withMode = db.selectFrom("autopilot_modes").select("kind").where("kind", "<>", ALL_KINDS);
+  return db.selectFrom("autopilot_kinds").select("kind").union(withMode);
+});
+
 export async function listKinds(reader: Reader): Promise<string[]> {
-  const sql = "SELECT kind FROM autopilot_kinds UNION SELECT kind FROM autopilot_modes WHERE kind <> ?";
-  return (await reader.all<{ kind: string }>(sql, [ALL_KINDS])).map(({ kind }) => kind).sort();
+  return (await knownKinds(reader)).map(({ kind }) => kind).sort();
 }
+
+const resetKind = run((kind: Arg<string>) => {
+  const fresh = { generation: sql<number>`generation + 1`, learned: 0, decided: 0, audited: 0, overruled: 0 };
+  return db.updateTable("autopilot_kinds").set(fresh).where("kind", "=", kind);
+});
 
 /** False where nothing was known of the kind. */
 export async function forgetKind(tx: Transaction, kind: string): Promise<boolean> {
-  const changed = await tx.run(
-    `UPDATE autopilot_kinds SET generation = generation + 1, learned = 0, decided = 0, audited = 0, overruled = 0
-     WHERE kind = ?`,
-    [kind],
-  );
-  tx.write("DELETE FROM autopilot_cases WHERE kind = ?", [kind]);
+  const changed = await resetKind(tx, kind);
+  cases.delete(tx, { kind });
   return changed > 0;
 }
 
+const modesOf = all((kind: Arg<string>) =>
+  db.selectFrom("autopilot_modes").select("mode").where("kind", "in", [kind, ALL_KINDS]),
+);
+
 export async function loadMode(reader: Reader, kind: string): Promise<AutopilotMode> {
-  const sql = "SELECT mode FROM autopilot_modes WHERE kind IN (?, ?)";
-  const rows = await reader.all<{ mode: string }>(sql, [kind, ALL_KINDS]);
+  const rows = await modesOf(reader, kind);
   return STRICTEST_FIRST.find((strict) => rows.some(({ mode }) => mode === strict)) ?? "on";
 }
 
 export function saveMode(tx: Transaction, kind: string, mode: AutopilotMode): void {
-  if (mode === "on") {
-    tx.write("DELETE FROM autopilot_modes WHERE kind = ?", [kind]);
-    return;
-  }
-  const sql =
-    "INSERT INTO autopilot_modes (kind, mode) VALUES (?, ?) ON CONFLICT (kind) DO UPDATE SET mode = excluded.mode";
-  tx.write(sql, [kind, mode]);
+  if (mode === "on") modes.delete(tx, { kind });
+  else modes.upsert(tx, { kind }, { mode });
 }

@@ -1,5 +1,5 @@
 import type { Reader } from "../../store/contract.js";
-import type { LessonRow } from "./lesson-table.js";
+import { type LessonRow, loadChanges } from "./lesson-table.js";
 import { isCurrent } from "./lesson-writer.js";
 
 /** What ranking needs of a lesson. */
@@ -10,9 +10,6 @@ export interface Entry extends Pick<LessonRow, "num" | "source" | "form" | "stat
   /** The embedding, once it has been used. */
   vector?: Float32Array;
 }
-
-const CHANGES = `SELECT num, source, form, status, affirmed_at, revision, words,
-  CASE WHEN embedder = ? THEN embedding END AS embedding FROM lessons WHERE kind = ? AND revision > ?`;
 
 /** The current lessons of one kind, in memory. Ranking here gives the same order on SQLite and PostgreSQL. */
 export class KindIndex {
@@ -26,7 +23,7 @@ export class KindIndex {
 
   /** Reads what any process has changed since the last call. */
   async refresh(reader: Reader): Promise<void> {
-    const rows = await reader.all<Entry>(CHANGES, [this.embedder ?? null, this.kind, this.revision]);
+    const rows = await loadChanges(reader, this.kind, this.revision, this.embedder ?? null);
     // An overlapping call may have got further meanwhile.
     const seen = this.revision;
     for (const row of rows) {

@@ -1,7 +1,10 @@
+import { type Generated, sql } from "kysely";
 import { isoTime } from "../../base/clock.js";
 import { HandraiseError } from "../../base/errors.js";
 import type { Reader, Transaction } from "../../store/contract.js";
-import { Conditions, type Page, pageSize, readCursor, toPage } from "../../store/paging.js";
+import { containing, findByPrefix, type Page, pageSize, positionOf, toPage } from "../../store/paging.js";
+import { type Arg, all, type Fields, fixed, type List, optional, queryBuilder, run, write } from "../../store/query.js";
+import { table } from "../../store/table.js";
 import type { Lesson, LessonFilter, LessonOrigin, LessonStatus } from "./types.js";
 
 export const EVERY_KIND = "";
@@ -22,6 +25,15 @@ export interface LessonRow {
   updated_at: number;
 }
 
+/** With what merging and recall need. */
+export interface FullLessonRow extends LessonRow {
+  gist: string;
+  words: string;
+  revision: number;
+  embedder: string | null;
+  embedding: Uint8Array | null;
+}
+
 interface OriginRow {
   lesson_id: string;
   question_id: string | null;
@@ -30,52 +42,75 @@ interface OriginRow {
   at: number;
 }
 
-const SELECT = `SELECT num, id, kind, source, form, status, text, replaces, superseded_by, created_at, affirmed_at,
-  updated_at FROM lessons`;
+const db = queryBuilder<{
+  lessons: Omit<FullLessonRow, "num"> & { num: Generated<number> };
+  lesson_origins: OriginRow;
+  lesson_revision: { revision: number };
+}>();
+const lessons = table(db, "lessons");
+const origins = table(db, "lesson_origins");
+const revisions = table(db, "lesson_revision");
+const rows = db
+  .selectFrom("lessons")
+  .select(["num", "id", "kind", "source", "form", "status", "text", "replaces", "superseded_by"])
+  .select(["created_at", "affirmed_at", "updated_at"]);
+const originRows = db.selectFrom("lesson_origins");
 const STATUSES = ["proposed", "active", "superseded", "retired", "current", "all"];
+
+export const { insert: insertLesson, update: updateLessons } = lessons;
+export const addOrigin = origins.insert;
+
+const raiseRevision = write(() => db.updateTable("lesson_revision").set("revision", sql`revision + 1`));
 
 /** Also makes every other change to lessons wait for this transaction. */
 export async function nextRevision(tx: Transaction): Promise<number> {
-  await tx.run("UPDATE lesson_revision SET revision = revision + 1");
-  return (await tx.get<{ revision: number }>("SELECT revision FROM lesson_revision"))?.revision ?? 0;
+  raiseRevision(tx);
+  return (await revisions.find(tx, {}))?.revision ?? 0;
 }
+
+const between = all((from: Arg<string>, to: Arg<string>) =>
+  rows.where("id", ">=", from).where("id", "<=", to).orderBy("id").limit(5),
+);
 
 /** Takes a whole id or the start of one. */
-export async function loadLesson(reader: Reader, idOrPrefix: string): Promise<LessonRow> {
-  const wellFormed = typeof idOrPrefix === "string" && /^[a-z0-9]{2,20}$/.test(idOrPrefix);
-  const sql = `${SELECT} WHERE id >= ? AND id <= ? ORDER BY id LIMIT 5`;
-  const rows = wellFormed ? await reader.all<LessonRow>(sql, [idOrPrefix, idOrPrefix.padEnd(20, "z")]) : [];
-  const shown = JSON.stringify(String(idOrPrefix).slice(0, 40));
-  if (!rows[0]) throw new HandraiseError("not_found", `There is no lesson ${shown} in this store. Check the id.`);
-  if (rows.length === 1) return rows[0];
-  const ids = rows.map(({ id }) => id).join(", ");
-  throw new HandraiseError("ambiguous_id", `Several lessons start with ${shown}: ${ids}. Give more of the id.`);
+export function loadLesson(reader: Reader, idOrPrefix: string): Promise<LessonRow> {
+  return findByPrefix("lesson", idOrPrefix, (from, to) => between(reader, from, to));
 }
 
-/** In the order of `ids`, without those that are gone. */
-export async function loadLessons(reader: Reader, ids: readonly string[]): Promise<LessonRow[]> {
-  if (ids.length === 0) return [];
-  const sql = `${SELECT} WHERE ${reader.dialect.inList("id", "text")}`;
-  const rows = new Map((await reader.all<LessonRow>(sql, [JSON.stringify(ids)])).map((row) => [row.id, row]));
-  return ids.flatMap((id) => rows.get(id) ?? []);
+const among = all((column: "id" | "num", keys: List<string | number>) => rows.where(column, "in", keys));
+
+/** By their ids or their numbers. In the order of `keys`, without those that are gone. */
+export async function loadLessons(reader: Reader, keys: readonly string[] | readonly number[]): Promise<LessonRow[]> {
+  if (keys.length === 0) return [];
+  const column = typeof keys[0] === "number" ? "num" : "id";
+  const found = new Map((await among(reader, fixed(column), keys)).map((row) => [row[column], row]));
+  return keys.flatMap((key) => found.get(key) ?? []);
 }
 
-/** In the order of `nums`, without those that are gone. */
-export async function loadNumbered(reader: Reader, nums: readonly number[]): Promise<LessonRow[]> {
-  if (nums.length === 0) return [];
-  const sql = `${SELECT} WHERE ${reader.dialect.inList("num", "integer")}`;
-  const rows = new Map((await reader.all<LessonRow>(sql, [JSON.stringify(nums)])).map((row) => [row.num, row]));
-  return nums.flatMap((num) => rows.get(num) ?? []);
-}
+export const loadByGist = all((gist: Arg<string>) => rows.where("gist", "=", gist).orderBy("num"));
 
-export function loadByGist(reader: Reader, gist: string): Promise<LessonRow[]> {
-  return reader.all<LessonRow>(`${SELECT} WHERE gist = ? ORDER BY num`, [gist]);
-}
+export const loadDrawnFrom = all((questionId: Arg<string>) =>
+  rows.where("id", "in", originRows.select("lesson_id").where("question_id", "=", questionId)),
+);
 
-export function loadDrawnFrom(reader: Reader, questionId: string): Promise<LessonRow[]> {
-  const sql = `${SELECT} WHERE id IN (SELECT lesson_id FROM lesson_origins WHERE question_id = ?)`;
-  return reader.all<LessonRow>(sql, [questionId]);
-}
+/** An embedding is left out unless this embedder made it. */
+export const loadChanges = all((kind: Arg<string>, revision: Arg<number>, embedder: Arg<string | null>) =>
+  db
+    .selectFrom("lessons")
+    .select(["num", "source", "form", "status", "affirmed_at", "revision", "words"])
+    .select(sql<Uint8Array | null>`case when embedder = ${embedder} then embedding end`.as("embedding"))
+    .where("kind", "=", kind)
+    .where("revision", ">", revision),
+);
+
+type Listed = Fields<{ kind?: string; pattern?: string; after?: number; limit: number }>;
+const listed = all((status: NonNullable<LessonFilter["status"]>, { kind, pattern, after, limit }: Listed) => {
+  let found = rows.where("num", ">", optional(after));
+  if (status !== "all") found = found.where("status", "in", status === "current" ? ["active", "proposed"] : [status]);
+  if (kind) found = found.where("kind", "in", [kind, EVERY_KIND]);
+  if (pattern) found = found.where(sql<boolean>`lower(text) like lower(${pattern}) escape '!'`);
+  return found.orderBy("num").limit(limit);
+});
 
 export async function listLessons(reader: Reader, filter: LessonFilter): Promise<Page<Lesson>> {
   const { status = "current", kind, search, cursor } = filter;
@@ -83,24 +118,18 @@ export async function listLessons(reader: Reader, filter: LessonFilter): Promise
     throw new HandraiseError("invalid_input", `status must be one of ${STATUSES.join(", ")}.`);
   }
   const size = pageSize(filter.limit);
-  const where = new Conditions();
-  if (status === "current") where.add("status IN ('active', 'proposed')");
-  else if (status !== "all") where.equal("status", status);
-  if (kind !== undefined) where.add("kind IN (?, '')", kind);
-  if (search) {
-    where.add("lower(text) LIKE lower(?) ESCAPE '!'", `%${search.slice(0, 200).replace(/[!%_]/g, "!$&")}%`);
-  }
-  if (cursor) where.add("num > ?", ...readCursor(cursor, 1));
-  const rows = await reader.all<LessonRow>(`${SELECT} ${where.sql} ORDER BY num LIMIT ?`, [...where.params, size + 1]);
-  const { items, next } = toPage(rows, size, ({ num }) => [num]);
+  const pattern = search ? containing(search.slice(0, 200)) : undefined;
+  const found = await listed(reader, fixed(status), { kind, pattern, after: positionOf(cursor), limit: size + 1 });
+  const { items, next } = toPage(found, size, ({ num }) => [num]);
   return { items: await toLessons(reader, items), next };
 }
 
+const originsOf = all((ids: List<string>) => originRows.selectAll().where("lesson_id", "in", ids).orderBy("at"));
+
 export async function toLessons(reader: Reader, rows: readonly LessonRow[]): Promise<Lesson[]> {
   if (rows.length === 0) return [];
-  const sql = `SELECT * FROM lesson_origins WHERE ${reader.dialect.inList("lesson_id", "text")} ORDER BY at`;
   const origins = new Map(rows.map(({ id }): [string, LessonOrigin[]] => [id, []]));
-  for (const row of await reader.all<OriginRow>(sql, [JSON.stringify([...origins.keys()])])) {
+  for (const row of await originsOf(reader, [...origins.keys()])) {
     const origin = { questionId: row.question_id, runId: row.run_id, by: row.person, at: isoTime(row.at) };
     origins.get(row.lesson_id)?.push(origin);
   }
@@ -121,9 +150,9 @@ export async function toLessons(reader: Reader, rows: readonly LessonRow[]): Pro
 
 /** Deletes every lesson that was drawn from one of these questions, and gives their number. */
 export async function eraseLessonsOf(tx: Transaction, questionIds: readonly string[]): Promise<number> {
-  const sql = `SELECT DISTINCT lesson_id FROM lesson_origins WHERE ${tx.dialect.inList("question_id", "text")}`;
-  const rows = await tx.all<{ lesson_id: string }>(sql, [JSON.stringify(questionIds)]);
-  const ids = JSON.stringify(rows.map((row) => row.lesson_id));
-  tx.write(`DELETE FROM lesson_origins WHERE ${tx.dialect.inList("lesson_id", "text")}`, [ids]);
-  return tx.run(`DELETE FROM lessons WHERE ${tx.dialect.inList("id", "text")}`, [ids]);
+  const ids = (await origins.filter(tx, { question_id: questionIds })).map((row) => row.lesson_id);
+  origins.delete(tx, { lesson_id: ids });
+  return deleteLessons(tx, ids);
 }
+
+const deleteLessons = run((ids: List<string>) => db.deleteFrom("lessons").where("id", "in", ids));

@@ -1,7 +1,16 @@
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { gistOf } from "./gist.js";
-import { type LessonRow, loadByGist, loadLessons, nextRevision } from "./lesson-table.js";
+import {
+  addOrigin,
+  type FullLessonRow,
+  insertLesson,
+  type LessonRow,
+  loadByGist,
+  loadLessons,
+  nextRevision,
+  updateLessons,
+} from "./lesson-table.js";
 import type { Lesson, LessonStatus } from "./types.js";
 import { searchWordsOf } from "./word-match.js";
 
@@ -60,14 +69,13 @@ export class LessonWriter {
     );
     const id = twin ? this.merge(twin) : this.insert(lesson, gist);
     const { questionId, runId, at } = this.origin;
-    const sql = "INSERT INTO lesson_origins (lesson_id, question_id, run_id, person, at) VALUES (?, ?, ?, ?, ?)";
-    this.tx.write(sql, [id, questionId, runId, by, at]);
+    addOrigin(this.tx, { lesson_id: id, question_id: questionId, run_id: runId, person: by, at });
     // Feedback does not bring back what someone retired, or skip acceptance. A person adding it directly does both.
     const status = twin && questionId !== null ? twin.status : lesson.status;
     if (twin && twin.status !== status) this.setStatus(id, status, "lesson.restored");
     if (replaces.length > 0 && status !== "retired" && (!twin || status === lesson.status)) {
       const all = new Set([...JSON.parse(twin?.replaces ?? "[]"), ...replaces]);
-      this.tx.write("UPDATE lessons SET replaces = ? WHERE id = ?", [JSON.stringify([...all]), id]);
+      updateLessons(this.tx, { id }, { replaces: JSON.stringify([...all]) });
       if (status === "active") await this.supersede(id, replaces);
     }
     return id;
@@ -82,38 +90,31 @@ export class LessonWriter {
   }
 
   setStatus(id: string, status: LessonStatus, event: string, supersededBy: string | null = null): void {
-    this.tx.write("UPDATE lessons SET status = ?, superseded_by = ? WHERE id = ?", [status, supersededBy, id]);
-    this.stamp(id, event);
+    this.update(id, { status, superseded_by: supersededBy }, event);
   }
 
   rewrite(id: string, { text, kind, form }: Pick<LessonRow, "text" | "kind" | "form">): void {
-    const sql = `UPDATE lessons SET text = ?, words = ?, gist = ?, kind = ?, form = ?, embedder = NULL, embedding = NULL
-      WHERE id = ?`;
-    this.tx.write(sql, [text, searchWordsOf(text), gistOf(text).gist, kind, form, id]);
-    this.stamp(id, "lesson.edited");
+    const derived = { words: searchWordsOf(text), gist: gistOf(text).gist, embedder: null, embedding: null };
+    this.update(id, { text, kind, form, ...derived }, "lesson.edited");
   }
 
   private merge(twin: LessonRow): string {
-    const at = Math.max(twin.affirmed_at, this.origin.at);
-    this.tx.write("UPDATE lessons SET affirmed_at = ? WHERE id = ?", [at, twin.id]);
-    this.stamp(twin.id, "lesson.repeated");
+    this.update(twin.id, { affirmed_at: Math.max(twin.affirmed_at, this.origin.at) }, "lesson.repeated");
     return twin.id;
   }
 
   private insert({ text, form, kind, source, status }: NewLesson, gist: string): string {
     const id = this.foundation.newId("l");
     const now = this.foundation.clock.now();
-    const sql = `INSERT INTO lessons (id, kind, source, form, status, gist, replaces, revision, created_at, affirmed_at,
-      updated_at, words, text) VALUES (?, ?, ?, ?, ?, ?, '[]', ?, ?, ?, ?, ?, ?)`;
+    const stamps = { revision: this.revision, created_at: now, affirmed_at: this.origin.at, updated_at: now };
     const words = searchWordsOf(text);
-    this.tx.write(sql, [id, kind, source, form, status, gist, this.revision, now, this.origin.at, now, words, text]);
+    insertLesson(this.tx, { id, kind, source, form, status, gist, replaces: "[]", words, text, ...stamps });
     this.record(id, status === "proposed" ? "lesson.proposed" : "lesson.added");
     return id;
   }
 
-  private stamp(id: string, event: string): void {
-    const params = [this.revision, this.foundation.clock.now(), id];
-    this.tx.write("UPDATE lessons SET revision = ?, updated_at = ? WHERE id = ?", params);
+  private update(id: string, changes: Partial<FullLessonRow>, event: string): void {
+    updateLessons(this.tx, { id }, { ...changes, revision: this.revision, updated_at: this.foundation.clock.now() });
     this.record(id, event);
   }
 

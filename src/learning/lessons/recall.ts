@@ -3,7 +3,7 @@ import { similarity } from "../../models/embedder.js";
 import type { Embedder } from "../../models/types.js";
 import type { Foundation } from "../../store/foundation.js";
 import { type Entry, KindIndex, vectorOf } from "./kind-index.js";
-import { EVERY_KIND, type LessonRow, loadNumbered } from "./lesson-table.js";
+import { EVERY_KIND, type LessonRow, loadLessons, updateLessons } from "./lesson-table.js";
 import { scoreByWords } from "./word-match.js";
 
 const MOST_KINDS_KEPT = 200;
@@ -39,7 +39,7 @@ export class Recall {
       await Promise.all(indexes.map((index) => index.refresh(store)));
       const chosen = await this.choose(indexes, search);
       const nums = [...new Set(chosen.map(({ num }) => num))];
-      const rows = await loadNumbered(store, nums);
+      const rows = await loadLessons(store, nums);
       // A lesson that was erased, or moved to another kind, leaves no row for `refresh` to see.
       const kindOf = new Map(rows.map((row) => [row.num, row.kind]));
       const stale = indexes.flatMap((index) =>
@@ -84,7 +84,7 @@ export class Recall {
 
   private async embed(embedder: Embedder, entries: readonly Entry[]): Promise<void> {
     const { store, closed } = this.foundation;
-    const rows = await loadNumbered(
+    const rows = await loadLessons(
       store,
       entries.map(({ num }) => num),
     );
@@ -98,8 +98,7 @@ export class Recall {
     await store.transaction(async (tx) => {
       for (const [index, { id, text }] of rows.entries()) {
         const bytes = Buffer.from((vectors[index] as Float32Array).buffer);
-        const sql = "UPDATE lessons SET embedder = ?, embedding = ? WHERE id = ? AND text = ?";
-        tx.write(sql, [embedder.name, bytes, id, text]);
+        updateLessons(tx, { id, text }, { embedder: embedder.name, embedding: bytes });
       }
     });
   }

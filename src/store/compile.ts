@@ -1,0 +1,81 @@
+import {
+  type BinaryOperationNode,
+  createQueryId,
+  type RootOperationNode,
+  type SelectModifierNode,
+  SqliteQueryCompiler,
+  ValueNode,
+  type WhereNode,
+} from "kysely";
+import type { Dialect, Param } from "./contract.js";
+
+/** Stands in a query for one of its arguments, or for a field of one. */
+export class Placeholder {
+  constructor(
+    readonly read: (args: readonly unknown[]) => unknown,
+    readonly list?: "text" | "integer" | "empty",
+  ) {}
+}
+
+/** Stands for the value of a filter that was not given. */
+export const ANY_VALUE = Symbol("any value");
+
+export interface Statement {
+  readonly sql: string;
+  bind(args: readonly unknown[]): Param[];
+}
+
+/**
+ * Every query of every table passes through here as a syntax tree, with its joins and subqueries, once for each
+ * dialect. This is the place for a condition or a column that no query may forget.
+ */
+export function compile(query: RootOperationNode, dialect: Dialect): Statement {
+  const { sql, parameters } = new Compiler(dialect).compileQuery(query, createQueryId());
+  const binders = [...parameters] as Array<(args: readonly unknown[]) => Param>;
+  return { sql, bind: (args) => binders.map((bind) => bind(args)) };
+}
+
+/** PostgreSQL reads all of SQLite's syntax that the queries use, and the store numbers the `?`s for it. */
+class Compiler extends SqliteQueryCompiler {
+  private isInWhere = false;
+
+  constructor(private readonly dialect: Dialect) {
+    super();
+  }
+
+  /** A constant goes into the text, where the planner can match it to a partial index. */
+  protected override appendValue(value: unknown): void {
+    if (!(value instanceof Placeholder)) this.appendImmediateValue(value);
+    else super.appendValue(this.isInWhere ? (args: unknown[]) => withoutNul(value.read(args)) : value.read);
+  }
+
+  protected override visitWhere(node: WhereNode): void {
+    const { isInWhere } = this;
+    this.isInWhere = true;
+    super.visitWhere(node);
+    this.isInWhere = isInWhere;
+  }
+
+  protected override visitBinaryOperation(node: BinaryOperationNode): void {
+    const value = ValueNode.is(node.rightOperand) ? node.rightOperand.value : undefined;
+    if (value === ANY_VALUE) this.append("1 = 1");
+    else if (!(value instanceof Placeholder && value.list)) super.visitBinaryOperation(node);
+    else if (value.list === "empty") this.append("1 = 0");
+    else {
+      if (!("operator" in node.operator && node.operator.operator === "in")) throw new TypeError('A list needs "in".');
+      this.visitNode(node.leftOperand);
+      this.append(this.dialect.inList("", value.list));
+      this.addParameter((args: unknown[]) => JSON.stringify(value.read(args)));
+    }
+  }
+
+  protected override visitSelectModifier(node: SelectModifierNode): void {
+    if (node.modifier === "ForUpdate") this.append(this.dialect.forUpdate);
+    else super.visitSelectModifier(node);
+  }
+}
+
+/** PostgreSQL refuses NUL in text. No stored text has one, so a search for it should simply find nothing. */
+function withoutNul(value: unknown): unknown {
+  return typeof value === "string" && value.includes("\0") ? value.replaceAll("\0", "\ufffd") : value;
+}

@@ -1,0 +1,134 @@
+import {
+  type Compilable,
+  type Expression,
+  ExpressionWrapper,
+  NOOP_QUERY_EXECUTOR,
+  QueryCreator,
+  type RootOperationNode,
+  ValueNode,
+} from "kysely";
+import { ANY_VALUE, compile, Placeholder, type Statement } from "./compile.js";
+import type { Param, Reader, Transaction } from "./contract.js";
+
+/** A value that is bound when the query runs. */
+export type Arg<T> = Expression<T>;
+/** An array, for `in`. It is bound as one parameter, so one statement serves every length. */
+export type List<T> = Expression<T> & { readonly isList: true };
+/** An object whose fields are bound. An undefined field stays undefined. */
+export type Fields<T> = {
+  [Key in keyof T]: undefined extends T[Key] ? Arg<Exclude<T[Key], undefined>> | undefined : Arg<T[Key]>;
+};
+
+/** What a caller passes for an argument that the query's builder sees as `T`. */
+type Value<T> =
+  T extends List<infer Item>
+    ? readonly Item[]
+    : T extends Expression<infer Bound>
+      ? Bound
+      : T extends string
+        ? Fixed<T>
+        : T extends object
+          ? { [Key in keyof T]: Value<T[Key]> }
+          : T;
+type Values<Args extends unknown[]> = { [Index in keyof Args]: Value<Args[Index]> };
+type Build<Args extends unknown[], Row> = (...args: Args) => Compilable<Row> & { toOperationNode(): RootOperationNode };
+
+export type Query<Args extends unknown[], Result, On = Reader> = (on: On, ...args: Values<Args>) => Result;
+
+/** Text that the builder sees as it is, such as a column's name. Each value makes a statement, so never a user's. */
+export class Fixed<T extends string> {
+  constructor(readonly value: T) {}
+}
+
+export function fixed<const T extends string>(value: T): Fixed<T> {
+  return new Fixed(value);
+}
+
+/** Builds queries on these tables, for `one`, `all`, `run` and `write`. It has no connection. */
+export function queryBuilder<Tables>(): QueryCreator<Tables> {
+  return new QueryCreator({ executor: NOOP_QUERY_EXECUTOR });
+}
+
+/** A comparison with it holds for every row when the argument is undefined. */
+export function optional<T>(arg: Arg<T> | undefined): Arg<T> {
+  return arg ?? new ExpressionWrapper(ValueNode.create(ANY_VALUE));
+}
+
+/** A query for its first row. */
+export function one<Args extends unknown[], Row>(build: Build<Args, Row>): Query<Args, Promise<Row | undefined>> {
+  return cached(build, (reader: Reader, sql, params) => reader.get(sql, params));
+}
+
+export function all<Args extends unknown[], Row>(build: Build<Args, Row>): Query<Args, Promise<Row[]>> {
+  return cached(build, (reader: Reader, sql, params) => reader.all(sql, params));
+}
+
+/** A query that selects one number as `n`, such as a count. It gives 0 where there is none. */
+export function scalar<Args extends unknown[]>(build: Build<Args, { n: unknown }>): Query<Args, Promise<number>> {
+  return cached(build, async (reader: Reader, sql, params) => (await reader.get<{ n: number }>(sql, params))?.n ?? 0);
+}
+
+/** A change that gives its number of rows, which costs a round trip. */
+export function run<Args extends unknown[]>(build: Build<Args, unknown>): Query<Args, Promise<number>, Transaction> {
+  return cached(build, (tx: Transaction, sql, params) => tx.run(sql, params));
+}
+
+export function write<Args extends unknown[]>(build: Build<Args, unknown>): Query<Args, void, Transaction> {
+  return cached(build, (tx: Transaction, sql, params) => tx.write(sql, params));
+}
+
+/** Announces, with `tx.readAhead`, the `one` that has the same builder. */
+export function ahead<Args extends unknown[]>(
+  table: string,
+  build: Build<Args, unknown>,
+): Query<Args, void, Transaction> {
+  return cached(build, (tx: Transaction, sql, params) => tx.readAhead(table, sql, params));
+}
+
+/** The builder runs once for each dialect and shape of the arguments, and sees placeholders instead of values. */
+function cached<Args extends unknown[], On extends Reader, Result>(
+  build: Build<Args, unknown>,
+  send: (on: On, sql: string, params: Param[]) => Result,
+): Query<Args, Result, On> {
+  const statements = new Map<string, Statement>();
+  return (on, ...args) => {
+    let key: string = on.dialect.name;
+    for (const arg of args) key += `,${shapeOf(arg)}`;
+    let statement = statements.get(key);
+    if (!statement) {
+      const placeholders = args.map((arg, index) => placeholderFor(arg, (given) => given[index]));
+      statement = compile(build(...(placeholders as Args)).toOperationNode(), on.dialect);
+      statements.set(key, statement);
+    }
+    return send(on, statement.sql, statement.bind(args));
+  };
+}
+
+/** All that a builder can tell about an argument. */
+function shapeOf(value: unknown): string {
+  if (value === undefined || typeof value === "boolean") return String(value);
+  if (typeof value !== "object" || value === null || value instanceof Uint8Array) return "?";
+  if (value instanceof Fixed) return JSON.stringify(value.value);
+  if (Array.isArray(value)) return listType(value);
+  let shape = "{";
+  for (const name in value) shape += `${name}:${shapeOf(value[name as keyof object])},`;
+  return `${shape}}`;
+}
+
+function placeholderFor(value: unknown, read: Placeholder["read"]): unknown {
+  if (value === undefined || typeof value === "boolean") return value;
+  if (value instanceof Fixed) return value.value;
+  const list = Array.isArray(value) ? listType(value) : undefined;
+  if (list || shapeOf(value) === "?") {
+    return Object.assign(new ExpressionWrapper(ValueNode.create(new Placeholder(read, list))), { isList: !!list });
+  }
+  const fields: Record<string, unknown> = {};
+  for (const name in value) {
+    fields[name] = placeholderFor(value[name as keyof object], (args) => (read(args) as typeof fields)[name]);
+  }
+  return fields;
+}
+
+function listType([first]: readonly unknown[]): NonNullable<Placeholder["list"]> {
+  return first === undefined ? "empty" : typeof first === "number" ? "integer" : "text";
+}
