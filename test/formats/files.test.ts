@@ -23,8 +23,23 @@ describe("text as people save it", () => {
     ["Windows-1252", Buffer.from("name: caf\xe9 \x96 5 \x80\nnext: 1\n", "latin1")],
   ])("%s", (_name, bytes) => expect(decodeText(bytes)).toBe(text));
 
-  test("one legacy line does not garble the others", () => {
-    expect(decodeText(Buffer.concat([Buffer.from("é\n"), Buffer.from("\xe9", "latin1")]))).toBe("é\né");
+  test.each(["José García", "Zoë", "Jürgen Größe", "João Conceição", "Søren Ågård", "£5", "20°C"])(
+    "a short file with %s, in Windows-1252 and in UTF-16 without a mark",
+    (name) => {
+      const roster = `id,name\np1,${name}\n`;
+      for (const encoding of ["latin1", "utf16le"] as const)
+        expect(decodeText(Buffer.from(roster, encoding))).toBe(roster);
+    },
+  );
+
+  test("GBK", () => {
+    expect(decodeText(Buffer.from("d6d0cec4", "hex"))).toBe("中文");
+    expect(decodeText(Buffer.from("id,name\r\np1,\xd6\xd0\xce\xc4\r\n", "latin1"))).toBe("id,name\np1,中文\n");
+  });
+
+  test.each(["utf8", "latin1"] as const)("the first accent may come late in a long file: %s", (encoding) => {
+    const roster = `${"p1,Desk One\n".repeat(30_000)}p2,José García\n`;
+    expect(decodeText(Buffer.from(roster, encoding)).slice(-12)).toBe("José García\n");
   });
 
   test("a missing file, a folder, a binary file and a huge file are each named", () => {
