@@ -56,6 +56,12 @@ function checkFlows() {
   }
 }
 
+function checkPython() {
+  const step = { start: true, do: { call: "script", language: "python", code: "return 6 * 7" } };
+  writeFileSync(join(folder, "python.json"), JSON.stringify({ name: "python", methods: { step } }));
+  assert.equal(JSON.parse(run(bin, ["run", "python.json", "--allow-code", "--json"])).output, 42);
+}
+
 async function checkInbox() {
   const server = spawn(bin, ["serve", "flows", "--port", "0"], { cwd: folder, stdio: ["ignore", "pipe", 2] });
   const exited = once(server, "exit");
@@ -73,8 +79,8 @@ async function checkInbox() {
 }
 
 try {
-  for (const check of [install, checkExports, checkFlows, checkInbox]) await check();
-  console.log("The tarball installs, and runs a TypeScript flow, a YAML flow and the inbox.");
+  for (const check of [install, checkExports, checkFlows, checkPython, checkInbox]) await check();
+  console.log("The tarball installs, and runs a TypeScript flow, a YAML flow, a Python step and the inbox.");
 } catch (error) {
   console.error(error.message, error.stdout ?? "");
   process.exitCode = 1;

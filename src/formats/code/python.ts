@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
+import { fileURLToPath } from "node:url";
 import { HandraiseError } from "../../base/errors.js";
 import type { Mapping } from "../../base/options.js";
-import { PYTHON_BRIDGE } from "./python-bridge.js";
 
 export interface PythonRequest extends Mapping {
   readonly operation: "script" | "call" | "tool" | "describe_tool" | "describe_model" | "provide" | "check";
@@ -18,6 +18,8 @@ export interface PythonReply {
   readonly pending?: Mapping;
 }
 
+/** The compiler does not copy it to dist/, so the package ships it where it is. */
+const BRIDGE = fileURLToPath(new URL("../../../src/formats/code/python-bridge.py", import.meta.url));
 const HAS_PROCESS_GROUPS = process.platform !== "win32";
 const INTERPRETER = HAS_PROCESS_GROUPS ? "python3" : "python";
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
@@ -26,7 +28,7 @@ const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 export async function runPython(request: PythonRequest, signal?: AbortSignal): Promise<PythonReply> {
   signal?.throwIfAborted();
   const line = `${JSON.stringify(request, refuseLossyValues)}\n`;
-  const child = spawn(INTERPRETER, ["-B", "-u", "-X", "utf8", "-c", PYTHON_BRIDGE], {
+  const child = spawn(INTERPRETER, ["-B", "-u", "-X", "utf8", BRIDGE], {
     stdio: ["pipe", "pipe", "inherit"],
     detached: HAS_PROCESS_GROUPS,
   });
