@@ -9,7 +9,7 @@ function run(command) {
 // Commands are found by listing a folder, so the output of a deleted source file must not linger.
 rmSync("dist", { recursive: true, force: true });
 run("tsc -p .");
-run("node scripts/join-modules.mjs");
+run("rollup --config scripts/rollup.config.mjs");
 run("vite build web --logLevel warn");
 chmodSync("dist/cli/bin.js", 0o755);
 writeFileSync("dist/.built", "");

@@ -1,0 +1,35 @@
+// Node takes about a millisecond to load each module, and opening a hub needs over 200, so those go into one chunk.
+// Every module is an entry: its file in dist/ keeps its exports, and its code exists only once.
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const modules = readdirSync("dist", { recursive: true }).filter((file) => file.endsWith(".js"));
+/** Libraries of many small modules that are needed at the start. Only the parts that are used are kept. */
+const INLINED = ["kysely", "jschardet"];
+const packageOf = (id) => INLINED.find((name) => id.includes(`node_modules${sep}${name}${sep}`));
+const licenceOf = (name) => `/*! Includes ${name}.\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}*/`;
+
+export default {
+  input: Object.fromEntries(modules.map((file) => [file.slice(0, -".js".length), `dist/${file}`])),
+  external: (id, importer) => Boolean(importer) && !INLINED.includes(id) && !id.startsWith(".") && !isAbsolute(id),
+  treeshake: { moduleSideEffects: (id) => !packageOf(id) },
+  plugins: {
+    name: "handraise",
+    resolveId: (id) => (INLINED.includes(id) ? fileURLToPath(import.meta.resolve(id)) : null),
+    // A module finds files relative to its own place in dist/, whichever chunk its code is in.
+    resolveImportMeta(property, { chunkId, moduleId }) {
+      const path = relative(dirname(resolve("dist", chunkId)), moduleId);
+      return property === "url" ? `new URL(${JSON.stringify(`./${path}`)}, import.meta.url).href` : null;
+    },
+  },
+  // Files that hold only types make empty chunks.
+  onwarn: (warning, warn) => warning.code === "EMPTY_BUNDLE" || warn(warning),
+  output: {
+    dir: "dist",
+    manualChunks: { core: ["dist/index.js", "dist/store/sqlite/sqlite-store.js"] },
+    chunkFileNames: "chunks/[name].js",
+    hoistTransitiveImports: false,
+    banner: ({ moduleIds }) => [...new Set(moduleIds.flatMap((id) => packageOf(id) ?? []))].map(licenceOf).join("\n"),
+  },
+};
