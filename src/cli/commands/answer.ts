@@ -1,9 +1,9 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import type { Command } from "commander";
+import { getMimeType, mimes } from "hono/utils/mime";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { resolveLimits, tooLarge } from "../../base/limits.js";
-import { mediaTypeOf } from "../../base/media-types.js";
 import { renderChoices } from "../../channels/terminal/render.js";
 import type { HubApi } from "../../hub/types.js";
 import type { AnswerResult, AttachmentInput, Question } from "../../questions/types.js";
@@ -15,6 +15,9 @@ import { EXIT } from "../exit-codes.js";
 import { howToAnswer, sayWhatIsNext } from "../hints.js";
 import { toErrorRecord } from "../output.js";
 import { localUser, type Session } from "../session.js";
+
+/** Hono's table is for web servers: it lacks two types that reviewers attach, and takes `.ts` for video. */
+const MEDIA_TYPES = { ...mimes, md: "text/markdown", wav: "audio/wav", ts: "text/plain" };
 
 interface Flags {
   outcome?: string;
@@ -117,7 +120,11 @@ async function readAttachments(session: Session, paths: string[] | undefined): P
   const limits = resolveLimits((await session.settings()).limits);
   const read = async (path: string): Promise<AttachmentInput> => {
     if ((await stat(path)).size > limits.attachment) throw tooLarge(`The attachment "${path}"`, "attachment", limits);
-    return { name: basename(path), mediaType: mediaTypeOf(path), data: await readFile(path) };
+    return {
+      name: basename(path),
+      mediaType: getMimeType(path, MEDIA_TYPES)?.split(";")[0],
+      data: await readFile(path),
+    };
   };
   return paths && session.reading(Promise.all(paths.map(read)));
 }

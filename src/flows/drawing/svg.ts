@@ -1,4 +1,5 @@
 import dagre from "@dagrejs/dagre";
+import { html } from "hono/html";
 import { oneLine } from "../../base/printable.js";
 import type { FlowGraph } from "../../runs/program.js";
 
@@ -136,9 +137,7 @@ function widthOf(text: string): number {
 }
 
 function escaped(text: string, width: number): string {
-  return oneLine(text, width)
-    .replace(/[\ufffe\uffff]/g, "\ufffd")
-    .replace(/[<>&"]/g, (character) => `&#${character.charCodeAt(0)};`);
+  return String(html`${oneLine(text, width).replace(/[\ufffe\uffff]/g, "\ufffd")}`);
 }
 
 function round(value: number): number {
