@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../base/errors.js";
+import { lossIn, roundingIn } from "../base/exact-json.js";
 import { isRecord } from "../base/options.js";
+import { toPlainJson } from "../base/values.js";
 import { scrub, secretsOf } from "../questions/masks.js";
 import type { Question } from "../questions/types.js";
-import type { Shape } from "./shape.js";
+import { type Shape, shapeOf } from "./shape.js";
 import type { ApprovalOptions, Arguments, Asker } from "./tools.js";
 
 /** A call that has passed its schema. It is journalled, so that a replay neither skips a question nor changes it. */
@@ -33,10 +35,19 @@ export interface ApprovalRequest {
 
 type QuestionPart = Omit<ApprovalOptions, "when" | "message" | "edit">;
 
+export const NO_EDITS = "A person changed the arguments, which this tool does not allow.";
 const OUTCOMES = [
   { name: "approved", description: "Run it with these arguments" },
   { name: "rejected", description: "Do not run it" },
 ] as const;
+
+/**
+ * Why a model's arguments may not be the ones that it wrote. They are still text where they could not be read exactly.
+ * Some providers and frameworks parse them first, and then only a number's size tells.
+ */
+export function lossInArguments(args: unknown): string | undefined {
+  return typeof args === "string" ? lossIn(args) : roundingIn(args);
+}
 
 /** Throws what is wrong with the arguments. */
 export async function checkCall(
@@ -65,6 +76,7 @@ async function ruleHolds(options: ApprovalOptions, args: Arguments): Promise<boo
 export async function seekApproval(step: Asker, request: ApprovalRequest): Promise<Verdict> {
   const { name, tool, shape, call, agent } = request;
   const { when: _, message, edit, ...options } = request.options;
+  const limit = edit && edit !== true ? await shapeOf(edit, `The edit schema of "${tool}"`) : undefined;
   let shown = call.args;
   let note = "";
   for (let round = 1; ; round++) {
@@ -76,7 +88,7 @@ export async function seekApproval(step: Asker, request: ApprovalRequest): Promi
       message: `${wording ?? `Run the tool "${tool}" with these arguments?`}${note}`,
       content: shown,
       outcomes: OUTCOMES,
-      edit: edit !== false && call.editable && shape.json,
+      edit: edit !== false && call.editable && (limit ?? shape).json,
       metadata: { ...options.metadata, tool, ...(agent && { agent }) },
     });
     const { decision } = question;
@@ -84,8 +96,10 @@ export async function seekApproval(step: Asker, request: ApprovalRequest): Promi
     if (decision.edited === null) {
       return { approved: true, args: shown, edited: !isDeepStrictEqual(shown, call.args), question };
     }
+    // The question keeps the rules that it was asked with, which may be from before the options changed.
+    if (edit === false) return { approved: false, reason: NO_EDITS, question };
     // Journalled, since a schema may make up a default, or check something that the call itself then changes.
-    const checked = await step.once(`${name}/edit/${round}`, () => checkEdited(shape, question));
+    const checked = await step.once(`${name}/edit/${round}`, () => checkEdited(question, shape, limit));
     if ("problem" in checked) {
       note = ` (Nothing has run, and your edit is undone. ${checked.problem})`;
       continue;
@@ -101,9 +115,17 @@ function forPeopleOnly({ autopilot: _, ...options }: QuestionPart): QuestionPart
   return options.onExpiry === "approved" ? { ...options, onExpiry: undefined } : options;
 }
 
-async function checkEdited(shape: Shape, question: Question): Promise<{ args: Arguments } | { problem: string }> {
+/** The question holds only one of the two schemas, and none of the rules that JSON Schema cannot state. */
+async function checkEdited(
+  question: Question,
+  shape: Shape,
+  limit: Shape | undefined,
+): Promise<{ args: Arguments } | { problem: string }> {
   try {
-    return { args: (await shape.parse(question.decision?.edited, "The edit")) as Arguments };
+    const args = await shape.parse(question.decision?.edited, "The edit");
+    if (!isRecord(args)) throw new Error("The arguments must be one JSON object.");
+    await limit?.parse(toPlainJson(args), "The edit");
+    return { args };
   } catch (error) {
     return { problem: scrub(messageOf(error), secretsOf(question)) };
   }

@@ -3,7 +3,7 @@ import { didYouMean } from "../base/suggest.js";
 import { toPlainJson } from "../base/values.js";
 import type { ToolCall, ToolMessage } from "../models/types.js";
 import { maskContent, secretsIn, secretsOf } from "../questions/masks.js";
-import { type CheckedCall, checkCall, commentsOf, seekApproval, type Verdict } from "./approval.js";
+import { type CheckedCall, checkCall, commentsOf, lossInArguments, seekApproval, type Verdict } from "./approval.js";
 import { ASK_HUMAN, askHuman, checkHumanQuestion, type HumanQuestion } from "./ask-human.js";
 import { maskText } from "./mask-text.js";
 import type { Objections } from "./objections.js";
@@ -107,6 +107,8 @@ async function planCall({ tools, askHuman, objections }: Round, call: ToolCall):
   try {
     if (askHuman && call.name === ASK_HUMAN.name) return { ask: checkHumanQuestion(call.args) };
     if (!ready) return { problem: `There is no tool "${call.name}".${didYouMean(call.name, tools.keys())}` };
+    const loss = lossInArguments(call.args);
+    if (loss) return { problem: loss };
     return await checkCall(call.args, ready.shape, ready.approval, objections.concern(call.name));
   } catch (error) {
     return { problem: messageOf(error) };

@@ -1,6 +1,6 @@
-import { HandraiseError } from "../base/errors.js";
+import { type ErrorCode, HandraiseError } from "../base/errors.js";
 import { isRecord, refuseUnknownKeys } from "../base/options.js";
-import type { JsonSchema, StandardSchema } from "../base/schemas.js";
+import { isStandardSchema, type JsonSchema, type StandardSchema } from "../base/schemas.js";
 import type { Question, QuestionInput, QuestionOptions } from "../questions/types.js";
 import type { StepContext } from "../runs/step-context.js";
 
@@ -42,8 +42,8 @@ export interface ApprovalOptions<Args = Arguments>
   /** A call goes ahead unasked only where this returns `false`. Default: always ask. */
   when?(args: Args): boolean | Promise<boolean>;
   message?: string | ((args: Args) => string);
-  /** Whether the person may change the arguments. Default true. */
-  edit?: boolean;
+  /** Whether the person may change the arguments, or a schema that an edit must pass beside the tool's. Default true. */
+  edit?: QuestionOptions["edit"];
 }
 
 export type Approval<Args = Arguments> = boolean | ((args: Args) => boolean | Promise<boolean>) | ApprovalOptions<Args>;
@@ -99,7 +99,13 @@ export function approvalOf(approval: Approval | undefined, owner: string): Appro
   if (approval.when !== undefined && typeof approval.when !== "function") {
     throw invalidAgent(`${owner}'s approval.when must be a function of the arguments.`);
   }
+  checkEditOption(approval.edit, `${owner}'s approval.edit`, "invalid_flow");
   return approval;
+}
+
+export function checkEditOption(edit: unknown, what: string, code: ErrorCode): void {
+  if (edit == null || typeof edit === "boolean" || isRecord(edit) || isStandardSchema(edit)) return;
+  throw new HandraiseError(code, `${what} must be true, false or a schema.`);
 }
 
 export function checkAskOptions(options: AskOptions, what: string): void {

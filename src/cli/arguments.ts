@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import { messageOf } from "../base/errors.js";
+import { InexactJson, parseExactJson } from "../base/exact-json.js";
 
 /** Parsers and shared flags for commander's options. */
 
@@ -22,8 +23,9 @@ export function wholeNumber(value: string): number {
 
 export function json(value: string): unknown {
   try {
-    return JSON.parse(value);
+    return parseExactJson(value);
   } catch (error) {
+    if (error instanceof InexactJson) throw new InvalidArgumentError(error.message);
     throw new InvalidArgumentError(`It must be JSON (text goes in double quotes): ${messageOf(error)}.`);
   }
 }

@@ -1,5 +1,5 @@
 import { HandraiseError } from "../base/errors.js";
-import { parseJson } from "../base/parse-json.js";
+import { exactJsonOr } from "../base/exact-json.js";
 import { shellWord } from "./hints.js";
 
 interface Field {
@@ -38,7 +38,7 @@ function typesOf(field: Field | undefined): unknown[] {
 }
 
 function valueIn(text: string): unknown {
-  const value = parseJson(text, text);
+  const value = exactJsonOr(text, text);
   const isLossy = typeof value === "number" && (Math.abs(value) > Number.MAX_SAFE_INTEGER || /e/i.test(text));
   return isLossy ? text : value;
 }

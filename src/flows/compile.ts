@@ -11,7 +11,7 @@ const DEFAULT_MAX_STEP_RUNS = 100;
 /** Gives a plain object, so that a loader can copy it with its `source` added. */
 export function compileFlow(definition: FlowDefinition): Program {
   refuseProblems(definition.name, findProblems(definition));
-  const { name, description, inputSchema, reducers, children } = definition;
+  const { name, description, stateGaps, inputSchema, reducers, children } = definition;
   const steps = new Map<string, StepDefinition>();
   const channels: Channel[] = [];
   for (const spec of definition.steps) {
@@ -26,6 +26,7 @@ export function compileFlow(definition: FlowDefinition): Program {
     scheduler: signalScheduler(definition.steps, definition.maxStepRuns ?? DEFAULT_MAX_STEP_RUNS),
     step: (step) => steps.get(step),
     initialState: definition.initialState ?? (async (inputs) => inputs),
+    stateGaps,
     inputSchema,
     graph: () => graphOf(definition.steps),
     reducers,

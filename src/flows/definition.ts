@@ -51,6 +51,7 @@ export interface FlowDefinition {
   maxStepRuns?: number;
   /** Default: the inputs as they are. */
   initialState?: Program["initialState"];
+  stateGaps?: Program["stateGaps"];
   inputSchema?: Program["inputSchema"];
   reducers?: Readonly<Record<string, Reducer>>;
   children?: readonly Program[];

@@ -3,6 +3,7 @@ import { isRecord, refuseUnknownKeys } from "../base/options.js";
 import { isStandardSchema, parseStandard, type StandardSchema, toJsonSchema } from "../base/schemas.js";
 import type { Program, Reducer } from "../runs/program.js";
 import type { FlowDefinition, StepSpec } from "./definition.js";
+import { stateGaps } from "./state-defaults.js";
 
 /** Registered, because a flow file may have imported another copy of this package. */
 export const PROGRAM: unique symbol = Symbol.for("handraise.program");
@@ -76,6 +77,7 @@ export function definitionOf(
       if (isRecord(parsed)) return parsed;
       throw new HandraiseError("invalid_flow", `The state of "${name}" must be an object.`);
     },
+    stateGaps: (view) => stateGaps(state, view),
     // A schema that cannot be converted still checks inputs; it only gives no form.
     inputSchema: () => toJsonSchema(state, "The state", "invalid_flow").catch(() => undefined),
   };

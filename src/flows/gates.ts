@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { isHandraiseError } from "../base/errors.js";
 import { toPlainJson } from "../base/values.js";
 import type { Channel, Delivery, DeliveryResult } from "../delivery/channel.js";
@@ -47,10 +48,26 @@ export function compileGate(kind: string, gate: GateOptions): { review: Review; 
       return learningOf(context).revise(request, context, model);
     },
   };
+  if (dynamic) review.reviewsEdit = (question, context) => needsOtherApprovers(gate, question, context);
   if (typeof options.learn === "object" && options.learn.strict) {
     review.beforeListeners = (question, context) => learningOf(context).distil(question, context, model);
   }
   return { review, channel };
+}
+
+/** Where who must approve depends on the draft, an edit must not carry it past those whom it would have gone to. */
+async function needsOtherApprovers(gate: GateOptions, question: Question, context: StepContext): Promise<boolean> {
+  const { decision, choices, content } = question;
+  const means = choices.find(({ name }) => name === decision?.outcome)?.means;
+  if (decision?.edited == null || means === "reject" || means === "revise") return false;
+  const approversOf = async (draft: unknown): Promise<Pick<GateOptions, "to" | "quorum">> => {
+    const varying = await gate.dynamic?.(draft, context);
+    return { to: varying?.to ?? gate.to, quorum: varying?.quorum ?? gate.quorum };
+  };
+  const [before, after] = [await approversOf(content), await approversOf(decision.edited)];
+  const isNew = (option: "to" | "quorum"): boolean =>
+    after[option] != null && !isDeepStrictEqual(after[option], before[option]);
+  return isNew("to") || (isNew("quorum") && after.quorum !== 1);
 }
 
 /** An answer given at once takes the same path as one given days later. */

@@ -1,8 +1,8 @@
-import { commentsOf, seekApproval } from "../agents/approval.js";
+import { commentsOf, lossInArguments, NO_EDITS, seekApproval } from "../agents/approval.js";
 import { ASK_HUMAN, askHuman, checkHumanQuestion, type HumanQuestion } from "../agents/ask-human.js";
 import { Objections } from "../agents/objections.js";
 import type { Shape } from "../agents/shape.js";
-import { type ApprovalOptions, type Arguments, ASK_KEYS, type AskOptions } from "../agents/tools.js";
+import { type ApprovalOptions, type Arguments, ASK_KEYS, type AskOptions, checkEditOption } from "../agents/tools.js";
 import { HandraiseError, messageOf } from "../base/errors.js";
 import { checkName, isRecord, refuseUnknownKeys } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
@@ -55,8 +55,10 @@ export const CONVERSATION_KEYS = ["conversation", "ask", "perTool", "wait", "sig
 export function checkToolQuestions({ ask = {}, perTool = {} }: ToolQuestions): void {
   if (!isRecord(perTool)) throw new HandraiseError("invalid_config", "perTool must be an object, by tool name.");
   refuseUnknownKeys(ask, QUESTION_KEYS, "ask", "invalid_config");
+  checkEditOption(ask.edit, "ask.edit", "invalid_config");
   for (const [name, own] of Object.entries(perTool)) {
     refuseUnknownKeys(own, QUESTION_KEYS, `perTool.${name}`, "invalid_config");
+    checkEditOption(own.edit, `perTool.${name}.edit`, "invalid_config");
   }
   for (const own of [{}, ...Object.values(perTool)]) checkOptions({ ...ask, ...own, message: "" });
 }
@@ -75,6 +77,12 @@ export function entryFor<T>(entries: Record<string, T> = {}, name: string, optio
   if (!hint) return undefined;
   const message = `${option} has no "${name}", but a name much like it.${hint} Correct it, or add \`"${name}": {}\`.`;
   throw new HandraiseError("invalid_config", message);
+}
+
+/** An option that came out undefined must not remove one that `ask` sets, such as `edit: false`. */
+function optionsFor({ ask, perTool }: ToolQuestions, tool: string): ToolQuestion {
+  const own = Object.entries(entryFor(perTool, tool, "perTool") ?? {}).filter(([, value]) => value !== undefined);
+  return { ...ask, ...Object.fromEntries(own) };
 }
 
 export function askOptionsOf(options: ToolQuestion | undefined): AskOptions {
@@ -134,9 +142,11 @@ export async function reviewCall(hub: AskingHub, review: Review): Promise<Ruling
     throw new HandraiseError("loop_limit", `${message} Tell it what to do instead, in a new message.`);
   }
   if (objection) return refusal(objection);
-  const options = { message: review.message, ...questions.ask, ...entryFor(questions.perTool, call.name, "perTool") };
+  const loss = lossInArguments(call.args);
+  if (loss) return refusal(loss);
+  const options = { message: review.message, ...optionsFor(questions, call.name) };
   // An edit becomes part of the conversation, where the model would read a secret that a person typed.
-  const editable = shape !== undefined && (options.edit ?? !options.sensitive?.length);
+  const editable = shape !== undefined && Boolean(options.edit ?? !options.sensitive?.length);
   const verdict = await seekApproval(askerAt(hub, { ...place, identity: [place.identity, call.name, args] }), {
     name: "call",
     tool: call.name,
@@ -146,7 +156,7 @@ export async function reviewCall(hub: AskingHub, review: Review): Promise<Ruling
   });
   if (!verdict.approved) return refusal(verdict.reason);
   // The question keeps the rules that it was asked with, which may be from before the options changed.
-  if (verdict.edited && !editable) return refusal("A person changed the arguments, which this tool does not allow.");
+  if (verdict.edited && !editable) return refusal(NO_EDITS);
   const comments = commentsOf(verdict.question);
   const notes = [
     verdict.edited && describeEdit(verdict.args),
@@ -160,7 +170,7 @@ export async function answerAskHuman(
   hub: AskingHub,
   place: Place,
   args: unknown,
-  { ask, perTool }: ToolQuestions,
+  questions: ToolQuestions,
 ): Promise<string> {
   let question: HumanQuestion;
   try {
@@ -168,7 +178,7 @@ export async function answerAskHuman(
   } catch (error) {
     return `Nobody was asked. ${messageOf(error)}`;
   }
-  const options = askOptionsOf({ ...ask, ...entryFor(perTool, ASK_HUMAN.name, "perTool") });
+  const options = askOptionsOf(optionsFor(questions, ASK_HUMAN.name));
   // Free text has no outcome to count, so a quorum that was set for every tool cannot apply.
   const quorum = question.choices ? options.quorum : undefined;
   const metadata = { ...options.metadata, tool: ASK_HUMAN.name };

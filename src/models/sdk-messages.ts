@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { exactJsonOr } from "../base/exact-json.js";
 import { isMapping } from "../base/options.js";
-import { parseJson } from "../base/parse-json.js";
 import type { AssistantMessage, Message, ModelReply, ProviderData, SdkModel, UserPart } from "./types.js";
 
 type CurrentModel = Extract<SdkModel, { specificationVersion: "v3" }>;
@@ -90,6 +90,7 @@ function tokens(count: number | undefined | { total: number | undefined }): numb
   return (typeof count === "object" ? count.total : count) ?? 0;
 }
 
+/** Arguments that cannot be read exactly stay text, which no tool takes. */
 function parseArguments(input: string): unknown {
-  return input.trim() === "" ? {} : parseJson(input, input);
+  return input.trim() === "" ? {} : exactJsonOr(input, input);
 }

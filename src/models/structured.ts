@@ -1,5 +1,5 @@
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
-import { parseJson } from "../base/parse-json.js";
+import { exactJsonOr, lossIn } from "../base/exact-json.js";
 import type { JsonSchema } from "../base/schemas.js";
 import type { Message, Model, ModelReply, Usage } from "./types.js";
 import { addUsage, NO_USAGE } from "./usage.js";
@@ -66,7 +66,7 @@ async function readValue<T>(reply: ModelReply, request: ValueRequest<T>, structu
   const json = parseJsonAnswer(text);
   if (typeof json === "object") return request.parse(json);
   const value = structured ? undefined : request.plain?.parse(text);
-  if (value === undefined) throw new Error("it was not in the form asked for");
+  if (value === undefined) throw new Error(lossIn(text) ?? "it was not in the form asked for");
   return value;
 }
 
@@ -79,5 +79,5 @@ export function withoutThinking(text: string): string {
 export function parseJsonAnswer(text: string): unknown {
   const pieces = text.split("```");
   const fenced = pieces.length === 3 ? pieces[1]?.replace(/^json/i, "") : undefined;
-  return parseJson(text, parseJson(fenced ?? ""));
+  return exactJsonOr(text, exactJsonOr(fenced ?? ""));
 }

@@ -2,10 +2,11 @@ import { messageOf } from "../base/errors.js";
 import { restoreFlows } from "../formats/load.js";
 import { loadQuestion } from "../questions/question-table.js";
 import type { Firing, Head } from "../runs/head.js";
-import { loadStepEntries } from "../runs/journal.js";
+import { loadEntries, loadStepEntries } from "../runs/journal.js";
 import type { FlowGraph, Program } from "../runs/program.js";
 import type { RunRow } from "../runs/run-table.js";
 import type { RunStatus } from "../runs/types.js";
+import { View } from "../runs/view.js";
 import type { Reader } from "../store/contract.js";
 
 interface BrokenRun {
@@ -81,15 +82,24 @@ async function checkPinned(store: Reader, hash: string, program: Program): Promi
 }
 
 async function breakagesOf(store: Reader, run: Unfinished, program: Program, graph: FlowGraph): Promise<Breakage[]> {
-  const { firings }: Head = JSON.parse(run.head);
+  const { firings, live: entries }: Head = JSON.parse(run.head);
   const found: Breakage[] = [];
   for (const firing of firings) {
     const reason = await whyStranded(store, firing, program);
     if (reason) found.push({ step: firing.step, reason });
   }
-  if (found.length > 0 || !graph.edges.some(({ join }) => join)) return found;
-  const begun = (await loadStepEntries(store, run.id)).map(({ step }) => step ?? "");
-  return starvedJoins(graph, new Set(begun), new Set(firings.map(({ step }) => step)));
+  if (found.length > 0) return found;
+  const begun = new Set((await loadStepEntries(store, run.id)).map(({ step }) => step ?? ""));
+  const live = new Set(firings.map(({ step }) => step));
+  const starved = starvedJoins(graph, begun, live);
+  if (starved.length > 0) return starved;
+  const view = View.empty.with(await loadEntries(store, run.id, entries));
+  const first = program.scheduler.begin(view.state()).start.map(({ step }) => step);
+  const gaps = await program.stateGaps?.(view);
+  const reasons = (gaps?.missing ?? []).map(
+    (path) => `Its state has no "${path}", which is required and has no default.`,
+  );
+  return [...missingOutputs(graph, first, begun, live), ...reasons.map((reason) => ({ step: null, reason }))];
 }
 
 async function whyStranded(store: Reader, firing: Firing, program: Program): Promise<string | undefined> {
@@ -111,8 +121,7 @@ async function whyStranded(store: Reader, firing: Firing, program: Program): Pro
 
 /** A join ahead of the run never fires if it needs a new or renamed step at a place that the run has passed. */
 function starvedJoins({ nodes, edges }: FlowGraph, begun: Set<string>, live: Set<string>): Breakage[] {
-  const ahead = new Set(live);
-  for (const step of ahead) for (const { from, to } of edges) if (from === step) ahead.add(to);
+  const ahead = reachable(edges, live);
   const isMissed = (step: string): boolean => !begun.has(step) && !ahead.has(step);
   // Only what follows without a choice: a branch that was not taken is no fault.
   const passed = new Set(nodes.map(({ id }) => id).filter((id) => begun.has(id) || !edges.some(({ to }) => to === id)));
@@ -122,4 +131,39 @@ function starvedJoins({ nodes, edges }: FlowGraph, begun: Set<string>, live: Set
   return edges
     .filter(({ from, to, join }) => join && ahead.has(to) && !live.has(to) && passed.has(from) && isMissed(from))
     .map(({ from, to }) => ({ step: to, reason: `"${to}" would wait for "${from}", which this run is already past.` }));
+}
+
+/** A step that is new or renamed, at a place that the run has passed, has no output for later steps to read. */
+function missingOutputs(
+  { nodes, edges }: FlowGraph,
+  first: string[],
+  begun: Set<string>,
+  live: Set<string>,
+): Breakage[] {
+  const steps = nodes.map(({ id }) => id);
+  const gone = [...begun].filter((step) => step !== "" && !steps.includes(step));
+  const [ahead, all] = [reachable(edges, live), reachable(edges, first)];
+  const isOnEveryWayHere = (step: string): boolean => {
+    const around = reachable(
+      edges.filter(({ from }) => from !== step),
+      first,
+    );
+    return [...live].some((here) => all.has(here) && !around.has(here));
+  };
+  // A branch that was not taken is no fault, but where a finished step has gone, this may be that step renamed.
+  const mayBeRenamed = (step: string): boolean =>
+    gone.length > 0 &&
+    !ahead.has(step) &&
+    (first.includes(step) || edges.some(({ from, to }) => to === step && begun.has(from)));
+  const finished =
+    gone.length > 0 ? ` It finished ${gone.map((step) => `"${step}"`).join(", ")}, which the flow no longer has.` : "";
+  return steps
+    .filter((step) => !begun.has(step) && !live.has(step) && (mayBeRenamed(step) || isOnEveryWayHere(step)))
+    .map((step) => ({ step, reason: `It is already past "${step}", and has no output of it.${finished}` }));
+}
+
+function reachable(edges: FlowGraph["edges"], from: Iterable<string>): Set<string> {
+  const reached = new Set(from);
+  for (const step of reached) for (const edge of edges) if (edge.from === step) reached.add(edge.to);
+  return reached;
 }

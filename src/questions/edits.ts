@@ -7,10 +7,18 @@ import { mapFields, toPlainJson } from "../base/values.js";
 import { MASK } from "./masks.js";
 import { type StoredQuestion, toMaskedRecord } from "./stored-question.js";
 
+export const EMPTY_EDIT = "An edit cannot replace the whole content with null.";
+
 /** The content as the step will get it after this edit, or null when the edit changes nothing. */
 export async function checkEdit(question: StoredQuestion, edited: unknown): Promise<unknown> {
   const { content, edit = true, quorum } = question.asked;
   const hasSchema = typeof edit === "object";
+  if (edited === null) {
+    // Null stands for "no edit", in an answer and in a decision. Where it could be meant as one, it must not pass as that.
+    const couldBeMeant = hasSchema && content != null && (await validatorFor(edit))(null, "edited").length === 0;
+    if (couldBeMeant) throw refused(`${EMPTY_EDIT} To leave the content as it is, leave edited out.`);
+    return null;
+  }
   const result = new Restorer(!hasSchema).restore(edited, content, toMaskedRecord(question).content, "edited");
   if (isDeepStrictEqual(result, content)) return null;
   if (edit === false)
@@ -41,9 +49,10 @@ class Restorer {
 
   private revive(edited: unknown, original: unknown, shown: unknown, path: string): unknown {
     if (original instanceof Date && typeof edited === "string" && /^\d{4}-\d\d-\d\d/.test(edited)) {
-      return Number.isNaN(Date.parse(edited)) ? edited : new Date(edited);
+      return Number.isNaN(Date.parse(edited)) ? edited : exactDate(edited, path);
     }
-    if (typeof original === "bigint" && /^-?\d+$/.test(String(edited))) return BigInt(String(edited));
+    const isWhole = typeof edited === "string" ? /^-?\d+$/.test(edited) : Number.isSafeInteger(edited);
+    if (typeof original === "bigint" && isWhole) return BigInt(String(edited));
     if (Array.isArray(edited)) {
       const items = this.list(edited, itemsOf(original), itemsOf(shown), path);
       return original instanceof Set ? new Set(items) : items;
@@ -93,6 +102,16 @@ class Restorer {
       return this.restore(value, undefined, undefined, `${path}.${key}`);
     });
   }
+}
+
+/** `Date` would read 30 February as 2 March, and a time without a zone in the zone of whichever process takes it. */
+function exactDate(text: string, path: string): Date {
+  const day = text.slice(0, 10);
+  if (new Date(day).toJSON()?.slice(0, 10) !== day) throw refused(`${path} names a day that does not exist.`);
+  if (text !== day && !/:\d\d(\.\d+)? ?(Z|UTC|GMT|[+-]\d\d:?\d\d)$/i.test(text)) {
+    throw refused(`${path} needs a time zone, as in ${day}T09:00:00Z.`);
+  }
+  return new Date(text);
 }
 
 function itemsOf(value: unknown): unknown[] {

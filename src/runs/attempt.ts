@@ -12,6 +12,7 @@ import { JournalledCalls, originOf } from "./journalled-calls.js";
 import { type LazyFields, withLazyFields } from "./lazy-fields.js";
 import type { Review, StepDefinition } from "./program.js";
 import type { RunHandle } from "./run-host.js";
+import type { StateChanges } from "./state-changes.js";
 import { StateCopy } from "./state-copy.js";
 import type { Feedback, StepContext } from "./step-context.js";
 import { INTERNALS, type StepInternals } from "./step-services.js";
@@ -22,6 +23,8 @@ import { View } from "./view.js";
 export class Attempt {
   private readonly suspension: Suspension;
   private readonly cleanUps: Array<() => unknown> = [];
+  /** Encoded, for the state keys that the flow has gained since the run began. */
+  private readonly defaults = new Map<string, string>();
   private calls: JournalledCalls | undefined;
   private aborter: AbortController | undefined;
   private abortReason: unknown;
@@ -63,7 +66,8 @@ export class Attempt {
     const step = progress.program.step(firing.step);
     if (!step || (firing.phase === "draft" && !step.review)) throw missing(progress.program.name, firing);
     if (firing.phase === "done") return this.end(() => progress.finish(firing));
-    const snapshot = progress.snapshotOf(firing) ?? (await this.rebuildSnapshot());
+    const stored = progress.snapshotOf(firing) ?? (await this.rebuildSnapshot());
+    const snapshot = progress.program.stateGaps ? await this.withDefaults(stored) : stored;
     if (this.suspension.isOver) return;
     const context = this.contextOn(snapshot);
     if (firing.phase === "body") return this.performBody(step, context, snapshot);
@@ -77,8 +81,28 @@ export class Attempt {
     const question = await this.suspension.patiently(() =>
       host.services.questions.lifecycle.load(firing.question ?? ""),
     );
-    if (question.status === "decided") await step.review?.beforeListeners?.(toRecord(question), context);
-    this.end(() => progress.finish(firing));
+    if (question.status !== "decided") return this.end(() => progress.finish(firing));
+    const record = toRecord(question);
+    await step.review?.beforeListeners?.(record, context);
+    const asksAgain = await step.review?.reviewsEdit?.(record, context);
+    this.end(() => (asksAgain ? progress.redraft(firing, record.decision?.edited) : progress.finish(firing)));
+  }
+
+  private async withDefaults(stored: View): Promise<View> {
+    const { progress, host } = this.run;
+    const gaps = await progress.program.stateGaps?.(stored);
+    for (const [key, value] of Object.entries(gaps?.filled ?? {})) {
+      this.defaults.set(key, encodeValue(value, `The default of the state key "${key}"`, host.foundation.limits));
+    }
+    return stored.withDefaults(this.defaults);
+  }
+
+  /** Defaults are stored with the step's own changes, since one may be made up afresh each time, as an id is. */
+  private withUnwrittenDefaults(changes: StateChanges, snapshot: View): StateChanges {
+    if (this.defaults.size === 0) return changes;
+    const { slots } = this.run.progress.view;
+    const unwritten = [...this.defaults].filter(([key]) => (slots.get(key)?.seqs.at(-1) ?? 0) <= snapshot.seq);
+    return new Map([...unwritten, ...changes]);
   }
 
   /** An error's message goes to logs and the run's record, and may repeat a sensitive value that the step was given. */
@@ -114,7 +138,13 @@ export class Attempt {
       const isQuick = review && !review.slow;
       const ready = isQuick ? await this.prepareQuestion(review, output, context).catch(() => undefined) : undefined;
       this.end(() => {
-        progress.finishBody(firing, output, changes, snapshot, review !== undefined);
+        progress.finishBody(
+          firing,
+          output,
+          this.withUnwrittenDefaults(changes, snapshot),
+          snapshot,
+          review !== undefined,
+        );
         progress.writes.leftovers.push(...(this.calls?.unsettled ?? []));
         if (ready) progress.ask(firing, ready);
       });

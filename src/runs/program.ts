@@ -4,6 +4,7 @@ import type { Channel } from "../delivery/channel.js";
 import type { QuestionRequest } from "../questions/prepare.js";
 import type { Question } from "../questions/types.js";
 import type { Feedback, StepContext } from "./step-context.js";
+import type { View } from "./view.js";
 
 /** A step to start. `tag` is the scheduler's own note, handed back when the step has finished. */
 export interface Activation<Tag = Json> {
@@ -56,6 +57,8 @@ export interface Review {
   outcomes?: readonly string[];
   /** Whether `question` may take long, as with a model. The step's own result is then committed first. */
   slow?: boolean;
+  /** Whether a decision's edit must itself be reviewed, in a new question, before the scheduler hears of it. */
+  reviewsEdit?(question: Question, context: StepContext): Promise<boolean>;
   /** Runs after a decision and before the scheduler hears of it. Its failure fails the step, and keeps the answer. */
   beforeListeners?(question: Question, context: StepContext): Promise<void>;
   /** The gate's model, for reading replies and learning. It may hold a key, so it is never stored. */
@@ -87,6 +90,13 @@ export interface FlowSource {
   allowCode: boolean;
 }
 
+export interface StateGaps {
+  /** The state keys that lack a default, each with its value as it is with the defaults. */
+  filled: Record<string, unknown>;
+  /** The paths of required fields that are absent and have no default. */
+  missing: string[];
+}
+
 /** What `runs/` executes, whichever way it was written. */
 export interface Program {
   readonly name: string;
@@ -96,6 +106,8 @@ export interface Program {
   step(name: string): StepDefinition | undefined;
   /** Checks the inputs of a new run, and gives its first state. */
   initialState(inputs: Record<string, unknown>, runId: string): Promise<Record<string, unknown>>;
+  /** For a flow whose state may have gained fields since a run began. */
+  stateGaps?(view: View): Promise<StateGaps>;
   /** A JSON Schema of the inputs, for a form that starts a run. */
   inputSchema?(): Promise<Record<string, unknown> | undefined>;
   graph(): FlowGraph;

@@ -97,8 +97,16 @@ export class RunProgress {
       this.view = this.view.with([this.append(firing, { type: "reviewed", name, data: firing.feedback })]);
     }
     const step = this.program.step(firing.step);
-    if (!step || (question.status === "decided" && step.review?.beforeListeners)) this.enter(firing, "settle");
+    const hasWork = step?.review?.beforeListeners || (feedback.edited && step?.review?.reviewsEdit);
+    if (!step || (question.status === "decided" && hasWork)) this.enter(firing, "settle");
     else this.finish(firing);
+  }
+
+  /** The gate asks anew, about a person's edit. */
+  redraft(firing: Firing, edited: unknown): void {
+    firing.output = encodeRecord(edited);
+    firing.feedback = undefined;
+    this.enter(firing, "draft");
   }
 
   /** Hands a finished step to the scheduler. */

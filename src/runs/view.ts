@@ -44,6 +44,14 @@ export class View {
     return new View(seq, slots, results, lastReview);
   }
 
+  /** This view, as if these encoded values had been in its state all along. */
+  withDefaults(texts: ReadonlyMap<string, string>): View {
+    if (texts.size === 0) return this;
+    const slots = new Map(this.slots);
+    for (const [key, text] of texts) slots.set(key, { seqs: [], weight: 0, ...slots.get(key), text });
+    return new View(this.seq, slots, this.results, this.lastReview);
+  }
+
   /** The entries that are enough to build this view again. */
   live(): number[] {
     const seqs = [...this.slots.values()].flatMap((slot) => slot.seqs);

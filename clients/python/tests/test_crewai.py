@@ -1,13 +1,14 @@
 import re
 import runpy
 import threading
+from decimal import Decimal
 from types import SimpleNamespace
 
 import pytest
 from crewai import BaseLLM
 from crewai.flow import Flow, HumanFeedbackPending, human_feedback, listen, or_, start
 from crewai.flow.persistence import SQLiteFlowPersistence
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, SecretStr
 
 from handraise import Client
 from handraise.crewai import HandraiseProvider
@@ -151,6 +152,28 @@ def test_an_edit_becomes_the_output(hub, server):
     ended = in_background(flow_class().kickoff)
     server.answer(outcome="approved", edited={"amount": 60})
     assert ended().output == Payment(amount=60)
+
+
+def test_an_edit_keeps_the_digits_and_types_that_json_cannot_show(hub, server):
+    output = {"account": 2**63 + 1, "fee": Decimal("0.10"), "lines": [2**63 + 2, Decimal("1.50")], "urgent": 1}
+    flow_class, _ = review_flow(HandraiseProvider(hub, edit=True), output)
+    ended = in_background(flow_class().kickoff)
+    edited = {"account": str(2**63 + 3), "fee": "0.25", "lines": ["1.50", str(2**63 + 2)], "urgent": 1}
+    server.answer(outcome="approved", edited=edited)
+    lines = [Decimal("1.50"), 2**63 + 2]
+    assert ended().output == {"account": 2**63 + 3, "fee": Decimal("0.25"), "lines": lines, "urgent": 1}
+
+
+def test_an_edit_keeps_a_models_secret_and_hidden_fields(hub, server):
+    class Transfer(BaseModel):
+        amount: int
+        token: SecretStr
+        ledger: str = Field(default="main", exclude=True)
+
+    flow_class, _ = review_flow(HandraiseProvider(hub, edit=True), Transfer(amount=9, token="t0k", ledger="escrow"))
+    ended = in_background(flow_class().kickoff)
+    server.answer(outcome="approved", edited={"amount": 6, "token": "**********"})
+    assert ended().output == Transfer(amount=6, token="t0k", ledger="escrow")
 
 
 def test_parallel_gates_get_their_own_answers(hub, server):

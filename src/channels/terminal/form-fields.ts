@@ -1,5 +1,5 @@
+import { exactJsonOr } from "../../base/exact-json.js";
 import { isRecord } from "../../base/options.js";
-import { parseJson } from "../../base/parse-json.js";
 import type { JsonSchema } from "../../base/schemas.js";
 
 /** Undefined when input ends first. */
@@ -18,7 +18,7 @@ export async function askForm(form: JsonSchema, ask: Ask): Promise<{ data: unkno
     const schema = isRecord(given) ? given : {};
     const line = await ask(promptFor(name, schema, required.includes(name)));
     if (line === undefined) return undefined;
-    const whole = index === 0 && schema.type !== "object" ? parseJson(line) : undefined;
+    const whole = index === 0 && schema.type !== "object" ? exactJsonOr(line) : undefined;
     if (isRecord(whole)) return { data: whole };
     if (line.trim() !== "") entries.push([name, typedValue(line, schema)]);
   }
@@ -40,5 +40,5 @@ function typedValue(line: string, schema: JsonSchema): unknown {
   const text = line.trim();
   if (schema.type === "string" || (Array.isArray(schema.enum) && schema.enum.includes(text))) return text;
   if (schema.type === "boolean" && /^(y|yes|n|no)$/i.test(text)) return /^y/i.test(text);
-  return parseJson(text) ?? text;
+  return exactJsonOr(text) ?? text;
 }

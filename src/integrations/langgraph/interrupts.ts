@@ -42,7 +42,7 @@ export function consultOn(hub: AskingHub, graph: string, pause: Pause, questions
   if (onTools) return onTools;
   const { place, node, value } = pause;
   const own = entryFor(questions.perNode, node, "perNode") ?? {};
-  const { message: _message, edit: _edit, ...common } = questions.ask ?? {};
+  const { message: _message, edit: commonEdit, ...common } = questions.ask ?? {};
   const ask = (question: NodeQuestion, resume: (answer: HumanAnswer) => unknown): Consultation => {
     const input = { kind: `${graph}/${node}`, ...common, ...question };
     const metadata = { ...common.metadata, ...input.metadata, node };
@@ -58,12 +58,16 @@ export function consultOn(hub: AskingHub, graph: string, pause: Pause, questions
   };
   if (isOwnInterrupt(value)) {
     const { resume: _, ...options } = own;
-    return ask({ edit: false, ...options, ...value.handraise }, (answer) => ({ digest: value.digest, answer }));
+    // The node says whether it takes an edit. A plain yes leaves the limits that were set for it standing.
+    const { edit: taken = own.edit ?? false } = value.handraise;
+    const edit = taken === true ? (own.edit ?? true) : taken;
+    return ask({ ...options, ...value.handraise, edit }, (answer) => ({ digest: value.digest, answer }));
   }
   const { question, resume } = plainQuestion(own, pause.responseSchema);
   const isWording = typeof value === "string" && question.message === undefined;
   const message = isWording ? value : (question.message ?? `Go ahead with "${node}"?`);
-  return ask({ ...question, message, content: isWording ? undefined : toPlainJson(value) }, resume);
+  const edit = own.edit ?? (question.edit && commonEdit !== false);
+  return ask({ ...question, edit, message, content: isWording ? undefined : toPlainJson(value) }, resume);
 }
 
 /** LangGraph would fail with the schema's own error, which says nothing of the question. */

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { ASK_KEYS, type AskOptions } from "../../agents/tools.js";
 import { type Duration, parseDuration } from "../../base/duration.js";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
+import { roundingIn } from "../../base/exact-json.js";
 import { ID_LENGTH } from "../../base/ids.js";
 import { refuseUnknownKeys } from "../../base/options.js";
 import { packageVersion } from "../../base/version.js";
@@ -96,6 +97,8 @@ export function createMcpServer(hub: McpHub, options: McpOptions = {}): McpServe
     },
     ({ wait, key, ...given }, { signal }) =>
       reply(async () => {
+        const loss = roundingIn(given.content);
+        if (loss) throw new HandraiseError("invalid_question", loss);
         const input = { ...given, ...fixed, metadata: { ...fixed.metadata, framework: FRAMEWORK } };
         return answerTo(await askOnce(hub, input, key), signal, wait);
       }),

@@ -1,7 +1,7 @@
 import type { AgentInputItem, FunctionTool, Runner, RunToolApprovalItem } from "@openai/agents";
 import { ASK_HUMAN } from "../../agents/ask-human.js";
+import { exactJsonOr } from "../../base/exact-json.js";
 import { isRecord } from "../../base/options.js";
-import { parseJson } from "../../base/parse-json.js";
 import { type AskingHub, settle } from "../asking.js";
 import {
   answerAskHuman,
@@ -126,7 +126,7 @@ function argumentsOf({ rawItem, arguments: text }: RunToolApprovalItem): unknown
 }
 
 function parse(text: unknown): unknown {
-  return typeof text === "string" ? parseJson(text, text) : text;
+  return typeof text === "string" ? exactJsonOr(text, text) : text;
 }
 
 function pastCalls(history: readonly AgentInputItem[]): PastCall[][] {

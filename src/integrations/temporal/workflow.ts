@@ -36,8 +36,9 @@ export async function askHuman<const Name extends string = string>(
   refuseUnsendable(question);
   if (CancellationScope.current().consideredCancelled) throw new CancelledFailure("Cancelled before asking.");
   setHandler(defineSignal<[string]>(SETTLED_SIGNAL), (id) => void signalled.add(id));
+  const sent = { ...question, content: JSON.parse(JSON.stringify([question.content], keepVisible))[0] };
   // An ask that was abandoned halfway could leave a question whose id is never learnt, and so never withdrawn.
-  const id = await CancellationScope.nonCancellable(() => handraiseAsk(question));
+  const id = await CancellationScope.nonCancellable(() => handraiseAsk(sent));
   try {
     return (await answerTo(id)) as HumanAnswer<Name>;
   } catch (error) {
@@ -59,6 +60,15 @@ async function answerTo(id: string): Promise<HumanAnswer> {
     signalled.delete(id);
     if (answer) return answer;
   }
+}
+
+/** As JSON, a map or a set would reach the person empty, and NaN as null. */
+function keepVisible(_key: string, value: unknown): unknown {
+  if (value instanceof Set) return [...value];
+  if (value instanceof Map) {
+    return [...value.keys()].every((key) => typeof key === "string") ? Object.fromEntries(value) : [...value];
+  }
+  return typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value)) ? String(value) : value;
 }
 
 function refuseUnsendable(question: WorkflowQuestion): void {

@@ -1,4 +1,5 @@
-import { HandraiseError, messageOf } from "../../base/errors.js";
+import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
+import { InexactJson, parseExactJson } from "../../base/exact-json.js";
 import { formatBytes, type Limits, tooLarge } from "../../base/limits.js";
 
 /** `text` has room for a reply, `content` for a question or an edit, and `files` for attachments as well. */
@@ -7,7 +8,6 @@ export type BodySize = "text" | "content" | "files";
 const SLACK = 64 * 1024;
 /** A bulk answer wraps its values in this many levels. */
 const ENVELOPE_DEPTH = 3;
-const MARK = /["[\]{}]|-?\d[\d.eE+-]*/g;
 
 /** JSON escapes can make text three times as long, and base64 makes bytes a third longer. */
 export function mostBytes(size: BodySize, { reply, content, attachment }: Limits): number {
@@ -48,41 +48,13 @@ export function parseJson(bytes: Uint8Array, limits: Limits): unknown {
     throw new HandraiseError("invalid_input", "The body is not UTF-8. Send JSON, encoded as UTF-8.");
   }
   if (text.trim() === "") return {};
-  refuseWhatParsingWouldHide(text, limits);
   try {
-    return JSON.parse(text);
+    return parseExactJson(text, (depth) => {
+      if (depth > limits.nesting + ENVELOPE_DEPTH) throw tooLarge("The body", "nesting", limits);
+    });
   } catch (error) {
-    throw new HandraiseError("invalid_input", `The body is not JSON: ${messageOf(error)}.`);
+    if (isHandraiseError(error)) throw error;
+    const message = error instanceof InexactJson ? error.message : `The body is not JSON: ${messageOf(error)}.`;
+    throw new HandraiseError("invalid_input", message);
   }
-}
-
-/** Nesting past the limit, and numbers that would be rounded, such as a 64-bit account number. */
-function refuseWhatParsingWouldHide(text: string, limits: Limits): void {
-  const marks = new RegExp(MARK);
-  let depth = 0;
-  for (let match = marks.exec(text); match; match = marks.exec(text)) {
-    const [mark] = match;
-    if (mark === '"') marks.lastIndex = endOfString(text, marks.lastIndex);
-    else if (mark === "]" || mark === "}") depth--;
-    else if (mark === "[" || mark === "{") {
-      if (++depth > limits.nesting + ENVELOPE_DEPTH) throw tooLarge("The body", "nesting", limits);
-    } else if (isChangedByParsing(mark)) {
-      const message = `The number ${mark.slice(0, 40)} cannot be kept exactly. Send it as text.`;
-      throw new HandraiseError("invalid_input", message);
-    }
-  }
-}
-
-function isChangedByParsing(number: string): boolean {
-  const value = Number(number);
-  return Math.abs(value) === Number.POSITIVE_INFINITY || (/^-?\d{16,}$/.test(number) && String(value) !== number);
-}
-
-function endOfString(text: string, from: number): number {
-  for (let quote = text.indexOf('"', from); quote >= 0; quote = text.indexOf('"', quote + 1)) {
-    let slashes = 0;
-    while (text[quote - 1 - slashes] === "\\") slashes++;
-    if (slashes % 2 === 0) return quote + 1;
-  }
-  return text.length;
 }

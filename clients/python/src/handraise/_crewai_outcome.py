@@ -9,6 +9,8 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 import crewai
@@ -18,6 +20,7 @@ from pydantic import BaseModel
 
 from ._errors import HandraiseError
 from ._records import Question
+from ._values import to_json
 
 _METHOD = "_finalize_human_feedback"
 
@@ -79,6 +82,42 @@ def _wrap() -> None:
 
 
 def _like(original: object, edited: object) -> object:
+    """An edit is made on JSON, so this puts back what showing took out: long integers, decimals, dates, secrets."""
+    shown = to_json(original, "The output", otherwise=str)
+    if _is_same(shown, edited):
+        return original
     if isinstance(original, BaseModel) and isinstance(edited, dict):
-        return original.model_validate(edited, by_name=True)
+        # A field that is left out of the JSON was not shown, so the edit cannot have changed it.
+        hidden = {name: value for name, value in original if name not in shown and _is_excluded(original, name)}
+        fields = {
+            name: getattr(original, name, value) if name in shown and _is_same(shown[name], value) else value
+            for name, value in edited.items()
+        }
+        return original.model_validate({**hidden, **fields}, by_name=True)
+    if isinstance(original, Mapping) and isinstance(edited, dict):
+        keys = dict(zip(shown, original, strict=True))
+        return {keys.get(name, name): _like(original.get(keys.get(name)), value) for name, value in edited.items()}
+    if isinstance(original, list | tuple) and isinstance(edited, list):
+        # An item that has only moved is found again. Any other goes by its place.
+        places = [shown.index(item) if shown.count(item) == 1 else place for place, item in enumerate(edited)]
+        by_place = dict(enumerate(original))
+        return [_like(by_place.get(place), item) for place, item in zip(places, edited, strict=True)]
+    if isinstance(edited, str) and isinstance(original, Decimal) and re.fullmatch(r"-?\d+(\.\d+)?", edited):
+        return Decimal(edited)
+    if isinstance(edited, str) and type(original) is int and re.fullmatch(r"-?\d+", edited):
+        return int(edited)
     return edited
+
+
+def _is_same(shown: object, edited: object) -> bool:
+    """Python counts True as 1, and JSON does not."""
+    if isinstance(shown, dict) and isinstance(edited, dict):
+        return shown.keys() == edited.keys() and all(_is_same(shown[key], edited[key]) for key in shown)
+    if isinstance(shown, list) and isinstance(edited, list):
+        return len(shown) == len(edited) and all(map(_is_same, shown, edited))
+    return shown == edited and isinstance(shown, bool) == isinstance(edited, bool)
+
+
+def _is_excluded(model: BaseModel, name: str) -> bool:
+    field = type(model).model_fields.get(name)
+    return bool(field and field.exclude)

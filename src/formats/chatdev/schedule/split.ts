@@ -1,9 +1,12 @@
+import { sha256 } from "../../../base/hash.js";
 import { parseJson } from "../../../base/parse-json.js";
 import { pythonJson } from "../../../base/python-json.js";
 import { valueAt } from "../../../documents/document.js";
 import { type Message, textOf, withText } from "../message.js";
 import { findAll } from "../text/matching.js";
 import type { Split } from "../workflow/model.js";
+
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** The units of work that a dynamic edge makes of its messages. If it finds none, each message is one. */
 export function splitMessages(split: Split, messages: readonly Message[]): Message[] {
@@ -24,8 +27,12 @@ function piecesOf(split: Split, text: string): string[] | undefined {
 }
 
 function itemsAt(json: string, path: readonly string[]): string[] | undefined {
-  const root = parseJson(json);
-  if (root === undefined) return undefined;
-  const value = valueAt(root, path) ?? [];
-  return (Array.isArray(value) ? value : [value]).map((item) => (typeof item === "string" ? item : pythonJson(item)));
+  if (parseJson(json) === undefined) return undefined;
+  // Python keeps every digit of a whole number, so a long one travels as text, behind a mark that `json` cannot hold.
+  const mark = sha256(json, "hex");
+  const marked = json.replace(TOKEN, (token) => (/^-?\d{16,}$/.test(token) ? `"${mark}${token}"` : token));
+  const value = valueAt(parseJson(marked), path) ?? [];
+  return (Array.isArray(value) ? value : [value])
+    .map((item) => (typeof item === "string" ? item : pythonJson(item)))
+    .map((text) => text.replace(new RegExp(`"?${mark}(-?\\d+)"?`, "g"), "$1"));
 }
