@@ -46,13 +46,9 @@ export function lossIn(text: string, onDepth?: (depth: number) => void): string 
       const name = unquoted(text.slice(match.index, marks.lastIndex));
       if (names.has(name)) return `The field ${JSON.stringify(name.slice(0, 80))} is given twice. Keep one.`;
       names.add(name);
-    } else if (!isExactNumber(mark)) return inexactNumber(mark);
+    } else if (!isExactNumber(mark)) return `The number ${mark.slice(0, 40)} cannot be kept exactly. Send it as text.`;
   }
   return undefined;
-}
-
-export function inexactNumber(written: string): string {
-  return `The number ${written.slice(0, 40)} cannot be kept exactly. Send it as text.`;
 }
 
 /** Whether a number, written in decimal, is still that number once it has been read and written again. */

@@ -22,7 +22,7 @@ const FIELDS = [
   "metadata",
 ];
 
-/** Checks what needs no question, and copies the values. A field that is null counts as absent. */
+/** Checks what needs no question, and copies the values. A field that is null counts as absent; `checkEdit` judges a null edit. */
 export function checkAnswerShape(input: AnswerInput, limits: Limits): AnswerInput {
   refuseUnknownKeys(input, FIELDS, "An answer", CODE);
   for (const field of ["outcome", "text"] as const) {
@@ -44,7 +44,7 @@ export function checkAnswerShape(input: AnswerInput, limits: Limits): AnswerInpu
     text: input.text?.replace(/\p{Cs}/gu, ""),
     checkComment: input.checkComment ?? undefined,
     data: copy(input.data, "The answer's data"),
-    edited: copy(input.edited, "The edit"),
+    edited: input.edited === null ? null : copy(input.edited, "The edit"),
     metadata: copy(input.metadata, "The answer's metadata"),
     attachments: input.attachments ?? undefined,
     version: input.version ?? undefined,
@@ -56,7 +56,7 @@ export function chosenOutcome({ asked }: StoredQuestion, input: AnswerInput): st
   const names = asked.choices.map(({ name }) => name);
   const { outcome, text, data, edited, attachments } = input;
   if (outcome === undefined) {
-    const hasAnything = text !== undefined || data !== undefined || edited !== undefined || attachments?.length;
+    const hasAnything = text !== undefined || data !== undefined || edited != null || attachments?.length;
     const takesAnything = names.length === 0 || asked.freeText;
     if (takesAnything && !hasAnything) throw invalid("text", "The answer is empty. Give some text.");
     // Only a blank that was really submitted may take the default, so text has to be present.

@@ -21,6 +21,28 @@ async function approve(hub, run, more = {}) {
 }
 
 describe("an edit at a gate", () => {
+  it.each([{ type: ["number", "null"] }, z.number().nullable(), {}])(
+    "is refused as null, where schema %# allows that",
+    async (edit) => {
+      const hub = await openHub();
+      const run = await hub.start(gated(100, { edit }));
+      expect(await failure(approve(hub, run, { edited: null }))).toMatchObject({
+        code: "invalid_answer",
+        details: { field: "edited" },
+      });
+      expect((await approve(hub, run)).output).toEqual({ paid: 100 });
+    },
+  );
+
+  it("can make a part null, or the whole content zero", async () => {
+    const hub = await openHub();
+    for (const edited of [{ cap: null }, 0, "", false]) {
+      expect((await approve(hub, await hub.start(gated({ cap: 100 }, { edit: {} })), { edited })).output).toEqual({
+        paid: edited,
+      });
+    }
+  });
+
   it.each([
     [{ at: "2026-02-30T09:00:00Z" }, "does not exist"],
     [{ at: "2026-03-01T09:00" }, "needs a time zone"],

@@ -1,4 +1,5 @@
 import { type ChangeEvent, type ReactNode, useState } from "react";
+import { InexactJson, isExactNumber, parseExactJson } from "../../src/base/exact-json.js";
 import { keyed } from "../ui/bits.js";
 import { optionsOf, type Shape } from "./schema.js";
 
@@ -73,7 +74,7 @@ function TextInput({ ids, shape, isRequired, isWhole, keepsBlanks, value, onChan
 
 function NumberInput({ ids, shape, isRequired, value, onChange }: ControlProps): ReactNode {
   const read = ({ target }: ChangeEvent<HTMLInputElement>): void => {
-    const isRounded = /^-?\d+$/.test(target.value) && !Number.isSafeInteger(target.valueAsNumber);
+    const isRounded = !isExactNumber(target.value);
     target.setCustomValidity(isRounded ? "This has too many digits to be sent exactly." : "");
     onChange(target.value === "" ? undefined : target.valueAsNumber);
   };
@@ -97,11 +98,12 @@ function JsonInput({ ids, isRequired, value, onChange }: ControlProps): ReactNod
   const [problem, setProblem] = useState("");
   const read = ({ target }: ChangeEvent<HTMLTextAreaElement>): void => {
     try {
-      onChange(target.value.trim() === "" ? undefined : JSON.parse(target.value));
+      onChange(target.value.trim() === "" ? undefined : parseExactJson(target.value));
       target.setCustomValidity("");
       setProblem("");
-    } catch {
-      const message = 'This is not valid JSON. Text needs quotes, as in "hello".';
+    } catch (error) {
+      const message =
+        error instanceof InexactJson ? error.message : 'This is not valid JSON. Text needs quotes, as in "hello".';
       target.setCustomValidity(message);
       setProblem(message);
     }

@@ -1,4 +1,5 @@
 import { HandraiseError } from "../../base/errors.js";
+import { InexactJson, isExactNumber, parseExactJson } from "../../base/exact-json.js";
 import { isRecord } from "../../base/options.js";
 import type { JsonSchema } from "../../base/schemas.js";
 import { toText } from "../../base/values.js";
@@ -85,13 +86,17 @@ function readField(field: Field, entered: string[]): unknown {
     throw new HandraiseError("invalid_answer", `${field.label} ${problem}.`, { details: { control: field.id } });
   };
   if (field.kind === "text") return text;
-  if (field.kind === "number")
-    return /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)$/.test(text.trim()) ? Number(text) : refuse("must be a number, such as 12.5");
+  if (field.kind === "number") {
+    if (!/^[-+]?(?:\d+(?:\.\d*)?|\.\d+)$/.test(text.trim())) refuse("must be a number, such as 12.5");
+    return isExactNumber(text.trim()) ? Number(text) : refuse("has too many digits to be kept exactly");
+  }
   if (field.kind === "json") {
     try {
-      return JSON.parse(text);
-    } catch {
-      return refuse("is not valid JSON");
+      return parseExactJson(text);
+    } catch (error) {
+      return refuse(
+        error instanceof InexactJson ? `cannot be read. ${error.message.slice(0, -1)}` : "is not valid JSON",
+      );
     }
   }
   const picked = entered.map((position) => (field.options[Number(position)] ?? refuse("has no such option")).value);
