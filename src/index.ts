@@ -10,7 +10,6 @@ export type { Attempt, AttemptInput, Solution, SolveOptions } from "./agents/sol
 export {
   type Approval,
   type ApprovalOptions,
-  type AskOptions,
   defineTool,
   type Tool,
   type ToolContext,
@@ -55,6 +54,7 @@ export type {
   RoutingSettings,
   TrackRecord,
 } from "./people/types.js";
+export type { AskOptions } from "./questions/options/schema.js";
 export type {
   Answer,
   AnswerInput,

@@ -2,16 +2,9 @@ import { checkName, refuseUnknownKeys } from "../base/options.js";
 import type { JsonSchema, StandardSchema } from "../base/schemas.js";
 import { createModel } from "../models/model.js";
 import type { ModelRef } from "../models/types.js";
+import type { AskOptions } from "../questions/options/schema.js";
 import { normaliseOutcomes, type OutcomeInput } from "../replies/outcomes.js";
-import {
-  type AskOptions,
-  checkAskOptions,
-  checkTool,
-  invalidAgent,
-  isToolSource,
-  type Tool,
-  type Tools,
-} from "./tools.js";
+import { checkAskOptions, checkTool, invalidAgent, isToolSource, type Tool, type Tools } from "./tools.js";
 
 export interface AgentOptions<Output = unknown, Name extends string = string> {
   role?: string;

@@ -1,7 +1,8 @@
 import { isRecord } from "../base/options.js";
 import type { ToolSpec } from "../models/types.js";
+import type { AskOptions } from "../questions/options/schema.js";
 import { commentsOf } from "./approval.js";
-import type { Asker, AskOptions } from "./tools.js";
+import type { Asker } from "./tools.js";
 
 const MOST_CHOICES = 20;
 const LONGEST_CHOICE = 75;

@@ -2,12 +2,13 @@ import { HandraiseError } from "../base/errors.js";
 import type { Message, Model, ToolSpec, Usage } from "../models/types.js";
 import { addUsage, NO_USAGE } from "../models/usage.js";
 import { secretsIn } from "../questions/masks.js";
+import type { AskOptions } from "../questions/options/schema.js";
 import { ASK_HUMAN } from "./ask-human.js";
 import { Objections } from "./objections.js";
 import { claimName, withOverrides } from "./scope.js";
 import { onRecord } from "./step-models.js";
 import { type ReadyTool, readyTool, runRound } from "./tool-round.js";
-import { type AskOptions, invalidAgent, openTools, type ToolContext, type Tools } from "./tools.js";
+import { invalidAgent, openTools, type ToolContext, type Tools } from "./tools.js";
 
 const DEFAULT_MAX_ROUNDS = 25;
 

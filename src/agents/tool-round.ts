@@ -3,20 +3,14 @@ import { didYouMean } from "../base/suggest.js";
 import { toPlainJson } from "../base/values.js";
 import type { ToolCall, ToolMessage } from "../models/types.js";
 import { maskContent, secretsIn, secretsOf } from "../questions/masks.js";
+import type { AskOptions } from "../questions/options/schema.js";
 import { type CheckedCall, checkCall, commentsOf, lossInArguments, seekApproval, type Verdict } from "./approval.js";
 import { ASK_HUMAN, askHuman, checkHumanQuestion, type HumanQuestion } from "./ask-human.js";
 import { maskText } from "./mask-text.js";
 import type { Objections } from "./objections.js";
 import { withOverrides } from "./scope.js";
 import { type Shape, shapeOf } from "./shape.js";
-import {
-  type ApprovalOptions,
-  type Arguments,
-  type AskOptions,
-  approvalOf,
-  type Tool,
-  type ToolContext,
-} from "./tools.js";
+import { type ApprovalOptions, type Arguments, approvalOf, type Tool, type ToolContext } from "./tools.js";
 
 /** More would crowd out the rest of a model's context. */
 const LONGEST_RESULT = 200_000;

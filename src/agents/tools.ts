@@ -1,6 +1,7 @@
 import { type ErrorCode, HandraiseError } from "../base/errors.js";
 import { isRecord, refuseUnknownKeys } from "../base/options.js";
 import { isStandardSchema, type JsonSchema, type StandardSchema } from "../base/schemas.js";
+import { ASK_KEYS, type AskOptions, REVIEW_KEYS, type ReviewOptions } from "../questions/options/schema.js";
 import type { Question, QuestionInput, QuestionOptions } from "../questions/types.js";
 import type { StepContext } from "../runs/step-context.js";
 
@@ -18,27 +19,10 @@ export type Asker = Pick<ToolContext, "flow" | "step"> & {
   once<T>(name: string, work: () => Promise<T>): Promise<T>;
 };
 
-export const ASK_KEYS = [
-  "to",
-  "quorum",
-  "deadline",
-  "remind",
-  "escalate",
-  "priority",
-  "requester",
-  "kind",
-  "topic",
-  "tags",
-  "channels",
-  "metadata",
-] as const;
-
-/** Who is asked, and how. */
-export type AskOptions = Pick<QuestionOptions, (typeof ASK_KEYS)[number]>;
-
 export interface ApprovalOptions<Args = Arguments>
   extends AskOptions,
-    Pick<QuestionOptions<"approved" | "rejected">, "onExpiry" | "sensitive" | "learn" | "autopilot"> {
+    ReviewOptions,
+    Pick<QuestionOptions<"approved" | "rejected">, "onExpiry"> {
   /** A call goes ahead unasked only where this returns `false`. Default: always ask. */
   when?(args: Args): boolean | Promise<boolean>;
   message?: string | ((args: Args) => string);
@@ -68,7 +52,7 @@ export type AnyTool = Omit<Tool<never>, "parameters"> & { parameters?: JsonSchem
 export type Tools = ReadonlyArray<AnyTool | ToolSource>;
 
 const TOOL_KEYS = ["name", "description", "parameters", "approval", "execute"];
-const APPROVAL_KEYS = [...ASK_KEYS, "onExpiry", "sensitive", "learn", "autopilot", "when", "message", "edit"];
+const APPROVAL_KEYS = [...ASK_KEYS, ...REVIEW_KEYS, "onExpiry", "when", "message", "edit"];
 
 /** Checks a tool, and types the arguments of `execute` and `approval` from its schema. */
 export function defineTool<Args = Arguments>(tool: Tool<Args>): Tool<Args> {

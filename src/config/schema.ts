@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { channelSettings } from "../channels/settings.js";
-import { audience, count, duration, model, name, optional } from "../formats/files/fields.js";
+import { count, duration, model, name, optional } from "../formats/files/fields.js";
+import { audience } from "../formats/files/question-options.js";
 
 const UNITS: Readonly<Record<string, number>> = { b: 1, kb: 1024, mb: 1024 ** 2, gb: 1024 ** 3 };
 const SIZE = /^([1-9]\d{0,9}) ?([KkMmGg]?[Bb])?$/;

@@ -2,7 +2,8 @@ import { parseDuration } from "../base/duration.js";
 import { HandraiseError, isHandraiseError } from "../base/errors.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
-import { checkOptions, QUESTION_OPTIONS } from "../questions/check-options.js";
+import { checkOptions } from "../questions/check-options.js";
+import { OPTION_KEYS } from "../questions/options/schema.js";
 import { isCondition, signalsIn } from "./conditions.js";
 import {
   conditionOf,
@@ -75,7 +76,7 @@ export function problemsOfStep(spec: StepSpec, earlier: readonly StepSpec[]): Fl
 }
 
 export function checkGate(gate: GateOptions): void {
-  refuseUnknownKeys(gate, [...QUESTION_OPTIONS, "provider", "model", "dynamic"], "The gate", CODE);
+  refuseUnknownKeys(gate, [...OPTION_KEYS, "provider", "model", "dynamic"], "The gate", CODE);
   // Who requested it is usually known only in a run.
   checkOptions(gate.dynamic ? { requester: "anyone", deadline: 0, ...gate } : gate);
   if (gate.provider !== undefined && typeof gate.provider !== "function") checkName(gate.provider, "provider", CODE);

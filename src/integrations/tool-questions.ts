@@ -2,12 +2,13 @@ import { commentsOf, lossInArguments, NO_EDITS, seekApproval } from "../agents/a
 import { ASK_HUMAN, askHuman, checkHumanQuestion, type HumanQuestion } from "../agents/ask-human.js";
 import { Objections } from "../agents/objections.js";
 import type { Shape } from "../agents/shape.js";
-import { type ApprovalOptions, type Arguments, ASK_KEYS, type AskOptions, checkEditOption } from "../agents/tools.js";
+import { type ApprovalOptions, type Arguments, checkEditOption } from "../agents/tools.js";
 import { HandraiseError, messageOf } from "../base/errors.js";
 import { checkName, isRecord, refuseUnknownKeys } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
 import { toPlainJson } from "../base/values.js";
 import { checkOptions } from "../questions/check-options.js";
+import { ASK_KEYS, type AskOptions, REVIEW_KEYS } from "../questions/options/schema.js";
 import type { Question } from "../questions/types.js";
 import { type AskingHub, askerAt, longestWait, type Place, type Waiting } from "./asking.js";
 
@@ -48,7 +49,7 @@ export type Ruling = { approved: true; edited?: Arguments; note?: string } | { a
 
 const REFUSED = "The call did not run. ";
 const REPEATED = "You proposed this same call before.";
-const QUESTION_KEYS = [...ASK_KEYS, "sensitive", "learn", "autopilot", "message", "edit"];
+const QUESTION_KEYS = [...ASK_KEYS, ...REVIEW_KEYS, "message", "edit"];
 export const CONVERSATION_KEYS = ["conversation", "ask", "perTool", "wait", "signal"];
 
 /** Shows a mistake before the model is called, and not days later when the tool first is. */

@@ -1,7 +1,7 @@
 import { parseDuration } from "../base/duration.js";
 import { HandraiseError, messageOf } from "../base/errors.js";
 import { refuseUnknownKeys } from "../base/options.js";
-import { checkAudience } from "../questions/check-options.js";
+import { audience } from "../questions/options/schema.js";
 import type { Audience } from "../questions/types.js";
 import type { RoutingSettings } from "./types.js";
 
@@ -26,7 +26,7 @@ export function checkRouting(options: RoutingSettings = {}): RoutingRules {
 
 function checkFallback(fallback: Audience): Audience {
   try {
-    return checkAudience(fallback);
+    return audience.check(fallback, "to");
   } catch (error) {
     throw new HandraiseError(CODE, `routing.fallback is written like "to": ${messageOf(error)}`);
   }

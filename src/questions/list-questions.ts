@@ -1,7 +1,7 @@
 import { HandraiseError } from "../base/errors.js";
 import type { Reader } from "../store/contract.js";
 import { Conditions, type Page, pageSize, readCursor, toPage } from "../store/paging.js";
-import { PRIORITIES } from "./check-options.js";
+import { PRIORITIES } from "./options/schema.js";
 import { BAND, bandOf, COLUMNS, fromRow, type QuestionRow } from "./question-table.js";
 import type { StoredQuestion } from "./stored-question.js";
 import type { QuestionFilter } from "./types.js";

@@ -6,13 +6,15 @@ import { toJsonSchema } from "../base/schemas.js";
 import { decodeValue, encodeRecord, encodeValue } from "../base/values.js";
 import type { Foundation } from "../store/foundation.js";
 import { type AttachmentFile, describeAttachments, prepareAttachments } from "./attachments.js";
-import { checkOptions, deadlineOf, QUESTION_OPTIONS } from "./check-options.js";
+import { checkOptions } from "./check-options.js";
 import { refuseMisspeltMasks } from "./masks.js";
+import { deadlineOf } from "./options/deadline.js";
+import { OPTION_KEYS } from "./options/schema.js";
 import type { Asked, StoredQuestion } from "./stored-question.js";
 import type { QuestionInput } from "./types.js";
 
 const CODE = "invalid_question";
-const QUESTION_FIELDS: readonly string[] = [...QUESTION_OPTIONS, "content", "attachments", "key"];
+const QUESTION_FIELDS: readonly string[] = [...OPTION_KEYS, "content", "attachments", "key"];
 
 /** A question with the fields that only Handraise sets. */
 export type QuestionRequest = QuestionInput & Pick<Asked, "preReview" | "model" | "notes">;
@@ -41,7 +43,7 @@ export async function prepareQuestion(
   foundation: Foundation,
 ): Promise<PreparedQuestion> {
   const { limits, clock, newId } = foundation;
-  const asked = checkOptions(request);
+  const asked: Asked = checkOptions(request);
   checkTextSize(asked.message, "The message", "reply", limits);
   // Copies, so that what the caller does to its objects afterwards cannot change what is asked.
   const copy = <T>(value: T, what: string): T | undefined =>

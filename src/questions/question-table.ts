@@ -3,7 +3,7 @@ import { ID_LENGTH } from "../base/ids.js";
 import { decodeValue, encodeRecord, toPlainJson } from "../base/values.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import { expandId } from "../store/paging.js";
-import { PRIORITIES } from "./check-options.js";
+import { PRIORITIES } from "./options/schema.js";
 import { isObjection, meaningOf } from "./quorum.js";
 import { assigneesOf, countedAnswers, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
 import type { Priority, QuestionStatus } from "./types.js";

@@ -1,55 +1,27 @@
 import { isoTime } from "../base/clock.js";
-import type { JsonSchema } from "../base/schemas.js";
 import type { Json } from "../base/values.js";
-import type { Outcome } from "../replies/outcomes.js";
 import { maskQuestion } from "./masks.js";
+import { ECHOED_KEYS, type EchoedOptions, type StoredOptions } from "./options/schema.js";
 import type {
   Answer,
   Assignment,
   Attachment,
-  Audience,
   Comment,
-  ContentType,
   Decision,
   Hold,
   PreReview,
-  Priority,
   Question,
   QuestionStatus,
-  Quorum,
 } from "./types.js";
 
 /** What was asked. Options that were not given are left out, to keep rows small. */
-export interface Asked {
-  message: string;
+export interface Asked extends StoredOptions {
   content?: unknown;
-  contentType?: ContentType;
-  choices: Outcome[];
-  defaultOutcome?: string;
-  freeText?: true;
-  onExpiry?: string;
-  form?: JsonSchema;
-  edit?: boolean | JsonSchema;
   key?: string;
-  kind?: string;
-  topic?: string;
-  tags?: string[];
   step?: string;
   previousId?: string;
-  to?: Audience;
-  quorum?: Required<Quorum>;
-  priority?: Priority;
-  /** In milliseconds, as is `escalate`. */
-  remind?: { every: number; times: number };
-  escalate?: Array<{ after: number; to?: Audience }>;
-  requester?: string;
-  sensitive?: string[];
-  channels?: string[];
-  metadata?: Record<string, unknown>;
   attachments?: Attachment[];
   preReview?: PreReview;
-  learn?: { source: string; strict: boolean };
-  autopilot?: { maxError: number; shadow?: boolean };
   /** A reference to the model that reads replies, never its key. */
   model?: Json;
   /** Built-in features keep what they need here, each under its own name. It is in no public record. */
@@ -147,11 +119,9 @@ export function toRecord(stored: StoredQuestion): Question {
     version: versionOf(stored),
     message: asked.message,
     content: asked.content ?? null,
-    ...(asked.contentType && { contentType: asked.contentType }),
     outcomes: asked.choices.map(({ name }) => name),
     choices: asked.choices,
     defaultOutcome: asked.defaultOutcome ?? null,
-    ...(asked.freeText && { freeText: true }),
     form: asked.form ?? null,
     edit: asked.edit ?? true,
     key: asked.key ?? null,
@@ -181,7 +151,14 @@ export function toRecord(stored: StoredQuestion): Question {
     deadline: stored.deadlineAt === null ? null : isoTime(stored.deadlineAt),
     onExpiry: asked.onExpiry ?? null,
     settledAt: stored.settledAt === null ? null : isoTime(stored.settledAt),
+    ...echoedOptions(asked),
   };
+}
+
+function echoedOptions(asked: Asked): EchoedOptions | undefined {
+  let echoed: EchoedOptions | undefined;
+  for (const key of ECHOED_KEYS) if (asked[key] !== undefined) echoed = { ...echoed, [key]: asked[key] };
+  return echoed;
 }
 
 function withHolds({ status, progress: { assignments = [], tellings } }: StoredQuestion): Assignment[] {

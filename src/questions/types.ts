@@ -1,39 +1,13 @@
-import type { Duration } from "../base/duration.js";
-import type { JsonSchema, StandardSchema } from "../base/schemas.js";
+import type { JsonSchema } from "../base/schemas.js";
 import type { Json } from "../base/values.js";
 import type { Reading } from "../replies/built-in-reader.js";
-import type { Outcome, OutcomeInput } from "../replies/outcomes.js";
+import type { Outcome } from "../replies/outcomes.js";
 import type { PageRequest } from "../store/paging.js";
+import type { Audience, EchoedOptions, Priority, QuestionOptions, Quorum } from "./options/schema.js";
+
+export type { Audience, ContentType, Escalation, Priority, QuestionOptions, Quorum } from "./options/schema.js";
 
 export type QuestionStatus = "open" | "decided" | "expired" | "withdrawn";
-export type Priority = "low" | "normal" | "high" | "urgent";
-
-/** People or groups by name, `"best"`, or a description of who is needed. */
-export type Audience =
-  | string
-  | readonly string[]
-  | {
-      people?: readonly string[];
-      groups?: readonly string[];
-      skills?: readonly string[];
-      best?: boolean;
-      /** No hand-over, deputy or next-best person leads outside this audience. */
-      strict?: boolean;
-    };
-
-export type ContentType = "text" | "markdown" | "code" | "shell" | "diff";
-
-export interface Quorum {
-  /** How many different people must give the same outcome. */
-  approvals: number;
-  /** Whether one rejection or request for changes settles the question. Default true. */
-  veto?: boolean;
-  /** Bars the question's `requester` from approving it. */
-  excludeRequester?: boolean;
-}
-
-/** How long to wait for an answer before asking someone more: the next best person, or those in `to`. */
-export type Escalation = Duration | { after: Duration; to?: Audience };
 
 export interface AttachmentInput {
   name: string;
@@ -47,47 +21,6 @@ export interface Attachment {
   name: string;
   mediaType: string;
   size: number;
-}
-
-/** How a question is put. `hub.ask`, gates and `askAndWait` all take these. */
-export interface QuestionOptions<Name extends string = string> {
-  message: string;
-  /** What the content is, so that it is drawn as that. */
-  contentType?: ContentType;
-  outcomes?: ReadonlyArray<Name | (Exclude<OutcomeInput, string> & { name: Name })>;
-  /** Taken when a person submits a blank reply, and at no other time. */
-  defaultOutcome?: NoInfer<Name>;
-  /** The outcomes are only offers: any other reply decides as it is, with no outcome, and is never read into one. */
-  freeText?: boolean;
-  /** Describes the answer's `data`. */
-  form?: JsonSchema | StandardSchema;
-  /** `false` forbids edits; a schema checks them. By default an edit must keep the content's types. */
-  edit?: boolean | JsonSchema | StandardSchema;
-  /** A duration from now, or a moment. */
-  deadline?: Duration | Date;
-  /** The outcome that a passed deadline decides. Without it the question expires. */
-  onExpiry?: NoInfer<Name>;
-  kind?: string;
-  topic?: string;
-  tags?: readonly string[];
-  to?: Audience;
-  quorum?: number | Quorum;
-  /** `urgent` breaks through hours and limits. `low` waits for a digest. */
-  priority?: Priority;
-  /** Reminds those who have not answered: once after this long, or several times. */
-  remind?: Duration | { every: Duration; times: number };
-  /** Each step waits from the one before. Those asked earlier may still answer. */
-  escalate?: Escalation | readonly Escalation[];
-  /** The person on whose behalf it is asked. */
-  requester?: string;
-  /** Paths in the content to mask, such as `card.number` or `payees.*.iban`. */
-  sensitive?: readonly string[];
-  /** The channels to use, by name. Default: all of them. */
-  channels?: readonly string[];
-  metadata?: Record<string, unknown>;
-  /** Draws lessons from the answer. */
-  learn?: boolean | { source?: string; strict?: boolean };
-  autopilot?: { maxError: number; shadow?: boolean };
 }
 
 export interface QuestionInput<Name extends string = string> extends QuestionOptions<Name> {
@@ -190,21 +123,17 @@ export interface PreReview {
   error?: string;
 }
 
-export interface Question<Name extends string = string> {
+export interface Question<Name extends string = string> extends EchoedOptions {
   id: string;
   status: QuestionStatus;
   /** Starts at 1, and goes up with each comment and answer. */
   version: number;
   message: string;
   content: unknown;
-  /** Present where the asker said what the content is. */
-  contentType?: ContentType;
   outcomes: Name[];
   /** The outcomes with their descriptions and meanings. */
   choices: Outcome[];
   defaultOutcome: Name | null;
-  /** Present when any text settles it, and the outcomes are only offers. */
-  freeText?: true;
   form: JsonSchema | null;
   edit: boolean | JsonSchema;
   key: string | null;

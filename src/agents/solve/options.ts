@@ -3,14 +3,17 @@ import { checkNames, refuseUnknownKeys } from "../../base/options.js";
 import { createModel } from "../../models/model.js";
 import { wordsOf } from "../../people/ranking/terms.js";
 import { checkOptions } from "../../questions/check-options.js";
-import type { QuestionOptions } from "../../questions/types.js";
+import { ASK_KEYS } from "../../questions/options/schema.js";
 import { checkAgent } from "../agent-options.js";
 import { invalidAgent } from "../tools.js";
-import { BRIEF_OPTIONS, type SolveOptions } from "./types.js";
+import { type BriefOptions, NOT_FOR_BRIEFS, type SolveOptions } from "./types.js";
 
 const CODE = "invalid_flow";
 const OWN_OPTIONS = ["agent", "attempt", "output", "check", "minConfidence", "agree", "budget", "risks", "maxRounds"];
-const KEYS = [...OWN_OPTIONS, "model", "sensitive", "learn", "allowUnsolved", ...BRIEF_OPTIONS];
+export const BRIEF_KEYS = ASK_KEYS.filter(
+  (key): key is keyof BriefOptions => !NOT_FOR_BRIEFS.some((excluded) => excluded === key),
+);
+const KEYS = [...OWN_OPTIONS, "model", "sensitive", "learn", "allowUnsolved", ...BRIEF_KEYS];
 const MOST_ATTEMPTS = 100;
 
 /** Checks all that needs no store, so that mistakes show when the flow is defined. */
@@ -56,8 +59,8 @@ export function checkSolve(options: SolveOptions): void {
   checkOptions({ message: "", ...briefOptions(options) });
 }
 
-export function briefOptions(options: SolveOptions): Pick<QuestionOptions, (typeof BRIEF_OPTIONS)[number]> {
-  return Object.fromEntries(BRIEF_OPTIONS.flatMap((key) => (options[key] === undefined ? [] : [[key, options[key]]])));
+export function briefOptions(options: SolveOptions): BriefOptions {
+  return Object.fromEntries(BRIEF_KEYS.flatMap((key) => (options[key] === undefined ? [] : [[key, options[key]]])));
 }
 
 function checkCount(value: number, name: string, least: number, most: number): void {

@@ -1,7 +1,7 @@
 import type { Duration } from "../../base/duration.js";
 import type { JsonSchema, StandardSchema } from "../../base/schemas.js";
 import type { ModelRef } from "../../models/types.js";
-import type { QuestionOptions } from "../../questions/types.js";
+import type { AskOptions } from "../../questions/options/schema.js";
 import type { AgentOptions } from "../agent-options.js";
 import type { ToolContext } from "../tools.js";
 
@@ -44,20 +44,11 @@ export type ChallengeType =
 /** Words or a pattern to find in the task, or a function that says whether, or why, it is risky. */
 export type RiskRule = string | RegExp | ((task: Task) => boolean | string | Promise<boolean | string>);
 
-export const BRIEF_OPTIONS = [
-  "to",
-  "kind",
-  "topic",
-  "tags",
-  "priority",
-  "deadline",
-  "remind",
-  "escalate",
-  "channels",
-  "metadata",
-] as const;
+/** One person's help is enough, so there is no quorum, nor a requester to bar from one. */
+export const NOT_FOR_BRIEFS = ["quorum", "requester"] as const;
+export type BriefOptions = Omit<AskOptions, (typeof NOT_FOR_BRIEFS)[number]>;
 
-export interface SolveOptions<Result = unknown> extends Pick<QuestionOptions, (typeof BRIEF_OPTIONS)[number]> {
+export interface SolveOptions<Result = unknown> extends BriefOptions {
   /** Attempts the task. With neither this nor `attempt`, a plain agent does, if there is a model. */
   agent?: Omit<AgentOptions, "output" | "outcomes" | "lessons">;
   attempt?(input: AttemptInput): Attempt<NoInfer<Result>> | Promise<Attempt<NoInfer<Result>>>;

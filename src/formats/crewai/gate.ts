@@ -4,14 +4,14 @@ import { toJsonSchema } from "../../base/schemas.js";
 import type { Path } from "../../documents/document.js";
 import type { DynamicOptions, GateOptions } from "../../flows/definition.js";
 import { checkGate } from "../../flows/problems.js";
-import { given, toOptions } from "../files/fields.js";
-import { type QuestionData, toQuestionOptions } from "../files/question-options.js";
+import { COMPUTED_KEYS, type OptionName } from "../../questions/options/schema.js";
+import { given, snakeCase, toOptions } from "../files/fields.js";
+import { toQuestionOptions } from "../files/question-options.js";
 import type { Loading } from "./loading.js";
 import { compileProvider } from "./provider.js";
 import type { GateData } from "./schema/gate.js";
 import type { StepCompiler } from "./step-compiler.js";
 
-const FILLED_OPTIONS = ["to", "quorum", "escalate", "deadline", "priority", "requester", "kind", "topic", "tags"];
 /** Options that others are checked against. */
 const CHECKED_FIRST = ["message", "dynamic", "outcomes", "deadline", "requester", "form"];
 
@@ -19,8 +19,8 @@ export async function compileHumanFeedback(data: GateData, path: Path, outer: St
   const { loading } = outer;
   if (data.emit && data.outcomes) loading.report([...path, "outcomes"], 'This is another name for "emit". Keep one.');
   for (const key of ["form", "edit"] as const) {
-    if (isMapping(data[key]))
-      await loading.attempt([...path, key], () => toJsonSchema(data[key], "It", "invalid_flow"));
+    const schema = data[key];
+    if (isMapping(schema)) await loading.attempt([...path, key], () => toJsonSchema(schema, "It", "invalid_flow"));
   }
   const outcomes = data.emit ?? data.outcomes;
   const { fixed, varying } = splitOptions({ ...data, outcomes: outcomes?.length ? outcomes : undefined });
@@ -41,9 +41,10 @@ export async function compileHumanFeedback(data: GateData, path: Path, outer: St
 }
 
 /** The question options that are known when the flow loads, and those with a `${...}` to fill in. */
-export function splitOptions(data: QuestionData): { fixed: Mapping; varying: Mapping } {
+export function splitOptions(data: Mapping): { fixed: Mapping; varying: Mapping } {
   const options = Object.entries(toQuestionOptions(data));
-  const varies = ([key, value]: [string, unknown]): boolean => FILLED_OPTIONS.includes(key) && hasMarker(value);
+  const varies = ([key, value]: [string, unknown]): boolean =>
+    COMPUTED_KEYS.includes(key as OptionName) && hasMarker(value);
   return {
     fixed: Object.fromEntries(options.filter((option) => !varies(option))),
     varying: Object.fromEntries(options.filter(varies)),
@@ -74,9 +75,9 @@ function keepValid(gate: Mapping, data: GateData, path: Path, loading: Loading):
     } catch (error) {
       if (!isHandraiseError(error)) throw error;
       const written = key === "outcomes" && data.emit ? "emit" : snakeCase(key);
-      const message = error.message.replace(
-        /\b(?:defaultOutcome|freeText|onExpiry|excludeRequester|maxError)\b/g,
-        snakeCase,
+      // Option names are respelt as the file spells them. What is in quotes is the author's own text.
+      const message = error.message.replace(/"[^"]*"|\([^)]*\)|\b[a-z]+[A-Z]\w*/g, (part) =>
+        /^\w/.test(part) ? snakeCase(part) : part,
       );
       loading.report([...path, written], message);
       if (key === "outcomes") break;
@@ -87,8 +88,4 @@ function keepValid(gate: Mapping, data: GateData, path: Path, loading: Loading):
 
 function hasMarker(value: unknown): boolean {
   return JSON.stringify(value).includes("${");
-}
-
-function snakeCase(name: string): string {
-  return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 }

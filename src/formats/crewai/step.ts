@@ -2,8 +2,8 @@ import { ownModelsOf, withOwnModels } from "../../agents/own-models.js";
 import type { Condition } from "../../flows/conditions.js";
 import type { StepSpec } from "../../flows/definition.js";
 import type { RetryPolicy } from "../../runs/program.js";
-import { given, toOptions } from "../files/fields.js";
-import { questionOptions } from "../files/question-options.js";
+import { given, snakeCase, toOptions } from "../files/fields.js";
+import { COMMON_KEYS } from "../files/question-options.js";
 import { compileAction } from "./actions/compile-action.js";
 import { compileHumanFeedback } from "./gate.js";
 import type { Loading } from "./loading.js";
@@ -63,10 +63,10 @@ function withPythonBooleans(run: Run, heard: ReadonlySet<string>): Run {
 }
 
 function warnOfOurKeys(name: string, data: MethodData, loading: Loading): void {
-  const used = (keys: object, fields: object): string[] => Object.keys(keys).filter((key) => key in fields);
+  const used = (keys: string[], fields: object): string[] => keys.filter((key) => key in fields);
   const paths = [
-    ...used(stepOptions, data).map((key) => [key]),
-    ...used(questionOptions, data.human_feedback ?? {}).map((key) => ["human_feedback", key]),
+    ...used(Object.keys(stepOptions), data).map((key) => [key]),
+    ...used(COMMON_KEYS.map(snakeCase), data.human_feedback ?? {}).map((key) => ["human_feedback", key]),
   ];
   for (const path of paths) {
     loading.warn(

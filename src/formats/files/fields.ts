@@ -21,18 +21,6 @@ export const mapping = z.record(z.string(), z.unknown());
 export const DURATION_ADVICE = 'Write a duration with its unit, such as "90s", "4h" or "2d".';
 export const duration = z.string().refine((text) => readDuration(text) !== undefined, DURATION_ADVICE);
 
-export const audience = z.union([
-  name,
-  names.min(1),
-  z.strictObject({
-    people: optional(names, "People, by id."),
-    groups: optional(names, "Groups, by name."),
-    skills: optional(names, "Skills that the person must have."),
-    best: optional(z.boolean(), "Ask only the best match."),
-    strict: optional(z.boolean(), "No hand-over, deputy or next-best person leads outside this audience."),
-  }),
-]);
-
 export const model = z.union([name, mapping]).superRefine((value, context) => {
   try {
     const settings = parseModelSettings(value);
@@ -41,6 +29,10 @@ export const model = z.union([name, mapping]).superRefine((value, context) => {
     context.addIssue({ code: "custom", message: messageOf(error) });
   }
 });
+
+export function snakeCase(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+}
 
 /** Options as the library takes them: keys in camelCase at every level, and none that was left empty. */
 export function toOptions<Options>(fields: unknown): Options {

@@ -1,97 +1,91 @@
 import { z } from "zod";
 import { readDuration } from "../../base/duration.js";
-import { CONTENT_TYPES } from "../../questions/check-options.js";
-import type { QuestionOptions } from "../../questions/types.js";
+import type { Mapping } from "../../base/options.js";
+import type { Field } from "../../questions/options/fields.js";
 import {
-  audience,
-  count,
-  DURATION_ADVICE,
-  duration,
-  given,
-  mapping,
-  name,
-  names,
-  optional,
-  toOptions,
-} from "./fields.js";
+  type Audience,
+  audience as audienceField,
+  COMPUTED_KEYS,
+  OPTION_KEYS,
+  OPTIONS,
+  type OptionName,
+} from "../../questions/options/schema.js";
+import { type Notation, toZod, toZodShape } from "../../questions/options/to-zod.js";
+import type { QuestionOptions } from "../../questions/types.js";
+import { count, DURATION_ADVICE, duration, mapping, name, snakeCase, toOptions } from "./fields.js";
 
-const PRIORITIES = ["low", "normal", "high", "urgent"] as const;
-
-export const outcome = z.union([
-  name,
-  z.strictObject({
-    name,
-    description: optional(z.string(), "Shown to the reviewer beside the name."),
-    means: optional(z.enum(["approve", "reject", "revise"]), "What choosing it means, where its name does not say."),
-  }),
-]);
-
-export const deadline = z
-  .string()
-  .refine((text) => text.includes("${") || readDuration(text) !== undefined, DURATION_ADVICE);
-
-const priority = z
-  .string()
-  .refine(
-    (text) => text.includes("${") || PRIORITIES.some((each) => each === text),
-    `Expected one of: ${PRIORITIES.join(", ")}.`,
-  )
-  .meta({ examples: [...PRIORITIES] });
-
-const APPROVALS = "How many different people must give the same outcome.";
-const quorumRules = z.strictObject({
-  approvals: count.describe(APPROVALS),
-  veto: optional(z.boolean(), "Whether one rejection or request for changes settles it. Default: true."),
-  exclude_requester: optional(z.boolean(), "Bars the requester from approving."),
-});
-
-export const quorum = z.union([count, quorumRules]);
-
-const filledCount = z.string().regex(/\$\{/, "Expected a whole number, or a ${...} that gives one.");
-const filledQuorum = z.union([
-  count,
-  filledCount,
-  quorumRules.extend({ approvals: z.union([count, filledCount]).describe(APPROVALS) }),
-]);
-
-const escalation = z.union([
-  duration,
-  z.strictObject({ after: duration, to: optional(audience, "Who is asked next. Default: the next best person.") }),
-]);
-
-/** Handraise's own keys for a question, in every format. */
-export const questionOptions = {
-  outcomes: optional(z.array(outcome), "The choices."),
-  content_type: optional(z.enum(CONTENT_TYPES), "What the content is, so that it is drawn as that."),
-  form: optional(mapping, "A JSON Schema of data that the answer must carry."),
-  edit: optional(z.union([z.boolean(), mapping]), "false forbids edits of the content; a JSON Schema checks them."),
-  deadline: optional(deadline, 'How long the question stays open, such as "4h".'),
-  on_expiry: optional(name, "The outcome that a passed deadline decides. Without it the question expires."),
-  to: optional(audience, 'Who may answer: people, groups, skills or "best".'),
-  quorum: optional(filledQuorum, "How many different people must agree."),
-  remind: optional(z.union([duration, z.strictObject({ every: duration, times: count })]), "When to send reminders."),
-  escalate: optional(z.union([escalation, z.array(escalation).min(1)]), "When to ask someone else, and whom."),
-  priority: optional(priority, "low, normal, high or urgent."),
-  requester: optional(name, "The person on whose behalf it is asked."),
-  kind: optional(name, "Scopes lessons, autopilot and statistics. Default: flow/step."),
-  topic: optional(name, "What it is about, for finding the right person."),
-  tags: optional(names, "Labels for routing and search."),
-  sensitive: optional(names, "Paths in the content to mask, such as card.number."),
-  channels: optional(names, "The channels to use, by name. Default: all of them."),
-  autopilot: optional(
-    z.strictObject({
-      max_error: z.number().gt(0).lt(1).describe("The ceiling on its error rate, such as 0.05."),
-      shadow: optional(z.boolean(), "Record what it would decide, and still ask."),
-    }),
-    "Decides from precedent while it can hold an error ceiling.",
-  ),
+const FIXED: Notation = {
+  key: snakeCase,
+  checksLength: true,
+  scalar(shape) {
+    if (shape.type === "choice") return z.enum(shape.values);
+    if (shape.type === "count") return shape.most === undefined ? count : count.max(shape.most);
+    return { text: z.string(), name, boolean: z.boolean(), share: z.number().gt(0).lt(1), duration, mapping }[
+      shape.type
+    ];
+  },
 };
 
-export type QuestionData = z.infer<z.ZodObject<typeof questionOptions>>;
+/** A `${...}` may stand for a count, a duration or a choice. What it gives is checked when the question is asked. */
+const COMPUTED: Notation = {
+  ...FIXED,
+  scalar(shape) {
+    const computedOr = (isValid: (text: string) => boolean, advice: string): z.ZodString =>
+      z.string().refine((text) => text.includes("${") || isValid(text), advice);
+    switch (shape.type) {
+      case "count":
+        return z.union([
+          FIXED.scalar(shape),
+          z.string().regex(/\$\{/, "Expected a whole number, or a ${...} that gives one."),
+        ]);
+      case "duration":
+        return computedOr((text) => readDuration(text) !== undefined, DURATION_ADVICE);
+      case "choice": {
+        const advice = `Expected one of: ${shape.values.join(", ")}.`;
+        return computedOr((text) => shape.values.includes(text), advice).meta({ examples: [...shape.values] });
+      }
+      default:
+        return FIXED.scalar(shape);
+    }
+  },
+};
 
-/** The keys of `data` that are question options, as the library takes them. */
-export function toQuestionOptions(data: QuestionData): Partial<QuestionOptions> {
-  const { form, edit, ...others } = data;
-  const options = Object.entries(others).filter(([key]) => Object.hasOwn(questionOptions, key));
-  return { ...toOptions<Partial<QuestionOptions>>(Object.fromEntries(options)), ...given({ form, edit }) };
+export const audience = toZod(audienceField, FIXED) as z.ZodType<Audience>;
+
+type SnakeCase<Name extends string> = Name extends `${infer First}${infer Rest}`
+  ? `${First extends Lowercase<First> ? First : `_${Lowercase<First>}`}${SnakeCase<Rest>}`
+  : Name;
+
+/** Keys inside a value are in snake case too, so only a list's being one is typed. */
+type Written<Value> = Value extends readonly unknown[] ? unknown[] : unknown;
+type FileShape<Key extends OptionName> = {
+  [Name in Key as SnakeCase<Name>]: z.ZodOptional<z.ZodType<Written<NonNullable<QuestionOptions[Name]>> | null>>;
+};
+
+/** The schemas of these options as a flow file writes them. `toQuestionOptions` reads what they accept. */
+export function fileOptions<Key extends OptionName>(keys: readonly Key[]): FileShape<Key> {
+  const shapes = keys.map((key) => toZodShape({ [key]: OPTIONS[key] }, COMPUTED_KEYS.includes(key) ? COMPUTED : FIXED));
+  return Object.assign({}, ...shapes);
+}
+
+/** CrewAI and ChatDev each have their own way to say these, or none. */
+const FORMAT_SPECIFIC = ["message", "defaultOutcome", "freeText", "metadata", "learn"] as const;
+
+/** The options that every format writes in the same way. */
+export const COMMON_KEYS = OPTION_KEYS.filter(
+  (key): key is Exclude<OptionName, (typeof FORMAT_SPECIFIC)[number]> => !FORMAT_SPECIFIC.some((own) => own === key),
+);
+
+/** The options among `data`, as the library takes them. */
+export function toQuestionOptions(data: Mapping, keys: readonly OptionName[] = COMMON_KEYS): Partial<QuestionOptions> {
+  const entries = keys.flatMap((key) => {
+    const value = data[snakeCase(key)];
+    return value == null ? [] : [[key, hasUsersKeys(OPTIONS[key]) ? value : toOptions(value)]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The keys of a JSON Schema or of metadata are the author's, and stay as they are written. */
+function hasUsersKeys({ shape }: Field): boolean {
+  return shape.type === "mapping" || (shape.type === "either" && shape.alternatives.some(hasUsersKeys));
 }

@@ -3,7 +3,8 @@ import { HandraiseError } from "../../base/errors.js";
 import { isRecord, refuseUnknownKeys } from "../../base/options.js";
 import { toJsonSchema } from "../../base/schemas.js";
 import { toPlainJson } from "../../base/values.js";
-import { checkOptions, QUESTION_OPTIONS } from "../../questions/check-options.js";
+import { checkOptions } from "../../questions/check-options.js";
+import { OPTION_KEYS } from "../../questions/options/schema.js";
 import type { QuestionOptions } from "../../questions/types.js";
 import { digestOf } from "../asking.js";
 import type { HumanAnswer } from "../human-answer.js";
@@ -36,7 +37,7 @@ export function isOwnInterrupt(value: unknown): value is OwnInterrupt {
 export async function askHuman<const Name extends string = string>(
   question: NodeQuestion<Name>,
 ): Promise<HumanAnswer<Name>> {
-  refuseUnknownKeys(question, [...QUESTION_OPTIONS, "content"], "askHuman's question", "invalid_question");
+  refuseUnknownKeys(question, [...OPTION_KEYS, "content"], "askHuman's question", "invalid_question");
   const { message, choices } = checkOptions(question);
   const form = question.form && (await toJsonSchema(question.form, "The form", "invalid_question"));
   const edit = isSchema(question.edit)

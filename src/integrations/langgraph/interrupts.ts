@@ -2,7 +2,8 @@ import { HandraiseError } from "../../base/errors.js";
 import { isRecord, refuseUnknownKeys } from "../../base/options.js";
 import { type JsonSchema, validatorFor } from "../../base/schemas.js";
 import { toPlainJson } from "../../base/values.js";
-import { checkOptions, QUESTION_OPTIONS } from "../../questions/check-options.js";
+import { checkOptions } from "../../questions/check-options.js";
+import { OPTION_KEYS } from "../../questions/options/schema.js";
 import type { QuestionOptions } from "../../questions/types.js";
 import { type AskingHub, askAt } from "../asking.js";
 import { type HumanAnswer, toHumanAnswer } from "../human-answer.js";
@@ -26,7 +27,7 @@ export function checkGraphQuestions(questions: GraphQuestions): void {
   const { perNode = {} } = questions;
   if (!isRecord(perNode)) throw new HandraiseError("invalid_config", "perNode must be an object, by node name.");
   for (const [node, own] of Object.entries(perNode)) {
-    refuseUnknownKeys(own, [...QUESTION_OPTIONS, "resume"], `perNode.${node}`, "invalid_config");
+    refuseUnknownKeys(own, [...OPTION_KEYS, "resume"], `perNode.${node}`, "invalid_config");
     checkOptions({ message: "", ...askOptionsOf(questions.ask), ...plainQuestion(own, undefined).question });
     if (own.edit && !own.resume) {
       throw new HandraiseError(

@@ -1,14 +1,14 @@
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import { ASK_KEYS, type AskOptions } from "../../agents/tools.js";
 import { type Duration, parseDuration } from "../../base/duration.js";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { roundingIn } from "../../base/exact-json.js";
 import { ID_LENGTH } from "../../base/ids.js";
 import { refuseUnknownKeys } from "../../base/options.js";
 import { packageVersion } from "../../base/version.js";
-import { checkOptions, PRIORITIES } from "../../questions/check-options.js";
+import { checkOptions } from "../../questions/check-options.js";
+import { ASK_KEYS, type AskOptions, PRIORITIES } from "../../questions/options/schema.js";
 import type { Question } from "../../questions/types.js";
 import type { McpHub } from "./hub.js";
 import { askOnce } from "./keys.js";

@@ -1,6 +1,6 @@
 import { isoTime } from "../../base/clock.js";
-import { PRIORITIES } from "../../questions/check-options.js";
 import { idsOf } from "../../questions/lifecycle.js";
+import { PRIORITIES } from "../../questions/options/schema.js";
 import { saveProgress } from "../../questions/question-table.js";
 import type { QuestionChange } from "../../questions/seams.js";
 import { addresseesOf, countedAnswers, type StoredQuestion, type Telling } from "../../questions/stored-question.js";

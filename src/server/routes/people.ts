@@ -4,11 +4,12 @@ import type { Person, PersonInput } from "../../people/types.js";
 import type { ServerContext } from "../http/context.js";
 import { ADMINS, ASKERS, type Call, PEOPLE, type Route, route } from "../http/route.js";
 import { listOf, person } from "../schemas/records.js";
-import { audience, duration, fields, flag, names, priority, quorum } from "../schemas/requests.js";
+import { fields, flag, names, options } from "../schemas/requests.js";
 
 /** What reviewers may change of their own profile: when and where they are asked, and never what about. */
 const OWN_FIELDS = ["leave", "deputy", "hours", "timeZone", "channels"];
 
+const { to, quorum, priority, requester, deadline } = options;
 const moment = z.iso.datetime({ offset: true }).transform((text) => new Date(text));
 const subject = z.strictObject({ message: z.string(), topic: z.string(), tags: names, at: moment }).partial();
 const personAtWork = z.object({ ...person.shape, load: z.int().describe("Their open questions."), record: fields });
@@ -159,7 +160,7 @@ export const peopleRoutes: Route[] = [
     path: "/v1/people/route",
     summary: "See who would be asked, and why. Nobody is",
     roles: ADMINS,
-    body: subject.extend({ to: audience, quorum, priority, requester: z.string(), deadline: duration }).partial(),
+    body: subject.extend({ to, quorum, priority, requester, deadline }),
     returns: z.object({ assignments: z.array(fields), passedOver: z.array(fields), alert: z.string().nullable() }),
     handle: ({ hub, body }) => hub.people.route(body),
   }),

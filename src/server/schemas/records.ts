@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { CONTENT_TYPES } from "../../questions/check-options.js";
-import { audience, fields, names, priority, role } from "./requests.js";
+import { ECHOED_KEYS } from "../../questions/options/schema.js";
+import { fields, names, options, priority, role } from "./requests.js";
 
 // What the API sends, for the OpenAPI document. A later version may add fields.
 
@@ -64,12 +64,11 @@ export const question = z
     version: z.int(),
     message: z.string(),
     content: anything,
-    contentType: z.enum(CONTENT_TYPES).optional(),
+    ...Object.fromEntries(ECHOED_KEYS.map((key) => [key, options[key]])),
     excerpt: z.string().optional(),
     outcomes: names,
     choices: z.array(z.looseObject({ name: z.string() })),
     defaultOutcome: text,
-    freeText: z.boolean().optional(),
     form: fields.nullable(),
     edit: z.union([z.boolean(), fields]),
     key: text,
@@ -79,7 +78,7 @@ export const question = z
     runId: text,
     step: text,
     previousId: text,
-    to: audience.nullable(),
+    to: options.to.nonoptional(),
     assignees: names,
     assignments: z.array(z.looseObject({ person: z.string(), at: time, reasons: names })),
     alert: z.string().optional(),

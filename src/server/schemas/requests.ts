@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { CONTENT_TYPES } from "../../questions/check-options.js";
+import { OPTIONS, PRIORITIES } from "../../questions/options/schema.js";
+import { type Notation, toZod, toZodShape } from "../../questions/options/to-zod.js";
 import { ROLES } from "../access/caller.js";
 
 // These say what shape a request has. The services check what it means, as they do for the library.
@@ -9,7 +10,7 @@ export const MOST_IN_BULK = 500;
 export const names = z.array(z.string());
 export const fields = z.record(z.string(), z.unknown());
 export const duration = z.union([z.string(), z.number()]).describe('Such as "90s", "4h" or "2d", or milliseconds.');
-export const priority = z.enum(["low", "normal", "high", "urgent"]);
+export const priority = z.enum(PRIORITIES);
 export const role = z.enum(ROLES);
 export const flag = z.enum(["true", "false"]).transform((value) => value === "true");
 
@@ -22,24 +23,17 @@ export const waiting = z.strictObject({
   wait: z.coerce.number().min(0).optional().describe("Seconds to wait, of which at most 120 count."),
 });
 
-export const audience = z.union([
-  z.string(),
-  names,
-  z.strictObject({ people: names, groups: names, skills: names, best: z.boolean(), strict: z.boolean() }).partial(),
-]);
-
-export const quorum = z.union([
-  z.number(),
-  z.strictObject({ approvals: z.number(), veto: z.boolean().optional(), excludeRequester: z.boolean().optional() }),
-]);
-
-const escalation = z.union([duration, z.strictObject({ after: duration, to: audience.optional() })]);
-
-const outcome = z.strictObject({
-  name: z.string(),
-  description: z.string().nullish(),
-  means: z.enum(["approve", "reject", "revise"]).nullish(),
-});
+const JSON_NOTATION: Notation = {
+  key: (name) => name,
+  checksLength: false,
+  scalar(shape) {
+    if (shape.type === "choice") return z.enum(shape.values);
+    const [text, number] = [z.string(), z.number()];
+    return { text, name: text, boolean: z.boolean(), count: number, share: number, duration, mapping: fields }[
+      shape.type
+    ];
+  },
+};
 
 const file = z.strictObject({
   name: z.string(),
@@ -51,37 +45,25 @@ const file = z.strictObject({
     .describe("The bytes, as base64."),
 });
 
+/** A question's options, as JSON. */
+export const options = toZodShape(OPTIONS, JSON_NOTATION);
+
 export const questionInput = z
   .strictObject({
-    message: z.string(),
-    content: z.unknown().describe("What is to be judged: text, Markdown or any JSON."),
-    contentType: z.enum(CONTENT_TYPES).describe("What the content is, so that it is drawn as that."),
-    outcomes: z.array(z.union([z.string(), outcome])),
-    defaultOutcome: z.string().describe("Taken when a person submits a blank reply, and at no other time."),
-    freeText: z.boolean().describe("The outcomes are only offers: any other reply decides as it is."),
-    form: fields.describe("A JSON Schema of the answer's `data`."),
-    edit: z.union([z.boolean(), fields]).describe("`false` forbids edits; a JSON Schema checks them."),
-    key: z.string().describe("Asking again with the same key gives the same question. Each caller has its own keys."),
-    deadline: duration.describe("A duration from now, or a moment in ISO 8601."),
-    onExpiry: z.string().describe("The outcome that a passed deadline decides."),
-    kind: z.string(),
-    topic: z.string(),
-    tags: names,
-    to: audience,
-    quorum,
-    priority,
-    remind: z.union([duration, z.strictObject({ every: duration, times: z.number() })]),
-    escalate: z.union([escalation, z.array(escalation)]),
-    requester: z.string(),
-    sensitive: names.describe("Paths in the content to mask, such as `card.number`."),
-    channels: names,
-    metadata: fields,
-    learn: z.union([z.boolean(), z.strictObject({ source: z.string(), strict: z.boolean() }).partial()]),
-    autopilot: z.looseObject({ maxError: z.number(), shadow: z.boolean().optional() }),
-    attachments: z.array(file),
+    ...options,
+    deadline: options.deadline.describe("A duration from now, or a moment in ISO 8601."),
+    // The published API leaves this object open. The service refuses a key that it does not know.
+    autopilot: (toZod(OPTIONS.autopilot, JSON_NOTATION) as z.ZodObject)
+      .loose()
+      .nullish()
+      .describe(OPTIONS.autopilot.description ?? ""),
+    content: z.unknown().optional().describe("What is to be judged: text, Markdown or any JSON."),
+    key: z
+      .string()
+      .optional()
+      .describe("Asking again with the same key gives the same question. Each caller has its own keys."),
+    attachments: z.array(file).optional(),
   })
-  .partial()
-  .extend({ message: z.string() })
   .meta({ id: "QuestionInput" });
 
 export const reply = z

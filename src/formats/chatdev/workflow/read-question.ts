@@ -2,10 +2,10 @@ import { z } from "zod";
 import { isHandraiseError } from "../../../base/errors.js";
 import { checkShape } from "../../../documents/shape.js";
 import { checkOptions } from "../../../questions/check-options.js";
+import type { OptionName } from "../../../questions/options/schema.js";
 import type { QuestionOptions } from "../../../questions/types.js";
 import { impliedMeaning, type OutcomeInput } from "../../../replies/outcomes.js";
-import { given, mapping, name } from "../../files/fields.js";
-import { questionOptions, toQuestionOptions } from "../../files/question-options.js";
+import { COMMON_KEYS, fileOptions, toQuestionOptions } from "../../files/question-options.js";
 import type { Fields } from "./fields.js";
 import type { Condition } from "./model.js";
 import { LONE_PLACEHOLDER } from "./variables.js";
@@ -14,14 +14,18 @@ import { LONE_PLACEHOLDER } from "./variables.js";
 export const FEEDBACK = "feedback";
 
 /** The content is the rendered inputs, which have no fields to mask and which the node does not pass on. */
-const { edit: _edit, sensitive: _sensitive, ...usable } = questionOptions;
-const schema = z.object({ ...usable, default_outcome: name.nullish(), metadata: mapping.nullish() });
+const UNUSABLE: readonly OptionName[] = ["edit", "sensitive"];
+const USABLE: readonly OptionName[] = [
+  ...COMMON_KEYS.filter((key) => !UNUSABLE.includes(key)),
+  "defaultOutcome",
+  "metadata",
+];
+const schema = z.object(fileOptions(USABLE));
 const OPTIONS = Object.keys(schema.shape);
 
 /** A human node's question options: those in its config, and its edges' keywords as the choices. */
 export function readQuestion(config: Fields, conditions: readonly Condition[]): Partial<QuestionOptions> {
-  const data = readOptions(config);
-  const written = data ? { ...toQuestionOptions(data), ...given({ metadata: data.metadata }) } : {};
+  const written = toQuestionOptions(readOptions(config) ?? {}, USABLE);
   const offered = [...(written.outcomes ?? [])];
   const names = new Set(offered.map((outcome) => nameOf(outcome).trim().toLowerCase()));
   const offer = (outcome: OutcomeInput): void => {
@@ -40,7 +44,7 @@ export function readQuestion(config: Fields, conditions: readonly Condition[]): 
     // Where no keyword approves, it is the reply without one that lets the work through, so it cannot be a veto.
     offer({ name: FEEDBACK, description: "Reply in words.", means: offered.some(approves) ? "revise" : undefined });
   }
-  const options = { ...written, ...given({ defaultOutcome: data?.default_outcome }), outcomes: offered, freeText };
+  const options = { ...written, outcomes: offered, freeText };
   try {
     checkOptions({ ...options, message: "" });
   } catch (error) {
@@ -53,7 +57,7 @@ export function readQuestion(config: Fields, conditions: readonly Condition[]): 
 function readOptions(config: Fields): z.infer<typeof schema> | undefined {
   const keys = Object.keys(config.values).filter((key) => config.has(key));
   config.refuseNearMisses([...OPTIONS, "description"]);
-  for (const key of ["edit", "sensitive"].filter((unusable) => config.has(unusable))) {
+  for (const key of UNUSABLE.filter((unusable) => config.has(unusable))) {
     config.error(key, `A human node cannot take "${key}". Remove it.`);
   }
   const set = keys.filter((key) => OPTIONS.includes(key) && !LONE_PLACEHOLDER.test(String(config.raw(key))));

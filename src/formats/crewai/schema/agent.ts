@@ -1,6 +1,8 @@
 import { z } from "zod";
-import { audience, count, duration, mapping, model, name, names, optional } from "../../files/fields.js";
-import { deadline, questionOptions, quorum } from "../../files/question-options.js";
+import { BRIEF_KEYS } from "../../../agents/solve/options.js";
+import { ASK_KEYS } from "../../../questions/options/schema.js";
+import { count, duration, mapping, model, name, names, optional } from "../../files/fields.js";
+import { fileOptions } from "../../files/question-options.js";
 import { inert, lacking } from "./gaps.js";
 
 const REMOVE = "Remove it.";
@@ -16,9 +18,7 @@ export const approval = z.union([
   z.strictObject({
     when: optional(name, "A CEL condition over `args`. Default: always."),
     message: optional(name, "What the person is asked."),
-    to: optional(audience, "Who may answer."),
-    quorum: optional(quorum, "How many different people must agree."),
-    deadline: optional(deadline, "How long the question stays open."),
+    ...fileOptions(ASK_KEYS.filter((key) => key !== "metadata")),
     sensitive: optional(names, "Paths in the arguments to mask."),
   }),
 ]);
@@ -90,8 +90,6 @@ export const agentSchema = crewAgentSchema.extend({
   response_format: optional(outputShape, "The shape of its answer. Default: text."),
 });
 
-const { to, kind, topic, tags, priority, remind, escalate, channels } = questionOptions;
-
 export const solveSchema = z.strictObject({
   task: name.describe("What is to be done. ${...} is filled in."),
   context: z.unknown().optional().describe("Data for the task. ${...} is filled in at any depth."),
@@ -111,8 +109,8 @@ export const solveSchema = z.strictObject({
   sensitive: optional(names, "Paths in the context to keep from models, channels and lessons."),
   learn: optional(z.boolean(), "Whether guidance is kept for like tasks. Default: true."),
   allow_unsolved: optional(z.boolean(), "Go on, where a person stopped it or nobody answered."),
+  ...fileOptions(BRIEF_KEYS),
   metadata: optional(mapping, "Kept with each question."),
-  ...{ to, kind, topic, tags, priority, remind, escalate, channels, deadline: questionOptions.deadline },
 });
 
 const task = z.strictObject({
