@@ -59,7 +59,8 @@ export class Host implements ChannelHost {
   async questionFor(id: string, person: string): Promise<Question> {
     const { lifecycle } = this.questions;
     const question = await lifecycle.load(id);
-    await checkEligible(this.foundation.store, lifecycle.seams.directory, question, person);
+    const identities = await lifecycle.directory.identities(this.foundation.store);
+    checkEligible("see", question, identities.resolve(person), identities);
     return toMaskedRecord(question);
   }
 

@@ -99,7 +99,7 @@ function questionsApi(connection: Connection): QuestionsApi {
     claim: (id) => post(id, "claim"),
     release: (id) => post(id, "release"),
     decline: (id, actor) => post(id, "decline", { note: actor?.note }),
-    handOver: (id, { to, note }) => post(id, "hand-over", { to, note }),
+    handOver: (id, { to, from, note }) => post(id, "hand-over", { to, from, note }),
     comment: (id, { text, role }) => post(id, "comments", { text, role }),
     async attachment(id) {
       const { headers, bytes } = await connection.send("GET", at("attachments", id));

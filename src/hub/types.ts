@@ -65,7 +65,7 @@ export interface QuestionsApi {
   claim(id: string, actor: Actor): Promise<Question>;
   release(id: string, actor: Actor): Promise<Question>;
   decline(id: string, actor: Actor & { note?: string }): Promise<Question>;
-  handOver(id: string, actor: Actor & { to: string; note?: string }): Promise<Question>;
+  handOver(id: string, actor: Actor & { to: string; from?: string; note?: string }): Promise<Question>;
   /** Asks back, or with `role: "asker"` replies, without deciding. */
   comment(id: string, comment: { by: string; text: string; role?: Comment["role"] }): Promise<Question>;
   attachment(attachmentId: string): Promise<AttachmentFile>;

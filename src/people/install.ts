@@ -1,12 +1,13 @@
+import { HandraiseError } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
 import type { Questions } from "../questions/questions.js";
 import { dissentingVotes } from "../questions/quorum.js";
+import { identitiesIn } from "./identities.js";
 import { PeopleService, type RosterReader } from "./people.js";
 import { FOLLOW_UP_TASK, followUp } from "./policies/follow-ups.js";
 import { Pacing } from "./policies/pacing.js";
 import { RELEASE_TASK, release } from "./policies/release.js";
-import { identify } from "./roster.js";
-import { isDeactivated, RosterTable, readActiveAhead } from "./roster-table.js";
+import { RosterTable } from "./roster-table.js";
 import { COVER_TASK, cover, reroute, whileOpen } from "./routing/cover.js";
 import { Router, type Team } from "./routing/router.js";
 import { checkRouting } from "./settings.js";
@@ -31,25 +32,25 @@ export function installPeople(
   const pacing = new Pacing(team);
   const people = new PeopleService(team, router, readRoster);
 
-  seams.readAhead.push((tx, _question, by) => readActiveAhead(tx, by));
+  seams.readAhead.push((tx) => roster.readAhead(tx));
   seams.directory = {
+    identities: async (reader) => identitiesIn(await roster.read(reader)),
     prepare: (question) => router.prepare(question),
     assign: (tx, question, kept) => router.assign(tx, question, kept),
     async refill(tx, question) {
       const mayBeShort = dissentingVotes(question) > 0 || question.progress.alert !== undefined;
       if (mayBeShort && question.asked.to !== undefined) await reroute(tx, team, router, question);
     },
-    identify: async (name) => identify(await roster.read(), name),
+    identify: async (name) => identitiesIn(await roster.read()).requesterNamed(name),
     track(tx, change) {
       if (change.type === "settled") addAnswers(tx, change.question);
       return pacing.track(tx, change);
     },
-    bar: async (reader, id) => ((await isDeactivated(reader, id)) ? deactivated(id) : undefined),
-    async refuseAsAssignee(tx, id) {
-      const known = await roster.read(tx);
-      if (known.get(id)?.active === false) return deactivated(id);
-      if (known.has(id) || known.size === 0) return undefined;
-      return `"${id}" is not on the roster.${didYouMean(id, known.keys()) || " Add them first, or name someone else."}`;
+    async checkKnown(reader, id) {
+      const known = await roster.read(reader);
+      if (known.has(id) || known.size === 0) return;
+      const hint = didYouMean(id, known.keys()) || " Add them first, or name someone else.";
+      throw new HandraiseError("invalid_input", `"${id}" is not on the roster.${hint}`);
     },
   };
   questions.outbox.contacts = {
@@ -62,8 +63,4 @@ export function installPeople(
   handle(COVER_TASK, (id) => cover(team, router, id));
   handle(FOLLOW_UP_TASK, (id) => whileOpen(team, router, id, (tx, question) => followUp(tx, team, router, question)));
   return people;
-}
-
-function deactivated(id: string): string {
-  return `${id} is deactivated, and cannot act on questions. An admin can bring them back.`;
 }

@@ -9,6 +9,7 @@ import { toRecord } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { checkMoment, checkRank, checkRecord } from "./check-work.js";
+import { identitiesIn } from "./identities.js";
 import { loadsOf } from "./policies/load.js";
 import { firstHold } from "./policies/pacing.js";
 import { scheduleRelease } from "./policies/release.js";
@@ -16,7 +17,8 @@ import { applyChange, checkProfile } from "./profile.js";
 import { rankPeople } from "./ranking/rank.js";
 import { levelOf } from "./ranking/skills.js";
 import { fold } from "./ranking/terms.js";
-import { conflicts, identify, mergeRoster, type RosterFile } from "./roster.js";
+import { revokeAccess } from "./revoke-access.js";
+import { conflicts, mergeRoster, type RosterFile } from "./roster.js";
 import type { Roster } from "./roster-table.js";
 import { cover, scheduleCover } from "./routing/cover.js";
 import type { Router, Team } from "./routing/router.js";
@@ -167,7 +169,7 @@ export class PeopleService implements Public.People {
       {},
       { ...this.#foundation, clock: { ...clock, now: () => now } },
     );
-    question.asked.requester &&= identify(roster, question.asked.requester);
+    question.asked.requester &&= identitiesIn(roster).requesterNamed(question.asked.requester);
     const { selection, shortage } = await this.#router.rehearse(question, to);
     const loads = await loadsOf(
       store,
@@ -187,14 +189,26 @@ export class PeopleService implements Public.People {
 
   #change(change: (roster: Roster) => Public.Person[], coverAt?: number): Promise<Public.Person[]> {
     return this.#foundation.store.transaction(async (tx) => {
-      const changed = await this.#team.roster.change(tx, change);
-      await this.#followChange(tx, changed, coverAt);
+      let before: Roster = new Map();
+      const changed = await this.#team.roster.change(tx, (roster) => {
+        before = roster;
+        return change(roster);
+      });
+      // Also on coming back, for what was issued while they were away, or outlived a deactivation by an older release.
+      const switched = changed.filter(({ id, active }) => active !== (before.get(id)?.active ?? true));
+      await revokeAccess(tx, this.#foundation, switched, before);
+      await this.#followChange(tx, changed, before, coverAt);
       return changed;
     });
   }
 
   /** New hours or limits may free held questions, leave may move some, and a new person may take those that nobody has. */
-  async #followChange(tx: Transaction, changed: readonly Public.Person[], coverAt: number | undefined): Promise<void> {
+  async #followChange(
+    tx: Transaction,
+    changed: readonly Public.Person[],
+    before: Roster,
+    coverAt: number | undefined,
+  ): Promise<void> {
     const { audit, clock } = this.#foundation;
     const now = clock.now();
     const sql = `SELECT DISTINCT person FROM workload WHERE ${tx.dialect.inList("person", "text")} AND held IN ('queue', 'unrouted')`;
@@ -203,11 +217,22 @@ export class PeopleService implements Public.People {
     ])) {
       (person === "" ? scheduleCover : scheduleRelease)(tx, this.#foundation, person, now);
     }
-    for (const { id, active, leave, groups } of changed) {
+    for (const person of changed) {
+      const { id, active, leave, groups } = person;
       audit.append(tx, { type: active ? "person.saved" : "person.deactivated", data: { person: id, groups } });
-      if (!active || leave.length > 0) scheduleCover(tx, this.#foundation, id, coverAt ?? now);
+      const mayLoseQuestions = !active || leave.length > 0 || hasLostStanding(before.get(id), person);
+      if (mayLoseQuestions) scheduleCover(tx, this.#foundation, id, coverAt ?? now);
     }
   }
+}
+
+/** Leaving a group or losing a skill may put someone outside a strict audience. */
+function hasLostStanding(before: Public.Person | undefined, after: Public.Person): boolean {
+  if (!before) return false;
+  const lostSkill = Object.keys(before.skills).some(
+    (skill) => levelOf(before, skill) > 0 && levelOf(after, skill) === 0,
+  );
+  return lostSkill || before.groups.some((group) => !after.groups.includes(group));
 }
 
 function known(roster: Roster, id: string): Public.Person {

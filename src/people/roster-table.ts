@@ -10,6 +10,8 @@ interface Snapshot {
   contacts?: Map<string, Person>;
 }
 
+const CHANGED_SINCE = "SELECT version, profile FROM people WHERE version > ?";
+
 /** Profiles, kept in memory. Each read fetches those that any process has changed since the last. */
 export class RosterTable {
   private latest: Snapshot = { version: 0, people: new Map() };
@@ -18,6 +20,11 @@ export class RosterTable {
 
   async read(reader: Reader | Transaction = this.store): Promise<Roster> {
     return (await this.snapshot(reader)).people;
+  }
+
+  /** Announces a `read` that this transaction will make. */
+  readAhead(tx: Transaction): void {
+    tx.readAhead("people", CHANGED_SINCE, [this.latest.version]);
   }
 
   async byContact(channel: string, address: string): Promise<Person | undefined> {
@@ -47,8 +54,7 @@ export class RosterTable {
 
   private async snapshot(reader: Reader | Transaction): Promise<Snapshot> {
     const before = this.latest;
-    const sql = "SELECT version, profile FROM people WHERE version > ?";
-    const rows = await reader.all<{ version: number; profile: string }>(sql, [before.version]);
+    const rows = await reader.all<{ version: number; profile: string }>(CHANGED_SINCE, [before.version]);
     if (rows.length === 0) return before;
     const people = new Map(before.people);
     let { version } = before;
@@ -71,14 +77,4 @@ export class RosterTable {
 /** Makes processes take turns, so that two cannot both give someone their last free place. */
 export async function lockRoster(tx: Transaction): Promise<void> {
   if (tx.dialect.forUpdate) await tx.get(`SELECT version FROM roster ${tx.dialect.forUpdate}`);
-}
-
-const ACTIVE = "SELECT active FROM people WHERE id = ?";
-
-export async function isDeactivated(reader: Reader, id: string): Promise<boolean> {
-  return (await reader.get<{ active: number }>(ACTIVE, [id]))?.active === 0;
-}
-
-export function readActiveAhead(tx: Transaction, id: string): void {
-  tx.readAhead("people", ACTIVE, [id]);
 }

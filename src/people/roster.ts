@@ -79,20 +79,11 @@ export function conflicts(
   return found;
 }
 
-/** Lower case only: a look-alike of an address must not find its owner. */
 export function contactKey(channel: string, address: string): string {
-  return `${fold(channel)}\n${address.trim().replace(/[A-Z]/g, (letter) => letter.toLowerCase())}`;
+  return `${fold(channel)}\n${addressKey(address)}`;
 }
 
-/** An application knows its users by address or name, and answers carry the roster's ids. */
-export function identify(roster: ReadonlyMap<string, Person>, name: string): string {
-  if (roster.has(name)) return name;
-  const [match, ...others] = [...roster.values()].filter((person) =>
-    [person.id, person.name ?? person.id, ...Object.values(person.contacts)].some(
-      (known) => fold(known) === fold(name),
-    ),
-  );
-  if (others.length === 0) return match?.id ?? name;
-  const ids = [match, ...others].slice(0, MOST_LISTED).map((person) => person?.id);
-  throw new HandraiseError("invalid_question", `The requester "${name}" could be ${ids.join(" or ")}. Give their id.`);
+/** Lower case in ASCII only: a look-alike of an address must not find its owner. */
+export function addressKey(address: string): string {
+  return address.trim().replace(/[A-Z]/g, (letter) => letter.toLowerCase());
 }

@@ -1,16 +1,17 @@
 import { isoTime } from "../base/clock.js";
-import { HandraiseError, isHandraiseError } from "../base/errors.js";
+import { isHandraiseError } from "../base/errors.js";
 import { doubtInComment, type Reading, readByRules, readExact } from "../replies/built-in-reader.js";
-import type { Transaction } from "../store/contract.js";
+import type { Reader, Transaction } from "../store/contract.js";
 import { type AttachmentFile, describeAttachments, prepareAttachments, saveAttachments } from "./attachments.js";
 import { checkAnswerShape, checkForm, chosenOutcome } from "./check-answer.js";
 import { addDoubt, replyContextOf, weigh } from "./doubts.js";
 import { checkEdit } from "./edits.js";
-import { checkEligible, checkUnclaimed } from "./eligibility.js";
+import { checkEligible } from "./eligibility.js";
 import { alreadySettled, idsOf, type Lifecycle } from "./lifecycle.js";
 import { scrub, secretsOf } from "./masks.js";
 import { saveProgress } from "./question-table.js";
-import { decisionFrom, isBarredRequester, isObjection } from "./quorum.js";
+import { decisionFrom, isObjection, withOneVoteEach } from "./quorum.js";
+import type { Identities } from "./seams.js";
 import { type StoredQuestion, toMaskedRecord, toRecord, versionOf } from "./stored-question.js";
 import type { Answer, AnswerInput, AnswerResult } from "./types.js";
 import { refuseOutOfDate } from "./versions.js";
@@ -26,10 +27,13 @@ export class Answering {
 
   async answer(id: string, given: AnswerInput): Promise<AnswerResult> {
     const { foundation } = this.lifecycle;
-    const input = checkAnswerShape(given, foundation.limits);
-    const files = prepareAttachments(input.attachments, foundation, "invalid_answer");
-    const question = await this.lifecycle.load(id);
+    const checked = checkAnswerShape(given, foundation.limits);
+    const files = prepareAttachments(checked.attachments, foundation, "invalid_answer");
+    const [question, identities] = await Promise.all([this.lifecycle.load(id), this.identities()]);
+    const input = { ...checked, by: identities.resolve(checked.by) };
     try {
+      // Checked before anything is said about the question, and again under the lock.
+      checkEligible("see", question, input.by, identities);
       return await this.accept(question, splitWordedReply(question, input), files);
     } catch (error) {
       if (isHandraiseError(error) && RECORDED_REFUSALS.includes(error.code)) {
@@ -53,7 +57,7 @@ export class Answering {
    */
   async noteUnread(id: string, by: string, text: string): Promise<void> {
     try {
-      await this.note(await this.lifecycle.load(id), by, text, "unread");
+      await this.note(await this.lifecycle.load(id), (await this.identities()).resolve(by), text, "unread");
     } catch (error) {
       if (!isHandraiseError(error) || !["not_found", "forbidden", "already_settled"].includes(error.code)) throw error;
     }
@@ -70,10 +74,8 @@ export class Answering {
   }
 
   private async accept(known: StoredQuestion, input: AnswerInput, files: AttachmentFile[]): Promise<AnswerResult> {
-    const { foundation, seams } = this.lifecycle;
+    const { foundation } = this.lifecycle;
     const { by, text, data, channel = "library" } = input;
-    // Checked before anything is said about the question, and again under the lock.
-    await checkEligible(foundation.store, undefined, known, by);
     if (known.status !== "open") throw alreadySettled(known);
     const chosen = chosenOutcome(known, input);
     const edited = input.edited === undefined ? null : await checkEdit(known, input.edited);
@@ -107,14 +109,14 @@ export class Answering {
     };
     checkWordsGiven(known, answer);
     const take = async (tx: Transaction, locked: StoredQuestion): Promise<void> => {
-      await checkEligible(tx, seams.directory, locked, by);
-      checkUnclaimed(locked, by);
-      if (counted || awaitsConfirmation) refuseOwnApproval(locked, by, chosen ?? outcome);
-      weigh(locked, answer, wasKept);
+      const identities = await this.identities(tx);
+      const mayApprove = (counted || awaitsConfirmation) && !isObjection(locked, chosen ?? outcome);
+      checkEligible(mayApprove ? "approve" : "answer", locked, by, identities);
+      weigh(locked, answer, wasKept, identities);
       refuseOutOfDate(locked, answer);
       answer.version = versionOf(locked) + 1;
       saveAttachments(tx, locked.id, keptFiles);
-      await this.count(tx, locked, answer, input);
+      await this.count(tx, locked, answer, input, identities);
     };
     const question = await this.lifecycle.whileOpen(known, take, by);
     const status = question.status === "decided" ? "decided" : answer.counted ? "recorded" : "unclear";
@@ -129,24 +131,33 @@ export class Answering {
     state: "read" | "unread",
     received?: Record<string, string | undefined>,
   ): Promise<void> {
-    const { foundation, seams } = this.lifecycle;
+    const { foundation } = this.lifecycle;
     await this.lifecycle.whileOpen(known, async (tx, question) => {
-      await checkEligible(tx, seams.directory, question, by);
-      addDoubt(question, by, text, state);
+      const identities = await this.identities(tx);
+      checkEligible("see", question, by, identities);
+      addDoubt(question, by, text, state, identities);
       saveProgress(tx, question);
       if (received)
         foundation.audit.append(tx, { type: "answer.received", ...idsOf(question), actor: by, data: received });
     });
   }
 
-  private async count(tx: Transaction, question: StoredQuestion, answer: Answer, input: AnswerInput): Promise<void> {
-    const earlier = (question.progress.answers ?? []).map((other) =>
-      answer.counted && other.by === answer.by ? { ...other, counted: false } : other,
-    );
+  private identities(reader: Reader = this.lifecycle.foundation.store): Promise<Identities> {
+    return this.lifecycle.directory.identities(reader);
+  }
+
+  private async count(
+    tx: Transaction,
+    question: StoredQuestion,
+    answer: Answer,
+    input: AnswerInput,
+    identities: Identities,
+  ): Promise<void> {
+    const earlier = withOneVoteEach([...(question.progress.answers ?? []), answer], identities).slice(0, -1);
     const uncounted = earlier.filter(({ counted }) => !counted);
     const dropped = uncounted.slice(0, Math.max(0, uncounted.length - MOST_UNCOUNTED_KEPT));
     question.progress.answers = [...earlier.filter((other) => !dropped.includes(other)), answer];
-    const decision = answer.counted ? decisionFrom(question, answer) : undefined;
+    const decision = answer.counted ? decisionFrom(question, answer, identities) : undefined;
     if (!decision || decision.source === "quorum") {
       const type = answer.counted ? "answer.recorded" : "answer.unclear";
       const data = { ...this.forRecord(question, input), outcome: answer.outcome };
@@ -194,9 +205,4 @@ function unconfirmed(question: StoredQuestion, { checkComment, text }: AnswerInp
   if (!checkComment || !text || !choice || needsWords(question, chosen)) return null;
   const reason = doubtInComment(text, replyContextOf(question), choice);
   return reason === undefined ? null : { outcome: null, by: "none", reason };
-}
-
-function refuseOwnApproval(question: StoredQuestion, by: string, outcome: string | null): void {
-  if (!isBarredRequester(question, by) || isObjection(question, outcome)) return;
-  throw new HandraiseError("forbidden", `${by} requested question ${question.id}, so someone else must approve it.`);
 }

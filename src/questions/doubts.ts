@@ -2,6 +2,7 @@ import { sha256 } from "../base/hash.js";
 import { agreesWith, type Reading, type ReplyContext, readWithoutModel } from "../replies/built-in-reader.js";
 import { holdsBack } from "../replies/outcomes.js";
 import { isObjection } from "./quorum.js";
+import type { Identities } from "./seams.js";
 import { countedAnswers, type Doubt, type StoredQuestion } from "./stored-question.js";
 import type { Answer } from "./types.js";
 
@@ -21,8 +22,14 @@ export function replyContextOf({ asked }: StoredQuestion): ReplyContext {
  * Takes note of words that gave no vote, or none yet. Unless they are thanks or agree with their author's vote, that vote
  * is suspended. Like each change here, it needs the question to be locked, and then saved.
  */
-export function addDoubt(question: StoredQuestion, by: string, text: string, state: "read" | "unread"): void {
-  const vote = voteOf(question, by);
+export function addDoubt(
+  question: StoredQuestion,
+  by: string,
+  text: string,
+  state: "read" | "unread",
+  identities: Identities,
+): void {
+  const vote = countedAnswers(question).find((other) => identities.mayBeSame(other.by, by));
   const context = replyContextOf(question);
   const meant = vote ? vote.outcome : readWithoutModel(text, context).outcome;
   const isHarmless = agreesWith(text, context, isObjection(question, meant) ? null : meant);
@@ -39,7 +46,7 @@ export function addDoubt(question: StoredQuestion, by: string, text: string, sta
 }
 
 /** Sets an answer against what else its author has written. `wasKept` says that it was noted as unread. */
-export function weigh(question: StoredQuestion, answer: Answer, wasKept: boolean): void {
+export function weigh(question: StoredQuestion, answer: Answer, wasKept: boolean, identities: Identities): void {
   const { by, text, reading } = answer;
   if (reading && isOvertaken(question, answer, wasKept)) {
     Object.assign(answer, { outcome: null, counted: false, reading: OVERTAKEN });
@@ -53,8 +60,8 @@ export function weigh(question: StoredQuestion, answer: Answer, wasKept: boolean
     // A vote settles all that its author wrote before it.
     setDoubts(question, by, (reading && doubtsAfter(question, answer)) ?? []);
   } else if (reading) {
-    addDoubt(question, by, text ?? "", "read");
-    answer.reading = withStanding(question, by, reading);
+    addDoubt(question, by, text ?? "", "read", identities);
+    answer.reading = withStanding(question, by, reading, identities);
   }
 }
 
@@ -67,8 +74,10 @@ function isOvertaken(question: StoredQuestion, answer: Answer, wasKept: boolean)
 }
 
 /** Adds to the reading of an unclear reply what became of its author's vote. */
-function withStanding(question: StoredQuestion, by: string, reading: Reading): Reading {
-  const vote = question.progress.answers?.findLast((answer) => answer.by === by && answer.outcome !== null);
+function withStanding(question: StoredQuestion, by: string, reading: Reading, identities: Identities): Reading {
+  const vote = question.progress.answers?.findLast(
+    (answer) => identities.mayBeSame(answer.by, by) && answer.outcome !== null,
+  );
   if (!vote) return reading;
   const standing = vote.counted ? "still stands" : "is suspended until you choose again";
   return { ...reading, reason: `${reading.reason} Your vote for "${vote.outcome}" ${standing}.` };

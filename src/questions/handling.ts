@@ -2,14 +2,22 @@ import { isoTime } from "../base/clock.js";
 import { HandraiseError } from "../base/errors.js";
 import { checkTextSize } from "../base/limits.js";
 import { checkName } from "../base/options.js";
+import type { NewEvent } from "../store/audit-log.js";
 import type { Transaction } from "../store/contract.js";
 import { addDoubt } from "./doubts.js";
-import { checkEligible, checkUnclaimed } from "./eligibility.js";
+import { type Act, checkEligible, explainObstacle, needsSeveral, obstacleTo } from "./eligibility.js";
 import { idsOf, type Lifecycle } from "./lifecycle.js";
 import { saveProgress } from "./question-table.js";
-import { isBarredRequester } from "./quorum.js";
-import { countedAnswers, type StoredQuestion, toMaskedRecord, toRecord, versionOf } from "./stored-question.js";
-import type { Comment, Question } from "./types.js";
+import type { Identities } from "./seams.js";
+import {
+  assigneesOf,
+  countedAnswers,
+  type StoredQuestion,
+  toMaskedRecord,
+  toRecord,
+  versionOf,
+} from "./stored-question.js";
+import type { Assignment, Comment, Question } from "./types.js";
 
 const MOST_COMMENTS = 200;
 
@@ -19,41 +27,70 @@ export interface Actor {
   override?: boolean;
 }
 
+export interface HandOver extends Actor {
+  to: string;
+  /** With `override`: whose place is given away, where several people have the question. */
+  from?: string;
+  note?: string;
+}
+
+/** An act in progress. The question is open and locked, and `by` is the person's id. */
+interface Acting {
+  tx: Transaction;
+  question: StoredQuestion;
+  by: string;
+  identities: Identities;
+  /** Puts the act on record. */
+  record(type: string, data?: NewEvent["data"]): void;
+}
+
 /** What people do with a question short of answering it. */
 export class Handling {
   constructor(private readonly lifecycle: Lifecycle) {}
 
   claim(id: string, actor: Actor): Promise<Question> {
-    return this.act(id, { by: actor.by }, "question.claimed", async (tx, question) => {
-      refuseRequester(question, actor.by, "claim it");
-      checkUnclaimed(question, actor.by);
-      question.progress.claimedBy = actor.by;
+    return this.act(id, actor.by, "claim", async ({ tx, question, by, record }) => {
+      record("question.claimed");
+      question.progress.claimedBy = by;
       saveProgress(tx, question);
     });
   }
 
   release(id: string, actor: Actor): Promise<Question> {
-    return this.act(id, actor, "question.released", async (tx, question) => {
-      if (!actor.override) checkUnclaimed(question, actor.by);
+    return this.act(id, actor.by, actor.override ? "override" : "release", async ({ tx, question, record }) => {
+      record("question.released");
       question.progress.claimedBy = undefined;
       saveProgress(tx, question);
     });
   }
 
   async decline(id: string, actor: Actor & { note?: string }): Promise<Question> {
-    await this.lifecycle.seams.directory?.prepare(await this.lifecycle.load(id));
-    return this.act(id, actor, "question.declined", (tx, question) => this.passOn(tx, question, actor));
+    await this.lifecycle.directory.prepare(await this.lifecycle.load(id));
+    return this.act(id, actor.by, actor.override ? "override" : "decline", (acting) => {
+      acting.record("question.declined");
+      return this.passOn(acting, actor, [acting.by]);
+    });
   }
 
-  handOver(id: string, actor: Actor & { to: string; note?: string }): Promise<Question> {
-    return this.act(id, actor, "question.handed_over", async (tx, question) => {
-      const to = checkName(actor.to, "to", "invalid_input");
-      if (to === actor.by && !actor.override)
+  handOver(id: string, handOver: HandOver): Promise<Question> {
+    const { override = false } = handOver;
+    return this.act(id, handOver.by, override ? "override" : "handOver", async (acting) => {
+      const { tx, question, by, identities } = acting;
+      const to = identities.resolve(checkName(handOver.to, "to", "invalid_input"));
+      if (to === by && !override)
         throw new HandraiseError("invalid_input", `${to} has this question already. Name someone else.`);
-      if (!actor.override) refuseRequester(question, actor.by, "choose who approves it");
-      const bar = await this.lifecycle.seams.directory?.refuseAsAssignee(tx, to);
-      if (bar) throw new HandraiseError("invalid_input", bar);
-      await this.passOn(tx, question, actor, to);
+      await this.lifecycle.directory.checkKnown(tx, to);
+      const act = override ? "beAssigned" : "standIn";
+      const obstacle = obstacleTo(act, question, to, identities);
+      if (obstacle) {
+        const code = obstacle === "deactivated" ? "invalid_input" : "forbidden";
+        throw new HandraiseError(code, explainObstacle(obstacle, act, question, to));
+      }
+      const from = giversOf(acting, handOver, to);
+      acting.record("question.handed_over", { to, from, override });
+      // Where several must agree and anyone may, one person's hand-over cannot shut out the rest.
+      if (question.asked.to === undefined && !needsSeveral(question.asked)) question.progress.handedOver = true;
+      await this.passOn(acting, handOver, from, to);
     });
   }
 
@@ -62,11 +99,12 @@ export class Handling {
     id: string,
     { by, text, role = "reviewer" }: { by: string; text: string; role?: Comment["role"] },
   ): Promise<Question> {
-    return this.act(id, { by, override: role === "asker" }, "question.commented", async (tx, question) => {
+    return this.act(id, by, role === "asker" ? "asAsker" : "see", async ({ tx, question, by, identities, record }) => {
+      record("question.commented");
       this.addComment(question, { by, role, text });
       // A reply that asks back is also posted as a comment, perhaps after its author has voted again.
       const wasReply = question.progress.answers?.some((answer) => answer.by === by && answer.text === text);
-      if (role === "reviewer" && !wasReply) addDoubt(question, by, text, "read");
+      if (role === "reviewer" && !wasReply) addDoubt(question, by, text, "read", identities);
       saveProgress(tx, question);
       await this.lifecycle.tell(tx, { type: "commented", question });
     });
@@ -74,42 +112,33 @@ export class Handling {
 
   /** The question without its masks. Each look is on record. */
   async reveal(id: string, actor: Actor): Promise<Question> {
-    const { foundation, seams } = this.lifecycle;
-    const by = checkName(actor.by, "by", "invalid_input");
+    const { foundation, directory } = this.lifecycle;
+    const identities = await directory.identities(foundation.store);
+    const by = identities.resolve(checkName(actor.by, "by", "invalid_input"));
     const question = await this.lifecycle.load(id);
-    if (!actor.override) await checkEligible(foundation.store, seams.directory, question, by);
+    checkEligible(actor.override ? "override" : "see", question, by, identities);
     await foundation.audit.record({ type: "question.revealed", ...idsOf(question), actor: by });
     return toRecord(question);
   }
 
+  /** Takes the question from `givers`, who are not chosen again, and gives it to `to` or to whoever is next. */
   private async passOn(
-    tx: Transaction,
-    question: StoredQuestion,
-    actor: Actor & { note?: string },
+    { tx, question, by, identities }: Acting,
+    { note, override }: Actor & { note?: string },
+    givers: readonly string[],
     to?: string,
   ): Promise<void> {
-    const { by, note, override } = actor;
-    if (!override && countedAnswers(question).some((answer) => answer.by === by)) {
-      // Otherwise one assignee could vote, pass the seat on, and have it vote again.
-      throw new HandraiseError(
-        "forbidden",
-        `${by} has already answered question ${question.id}, and cannot pass it on.`,
-      );
-    }
-    if (!override && to !== undefined) checkUnclaimed(question, by);
+    const { progress } = question;
+    const { assignments = [], passedBy = [], claimedBy } = progress;
     if (note) this.addComment(question, { by, role: "reviewer", text: note });
-    if (override || question.progress.claimedBy === by) question.progress.claimedBy = undefined;
-    const others = (question.progress.assignments ?? []).filter(({ person }) => person !== by && person !== to);
+    if (override || identities.resolve(claimedBy ?? "") === by) progress.claimedBy = undefined;
+    const isGiven = ({ person }: Assignment): boolean => givers.includes(identities.resolve(person));
+    const kept = assignments.filter((held) => !isGiven(held) && identities.resolve(held.person) !== to);
+    const [standsInFor, ...otherAbsentees] = assignments.filter(isGiven).flatMap((held) => held.standsInFor ?? []);
     const at = isoTime(this.lifecycle.foundation.clock.now());
-    const seat = question.progress.assignments?.find(({ person }) => person === by)?.standsInFor;
-    const kept =
-      to === undefined
-        ? others
-        : [...others, { person: to, at, reasons: [`Handed over by ${by}.`], standsInFor: seat }];
-    question.progress.passedBy = [...new Set([...(question.progress.passedBy ?? []), by])];
-    const { directory } = this.lifecycle.seams;
-    const mayNeedMore = directory && question.asked.to !== undefined;
-    await this.lifecycle.reassign(tx, question, mayNeedMore ? await directory.assign(tx, question, kept) : kept, by);
+    if (to !== undefined) kept.push({ person: to, at, reasons: [`Handed over by ${by}.`], standsInFor });
+    progress.passedBy = [...new Set([...passedBy, by, ...givers, ...otherAbsentees])];
+    await this.lifecycle.reassign(tx, question, await this.lifecycle.directory.assign(tx, question, kept), by);
   }
 
   private addComment(question: StoredQuestion, { by, role, text }: Omit<Comment, "at">): void {
@@ -132,26 +161,49 @@ export class Handling {
     ];
   }
 
+  /** An asker is a program, whose name is not looked up among people. */
   private async act(
     id: string,
-    actor: Actor,
-    type: string,
-    change: (tx: Transaction, question: StoredQuestion) => Promise<void>,
+    name: string,
+    act: Act | "asAsker",
+    change: (acting: Acting) => Promise<void>,
   ): Promise<Question> {
-    const { foundation, seams } = this.lifecycle;
-    const by = checkName(actor.by, "by", "invalid_input");
+    const { foundation, directory } = this.lifecycle;
+    checkName(name, "by", "invalid_input");
     const known = await this.lifecycle.load(id);
-    if (!actor.override) await checkEligible(foundation.store, undefined, known, by);
+    const atDoor = await directory.identities(foundation.store);
+    const by = act === "asAsker" ? name : atDoor.resolve(name);
+    // Checked before anything is said about the question, and again under the lock.
+    if (act !== "asAsker" && act !== "override") checkEligible("see", known, by, atDoor);
     const changed = await this.lifecycle.whileOpen(known, async (tx, question) => {
-      if (!actor.override) await checkEligible(tx, seams.directory, question, by);
-      foundation.audit.append(tx, { type, ...idsOf(question), actor: by });
-      await change(tx, question);
+      const identities = await directory.identities(tx);
+      if (act !== "asAsker") checkEligible(act, question, by, identities);
+      const record: Acting["record"] = (type, data) =>
+        foundation.audit.append(tx, { type, ...idsOf(question), actor: by, data });
+      await change({ tx, question, by, identities, record });
     });
     return toMaskedRecord(changed);
   }
 }
 
-function refuseRequester(question: StoredQuestion, by: string, what: string): void {
-  if (!isBarredRequester(question, by)) return;
-  throw new HandraiseError("forbidden", `${by} requested question ${question.id}, and so cannot ${what}.`);
+/** Who loses the question by a hand-over. */
+function giversOf({ question, by, identities }: Acting, { from, override }: HandOver, to: string): string[] {
+  const holders = assigneesOf(question).map((name) => identities.resolve(name));
+  const voters = countedAnswers(question).map((vote) => identities.resolve(vote.by));
+  const waiting = holders.filter((person) => person !== to && !voters.includes(person));
+  const giver = from === undefined ? undefined : identities.resolve(checkName(from, "from", "invalid_input"));
+  if (!override) {
+    if ((giver ?? by) === by) return [by];
+    throw new HandraiseError("forbidden", "Only an admin can give away someone else's place. Leave from out.");
+  }
+  if (giver !== undefined) {
+    if (waiting.includes(giver)) return [giver];
+    throw new HandraiseError("invalid_input", `${giver} has no place to give away on question ${question.id}.`);
+  }
+  if (holders.includes(by) && by !== to) return [by];
+  if (!needsSeveral(question.asked)) return waiting;
+  // Under a quorum the others are still needed, so a place is taken only where it is clear which.
+  if (question.progress.alert !== undefined || holders.includes(to)) return [];
+  const claimant = identities.resolve(question.progress.claimedBy ?? "");
+  return waiting.includes(claimant) ? [claimant] : waiting.length === 1 ? waiting : [];
 }

@@ -20,7 +20,7 @@ import {
   saveAssignees,
   saveProgress,
 } from "./question-table.js";
-import type { QuestionChange, QuestionSeams } from "./seams.js";
+import type { Directory, QuestionChange, QuestionSeams } from "./seams.js";
 import { assigneesOf, type Progress, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
 import type { Assignment } from "./types.js";
 
@@ -42,6 +42,11 @@ export class Lifecycle {
       });
       return question?.status === "open" && question.deadlineAt !== null ? { againAt: question.deadlineAt } : undefined;
     });
+  }
+
+  get directory(): Directory {
+    if (!this.seams.directory) throw new Error("The hub has not connected its people yet.");
+    return this.seams.directory;
   }
 
   /** All of asking that may take time, and so must come before the transaction. */
@@ -69,7 +74,7 @@ export class Lifecycle {
     if (!(await insertQuestion(tx, question))) {
       const earlier = await loadByKey(tx, question);
       if (!earlier) throw new HandraiseError("key_conflict", "The question with this key was just removed. Ask again.");
-      refuseDifferent(earlier, question, "Use a new key for a new question.");
+      refuseDifferent(earlier, question, await this.directory.identities(tx), "Use a new key for a new question.");
       return earlier;
     }
     saveAttachments(tx, question.id, ready.files);

@@ -7,11 +7,13 @@ import { decodeValue, encodeRecord, encodeValue } from "../base/values.js";
 import type { Foundation } from "../store/foundation.js";
 import { type AttachmentFile, describeAttachments, prepareAttachments } from "./attachments.js";
 import { checkOptions } from "./check-options.js";
+import { isExcludedRequester, isStrict } from "./eligibility.js";
 import { refuseMisspeltMasks } from "./masks.js";
 import { deadlineOf } from "./options/deadline.js";
 import { OPTION_KEYS } from "./options/schema.js";
-import type { Asked, StoredQuestion } from "./stored-question.js";
-import type { QuestionInput } from "./types.js";
+import type { Identities } from "./seams.js";
+import { type Asked, countedAnswers, type StoredQuestion } from "./stored-question.js";
+import type { Audience, QuestionInput } from "./types.js";
 
 const CODE = "invalid_question";
 const QUESTION_FIELDS: readonly string[] = [...OPTION_KEYS, "content", "attachments", "key"];
@@ -81,17 +83,46 @@ export async function prepareQuestion(
   return { question, files };
 }
 
-/** An earlier answer must never stand for a different question. */
-export function refuseDifferent(earlier: StoredQuestion, later: StoredQuestion, advice: string): void {
+/** An earlier answer must never stand for a different question, or for one that is harder to approve. */
+export function refuseDifferent(
+  earlier: StoredQuestion,
+  later: StoredQuestion,
+  identities: Identities,
+  advice: string,
+): void {
   const stored = decodeValue<Asked>(encodeRecord(later.asked));
   const fields = { message: "message", content: "content", choices: "outcomes", form: "form" } as const;
   const different = (Object.keys(fields) as Array<keyof typeof fields>)
     .filter((field) => !isDeepStrictEqual(earlier.asked[field], stored[field]))
     .map((field) => fields[field]);
-  if (different.length === 0) return;
-  throw new HandraiseError(
-    "key_conflict",
-    `This was already asked as question ${earlier.id}, with a different ${different.join(" and ")}. ${advice}`,
-    { details: { questionId: earlier.id } },
-  );
+  const how = different.length > 0 ? `a different ${different.join(" and ")}` : laxerIn(earlier, stored, identities);
+  if (how === undefined) return;
+  throw new HandraiseError("key_conflict", `This was already asked as question ${earlier.id}, with ${how}. ${advice}`, {
+    details: { questionId: earlier.id },
+  });
+}
+
+/** How the earlier question is easier to approve than the later, if it is. */
+function laxerIn(earlier: StoredQuestion, later: Asked, identities: Identities): string | undefined {
+  const { to, quorum } = earlier.asked;
+  if ((later.quorum?.approvals ?? 1) > (quorum?.approvals ?? 1)) return "a lower quorum";
+  if (later.to !== undefined && to === undefined) return "no audience";
+  if (isStrict(later.to) && !isStrictlyInside(to, later.to)) return "a wider audience";
+  if (!later.quorum?.excludeRequester || later.requester === undefined) return undefined;
+  if (!quorum?.excludeRequester) return "its requester not excluded";
+  if (isExcludedRequester(earlier.asked, later.requester, identities)) return undefined;
+  // A step asks again after every wait, by a name that the roster may have dropped since. That must not fail its run.
+  const isHarmless =
+    earlier.runId !== null && !countedAnswers(earlier).some(({ by }) => isExcludedRequester(later, by, identities));
+  return isHarmless ? undefined : "another requester excluded";
+}
+
+/** Whether `inner` is strict, and by its wording admits nobody whom `outer` does not. */
+function isStrictlyInside(inner: Audience | undefined, outer: Exclude<Audience, string | readonly string[]>): boolean {
+  if (!isStrict(inner)) return false;
+  const isAmong = (some: readonly string[] = [], all: readonly string[] = []): boolean =>
+    some.every((name) => all.includes(name));
+  const isAnyone = ({ people = [], groups = [] }: typeof outer): boolean => people.length + groups.length === 0;
+  const isListed = !isAnyone(inner) && isAmong(inner.people, outer.people) && isAmong(inner.groups, outer.groups);
+  return (isAnyone(outer) || isListed) && isAmong(outer.skills, inner.skills);
 }

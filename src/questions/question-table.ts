@@ -5,7 +5,7 @@ import type { Reader, Transaction } from "../store/contract.js";
 import { expandId } from "../store/paging.js";
 import { PRIORITIES } from "./options/schema.js";
 import { isObjection, meaningOf } from "./quorum.js";
-import { assigneesOf, countedAnswers, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
+import { assigneesOf, countedAnswers, isRestricted, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
 import type { Priority, QuestionStatus } from "./types.js";
 
 export interface QuestionRow {
@@ -99,7 +99,7 @@ export function saveProgress(tx: Transaction, question: StoredQuestion): void {
   const voters = progress.decision ? countedAnswers(question).map(({ by }) => by) : [];
   const sql = "UPDATE questions SET status = ?, settled_at = ?, result = ?, answered_by = ?, progress = ? WHERE id = ?";
   tx.write(sql, [status, settledAt, resultOf(question), voters.join("\n") || null, encodeRecord(progress), id]);
-  if (status !== "open" && question.asked.to !== undefined) {
+  if (status !== "open" && isRestricted(question)) {
     tx.write("UPDATE assignments SET open_urgency = NULL WHERE question_id = ?", [id]);
   }
 }
@@ -117,6 +117,9 @@ function resultOf(question: StoredQuestion): Result | null {
 }
 
 export function saveAssignees(tx: Transaction, question: StoredQuestion): void {
+  if (question.asked.to === undefined) {
+    tx.write("UPDATE questions SET restricted = ? WHERE id = ?", [Number(isRestricted(question)), question.id]);
+  }
   tx.write("DELETE FROM assignments WHERE question_id = ?", [question.id]);
   const sql = `INSERT INTO assignments (person, question_id, question_num, open_urgency)
     SELECT ?, id, num, CASE WHEN restricted = 1 THEN urgency END FROM questions WHERE id = ?`;

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Meaning } from "../replies/outcomes.js";
+import { isExcludedRequester } from "./eligibility.js";
+import type { Identities } from "./seams.js";
 import { assigneesOf, countedAnswers, type StoredQuestion } from "./stored-question.js";
 import type { Answer, Decision } from "./types.js";
 
@@ -12,9 +14,13 @@ export function isObjection(question: StoredQuestion, outcome: string | null): b
   return meaning === "reject" || meaning === "revise";
 }
 
-/** Without a roster names are typed freely, and another case must not make another person of the requester. */
-export function isBarredRequester({ asked: { quorum, requester } }: StoredQuestion, person: string): boolean {
-  return quorum?.excludeRequester === true && requester?.trim().toLowerCase() === person.trim().toLowerCase();
+/** One vote a person, whatever names they went by: of their counted answers, only the last goes on counting. */
+export function withOneVoteEach(answers: readonly Answer[], identities: Identities): Answer[] {
+  const isReplaced = ({ by }: Answer, index: number): boolean =>
+    answers.slice(index + 1).some((later) => later.counted && identities.mayBeSame(later.by, by));
+  return answers.map((answer, index) =>
+    answer.counted && isReplaced(answer, index) ? { ...answer, counted: false } : answer,
+  );
 }
 
 /** The votes that bring a decision no nearer: all but those for the leading outcome that is no objection. */
@@ -27,7 +33,11 @@ export function dissentingVotes(question: StoredQuestion): number {
 }
 
 /** The decision that the counted answers make, `latest` being the last of them, or undefined while more are needed. */
-export function decisionFrom(question: StoredQuestion, latest: Answer): Omit<Decision, "at" | "answers"> | undefined {
+export function decisionFrom(
+  question: StoredQuestion,
+  latest: Answer,
+  identities: Identities,
+): Omit<Decision, "at" | "answers"> | undefined {
   const { quorum } = question.asked;
   const from = ({ outcome, text, data, edited, by, channel }: Answer): Omit<Decision, "at" | "answers" | "source"> => ({
     outcome,
@@ -48,15 +58,21 @@ export function decisionFrom(question: StoredQuestion, latest: Answer): Omit<Dec
     return { ...from(latest), data, source: "quorum" };
   }
   const objection = votes.findLast(({ outcome }) => isObjection(question, outcome));
-  if (objection && (quorum.veto || !canStillPass(question, votes, quorum.approvals))) {
+  if (objection && (quorum.veto || !canStillPass(question, votes, quorum.approvals, identities))) {
     return { ...from(objection), source: "quorum" };
   }
   return undefined;
 }
 
-function canStillPass(question: StoredQuestion, votes: readonly Answer[], needed: number): boolean {
+function canStillPass(
+  question: StoredQuestion,
+  votes: readonly Answer[],
+  needed: number,
+  identities: Identities,
+): boolean {
   if (question.asked.to === undefined) return true;
-  const voters = new Set([...assigneesOf(question), ...votes.map(({ by }) => by)]);
-  for (const { by, outcome } of votes) if (isObjection(question, outcome)) voters.delete(by);
-  return [...voters].filter((person) => !isBarredRequester(question, person)).length >= needed;
+  const idOf = ({ by }: Answer): string => identities.resolve(by);
+  const voters = new Set([...assigneesOf(question).map((name) => identities.resolve(name)), ...votes.map(idOf)]);
+  for (const vote of votes) if (isObjection(question, vote.outcome)) voters.delete(idOf(vote));
+  return [...voters].filter((person) => !isExcludedRequester(question.asked, person, identities)).length >= needed;
 }

@@ -2,7 +2,7 @@ import type { Json } from "../base/values.js";
 import type { Reading } from "../replies/built-in-reader.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import type { StoredQuestion } from "./stored-question.js";
-import type { Assignment } from "./types.js";
+import type { Assignment, Audience } from "./types.js";
 
 /** Something that has just happened to a question. `question` is its state afterwards. */
 export interface QuestionChange {
@@ -13,22 +13,35 @@ export interface QuestionChange {
 /** Runs inside the transaction of the change, so what it writes or enqueues commits with it. */
 export type QuestionObserver = (tx: Transaction, change: QuestionChange) => void | Promise<void>;
 
+/** Whom names stand for, by the roster at one moment: strict where that entitles, and generous where it restricts. */
+export interface Identities {
+  /** The id of the person with this id or contact address, or else the name itself. Never by a display name. */
+  resolve(name: string): string;
+  /** Also by display name, and whatever the case or spacing. */
+  mayBeSame(one: string, other: string): boolean;
+  /** As generous as `mayBeSame`. */
+  mayBeDeactivated(name: string): boolean;
+  /** Whether an audience describes this person, whether or not routing would choose them. */
+  isWithin(to: Audience, id: string): boolean;
+  /** What an audience asks of everyone in it, if it names groups or skills. */
+  boundOf(to: Audience): Audience | undefined;
+}
+
 /** Knows who people are. */
 export interface Directory {
+  identities(reader: Reader): Promise<Identities>;
   /** The slow part of `assign`, done before the transaction. */
   prepare(question: StoredQuestion): Promise<void>;
-  /** Who has a question with `to`: those who are `kept`, and as many more as it needs. */
+  /** Who has a question: those who are `kept`, and as many more as its `to` needs. */
   assign(tx: Transaction, question: StoredQuestion, kept: Assignment[]): Promise<Assignment[]>;
   /** After a vote that decided nothing: finds more people if those who have it can no longer agree. */
   refill(tx: Transaction, question: StoredQuestion): Promise<void>;
-  /** The id of the person whom a name, an address or an id in another case stands for, or else the name itself. */
+  /** The id of the person whom a requester's name stands for, matched generously, or else the name itself. */
   identify(name: string): Promise<string>;
   /** Sees each change before the observers do, because it decides who is told now and who later. */
   track: QuestionObserver;
-  /** Why a question may not be handed to this person, if that is so. */
-  refuseAsAssignee(tx: Transaction, person: string): Promise<string | undefined>;
-  /** Why this person may not act on questions at all, if that is so. */
-  bar(reader: Reader, person: string): Promise<string | undefined>;
+  /** Refuses a name that is not on the roster, if there is a roster. */
+  checkKnown(reader: Reader, person: string): Promise<void>;
 }
 
 /** Asked before a question with `autopilot` is stored. It may add to `question.asked.notes`. */

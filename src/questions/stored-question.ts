@@ -54,6 +54,8 @@ export interface Progress {
   tellings?: Telling[];
   /** Those who declined it or handed it over, and so are not chosen again. */
   passedBy?: string[];
+  /** Set while a question that was asked of anyone belongs to those it was handed to. */
+  handedOver?: true;
   escalations?: { done: number; lastAt: number };
   /** When the job for its next reminder or escalation is due. */
   followUpAt?: number;
@@ -85,9 +87,14 @@ export function assigneesOf({ progress }: StoredQuestion): string[] {
   return progress.assignments?.map(({ person }) => person) ?? [];
 }
 
+/** Whether only its assignees may answer, even if that is nobody. */
+export function isRestricted({ asked, progress }: StoredQuestion): boolean {
+  return asked.to !== undefined || progress.handedOver === true;
+}
+
 /** Everyone whom the question is for. The empty name stands for the channel as a whole. */
 export function addresseesOf(question: StoredQuestion): string[] {
-  return question.asked.to === undefined ? ["", ...assigneesOf(question)] : assigneesOf(question);
+  return isRestricted(question) ? assigneesOf(question) : ["", ...assigneesOf(question)];
 }
 
 /** The addressees who are due a message of their own: not held, and not told by a digest. */
@@ -131,7 +138,7 @@ export function toRecord(stored: StoredQuestion): Question {
     runId: stored.runId,
     step: asked.step ?? null,
     previousId: asked.previousId ?? null,
-    to: asked.to ?? null,
+    to: asked.to ?? (progress.handedOver ? assigneesOf(stored) : null),
     assignees: assigneesOf(stored),
     assignments: withHolds(stored),
     ...(progress.alert !== undefined && stored.status === "open" && { alert: progress.alert }),

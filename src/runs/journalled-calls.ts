@@ -97,7 +97,8 @@ export class JournalledCalls {
       const earlier = await lifecycle.load(id);
       const advice =
         "A step runs again from its top after waiting, so wrap what can vary (a model, the time, a random value) in once().";
-      refuseDifferent(earlier, (await prepareQuestion(request, origin, foundation)).question, advice);
+      const { question: later } = await prepareQuestion(request, origin, foundation);
+      refuseDifferent(earlier, later, await lifecycle.directory.identities(foundation.store), advice);
       return earlier;
     });
     while (question.status === "open") {

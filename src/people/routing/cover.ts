@@ -1,10 +1,12 @@
 import { isHandraiseError } from "../../base/errors.js";
+import { obstacleTo } from "../../questions/eligibility.js";
 import { idsOf } from "../../questions/lifecycle.js";
 import { loadQuestion, saveProgress } from "../../questions/question-table.js";
 import { assigneesOf, countedAnswers, type StoredQuestion } from "../../questions/stored-question.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { leaveAt, nextLeaveChange } from "../calendar.js";
+import { identitiesIn } from "../identities.js";
 import type { Deactivation } from "../types.js";
 import type { Router, Team } from "./router.js";
 
@@ -15,16 +17,23 @@ export function scheduleCover(tx: Transaction, { jobs }: Foundation, person: str
   jobs.enqueue(tx, { task: COVER_TASK, key: `${COVER_TASK}:${runAt}:${person}`, payload: person, runAt });
 }
 
-/** Runs when a profile changes and when leave starts or ends: moves the open questions of someone who is away. */
+/**
+ * Runs when a profile changes and when leave starts or ends. It moves the open questions of someone who is away, and
+ * those whose strict audience they have left.
+ */
 export async function cover(team: Team, router: Router, id: string): Promise<Deactivation["moved"]> {
   const { foundation } = team.questions.lifecycle;
   const { store, clock } = foundation;
-  const person = (await team.roster.read()).get(id);
+  const roster = await team.roster.read();
+  const person = roster.get(id);
   const isAway = person && (!person.active || leaveAt(person, clock.now()));
   const moved: Deactivation["moved"] = [];
   const sql =
     "SELECT id FROM questions WHERE status = 'open' AND id IN (SELECT question_id FROM assignments WHERE person = ?) ORDER BY num";
-  for (const { id: questionId } of isAway ? await store.all<{ id: string }>(sql, [id]) : []) {
+  for (const { id: questionId } of person ? await store.all<{ id: string }>(sql, [id]) : []) {
+    const isOutside = async (): Promise<boolean> =>
+      obstacleTo("beAssigned", await loadQuestion(store, questionId), id, identitiesIn(roster)) === "outside";
+    if (!isAway && !(await isOutside())) continue;
     const to = await whileOpen(team, router, questionId, (tx, question) => reroute(tx, team, router, question, id));
     if (to) moved.push({ question: questionId, to });
   }
@@ -68,8 +77,9 @@ export async function reroute(
   leaving?: string,
 ): Promise<string[] | undefined> {
   const { assignments = [], alert } = question.progress;
-  if (countedAnswers(question).some(({ by }) => by === leaving)) return undefined;
-  const kept = assignments.filter(({ person }) => person !== leaving);
+  const identities = identitiesIn(await team.roster.read(tx));
+  if (countedAnswers(question).some(({ by }) => identities.resolve(by) === leaving)) return undefined;
+  const kept = assignments.filter(({ person }) => identities.resolve(person) !== leaving);
   const after = await router.assign(tx, question, kept, leaving === undefined ? [] : [leaving]);
   const before = assigneesOf(question);
   const isSame = after.length === before.length && after.every(({ person }) => before.includes(person));

@@ -1,7 +1,9 @@
 import { didYouMean } from "../../base/suggest.js";
 import type { Audience } from "../../questions/types.js";
+import { identitiesIn } from "../identities.js";
 import { fold } from "../ranking/terms.js";
 import type { Roster } from "../roster-table.js";
+import { type Description, describeAudience } from "./audience.js";
 
 export interface Candidate {
   id: string;
@@ -21,13 +23,11 @@ export interface Pool {
   problems: string[];
 }
 
-type Description = Exclude<Audience, string | readonly string[]>;
-
 export function poolOf(to: Audience, roster: Roster): Pool {
-  const { people = [], groups = [], skills = [] } = describe(to, roster);
+  const { people = [], groups = [], skills = [] } = describeAudience(to, roster);
   const candidates = new Map<string, Candidate>();
   const problems: string[] = [];
-  for (const id of people) {
+  for (const id of people.map((name) => identitiesIn(roster).resolve(name))) {
     candidates.set(id, { id, reason: "is named in the question", named: true });
     if (roster.size > 0 && !roster.has(id)) problems.push(`"${id}" is not on the roster.${hint(id, roster)}`);
   }
@@ -58,20 +58,9 @@ export function isBestOnly(to: Audience): boolean {
 
 /** Where the next best person is looked for. It never leaves the groups and skills that the question asks for. */
 export function nextBestWithin(to: Audience | undefined, roster: Roster): Audience {
-  const described = to === undefined ? {} : describe(to, roster);
+  const described = to === undefined ? {} : describeAudience(to, roster);
   const isBounded = described.best || (described.groups?.length ?? 0) > 0;
   return isBounded ? { ...described, best: true } : { skills: described.skills, best: true };
-}
-
-/** A bare name is a person's before it is a group's. One that is neither may be a person who has no profile. */
-function describe(to: Audience, roster: Roster): Description {
-  if (to === "best") return { best: true };
-  if (typeof to !== "string" && !Array.isArray(to)) return to as Description;
-  const names = [to].flat() as string[];
-  const isGroup = (name: string): boolean =>
-    !roster.has(name) && [...roster.values()].some(({ groups }) => groups.includes(fold(name)));
-  const groups = names.filter(isGroup);
-  return { people: names.filter((name) => !groups.includes(name)), groups };
 }
 
 function hint(name: string, roster: Roster): string {

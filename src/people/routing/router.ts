@@ -1,9 +1,11 @@
+import { isExcludedRequester, obstacleTo } from "../../questions/eligibility.js";
 import { idsOf } from "../../questions/lifecycle.js";
 import type { Questions } from "../../questions/questions.js";
 import { dissentingVotes } from "../../questions/quorum.js";
 import { countedAnswers, type StoredQuestion } from "../../questions/stored-question.js";
 import type { Assignment, Audience } from "../../questions/types.js";
 import type { Reader, Transaction } from "../../store/contract.js";
+import { identitiesIn } from "../identities.js";
 import { raiseAlert } from "../policies/alerts.js";
 import { loadsOf } from "../policies/load.js";
 import { rankPeople } from "../ranking/rank.js";
@@ -46,7 +48,11 @@ export class Router {
     const { to } = question.asked;
     if (to !== undefined) await selection.draw(to);
     if (selection.missing > 0 && leaving.length > 0) await selection.draw({ people: leaving });
-    if (to === undefined) return selection.assignments;
+    if (to === undefined) {
+      // With nobody left to have it, it is for anyone again.
+      if (selection.assignments.length === 0) question.progress.handedOver = undefined;
+      return selection.assignments;
+    }
     const shortage = await this.fallBack(selection);
     if (shortage && shortage !== question.progress.alert) await this.alert(tx, question, shortage, selection);
     question.progress.alert = selection.missing > 0 ? shortage : undefined;
@@ -76,7 +82,7 @@ export class Router {
   ): Promise<{ selection: Selection; shortage: string | undefined }> {
     const { store } = this.team.questions.lifecycle.foundation;
     const situation = this.situation(store, question, await this.team.roster.read(), question.createdAt);
-    const selection = new Selection([], needOf(question), situation);
+    const selection = new Selection([], needOf(question, situation.roster), situation);
     await selection.draw(to);
     return { selection, shortage: await this.fallBack(selection) };
   }
@@ -87,7 +93,10 @@ export class Router {
     const situation = this.situation(tx, question, await this.team.roster.read(tx), clock.now());
     const isNewcomersTurn = (): Promise<boolean> =>
       situation.isNewcomersTurn().finally(() => tx.write("UPDATE roster SET turns = turns + 1"));
-    return new Selection([...kept], needOf(question), { ...situation, isNewcomersTurn });
+    return new Selection(byId(kept, situation.roster), needOf(question, situation.roster), {
+      ...situation,
+      isNewcomersTurn,
+    });
   }
 
   private situation(reader: Reader, question: StoredQuestion, roster: Roster, now: number): Situation {
@@ -138,15 +147,23 @@ export class Router {
   }
 }
 
-function needOf(question: StoredQuestion): Need {
-  const { quorum, requester, priority = "normal" } = question.asked;
+/** An assignment may hold an address that has since become someone's contact. */
+function byId(assignments: readonly Assignment[], roster: Roster): Assignment[] {
+  const resolved = assignments.map((held) => ({ ...held, person: identitiesIn(roster).resolve(held.person) }));
+  return [...new Map(resolved.map((held) => [held.person, held])).values()];
+}
+
+function needOf(question: StoredQuestion, roster: Roster): Need {
+  const identities = identitiesIn(roster);
+  const { quorum, priority = "normal" } = question.asked;
   return {
     seats: quorum?.approvals ?? 1,
     dissenting: dissentingVotes(question),
     priority,
     deadlineAt: question.deadlineAt,
-    voted: countedAnswers(question).map(({ by }) => by),
-    passedBy: question.progress.passedBy ?? [],
-    barred: quorum?.excludeRequester ? requester : undefined,
+    voted: countedAnswers(question).map(({ by }) => identities.resolve(by)),
+    passedBy: (question.progress.passedBy ?? []).map((name) => identities.resolve(name)),
+    obstacleTo: (act, person) => obstacleTo(act, question, person, identities),
+    isExcluded: (person) => isExcludedRequester(question.asked, person, identities),
   };
 }

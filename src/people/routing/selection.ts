@@ -1,4 +1,5 @@
 import { isoTime } from "../../base/clock.js";
+import type { Act, Obstacle } from "../../questions/eligibility.js";
 import type { Assignment, Audience, Priority } from "../../questions/types.js";
 import { leaveAt, nextAtWork } from "../calendar.js";
 import { levelOf } from "../ranking/skills.js";
@@ -16,8 +17,9 @@ export interface Need {
   deadlineAt: number | null;
   voted: readonly string[];
   passedBy: readonly string[];
-  /** A requester who may not approve. */
-  barred: string | undefined;
+  obstacleTo(act: Act, person: string): Obstacle | undefined;
+  /** Whether this is a requester who may not approve. */
+  isExcluded(person: string): boolean;
 }
 
 /** Fills the seats of one question from one audience after another, and keeps the reasons. */
@@ -77,7 +79,7 @@ export class Selection {
 
     // A named person's deputy is always asked; the deputy of one of many, only where the rest are too few.
     for (const { id, named } of fit.filter((candidate) => !present.includes(candidate))) {
-      if (id === this.need.barred || (this.missing === 0 && (!named || pool.best))) continue;
+      if (this.need.isExcluded(id) || (this.missing === 0 && (!named || pool.best))) continue;
       const deputy = this.deputyFor(id, pool);
       if (deputy) this.add(deputy, [...because, `stands in for ${id}, who ${this.awayBecause(id)}`], id);
       else if (roster.get(id)?.active && !pool.best)
@@ -105,7 +107,8 @@ export class Selection {
       tried.add(away.id);
       const deputy = leaveAt(away, now)?.deputy ?? away.deputy;
       if (deputy === null) return undefined;
-      const canStandIn = !this.awayBecause(deputy) && !this.unfitBecause(deputy, pool) && deputy !== this.need.barred;
+      const canStandIn =
+        !this.awayBecause(deputy) && !this.unfitBecause(deputy, pool) && !this.need.obstacleTo("standIn", deputy);
       if (canStandIn) return this.has(deputy) ? undefined : deputy;
       if (!this.awayBecause(deputy)) return undefined;
       away = roster.get(deputy);
@@ -121,6 +124,7 @@ export class Selection {
 
   private unfitBecause(id: string, { skills }: Pool): string | undefined {
     if (this.need.passedBy.includes(id)) return "has passed it on";
+    if (this.need.obstacleTo("beAssigned", id) === "outside") return "is outside the audience, which is strict";
     const person = this.situation.roster.get(id) ?? { skills: {} };
     const lacking = skills.filter((skill) => levelOf(person, skill) === 0);
     return lacking.length > 0 ? `lacks the skill ${lacking.join(", ")}` : undefined;
@@ -135,9 +139,9 @@ export class Selection {
 
   private unableBecause(id: string): string | undefined {
     const { roster, now } = this.situation;
-    const { barred, deadlineAt, priority } = this.need;
+    const { deadlineAt, priority } = this.need;
     const person = roster.get(id);
-    if (id === barred) return "is the requester, who may not approve";
+    if (this.need.isExcluded(id)) return "is the requester, who may not approve";
     if (!person) return roster.size > 0 ? "is not on the roster" : undefined;
     const backAt = deadlineAt === null || priority === "urgent" ? now : nextAtWork(person, now);
     const isTooLate = backAt > now && backAt >= (deadlineAt ?? 0);

@@ -1,13 +1,20 @@
+import type { Identities } from "../../questions/seams.js";
+
 export const ROLES = ["admin", "reviewer", "agent"] as const;
 export type Role = (typeof ROLES)[number];
 
-/** Who is calling. `id` is recorded as who asked or answered, and for a reviewer is their id among the people. */
+/** Who is calling. `id` is recorded as who asked or answered, and for a person is their id or a contact address. */
 export interface Identity {
   id: string;
   role: Role;
 }
 
+/** Here `id` is resolved: a person's id on the roster, if the credential's name stands for one. */
 export interface Caller extends Identity {
+  /** The name on the credential. The keys, runs and sessions that a caller makes belong to this name. */
+  subject: string;
+  /** The roster as it was when the caller came in. */
+  identities: Identities;
   /** `custom`: recognised by the `authenticate` function of the server that this one is mounted in. */
   via: "token" | "session" | "custom";
 }

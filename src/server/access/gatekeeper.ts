@@ -3,11 +3,14 @@ import { HandraiseError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { checkName } from "../../base/options.js";
 import type { HubParts } from "../../hub/parts.js";
+import type { Identities } from "../../questions/seams.js";
 import { type Caller, type Identity, ROLES, type Role } from "./caller.js";
 import type { Credentials } from "./credentials.js";
 import { RateLimit } from "./rate-limit.js";
 
 export const SESSION_COOKIE = "handraise_session";
+/** Whom a page believes to be signed in. All windows of a browser share one cookie, which any of them can replace. */
+const EXPECTED_CALLER = "handraise-expected-caller";
 const FAILURES_PER_MINUTE = 300;
 
 export type Authenticate = (request: Request) => Identity | null | undefined | Promise<Identity | null | undefined>;
@@ -52,6 +55,7 @@ export class Gatekeeper {
       throw new HandraiseError("unauthenticated", "Sign in, or send a token as `Authorization: Bearer TOKEN`.");
     }
     this.count(caller);
+    checkExpected(knock.request, caller);
     if (roles.includes(caller.role)) return caller;
     const message = `This needs the role ${roles.join(" or ")}, and ${caller.id} has the role ${caller.role}.`;
     throw new HandraiseError("forbidden", message);
@@ -72,15 +76,16 @@ export class Gatekeeper {
   async signIn(knock: Knock, { code, token }: { code?: string; token?: string }): Promise<[Caller, string]> {
     if (code !== undefined) {
       const session = await this.credentials.redeem(code.trim());
-      const identity = await this.ifActive(session?.identity);
-      if (session && identity) return [{ ...identity, via: "session" }, session.secret];
+      const caller = await this.resolve(session?.identity, "session");
+      if (session && caller) return [caller, session.secret];
       throw this.refusal(knock, "That sign-in link was already used, or has expired. Ask an admin for a new one.");
     }
     const secret = token?.trim() ?? "";
-    const identity = await this.ofToken(sha256(secret), knock.address);
-    if (!identity) throw this.refusal(knock, "That token is unknown, expired or revoked.");
-    if (identity.role === "agent") throw new HandraiseError("forbidden", "An agent's token cannot sign in.");
-    return [{ ...identity, via: "session" }, await this.credentials.openSession(identity, secret)];
+    const caller = await this.ofToken(sha256(secret), knock.address);
+    if (!caller) throw this.refusal(knock, "That token is unknown, expired or revoked.");
+    if (caller.role === "agent") throw new HandraiseError("forbidden", "An agent's token cannot sign in.");
+    const session = await this.credentials.openSession({ id: caller.subject, role: caller.role }, secret);
+    return [{ ...caller, via: "session" }, session];
   }
 
   /** A browser names the page that a write or a WebSocket comes from. Other programs name none. */
@@ -104,36 +109,49 @@ export class Gatekeeper {
     const session = sessionOf(knock.request);
     // A wrong token never falls back on a cookie, which may be someone else's.
     if (token !== undefined) {
-      const identity = await this.ofToken(sha256(token), knock.address);
-      if (identity) return { ...identity, via: "token" };
+      const caller = await this.ofToken(sha256(token), knock.address);
+      if (caller) return caller;
     } else if (session !== undefined) {
       const found = await this.credentials.find("session", sha256(session));
       const hasParent = found && (found.parent === null || (await this.ofToken(found.parent, "")));
-      const identity = hasParent && (await this.ifActive(found));
-      if (identity) return { ...identity, via: "session" };
+      const caller = hasParent && (await this.resolve(found, "session"));
+      if (caller) return caller;
     }
-    const identity = await this.ifActive(checkIdentity(await this.options.authenticate?.(knock.request)));
-    return identity && { ...identity, via: "custom" };
+    return this.resolve(checkIdentity(await this.options.authenticate?.(knock.request)), "custom");
   }
 
-  private async ofToken(hash: string, address: string): Promise<Identity | undefined> {
+  private async ofToken(hash: string, address: string): Promise<Caller | undefined> {
     // Only the admin token, which a person chose, can be guessed. So it alone is shut to an address that is guessing.
-    if (hash === this.adminHash && !(address && this.failures.isSpent(address))) return { id: "admin", role: "admin" };
-    return this.ifActive(await this.credentials.find("token", hash));
+    if (hash !== this.adminHash || (address && this.failures.isSpent(address))) {
+      return this.resolve(await this.credentials.find("token", hash), "token");
+    }
+    return { id: "admin", subject: "admin", role: "admin", via: "token", identities: await this.identities() };
   }
 
-  private async ifActive(identity: Identity | undefined): Promise<Identity | undefined> {
+  /** The person whom a credential's name stands for, unless they are deactivated. An agent is nobody on the roster. */
+  private async resolve(identity: Identity | undefined, via: Caller["via"]): Promise<Caller | undefined> {
     if (!identity) return undefined;
-    const { id, role } = identity;
-    const { directory } = this.parts.questions.lifecycle.seams;
-    const isBarred = role !== "agent" && (await directory?.bar(this.parts.foundation.store, id));
-    return isBarred ? undefined : { id, role };
+    const { id: subject, role } = identity;
+    const identities = await this.identities();
+    if (role !== "agent" && identities.mayBeDeactivated(subject)) return undefined;
+    return { id: role === "agent" ? subject : identities.resolve(subject), subject, role, via, identities };
+  }
+
+  private identities(): Promise<Identities> {
+    return this.parts.questions.lifecycle.directory.identities(this.parts.foundation.store);
   }
 
   private refusal({ address }: Knock, message: string): HandraiseError {
     this.failures.take(address);
     return new HandraiseError("unauthenticated", message);
   }
+}
+
+function checkExpected({ headers }: Request, { id }: Caller): void {
+  const expected = headers.get(EXPECTED_CALLER);
+  if (expected === null || expected === encodeURIComponent(id)) return;
+  const message = `Nothing was done: ${id} is now signed in to this browser, and this window was opened by someone else.`;
+  throw new HandraiseError("forbidden", message);
 }
 
 function tokenOf({ request, tokenInQuery }: Knock): string | undefined {

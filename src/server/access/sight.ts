@@ -1,7 +1,7 @@
 import { HandraiseError } from "../../base/errors.js";
 import { ID_LENGTH } from "../../base/ids.js";
 import type { HubParts } from "../../hub/parts.js";
-import { isAddressedTo } from "../../questions/eligibility.js";
+import { isAddressedTo, obstacleTo } from "../../questions/eligibility.js";
 import { scrub } from "../../questions/masks.js";
 import { secretsOfRun } from "../../questions/run-secrets.js";
 import type { StoredQuestion } from "../../questions/stored-question.js";
@@ -36,12 +36,17 @@ export class Sight {
   }
 
   owns({ owner }: { owner: string | null }): boolean {
-    return this.caller.role !== "reviewer" && owner === this.caller.id;
+    return this.caller.role !== "reviewer" && owner === this.caller.subject;
   }
 
   sees(question: StoredQuestion): boolean {
-    const { id, role } = this.caller;
-    return role === "admin" || (role === "agent" ? question.owner === id : isAddressedTo(question, id));
+    const { id, role, identities } = this.caller;
+    return role === "admin" || (role === "agent" ? question.owner === id : isAddressedTo(question, id, identities));
+  }
+
+  mayAnswer(question: StoredQuestion): boolean {
+    const { id, role, identities } = this.caller;
+    return question.status === "open" && role !== "agent" && !obstacleTo("see", question, id, identities);
   }
 
   /** Conditions that leave only the caller's rows of a table. */

@@ -197,9 +197,10 @@ export class Conversation {
 
   /** An agent is shown prompts, though it cannot answer them. */
   private isForCaller({ to, assignees, answers }: Question): boolean {
-    const { id, role } = this.party.sight.caller;
-    const hasVoted = answers.some(({ by, counted }) => counted && by === id);
-    return role === "agent" || ((to === null || assignees.includes(id)) && !hasVoted);
+    const { id, role, identities } = this.party.sight.caller;
+    const isCaller = (name: string): boolean => identities.resolve(name) === id;
+    const hasVoted = answers.some(({ by, counted }) => counted && isCaller(by));
+    return role === "agent" || ((to === null || assignees.some(isCaller)) && !hasVoted);
   }
 
   private async runOf({ run_id }: Session): Promise<Run | undefined> {

@@ -3,7 +3,7 @@ import { HandraiseError } from "../../base/errors.js";
 import { loadAttachment, prepareAttachments, saveAttachments } from "../../questions/attachments.js";
 import type { Attachment, AttachmentInput } from "../../questions/types.js";
 import type { Foundation } from "../../store/foundation.js";
-import type { Identity } from "../access/caller.js";
+import type { Caller } from "../access/caller.js";
 
 export interface Session {
   id: string;
@@ -40,10 +40,10 @@ export class Sessions {
     return session;
   }
 
-  async load(id: string, caller: Identity): Promise<Session> {
+  async load(id: string, caller: Caller): Promise<Session> {
     const sql = "SELECT * FROM chatdev_sessions WHERE id = ?";
     const session = /^\w+$/.test(id) ? await this.foundation.store.get<Session>(sql, [id]) : undefined;
-    if (session && (caller.role === "admin" || session.owner === caller.id)) return session;
+    if (session && (caller.role === "admin" || session.owner === caller.subject)) return session;
     throw new HandraiseError("invalid_input", "Session not connected. Open /ws, and use the session_id that it sends.");
   }
 

@@ -52,7 +52,7 @@ export class Sockets {
       context.held.hold(sight.caller, gone.signal);
       const after = await context.parts.foundation.audit.lastSeq();
       const id = new URL(request.url).searchParams.get("session_id");
-      const session = await (id ? sessions.load(id, sight.caller) : sessions.create(sight.caller.id)).catch(
+      const session = await (id ? sessions.load(id, sight.caller) : sessions.create(sight.caller.subject)).catch(
         (error: unknown) => {
           if (!isHandraiseError(error, "invalid_input")) throw error;
         },

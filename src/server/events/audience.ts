@@ -48,7 +48,7 @@ export async function toNotices(reader: Reader, events: readonly AuditEvent[]): 
     // What a run says of itself may repeat what only some of its audience may see.
     const shown = questionId === null && runId !== null ? { ...event, data: {} } : event;
     // Whoever passed a question on has lost it, and their other tabs have yet to hear of that.
-    const leaver = PASSED_ON.includes(type) ? actor : null;
+    const leavers = PASSED_ON.includes(type) ? [actor, event.data.from].flat() : [];
     return {
       event,
       rootId: audience?.rootId ?? null,
@@ -57,7 +57,7 @@ export async function toNotices(reader: Reader, events: readonly AuditEvent[]): 
         if (role === "admin") return true;
         if (!isShared) return false;
         if (role === "agent") return audience.owner === id;
-        return audience.everyReviewer || audience.reviewers.has(id) || leaver === id;
+        return audience.everyReviewer || audience.reviewers.has(id) || leavers.includes(id);
       },
     };
   });

@@ -122,7 +122,7 @@ export const answerRoutes: Route[] = [
   action(
     ["handOver", "hand-over", "Hand a question to someone. An admin may hand over anyone's"],
     PEOPLE,
-    note.extend({ to: z.string() }),
+    note.extend({ to: z.string(), from: z.string().optional() }),
     (call, actor) => call.hub.questions.handOver(call.id, { ...call.body, ...actor }),
   ),
   action(

@@ -14,12 +14,12 @@ function hubOf(call: Call, signal: AbortSignal): McpHub {
     throw new HandraiseError(code, detail);
   };
   return {
-    ask: ((question) => parts.questions.ask(question, caller.id).catch(refuse)) as McpHub["ask"],
+    ask: ((question) => parts.questions.ask(question, caller.subject).catch(refuse)) as McpHub["ask"],
     waitFor: (id, limits) => hub.waitFor(id, { ...limits, signal }),
     withdraw: (id, options) => hub.withdraw(id, { ...options, by: caller.id }).catch(refuse),
     questions: {
       get: (id) => sight.question(id).then(toMaskedRecord, refuse),
-      list: (filter) => parts.questions.list(filter, caller.id).catch(refuse),
+      list: (filter) => parts.questions.list(filter, caller.subject).catch(refuse),
     },
     lessons: { recall: (request) => hub.lessons.recall(request).catch(refuse) },
   };

@@ -2,7 +2,6 @@ import { z } from "zod";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import { toPlainJson } from "../../base/values.js";
 import { loadAttachment } from "../../questions/attachments.js";
-import { isAddressedTo } from "../../questions/eligibility.js";
 import { countOpen } from "../../questions/list-questions.js";
 import { loadOfRoot } from "../../questions/question-table.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "../../questions/stored-question.js";
@@ -63,7 +62,7 @@ export const questionRoutes: Route[] = [
     invalid: "invalid_question",
     returns: question,
     status: 201,
-    handle: ({ parts, body, caller }) => parts.questions.ask(body as QuestionInput, caller.id),
+    handle: ({ parts, body, caller }) => parts.questions.ask(body as QuestionInput, caller.subject),
   }),
   route({
     name: "listQuestions",
@@ -76,7 +75,7 @@ export const questionRoutes: Route[] = [
     async handle({ parts, caller, sight, query: { brief, ...filter } }) {
       if (filter.runId !== undefined) filter.runId = await sight.idIn("runs", filter.runId);
       if (caller.role === "reviewer") {
-        if ((filter.answerableBy ?? caller.id) !== caller.id) {
+        if (caller.identities.resolve(filter.answerableBy ?? caller.id) !== caller.id) {
           throw new HandraiseError("forbidden", "A reviewer lists only their own questions. Leave answerableBy out.");
         }
         filter.answerableBy = caller.id;
@@ -137,14 +136,14 @@ export const questionRoutes: Route[] = [
       mayAnswer: z.boolean(),
     }),
     async handle(call) {
-      const { hub, sight, caller } = call;
+      const { hub, sight } = call;
       const stored = await sight.question(call.id);
       return {
         question: await sight.showOne(toMaskedRecord(stored)),
         history: await sight.showHistory(await hub.questions.history(stored.id)),
         deliveries: await deliveriesOf(call, stored.id),
         ...(await placeInRun(call, stored)),
-        mayAnswer: stored.status === "open" && caller.role !== "agent" && isAddressedTo(stored, caller.id),
+        mayAnswer: sight.mayAnswer(stored),
       };
     },
   }),

@@ -86,8 +86,8 @@ export const runRoutes: Route[] = [
         throw new HandraiseError("invalid_input", "A workflow's files go through /api/uploads. Leave files out.");
       }
       const options = { key: body.key, from, wait: false };
-      const { id } = await parts.runs.start(program, body.inputs, options, caller.id);
-      return atRest(call, { id, root_id: id, owner: caller.id }, query.wait ?? USUAL_WAIT_SECONDS);
+      const { id } = await parts.runs.start(program, body.inputs, options, caller.subject);
+      return atRest(call, { id, root_id: id, owner: caller.subject }, query.wait ?? USUAL_WAIT_SECONDS);
     },
   }),
   route({
