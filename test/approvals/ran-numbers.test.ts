@@ -66,7 +66,7 @@ describe("our agent", () => {
     const model = modelWriting(text);
     const hub = await openHub({ model });
     const tools = [{ name: "refund", approval, execute: (args) => ran.push(args) }];
-    const run = await hub.start(defineFlow("shop").start("help", agent({ instructions: "Refund", tools })));
+    const run = await hub.start(defineFlow("shop").start("help", agent({ input: "Refund me", tools })));
     return { run, ran, told: model.requests.at(-1).text };
   }
 

@@ -35,10 +35,7 @@ class Calling extends BaseChatModel {
 const AGENTS = {
   "our agent"(hub, text, pay, approval) {
     const tools = [{ name: "refund", parameters: REFUND, approval, execute: pay }];
-    const flow = defineFlow("shop").start(
-      "help",
-      agentStep({ instructions: "Refund", model: modelWriting(text), tools }),
-    );
+    const flow = defineFlow("shop").start("help", agentStep({ input: "Refund me", model: modelWriting(text), tools }));
     let run: { id: string };
     return async () => {
       run = await (run ? hub.runs.wait(run.id) : hub.start(flow));
