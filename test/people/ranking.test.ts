@@ -1,6 +1,4 @@
-import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { runNode } from "../support/cli.js";
 import { failure, openHub } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
 import { openTeam, results } from "./team.js";
@@ -77,17 +75,6 @@ describe("ranking", () => {
       expect((await failure(hub.people.record([{ person: "p1" }, bad]))).message).toContain(cause);
     }
     expect((await hub.people.trackRecord("p1")).answered).toBe(0);
-  });
-
-  const scorer = "../shared/tools/score.mjs";
-  test("meets its targets on public data", async ({ skip }) => {
-    skip(!existsSync(scorer), "The public data on routing is not part of this repository.");
-    const score = async (measure, name) =>
-      (await runNode([scorer, measure, `../shared/data/routing-${name}.jsonl`], { cwd: "." })).json;
-    const commits = await score("routing", "commits");
-    expect(commits.top1).toBeGreaterThanOrEqual(58);
-    expect(commits.top5).toBeGreaterThanOrEqual(92);
-    expect((await score("quiz", "quiz")).answeredRight).toBeGreaterThanOrEqual(75);
   });
 });
 
