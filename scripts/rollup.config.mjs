@@ -3,6 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { transform } from "esbuild";
 
 const modules = readdirSync("dist", { recursive: true }).filter((file) => file.endsWith(".js"));
 /** Libraries of many small modules that are needed at the start. Only the parts that are used are kept. */
@@ -17,14 +18,16 @@ export default {
   plugins: {
     name: "handraise",
     resolveId: (id) => (INLINED.includes(id) ? fileURLToPath(import.meta.resolve(id)) : null),
+    // Drops the comments, which are most of an inlined library and which Node would scan at each start.
+    renderChunk: (code, { moduleIds }) => (moduleIds.some(packageOf) ? transform(code).then(({ code }) => code) : null),
     // A module finds files relative to its own place in dist/, whichever chunk its code is in.
     resolveImportMeta(property, { chunkId, moduleId }) {
       const path = relative(dirname(resolve("dist", chunkId)), moduleId);
       return property === "url" ? `new URL(${JSON.stringify(`./${path}`)}, import.meta.url).href` : null;
     },
   },
-  // Files that hold only types make empty chunks.
-  onwarn: (warning, warn) => warning.code === "EMPTY_BUNDLE" || warn(warning),
+  // Files that hold only types make empty chunks, and a library's import cycles are its own business.
+  onwarn: (warning, warn) => warning.code === "EMPTY_BUNDLE" || warning.ids?.every(packageOf) || warn(warning),
   output: {
     dir: "dist",
     manualChunks: { core: ["dist/index.js", "dist/store/sqlite/sqlite-store.js"] },
