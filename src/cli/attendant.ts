@@ -2,7 +2,6 @@ import { setTimeout as delay } from "node:timers/promises";
 import { asksBack } from "../agents/reply-to-reviewer.js";
 import { isHandraiseError } from "../base/errors.js";
 import type { Reply } from "../channels/terminal/conversation.js";
-import { quoted } from "../channels/terminal/render.js";
 import { Terminal } from "../channels/terminal/terminal.js";
 import type { Hub, HubApi } from "../hub/types.js";
 import type { AnswerResult, Question } from "../questions/types.js";
@@ -48,6 +47,11 @@ export class Attendant {
     );
   }
 
+  /** The name that this person's answers go under. A server goes by the token. */
+  get id(): string {
+    return this.session.remote?.caller?.id ?? this.person;
+  }
+
   get interrupted(): AbortSignal {
     return this.interruption.signal;
   }
@@ -82,8 +86,8 @@ export class Attendant {
   }
 
   mayAnswer({ id, to, assignees }: Question): boolean {
-    const { id: person = this.person, role } = this.session.remote?.caller ?? {};
-    return role !== "agent" && !this.passed.has(id) && (to === null || assignees.includes(person));
+    const role = this.session.remote?.caller?.role;
+    return role !== "agent" && !this.passed.has(id) && (to === null || assignees.includes(this.id));
   }
 
   /** `elsewhere`: it was settled by someone else, or is not this person's to answer. */
@@ -124,6 +128,7 @@ export class Attendant {
     );
     try {
       const desk = {
+        person: this.id,
         answer: (reply: Reply) => this.answer(id, reply),
         reveal: () => hub.questions.reveal(id, { by }),
         askBack: (text: string) => this.askBack(id, text),
@@ -138,7 +143,7 @@ export class Attendant {
     }
   }
 
-  /** Gives the answer. Where it was really a question to an agent, this shows the agent's reply. */
+  /** Gives the answer. Where it was really a question to an agent, this waits for the agent's reply. */
   async answer(id: string, reply: Reply): Promise<AnswerResult> {
     const { hub, person: by } = this;
     const result = await hub.answer(id, { ...reply, by, channel: "terminal" });
@@ -148,23 +153,23 @@ export class Attendant {
     else await this.pause(PATIENCE_FOR_A_COPY_MS);
     const seen = result.question.comments.length;
     if ((await hub.questions.get(id)).comments.length === seen) return result;
-    this.terminal.say(await this.replyAfter(id, seen));
-    return { ...result, question: await hub.questions.get(id) };
+    return { ...result, question: await this.replyAfter(id, seen) };
   }
 
-  private async askBack(id: string, text: string): Promise<string> {
+  private async askBack(id: string, text: string): Promise<Question> {
     const { comments } = await this.hub.questions.comment(id, { by: this.person, text });
     this.terminal.say("Sent. Waiting a moment for a reply.");
     return this.replyAfter(id, comments.length);
   }
 
-  private async replyAfter(id: string, seen: number): Promise<string> {
+  private async replyAfter(id: string, seen: number): Promise<Question> {
     for (let waited = 0; waited < PATIENCE_FOR_A_REPLY_MS && !this.interrupted.aborted; waited += LOOK_EVERY_MS) {
-      const reply = (await this.hub.questions.get(id)).comments.slice(seen).find(({ role }) => role === "asker");
-      if (reply) return `${reply.by} wrote:\n${quoted(reply.text)}`;
+      const question = await this.hub.questions.get(id);
+      if (question.comments.slice(seen).some(({ role }) => role === "asker")) return question;
       await this.pause(LOOK_EVERY_MS);
     }
-    return "No reply yet. It will be shown with the question.";
+    this.terminal.say("No reply yet. It will be shown with the question.");
+    return this.hub.questions.get(id);
   }
 
   private async pause(milliseconds: number): Promise<void> {

@@ -76,6 +76,10 @@ export function remarksOn(question: Question, { person, since = question.version
     });
 }
 
+export function newsOn(question: Question, viewer: Viewer): Remark[] {
+  return remarksOn(question, viewer).filter(({ isNew }) => isNew);
+}
+
 export function shownValue(value: unknown, contentType?: ContentType): ShownValue | null {
   if (value === null || value === undefined) return null;
   const type = typeof value === "string" ? (contentType ?? "text") : "data";
@@ -87,7 +91,7 @@ export function isCode(type: ShownValue["type"] | null | undefined): boolean {
 }
 
 function fromComment({ by, at, role, text }: Comment, person: Viewer["person"]): Remark {
-  const heading = role === "asker" ? `${by}, who asked, wrote` : `${by} wrote`;
+  const heading = role === "asker" ? `As the asker, ${by} wrote` : `${by} wrote`;
   // A program may ask under the name of the person who then answers.
   const isNew = role === "asker" || by !== person;
   return { by, at, heading, text: printable(text), edited: null, data: null, attachments: [], isNew };

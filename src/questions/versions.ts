@@ -1,5 +1,5 @@
 import { HandraiseError } from "../base/errors.js";
-import { remarksOn } from "./briefing.js";
+import { newsOn } from "./briefing.js";
 import { isObjection } from "./quorum.js";
 import { type StoredQuestion, toMaskedRecord, versionOf } from "./stored-question.js";
 import type { Answer } from "./types.js";
@@ -17,7 +17,7 @@ export function refuseOutOfDate(stored: StoredQuestion, { by, outcome, counted, 
   }
   if (!counted || isObjection(stored, outcome)) return;
   const question = toMaskedRecord(stored);
-  if (!remarksOn(question, { person: by, since: saw }).some(({ isNew }) => isNew)) return;
+  if (newsOn(question, { person: by, since: saw }).length === 0) return;
   const message =
     "More has been said since you saw this question, so your answer did not count. Read it and answer again.";
   throw new HandraiseError("out_of_date", message, { details: { question } });

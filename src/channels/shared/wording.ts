@@ -1,19 +1,17 @@
 import { isHandraiseError } from "../../base/errors.js";
-import { formatBytes } from "../../base/limits.js";
-import { printable } from "../../base/printable.js";
-import { toText } from "../../base/values.js";
 import type { AnswerResult, Question } from "../../questions/types.js";
 
 export const NOT_SAVED = "Your answer was not saved, and nothing was decided. Please try again in a moment.";
-const REFUSALS = ["already_settled", "forbidden", "claimed", "invalid_answer", "too_large", "not_found"];
+const REFUSALS = ["already_settled", "forbidden", "claimed", "invalid_answer", "out_of_date", "too_large", "not_found"];
 
 /** Whether the answer was turned down, as opposed to lost in a fault that may pass. */
 export function isRefusal(error: unknown): boolean {
   return isHandraiseError(error) && REFUSALS.includes(error.code);
 }
 
-export function contentOf({ content }: Question): string {
-  return content === null ? "" : printable(toText(content));
+/** The question as it now stands, where an answer was refused because its author had seen an older version. */
+export function newerVersionIn(error: unknown): Question | undefined {
+  return isHandraiseError(error, "out_of_date") ? (error.details.question as Question) : undefined;
 }
 
 export function inboxUrl(publicUrl: string | null, { id }: Question): string | null {
@@ -31,25 +29,6 @@ export function whereToFindMore(publicUrl: string | null, more: number): string 
 /** Cuts between characters, so that no half of a pair is left. */
 export function startOf(text: string, length: number): string {
   return text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
-}
-
-/** What a reviewer should know beside the content. */
-export function factsOf(question: Question, person: string | null): string[] {
-  const { priority, requester, deadline, onExpiry, quorum, attachments, preReview, assignments } = question;
-  const reasons = assignments.find((assignment) => assignment.person === person)?.reasons ?? [];
-  const files = attachments.map(({ name, size }) => `${name} (${formatBytes(size)})`).join(", ");
-  const facts = [
-    (priority === "high" || priority === "urgent") && `Priority: ${priority}.`,
-    requester && `Requested by ${requester}.`,
-    reasons.length > 0 && `Why ${person}: ${reasons.map((reason) => reason.replace(/\.$/, "")).join("; ")}.`,
-    deadline &&
-      `Answer by ${deadline.slice(0, 16).replace("T", " ")} UTC, or it ${onExpiry ? `is decided as "${onExpiry}"` : "expires"}.`,
-    quorum && quorum.approvals > 1 && `${quorum.approvals} people have to agree.`,
-    preReview?.status === "revised" && "Lessons from earlier reviews were applied to this draft.",
-    preReview?.status === "failed" && "This draft was not checked against lessons, because the check failed.",
-    files && `Attachments, in the inbox: ${files}.`,
-  ];
-  return facts.filter((fact): fact is string => Boolean(fact)).map(printable);
 }
 
 export function settlementOf({ decision, withdrawal }: Question): string {

@@ -1,8 +1,10 @@
 import type { KnownBlock as Block, Button } from "@slack/web-api";
 import { oneLine, printable } from "../../base/printable.js";
+import { type Briefing, briefing, isCode, type Viewer } from "../../questions/briefing.js";
+import { conversationText } from "../../questions/remark-text.js";
 import type { Question } from "../../questions/types.js";
-import { contentOf, factsOf, inboxUrl, settlementOf, whereToRead } from "../shared/wording.js";
-import { escapeText, fitting, note, plainText, section } from "./text.js";
+import { inboxUrl, settlementOf, whereToRead } from "../shared/wording.js";
+import { fitting, note, plainText, preformatted, section, verbatim } from "./text.js";
 
 export const CHOOSE = "handraise_choose_";
 export const OPEN_DIALOG = "handraise_open";
@@ -14,53 +16,72 @@ const FACTS = 800;
 const MOST_BUTTONS = 8;
 const LISTED_IN_ONE = 20;
 
-/** The sizes of the sections that show the content. Slack also limits a whole message, and does not say how. */
-export const FULL = [SECTION, SECTION];
-export const BRIEF = [600];
+/** The sizes of the sections that show the content and the remarks. Slack also limits a whole message, and does not say how. */
+export const FULL: Sizes = { content: [SECTION, SECTION], remarks: 2000 };
+export const BRIEF: Sizes = { content: [600], remarks: 600 };
 
-/** The message and content, with a plain mark and a way to the rest where either was cut. */
-export function questionBlocks(question: Question, publicUrl: string | null, sizes = FULL): Block[] {
-  const blocks: Block[] = [section(question.message, MESSAGE)];
-  const content = contentOf(question);
-  let rest = content;
-  for (const size of sizes) {
+export interface Sizes {
+  content: number[];
+  remarks: number;
+}
+
+/** A question and the version of it that a card or dialog shows, in the one string that Slack hands back. */
+export function referenceTo({ id, version }: Question): string {
+  return `${id}:${version}`;
+}
+
+/** A card from before versions has only the id, and showed no remarks. */
+export function readReference(reference: string): { id: string; version: number } {
+  const [id = "", version = 0] = reference.split(":");
+  return { id, version: Number(version) };
+}
+
+/** The briefing, with a plain mark and a way to the rest where any of it was cut. */
+export function briefingBlocks(question: Question, brief: Briefing, publicUrl: string | null, sizes = FULL): Block[] {
+  const { message, content, remarks } = brief;
+  const blocks: Block[] = [section(message, MESSAGE)];
+  let rest = content?.text ?? "";
+  for (const size of sizes.content) {
     const part = fitting(rest, size);
     rest = rest.slice(part.length);
-    if (part.trim() === "") continue;
-    blocks.push({ type: "section", text: { type: "plain_text", text: escapeText(part), emoji: false } });
+    if (part.trim() !== "") blocks.push(isCode(content?.type) ? preformatted(part) : verbatim(part));
   }
   if (blocks.length > 1) blocks.splice(1, 0, { type: "divider" });
-  const message = printable(question.message);
-  if (rest.trim() === "" && fitting(message, MESSAGE) === message) return blocks;
+  const said = conversationText(remarks, (text) => fitting(text, sizes.remarks));
+  if (said.text) blocks.push({ type: "divider" }, verbatim(said.text));
+  const facts = brief.facts.join("\n");
+  if (facts) blocks.push({ type: "context", elements: [plainText(facts, FACTS)] });
+  const isWhole = fitting(message, MESSAGE) === message && fitting(facts, FACTS) === facts && !said.isCut;
+  if (isWhole && rest.trim() === "") return blocks;
+  const cut = rest ? `Cut short: ${rest.length} of ${content?.text.length} characters are not shown.` : "Cut short.";
+  const marks = said.isCut ? `${cut} More has been said than fits here.` : cut;
   const url = inboxUrl(publicUrl, question);
-  const cut = rest ? `Cut short: ${rest.length} of ${content.length} characters are not shown.` : "Cut short.";
   const mark = url
-    ? note(cut, { url, label: "Read all of it before you decide" })
-    : note(`${cut} Read all of it before you decide: ${whereToRead(null, question)}`);
+    ? note(marks, { url, label: "Read all of it before you decide" })
+    : note(`${marks} Read all of it before you decide: ${whereToRead(null, question)}`);
   return [...blocks, mark];
 }
 
-export function openCard(
-  question: Question,
-  person: string | null,
-  publicUrl: string | null,
-  sizes: number[],
-): Block[] {
+/** The briefing of a question that is open, with what its outcomes stand for. */
+export function openBriefing(question: Question, viewer: Viewer): Briefing {
+  const brief = briefing(question, viewer);
+  const described = question.choices.filter(({ description }) => description);
+  return { ...brief, facts: [...brief.facts, ...described.map((one) => printable(`${one.name}: ${one.description}`))] };
+}
+
+export function openCard(question: Question, person: string | null, publicUrl: string | null, sizes: Sizes): Block[] {
   const { id, choices, form } = question;
-  const described = choices.filter(({ description }) => description).map((one) => `${one.name}: ${one.description}`);
-  const facts = [...factsOf(question, person), ...described].join("\n");
   const buttons = (choices.length > MOST_BUTTONS ? [] : choices).map(
     ({ name, means }, index): Button => ({
-      ...button(name, `${CHOOSE}${index}`, id),
+      ...button(name, `${CHOOSE}${index}`, question),
       style: means === "approve" ? "primary" : means === "reject" ? "danger" : undefined,
     }),
   );
   const label = buttons.length === 0 || form ? "Answer…" : "Answer with a comment…";
   const url = inboxUrl(publicUrl, question);
   return [
-    ...questionBlocks(question, publicUrl, sizes),
-    ...(facts ? [{ type: "context", elements: [plainText(facts, FACTS)] } satisfies Block] : []),
-    { type: "actions", elements: [...buttons, button(label, OPEN_DIALOG, id)] },
+    ...briefingBlocks(question, openBriefing(question, { person }), publicUrl, sizes),
+    { type: "actions", elements: [...buttons, button(label, OPEN_DIALOG, question)] },
     note(
       `${form ? "" : "Or reply in this thread. "}Question ${id}.`,
       url ? { url, label: "Open in the inbox" } : undefined,
@@ -68,24 +89,25 @@ export function openCard(
   ];
 }
 
-export function closedCard(question: Question, publicUrl: string | null, sizes: number[]): Block[] {
+export function closedCard(question: Question, publicUrl: string | null, sizes: Sizes): Block[] {
   const comment = question.decision?.text?.trim();
   const result = settlementOf(question) + (comment ? `\n“${comment}”` : "");
-  return [...questionBlocks(question, publicUrl, sizes), { type: "divider" }, section(result, MESSAGE)];
+  const brief = { ...briefing(question), remarks: [], facts: [] };
+  return [...briefingBlocks(question, brief, publicUrl, sizes), { type: "divider" }, section(result, MESSAGE)];
 }
 
 /** The blocks of each message. A line has no outcome buttons, because it does not show the content. */
 export function digestMessages(questions: Question[]): Block[][] {
   const lines = questions.map(
-    ({ id, message }): Block => ({
-      ...section(oneLine(message, 150), 200),
-      accessory: button("Review", OPEN_DIALOG, id),
+    (question): Block => ({
+      ...section(oneLine(question.message, 150), 200),
+      accessory: button("Review", OPEN_DIALOG, question),
     }),
   );
   const count = Math.ceil(lines.length / LISTED_IN_ONE);
   return Array.from({ length: count }, (_, index) => lines.slice(index * LISTED_IN_ONE, (index + 1) * LISTED_IN_ONE));
 }
 
-function button(label: string, action: string, questionId: string): Button {
-  return { type: "button", text: plainText(label, BUTTON), action_id: action, value: questionId };
+function button(label: string, action: string, question: Question): Button {
+  return { type: "button", text: plainText(label, BUTTON), action_id: action, value: referenceTo(question) };
 }

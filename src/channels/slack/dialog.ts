@@ -1,7 +1,8 @@
 import type { InputBlock, ModalView } from "@slack/web-api";
+import type { Viewer } from "../../questions/briefing.js";
 import type { AnswerInput, Question } from "../../questions/types.js";
 import { dataFrom, type Field, fieldsOf, isObjection } from "../shared/form-fields.js";
-import { questionBlocks } from "./cards.js";
+import { briefingBlocks, openBriefing, referenceTo } from "./cards.js";
 import { plainText, section } from "./text.js";
 
 export const DIALOG = "handraise_answer";
@@ -19,8 +20,19 @@ interface Entered {
 }
 export type DialogState = Record<string, Record<string, Entered> | undefined>;
 
-export function dialogFor(question: Question, chosen: number | undefined, publicUrl: string | null): ModalView {
-  const { id, choices, form } = question;
+interface DialogOptions extends Viewer {
+  /** The position of the outcome whose button opened it. */
+  chosen?: number;
+  /** Why the person is asked again. */
+  notice?: string;
+  /** What they had entered, in the dialog that this one replaces. */
+  state?: DialogState;
+}
+
+export function dialogFor(question: Question, publicUrl: string | null, options: DialogOptions): ModalView {
+  const { choices, form } = question;
+  const { chosen, notice, state } = options;
+  const filled = (field: Field): Field => (state ? { ...field, initial: enteredIn(state, field.id) } : field);
   const outcome: Field = {
     id: OUTCOME,
     key: OUTCOME,
@@ -36,16 +48,19 @@ export function dialogFor(question: Question, chosen: number | undefined, public
   return {
     type: "modal",
     callback_id: DIALOG,
-    private_metadata: id,
+    private_metadata: referenceTo(question),
     title: plainText("Your answer", 24),
     submit: plainText("Send", 24),
     close: plainText("Cancel", 24),
     blocks: [
-      ...questionBlocks(question, publicUrl),
-      ...(choices.length > 0 ? [input(outcome, true)] : []),
+      ...(notice ? [section(notice, 3000)] : []),
+      ...briefingBlocks(question, openBriefing(question, options), publicUrl),
+      ...(choices.length > 0 ? [input(filled(outcome), true)] : []),
       // Someone who objects need not fill the form in, so the hub checks what is required.
-      ...fieldsOf(form).map((field) => input({ ...field, label: field.label + (field.required ? " *" : "") }, false)),
-      input(comment, isReply),
+      ...fieldsOf(form).map((field) =>
+        input({ ...filled(field), label: field.label + (field.required ? " *" : "") }, false),
+      ),
+      input(filled(comment), isReply),
     ],
   };
 }
@@ -60,16 +75,17 @@ export function messageView(text: string): ModalView {
 }
 
 export function answerFrom(question: Question, state: DialogState): Pick<AnswerInput, "outcome" | "text" | "data"> {
-  const enteredIn = (id: string): string[] => {
-    const { value, selected_option, selected_options } = state[id]?.[VALUE] ?? {};
-    return (selected_options?.map((option) => option.value) ?? [selected_option?.value ?? value]).filter(
-      (text) => typeof text === "string",
-    );
-  };
-  const [picked] = enteredIn(OUTCOME);
+  const [picked] = enteredIn(state, OUTCOME);
   const outcome = question.choices.length > MOST_OPTIONS ? picked : question.outcomes[Number(picked)];
-  const data = dataFrom(fieldsOf(question.form), ({ id }) => enteredIn(id), isObjection(question, outcome));
-  return { outcome, data, text: enteredIn(COMMENT)[0]?.trim() || undefined };
+  const data = dataFrom(fieldsOf(question.form), ({ id }) => enteredIn(state, id), isObjection(question, outcome));
+  return { outcome, data, text: enteredIn(state, COMMENT)[0]?.trim() || undefined };
+}
+
+function enteredIn(state: DialogState, id: string): string[] {
+  const { value, selected_option, selected_options } = state[id]?.[VALUE] ?? {};
+  return (selected_options?.map((option) => option.value) ?? [selected_option?.value ?? value]).filter(
+    (text) => typeof text === "string",
+  );
 }
 
 function input(field: Field, required: boolean): InputBlock {

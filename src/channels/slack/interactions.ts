@@ -2,15 +2,18 @@ import { endsWithin } from "../../base/clock.js";
 import { DAY_MS } from "../../base/duration.js";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
+import { newsOn } from "../../questions/briefing.js";
+import { conversationText } from "../../questions/remark-text.js";
+import type { Question } from "../../questions/types.js";
 import type { Host } from "../host.js";
 import { answerOnce } from "../shared/answer-once.js";
 import { isObjection } from "../shared/form-fields.js";
-import { isRefusal, NOT_SAVED, resultOf, settlementOf } from "../shared/wording.js";
-import { CHOOSE, OPEN_DIALOG } from "./cards.js";
+import { isRefusal, NOT_SAVED, newerVersionIn, resultOf, settlementOf, whereToRead } from "../shared/wording.js";
+import { CHOOSE, OPEN_DIALOG, readReference } from "./cards.js";
 import { answerFrom, COMMENT, DIALOG, type DialogState, dialogFor, messageView } from "./dialog.js";
 import type { SlackApi } from "./slack-api.js";
 import { personOf } from "./slack-people.js";
-import { fit } from "./text.js";
+import { fit, fitting } from "./text.js";
 
 /** The parts that are read of what Slack sends, by socket or by HTTP. */
 export interface Payload {
@@ -38,18 +41,25 @@ export interface Payload {
 
 type Where = { channel: string; user: string; thread?: string };
 export type FollowUp =
-  | ({ type: "reply"; questionId: string; ts: string; text: string; isTalk: boolean } & Where)
-  | ({ type: "say"; text: string; privately: boolean } & Where);
+  | ({ type: "reply"; questionId: string; version?: number; ts: string; text: string; isTalk: boolean } & Where)
+  | ({ type: "say" } & Saying);
+/** `shows` is the version of the thread's question that the person has seen, once they have been told this. */
+type Saying = Where & { text: string; privately: boolean; shows?: number };
 
 /** Slack shows an error unless it is acknowledged within three seconds. */
 const ACKNOWLEDGE_WITHIN_MS = 2500;
 const PEOPLES_SUBTYPES = [undefined, "thread_broadcast", "file_share"];
 const MENTION = /<(?:@|!(?:subteam|here|channel|everyone))/;
 const NOT_READ = "People are talking in this thread, so nothing here is read as an answer. Use the question's buttons.";
+const ROOM_FOR_NEWS = 2400;
 export const FOLLOW_THREADS_MS = 365 * DAY_MS;
 
 export function threadKey(channel: string, ts: string): string {
   return `thread:${channel}:${ts}`;
+}
+
+function seenKey({ channel, thread, user }: Where): string {
+  return `seen:${channel}:${thread}:${user}`;
 }
 
 /** What people do in Slack: clicks, dialogs and replies. */
@@ -86,13 +96,18 @@ export class Interactions {
   /** Gives what to tell the person, if the card does not say it. */
   private async choose(
     user: string,
-    id: string,
+    reference: string,
     chosen: number | undefined,
     clickId: string,
     trigger: string,
   ): Promise<string | undefined> {
+    const { id, version } = readReference(reference);
     const by = await this.identify(user, id);
     const question = await this.host.question(id);
+    const openDialog = async (shown: Question, notice?: string): Promise<undefined> => {
+      const view = dialogFor(shown, this.host.publicUrl, { person: by, since: version, chosen, notice });
+      await this.api.call((client) => client.views.open({ trigger_id: trigger, view }));
+    };
     const outcome = chosen === undefined ? undefined : question.outcomes[chosen];
     const needsWords = question.choices[chosen ?? -1]?.means === "revise";
     if (outcome === undefined || needsWords || (question.form && !isObjection(question, outcome))) {
@@ -101,36 +116,47 @@ export class Interactions {
         throw error;
       });
       if (question.status !== "open") return settlementOf(question);
-      const view = dialogFor(question, chosen, this.host.publicUrl);
-      await this.api.call((client) => client.views.open({ trigger_id: trigger, view }));
-      return undefined;
+      return openDialog(question);
     }
-    const result = await answerOnce(this.host, id, clickId, { by, outcome });
-    return result.isRepeat || result.status === "decided" ? undefined : resultOf(result);
+    try {
+      const result = await answerOnce(this.host, id, clickId, { by, outcome, version });
+      return result.isRepeat || result.status === "decided" ? undefined : resultOf(result);
+    } catch (error) {
+      // The card stays as it is, so that the second half of a double click cannot land on a newer one.
+      const newer = newerVersionIn(error);
+      if (newer) return openDialog(newer, messageOf(error));
+      throw error;
+    }
   }
 
   private async submit({ user, view }: Payload): Promise<object | undefined> {
     if (!user || view?.callback_id !== DIALOG) return undefined;
-    const id = view.private_metadata;
-    const saving = (async (): Promise<{ text: string; control?: string }> => {
+    const { id, version } = readReference(view.private_metadata);
+    const state = view.state.values;
+    // An error leaves the dialog open, with all that was typed in it.
+    const errorAt = (control: unknown, text: string): object => ({
+      response_action: "errors",
+      errors: { [String(control || COMMENT)]: fit(text, 500) },
+    });
+    const saving = (async (): Promise<object> => {
+      let by: string | undefined;
       try {
-        const by = await this.identify(user.id, id);
-        const answer = answerFrom(await this.host.question(id), view.state.values);
+        by = await this.identify(user.id, id);
+        const answer = { ...answerFrom(await this.host.question(id), state), version };
         // A dialog that is changed and sent again is no repeat.
         const submission = `${view.id}:${sha256(JSON.stringify(answer)).slice(0, 16)}`;
-        return { text: resultOf(await answerOnce(this.host, id, submission, { ...answer, by })) };
+        const result = await answerOnce(this.host, id, submission, { ...answer, by });
+        return { response_action: "update", view: messageView(resultOf(result)) };
       } catch (error) {
-        const control = (isHandraiseError(error) && error.details.control) || COMMENT;
-        return { text: this.explain(error), control: String(control) };
+        const newer = newerVersionIn(error);
+        if (!newer) return errorAt(isHandraiseError(error) && error.details.control, this.explain(error));
+        const again = { person: by, since: version, state, notice: messageOf(error) };
+        return { response_action: "update", view: dialogFor(newer, this.host.publicUrl, again) };
       }
     })();
-    const { text, control } = (await endsWithin(saving, ACKNOWLEDGE_WITHIN_MS))
-      ? await saving
-      : { text: "This is not saved yet. Press Send again to see whether it went through.", control: COMMENT };
-    // An error leaves the dialog open, with all that was typed in it.
-    return control
-      ? { response_action: "errors", errors: { [control]: fit(text, 500) } }
-      : { response_action: "update", view: messageView(text) };
+    return (await endsWithin(saving, ACKNOWLEDGE_WITHIN_MS))
+      ? saving
+      : errorAt(COMMENT, "This is not saved yet. Press Send again to see whether it went through.");
   }
 
   /** Stores a reply before it is acknowledged, and reads it afterwards, since reading may call a model. */
@@ -138,11 +164,13 @@ export class Interactions {
     if (event?.type !== "message" || event.bot_id || !event.user || !PEOPLES_SUBTYPES.includes(event.subtype)) return;
     const { channel, user, ts, thread_ts: thread } = event;
     const text = (event.text ?? "").replaceAll(`<@${authorizations?.[0]?.user_id}>`, "").trim();
-    const questionId = thread && (await this.host.memory.get<string>(threadKey(channel, thread)));
-    const isTalk =
-      questionId && event.channel_type !== "im" ? await this.isTalk({ channel, user, thread }, text) : false;
-    if (questionId && text !== "") {
-      const reply = { type: "reply", questionId, channel, user, thread, ts, text, isTalk };
+    const card = thread && (await this.host.memory.get<string>(threadKey(channel, thread)));
+    const isTalk = card && event.channel_type !== "im" ? await this.isTalk({ channel, user, thread }, text) : false;
+    if (card && text !== "") {
+      const { id: questionId, version: onCard } = readReference(card);
+      // Settled now: by the time that this reply is read, its writer may have been told more.
+      const version = (await this.host.memory.get<number>(seenKey({ channel, thread, user }))) ?? onCard;
+      const reply = { type: "reply", questionId, version, channel, user, thread, ts, text, isTalk };
       await this.host.later(`${channel}:${ts}`, reply);
     } else if (event.channel_type === "im") {
       const hint = "That did not answer anything. Use a question's buttons, or write in that question's own thread.";
@@ -161,6 +189,7 @@ export class Interactions {
 
   private async readReply({
     questionId,
+    version = 0,
     channel,
     user,
     thread = "",
@@ -169,23 +198,32 @@ export class Interactions {
     isTalk,
   }: FollowUp & { type: "reply" }): Promise<void> {
     const key = `${channel}:${ts}`;
-    const tell = (words: string, privately: boolean): Promise<void> =>
-      this.host.later(`said:${key}`, { type: "say", channel, user, thread, text: words, privately });
+    const tell = (words: string, privately: boolean, more: { shows?: number } = {}): Promise<void> =>
+      this.host.later(`said:${key}`, { type: "say", channel, user, thread, text: words, privately, ...more });
+    let by: string | undefined;
     try {
       if (isTalk) {
         if ((await this.host.question(questionId)).status === "open") await tell(NOT_READ, true);
         return;
       }
-      const by = await this.identify(user, questionId);
-      const result = await answerOnce(this.host, questionId, key, { by, text: fromMrkdwn(text) });
+      by = await this.identify(user, questionId);
+      const result = await answerOnce(this.host, questionId, key, { by, text: fromMrkdwn(text), version });
       await tell(resultOf(result), result.status === "unclear");
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      await tell(messageOf(error), true);
+      const newer = newerVersionIn(error);
+      if (!newer) return tell(messageOf(error), true);
+      const news = conversationText(newsOn(newer, { person: by, since: version }), (all) =>
+        fitting(all, ROOM_FOR_NEWS),
+      );
+      const rest = news.isCut
+        ? `\nCut short. Read all of it before you decide: ${whereToRead(this.host.publicUrl, newer)}`
+        : "";
+      await tell(`${messageOf(error)}\n${news.text}${rest}`, true, { shows: newer.version });
     }
   }
 
-  private async say(message: Where & { text: string; privately: boolean }): Promise<void> {
+  private async say(message: Saying): Promise<void> {
     const { channel, user, thread: thread_ts } = message;
     const common = { channel, thread_ts, text: fit(message.text, 3000), parse: "none" } as const;
     await this.api.call<unknown>((client) =>
@@ -193,6 +231,8 @@ export class Interactions {
         ? client.chat.postEphemeral({ ...common, user })
         : client.chat.postMessage({ ...common, mrkdwn: false, unfurl_links: false }),
     );
+    if (message.shows)
+      await this.host.memory.set(seenKey(message), { value: message.shows, keepMs: FOLLOW_THREADS_MS });
   }
 
   private async identify(user: string, questionId: string): Promise<string> {

@@ -16,7 +16,7 @@ import { HostedChannel } from "../shared/hosted-channel.js";
 import { plain, routeOf } from "../shared/http.js";
 import { type Connection, stayConnected } from "../shared/stay-connected.js";
 import { settlementOf, whereToFindMore } from "../shared/wording.js";
-import { BRIEF, closedCard, digestMessages, FULL, openCard } from "./cards.js";
+import { BRIEF, closedCard, digestMessages, FULL, openCard, referenceTo, type Sizes } from "./cards.js";
 import { FOLLOW_THREADS_MS, Interactions, type Payload, threadKey } from "./interactions.js";
 import { serveSigned } from "./signed-requests.js";
 import { SlackApi, slackSaid } from "./slack-api.js";
@@ -57,7 +57,7 @@ export class SlackChannel extends HostedChannel implements Channel {
     const posted = await shrinking((sizes) =>
       this.post(channel, question.message, openCard(question, person, this.host.publicUrl, sizes)),
     );
-    const thread = { value: question.id, questionId: question.id, keepMs: FOLLOW_THREADS_MS };
+    const thread = { value: referenceTo(question), questionId: question.id, keepMs: FOLLOW_THREADS_MS };
     await this.host.memory.set(threadKey(posted.channel, posted.ts), thread);
     return { receipt: posted };
   }
@@ -150,7 +150,7 @@ export class SlackChannel extends HostedChannel implements Channel {
 }
 
 /** A card that Slack finds too large goes again with less of its content. */
-function shrinking<Result>(send: (sizes: number[]) => Promise<Result>): Promise<Result> {
+function shrinking<Result>(send: (sizes: Sizes) => Promise<Result>): Promise<Result> {
   return send(FULL).catch((error: unknown) => {
     if (!["msg_blocks_too_long", "msg_too_long", "invalid_blocks"].some((code) => slackSaid(error, code))) throw error;
     return send(BRIEF);

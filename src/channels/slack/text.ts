@@ -1,4 +1,4 @@
-import type { ContextBlock, PlainTextElement, SectionBlock } from "@slack/web-api";
+import type { ContextBlock, PlainTextElement, RichTextBlock, SectionBlock } from "@slack/web-api";
 import { printable } from "../../base/printable.js";
 import { startOf } from "../shared/wording.js";
 
@@ -33,6 +33,16 @@ export function plainText(text: string, most: number): PlainTextElement {
 
 export function section(text: string, most: number): SectionBlock {
   return { type: "section", text: plainText(text, most) };
+}
+
+/** Text that is known to fit, with the white space at its ends. */
+export function verbatim(text: string): SectionBlock {
+  return { type: "section", text: { type: "plain_text", text: escapeText(text), emoji: false } };
+}
+
+/** In a fixed-width font, with its indentation. Rich text is never parsed, so nothing in it is escaped. */
+export function preformatted(text: string): RichTextBlock {
+  return { type: "rich_text", elements: [{ type: "rich_text_preformatted", elements: [{ type: "text", text }] }] };
 }
 
 /** A line of our own words, with a link if there is one. */

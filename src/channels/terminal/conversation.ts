@@ -1,23 +1,30 @@
-import { isHandraiseError, messageOf } from "../../base/errors.js";
+import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { toText } from "../../base/values.js";
+import { newsOn, shownValue } from "../../questions/briefing.js";
+import { remarkText } from "../../questions/remark-text.js";
 import type { AnswerInput, AnswerResult, Question } from "../../questions/types.js";
 import { readByRules, readExact } from "../../replies/built-in-reader.js";
+import { newerVersionIn } from "../shared/wording.js";
 import { editText } from "./editor.js";
 import { askForm } from "./form-fields.js";
-import { quoted, renderChoices } from "./render.js";
+import { quoted, renderChoices, renderContent } from "./render.js";
 
 export type Reply = Omit<AnswerInput, "by" | "channel">;
 
 /** What can be done with the question. Those that are absent are not offered. */
 export interface Desk {
+  /** Who is answering. */
+  person: string;
   answer(reply: Reply): Promise<AnswerResult>;
   reveal?(): Promise<Question>;
-  askBack?(text: string): Promise<string>;
+  /** Gives the question once the asker has replied, or is taking too long to. */
+  askBack?(text: string): Promise<Question>;
 }
 
 export interface Screen {
   readonly isInteractive: boolean;
   say(text: string): void;
+  forgetTypedAhead(): Promise<void>;
   /** Undefined when input has ended or the question needs no more. */
   ask(prompt: string): Promise<string | undefined>;
 }
@@ -47,6 +54,7 @@ export class Conversation {
         if (!result) return undefined;
         if (result.reading && result.reading.by !== "exact") screen.say(result.reading.reason);
         if (result.status !== "unclear") return result;
+        this.catchUp(result.question);
         screen.say(`Your reply is kept, and nothing is decided. Choose one:\n${renderChoices(this.question)}`);
       } catch (error) {
         const canGoOn = ["invalid_answer", "too_large", "aborted", "invalid_input"];
@@ -59,13 +67,35 @@ export class Conversation {
   /** Where the outcome turns out to need words, such as a result that the person supplies, it asks for them. */
   private async send(reply: Reply): Promise<AnswerResult | undefined> {
     try {
-      return await this.desk.answer(reply);
+      return await this.desk.answer({ ...reply, version: this.question.version });
     } catch (error) {
+      const newer = newerVersionIn(error);
+      if (newer) return this.askAgain(reply, newer, messageOf(error));
       const { field, outcome } = (isHandraiseError(error, "invalid_answer") && error.details) || {};
       if (field !== "text" || typeof outcome !== "string") throw error;
       const text = await this.screen.ask(`Your text for "${outcome}": `);
-      return text === undefined ? undefined : this.desk.answer({ ...reply, outcome, text });
+      return text === undefined ? undefined : this.send({ ...reply, outcome, text });
     }
+  }
+
+  /** What they typed waits while they read, and goes again only on their word. A script's next line is no such word. */
+  private async askAgain(reply: Reply, newer: Question, why: string): Promise<AnswerResult | undefined> {
+    const { screen } = this;
+    screen.say(why);
+    this.catchUp(newer);
+    if (!screen.isInteractive) return undefined;
+    await screen.forgetTypedAhead();
+    const line = await screen.ask("Send the same answer all the same? Type yes, or press Enter to answer anew: ");
+    if (line === undefined) return undefined;
+    if (/^y(es)?$/i.test(line.trim())) return this.send(reply);
+    throw new HandraiseError("aborted", `Nothing is decided.\n${renderChoices(this.question)}`.trim());
+  }
+
+  /** Shows what has been said since the version on the screen, and so moves on to the latest. */
+  private catchUp(latest: Question): void {
+    const news = newsOn(latest, { person: this.desk.person, since: this.question.version });
+    for (const remark of news) this.screen.say(remarkText(remark));
+    this.question = { ...this.question, version: latest.version };
   }
 
   private async nextReply(): Promise<Reply | undefined> {
@@ -113,10 +143,11 @@ export class Conversation {
       this.comment = rest;
       return screen.say("The comment goes with the outcome that you choose next.");
     }
-    if (command === "/ask" && rest && desk.askBack) return screen.say(await desk.askBack(rest));
+    if (command === "/ask" && rest && desk.askBack) return this.catchUp(await desk.askBack(rest));
     if (command !== "/reveal" || !desk.reveal) return screen.say(this.help());
-    this.question = await desk.reveal();
-    screen.say(quoted(this.question.content));
+    this.question = { ...this.question, content: (await desk.reveal()).content };
+    const content = shownValue(this.question.content, this.question.contentType);
+    if (content) screen.say(renderContent(content));
   }
 
   private async edit(): Promise<void> {

@@ -1,7 +1,7 @@
-import { formatDuration } from "../../base/duration.js";
-import { formatBytes } from "../../base/limits.js";
 import { oneLine, printable } from "../../base/printable.js";
 import { type Json, toPlainJson } from "../../base/values.js";
+import { briefing, type ShownValue } from "../../questions/briefing.js";
+import { remarkText } from "../../questions/remark-text.js";
 import type { Hold, Question } from "../../questions/types.js";
 
 const HOLDS: Record<Hold["why"], string> = {
@@ -12,13 +12,16 @@ const HOLDS: Record<Hold["why"], string> = {
   flood: "in a digest",
 };
 
+/** Text that, without quotes, would pass for another value or lose the spaces at its ends. */
+const MISTAKABLE = /^(?:|null|true|false|\[\]|\{\}|[ \t].*|.*[ \t])$/;
+
 /** Text as it is, and other values as indented `key: value` lines. */
 export function renderValue(value: unknown): string {
   return printable(typeof value === "string" ? value : linesOf(toPlainJson(value)).join("\n"));
 }
 
 function linesOf(value: Json): string[] {
-  if (typeof value === "string") return value === "" ? ['""'] : value.split("\n");
+  if (typeof value === "string") return MISTAKABLE.test(value) ? [JSON.stringify(value)] : value.split("\n");
   if (typeof value !== "object" || value === null || Object.keys(value).length === 0) return [JSON.stringify(value)];
   if (Array.isArray(value))
     return value.flatMap((item) => linesOf(item).map((line, index) => (index ? "  " : "- ") + line));
@@ -35,20 +38,27 @@ export function quoted(value: unknown): string {
   return renderValue(value).replace(/^/gm, "  │ ");
 }
 
-/** All that a person needs to decide, with nothing left out of the content. */
-export function renderQuestion(question: Question, now: number): string {
-  const { id, kind, message, content, attachments, comments } = question;
+/** The whole briefing, with nothing cut, and how the question stands. */
+export function renderQuestion(question: Question): string {
+  const { id, kind, status, claimedBy } = question;
+  const { version, message, content, remarks, facts } = briefing(question);
+  const title = [`Question ${id}`, kind, version > 1 && `version ${version}`];
   const parts = [
-    `── Question ${id}${kind ? ` · ${kind}` : ""} ──`,
-    content === null ? "" : quoted(content),
+    `── ${title.filter(Boolean).join(" · ")} ──`,
+    content && renderContent(content),
     renderPreReview(question),
-    ...attachments.map(({ name, size }) => `Attached: ${name} (${formatBytes(size)})`),
-    ...comments.map(({ by, text }) => `${by} wrote:\n${quoted(text)}`),
-    ...notesOn(question, now),
+    ...remarks.map(remarkText),
+    ...renderAudience(question),
+    status === "open" && claimedBy && `Claimed by ${claimedBy}.`,
+    ...facts,
     message,
     renderChoices(question),
   ];
-  return printable(parts.filter((part) => part !== "").join("\n"));
+  return printable(parts.filter(Boolean).join("\n"));
+}
+
+export function renderContent({ type, text, value }: ShownValue): string {
+  return quoted(type === "data" ? value : text);
 }
 
 export function renderChoices({ choices, defaultOutcome }: Question): string {
@@ -89,20 +99,4 @@ export function renderAudience({ status, assignments, alert }: Question): string
       `Assigned to ${person}${isOpen ? renderHold(held) : ""}: ${reasons.join("; ").replace(/\.$/, "")}.`,
   );
   return isOpen && alert ? [...lines, `Alert: ${alert}`] : lines;
-}
-
-function notesOn(question: Question, now: number): string[] {
-  const { status, deadline, onExpiry, quorum, answers, claimedBy } = question;
-  const notes = renderAudience(question);
-  if (status !== "open") return notes;
-  if (claimedBy) notes.push(`Claimed by ${claimedBy}.`);
-  if (quorum && quorum.approvals > 1) {
-    const votes = answers.filter(({ counted }) => counted).map(({ by, outcome }) => `${by}: ${outcome ?? "answered"}`);
-    notes.push(`${quorum.approvals} people must agree. So far: ${votes.join(", ") || "nobody"}.`);
-  }
-  if (deadline) {
-    const then = onExpiry === null ? "it expires" : `it is decided as "${onExpiry}"`;
-    notes.push(`Without an answer in ${formatDuration(Date.parse(deadline) - now)}, ${then}.`);
-  }
-  return notes;
 }

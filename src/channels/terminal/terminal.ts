@@ -40,13 +40,19 @@ export class Terminal {
     await this.keyboard.forgetTypedAhead();
     const banner = isInteractive ? undefined : bannerFor(question);
     if (banner) this.bannerOutput.write(printable(banner));
-    else this.say(`\n${renderQuestion(question, Date.now())}`);
+    else this.say(`\n${renderQuestion(question)}`);
     const ask = async (prompt: string): Promise<string | undefined> => {
       const line = await this.keyboard.line(printable(prompt), signal);
       if (line === undefined && isInteractive) this.say("");
       return line;
     };
-    return new Conversation(question, desk, { isInteractive, ask, say: (text) => this.say(text) }).hold();
+    const forgetTypedAhead = async (): Promise<void> => this.keyboard.forgetTypedAhead();
+    return new Conversation(question, desk, {
+      isInteractive,
+      ask,
+      forgetTypedAhead,
+      say: (text) => this.say(text),
+    }).hold();
   }
 }
 
@@ -67,7 +73,11 @@ export function terminalChannel({
     blocking: true,
     async deliver({ question, person: addressee, signal, answer }: Delivery): Promise<void> {
       if (addressee !== null && addressee !== person) return;
-      const result = await terminal.put(question, { answer: (reply) => answer({ ...reply, by: person }) }, signal);
+      const result = await terminal.put(
+        question,
+        { person, answer: (reply) => answer({ ...reply, by: person }) },
+        signal,
+      );
       if (!result && !signal.aborted) terminal.say(`Still open. To answer it later: handraise answer ${question.id}`);
     },
   };

@@ -4,11 +4,15 @@ import type { Command } from "commander";
 import { getMimeType, mimes } from "hono/utils/mime";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { resolveLimits, tooLarge } from "../../base/limits.js";
+import { newerVersionIn } from "../../channels/shared/wording.js";
+import type { Reply } from "../../channels/terminal/conversation.js";
 import { renderChoices } from "../../channels/terminal/render.js";
 import type { HubApi } from "../../hub/types.js";
+import { newsOn } from "../../questions/briefing.js";
+import { remarkText } from "../../questions/remark-text.js";
 import type { AnswerResult, AttachmentInput, Question } from "../../questions/types.js";
 import type { Run } from "../../runs/types.js";
-import { asPerson, json, repeated } from "../arguments.js";
+import { asPerson, json, repeated, wholeNumber } from "../arguments.js";
 import { Attendant } from "../attendant.js";
 import { describeResult, describeRun } from "../describe.js";
 import { EXIT } from "../exit-codes.js";
@@ -25,6 +29,7 @@ interface Flags {
   data?: unknown;
   edit?: unknown;
   attach?: string[];
+  saw?: number;
   as?: string;
   allowCode?: boolean;
 }
@@ -38,6 +43,7 @@ export default function define(command: Command, session: Session): void {
     .option("--data <json>", "the form's data", json)
     .option("--edit <json>", "the whole content, as you would have it", json)
     .option("--attach <file>", "a file to send along (repeatable)", repeated)
+    .option("--saw <version>", "the version that you read; an approval is refused if more has been said", wholeNumber)
     .option(...asPerson("who answers"))
     .option("--allow-code", "permit code in a run that was started without that grant")
     .addHelpText(
@@ -53,15 +59,33 @@ export default function define(command: Command, session: Session): void {
       try {
         const result = Object.values(given).every((field) => field === undefined)
           ? await converse(attendant, await hub.questions.get(id))
-          : await attendant.answer(id, given);
+          : await answerByFlags(attendant, id, { ...given, version: flags.saw });
         await report(session, hub, attendant, result);
       } catch (error) {
-        if (!isHandraiseError(error, "already_settled")) throw error;
+        if (!isHandraiseError(error, "already_settled") && !isHandraiseError(error, "out_of_date")) throw error;
         const { question, ...record } = toErrorRecord(error);
         session.out.print({ status: "refused", question, run: null, error: record }, () => "");
         throw error;
       }
     });
+}
+
+/** Shows what the person has not seen: the asker's reply to a question of theirs, or what outdated their version. */
+async function answerByFlags(attendant: Attendant, id: string, reply: Reply): Promise<AnswerResult> {
+  const showNews = (question: Question, since: number | undefined): void => {
+    for (const remark of newsOn(question, { person: attendant.id, since })) attendant.terminal.say(remarkText(remark));
+  };
+  try {
+    const result = await attendant.answer(id, reply);
+    showNews(result.question, result.question.answers.at(-1)?.version);
+    return result;
+  } catch (error) {
+    const newer = newerVersionIn(error);
+    if (!newer) throw error;
+    showNews(newer, reply.version);
+    attendant.terminal.say(`If your answer stands, give it again with --saw ${newer.version}.`);
+    throw error;
+  }
 }
 
 async function converse(attendant: Attendant, question: Question): Promise<AnswerResult> {

@@ -43,7 +43,7 @@ async function showQuestion({ out }: Session, hub: HubApi, id: string, { reveal,
       error ?? "",
     ]);
     const parts = [
-      renderQuestion(question, Date.now()),
+      renderQuestion(question),
       describeResult(question),
       ...(sent.length > 0 ? [table(["MESSAGE", "CHANNEL", "TO", "DELIVERY", "TRIES", ""], sent, 120)] : []),
       describeHistory(history),

@@ -1,20 +1,24 @@
 import { toText } from "../../base/values.js";
+import { newsOn } from "../../questions/briefing.js";
+import { remarkText } from "../../questions/remark-text.js";
 import type { Question } from "../../questions/types.js";
 
 /** What ChatDev hands to whoever puts a prompt to a person. */
 export interface PromptRequest {
   nodeId: string;
-  /** The node's description; empty if it has none. */
+  /** The node's description, which may be empty, and under it what has been said about the question. */
   task: string;
   /** The rendered inputs, if there are any. */
   inputs?: string;
   metadata: Record<string, unknown>;
 }
 
-export function toPromptRequest({ step, message, content, metadata, runId }: Question): PromptRequest {
+export function toPromptRequest(question: Question): PromptRequest {
+  const { step, message, content, metadata, runId } = question;
+  const task = [message, ...newsOn(question, { since: 0 }).map(remarkText)].join("\n");
   const inputs = content == null ? {} : { inputs: toText(content) };
   const session = runId === null ? {} : { session_id: runId };
-  return { nodeId: step ?? "", task: message, ...inputs, metadata: { ...session, ...metadata } };
+  return { nodeId: step ?? "", task, ...inputs, metadata: { ...session, ...metadata } };
 }
 
 /** ChatDev's command-line prompt to the letter, for scripts that wait for it. Undefined for any other question. */

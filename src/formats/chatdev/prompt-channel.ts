@@ -4,7 +4,7 @@ import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import { isRecord } from "../../base/options.js";
 import { toText } from "../../base/values.js";
 import type { Channel, ChannelAnswer, Delivery } from "../../delivery/channel.js";
-import type { AttachmentInput } from "../../questions/types.js";
+import type { AttachmentInput, Question } from "../../questions/types.js";
 import { type PromptRequest, toPromptRequest } from "./banner.js";
 import { Turns } from "./turns.js";
 
@@ -51,22 +51,25 @@ export function promptChannel(request: PromptFunction, { name = "prompt" }: { na
   };
 }
 
-async function ask(request: PromptFunction, { question, signal, answer }: Delivery): Promise<void> {
-  const prompt = toPromptRequest(question);
+async function ask(request: PromptFunction, { question: delivered, signal, answer }: Delivery): Promise<void> {
+  let question = delivered;
   for (let tries = 0; tries < MOST_TRIES && !signal.aborted; tries++) {
+    const prompt = toPromptRequest(question);
     const reply = await request({ ...prompt, metadata: { ...prompt.metadata } }, signal);
     // A closed input is no reply, and not a blank one.
     if (reply === undefined || reply === null) return;
     try {
-      if ((await answer(await normalise(reply, prompt))).status !== "unclear") return;
+      if ((await answer({ ...(await normalise(reply, prompt)), version: question.version })).status !== "unclear")
+        return;
     } catch (error) {
       if (isHandraiseError(error, "already_settled")) return;
-      throw error;
+      if (!isHandraiseError(error, "out_of_date")) throw error;
+      question = error.details.question as Question;
     }
   }
 }
 
-async function normalise(reply: unknown, prompt: PromptRequest): Promise<ChannelAnswer> {
+async function normalise(reply: unknown, prompt: PromptRequest): Promise<Exclude<ChannelAnswer, string>> {
   const isResult = isRecord(reply) && ["text", "blocks", "attachments"].some((key) => key in reply);
   const { text, blocks, attachments, metadata, by }: PromptResult = isResult ? reply : { text: toText(reply) };
   const texts = (blocks ?? []).flatMap((block) => block.text ?? []);

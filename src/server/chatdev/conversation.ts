@@ -36,6 +36,8 @@ export interface Party {
 export class Conversation {
   /** The only question that a reply with no `question_id` can answer. */
   private prompt: string | undefined;
+  /** The version of each question as it was last sent. */
+  private readonly shown = new Map<string, number>();
   /** Whether the ping that goes ahead of a prompt is still out. */
   private awaitsPong = false;
   private loggedUpTo = -1;
@@ -124,15 +126,23 @@ export class Conversation {
     if (question.rootId === null || question.rootId !== this.session.run_id) {
       throw invalid("That question is not of this session's run.");
     }
-    const { status, question: latest } = await context.hub.answer(question.id, {
+    const answering = context.hub.answer(question.id, {
       by: caller.id,
       channel: "chatdev",
       text,
+      version: this.shown.get(question.id) ?? 0,
       attachments: files.map(({ name, mediaType, data }) => ({ name, mediaType, data })),
       metadata: { attachment_count: files.length, input_size: text.length },
     });
-    if (this.prompt === question.id) this.prompt = undefined;
-    this.sync();
+    const promptAgain = (): void => {
+      if (this.prompt === question.id) this.prompt = undefined;
+      this.sync();
+    };
+    const { status, question: latest } = await answering.catch((error: unknown) => {
+      if (isHandraiseError(error, "out_of_date")) promptAgain();
+      throw error;
+    });
+    promptAgain();
     if (status !== "unclear")
       return this.send("input_received", { message: "Input received", question_id: question.id });
     throw new HandraiseError("invalid_answer", `That reply was unclear. Send one of: ${latest.outcomes.join(", ")}.`);
@@ -192,6 +202,7 @@ export class Conversation {
     // Frames that came in one packet with the pong are handled first.
     await new Promise(setImmediate);
     this.prompt = question.id;
+    this.shown.set(question.id, question.version);
     this.send("human_input_required", promptData(question));
   }
 

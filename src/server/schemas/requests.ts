@@ -72,6 +72,10 @@ export const reply = z
     text: z.string().describe("A comment beside an outcome, or a reply to be read into one."),
     data: z.unknown().describe("The filled form."),
     edited: z.unknown().describe("The whole content, as the person changed it."),
+    version: z
+      .int()
+      .min(0)
+      .describe("The question's `version` as the person saw it. 409 for an approval if more has been said since."),
     metadata: fields,
   })
   .partial();

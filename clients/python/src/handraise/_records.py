@@ -49,6 +49,11 @@ class Question:
     """The whole record, as the HTTP API gives it."""
 
     @property
+    def version(self) -> int:
+        """Starts at 1, and goes up with each comment and answer."""
+        return int(self.raw.get("version", 1))
+
+    @property
     def approved(self) -> bool:
         """Whether it was decided with an outcome that means approve."""
         return self.decision is not None and Outcome(self.decision.outcome or "", "approve") in self.outcomes
