@@ -16,8 +16,8 @@ export interface ShownValue {
 
 /** One thing that was said about a question: a comment, a note on a hand-over, a vote or an unclear reply. */
 export interface Remark {
-  by: string;
-  at: string;
+  /** As it is stored, for a channel that draws names, times and votes in its own way. */
+  record: Comment | Answer;
   /** Who did what, such as `p1 voted "approved"`. */
   heading: string;
   /** Empty for a vote without words. */
@@ -29,6 +29,13 @@ export interface Remark {
   isNew: boolean;
 }
 
+/** Something beside the content that a decision may depend on. */
+export interface Fact {
+  about: "deadline" | "quorum" | "priority" | "requester" | "lessons" | "attachments" | "assignment";
+  /** A whole sentence. */
+  text: string;
+}
+
 /** All that an approver must see. Each text has its invisible characters written out, but is not escaped as HTML. */
 export interface Briefing {
   /** Give this as the answer's `version`. */
@@ -37,8 +44,7 @@ export interface Briefing {
   content: ShownValue | null;
   /** Oldest first. */
   remarks: Remark[];
-  /** Sentences on what a decision depends on: the deadline, the quorum, the requester, attachments. */
-  facts: string[];
+  facts: Fact[];
 }
 
 export interface Viewer {
@@ -90,15 +96,16 @@ export function isCode(type: ShownValue["type"] | null | undefined): boolean {
   return type === "code" || type === "shell" || type === "diff";
 }
 
-function fromComment({ by, at, role, text }: Comment, person: Viewer["person"]): Remark {
+function fromComment(record: Comment, person: Viewer["person"]): Remark {
+  const { by, role, text } = record;
   const heading = role === "asker" ? `As the asker, ${by} wrote` : `${by} wrote`;
   // A program may ask under the name of the person who then answers.
   const isNew = role === "asker" || by !== person;
-  return { by, at, heading, text: printable(text), edited: null, data: null, attachments: [], isNew };
+  return { record, heading, text: printable(text), edited: null, data: null, attachments: [], isNew };
 }
 
 function fromAnswer({ choices, contentType }: Question, answer: Answer, person: Viewer["person"]): Remark {
-  const { by, at, outcome, counted, attachments } = answer;
+  const { by, outcome, counted, attachments } = answer;
   const words = answer.text?.trim() ?? "";
   const text = words.toLowerCase() === outcome?.toLowerCase() ? "" : printable(words);
   const edited = shownValue(answer.edited, contentType);
@@ -108,25 +115,28 @@ function fromAnswer({ choices, contentType }: Question, answer: Answer, person: 
   const saysMore = objects || text !== "" || edited !== null || data !== null || attachments.length > 0;
   const vote = outcome === null ? `${by} answered` : `${by} voted "${outcome}"`;
   const heading = counted ? vote : outcome === null ? `${by} replied, without deciding` : `${vote} (no longer counts)`;
-  return { by, at, heading, text, edited, data, attachments, isNew: saysMore && by !== person };
+  return { record: answer, heading, text, edited, data, attachments, isNew: saysMore && by !== person };
 }
 
-function factsOf(question: Question, person: Viewer["person"]): string[] {
+function factsOf(question: Question, person: Viewer["person"]): Fact[] {
   const { status, priority, requester, deadline, onExpiry, quorum, attachments, preReview, assignments } = question;
   const isOpen = status === "open";
   const reasons = assignments.find((assignment) => assignment.person === person)?.reasons ?? [];
   const atExpiry = onExpiry === null ? "expires" : `is decided as "${onExpiry}"`;
-  const facts = [
-    isOpen && deadline && `Answer by ${deadline.slice(0, 16).replace("T", " ")} UTC, or it ${atExpiry}.`,
-    isOpen && quorum && quorum.approvals > 1 && `${quorum.approvals} people have to agree.`,
-    (priority === "high" || priority === "urgent") && `Priority: ${priority}.`,
-    requester && `Requested by ${requester}.`,
-    preReview?.status === "revised" && "Lessons from earlier reviews were applied to this draft.",
-    preReview?.status === "failed" && "This draft was not checked against lessons, because the check failed.",
-    attachments.length > 0 && `Attachments, in the inbox: ${listFiles(attachments)}.`,
-    reasons.length > 0 && `Why ${person}: ${reasons.map((reason) => reason.replace(/\.$/, "")).join("; ")}.`,
+  const lessons = {
+    revised: "Lessons from earlier reviews were applied to this draft.",
+    failed: "This draft was not checked against lessons, because the check failed.",
+  };
+  const facts: Array<[Fact["about"], string | false | null]> = [
+    ["deadline", isOpen && deadline && `Answer by ${deadline.slice(0, 16).replace("T", " ")} UTC, or it ${atExpiry}.`],
+    ["quorum", isOpen && quorum && quorum.approvals > 1 && `${quorum.approvals} people have to agree.`],
+    ["priority", (priority === "high" || priority === "urgent") && `Priority: ${priority}.`],
+    ["requester", requester && `Requested by ${requester}.`],
+    ["lessons", (preReview?.status === "revised" || preReview?.status === "failed") && lessons[preReview.status]],
+    ["attachments", attachments.length > 0 && `Attachments, in the inbox: ${listFiles(attachments)}.`],
+    ["assignment", reasons.length > 0 && `Why ${person}: ${reasons.map((one) => one.replace(/\.$/, "")).join("; ")}.`],
   ];
-  return facts.filter((fact): fact is string => Boolean(fact)).map(printable);
+  return facts.flatMap(([about, text]) => (text ? [{ about, text: printable(text) }] : []));
 }
 
 export function listFiles(files: readonly Attachment[]): string {

@@ -1,6 +1,6 @@
 import type { KnownBlock as Block, Button } from "@slack/web-api";
 import { oneLine, printable } from "../../base/printable.js";
-import { type Briefing, briefing, isCode, type Viewer } from "../../questions/briefing.js";
+import { type Briefing, briefing, isCode } from "../../questions/briefing.js";
 import { conversationText } from "../../questions/remark-text.js";
 import type { Question } from "../../questions/types.js";
 import { inboxUrl, settlementOf, whereToRead } from "../shared/wording.js";
@@ -49,7 +49,9 @@ export function briefingBlocks(question: Question, brief: Briefing, publicUrl: s
   if (blocks.length > 1) blocks.splice(1, 0, { type: "divider" });
   const said = conversationText(remarks, (text) => fitting(text, sizes.remarks));
   if (said.text) blocks.push({ type: "divider" }, verbatim(said.text));
-  const facts = brief.facts.join("\n");
+  const described = question.status === "open" ? question.choices.filter(({ description }) => description) : [];
+  const lines = [...brief.facts.map(({ text }) => text), ...described.map((one) => `${one.name}: ${one.description}`)];
+  const facts = printable(lines.join("\n"));
   if (facts) blocks.push({ type: "context", elements: [plainText(facts, FACTS)] });
   const isWhole = fitting(message, MESSAGE) === message && fitting(facts, FACTS) === facts && !said.isCut;
   if (isWhole && rest.trim() === "") return blocks;
@@ -60,13 +62,6 @@ export function briefingBlocks(question: Question, brief: Briefing, publicUrl: s
     ? note(marks, { url, label: "Read all of it before you decide" })
     : note(`${marks} Read all of it before you decide: ${whereToRead(null, question)}`);
   return [...blocks, mark];
-}
-
-/** The briefing of a question that is open, with what its outcomes stand for. */
-export function openBriefing(question: Question, viewer: Viewer): Briefing {
-  const brief = briefing(question, viewer);
-  const described = question.choices.filter(({ description }) => description);
-  return { ...brief, facts: [...brief.facts, ...described.map((one) => printable(`${one.name}: ${one.description}`))] };
 }
 
 export function openCard(question: Question, person: string | null, publicUrl: string | null, sizes: Sizes): Block[] {
@@ -80,7 +75,7 @@ export function openCard(question: Question, person: string | null, publicUrl: s
   const label = buttons.length === 0 || form ? "Answer…" : "Answer with a comment…";
   const url = inboxUrl(publicUrl, question);
   return [
-    ...briefingBlocks(question, openBriefing(question, { person }), publicUrl, sizes),
+    ...briefingBlocks(question, briefing(question, { person }), publicUrl, sizes),
     { type: "actions", elements: [...buttons, button(label, OPEN_DIALOG, question)] },
     note(
       `${form ? "" : "Or reply in this thread. "}Question ${id}.`,

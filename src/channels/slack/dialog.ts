@@ -1,8 +1,8 @@
 import type { InputBlock, ModalView } from "@slack/web-api";
-import type { Viewer } from "../../questions/briefing.js";
+import { briefing, type Viewer } from "../../questions/briefing.js";
 import type { AnswerInput, Question } from "../../questions/types.js";
 import { dataFrom, type Field, fieldsOf, isObjection } from "../shared/form-fields.js";
-import { briefingBlocks, openBriefing, referenceTo } from "./cards.js";
+import { briefingBlocks, referenceTo } from "./cards.js";
 import { plainText, section } from "./text.js";
 
 export const DIALOG = "handraise_answer";
@@ -54,7 +54,7 @@ export function dialogFor(question: Question, publicUrl: string | null, options:
     close: plainText("Cancel", 24),
     blocks: [
       ...(notice ? [section(notice, 3000)] : []),
-      ...briefingBlocks(question, openBriefing(question, options), publicUrl),
+      ...briefingBlocks(question, briefing(question, options), publicUrl),
       ...(choices.length > 0 ? [input(filled(outcome), true)] : []),
       // Someone who objects need not fill the form in, so the hub checks what is required.
       ...fieldsOf(form).map((field) =>

@@ -50,7 +50,7 @@ export function renderQuestion(question: Question): string {
     ...remarks.map(remarkText),
     ...renderAudience(question),
     status === "open" && claimedBy && `Claimed by ${claimedBy}.`,
-    ...facts,
+    ...facts.filter(({ about }) => about !== "lessons").map(({ text }) => text),
     message,
     renderChoices(question),
   ];
