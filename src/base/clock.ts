@@ -6,7 +6,7 @@ export interface Clock {
   at(time: number, callback: () => void | Promise<void>): () => void;
 }
 
-/** A longer timer fires at once. */
+/** `setTimeout` treats a longer delay as 1 ms. */
 export const LONGEST_TIMEOUT = 2 ** 31 - 1;
 
 /** A clock on real timers that reads the time from `now`. */

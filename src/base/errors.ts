@@ -54,7 +54,7 @@ export class HandraiseError extends Error {
   }
 }
 
-/** Goes by shape, because a flow file may have imported another copy of this package. */
+/** Checks `name` instead of using `instanceof`, because a flow file may have imported another copy of this package. */
 export function isHandraiseError(error: unknown, code?: ErrorCode): error is HandraiseError {
   if (!(error instanceof Error) || error.name !== "HandraiseError") return false;
   return code === undefined || (error as HandraiseError).code === code;

@@ -51,6 +51,7 @@ export function tooLarge(what: string, limit: keyof Limits, limits: Limits): Han
 
 export function checkTextSize(text: string, what: string, limit: keyof Limits, limits: Limits): void {
   const most = limits[limit];
+  // A UTF-16 unit takes 1 to 3 bytes in UTF-8, so most texts need no counting.
   if (text.length * 3 > most && (text.length > most || Buffer.byteLength(text) > most)) {
     throw tooLarge(what, limit, limits);
   }

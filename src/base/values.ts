@@ -12,14 +12,14 @@ const TAG = "$hr";
  * Anything that would come back different is refused, with its path. `what` names the value in that error.
  */
 export function encodeValue(value: unknown, what: string, limits: Limits): string {
-  const text = JSON.stringify(new Tagger(what, limits).visit(value));
+  const text = JSON.stringify(new ValueEncoder(what, limits).visit(value));
   checkTextSize(text, what, "content", limits);
   return text;
 }
 
 /** For records of our own, whose parts were each checked against the limits on the way in. */
 export function encodeRecord(value: unknown): string {
-  return JSON.stringify(new Tagger("A record", undefined).visit(value));
+  return JSON.stringify(new ValueEncoder("A record", undefined).visit(value));
 }
 
 export function decodeValue<T = unknown>(text: string): T {
@@ -27,7 +27,7 @@ export function decodeValue<T = unknown>(text: string): T {
   return (text.includes(`"${TAG}"`) ? untag(parsed) : parsed) as T;
 }
 
-class Tagger {
+class ValueEncoder {
   private readonly path: Array<string | number> = [];
   private readonly ancestors: object[] = [];
   private size = 0;
@@ -39,7 +39,7 @@ class Tagger {
 
   /** Returns the value itself where nothing in it needs a tag. */
   visit(value: unknown): unknown {
-    // Counting as we go stops a small graph of shared parts from being expanded without end.
+    // An object that is referenced many times is written each time, so a small value can expand hugely. Stop early.
     this.size += typeof value === "string" ? value.length : 1;
     if (this.limits && this.size > this.limits.content) throw tooLarge(this.what, "content", this.limits);
     switch (typeof value) {

@@ -13,10 +13,10 @@ export async function waitWithin<T>(
   { timeout, signal }: WaitOptions,
   { clock, closed }: { clock: Clock; closed: AbortSignal },
   what: string,
-  work: (over: AbortSignal) => Promise<T>,
+  work: (ended: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const milliseconds = timeout === undefined ? undefined : parseDuration(timeout, "timeout");
-  const over = new AbortController();
+  const ended = new AbortController();
   const cleanUps: Array<() => void> = [];
   const stopped = new Promise<never>((_, reject) => {
     const stopOn = (source: AbortSignal | undefined, code: "aborted" | "closed", message: string): void => {
@@ -42,9 +42,9 @@ export async function waitWithin<T>(
     cleanUps.push(clock.at(clock.now() + milliseconds, late));
   });
   try {
-    return await keepingAlive(Promise.race([work(over.signal), stopped]));
+    return await keepingAlive(Promise.race([work(ended.signal), stopped]));
   } finally {
-    over.abort(null);
+    ended.abort(null);
     for (const cleanUp of cleanUps) cleanUp();
   }
 }

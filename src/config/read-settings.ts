@@ -15,7 +15,7 @@ export type Settings = Pick<
   "store" | "model" | "embedder" | "channels" | "publicUrl" | "lessons" | "routing" | "limits"
 >;
 
-/** A model reads its references at each call, so that its key is never held in a record of it. */
+/** `${NAME}` stays as written in these: a model resolves it at each call, so that its key is never stored or logged. */
 const READ_LATER = new Set(["model", "embedder"]);
 const REFERENCE = /\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?/g;
 

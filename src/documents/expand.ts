@@ -19,7 +19,7 @@ const STANDARD_TAG = /^(?:!|tag:yaml\.org,2002:(?:str|int|float|bool|null|map|se
 const TEXT_TAG = /^!$|:str$/;
 
 /** Turns a YAML syntax tree into plain data, counting as it goes so that an alias bomb stops at the size limit. */
-export class Expansion {
+export class TreeExpander {
   readonly spellings: Record<string, string> = {};
   readonly #offsets = new WeakMap<object, Map<string | number, number>>();
   readonly #targets = new Map<Alias, Node>();

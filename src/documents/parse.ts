@@ -1,7 +1,7 @@
 import { Composer, type CST, Lexer, LineCounter, Parser, type YAMLError } from "yaml";
 import { DEFAULT_LIMITS } from "../base/limits.js";
 import type { Document, Position } from "./document.js";
-import { Expansion, tooDeep } from "./expand.js";
+import { TreeExpander, tooDeep } from "./expand.js";
 import { Problems } from "./problems.js";
 import { MAX_FILE_BYTES, type ReadOptions, readText } from "./read-text.js";
 import type { YamlVersion } from "./scalars.js";
@@ -29,7 +29,7 @@ const SYNTAX_ADVICE: Readonly<Partial<Record<YAMLError["code"], string>>> = {
   UNEXPECTED_TOKEN: "This is not expected here. Check the indentation, and put text with { } [ ] or quotes in quotes.",
 };
 
-const PASTING_SLIPS: readonly [RegExp, string][] = [
+const PASTE_MISTAKES: readonly [RegExp, string][] = [
   [/^```/m, "This is a Markdown code fence. Remove the lines that start with ```."],
   [
     /\u00a0(?<=^[ -]{0,200}(?:[\w"]{1,100}:)?\u00a0)/m,
@@ -76,7 +76,7 @@ export function parseDocument(text: string, file: string, options: ParseOptions 
     if (duplicateKeys === "refuse") report(offset, message);
     else duplicates.push({ position: locate(offset), message });
   };
-  const expansion = new Expansion(root, { version, maxBytes, maxDepth, duplicate, report, tooLarge });
+  const expansion = new TreeExpander(root, { version, maxBytes, maxDepth, duplicate, report, tooLarge });
   problems.throwIfAny(code);
   return {
     file,
@@ -87,10 +87,12 @@ export function parseDocument(text: string, file: string, options: ParseOptions 
   };
 }
 
-/** One slip of pasting sets off many errors, none of which names it. Where there is one, it is reported in their place. */
+/**
+ * A pasted code fence or no-break space causes many parser errors, none of which names it, so it is reported instead.
+ */
 function explain(errors: readonly YAMLError[], source: string): [offset: number, advice: string | undefined][] {
   if (errors.length === 0) return [];
-  for (const [pattern, advice] of PASTING_SLIPS) {
+  for (const [pattern, advice] of PASTE_MISTAKES) {
     const offset = source.search(pattern);
     if (offset >= 0) return [[offset, advice]];
   }

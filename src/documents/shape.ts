@@ -14,7 +14,7 @@ export interface Checked<T> {
 
 type Issue = z.core.$ZodIssue;
 
-interface Stray {
+interface UnknownKey {
   readonly path: Path;
   readonly key: string;
   readonly known: string[];
@@ -35,10 +35,10 @@ const MOST_STRAYS = 100;
 
 /**
  * Checks the part of a document at `base` against a schema, and reports every difference. No message quotes a value,
- * since it may be a secret. What can be saved is returned, so that the caller can go on looking for other problems.
+ * since it may be a secret. The valid part is returned, so that the caller can go on looking for other problems.
  */
 export function checkShape<T>(schema: z.ZodType<T>, document: Document, base: Path, problems: Problems): Checked<T> {
-  const draft = new Draft(document, base, problems);
+  const draft = new RepairedCopy(document, base, problems);
   for (let pass = 0; pass < MOST_PASSES; pass++) {
     const result = schema.safeParse(draft.value, { error: describeIssue });
     if (result.success) return { value: result.data, isWhole: draft.isWhole };
@@ -47,7 +47,7 @@ export function checkShape<T>(schema: z.ZodType<T>, document: Document, base: Pa
   return { value: undefined, isWhole: false };
 }
 
-class Draft {
+class RepairedCopy {
   value: unknown;
   isWhole = true;
   readonly #dropped = new Set<string>();
@@ -63,13 +63,15 @@ class Draft {
     this.#problems = problems;
   }
 
-  /** False when nothing more can be saved. Keys go first, because a misspelt key also shows as a missing one. */
+  /** False when nothing more can be repaired. Keys go first, because a misspelt key also shows as a missing one. */
   repair(issues: readonly Issue[]): boolean {
-    const strays = issues.flatMap(straysOf);
-    const misspelt = strays.filter(({ path, meant }) => meant && valueAt(this.value, [...path, meant]) === undefined);
+    const unknownKeys = issues.flatMap(unknownKeysOf);
+    const misspelt = unknownKeys.filter(
+      ({ path, meant }) => meant && valueAt(this.value, [...path, meant]) === undefined,
+    );
     // Correcting one key can make others known, as when it says which kind of mapping this is.
-    for (const stray of misspelt.length > 0 ? misspelt : strays) this.#repairKey(stray);
-    if (strays.length > 0) return true;
+    for (const unknownKey of misspelt.length > 0 ? misspelt : unknownKeys) this.#repairKey(unknownKey);
+    if (unknownKeys.length > 0) return true;
     const respelt = issues.filter((issue) => this.#respell(issue));
     if (respelt.length > 0) return true;
     for (const issue of issues) this.#report(issue);
@@ -78,7 +80,7 @@ class Draft {
       .every(Boolean);
   }
 
-  #repairKey({ path, key, known, meant }: Stray): void {
+  #repairKey({ path, key, known, meant }: UnknownKey): void {
     this.#problems.unknownKey(this.#document, this.#asWritten([...path, key]), known);
     const parent = valueAt(this.value, path) as Mapping;
     if (meant !== undefined && !Object.hasOwn(parent, meant)) {
@@ -88,7 +90,7 @@ class Draft {
     delete parent[key];
   }
 
-  /** Quotes decide nothing where only one type fits: `yes` can be text, and `"25"` a number. */
+  /** Where only one type fits, quoting does not matter: `yes` can be text, and `"25"` a number. */
   #respell(issue: Issue): boolean {
     const path = issue.path as Path;
     const value = valueAt(this.value, path);
@@ -130,7 +132,7 @@ class Draft {
 }
 
 /** `describeIssue` passes the known keys in the message, since zod keeps nothing else of the schema. */
-function straysOf(issue: Issue): Stray[] {
+function unknownKeysOf(issue: Issue): UnknownKey[] {
   if (issue.code !== "unrecognized_keys") return [];
   const known = issue.message.split(" ");
   const meant = (key: string): string | undefined => /"(.*)"/.exec(didYouMean(key, known))?.[1];

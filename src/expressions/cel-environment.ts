@@ -11,7 +11,9 @@ const ARITHMETIC: Readonly<Record<string, (a: number, b: number) => number>> = {
 
 let shared: Environment | undefined;
 
-/** Standard CEL, plus the functions that `translate` writes calls to. Root names are checked there, not here. */
+/**
+ * Standard CEL, plus the functions that `CelTranslation` writes calls to. `compileExpression` checks variable names.
+ */
 export function celEnvironment(): Environment {
   if (shared) return shared;
   shared = new Environment({ homogeneousAggregateLiterals: false, unlistedVariablesAreDyn: true })
@@ -27,8 +29,8 @@ export function celEnvironment(): Environment {
       list.some((item) => isDeepStrictEqual(item, wanted)),
     )
     .registerFunction("map.contains(dyn): bool", (map: Map<unknown, unknown>, key: unknown) => map.has(key))
-    .registerFunction("list.min(): dyn", (list: unknown[]) => extreme(list, (a, b) => a < b))
-    .registerFunction("list.max(): dyn", (list: unknown[]) => extreme(list, (a, b) => a > b));
+    .registerFunction("list.min(): dyn", (list: unknown[]) => minOrMax(list, (a, b) => a < b))
+    .registerFunction("list.max(): dyn", (list: unknown[]) => minOrMax(list, (a, b) => a > b));
   // JSON does not tell 10.0 from 10, so a whole number may stand for a double.
   for (const [operator, apply] of Object.entries(ARITHMETIC)) {
     const mixed = (a: bigint | number, b: bigint | number): number => apply(Number(a), Number(b));
@@ -97,14 +99,17 @@ function mapOf(pairs: [unknown, unknown][]): Map<unknown, unknown> {
   return map;
 }
 
-/** An agent's output is its answer itself, where CrewAI wraps it in a record. */
+/**
+ * CrewAI wraps an agent's answer in an object with `raw`, `json_dict` and `pydantic`. We store it bare, and derive
+ * those.
+ */
 function agentField(answer: unknown, field: string): unknown {
   if (answer instanceof Map && answer.has(field)) return answer.get(field);
   if (field === "raw") return typeof answer === "string" ? answer : JSON.stringify(fromCel(answer));
   return answer instanceof Map ? answer : null;
 }
 
-function extreme(list: unknown[], beats: (a: number, b: number) => boolean): unknown {
+function minOrMax(list: unknown[], beats: (a: number, b: number) => boolean): unknown {
   const kinds = new Set(list.map((item) => (typeof item === "bigint" ? "number" : typeof item)));
   if (kinds.size !== 1 || !(kinds.has("number") || kinds.has("string"))) {
     throw new Error("min() and max() need a list of numbers or of texts that is not empty");

@@ -2,21 +2,21 @@ import { HandraiseError, messageOf } from "../base/errors.js";
 import { isMapping, type Mapping } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
 import { celEnvironment, fromCel, toCel } from "./cel-environment.js";
-import { type Hints, type Reference, Translation } from "./translate.js";
+import { CelTranslation, type FlowHints, type Reference } from "./translate.js";
 
-/** What an expression may read. */
-export interface Vocabulary extends Hints {
+/** The variables ("roots") that an expression may read. */
+export interface Declarations extends FlowHints {
   readonly roots: readonly string[];
   /** For the roots whose keys are known before the run, those keys. */
   readonly keys: Readonly<Record<string, readonly string[] | undefined>>;
-  /** Gains each root that an expression reads. */
+  /** `compileExpression` adds each root that an expression reads. */
   readonly used: Set<string>;
 }
 
 /** The values of the roots. */
 export type Scope = Readonly<Mapping>;
 
-export interface Expression extends Pick<Translation, "isDecimal" | "literals"> {
+export interface Expression extends Pick<CelTranslation, "isDecimal" | "literals"> {
   /** Throws `expression_failed`. */
   evaluate(scope: Scope): unknown;
 }
@@ -24,25 +24,25 @@ export interface Expression extends Pick<Translation, "isDecimal" | "literals"> 
 const LONGEST_QUOTED = 80;
 
 /** Compiles CEL, or throws `invalid_flow` with what is wrong with it. */
-export function compileExpression(source: string, vocabulary: Vocabulary): Expression {
+export function compileExpression(source: string, declarations: Declarations): Expression {
   const refuse = (reason: string): never => {
     throw new HandraiseError("invalid_flow", `Bad expression ${quote(source)}: ${reason}`);
   };
   if (source.trim() === "") throw new HandraiseError("invalid_flow", "The expression is empty.");
-  let translation: Translation;
+  let translation: CelTranslation;
   let program: ReturnType<ReturnType<typeof celEnvironment>["parse"]>;
   try {
-    translation = new Translation(celEnvironment().parse(source).ast, vocabulary);
+    translation = new CelTranslation(celEnvironment().parse(source).ast, declarations);
     program = celEnvironment().parse(translation.source);
   } catch (error) {
     return refuse(reasonOf(error));
   }
   const { references, isDecimal, literals } = translation;
-  const unknown = new Set(references.flatMap((reference) => complaintAbout(reference, vocabulary) ?? []));
+  const unknown = new Set(references.flatMap((reference) => describeUnknownName(reference, declarations) ?? []));
   if (unknown.size > 0) refuse([...unknown].join(" "));
   const { error } = program.check();
   if (error) refuse(reasonOf(error));
-  for (const { root } of references) vocabulary.used.add(root);
+  for (const { root } of references) declarations.used.add(root);
 
   return {
     isDecimal,
@@ -58,7 +58,7 @@ export function compileExpression(source: string, vocabulary: Vocabulary): Expre
   };
 }
 
-function complaintAbout({ root, key }: Reference, { roots, keys }: Vocabulary): string | undefined {
+function describeUnknownName({ root, key }: Reference, { roots, keys }: Declarations): string | undefined {
   if (!roots.includes(root)) {
     const advice = ` An expression here can read ${roots.join(", ")}. For text, put it in quotes inside the expression.`;
     return `"${root}" is not known.${didYouMean(root, roots) || advice}`;

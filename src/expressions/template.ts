@@ -1,12 +1,12 @@
 import { HandraiseError } from "../base/errors.js";
 import { pythonJson } from "../base/python-json.js";
-import { compileExpression, type Expression, type Scope, type Vocabulary } from "./expression.js";
+import { compileExpression, type Declarations, type Expression, type Scope } from "./expression.js";
 
 export type Render<T = unknown> = (scope: Scope) => T;
 
 /** Text with `${...}` markers. A marker alone keeps its value's type; amid text, null is empty and the rest is JSON. */
-export function compileTemplate(text: string, vocabulary: Vocabulary): Render {
-  const parts = splitTemplate(text).map((part, index) => (index % 2 ? compileExpression(part, vocabulary) : part));
+export function compileTemplate(text: string, declarations: Declarations): Render {
+  const parts = splitTemplate(text).map((part, index) => (index % 2 ? compileExpression(part, declarations) : part));
   const [before, only, after] = parts;
   if (parts.length === 3 && `${before}${after}`.trim() === "") return (only as Expression).evaluate;
   return (scope) => parts.map((part) => (typeof part === "string" ? part : asText(part.evaluate(scope)))).join("");

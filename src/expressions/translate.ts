@@ -7,7 +7,7 @@ export interface Reference {
 }
 
 /** What is known of a flow that changes the meaning of its expressions. */
-export interface Hints {
+export interface FlowHints {
   /** The names, such as `state.price`, whose whole values stand for doubles. */
   readonly decimals: ReadonlySet<string>;
   /** Whether the flow has agents, whose answer CrewAI files read as `outputs.STEP.raw`. */
@@ -24,16 +24,16 @@ const ARITHMETIC = new Set(["+", "-", "*", "/"]);
  * Rewrites CEL as CrewAI's evaluator accepts it into CEL that our stricter library evaluates to the same result:
  * branches and lists of mixed types, `has` along a path with missing parents, negative indexes and RE2 flags.
  */
-export class Translation {
+export class CelTranslation {
   readonly source: string;
   readonly references: Reference[] = [];
   /** Whether the result is a double even when it is a whole number. */
   readonly isDecimal: boolean;
-  /** Every result that it can have, as text, where all are written out. */
+  /** Its possible results as text, if each is a literal. A router's labels are inferred from them. */
   readonly literals: string[] | undefined;
-  readonly #hints: Hints;
+  readonly #hints: FlowHints;
 
-  constructor(tree: ASTNode, hints: Hints) {
+  constructor(tree: ASTNode, hints: FlowHints) {
     this.#hints = hints;
     this.source = this.#write(tree, []);
     this.isDecimal = this.#isDecimal(tree);

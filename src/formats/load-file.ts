@@ -14,7 +14,7 @@ import { hideSecrets, secretVariables } from "./files/secrets.js";
 import type { LoadOptions } from "./load.js";
 
 /** What is stored with a run, as `FlowSource.snapshot`. */
-interface Stored {
+interface StoredFlow {
   readonly version: 1;
   readonly files: Snapshot;
   readonly vars?: Mapping;
@@ -30,10 +30,10 @@ export function isModule(file: string): boolean {
 export async function loadFile(file: string, options: LoadOptions, snapshot: Json = null): Promise<Program[]> {
   const path = resolve(file);
   if (isModule(path)) return loadModule(path, options);
-  const family = new Family(path, options, snapshot as Stored | null);
-  const program = await family.load(path, []);
+  const bundle = new FlowBundle(path, options, snapshot as StoredFlow | null);
+  const program = await bundle.load(path, []);
   return [
-    { ...program, source: { path, snapshot: family.snapshot() as unknown as Json, allowCode: family.allowCode } },
+    { ...program, source: { path, snapshot: bundle.snapshot() as unknown as Json, allowCode: bundle.allowCode } },
   ];
 }
 
@@ -59,14 +59,14 @@ async function loadModule(path: string, options: LoadOptions): Promise<Program[]
 }
 
 /** A flow file and the child flows that it names, which are stored together. */
-class Family {
+class FlowBundle {
   allowCode: boolean;
   readonly #files: FlowFiles;
   readonly #loaded = new Map<string, Program>();
   readonly #options: LoadOptions;
   readonly #isRestoring: boolean;
 
-  constructor(path: string, options: LoadOptions, stored: Stored | null) {
+  constructor(path: string, options: LoadOptions, stored: StoredFlow | null) {
     if (stored && stored.version !== 1) {
       throw new HandraiseError("flow_unavailable", "The run was started by a newer Handraise. Upgrade to continue it.");
     }
@@ -78,7 +78,7 @@ class Family {
   }
 
   /** A variable that holds a secret is left out, and comes from the environment when the run is restored. */
-  snapshot(): Stored {
+  snapshot(): StoredFlow {
     const { vars: hidden } = hideSecrets({ vars: this.#options.vars ?? {} }) as { vars: Mapping };
     const files = this.#files.snapshot();
     const secret = secretVariables(files);
@@ -94,8 +94,8 @@ class Family {
       throw new HandraiseError("invalid_flow", `A flow cannot run itself: ${circle}. To repeat, loop on a label.`);
     }
     const program = this.#loaded.get(path) ?? (await this.#build(path, ancestors));
-    const [twin] = [...this.#loaded].find(([other, { name }]) => other !== path && name === program.name) ?? [];
-    if (twin) throw sameName(program.name, twin, path);
+    const [duplicate] = [...this.#loaded].find(([other, { name }]) => other !== path && name === program.name) ?? [];
+    if (duplicate) throw duplicateNameError(program.name, duplicate, path);
     this.#loaded.set(path, program);
     return program;
   }
@@ -141,7 +141,7 @@ function notAFlow({ file, value }: Document): HandraiseError {
   );
 }
 
-export function sameName(name: string, file: string, other: string): HandraiseError {
+export function duplicateNameError(name: string, file: string, other: string): HandraiseError {
   const message = `${displayPath(file)} and ${displayPath(other)} both have a flow named "${name}". Rename one.`;
   return new HandraiseError("invalid_flow", message);
 }

@@ -5,7 +5,7 @@ import { isFile } from "../documents/is-file.js";
 import { readText } from "../documents/read-text.js";
 import type { Program } from "../runs/program.js";
 import type { LoadOptions } from "./load.js";
-import { exportedFlows, isModule, loadFile, sameName } from "./load-file.js";
+import { duplicateNameError, exportedFlows, isModule, loadFile } from "./load-file.js";
 
 const DATA_FILE = /\.(?:ya?ml|jsonc?)$/i;
 const NOT_A_FLOW = /^\.|\.(?:test|spec|d)\.\w+$|^package(?:-lock)?\.json$|\.schema\.json$/;
@@ -22,10 +22,11 @@ export async function loadPath(path: string, options: LoadOptions): Promise<Prog
   for (const file of flowFilesIn(resolve(path))) {
     try {
       for (const program of await (isModule(file) ? exportedFlows(file, options) : loadFile(file, options))) {
-        const twin = programs.get(program.name);
+        const duplicate = programs.get(program.name);
         // Two modules may export the very same flow.
-        if (twin && twin.scheduler !== program.scheduler) throw sameName(program.name, twin.source?.path ?? "", file);
-        programs.set(program.name, twin ?? program);
+        if (duplicate && duplicate.scheduler !== program.scheduler)
+          throw duplicateNameError(program.name, duplicate.source?.path ?? "", file);
+        programs.set(program.name, duplicate ?? program);
       }
     } catch (error) {
       if (!isHandraiseError(error)) throw error;
@@ -47,7 +48,7 @@ function flowFilesIn(folder: string): string[] {
     .filter((file) => isFile(file) && looksLikeFlow(file));
 }
 
-/** Importing a module runs it, so one that may be a program is left alone. */
+/** Importing a module runs it, so one that opens a hub is taken for an application and skipped. */
 function looksLikeFlow(file: string): boolean {
   try {
     const text = readText(file, { maxBytes: MOST_SEARCHED_BYTES });
@@ -55,7 +56,7 @@ function looksLikeFlow(file: string): boolean {
       ? MAKES_FLOWS.test(text) && /\bexport/.test(text) && !OPENS_A_HUB.test(text)
       : FLOW_KEY.test(text);
   } catch (error) {
-    // A file that may not be read could be a flow, and loading it says why not.
+    // An unreadable file could be a flow. Trying to load it reports the reason.
     return isHandraiseError(error) && error.cause !== undefined;
   }
 }

@@ -10,15 +10,15 @@ export interface LoadOptions extends Pick<ChatDevOptions, "vars" | "functions"> 
   /** Permits inline scripts and model-written code. */
   allowCode?: boolean;
   limits?: Partial<Limits>;
-  /** The flow will be looked at and not run, so what only a run needs is a warning. */
+  /** The flow will not be run, so a problem that only matters to a run, such as a missing `allowCode`, is a warning. */
   checkOnly?: boolean;
-  /** Hears of what is doubtful in a file and does not stop it from running. */
+  /** Called for each problem in a file that does not stop it from running. */
   onWarning?(warning: FlowProblem): void;
-  /** Hears of each file in a folder that cannot be loaded. Without it, such a file is an error. */
+  /** Called for each file in a folder that cannot be loaded. Without it, such a file is an error. */
   onBrokenFile?(error: HandraiseError): void;
 }
 
-// The parsers are heavy, and a hub reaches this file, so each function loads them when it is called.
+// The parsers are heavy, and every hub imports this file, so each function loads them when it is called.
 
 /** The flows of a file, or of all the flow files in a folder. */
 export async function loadFlows(path: string, options: LoadOptions = {}): Promise<Flow[]> {

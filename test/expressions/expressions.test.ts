@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { compileExpression } from "../../src/expressions/expression.js";
 import { compileTemplate } from "../../src/expressions/template.js";
 
-const vocabulary = {
+const declarations = {
   roots: ["state", "outputs"],
   keys: { outputs: ["draft"] },
   used: new Set<string>(),
@@ -10,8 +10,8 @@ const vocabulary = {
   hasAgents: false,
 };
 const state = { n: 7, f: 2.5, price: 10, s: "hello", z: null, ok: true, l: [1, 2, 3], m: { a: 1, b: ["é"] } };
-const evaluate = (source) => compileExpression(source, vocabulary).evaluate({ state, outputs: {} });
-const render = (text) => compileTemplate(text, vocabulary)({ state, outputs: {} });
+const evaluate = (source) => compileExpression(source, declarations).evaluate({ state, outputs: {} });
+const render = (text) => compileTemplate(text, declarations)({ state, outputs: {} });
 
 describe("CEL", () => {
   test.each([
@@ -88,7 +88,7 @@ describe("CEL", () => {
     [" ", /empty/],
     ["(".repeat(100_000), /Bad expression/],
   ])("a bad expression is refused when it is compiled (%#)", (source, message) => {
-    expect(() => compileExpression(source, vocabulary)).toThrow(message);
+    expect(() => compileExpression(source, declarations)).toThrow(message);
   });
 });
 
@@ -105,10 +105,10 @@ describe("interpolation", () => {
   ])("%j", (text, expected) => expect(render(text)).toEqual(expected));
 
   test.each(["a ${}", "a ${state.n", "a ${'}"])("%j is refused", (text) => {
-    expect(() => compileTemplate(text, vocabulary)).toThrow(/empty|not closed/);
+    expect(() => compileTemplate(text, declarations)).toThrow(/empty|not closed/);
   });
 
   test("a marker inside a value is text, and is not evaluated", () => {
-    expect(compileTemplate("say ${state.s}", vocabulary)({ state: { s: "${1 + 1}" } })).toBe("say ${1 + 1}");
+    expect(compileTemplate("say ${state.s}", declarations)({ state: { s: "${1 + 1}" } })).toBe("say ${1 + 1}");
   });
 });

@@ -11,7 +11,7 @@ import { hideSecrets, restoreSecrets } from "../../src/formats/files/secrets.js"
 const seeded = { seed: 20_260_101, numRuns: 400 };
 const soupOf = (pieces: string[]) =>
   fc.array(fc.constantFrom(...pieces), { maxLength: 24 }).map((list) => list.join(""));
-const vocabulary = {
+const declarations = {
   roots: ["state"],
   keys: {},
   used: new Set<string>(),
@@ -123,7 +123,7 @@ test("broken expressions and templates are refused with a code", () => {
   fc.assert(
     fc.property(soup, (text) => {
       for (const template of [text, `\${${text}}`]) {
-        const render = orRefused(() => compileTemplate(template, vocabulary));
+        const render = orRefused(() => compileTemplate(template, declarations));
         if (render && orRefused(() => render({ state: { n: 1 } })) !== undefined) compiled++;
       }
     }),
@@ -146,7 +146,7 @@ test("integer arithmetic keeps its precedence and truncates", () => {
           terms.push(operator === "*" ? last * value : operator === "/" ? last / value : last % value);
         }
       }
-      const expression = compileExpression(`state.n ${rest.flat().join(" ")}`, vocabulary);
+      const expression = compileExpression(`state.n ${rest.flat().join(" ")}`, declarations);
       expect(expression.evaluate({ state: { n: first } })).toBe(Number(terms.reduce((a, b) => a + b)));
     }),
     seeded,

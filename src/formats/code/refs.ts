@@ -84,7 +84,9 @@ function importRoots(folder: string, [first]: readonly string[]): string[] {
   return roots;
 }
 
-/** Never what every object or function inherits, through which a ref could reach code that its author did not write. */
+/**
+ * Skips inherited members such as `constructor`, through which a ref could reach code that its author did not write.
+ */
 function member(owner: unknown, name: string): unknown {
   if (name in Function.prototype && valueAt(owner, [name]) === undefined) return undefined;
   return (Object(owner) as Record<string, unknown>)[name];

@@ -7,7 +7,7 @@ import { checkGate } from "../../flows/problems.js";
 import { COMPUTED_KEYS, type OptionName } from "../../questions/options/schema.js";
 import { given, snakeCase, toOptions } from "../files/fields.js";
 import { toQuestionOptions } from "../files/question-options.js";
-import type { Loading } from "./loading.js";
+import type { FlowLoader } from "./flow-loader.js";
 import { compileProvider } from "./provider.js";
 import type { GateData } from "./schema/gate.js";
 import type { StepCompiler } from "./step-compiler.js";
@@ -16,11 +16,11 @@ import type { StepCompiler } from "./step-compiler.js";
 const CHECKED_FIRST = ["message", "dynamic", "outcomes", "deadline", "requester", "form"];
 
 export async function compileHumanFeedback(data: GateData, path: Path, outer: StepCompiler): Promise<GateOptions> {
-  const { loading } = outer;
-  if (data.emit && data.outcomes) loading.report([...path, "outcomes"], 'This is another name for "emit". Keep one.');
+  const { loader } = outer;
+  if (data.emit && data.outcomes) loader.report([...path, "outcomes"], 'This is another name for "emit". Keep one.');
   for (const key of ["form", "edit"] as const) {
     const schema = data[key];
-    if (isMapping(schema)) await loading.attempt([...path, key], () => toJsonSchema(schema, "It", "invalid_flow"));
+    if (isMapping(schema)) await loader.attempt([...path, key], () => toJsonSchema(schema, "It", "invalid_flow"));
   }
   const outcomes = data.emit ?? data.outcomes;
   const { fixed, varying } = splitOptions({ ...data, outcomes: outcomes?.length ? outcomes : undefined });
@@ -34,10 +34,10 @@ export async function compileHumanFeedback(data: GateData, path: Path, outer: St
       metadata: data.metadata,
       model: data.llm,
       learn: data.learn ? toOptions({ source: data.learn_source ?? "hitl", strict: data.learn_strict }) : undefined,
-      provider: data.provider && (await compileProvider(data.provider, [...path, "provider"], loading)),
+      provider: data.provider && (await compileProvider(data.provider, [...path, "provider"], loader)),
     }),
   };
-  return keepValid(gate, data, path, loading);
+  return keepValid(gate, data, path, loader);
 }
 
 /** The question options that are known when the flow loads, and those with a `${...}` to fill in. */
@@ -52,8 +52,8 @@ export function splitOptions(data: Mapping): { fixed: Mapping; varying: Mapping 
 }
 
 function compileDynamic(data: GateData, varying: Mapping, path: Path, compiler: StepCompiler): GateOptions["dynamic"] {
-  // In CrewAI these two are fixed text, in which a `${` is not a marker.
-  const fillsText = !compiler.loading.isCrewAi && hasMarker([data.message, data.metadata]);
+  // In CrewAI these two are fixed text, in which `${` starts no expression.
+  const fillsText = !compiler.loader.isCrewAi && hasMarker([data.message, data.metadata]);
   if (!fillsText && Object.keys(varying).length === 0) return undefined;
   const message = fillsText ? compiler.text([...path, "message"], data.message) : undefined;
   const metadata = fillsText ? compiler.template([...path, "metadata"], data.metadata ?? undefined) : undefined;
@@ -64,8 +64,8 @@ function compileDynamic(data: GateData, varying: Mapping, path: Path, compiler: 
   };
 }
 
-/** The library stops at a gate's first fault. Adding one option at a time finds them all, each with its line. */
-function keepValid(gate: Mapping, data: GateData, path: Path, loading: Loading): GateOptions {
+/** `checkGate` stops at the first problem. Adding one option at a time finds them all, each with its line. */
+function keepValid(gate: Mapping, data: GateData, path: Path, loader: FlowLoader): GateOptions {
   const keys = new Set([...CHECKED_FIRST.filter((key) => key in gate), ...Object.keys(gate)]);
   let valid: GateOptions = { message: "?" };
   for (const key of keys) {
@@ -79,7 +79,7 @@ function keepValid(gate: Mapping, data: GateData, path: Path, loading: Loading):
       const message = error.message.replace(/"[^"]*"|\([^)]*\)|\b[a-z]+[A-Z]\w*/g, (part) =>
         /^\w/.test(part) ? snakeCase(part) : part,
       );
-      loading.report([...path, written], message);
+      loader.report([...path, written], message);
       if (key === "outcomes") break;
     }
   }

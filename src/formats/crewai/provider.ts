@@ -4,7 +4,7 @@ import type { Path } from "../../documents/document.js";
 import type { Provider, ProviderResult } from "../../flows/definition.js";
 import { runPython } from "../code/python.js";
 import type { PythonTarget } from "../code/refs.js";
-import type { Loading } from "./loading.js";
+import type { FlowLoader } from "./flow-loader.js";
 
 /** CrewAI's name for asking in the terminal, which needs no provider here. */
 const CONSOLE = /^crewai\.[\w.]+:ConsoleProvider$/;
@@ -13,14 +13,14 @@ const CONSOLE = /^crewai\.[\w.]+:ConsoleProvider$/;
 export async function compileProvider(
   ref: string,
   path: Path,
-  loading: Loading,
+  loader: FlowLoader,
 ): Promise<Provider | string | undefined> {
   if (CONSOLE.test(ref)) return undefined;
   if (!ref.includes(":")) return ref;
-  const target = await loading.resolve(path, ref);
+  const target = await loader.resolve(path, ref);
   if (target?.language === "python") return pythonProvider(target);
   if (typeof target?.value === "function") return target.value as Provider;
-  return target && loading.report(path, `"${ref}" is not a function.`);
+  return target && loader.report(path, `"${ref}" is not a function.`);
 }
 
 function pythonProvider({ ref, paths }: PythonTarget): Provider {

@@ -13,7 +13,7 @@ import { mapScalars, pathKey } from "../../documents/document.js";
 import type { Program, Reducer } from "../../runs/program.js";
 import { runPython } from "../code/python.js";
 import { importTarget, locateRef } from "../code/refs.js";
-import type { Loading } from "./loading.js";
+import type { FlowLoader } from "./flow-loader.js";
 import type { StateData } from "./schema/flow.js";
 
 export interface CompiledState extends Required<Pick<Program, "initialState" | "inputSchema" | "reducers">> {
@@ -22,14 +22,14 @@ export interface CompiledState extends Required<Pick<Program, "initialState" | "
   readonly decimals: readonly string[];
 }
 
-interface Model {
+interface StateModel {
   readonly schema?: JsonSchema | undefined;
   readonly standard?: StandardSchema;
   readonly defaults?: Mapping;
 }
 
-export async function compileState(data: StateData, flow: string, loading: Loading): Promise<CompiledState> {
-  const model = await findModel(data, loading);
+export async function compileState(data: StateData, flow: string, loader: FlowLoader): Promise<CompiledState> {
+  const model = await findModel(data, loader);
   const fields = fieldsOf(model.schema);
   const required = Array.isArray(model.schema?.required) ? model.schema.required : [];
   const declared = fields.flatMap(([key, field]) => ("default" in field ? [[key, field.default]] : []));
@@ -54,8 +54,8 @@ export async function compileState(data: StateData, flow: string, loading: Loadi
 
   return {
     isTyped: Boolean(model.schema ?? model.standard),
-    decimals: [...numberFields(model.schema, "state"), ...writtenDecimals(data.default, loading)],
-    reducers: await compileReducers(data.reducers ?? {}, loading),
+    decimals: [...numberFields(model.schema, "state"), ...writtenDecimals(data.default, loader)],
+    reducers: await compileReducers(data.reducers ?? {}, loader),
     async initialState(inputs: Mapping, runId: string): Promise<Mapping> {
       const id = required.includes("id") ? { id: runId } : {};
       const state = await check({ ...id, ...structuredClone(defaults), ...inputs });
@@ -65,50 +65,50 @@ export async function compileState(data: StateData, flow: string, loading: Loadi
   };
 }
 
-async function findModel(data: StateData, loading: Loading): Promise<Model> {
-  if (data.type === "json_schema" && !data.json_schema) loading.report(["state"], '"json_schema" is missing.');
+async function findModel(data: StateData, loader: FlowLoader): Promise<StateModel> {
+  if (data.type === "json_schema" && !data.json_schema) loader.report(["state"], '"json_schema" is missing.');
   if (data.type === "dict" && (data.json_schema || data.ref)) {
-    loading.report(["state", "type"], "A dict has no json_schema or ref. Remove this line to have the state checked.");
+    loader.report(["state", "type"], "A dict has no json_schema or ref. Remove this line to have the state checked.");
   }
   if (data.ref && data.type !== "unknown") {
     try {
-      return await importModel(data.ref, loading);
+      return await importModel(data.ref, loader);
     } catch (error) {
       if (!isHandraiseError(error)) throw error;
       const message = `The state's model could not be loaded: ${messageOf(error)}`;
-      if (data.json_schema) loading.warn(["state", "ref"], `${message} Its json_schema is used.`);
-      else loading.frown(["state", "ref"], message);
+      if (data.json_schema) loader.warn(["state", "ref"], `${message} Its json_schema is used.`);
+      else loader.reportOrWarn(["state", "ref"], message);
     }
   }
   const { json_schema: written } = data;
   const checked = async (): Promise<JsonSchema> => toJsonSchema(written, "It", "invalid_flow");
-  return { schema: written ? await loading.attempt(["state", "json_schema"], checked) : undefined };
+  return { schema: written ? await loader.attempt(["state", "json_schema"], checked) : undefined };
 }
 
-export async function importModel(ref: string, loading: Loading): Promise<Model> {
-  const target = locateRef(ref, loading.folder);
+export async function importModel(ref: string, loader: FlowLoader): Promise<StateModel> {
+  const target = locateRef(ref, loader.folder);
   if (target.language === "python") {
-    if (!loading.mayImport(target)) throw new HandraiseError("invalid_flow", `"${ref}" is not beside the flow.`);
-    return (await runPython({ operation: "describe_model", ref, paths: target.paths })).value as Model;
+    if (!loader.mayImport(target)) throw new HandraiseError("invalid_flow", `"${ref}" is not beside the flow.`);
+    return (await runPython({ operation: "describe_model", ref, paths: target.paths })).value as StateModel;
   }
   const standard = await importTarget(target);
   if (!isStandardSchema(standard)) throw new HandraiseError("invalid_flow", `"${ref}" is not a Standard Schema.`);
-  // A schema with rules that only code can check still checks the inputs; it only cannot describe them.
+  // A schema that has no JSON Schema form still validates the inputs. The flow then publishes no input schema.
   return { standard, schema: await toJsonSchema(standard, ref, "invalid_flow").catch(() => undefined) };
 }
 
-async function compileReducers(written: Record<string, string>, loading: Loading): Promise<Record<string, Reducer>> {
+async function compileReducers(written: Record<string, string>, loader: FlowLoader): Promise<Record<string, Reducer>> {
   const reducers: [string, Reducer][] = [];
   for (const [key, name] of Object.entries(written)) {
     const path = ["state", "reducers", key];
     if (name === "append" || name === "sum") reducers.push([key, name]);
     else if (!name.includes(":"))
-      loading.report(path, `Expected append, sum or a ref.${didYouMean(name, ["append", "sum"])}`);
+      loader.report(path, `Expected append, sum or a ref.${didYouMean(name, ["append", "sum"])}`);
     else {
-      const target = await loading.resolve(path, name);
+      const target = await loader.resolve(path, name);
       if (target?.language === "javascript" && typeof target.value === "function") {
         reducers.push([key, target.value as Reducer]);
-      } else if (target) loading.report(path, "A reducer must be a JavaScript function.");
+      } else if (target) loader.report(path, "A reducer must be a JavaScript function.");
     }
   }
   return Object.fromEntries(reducers);
@@ -133,7 +133,7 @@ function numberFields(schema: JsonSchema | undefined, prefix: string): string[] 
   );
 }
 
-function writtenDecimals(defaults: unknown, { document }: Loading): string[] {
+function writtenDecimals(defaults: unknown, { document }: FlowLoader): string[] {
   const names: string[] = [];
   mapScalars(defaults, (value, path) => {
     const written = document.spellings[pathKey(["state", "default", ...path])] ?? String(value);

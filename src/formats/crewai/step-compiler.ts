@@ -1,18 +1,18 @@
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import type { Mapping } from "../../base/options.js";
 import { type Document, describePath, mapScalars, type Path, pathKey, valueAt } from "../../documents/document.js";
-import { compileExpression, type Expression, type Scope, type Vocabulary } from "../../expressions/expression.js";
+import { compileExpression, type Declarations, type Expression, type Scope } from "../../expressions/expression.js";
 import { asText, compileTemplate, type Render, unwrapExpression } from "../../expressions/template.js";
 import type { StepContext } from "../../runs/step-context.js";
 import { type PythonReply, type PythonRequest, runPython } from "../code/python.js";
-import type { Loading } from "./loading.js";
+import type { FlowLoader } from "./flow-loader.js";
 
 /** Inside `each`, the context also carries the item. */
 export type ActionContext = StepContext & { readonly item?: unknown };
-export type Run = (context: ActionContext) => Promise<unknown>;
+export type ActionFunction = (context: ActionContext) => Promise<unknown>;
 
 /** What the steps of one flow have in common. */
-export interface FlowFacts {
+export interface FlowInfo {
   readonly steps: readonly string[];
   readonly agentSteps: readonly string[];
   readonly decimals: Set<string>;
@@ -26,26 +26,26 @@ const FEEDBACK_KEYS = [
 
 /** Compiles the expressions of one action or gate, and gives them their values when it runs. */
 export class StepCompiler {
-  readonly #vocabulary: Vocabulary;
+  readonly #declarations: Declarations;
 
   constructor(
-    readonly loading: Loading,
-    readonly facts: FlowFacts,
+    readonly loader: FlowLoader,
+    readonly info: FlowInfo,
     readonly extra: { readonly roots?: readonly string[]; readonly outputs?: readonly string[] } = {},
   ) {
-    const ours = loading.isCrewAi ? [] : ["input"];
-    this.#vocabulary = {
+    const ours = loader.isCrewAi ? [] : ["input"];
+    this.#declarations = {
       roots: ["state", "outputs", ...ours, "last_feedback", "feedback_history", ...(extra.roots ?? [])],
-      keys: { outputs: [...facts.steps, ...(extra.outputs ?? [])], last_feedback: FEEDBACK_KEYS },
+      keys: { outputs: [...info.steps, ...(extra.outputs ?? [])], last_feedback: FEEDBACK_KEYS },
       used: new Set(),
-      decimals: facts.decimals,
-      hasAgents: facts.agentSteps.length > 0,
+      decimals: info.decimals,
+      hasAgents: info.agentSteps.length > 0,
     };
   }
 
-  /** A compiler whose expressions can read more. */
+  /** A compiler whose expressions can also read these variables, and these keys of `outputs`. */
   with(roots: readonly string[], outputs: readonly string[] = []): StepCompiler {
-    return new StepCompiler(this.loading, this.facts, {
+    return new StepCompiler(this.loader, this.info, {
       roots: [...(this.extra.roots ?? []), ...roots],
       outputs: [...(this.extra.outputs ?? []), ...outputs],
     });
@@ -53,11 +53,11 @@ export class StepCompiler {
 
   /** A compiler for another file of the same flow. */
   within(document: Document): StepCompiler {
-    return new StepCompiler(this.loading.within(document), this.facts, this.extra);
+    return new StepCompiler(this.loader.within(document), this.info, this.extra);
   }
 
   expression(path: Path, text: string): Expression | undefined {
-    return this.#compile(path, () => compileExpression(unwrapExpression(text), this.#vocabulary));
+    return this.#compile(path, () => compileExpression(unwrapExpression(text), this.#declarations));
   }
 
   /** Fills in `${...}` in the text at any depth of `value`. */
@@ -67,7 +67,7 @@ export class StepCompiler {
       if (typeof text !== "string" || !text.includes("${")) return;
       renderers.set(
         pathKey(at),
-        this.#compile([...path, ...at], () => compileTemplate(text, this.#vocabulary)),
+        this.#compile([...path, ...at], () => compileTemplate(text, this.#declarations)),
       );
     });
     const fill = (scope: Scope, scalar: unknown, at: Path): unknown => {
@@ -83,7 +83,9 @@ export class StepCompiler {
     return (scope) => asText(render(scope));
   }
 
-  /** A template of question options. One that gives nothing fails, since an empty `to` would mean anybody. */
+  /**
+   * A template of question options. An expression with an empty result fails, since an empty `to` would mean anybody.
+   */
   options<T extends object>(path: Path, options: T): Render<T> {
     const render = this.template(path, options);
     return (scope) => {
@@ -101,7 +103,7 @@ export class StepCompiler {
 
   async scope(context: ActionContext, more: Mapping = {}): Promise<Scope> {
     const { state, outputs, input, item, lastFeedback } = context;
-    const history = this.#vocabulary.used.has("feedback_history") ? await context.feedbackHistory() : [];
+    const history = this.#declarations.used.has("feedback_history") ? await context.feedbackHistory() : [];
     return { state, outputs, input, item, last_feedback: lastFeedback, feedback_history: history, ...more };
   }
 
@@ -114,7 +116,7 @@ export class StepCompiler {
       last_human_feedback: lastFeedback,
       human_feedback_history: await context.feedbackHistory(),
     };
-    const { hasTypedState: typedState, agentSteps } = this.facts;
+    const { hasTypedState: typedState, agentSteps } = this.info;
     const reply = await runPython({ ...request, flow, typedState, agentSteps }, context.signal);
     applyChanges(state, reply);
     return reply;
@@ -125,7 +127,7 @@ export class StepCompiler {
       return work();
     } catch (error) {
       if (!isHandraiseError(error)) throw error;
-      return this.loading.report(path, error.message);
+      return this.loader.report(path, error.message);
     }
   }
 }

@@ -30,7 +30,7 @@ const MARKER = /\0([^\0]*)\0/g;
 export function hideSecrets(root: unknown): unknown {
   const found = findSecrets(root);
   const distinctive = found.filter(({ secret }) => String(secret).length >= DISTINCTIVE_LENGTH).slice(0, MOST_SEARCHED);
-  const byPlace = new Map<string, Found[]>();
+  const byPlace = new Map<string, FoundSecret[]>();
   for (const entry of found) byPlace.set(entry.place, [...(byPlace.get(entry.place) ?? []), entry]);
 
   return mapScalars(root, (value, path) => {
@@ -73,14 +73,14 @@ export function secretVariables(root: unknown): Set<string> {
   return names;
 }
 
-interface Found {
+interface FoundSecret {
   readonly id: string;
   readonly place: string;
   readonly secret: Secret;
 }
 
-function findSecrets(root: unknown): Found[] {
-  const found: Found[] = [];
+function findSecrets(root: unknown): FoundSecret[] {
+  const found: FoundSecret[] = [];
   const taken = new Map<string, number>();
   const note = (path: Path, secret: Secret): void => {
     const place = placeOf(root, path);

@@ -6,12 +6,12 @@ import { HandraiseError } from "../../../base/errors.js";
 import { type JsonSchema, toJsonSchema } from "../../../base/schemas.js";
 import type { Path } from "../../../documents/document.js";
 import { given } from "../../files/fields.js";
-import type { Loading } from "../loading.js";
+import type { FlowLoader } from "../flow-loader.js";
 import type { Action } from "../schema/action.js";
 import type { CrewAgentData, OutputShapeData } from "../schema/agent.js";
 import { importModel } from "../state.js";
-import type { Run, StepCompiler } from "../step-compiler.js";
-import { compileMcp, compileTool, type Maker } from "./tools.js";
+import type { ActionFunction, StepCompiler } from "../step-compiler.js";
+import { compileMcp, compileTool, type Factory } from "./tools.js";
 
 /** Given `labels`, the agent is a router, and must answer with one of them. */
 export async function compileAgentAction(
@@ -19,14 +19,14 @@ export async function compileAgentAction(
   base: Path,
   compiler: StepCompiler,
   labels: readonly string[] | undefined,
-): Promise<Run> {
+): Promise<ActionFunction> {
   const path = [...base, "with"];
   const input = compiler.template<unknown>([...path, "input"], data.input);
   const make = await compileAgent(data, path, compiler);
-  const output = await compileShape(data.response_format, [...path, "response_format"], compiler.loading);
+  const output = await compileOutputSchema(data.response_format, [...path, "response_format"], compiler.loader);
   if (output && labels)
-    compiler.loading.report([...path, "response_format"], "A router answers with a label. Remove this.");
-  const run: Run = async (context) => {
+    compiler.loader.report([...path, "response_format"], "A router answers with a label. Remove this.");
+  const run: ActionFunction = async (context) => {
     const text = input(await compiler.scope(context));
     if (typeof text !== "string") {
       const message = `An agent's input must be text, and "${data.input}" gave something else. Put words around it.`;
@@ -41,7 +41,7 @@ export async function compileAgent(
   data: CrewAgentData,
   path: Path,
   compiler: StepCompiler,
-): Promise<Maker<AgentOptions>> {
+): Promise<Factory<AgentOptions>> {
   const agent = { ...given(data), ...given(data.settings ?? {}) };
   const at = (key: "tools" | "mcps", index: number): Path => [
     ...path,
@@ -49,11 +49,11 @@ export async function compileAgent(
     key,
     index,
   ];
-  const makers: (Maker<Tool | ToolSource> | undefined)[] = [];
+  const factories: (Factory<Tool | ToolSource> | undefined)[] = [];
   for (const [index, tool] of (agent.tools ?? []).entries())
-    makers.push(await compileTool(tool, at("tools", index), compiler));
+    factories.push(await compileTool(tool, at("tools", index), compiler));
   for (const [index, mcp] of (agent.mcps ?? []).entries())
-    makers.push(await compileMcp(mcp, at("mcps", index), compiler));
+    factories.push(await compileMcp(mcp, at("mcps", index), compiler));
   const { role, goal, backstory, instructions, lessons } = agent;
   const options = given({
     ...{ role, goal, backstory, instructions, lessons },
@@ -63,25 +63,25 @@ export async function compileAgent(
     maxRpm: agent.max_rpm,
     timeoutSeconds: agent.max_execution_time,
   });
-  await compiler.loading.attempt(path, async () => checkAgent(options));
-  const make: Maker<AgentOptions> = async (context) => ({
+  await compiler.loader.attempt(path, async () => checkAgent(options));
+  const make: Factory<AgentOptions> = async (context) => ({
     ...options,
-    tools: await Promise.all(makers.flatMap((tool) => tool?.(context) ?? [])),
+    tools: await Promise.all(factories.flatMap((tool) => tool?.(context) ?? [])),
   });
   return withOwnModels(make, [options.model]);
 }
 
-export async function compileShape(
+export async function compileOutputSchema(
   data: OutputShapeData | null | undefined,
   path: Path,
-  loading: Loading,
+  loader: FlowLoader,
 ): Promise<JsonSchema | undefined> {
   if (!data) return undefined;
   const { python, json_schema: schema } = data;
-  if (!python === !schema) return loading.report(path, 'Give either "json_schema" or "python".');
-  return loading.attempt(path, async () =>
+  if (!python === !schema) return loader.report(path, 'Give either "json_schema" or "python".');
+  return loader.attempt(path, async () =>
     python
-      ? (await importModel(python.replace(/\.(?=[^.:]+$)/, ":"), loading)).schema
+      ? (await importModel(python.replace(/\.(?=[^.:]+$)/, ":"), loader)).schema
       : toJsonSchema(schema, "It", "invalid_flow"),
   );
 }

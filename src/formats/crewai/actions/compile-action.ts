@@ -1,6 +1,6 @@
 import type { Path } from "../../../documents/document.js";
 import type { ActionData } from "../schema/action.js";
-import type { Run, StepCompiler } from "../step-compiler.js";
+import type { ActionFunction, StepCompiler } from "../step-compiler.js";
 import { compileAgentAction } from "./agent.js";
 import { compileChildFlow } from "./child-flow.js";
 import { compileCode, compileScript } from "./code.js";
@@ -15,7 +15,7 @@ export async function compileAction(
   path: Path,
   compiler: StepCompiler,
   labels?: readonly string[],
-): Promise<Run | undefined> {
+): Promise<ActionFunction | undefined> {
   switch (action.call) {
     case "expression": {
       const expression = compiler.expression([...path, "expr"], action.expr);

@@ -5,14 +5,14 @@ import { decodeValue, encodeRecord } from "../../../base/values.js";
 import type { Path } from "../../../documents/document.js";
 import type { Expression } from "../../../expressions/expression.js";
 import type { Action, ActionData } from "../schema/action.js";
-import { type ActionContext, applyChanges, type Run, type StepCompiler } from "../step-compiler.js";
+import { type ActionContext, type ActionFunction, applyChanges, type StepCompiler } from "../step-compiler.js";
 
-type CompileAction = (action: ActionData, path: Path, compiler: StepCompiler) => Promise<Run | undefined>;
+type CompileAction = (action: ActionData, path: Path, compiler: StepCompiler) => Promise<ActionFunction | undefined>;
 
 interface ItemStep {
   readonly name: string;
   readonly condition: Expression | undefined;
-  readonly run: Run;
+  readonly run: ActionFunction;
   readonly isPure: boolean;
 }
 
@@ -21,14 +21,14 @@ export async function compileEach(
   path: Path,
   compiler: StepCompiler,
   compileAction: CompileAction,
-): Promise<Run | undefined> {
+): Promise<ActionFunction | undefined> {
   const list = compiler.expression([...path, "in"], action.in);
   const names = action.do.map(({ name }) => name);
   const inner = compiler.with(["item"], names);
   const steps: ItemStep[] = [];
   for (const [index, { name, if: test, action: work }] of action.do.entries()) {
     const at = [...path, "do", index];
-    if (names.indexOf(name) < index) compiler.loading.report([...at, "name"], `"${name}" is used twice. Rename one.`);
+    if (names.indexOf(name) < index) compiler.loader.report([...at, "name"], `"${name}" is used twice. Rename one.`);
     const condition = test == null ? undefined : inner.expression([...at, "if"], test);
     const run = await compileAction(work, [...at, "action"], inner);
     if (run) steps.push({ name, condition, run, isPure: work.call === "expression" });
@@ -58,7 +58,7 @@ export async function compileEach(
 }
 
 /** An item's finished work, with its changes to the state, is not repeated when a later item waits or fails. */
-async function runOnce(name: string, run: Run, context: ActionContext): Promise<unknown> {
+async function runOnce(name: string, run: ActionFunction, context: ActionContext): Promise<unknown> {
   const { output, ...changes } = await context.once(name, async ({ idempotencyKey }) => {
     const before = context.state;
     const state = decodeValue<Mapping>(encodeRecord(before));

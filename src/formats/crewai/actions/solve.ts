@@ -3,14 +3,18 @@ import { runSolve } from "../../../agents/solve/solve.js";
 import type { SolveOptions } from "../../../agents/solve/types.js";
 import type { Path } from "../../../documents/document.js";
 import { given, toOptions } from "../../files/fields.js";
+import type { FlowLoader } from "../flow-loader.js";
 import { splitOptions } from "../gate.js";
-import type { Loading } from "../loading.js";
 import type { Action } from "../schema/action.js";
-import type { Run, StepCompiler } from "../step-compiler.js";
+import type { ActionFunction, StepCompiler } from "../step-compiler.js";
 import { compileAgent } from "./agent.js";
 
-export async function compileSolve({ with: data }: Action<"solve">, base: Path, compiler: StepCompiler): Promise<Run> {
-  const { loading } = compiler;
+export async function compileSolve(
+  { with: data }: Action<"solve">,
+  base: Path,
+  compiler: StepCompiler,
+): Promise<ActionFunction> {
+  const { loader } = compiler;
   const path = [...base, "with"];
   const task = compiler.text([...path, "task"], data.task);
   const context = compiler.template([...path, "context"], data.context);
@@ -20,15 +24,15 @@ export async function compileSolve({ with: data }: Action<"solve">, base: Path, 
   const checker = compiler.with(["result", "task", "context"]);
   const check = data.check ? checker.expression([...path, "check"], data.check) : undefined;
   const makeAgent = data.agent && (await compileAgent(data.agent, [...path, "agent"], compiler));
-  if (data.agent && data.attempt) loading.report([...path, "attempt"], 'Give either "agent" or "attempt".');
-  const attempt = data.attempt ? await compileAttempt(data.attempt, [...path, "attempt"], loading) : undefined;
+  if (data.agent && data.attempt) loader.report([...path, "attempt"], 'Give either "agent" or "attempt".');
+  const attempt = data.attempt ? await compileAttempt(data.attempt, [...path, "attempt"], loader) : undefined;
   const { min_confidence, agree, budget, risks, max_rounds, learn, allow_unsolved } = data;
   const options: SolveOptions = {
     ...fixed,
     ...toOptions<SolveOptions>({ min_confidence, agree, budget, risks, max_rounds, learn, allow_unsolved }),
     ...given({ attempt, output: data.output, model: data.llm as SolveOptions["model"] }),
   };
-  await loading.attempt(path, async () => checkSolve(options));
+  await loader.attempt(path, async () => checkSolve(options));
 
   return async (step) => {
     const [scope, checkScope] = [await compiler.scope(step), await checker.scope(step)];
@@ -47,9 +51,9 @@ export async function compileSolve({ with: data }: Action<"solve">, base: Path, 
   };
 }
 
-async function compileAttempt(ref: string, path: Path, loading: Loading): Promise<SolveOptions["attempt"]> {
-  const target = await loading.resolve(path, ref);
+async function compileAttempt(ref: string, path: Path, loader: FlowLoader): Promise<SolveOptions["attempt"]> {
+  const target = await loader.resolve(path, ref);
   const work = target?.language === "javascript" ? target.value : undefined;
   if (typeof work === "function") return ({ step, ...input }) => work(input, step);
-  return target && loading.report(path, "An attempt must be a JavaScript function.");
+  return target && loader.report(path, "An attempt must be a JavaScript function.");
 }

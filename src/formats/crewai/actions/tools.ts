@@ -10,40 +10,40 @@ import { instanceOf, type PythonTarget } from "../../code/refs.js";
 import { given, toOptions } from "../../files/fields.js";
 import type { Action } from "../schema/action.js";
 import type { ApprovalData, McpData } from "../schema/agent.js";
-import type { ActionContext, Run, StepCompiler } from "../step-compiler.js";
+import type { ActionContext, ActionFunction, StepCompiler } from "../step-compiler.js";
 
-/** Made for each firing, because its approval rule reads that firing's state. */
-export type Maker<T> = (context: ActionContext) => Promise<T>;
+/** A tool or agent is built each time its step runs, because its approval rule reads the state at that time. */
+export type Factory<T> = (context: ActionContext) => Promise<T>;
 
-type Written = ApprovalData | null | undefined;
+type ApprovalSetting = ApprovalData | null | undefined;
 
 export async function compileToolAction(
   action: Action<"tool">,
   path: Path,
   compiler: StepCompiler,
-): Promise<Run | undefined> {
+): Promise<ActionFunction | undefined> {
   const args = compiler.template([...path, "with"], action.with ?? {});
   const make = await compileTool(action, path, compiler);
   return make && (async (context) => runTool(context, await make(context), args(await compiler.scope(context))));
 }
 
 export async function compileTool(
-  written: string | { ref: string; approval?: Written },
+  written: string | { ref: string; approval?: ApprovalSetting },
   path: Path,
   compiler: StepCompiler,
-): Promise<Maker<Tool> | undefined> {
-  const { loading } = compiler;
+): Promise<Factory<Tool> | undefined> {
+  const { loader } = compiler;
   const { ref, approval = undefined } = typeof written === "string" ? { ref: written } : written;
   const at = [...path, "ref"];
   const approvalFor = compileApproval(approval, [...path, "approval"], compiler);
   if (ref.startsWith("custom:") || !ref.includes(":")) {
     const example = ref.startsWith("custom:") ? `tools.${ref.slice("custom:".length)}:ClassName` : `tools:${ref}`;
-    return loading.report(at, `CrewAI's tools by short name are not supported. Write a ref, such as "${example}".`);
+    return loader.report(at, `CrewAI's tools by short name are not supported. Write a ref, such as "${example}".`);
   }
-  const target = await loading.resolve(at, ref);
+  const target = await loader.resolve(at, ref);
   if (!target) return undefined;
   const own =
-    target.language === "javascript" ? await loading.attempt(at, async () => asTool(target.value, ref)) : undefined;
+    target.language === "javascript" ? await loader.attempt(at, async () => asTool(target.value, ref)) : undefined;
   let described: Tool | undefined;
   return async (context) => {
     if (target.language === "python") described ??= await pythonTool(target, context.signal);
@@ -62,15 +62,15 @@ export async function compileMcp(
   written: McpData,
   path: Path,
   compiler: StepCompiler,
-): Promise<Maker<ToolSource> | undefined> {
-  const { loading } = compiler;
+): Promise<Factory<ToolSource> | undefined> {
+  const { loader } = compiler;
   if (typeof written === "string" && !/^(https?:\/\/|\$\{)/.test(written)) {
-    return loading.report(path, "CrewAI's hosted MCP connections are not supported. Give the server's address.");
+    return loader.report(path, "CrewAI's hosted MCP connections are not supported. Give the server's address.");
   }
   const [address, only] = typeof written === "string" ? written.split("#") : [];
   const data = typeof written === "string" ? { url: address, only: only ? [only] : undefined } : written;
   const { url, headers, command, args, env, approval } = data as Exclude<McpData, string>;
-  if (command) loading.requireCode([...path, "command"], "An MCP server's command");
+  if (command) loader.requireCode([...path, "command"], "An MCP server's command");
   const options = given({
     url,
     headers,
@@ -78,14 +78,14 @@ export async function compileMcp(
     args,
     env,
     only: data.only,
-    cwd: command ? loading.folder : undefined,
+    cwd: command ? loader.folder : undefined,
   });
   const approvalFor = compileApproval(approval, [...path, "approval"], compiler);
-  await loading.attempt(path, async () => mcpServer(options));
+  await loader.attempt(path, async () => mcpServer(options));
   return async (context) => mcpServer({ ...options, ...given({ approval: await approvalFor(context) }) });
 }
 
-function compileApproval(written: Written, path: Path, outer: StepCompiler): Maker<Approval | undefined> {
+function compileApproval(written: ApprovalSetting, path: Path, outer: StepCompiler): Factory<Approval | undefined> {
   if (!isMapping(written)) return async () => written || undefined;
   const { when, message, ...asking } = written;
   const compiler = outer.with(["args"]);
@@ -133,7 +133,7 @@ async function pythonTool({ ref, paths }: PythonTarget, signal: AbortSignal): Pr
   };
 }
 
-/** What a tool raises is for the model to hear of, which only a plain error is. */
+/** The model should be told what a Python tool raised. A `HandraiseError` would fail the step instead. */
 function asToolError(error: HandraiseError): never {
   throw error.code === "step_failed" ? new Error(error.message) : error;
 }

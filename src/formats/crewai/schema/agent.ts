@@ -3,7 +3,7 @@ import { BRIEF_KEYS } from "../../../agents/solve/options.js";
 import { ASK_KEYS } from "../../../questions/options/schema.js";
 import { count, duration, mapping, model, name, names, optional } from "../../files/fields.js";
 import { fileOptions } from "../../files/question-options.js";
-import { inert, lacking } from "./gaps.js";
+import { ignoredKeys, unsupportedKeys } from "./unsupported-keys.js";
 
 const REMOVE = "Remove it.";
 const USE_A_GATE = "Check the answer in a later step, or with human_feedback.";
@@ -37,8 +37,8 @@ const mcp = z.union([
     only: optional(names, "The tools to offer. Default: all of them."),
     approval: optional(approval, APPROVAL),
     streamable: optional(z.literal(true), "Only streamable HTTP is supported."),
-    ...inert("cache_tools_list"),
-    ...lacking({ tool_filter: "List the tools under only." }),
+    ...ignoredKeys("cache_tools_list"),
+    ...unsupportedKeys({ tool_filter: "List the tools under only." }),
   }),
 ]);
 
@@ -60,8 +60,8 @@ const agentFields = {
   max_iter: optional(count, "The most rounds of tool calls."),
   max_rpm: optional(count, "The most model calls a minute."),
   max_execution_time: optional(count, "A time limit in seconds, waiting excluded."),
-  ...inert("verbose", "cache", "max_retry_limit", "respect_context_window", "use_system_prompt"),
-  ...lacking({
+  ...ignoredKeys("verbose", "cache", "max_retry_limit", "respect_context_window", "use_system_prompt"),
+  ...unsupportedKeys({
     type: REMOVE,
     from_repository: "Write out the role, goal and backstory.",
     apps: USE_A_TOOL,
@@ -121,7 +121,7 @@ const task = z.strictObject({
   context: optional(names, "The earlier tasks whose results it sees. Default: all of them."),
   output_json: optional(outputShape, "The shape of its result."),
   output_pydantic: optional(outputShape, "The shape of its result."),
-  ...lacking({
+  ...unsupportedKeys({
     type: REMOVE,
     async_execution: "Use parallel steps of the flow.",
     human_input: "Put human_feedback on the step.",
@@ -142,8 +142,8 @@ const crewFields = {
     z.literal("sequential", "CrewAI's hierarchical process is not supported. Use sequential."),
     "Only sequential is supported.",
   ),
-  ...inert("verbose", "cache", "tracing", "share_crew"),
-  ...lacking({
+  ...ignoredKeys("verbose", "cache", "tracing", "share_crew"),
+  ...unsupportedKeys({
     manager_agent: USE_STEPS,
     manager_llm: USE_STEPS,
     planning: USE_STEPS,

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { count, duration, mapping, name, names, optional } from "../../files/fields.js";
 import { actionSchema, STEP_NAME } from "./action.js";
-import { inert, lacking } from "./gaps.js";
 import { gateSchema } from "./gate.js";
+import { ignoredKeys, unsupportedKeys } from "./unsupported-keys.js";
 
 export const CREWAI_SCHEMA = "crewai.flow/v1";
 export const HANDRAISE_SCHEMA = "handraise.flow/v1";
@@ -24,7 +24,7 @@ const condition: z.ZodType<ConditionData> = z
   .meta({ id: "condition" });
 
 const persist = optional(
-  z.strictObject(inert("enabled", "verbose", "persistence")),
+  z.strictObject(ignoredKeys("enabled", "verbose", "persistence")),
   "Accepted for CrewAI. It has no effect: every run is durable.",
 );
 
@@ -71,8 +71,8 @@ export const headSchema = z.strictObject({
   config: optional(
     z.strictObject({
       max_method_calls: optional(count, "How often one step may run before the run fails. Default: 100."),
-      ...inert("tracing", "stream", "memory", "checkpoint", "suppress_flow_events", "defer_trace_finalization"),
-      ...lacking({ input_provider: "Ask with human_feedback, or with askAndWait in a JavaScript step." }),
+      ...ignoredKeys("tracing", "stream", "memory", "checkpoint", "suppress_flow_events", "defer_trace_finalization"),
+      ...unsupportedKeys({ input_provider: "Ask with human_feedback, or with askAndWait in a JavaScript step." }),
     }),
     "Settings of the flow as a whole.",
   ),

@@ -12,7 +12,7 @@ export interface CrewAiOptions {
   readonly files: FlowFiles;
   readonly problems: Problems;
   readonly allowCode: boolean;
-  /** For `check` and `graph`: what only running needs is a warning. */
+  /** For `check` and `graph`: a problem that only matters to a run, such as a missing --allow-code, is a warning. */
   readonly checkOnly: boolean;
   /** The flow was checked when its run started, so Python need not be started to check it again. */
   readonly isRestoring: boolean;
@@ -20,25 +20,27 @@ export interface CrewAiOptions {
 }
 
 /** A ref that has been found: a value of this process, or something for Python to import. */
-export type Resolved = { readonly language: "javascript"; readonly value: unknown } | PythonTarget;
+export type ResolvedRef = { readonly language: "javascript"; readonly value: unknown } | PythonTarget;
 
 type PythonItem = { code: string } | { ref: string; file: string | undefined };
 
-interface Found {
+interface Collected {
   readonly children: Program[];
-  readonly python: { owner: Loading; path: Path; item: PythonItem }[];
+  readonly python: { owner: FlowLoader; path: Path; item: PythonItem }[];
   /** How many of the problems would go away with `--allow-code`. */
   refusedCode: number;
 }
 
-interface Finding {
+interface PythonProblem {
   syntax?: string;
   names?: string[];
   missingModule?: boolean;
 }
 
-/** One flow file on its way to becoming a program. Whatever goes wrong is noted with its place, and work goes on. */
-export class Loading {
+/**
+ * What compiling one flow file needs. Each problem is recorded with its place and compiling goes on, to find the rest.
+ */
+export class FlowLoader {
   constructor(
     readonly document: Document,
     readonly options: CrewAiOptions,
@@ -46,12 +48,12 @@ export class Loading {
     readonly isCrewAi: boolean,
     /** Where refs are looked for. */
     readonly folder: string = dirname(document.file),
-    readonly found: Found = { children: [], python: [], refusedCode: 0 },
+    readonly collected: Collected = { children: [], python: [], refusedCode: 0 },
   ) {}
 
-  /** The same loading, with problems placed in another file of the flow. */
-  within(document: Document): Loading {
-    return new Loading(document, this.options, this.isCrewAi, this.folder, this.found);
+  /** A loader for the same flow that reports problems against another of its files. */
+  within(document: Document): FlowLoader {
+    return new FlowLoader(document, this.options, this.isCrewAi, this.folder, this.collected);
   }
 
   report(path: Path, message: string): undefined {
@@ -62,8 +64,8 @@ export class Loading {
     this.options.problems.warn(this.document, path, message);
   }
 
-  /** For what CrewAI lets pass: a warning in its files, and an error in ours. */
-  frown(path: Path, message: string): void {
+  /** For a mistake that CrewAI ignores: a warning in a `crewai.flow/v1` file, and otherwise an error. */
+  reportOrWarn(path: Path, message: string): void {
     if (this.isCrewAi) this.warn(path, message);
     else this.report(path, message);
   }
@@ -75,7 +77,7 @@ export class Loading {
       if (!isHandraiseError(error) || error.code === "flow_unavailable") throw error;
       const before = this.options.problems.errors.length;
       if (!this.options.problems.adopt(error)) this.report(path, error.message);
-      if (error.code === "code_not_allowed") this.found.refusedCode += this.options.problems.errors.length - before;
+      if (error.code === "code_not_allowed") this.collected.refusedCode += this.options.problems.errors.length - before;
       return undefined;
     }
   }
@@ -85,16 +87,16 @@ export class Loading {
     const message = `${what} runs with all your rights, so it needs --allow-code (in the library, allowCode).`;
     if (this.options.checkOnly) this.warn(path, message);
     else {
-      this.found.refusedCode++;
+      this.collected.refusedCode++;
       this.report(path, message);
     }
   }
 
-  async resolve(path: Path, ref: string): Promise<Resolved | undefined> {
+  async resolve(path: Path, ref: string): Promise<ResolvedRef | undefined> {
     return this.attempt(path, async () => {
       const target = locateRef(ref, this.folder);
       if (target.language === "javascript") return { language: "javascript", value: await importTarget(target) };
-      this.found.python.push({ owner: this, path, item: { ref, file: target.file } });
+      this.collected.python.push({ owner: this, path, item: { ref, file: target.file } });
       return target;
     });
   }
@@ -105,13 +107,13 @@ export class Loading {
   }
 
   noteScript(path: Path, code: string): void {
-    this.found.python.push({ owner: this, path, item: { code } });
+    this.collected.python.push({ owner: this, path, item: { code } });
   }
 
   /** Checks all the flow's Python in one process, which runs none of it. */
   async checkPython(): Promise<void> {
     const findings = await this.#findings();
-    this.found.python.forEach(({ owner, path, item }, index) => {
+    this.collected.python.forEach(({ owner, path, item }, index) => {
       const { syntax, names, missingModule } = findings?.[index] ?? {};
       if (syntax) owner.report(path, `Not valid Python: ${syntax}.`);
       if (!("ref" in item)) return;
@@ -124,12 +126,12 @@ export class Loading {
     });
   }
 
-  async #findings(): Promise<(Finding | null)[] | undefined> {
-    const [first] = this.found.python;
+  async #findings(): Promise<(PythonProblem | null)[] | undefined> {
+    const [first] = this.collected.python;
     if (!first || this.options.isRestoring) return undefined;
-    const items = this.found.python.map(({ item }) => item);
+    const items = this.collected.python.map(({ item }) => item);
     try {
-      return (await runPython({ operation: "check", paths: [this.folder], items })).value as Finding[];
+      return (await runPython({ operation: "check", paths: [this.folder], items })).value as PythonProblem[];
     } catch (error) {
       if (!isHandraiseError(error)) throw error;
       if (this.options.checkOnly) first.owner.warn(first.path, error.message);

@@ -2,34 +2,44 @@ import { didYouMean } from "../../base/suggest.js";
 import type { Path } from "../../documents/document.js";
 import { conditionOf, type FlowDefinition, labelsOf, type StepSpec, signalsFor } from "../../flows/definition.js";
 import { type FlowProblem, findProblems } from "../../flows/problems.js";
-import type { Loading } from "./loading.js";
+import type { FlowLoader } from "./flow-loader.js";
 
-/** Gives a step that was only partly read the benefit of the doubt, so that one mistake is reported once. */
-export function standInFor(step: StepSpec, written: unknown): StepSpec {
+/**
+ * Assumes that a step with invalid fields starts, and may emit any label, so that the graph check does not repeat its
+ * error.
+ */
+export function withLenientDefaults(step: StepSpec, written: unknown): StepSpec {
   const lostLabels =
     !step.emit && !step.humanFeedback?.outcomes && /"(?:emit|outcomes|router)":/.test(JSON.stringify(written));
   return { ...(!step.listen && { start: true }), ...step, ...(lostLabels && { router: true }) };
 }
 
 /** CrewAI keeps a method that nothing starts, and never runs it. */
-export function withoutIdleSteps(steps: readonly StepSpec[], heard: ReadonlySet<string>, loading: Loading): StepSpec[] {
+export function withoutIdleSteps(
+  steps: readonly StepSpec[],
+  listenedTo: ReadonlySet<string>,
+  loader: FlowLoader,
+): StepSpec[] {
   const isIdle = (step: StepSpec): boolean =>
-    loading.isCrewAi && !step.start && !step.listen && ![step.name, ...labelsOf(step)].some((name) => heard.has(name));
+    loader.isCrewAi &&
+    !step.start &&
+    !step.listen &&
+    ![step.name, ...labelsOf(step)].some((name) => listenedTo.has(name));
   for (const { name } of steps.filter(isIdle)) {
-    loading.warn(["methods", name], 'This step never runs. Give it "start: true" or a "listen".');
+    loader.warn(["methods", name], 'This step never runs. Give it "start: true" or a "listen".');
   }
   return steps.filter((step) => !isIdle(step));
 }
 
-/** Reports what the library finds wrong with the graph, each at its place in the file. */
-export function checkWiring(definition: FlowDefinition, loading: Loading): void {
+/** Reports each problem that `findProblems` sees in the graph, at its place in the file. */
+export function checkGraph(definition: FlowDefinition, loader: FlowLoader): void {
   const { steps } = definition;
   const problems = findProblems(definition);
   for (const problem of problems) {
     const advice = problem.field === "steps" ? ' Write "start: true" on it.' : "";
-    loading.report(pathOf(problem, steps), problem.message + advice);
+    loader.report(pathOf(problem, steps), problem.message + advice);
   }
-  // With a router that lists no labels nothing is certain, but a near miss is worth a word.
+  // A router without `emit` could give any signal, so an unknown one is no error. Warn if it looks like a typo.
   const known = new Set(
     steps.flatMap((step) => [step.name, ...labelsOf(step).flatMap((label) => signalsFor(step.name, label))]),
   );
@@ -41,7 +51,7 @@ export function checkWiring(definition: FlowDefinition, loading: Loading): void 
             signal,
             [...known].filter((name) => name !== step.name),
           );
-      if (suggestion) loading.warn(path, `Only a router without "emit" could signal "${signal}".${suggestion}`);
+      if (suggestion) loader.warn(path, `Only a router without "emit" could signal "${signal}".${suggestion}`);
     }
   }
 }

@@ -5,7 +5,7 @@ type Fields<Key extends string> = Record<Key, z.ZodOptional<z.ZodUnknown>>;
 const SWITCHED_OFF = [null, false, [], {}];
 
 /** Keys for CrewAI features that Handraise lacks, each with what to do. They pass only when switched off. */
-export function lacking<Key extends string>(advice: Readonly<Record<Key, string>>): Fields<Key> {
+export function unsupportedKeys<Key extends string>(advice: Readonly<Record<Key, string>>): Fields<Key> {
   const field = (key: string, instead: string): z.ZodType => {
     const message = `CrewAI's "${key}" is not supported. ${instead}`;
     return z.unknown().refine(isSwitchedOff, message).meta({ description: message, enum: SWITCHED_OFF }).optional();
@@ -16,7 +16,7 @@ export function lacking<Key extends string>(advice: Readonly<Record<Key, string>
 }
 
 /** Keys that tune CrewAI's own logs and caches, and change no result. */
-export function inert<Key extends string>(...keys: Key[]): Fields<Key> {
+export function ignoredKeys<Key extends string>(...keys: Key[]): Fields<Key> {
   const field = z.unknown().describe("Accepted for CrewAI. It has no effect.").optional();
   return Object.fromEntries(keys.map((key) => [key, field])) as Fields<Key>;
 }
