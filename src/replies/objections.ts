@@ -1,8 +1,10 @@
 import { hasApprovingClause } from "./approves.js";
+import { keywordRule } from "./english/keyword.js";
 import { objection } from "./english/objection.js";
 import type { Framing } from "./framing.js";
 import type { Meaning } from "./outcomes.js";
 import { occurs } from "./pattern.js";
+import { tidy, wordsOf } from "./words.js";
 
 type Rule = Parameters<typeof objection>[0];
 
@@ -48,6 +50,14 @@ const LESSER_DOUBTS: Doubts = [
 /** A sign that the person has not decided, whatever else the reply says. */
 export function firmDoubtAbout(words: readonly string[]): string | undefined {
   return firstOf(FIRM_DOUBTS, words);
+}
+
+/** Whether some word negates, qualifies or puts off, as no line that a program wrote would. */
+export function hasQualifier(text: string): boolean {
+  const words = wordsOf(tidy(text));
+  return (
+    occurs(keywordRule("negation"), words) || firstOf([...FIRM_DOUBTS, ...LESSER_DOUBTS.slice(1)], words) !== undefined
+  );
 }
 
 /** Why a reply was not read, for the person who wrote it. */

@@ -20,9 +20,9 @@ export interface Message {
   pinned?: true;
   /** Has crossed a dynamic edge. As in ChatDev, the mark stays on a message that is passed on as it is. */
   dynamic?: true;
-  /** Written by a person, so keywords in it are read with their negations. */
+  /** Written by a person, so keywords in it count only where they are meant. */
   fromPerson?: true;
-  /** The offered choice that the person picked. */
+  /** What keywords are sought in, where that is not all of the text: the choice that the person picked, or their words. */
   choice?: string;
 }
 

@@ -25,7 +25,8 @@ export const approval = grammar({
     | (from | on | at) (my | our) (side | end | perspective | part | point of view) | [from] here`,
   asIs: `as [it] is | as written | as proposed | as drafted | as it stands | as planned | as requested | unchanged
     | (without | with no) [any | further] (changes | edits)`,
-  keeping: "<asIs> | no [further | more] (changes | edits) | nothing to (change | fix) | not change",
+  keeping:
+    "<asIs> | no [further | more] (changes | edits) | nothing to (change | fix) | not change | no need to change",
   after: "[now] [<mine> | <asIs>] [now | too | then | indeed | for sure | as well]",
   fault: `objection | objections | concerns | issues | problems | complaints | blockers | notes | comments | changes
     | edits | corrections | reservations | remarks | errors | mistakes | red flags | nits`,
@@ -130,7 +131,7 @@ export const approval = grammar({
       [<mine>] | <we> do not object
     | [<we> (have | see) | there is] nothing (wrong | [more | else | further] to (add | change | fix | flag)) [with
       <whole>] [<mine>]
-    | [<we>] would not change (a thing | anything)`,
+    | [<we>] would not change (a thing | anything) | no need to change anything`,
 
   // An instruction to go on.
   proceed: `(^ | and | so | <verdict>) <urge> <go> <promptly> | go ahead | go for it | make it (so | happen)

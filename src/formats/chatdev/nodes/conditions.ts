@@ -1,7 +1,7 @@
 import { HandraiseError, messageOf } from "../../../base/errors.js";
+import { goesAhead, saysKeyword } from "../../../replies/keywords.js";
 import { type Message, textOf } from "../message.js";
 import { findAll, isFound } from "../text/matching.js";
-import { goesAhead, isAffirmed } from "../text/negation.js";
 import type { Pattern } from "../text/python-pattern.js";
 import type { Condition, Keywords } from "../workflow/model.js";
 
@@ -50,14 +50,17 @@ function keywordsHold({ any, none, patterns, caseSensitive }: Keywords, message:
   const isPresent = (keyword: string): boolean => {
     if (!message.fromPerson) return contains(text, keyword);
     // A choice stands whatever its comment mentions, and the name of an attached file says nothing.
-    return isAffirmed(message.choice ?? message.text, keyword, caseSensitive);
+    return saysKeyword(message.choice ?? message.text, keyword, caseSensitive);
   };
   if (none.some(isPresent)) return false;
   if (any.length === 0 && patterns.length === 0) return true;
   const matches = (pattern: Pattern): boolean => {
     if (!message.fromPerson) return isFound(pattern, text);
-    // A match that is just an approving word is a keyword by another spelling.
-    return findAll(pattern, text, 0).some((match = "") => !goesAhead(match) || isPresent(match.trim()));
+    // A match that is, or starts with, an approving word is a keyword by another spelling.
+    return findAll(pattern, text, 0).some((match = "") => {
+      const keyword = [match.trim(), /\p{L}+/u.exec(match)?.[0] ?? ""].find(goesAhead);
+      return keyword === undefined || isPresent(keyword);
+    });
   };
   return any.some(isPresent) || patterns.some(matches);
 }

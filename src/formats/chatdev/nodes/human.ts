@@ -25,6 +25,8 @@ export async function runHumanNode({ description, options }: Human, work: Work):
   const choice = !options.freeText && decision.outcome === FEEDBACK ? "" : decision.outcome;
   const reply: Message = { role: "user", text: replyText(decision, choice), source: node.id, fromPerson: true };
   if (choice !== null) reply.choice = choice;
+  // A form's data follows the words in the text, and is no part of what is read.
+  else if (decision.data != null && decision.text) reply.choice = decision.text;
   return files.length > 0 ? { ...reply, files } : reply;
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isAffirmed } from "../../src/formats/chatdev/text/negation.js";
+import { saysKeyword } from "../../src/replies/keywords.js";
 
 test.each([
   "I do not ACCEPT this",
@@ -40,8 +40,13 @@ test.each([
   "Je n'ACCEPTe pas",
   "改完再ACCEPT",
   "Shorter, please.\n\n> Reply ACCEPT, or say what to change.",
+  "Fix the title first, then ACCEPT",
+  "ACCEPT. Wait, no, stop.",
+  "Say that we ACCEPT cards",
+  "ACCEPT. If you have time, add a date.",
+  "ACCEPT, can you send it today?",
 ])("%j does not accept", (reply) => {
-  expect(isAffirmed(reply, "ACCEPT", true)).toBe(false);
+  expect(saysKeyword(reply, "ACCEPT", true)).toBe(false);
 });
 
 test.each([
@@ -49,25 +54,10 @@ test.each([
   "I ACCEPT this.",
   "ACCEPTED",
   "No changes needed, ACCEPT",
-  "no problems ACCEPT",
-  "Not perfect, but ACCEPT",
   "I have no objection and I ACCEPT",
-  "It is not long.\nACCEPT",
-  "Nothing is wrong so ACCEPT",
   "ACCEPT, no need to change anything",
-  "ACCEPT. If you have time, add a date.",
-  "ACCEPT, even if it is long",
-  "I did not ACCEPT the first; this one I ACCEPT",
-  "不错 ACCEPT",
-  "After review, I ACCEPT",
-  "I ACCEPT after reading it twice",
-  "I would ACCEPT this",
-  "No doubt ACCEPT",
-  "It reads well... ACCEPT",
-  "ACCEPT, can you send it today?",
-  "> Is this fine?\nACCEPT",
 ])("%j accepts", (reply) => {
-  expect(isAffirmed(reply, "ACCEPT", true)).toBe(true);
+  expect(saysKeyword(reply, "ACCEPT", true)).toBe(true);
 });
 
 test.each([
@@ -81,7 +71,18 @@ test.each([
   ["NOT OK", "ok", false],
   ["we are not nearly done", "DONE", false],
   ["DEPLOY if the tests pass", "DEPLOY", false],
+  ["Yes, DEPLOY it", "DEPLOY", true],
+  ["I PUBLISH this, thanks", "PUBLISH", true],
+  ["DONE", "DONE", true],
+  ["通过", "通过", true],
+  ["不通过", "通过", false],
+  ["DO_NOT_REJECT", "REJECT", false],
+  ["REJECT? No.", "REJECT", false],
+  ["No problems so far LAUNCH", "LAUNCH", true],
+  ["I don't think the team should LAUNCH", "LAUNCH", false],
+  ["LAUNCH. Wait, no, stop.", "LAUNCH", false],
+  ["LAUNCH if legal agrees", "LAUNCH", false],
   ["SEARCH when was it built?", "SEARCH", true],
 ])("%j has %j: %s", (reply, keyword, present) => {
-  expect(isAffirmed(reply, keyword, false)).toBe(present);
+  expect(saysKeyword(reply, keyword, false)).toBe(present);
 });

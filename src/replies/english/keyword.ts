@@ -1,0 +1,23 @@
+import { grammar } from "../pattern.js";
+
+/** Stands for the keyword among the words of a reply. */
+export const MARK = "🔑";
+
+/** Keywords that let the work go ahead, besides the well-known names of an approval. */
+export const GOES_AHEAD =
+  /^(?:pay|send|submit|deploy|release|merge|pass(?:ed)?|done|final|finish(?:ed)?|通过|同意|接受|确认|批准)$/i;
+
+/** How a keyword is negated, with the commonest negations of a few other languages. */
+export const keywordRule = grammar({
+  negation: `not | no | never | nor | neither | nobody | none | unable | unwilling | refuse | refuses | refused | hardly
+    | barely | far from | rather than | instead of | without | too (early | soon) to | nicht | kein | keine | pas | non
+    | não | не | нет | 不 | 没 | 未 | 别 | 勿 | 无`,
+  filler: `i | we | you | it | this | that | a | an | the | to | be | will | would | can | should | think | want | need
+    | going | reason | way | have | yet | ever | really | just | say | put | on | 要 | 用 | 会 | 能 | 必 | 想 | 需 | 法`,
+  negated: `(<negation> [<filler>] [<filler>] [<filler>] [<filler>] | un | dis) ${MARK}
+    | ${MARK} ((? | , | =) (no | nope | false | never | not yet | no way) $ | (is | was | would | will | does) not
+      | nothing | pas | [das | es] nicht)`,
+  /** These hold a negation, yet speak for what follows. */
+  assent: `why not | not bad | 不 错 | 没 [有] 问 题
+    | (no | without) [more | further | other | any] (problem | problems | issues | changes | objections | concerns)`,
+});

@@ -1,0 +1,55 @@
+const setOf = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
+
+export const SIGN_OFF =
+  /^(?:--|(?:(?:best|kind|warm|many) )?(?:regards|wishes|thanks)|best|cheers|thank you|sincerely|cordialement|(?:viele|beste) grüße|mit freundlichen grüßen)[,.!]?$/i;
+
+/** What a mail app adds by itself. */
+export const TAGLINE =
+  /^(?:Sent (?:from|via) (?:my |the )?(?:iPhone|iPad|Android|Galaxy|Samsung|phone|mobile|Outlook|Mail|Gmail|Yahoo|Proton)(?: (?:for|iOS|iPhone|iPad|Android|Galaxy|Mail|Mobile|Mac|Windows|Pro|Ultra|Phone|Smartphone|[SAZ]?\d\d?)){0,4}|Get Outlook for (?:iOS|Android|Mac)|Von meinem \w+ gesendet|Envoyé de mon \w+|Enviado desde mi \w+)\.?\s?(?:[<[]https?:\S{1,200})?$/;
+
+/** The words of job titles and departments. */
+export const TITLE_WORDS = setOf(
+  `accountant administrator adviser advisor agent analyst architect assistant associate attorney auditor bookkeeper
+  buyer ceo cfo chair chief cio ciso cmo co consultant controller coo coordinator counsel cto deputy designer developer
+  director editor engineer evp executive founder head junior lead leader manager managing officer owner partner
+  president principal producer professor recruiter representative researcher scientist secretary senior specialist sr
+  staff supervisor svp treasurer vice vp writer account accounting accounts administration affairs americas apac brand
+  business care commercial communications compliance content corporate customer data department design development
+  digital editorial emea engineering experience finance financial general global group growth hr human information
+  infrastructure international it legal logistics marketing media office operating operations payable payments payroll
+  people planning platform procurement product program programme project public purchasing qa quality receivable
+  regional relations reliability research resources risk sales security service services site software solutions
+  strategy success supply chain support systems tax team technical technology treasury of and the at for phd mba cpa`,
+);
+
+export const PRONOUNS = /^\(?(?:he|she|they) ?\/ ?(?:him|her|them)(?: ?\/ ?\w{3,6})?\)?$/i;
+export const COMPANY =
+  /^(?:[\p{Lu}&][\p{L}&.'-]* ){0,4}(?:Ltd|Limited|Inc|LLC|LLP|PLC|plc|Corp|Corporation|Co|GmbH|AG|S\.?A|B\.?V|AB|Oy)\.?$/u;
+export const CONTACT_LABEL =
+  /^(?:[tmpefw]|tel|telephone|phone|mobile|mob|cell|direct|office|fax|e-?mail|web|website|linkedin)(?:[.:]+ ?| )/i;
+export const STREET =
+  /^(?:\d{1,5}[A-Za-z]? (?:\p{Lu}\p{Ll}+ ){1,3}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Way|Drive|Boulevard|Blvd|Square|Place)\.?|(?:Suite|Floor) \d{1,4})$/u;
+/** A town with a British postcode, or with an American state and ZIP code. */
+export const TOWN = /^(?:\p{Lu}\p{Ll}+,? ){0,3}(?:[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]{2} \d{5}(?:-\d{4})?)$/u;
+
+export const NOTICE_START =
+  /^\W{0,8}(?:(?:this|the information (?:contained )?in this|the contents? of this) (?:e-?mail|message|communication)|if you (?:are not|have received)|confidential(?:ity)?(?: notice)?:|disclaimer)/i;
+export const NOTICE_PROOF =
+  /(?:not|for) the intended recipient|received this (?:e-?mail|message|communication) in error/i;
+/** Each sentence of a legal notice is about one of these. */
+export const NOTICE_SUBJECT =
+  /confidential|privileged|recipient|addresse[ed]|sender|virus|prohibited|unauthori[sz]ed|in error|disclaimer|liability|author\b|copies|environment/i;
+export const NOTICE_WORDS = setOf(
+  `a about above accept accepts access accompanying action addressed addressee addressees advise advised all also an
+  and any anyone applicable are as at attached attachment attachments author be been before being by can cannot caused
+  check checked communication company computer confidential confidentiality consider contact contain contained contains
+  content contents copies copy copying damage delete deleted destroy disclaimer disclose disclosed disclosing disclosure
+  disseminate dissemination distribute distributing distribution do does e else email emails entity environment error
+  exclusively exempt expressed file files for forward forwarding from further has have hereby if immediately in
+  including individual individuals information intended is it its kindly law legally liability mail material may
+  message mistake must named necessarily no not note notice notified notify of on only opinions or original other
+  otherwise permanently person persons please presence print printing privileged prohibited proprietary protected read
+  receive received recipient recipients reliance rely reply represent retain return review s sender should sole solely
+  strictly such system take taking that the then thereof these they this those to transmission transmitted unauthorised
+  unauthorized under unlawful us use used views virus viruses which whom with without you your`,
+);

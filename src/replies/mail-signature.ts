@@ -1,0 +1,82 @@
+import * as mail from "./english/mail.js";
+import { isName, isNamePart } from "./english/signature.js";
+
+/** What is known of who wrote a mail. */
+export interface Sender {
+  /** In any order, as a directory may give "Last, First". */
+  name: string;
+  address?: string;
+}
+
+const MOST_SIGNATURE_LINES = 12;
+const LONGEST_LINE = 200;
+const SEPARATOR = /\s*[|•·]\s*|,\s+|\s+[-–—/@]\s+/;
+const ADDRESS = /^[<[]?(?:\S+@\S+\.\S+|(?:https?:\/\/|www\.|mailto:|tel:|cid:)\S+)$/;
+/** A bare run of digits could be an amount. */
+const PHONE = /^(?:[+(0][\d ().-]{7,22}|\d{3}[ .-]\d{3}[ .-]\d{4})$/;
+
+/**
+ * The lines of a mail without its signature and legal notice. A line goes only if each part of it is known for what it
+ * is: a name, a title, a company or a way to reach someone. With any other line, the whole ending stays, to be read.
+ */
+export function withoutSignature(given: readonly string[], sender: Sender): string[] {
+  const lines = withoutNotice(withoutBlankEnd(given.filter((line) => !mail.TAGLINE.test(line.trim()))));
+  const isSignOff = (line: string): boolean => mail.SIGN_OFF.test(line.trim());
+  const startsSignature = (line: string, index: number): boolean => {
+    if (isSignOff(line)) return true;
+    const above = lines[index - 1] ?? "";
+    if (above !== "" && !/[.!]$/.test(above)) return false;
+    return isSenderName(line, sender) || (lines.slice(0, index).some(isSignOff) && isName(line.trim(), "given"));
+  };
+  const start = lines.findIndex(
+    (line, index) =>
+      index > 0 &&
+      lines.length - index <= MOST_SIGNATURE_LINES &&
+      startsSignature(line, index) &&
+      lines.slice(index + 1).every((below) => isSignOff(below) || isSignatureLine(below, sender)),
+  );
+  return start < 0 ? lines : lines.slice(0, start);
+}
+
+export function withoutBlankEnd(lines: readonly string[]): string[] {
+  return lines.slice(0, lines.findLastIndex((line) => line.trim() !== "") + 1);
+}
+
+/** Only from where the notice begins: a gateway may put it right under the person's last line. */
+function withoutNotice(lines: string[]): string[] {
+  const lastParagraph = lines.lastIndexOf("") + 1;
+  const start = lines.findIndex((line, index) => index >= lastParagraph && mail.NOTICE_START.test(line));
+  const notice = lines.slice(start).join(" ");
+  if (start <= 0 || !mail.NOTICE_PROOF.test(notice)) return lines;
+  const isBoilerplate = (sentence: string): boolean =>
+    mail.NOTICE_SUBJECT.test(sentence) && wordsIn(sentence).every((word) => mail.NOTICE_WORDS.has(word));
+  const sentences = notice.split(/[.!](?:\s|$)/).filter((sentence) => wordsIn(sentence).length > 0);
+  return sentences.every(isBoilerplate) ? withoutBlankEnd(lines.slice(0, start)) : lines;
+}
+
+function isSignatureLine(line: string, sender: Sender): boolean {
+  if (line.length > LONGEST_LINE) return false;
+  const bare = line.replace(/[*_]|\s?[<[](?:https?|mailto|tel|cid):\S+/g, "").trim();
+  const [, domain = ""] = /@(.*)\./.exec(sender.address?.toLowerCase() ?? "") ?? [];
+  const isKnown = (part: string): boolean => {
+    const contact = part.replace(mail.CONTACT_LABEL, "");
+    if (ADDRESS.test(contact) || PHONE.test(contact) || isSenderName(part, sender)) return true;
+    if (isName(part, "given or initial") || mail.PRONOUNS.test(part) || mail.STREET.test(part)) return true;
+    if (mail.COMPANY.test(part) || mail.TOWN.test(part)) return part.split(/,? /).every(isNamePart);
+    const words = wordsIn(part);
+    return words.join("") === domain || words.every((word) => mail.TITLE_WORDS.has(word) || word === domain);
+  };
+  return isKnown(bare) || bare.split(SEPARATOR).every(isKnown);
+}
+
+/** Whether the line is all or part of the sender's name, as it stands in `From` or in their address. */
+function isSenderName(line: string, { name, address = "" }: Sender): boolean {
+  const known = wordsIn(`${name} ${address.replace(/[+@].*/, "")}`);
+  const words = wordsIn(line);
+  return words.length > 0 && words.every((word) => known.includes(word) && isNamePart(word));
+}
+
+/** Any mark that could say something, such as "?" or an emoji, counts as a word. */
+function wordsIn(text: string): string[] {
+  return text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+|[^\s,.;:()&*_/'’"=-]/gu) ?? [];
+}
