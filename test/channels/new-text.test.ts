@@ -38,7 +38,7 @@ test.each([
   "Approved\n\nCheers,\nP One\n\nP.S. only if legal agrees",
   "Approved\n--\nleave out the postage",
   "Approved\nThanks\nWAIT",
-  "OK\nThanks.\nDeclined.\nSam",
+  "OK\nThanks.\nDeclined.",
   "Approved\n\nThanks\nMAX 500",
   "Approved\n\nThanks\nSam\nAbgelehnt",
   "Approved\n\nThanks\nSam\nCFO Approval Required",
