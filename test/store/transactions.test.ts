@@ -158,7 +158,7 @@ describeStores("transactions", ({ newStore }) => {
     await store.transaction(async (tx) => tx.write(sql));
     await expect(opened(location)).rejects.toMatchObject({
       code: "store_too_new",
-      message: expect.stringMatching(/format 99.*format 1\b/),
+      message: expect.stringMatching(/format 99.*format 2\b/),
     });
   });
 });

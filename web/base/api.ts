@@ -1,5 +1,12 @@
 const GIVE_UP_MS = 60_000;
 
+/** Whom this window shows. Its changes name them, since another window may have signed the browser in as someone else. */
+let person: string | undefined;
+
+export function showPerson(id: string | undefined): void {
+  person = id;
+}
+
 export type Params = Record<string, string | number | boolean | undefined>;
 
 /** A refusal by the server, or with status 0 a request that got no answer. */
@@ -21,8 +28,11 @@ export function withParams(path: string, params: Params = {}): string {
 }
 
 export async function request<Result>(method: string, path: string, body?: unknown): Promise<Result> {
-  const sent =
-    body === undefined ? {} : { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
+  const headers = {
+    ...(body !== undefined && { "content-type": "application/json" }),
+    ...(method !== "GET" && person !== undefined && { "handraise-expected-caller": encodeURIComponent(person) }),
+  };
+  const sent = { headers, body: body === undefined ? undefined : JSON.stringify(body) };
   let response: Response;
   let result: unknown;
   try {

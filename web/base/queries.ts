@@ -19,8 +19,9 @@ const PAGE_SIZE = 50;
 const LIVE = "live";
 export const ME = ["me"];
 
+/** A refusal may mean that the session has ended, or that it is now someone else's. */
 function noticeSignOut(error: unknown, key?: readonly unknown[]): void {
-  if (hasStatus(error, 401) && key?.[0] !== ME[0]) void cache.invalidateQueries({ queryKey: ME });
+  if (hasStatus(error, 401, 403, 404) && key?.[0] !== ME[0]) void cache.invalidateQueries({ queryKey: ME });
 }
 
 export const cache: QueryClient = new QueryClient({

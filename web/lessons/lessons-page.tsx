@@ -57,8 +57,8 @@ export function LessonsPage(): ReactNode {
   );
 }
 
-function LessonRow({ lesson }: { lesson: Lesson }): ReactNode {
-  const { id, text, status, form, kind, origins, createdAt } = lesson;
+function LessonRow({ lesson }: { lesson: Lesson & { mayChange?: boolean } }): ReactNode {
+  const { id, text, status, form, kind, origins, createdAt, mayChange = true } = lesson;
   const nameOf = useNames();
   const [isEditing, setEditing] = useState(false);
   const change = useAction((verb: string) => post(`lessons/${id}/${verb}`));
@@ -67,7 +67,8 @@ function LessonRow({ lesson }: { lesson: Lesson }): ReactNode {
       {label}
     </Button>
   );
-  const origin = origins.at(-1);
+  // A reviewer is sent only their own origins, which may be repeats of a lesson that someone else gave.
+  const [origin] = origins;
   const isCurrent = status === "active" || status === "proposed";
   return (
     <li className="lesson">
@@ -78,7 +79,7 @@ function LessonRow({ lesson }: { lesson: Lesson }): ReactNode {
           <Badge>{kind ?? "Every kind"}</Badge>
           {form === "note" && <Badge>Own words</Badge>}
           <small>
-            {origin?.by && `From ${nameOf(origin.by)}, `}
+            {origin?.by && `${mayChange ? "From" : "With feedback from"} ${nameOf(origin.by)}, `}
             <Time at={createdAt} />
             {origins.length > 1 && `, given ${origins.length} times`}{" "}
             {origin?.questionId && <Link to={`questions/${origin.questionId}`}>See the question</Link>}
@@ -86,17 +87,19 @@ function LessonRow({ lesson }: { lesson: Lesson }): ReactNode {
         </div>
         <Failure error={change.error} />
       </div>
-      <div className="row">
-        {status === "proposed" && button("accept", "Accept")}
-        {isCurrent && (
-          <Button look="quiet" onClick={() => setEditing(true)}>
-            Edit
-          </Button>
-        )}
-        {isCurrent
-          ? button("retire", status === "proposed" ? "Discard" : "Retire", "quiet")
-          : button("restore", "Restore")}
-      </div>
+      {mayChange && (
+        <div className="row">
+          {status === "proposed" && button("accept", "Accept")}
+          {isCurrent && (
+            <Button look="quiet" onClick={() => setEditing(true)}>
+              Edit
+            </Button>
+          )}
+          {isCurrent
+            ? button("retire", status === "proposed" ? "Discard" : "Retire", "quiet")
+            : button("restore", "Restore")}
+        </div>
+      )}
       {isEditing && <LessonDialog lesson={lesson} onClose={() => setEditing(false)} />}
     </li>
   );

@@ -51,25 +51,44 @@ export function Handling({ details, onLeft }: { details: QuestionDetails; onLeft
           Withdraw
         </Button>
       )}
-      {way && <HandlingDialog id={id} way={way} onClose={() => setWay(undefined)} onLeft={onLeft} />}
+      {way && (
+        <HandlingDialog
+          id={id}
+          places={me.isAdmin ? openPlaces(question) : []}
+          way={way}
+          onClose={() => setWay(undefined)}
+          onLeft={onLeft}
+        />
+      )}
     </>
   );
 }
 
+/** Under a quorum, those whose place an admin can give away. */
+function openPlaces({ quorum, assignees, answers }: QuestionDetails["question"]): string[] {
+  if ((quorum?.approvals ?? 1) === 1) return [];
+  return assignees.filter((person) => !answers.some(({ by, counted }) => counted && by === person));
+}
+
 interface HandlingDialogProps {
   id: string;
+  places: string[];
   way: keyof typeof WAYS;
   onClose(): void;
   onLeft(): void;
 }
 
-function HandlingDialog({ id, way, onClose, onLeft }: HandlingDialogProps): ReactNode {
+function HandlingDialog({ id, places, way, onClose, onLeft }: HandlingDialogProps): ReactNode {
   const { title, done, lead } = WAYS[way];
   const me = useMe();
   const people = useRoster().filter((person) => me.isAdmin || person.id !== me.id);
   const action = useAction(
-    ({ to, note }: Record<string, string>) =>
-      post(`questions/${id}/${way}`, { to, [way === "withdraw" ? "reason" : "note"]: note?.trim() || undefined }),
+    ({ to, from, note }: Record<string, string>) =>
+      post(`questions/${id}/${way}`, {
+        to,
+        from: from || undefined,
+        [way === "withdraw" ? "reason" : "note"]: note?.trim() || undefined,
+      }),
     () => {
       toast({ text: done });
       onClose();
@@ -95,6 +114,18 @@ function HandlingDialog({ id, way, onClose, onLeft }: HandlingDialogProps): Reac
               </select>
             )
           }
+        </Field>
+      )}
+      {way === "hand-over" && places.length > 1 && (
+        <Field label="In place of (optional)">
+          {(ids) => (
+            <select {...ids} name="from">
+              <option value="">Choose…</option>
+              {places.map((person) => (
+                <option key={person}>{person}</option>
+              ))}
+            </select>
+          )}
         </Field>
       )}
       <Field label="Note (optional)">{(ids) => <textarea {...ids} name="note" />}</Field>

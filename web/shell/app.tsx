@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
-import type { ReactNode } from "react";
-import { hasStatus, request } from "../base/api.js";
+import { type ReactNode, useEffect, useState } from "react";
+import { hasStatus, request, showPerson } from "../base/api.js";
 import { ME } from "../base/queries.js";
 import type { Me } from "../base/records.js";
 import { usePlace } from "../base/router.js";
@@ -18,19 +18,28 @@ async function whoAmI(): Promise<Me | null> {
   }
 }
 
+/** Goes on showing the person whom it began with, so that nobody answers as someone else without noticing. */
+function SignedIn({ me }: { me: Me }): ReactNode {
+  const [first] = useState(me);
+  useEffect(() => {
+    showPerson(first.id);
+    return () => showPerson(undefined);
+  }, [first]);
+  const isSame = me.id === first.id;
+  return (
+    <Session value={isSame ? me : first}>
+      <Shell signedIn={isSame ? undefined : me} />
+    </Session>
+  );
+}
+
 export function App(): ReactNode {
   const query = useQuery({ queryKey: ME, queryFn: whoAmI });
   const isSigningIn = usePlace().parts[0] === "sign-in";
   return (
     <Loaded query={query}>
       {(me) =>
-        me === null || me.role === "agent" || isSigningIn ? (
-          <SignIn isSignedIn={me !== null} />
-        ) : (
-          <Session key={me.id} value={me}>
-            <Shell />
-          </Session>
-        )
+        me === null || me.role === "agent" || isSigningIn ? <SignIn isSignedIn={me !== null} /> : <SignedIn me={me} />
       }
     </Loaded>
   );

@@ -13,7 +13,7 @@ import { lazy, type ReactNode, Suspense, useEffect, useRef, useState } from "rea
 import { useKeys } from "../base/keys.js";
 import { useLiveEvents } from "../base/live.js";
 import { useLive } from "../base/queries.js";
-import type { List } from "../base/records.js";
+import type { List, Me } from "../base/records.js";
 import { Link, navigate, usePlace } from "../base/router.js";
 import { Roster, useMe, useRosterQuery } from "../base/session.js";
 import { tallyOf } from "../base/words.js";
@@ -23,7 +23,7 @@ import { forgetOldDrafts } from "../questions/drafts.js";
 import { InboxPage } from "../questions/inbox-page.js";
 import { RunsPage } from "../runs/runs-page.js";
 import { StatsPage } from "../stats/stats-page.js";
-import { Avatar } from "../ui/bits.js";
+import { Avatar, Button } from "../ui/bits.js";
 import { Boundary, Empty, Loading } from "../ui/states.js";
 import { Toasts, toast } from "../ui/toasts.js";
 import { AccountPage } from "./account-page.js";
@@ -53,7 +53,8 @@ function pageAt(section: string, id: string | undefined): ReactNode {
   return <Empty icon={Compass} title="There is no such page" action={<Link to="">Go to the inbox</Link>} />;
 }
 
-export function Shell(): ReactNode {
+/** `signedIn` is given where another window has signed the browser in as someone else. */
+export function Shell({ signedIn }: { signedIn?: Me }): ReactNode {
   const me = useMe();
   const [first = "", id] = usePlace().parts;
   const section = first === "questions" ? "" : first;
@@ -104,6 +105,12 @@ export function Shell(): ReactNode {
           </Link>
         </nav>
         <main ref={main} tabIndex={-1}>
+          {signedIn && (
+            <p className="offline tone-warn" role="alert">
+              {signedIn.id} is now signed in to this browser, so this window can no longer act as {me.id}.{" "}
+              <Button onClick={() => location.reload()}>Continue as {signedIn.id}</Button>
+            </p>
+          )}
           {!isConnected && (
             <p className="offline tone-warn" role="status">
               <WifiOff /> Offline, and trying to reconnect. What you see may be out of date; your replies are kept.

@@ -45,10 +45,12 @@ interface OriginRow {
 const db = queryBuilder<{
   lessons: Omit<FullLessonRow, "num"> & { num: Generated<number> };
   lesson_origins: OriginRow;
+  lesson_authors: { lesson_id: string; person: string };
   lesson_revision: { revision: number };
 }>();
 const lessons = table(db, "lessons");
 const origins = table(db, "lesson_origins");
+const authors = table(db, "lesson_authors");
 const revisions = table(db, "lesson_revision");
 const rows = db
   .selectFrom("lessons")
@@ -59,6 +61,17 @@ const STATUSES = ["proposed", "active", "superseded", "retired", "current", "all
 
 export const { insert: insertLesson, update: updateLessons } = lessons;
 export const addOrigin = origins.insert;
+export const addAuthor = authors.insert;
+
+/** Takes the lesson from its author, unless that is this person. */
+export const removeOtherAuthor = write((id: Arg<string>, person: Arg<string>) =>
+  db.deleteFrom("lesson_authors").where("lesson_id", "=", id).where("person", "<>", person),
+);
+
+/** By lesson: the person who first gave it, for as long as nobody else has changed it. */
+export async function loadSoleAuthors(reader: Reader, ids: readonly string[]): Promise<Map<string, string>> {
+  return new Map((await authors.filter(reader, { lesson_id: ids })).map((row) => [row.lesson_id, row.person]));
+}
 
 const raiseRevision = write(() => db.updateTable("lesson_revision").set("revision", sql`revision + 1`));
 
@@ -152,6 +165,7 @@ export async function toLessons(reader: Reader, rows: readonly LessonRow[]): Pro
 export async function eraseLessonsOf(tx: Transaction, questionIds: readonly string[]): Promise<number> {
   const ids = (await origins.filter(tx, { question_id: questionIds })).map((row) => row.lesson_id);
   origins.delete(tx, { lesson_id: ids });
+  authors.delete(tx, { lesson_id: ids });
   return deleteLessons(tx, ids);
 }
 

@@ -2,6 +2,7 @@ import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { gistOf } from "./gist.js";
 import {
+  addAuthor,
   addOrigin,
   type FullLessonRow,
   insertLesson,
@@ -9,6 +10,7 @@ import {
   loadByGist,
   loadLessons,
   nextRevision,
+  removeOtherAuthor,
   updateLessons,
 } from "./lesson-table.js";
 import type { Lesson, LessonStatus } from "./types.js";
@@ -68,6 +70,7 @@ export class LessonWriter {
       (id) => id !== twin?.id,
     );
     const id = twin ? this.merge(twin) : this.insert(lesson, gist);
+    if (!twin && by !== null) addAuthor(this.tx, { lesson_id: id, person: by });
     const { questionId, runId, at } = this.origin;
     addOrigin(this.tx, { lesson_id: id, question_id: questionId, run_id: runId, person: by, at });
     // Feedback does not bring back what someone retired, or skip acceptance. A person adding it directly does both.
@@ -115,6 +118,9 @@ export class LessonWriter {
 
   private update(id: string, changes: Partial<FullLessonRow>, event: string): void {
     updateLessons(this.tx, { id }, { ...changes, revision: this.revision, updated_at: this.foundation.clock.now() });
+    // Feedback that repeats a lesson neither makes it the reviewer's nor takes it from its author.
+    const isFeedback = event === "lesson.repeated" && this.origin.questionId !== null;
+    if (!isFeedback) removeOtherAuthor(this.tx, id, this.origin.by ?? "");
     this.record(id, event);
   }
 

@@ -1,19 +1,47 @@
 import { z } from "zod";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
+import { loadSoleAuthors } from "../../learning/lessons/lesson-table.js";
 import type { Lesson } from "../../learning/lessons/types.js";
 import { pageSize } from "../../store/paging.js";
 import { ADMINS, ASKERS, type Call, PEOPLE, type Route, route } from "../http/route.js";
 import { lesson, listOf, pageOf } from "../schemas/records.js";
 import { names, paging } from "../schemas/requests.js";
 
-/** A lesson can repeat the question that it came from, so a reviewer has only those drawn from their own feedback. */
-function isTheirs({ caller }: Call, { origins }: Lesson): boolean {
-  return caller.role === "admin" || origins.some(({ by }) => by === caller.id);
+function isCaller({ caller }: Call, name: string | null | undefined): boolean {
+  return caller.role === "reviewer" && typeof name === "string" && caller.identities.resolve(name) === caller.id;
 }
 
-function show({ caller }: Call, found: Lesson): Lesson {
-  if (caller.role === "admin") return found;
-  return { ...found, origins: found.origins.filter(({ by }) => caller.role === "reviewer" && by === caller.id) };
+/** A lesson can repeat the question that it came from, so a reviewer has only those drawn from their own feedback. */
+function isTheirs(call: Call, { origins }: Lesson): boolean {
+  return call.caller.role === "admin" || origins.some(({ by }) => isCaller(call, by));
+}
+
+async function show(call: Call, lessons: Lesson[]): Promise<Array<Lesson & { mayChange?: boolean }>> {
+  if (call.caller.role === "admin") return lessons;
+  if (call.caller.role === "agent") return lessons.map((found) => ({ ...found, origins: [] }));
+  const authors = await loadSoleAuthors(
+    call.parts.foundation.store,
+    lessons.map(({ id }) => id),
+  );
+  return lessons.map((found) => ({
+    ...found,
+    origins: found.origins.filter(({ by }) => isCaller(call, by)),
+    mayChange: isCaller(call, authors.get(found.id)),
+  }));
+}
+
+async function showOne(call: Call, found: Lesson): Promise<Lesson> {
+  return (await show(call, [found]))[0] as Lesson;
+}
+
+/** Feedback that was merged into someone else's lesson gives no right to it, and another's change is not theirs to undo. */
+async function checkMayChange(call: Call, ids: readonly string[]): Promise<void> {
+  if (call.caller.role === "admin") return;
+  const authors = await loadSoleAuthors(call.parts.foundation.store, ids);
+  const other = ids.find((id) => !isCaller(call, authors.get(id)));
+  if (other === undefined) return;
+  const message = `That would change lesson ${other}, which someone else gave or has changed. Ask an admin.`;
+  throw new HandraiseError("forbidden", message);
 }
 
 async function find(call: Call): Promise<Lesson> {
@@ -33,7 +61,11 @@ function change(action: "accept" | "retire" | "restore", summary: string): Route
     summary,
     roles: PEOPLE,
     returns: lesson,
-    handle: async (call) => show(call, await call.hub.lessons[action]((await find(call)).id, { by: call.caller.id })),
+    async handle(call) {
+      const { id, status, replaces } = await find(call);
+      await checkMayChange(call, action === "accept" && status === "proposed" ? [id, ...replaces] : [id]);
+      return showOne(call, await call.hub.lessons[action](id, { by: call.caller.id }));
+    },
   });
 }
 
@@ -59,10 +91,10 @@ export const lessonRoutes: Route[] = [
       let next: string | null | undefined = call.query.cursor;
       do {
         const page = await call.hub.lessons.list({ ...call.query, limit: size - items.length, cursor: next });
-        items.push(...page.items.filter((found) => isTheirs(call, found)).map((found) => show(call, found)));
+        items.push(...page.items.filter((found) => isTheirs(call, found)));
         next = page.next;
       } while (next && items.length < size);
-      return { items, next };
+      return { items: await show(call, items), next };
     },
   }),
   route({
@@ -96,7 +128,7 @@ export const lessonRoutes: Route[] = [
       .partial(),
     size: "content",
     returns: listOf(lesson),
-    handle: async (call) => ({ items: (await call.hub.lessons.recall(call.body)).map((found) => show(call, found)) }),
+    handle: async (call) => ({ items: await show(call, await call.hub.lessons.recall(call.body)) }),
   }),
   route({
     name: "getLesson",
@@ -105,7 +137,7 @@ export const lessonRoutes: Route[] = [
     summary: "Get a lesson",
     roles: PEOPLE,
     returns: lesson,
-    handle: async (call) => show(call, await find(call)),
+    handle: async (call) => showOne(call, await find(call)),
   }),
   route({
     name: "editLesson",
@@ -121,7 +153,8 @@ export const lessonRoutes: Route[] = [
       if (caller.role !== "admin" && body.kind !== undefined && body.kind !== kind) {
         throw new HandraiseError("forbidden", "Only an admin can move a lesson to another kind. Leave kind out.");
       }
-      return show(call, await hub.lessons.edit(id, { ...body, by: caller.id }));
+      await checkMayChange(call, [id]);
+      return showOne(call, await hub.lessons.edit(id, { ...body, by: caller.id }));
     },
   }),
   change("accept", "Put a proposed lesson to use"),

@@ -165,6 +165,10 @@ export const lesson = z
     origins: z.array(z.object({ questionId: text, runId: text, by: text, at: time })),
     replaces: names,
     supersededBy: text,
+    mayChange: z
+      .boolean()
+      .optional()
+      .describe("For a reviewer: whether it is theirs to edit, accept, retire or restore."),
     createdAt: time,
     updatedAt: time,
   })

@@ -8,13 +8,18 @@ import { peopleTables } from "./001/people.js";
 import { questionTables } from "./001/questions.js";
 import { runTables } from "./001/runs.js";
 import { sharedTables } from "./001/shared.js";
+import { assignmentsById, identityTables, lessonAuthors } from "./002/identity.js";
 
 type Tables = (dialect: Dialect) => string;
 
 /** Entry N takes a store from format N to N + 1. A released entry never changes. */
 const MIGRATIONS: ReadonlyArray<readonly Tables[]> = [
   [sharedTables, questionTables, runTables, deliveryTables, peopleTables, lessonTables, autopilotTables, accessTables],
+  [identityTables],
 ];
+
+/** Entry N is single statements that work out, from rows of format N, the rows that format N + 1 adds. */
+const BACKFILLS: ReadonlyArray<readonly Tables[]> = [[], [lessonAuthors, assignmentsById]];
 
 export const STORE_FORMAT = MIGRATIONS.length;
 
@@ -26,7 +31,12 @@ export function migrationSql(found: number, dialect: Dialect, location: string):
       `The store ${location} has format ${found}, and this Handraise reads up to format ${STORE_FORMAT}. Upgrade Handraise; the store was not changed.`,
     );
   }
-  return MIGRATIONS.slice(found)
-    .flatMap((parts) => parts.map((tables) => tables(dialect)))
+  return MIGRATIONS.flatMap((parts, format) => (format < found ? [] : [...parts, ...(BACKFILLS[format] ?? [])]))
+    .map((part) => part(dialect))
     .join("\n");
+}
+
+/** For rows of format `found` that were copied into the tables of today. */
+export function backfillSql(found: number, dialect: Dialect): string[] {
+  return BACKFILLS.slice(found).flatMap((parts) => parts.map((part) => part(dialect)));
 }
