@@ -6,16 +6,18 @@ import type { AnyChannel, ChannelCheck } from "../delivery/channel.js";
 import {
   type DeliveryFilter,
   type DeliveryRecord,
-  type DeliveryRow,
+  findDeliveries,
   listDeliveries,
+  loadDeliveries,
   requeue,
   toDeliveryRecord,
-  UNDELIVERED,
 } from "../delivery/delivery-table.js";
+import { revokeMemory } from "../delivery/memory-table.js";
+import { expandQuestionId } from "../questions/question-table.js";
 import type { Questions } from "../questions/questions.js";
 import type { Question } from "../questions/types.js";
 import type { Foundation } from "../store/foundation.js";
-import { Conditions, expandId, type Page } from "../store/paging.js";
+import type { Page } from "../store/paging.js";
 import { routeOf } from "./shared/http.js";
 
 /** `hub.channels` */
@@ -89,21 +91,16 @@ export class ChannelService implements Channels {
   async replay(filter: { id?: string; questionId?: string; channel?: string } = {}): Promise<DeliveryRecord[]> {
     refuseUnknownKeys(filter, ["id", "questionId", "channel"], "The filter", "invalid_input");
     const { store, audit } = this.foundation;
-    const where = new Conditions();
-    where.equal("id", filter.id);
-    where.equal("question_id", await this.wholeId(filter.questionId));
-    where.equal("channel", filter.channel);
-    if (filter.id === undefined) where.add(UNDELIVERED);
+    const match = { id: filter.id, question_id: await this.wholeId(filter.questionId), channel: filter.channel };
     const rows = await store.transaction(async (tx) => {
-      const found = await tx.all<DeliveryRow>(`SELECT * FROM deliveries ${where.sql} ORDER BY num`, where.params);
+      const found = await findDeliveries(tx, match, filter.id === undefined);
       if (filter.id !== undefined && found.length === 0)
         throw new HandraiseError("not_found", "There is no such delivery. List them with `handraise deliveries`.");
       const queued: string[] = [];
       for (const row of found) if (!row.retired) queued.push(await requeue(tx, this.foundation, row));
       if (queued.length > 0) audit.append(tx, { type: "delivery.replayed", data: { ...filter, count: queued.length } });
       tx.afterCommit(() => this.questions.outbox.courier.resume());
-      const sql = `SELECT * FROM deliveries WHERE ${tx.dialect.inList("id", "text")} ORDER BY num`;
-      return tx.all<DeliveryRow>(sql, [JSON.stringify(queued)]);
+      return loadDeliveries(tx, queued);
     });
     return rows.map(toDeliveryRecord);
   }
@@ -114,12 +111,8 @@ export class ChannelService implements Channels {
     const questionId = await this.wholeId(filter.questionId);
     if (questionId === undefined && person === undefined)
       throw new HandraiseError("invalid_input", "Say whose links to revoke: a question's, a person's, or both.");
-    const where = new Conditions();
-    where.add("person IS NOT NULL AND revoked = 0");
-    where.equal("question_id", questionId);
-    where.equal("person", person);
     return this.foundation.store.transaction(async (tx) => {
-      const count = await tx.run(`UPDATE channel_memory SET revoked = 1 ${where.sql}`, where.params);
+      const count = await revokeMemory(tx, { question_id: questionId, person });
       this.foundation.audit.append(tx, { type: "delivery.revoked", questionId, data: { person, count } });
       return count;
     });
@@ -159,7 +152,7 @@ export class ChannelService implements Channels {
   }
 
   private async wholeId(id: string | undefined): Promise<string | undefined> {
-    return id === undefined ? undefined : expandId(this.foundation.store, "questions", id);
+    return id === undefined ? undefined : expandQuestionId(this.foundation.store, id);
   }
 
   private async begin(): Promise<void> {

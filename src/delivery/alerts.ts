@@ -1,6 +1,6 @@
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
-import { addDelivery } from "./delivery-table.js";
+import { addDelivery, recentAlerts } from "./delivery-table.js";
 import type { Traits } from "./registry.js";
 
 export interface Alert {
@@ -26,9 +26,5 @@ export async function raise(tx: Transaction, foundation: Foundation, channels: T
 }
 
 async function hasRoom(tx: Transaction, channel: string, now: number): Promise<boolean> {
-  const recent = await tx.all(
-    "SELECT 1 FROM deliveries WHERE type = 'alert' AND channel = ? AND (created_at > ? OR status = 'pending') LIMIT ?",
-    [channel, now - ALERT_WINDOW_MS, MOST_ALERTS],
-  );
-  return recent.length < MOST_ALERTS;
+  return (await recentAlerts(tx, channel, now - ALERT_WINDOW_MS, MOST_ALERTS)).length < MOST_ALERTS;
 }

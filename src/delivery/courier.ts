@@ -3,7 +3,7 @@ import { isHandraiseError } from "../base/errors.js";
 import type { Foundation } from "../store/foundation.js";
 import { type AnyChannel, type Channel, isEventChannel } from "./channel.js";
 import { deliveryError, retryingOf } from "./delivery-error.js";
-import { type DeliveryRow, deliveriesOf, loadDelivery } from "./delivery-table.js";
+import { type DeliveryRow, deliveriesOf, loadDelivery, loadForDigest } from "./delivery-table.js";
 import { type Ledger, LONG_PAUSE_MS } from "./ledger.js";
 import type { Messages, Sent } from "./messages.js";
 
@@ -48,12 +48,7 @@ export class Courier {
     const { store, clock } = this.foundation;
     const row = await loadDelivery(store, id);
     if (!this.isDue(row)) return laterFor(row);
-    const rows = await store.all<DeliveryRow>(
-      `SELECT d.* FROM deliveries d JOIN questions q ON q.id = d.question_id
-       WHERE d.status = 'pending' AND d.channel = ? AND d.person = ? AND d.type IN ('question', 'reminder')
-         AND (d.in_digest = 1 OR d.created_at <= ?) ORDER BY q.urgency, q.num`,
-      [row.channel, row.person, clock.now() - LATE_AFTER_MS],
-    );
+    const rows = await loadForDigest(store, row.channel, row.person, clock.now() - LATE_AFTER_MS);
     const folds = rows.length >= (row.in_digest ? 2 : FEWEST_LATE_FOLDED) && rows.some((other) => other.id === id);
     return folds
       ? this.send(rows, row, () => this.messages.sendDigest(channel, rows, row))

@@ -1,11 +1,27 @@
+import { type Generated, sql } from "kysely";
 import { isoTime } from "../base/clock.js";
 import { DAY_MS } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
 import type { Json } from "../base/values.js";
+import type { QuestionTables } from "../questions/question-table.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import type { NewJob } from "../store/jobs.js";
-import { Conditions, type Page, type PageRequest, pageSize, readCursor, toPage } from "../store/paging.js";
+import { type Page, type PageRequest, pageSize, positionOf, toPage } from "../store/paging.js";
+import {
+  type Arg,
+  all,
+  COUNT,
+  type Fields,
+  fixed,
+  type List,
+  one,
+  optional,
+  queryBuilder,
+  scalar,
+  write,
+} from "../store/query.js";
+import { table } from "../store/table.js";
 import type { EventType } from "./channel.js";
 
 const DELIVERY_STATUSES = ["pending", "sent", "failed", "unreachable", "skipped"] as const;
@@ -74,7 +90,10 @@ export interface NewDelivery {
   holdsRun?: string | null;
 }
 
-export const UNDELIVERED = "status IN ('pending', 'failed', 'unreachable')";
+const db = queryBuilder<QuestionTables & { deliveries: Omit<DeliveryRow, "num"> & { num: Generated<number> } }>();
+const deliveries = table(db, "deliveries");
+const fromDeliveries = db.selectFrom("deliveries");
+const rows = fromDeliveries.selectAll();
 
 export function taskOf(channel: string): string {
   return `deliver:${channel}`;
@@ -93,15 +112,23 @@ export async function addDelivery(tx: Transaction, foundation: Foundation, deliv
   const { type, channel, questionId, runId, person = "", payload, fallbacks, inDigest, holdsRun } = delivery;
   const id = foundation.newId("d");
   const now = foundation.clock.now();
-  const extras = [fallbacks, payload].map((value) => (value === undefined ? null : JSON.stringify(value)));
-  const added = await tx.run(
-    `INSERT INTO deliveries (id, type, question_id, run_id, channel, person, in_digest, fallbacks, payload,
-       created_at, updated_at, next_at, give_up_at, status, attempts, retired, closable)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', 0, 0, 0) ON CONFLICT DO NOTHING`,
-    [id, type, questionId, runId, channel, person, inDigest ? 1 : 0, ...extras, now, now, now, now + KEEP_TRYING_MS],
-  );
-  if (added > 0) foundation.jobs.enqueue(tx, { ...jobFor(channel, id), holdsRun });
+  const about = { id, type, question_id: questionId, run_id: runId, channel, person };
+  const isNew = await deliveries.tryInsert(tx, {
+    ...about,
+    in_digest: inDigest ? 1 : 0,
+    fallbacks: fallbacks === undefined ? null : JSON.stringify(fallbacks),
+    payload: payload === undefined ? null : JSON.stringify(payload),
+    created_at: now,
+    retired: 0,
+    closable: 0,
+    ...dueAt(now),
+  });
+  if (isNew) foundation.jobs.enqueue(tx, { ...jobFor(channel, id), holdsRun });
   return id;
+}
+
+function dueAt(now: number): Pick<DeliveryRow, "status" | "attempts" | "updated_at" | "next_at" | "give_up_at"> {
+  return { status: "pending", attempts: 0, updated_at: now, next_at: now, give_up_at: now + KEEP_TRYING_MS };
 }
 
 export async function addClosing(tx: Transaction, foundation: Foundation, sent: DeliveryRow): Promise<void> {
@@ -115,49 +142,99 @@ export async function requeue(tx: Transaction, foundation: Foundation, row: Deli
     retire(tx, row);
     return addDelivery(tx, foundation, { ...addressOf(row), type: "question" });
   }
-  const now = foundation.clock.now();
-  tx.write(
-    "UPDATE deliveries SET status = 'pending', attempts = 0, updated_at = ?, next_at = ?, give_up_at = ? WHERE id = ?",
-    [now, now, now + KEEP_TRYING_MS, row.id],
-  );
+  deliveries.update(tx, { id: row.id }, dueAt(foundation.clock.now()));
   foundation.jobs.enqueue(tx, jobFor(row.channel, row.id));
   return row.id;
 }
 
 export function retire(tx: Transaction, { id }: DeliveryRow): void {
-  tx.write("UPDATE deliveries SET retired = 1 WHERE id = ?", [id]);
+  deliveries.update(tx, { id }, { retired: 1 });
 }
 
 export function skip(tx: Transaction, { clock }: Foundation, { id }: DeliveryRow): void {
-  const sql = "UPDATE deliveries SET status = 'skipped', updated_at = ? WHERE id = ? AND status = 'pending'";
-  tx.write(sql, [clock.now(), id]);
+  deliveries.update(tx, { id, status: fixed("pending") }, { status: "skipped", updated_at: clock.now() });
   tx.dequeue(jobKeyOf(id));
 }
 
-export function loadDelivery(reader: Reader, id: string): Promise<DeliveryRow | undefined> {
-  return reader.get("SELECT * FROM deliveries WHERE id = ?", [id]);
+export function updateIfPending(tx: Transaction, id: string, changes: Partial<DeliveryRow>): Promise<boolean> {
+  return deliveries.tryUpdate(tx, { id, status: fixed("pending") }, changes);
 }
 
-export function deliveriesOf(reader: Reader, questionId: string): Promise<DeliveryRow[]> {
-  return reader.all("SELECT * FROM deliveries WHERE question_id = ? ORDER BY num", [questionId]);
+export const markSent = write(
+  (id: Arg<string>, sent: Fields<Pick<DeliveryRow, "receipt" | "closable" | "in_digest" | "updated_at">>) => {
+    const changes = { ...sent, status: "sent" as const, attempts: sql<number>`attempts + 1`, error: null };
+    return db.updateTable("deliveries").set(changes).where("id", "=", id);
+  },
+);
+
+export const loadDelivery = one((id: Arg<string>) => rows.where("id", "=", id));
+export const loadDeliveries = all((ids: List<string>) => rows.where("id", "in", ids).orderBy("num"));
+export const deliveriesOf = all((id: Arg<string>) => rows.where("question_id", "=", id).orderBy("num"));
+export const countFailedDeliveries = scalar(() => fromDeliveries.select(COUNT).where("status", "=", "failed"));
+
+/** A person's pending questions and reminders that wait for a digest or were made by a time, most urgent first. */
+export const loadForDigest = all((channel: Arg<string>, person: Arg<string>, madeBy: Arg<number>) =>
+  fromDeliveries
+    .innerJoin("questions", "questions.id", "question_id")
+    .selectAll("deliveries")
+    .where(({ and }) => and({ "deliveries.status": "pending", channel, person }))
+    .where("type", "in", ["question", "reminder"])
+    .where((eb) => eb("in_digest", "=", 1).or("deliveries.created_at", "<=", madeBy))
+    .orderBy("urgency")
+    .orderBy("questions.num"),
+);
+
+/** A channel's alerts that are pending or were made after a time. */
+export const recentAlerts = all((channel: Arg<string>, after: Arg<number>, limit: Arg<number>) => {
+  const alerts = fromDeliveries.select("num").where("type", "=", "alert").where("channel", "=", channel);
+  return alerts.where((eb) => eb("created_at", ">", after).or("status", "=", "pending")).limit(limit);
+});
+
+const pendingAbout = all((column: "question_id" | "run_id", ids: List<string>) =>
+  fromDeliveries.select(column).where("status", "=", "pending").where(column, "in", ids),
+);
+
+/** Those of these questions or runs about which a message has yet to go out. */
+export async function withPendingMessages(
+  reader: Reader,
+  column: "question_id" | "run_id",
+  ids: string[],
+): Promise<Set<unknown>> {
+  return new Set((await pendingAbout(reader, fixed(column), ids)).map((row) => row[column]));
 }
+
+/** Old alerts and digests, which belong to no one question. */
+export const deleteOldNotifications = write((before: Arg<number>) => {
+  const general = db.deleteFrom("deliveries").where("question_id", "is", null).where("run_id", "is", null);
+  return general.where("status", "<>", "pending").where("updated_at", "<", before);
+});
+
+type Matched = Fields<{ id?: string; question_id?: string; channel?: string; status?: DeliveryRow["status"] }>;
+const matching = (match: Matched, onlyUndelivered: boolean) =>
+  (onlyUndelivered ? rows.where("status", "in", ["pending", "failed", "unreachable"]) : rows).where(({ and }) =>
+    and(match),
+  );
+
+export const findDeliveries = all((match: Matched, onlyUndelivered: boolean) =>
+  matching(match, onlyUndelivered).orderBy("num"),
+);
+
+const newest = all((match: Matched, onlyUndelivered: boolean, before: Arg<number> | undefined, limit: Arg<number>) =>
+  matching(match, onlyUndelivered).where("num", "<", optional(before)).orderBy("num", "desc").limit(limit),
+);
 
 /** Newest first. */
 export async function listDeliveries(reader: Reader, filter: DeliveryFilter): Promise<Page<DeliveryRecord>> {
-  const { status, cursor } = filter;
+  const { id, questionId, channel, cursor } = filter;
   const size = pageSize(filter.limit);
-  const where = new Conditions();
-  where.equal("id", filter.id);
-  where.equal("question_id", filter.questionId);
-  where.equal("channel", filter.channel);
-  if (status === "undelivered") where.add(UNDELIVERED);
-  else if (status === undefined || DELIVERY_STATUSES.includes(status)) where.equal("status", status);
-  else throw new HandraiseError("invalid_input", `status must be undelivered, ${DELIVERY_STATUSES.join(", ")}.`);
-  if (cursor) where.add("num < ?", ...readCursor(cursor, 1));
-  const sql = `SELECT * FROM deliveries ${where.sql} ORDER BY num DESC LIMIT ?`;
-  const { items, next } = toPage(await reader.all<DeliveryRow>(sql, [...where.params, size + 1]), size, ({ num }) => [
-    num,
-  ]);
+  const onlyUndelivered = filter.status === "undelivered";
+  const status = DELIVERY_STATUSES.find((known) => known === filter.status);
+  if (filter.status !== status && !onlyUndelivered) {
+    throw new HandraiseError("invalid_input", `status must be undelivered, ${DELIVERY_STATUSES.join(", ")}.`);
+  }
+  const match = { id, question_id: questionId, channel, status };
+  const found = await newest(reader, match, onlyUndelivered, positionOf(cursor), size + 1);
+  const { items, next } = toPage(found, size, ({ num }) => [num]);
   return { items: items.map(toDeliveryRecord), next };
 }
 

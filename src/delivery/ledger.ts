@@ -1,6 +1,8 @@
 import { HOUR_MS } from "../base/duration.js";
 import { messageOf } from "../base/errors.js";
 import { oneLine } from "../base/printable.js";
+import { lockStatus } from "../questions/question-table.js";
+import { hasEvent } from "../store/audit-log.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { raise } from "./alerts.js";
@@ -12,8 +14,10 @@ import {
   type DeliveryRow,
   deliveriesOf,
   jobFor,
+  markSent,
   parse,
   skip,
+  updateIfPending,
 } from "./delivery-table.js";
 import type { Sent } from "./messages.js";
 import type { Registry } from "./registry.js";
@@ -44,11 +48,8 @@ export class Ledger {
         }
         // Locked, so that either this or the settling transaction sees that there is a message to close.
         const isOpen = await lockIfOpen(tx, row);
-        tx.write(
-          `UPDATE deliveries SET status = 'sent', attempts = attempts + 1, receipt = ?, closable = ?, in_digest = ?,
-             error = NULL, updated_at = ? WHERE id = ?`,
-          [receipt, sent.closable ? 1 : 0, rows.length > 1 ? 1 : 0, clock.now(), row.id],
-        );
+        const flags = { closable: sent.closable ? 1 : 0, in_digest: rows.length > 1 ? 1 : 0 };
+        markSent(tx, row.id, { receipt, ...flags, updated_at: clock.now() });
         if (row.type !== "closing") this.record(tx, "delivery.sent", row);
         if (sent.closable && !isOpen) await addClosing(tx, this.foundation, { ...row, receipt });
         if (row.fallbacks !== null) await this.dropRestOfChain(tx, row);
@@ -69,12 +70,8 @@ export class Ledger {
         const backoff = Math.round(Math.min(1000 * 2 ** row.attempts, LONGEST_BACKOFF_MS) * jitter);
         const status = unreachable ? "unreachable" : retry && now < row.give_up_at ? "pending" : "failed";
         const isOpen = await lockIfOpen(tx, row);
-        const changed = await tx.run(
-          `UPDATE deliveries SET status = ?, attempts = ?, error = ?, updated_at = ?, next_at = ?
-           WHERE id = ? AND status = 'pending'`,
-          [status, attempts, error, now, now + Math.max(backoff, retryAfterMs), row.id],
-        );
-        if (changed === 0) continue;
+        const next_at = now + Math.max(backoff, retryAfterMs);
+        if (!(await updateIfPending(tx, row.id, { status, attempts, error, updated_at: now, next_at }))) continue;
         const isFinal = status !== "pending";
         if (isFinal || attempts === 1) {
           this.record(tx, "delivery.failed", row, { error, status });
@@ -124,7 +121,7 @@ export class Ledger {
     );
     const tried = toPeople.length > 0 ? toPeople : rows.filter(({ type }) => type === "question.asked");
     if (tried.some((other) => other.status === "sent" || (other.status === "pending" && !isStuck(other)))) return;
-    if (await tx.get("SELECT 1 FROM events WHERE question_id = ? AND type = ?", [questionId, NOBODY_REACHED])) return;
+    if (await hasEvent(tx, questionId, NOBODY_REACHED)) return;
     const message = `Nobody has been reached about question ${questionId}. The channel "${row.channel}" said: ${error}`;
     audit.append(tx, { type: NOBODY_REACHED, questionId, runId: row.run_id, data: { message } });
     tx.afterCommit(() => log.warn({ questionId }, message));
@@ -144,9 +141,7 @@ function isStuck({ attempts, next_at, updated_at }: Pick<DeliveryRow, "attempts"
 }
 
 async function lockIfOpen(tx: Transaction, { question_id }: DeliveryRow): Promise<boolean> {
-  if (question_id === null) return false;
-  const sql = `SELECT status FROM questions WHERE id = ? ${tx.dialect.forUpdate}`;
-  return (await tx.get<{ status: string }>(sql, [question_id]))?.status === "open";
+  return question_id !== null && (await lockStatus(tx, question_id))?.status === "open";
 }
 
 function subjectOf({ type, question_id, run_id }: DeliveryRow): string {

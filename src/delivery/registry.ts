@@ -1,7 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { sql } from "kysely";
 import { DAY_MS } from "../base/duration.js";
 import type { Reader } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
+import { type Arg, all, queryBuilder } from "../store/query.js";
+import { table } from "../store/table.js";
 import { type AnyChannel, type EventType, isEventChannel } from "./channel.js";
 
 /** All that planning needs to know of a channel, which may be in another process. */
@@ -18,6 +21,20 @@ export interface Traits {
 /** In real time. A busy hub reads the store's list this often, and not once for each question. */
 const TRUST_FOR_MS = 200;
 const FORGET_AFTER_MS = 7 * DAY_MS;
+
+const db = queryBuilder<{
+  channels: { name: string; position: number; traits: string; seen_at: number };
+  deliveries: { num: number };
+}>();
+const channels = table(db, "channels");
+
+/** One more row, without traits, says that the store has deliveries. That saves a round trip. */
+const seenSince = all((time: Arg<number>) => {
+  const extra = db.selectNoFrom([sql<string | null>`null`.as("traits"), sql<number>`0`.as("position")]);
+  const ifAny = extra.where(sql<boolean>`exists ${db.selectFrom("deliveries").select("num")}`);
+  const seen = db.selectFrom("channels").select(["traits", "position"]).where("seen_at", ">", time);
+  return ifAny.unionAll(seen).orderBy("position");
+});
 
 /** This hub's channels, and those that a server or worker on the same store has announced. */
 export class Registry {
@@ -50,14 +67,9 @@ export class Registry {
     await this.read(store);
     const isNews = JSON.stringify(lasting) !== JSON.stringify(this.announced);
     await store.transaction(async (tx) => {
-      tx.write("DELETE FROM channels");
+      channels.delete(tx, {});
       for (const [position, traits] of lasting.entries()) {
-        tx.write("INSERT INTO channels (name, position, traits, seen_at) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", [
-          traits.name,
-          position,
-          JSON.stringify(traits),
-          clock.now(),
-        ]);
+        channels.insertIfNew(tx, { name: traits.name, position, traits: JSON.stringify(traits), seen_at: clock.now() });
       }
     });
     if (isNews) await sleep(TRUST_FOR_MS);
@@ -66,8 +78,9 @@ export class Registry {
   /** Keeps this hub's channels on the list, where a later start has not replaced them. */
   async renew(): Promise<void> {
     const { store, clock } = this.foundation;
-    const sql = `UPDATE channels SET seen_at = ? WHERE ${store.dialect.inList("name", "text")}`;
-    await store.transaction(async (tx) => tx.write(sql, [clock.now(), JSON.stringify([...this.own.keys()])]));
+    await store.transaction(async (tx) =>
+      channels.update(tx, { name: [...this.own.keys()] }, { seen_at: clock.now() }),
+    );
   }
 
   private get isFresh(): boolean {
@@ -76,11 +89,7 @@ export class Registry {
 
   private async read(reader: Reader): Promise<void> {
     const startedAt = performance.now();
-    const rows = await reader.all<{ traits: string | null }>(
-      `SELECT traits, position FROM channels WHERE seen_at > ?
-       UNION ALL SELECT NULL, 0 WHERE EXISTS (SELECT 1 FROM deliveries) ORDER BY position`,
-      [this.foundation.clock.now() - FORGET_AFTER_MS],
-    );
+    const rows = await seenSince(reader, this.foundation.clock.now() - FORGET_AFTER_MS);
     this.announced = rows.flatMap(({ traits }) => (traits === null ? [] : [JSON.parse(traits)]));
     this.storeHasDeliveries = rows.length > this.announced.length;
     this.readAt = startedAt;

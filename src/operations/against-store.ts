@@ -4,10 +4,12 @@ import { loadQuestion } from "../questions/question-table.js";
 import type { Firing, Head } from "../runs/head.js";
 import { loadEntries, loadStepEntries } from "../runs/journal.js";
 import type { FlowGraph, Program } from "../runs/program.js";
-import type { RunRow } from "../runs/run-table.js";
+import { type RunRow, runsOfFlow } from "../runs/run-table.js";
+import { findSource } from "../runs/source-table.js";
 import type { RunStatus } from "../runs/types.js";
 import { View } from "../runs/view.js";
 import type { Reader } from "../store/contract.js";
+import { pagesAfter } from "../store/paging.js";
 
 interface BrokenRun {
   runId: string;
@@ -51,22 +53,14 @@ export async function checkAgainstStore(store: Reader, programs: readonly Progra
 }
 
 async function* unfinishedRuns(store: Reader, flow: string): AsyncGenerator<Unfinished> {
-  const sql = `SELECT num, id, status, head, source_hash FROM runs
-    WHERE status = ? AND flow = ? AND num > ? ORDER BY num LIMIT 200`;
-  for (const status of ["waiting", "running", "failed"]) {
-    for (let after = 0; ; ) {
-      const page = await store.all<Unfinished>(sql, [status, flow, after]);
-      if (page.length === 0) break;
-      after = page.at(-1)?.num ?? after;
-      yield* page;
-    }
+  for (const status of ["waiting", "running", "failed"] as const) {
+    for await (const page of pagesAfter((num) => runsOfFlow(store, flow, status, num))) yield* page;
   }
 }
 
 /** Undefined for a module, which is read afresh. A stored flow file still needs the code that it refers to. */
 async function checkPinned(store: Reader, hash: string, program: Program): Promise<Breakage[] | undefined> {
-  const sql = "SELECT path, snapshot FROM sources WHERE hash = ?";
-  const stored = await store.get<{ path: string; snapshot: string }>(sql, [hash]);
+  const stored = await findSource(store, hash);
   if (!stored || stored.snapshot === "null") return undefined;
   try {
     const source = {

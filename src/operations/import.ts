@@ -5,7 +5,17 @@ import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
-import { continueSerial, listTables, quoted, storedJobs, type Table } from "../store/catalog.js";
+import { releaseAllRuns } from "../runs/run-table.js";
+import {
+  clearTable,
+  continueSerial,
+  countRows,
+  insertRow,
+  listTables,
+  sendWrites,
+  storedJobs,
+  type TableInfo,
+} from "../store/catalog.js";
 import type { Param, Reader, Store, Transaction } from "../store/contract.js";
 import { openStore } from "../store/open-store.js";
 import { MEMORY } from "../store/sqlite/connection.js";
@@ -29,7 +39,7 @@ export async function importStore(store: Store, source: string | Readable): Prom
 
 async function importFile(store: Store, path: string): Promise<Tally> {
   const fresh = await openStore(MEMORY);
-  const rowsWhenNew = await countRows(fresh).finally(() => fresh.close());
+  const rowsWhenNew = await countAllRows(fresh).finally(() => fresh.close());
   try {
     return await store.transaction(async (tx) => {
       await refuseUsedStore(tx, rowsWhenNew, store.location);
@@ -42,16 +52,14 @@ async function importFile(store: Store, path: string): Promise<Tally> {
   }
 }
 
-async function countRows(reader: Reader): Promise<Map<string, number>> {
+async function countAllRows(reader: Reader): Promise<Map<string, number>> {
   const counts = new Map([["jobs", (await storedJobs(reader)).length]]);
-  for (const { name } of await listTables(reader)) {
-    counts.set(name, (await reader.get<{ n: number }>(`SELECT count(*) AS n FROM "${name}"`))?.n ?? 0);
-  }
+  for (const table of await listTables(reader)) counts.set(table.name, await countRows(reader, table));
   return counts;
 }
 
 async function refuseUsedStore(tx: Transaction, rowsWhenNew: Map<string, number>, location: string): Promise<void> {
-  const used = [...(await countRows(tx))].filter(([name, count]) => count > (rowsWhenNew.get(name) ?? 0));
+  const used = [...(await countAllRows(tx))].filter(([name, count]) => count > (rowsWhenNew.get(name) ?? 0));
   if (used.length === 0) return;
   throw new HandraiseError(
     "wrong_status",
@@ -68,7 +76,7 @@ async function copyIn(tx: Transaction, path: string): Promise<Tally> {
   for await (const { line, number, size } of readExport(path)) {
     unsent += size;
     if (unsent > SEND_EVERY_BYTES) {
-      await tx.get("SELECT 1");
+      await sendWrites(tx);
       unsent = 0;
     }
     if ("job" in line) {
@@ -83,18 +91,17 @@ async function copyIn(tx: Transaction, path: string): Promise<Tally> {
       continue;
     }
     // The export's rows take the place of those that a new store starts with.
-    if (rows[table.name] === 0) tx.write(`DELETE FROM "${table.name}"`);
-    const sql = `INSERT INTO "${table.name}" (${quoted(table.columns)}) VALUES (${table.columns.map(() => "?")})`;
-    tx.write(sql, paramsOf(table, line.row, number));
+    if (rows[table.name] === 0) clearTable(tx, table);
+    insertRow(tx, table, paramsOf(table, line.row, number));
     rows[table.name] = (rows[table.name] ?? 0) + 1;
   }
   for (const table of tables.values()) if (table.serial) await continueSerial(tx, table, serials.get(table.name) ?? 0);
   // Whoever held a run was at work on the other store.
-  tx.write("UPDATE runs SET holder = NULL, lease_until = NULL WHERE holder IS NOT NULL");
+  releaseAllRuns(tx);
   return { rows, jobs };
 }
 
-function paramsOf({ name, columns, binary }: Table, row: Record<string, Param>, number: number): Param[] {
+function paramsOf({ name, columns, binary }: TableInfo, row: Record<string, Param>, number: number): Param[] {
   if (Object.keys(row).length !== columns.length || columns.some((column) => !Object.hasOwn(row, column))) {
     throw badLine(number, `A row of ${name} must have the fields ${columns.join(", ")}.`);
   }

@@ -2,7 +2,9 @@ import { statfsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { formatDuration } from "../base/duration.js";
 import { formatBytes } from "../base/limits.js";
-import { storedJobs } from "../store/catalog.js";
+import { countFailedDeliveries } from "../delivery/delivery-table.js";
+import { failedRoots, runsInNeedOfJob, tryWriting } from "../runs/run-table.js";
+import { checkSqliteFile, postgresSettings, storedJobs } from "../store/catalog.js";
 import type { Job, Reader, Store } from "../store/contract.js";
 import { STORE_FORMAT } from "../store/migrations/index.js";
 import { MEMORY } from "../store/sqlite/connection.js";
@@ -17,7 +19,7 @@ const NOTABLE_SKEW_MS = 5000;
 const LATE_AFTER_MS = 60_000;
 
 export async function checkWritable(store: Store): Promise<Verdict[]> {
-  await store.transaction((tx) => tx.run("UPDATE runs SET fence = fence WHERE id = ''"));
+  await store.transaction(tryWriting);
   return [["ok", `${store.location} can be read and written, and has format ${STORE_FORMAT}.`]];
 }
 
@@ -27,7 +29,7 @@ export function checkDurability(store: Store): Promise<Verdict[]> {
 
 async function checkFile(store: Store): Promise<Verdict[]> {
   if (store.location === MEMORY) return [["warn", "The store is in memory, and is lost when the process ends."]];
-  const { quick_check: found } = (await store.get<{ quick_check: string }>("PRAGMA quick_check(1)")) ?? {};
+  const found = await checkSqliteFile(store);
   const { type, bavail, bsize } = statfsSync(dirname(store.location));
   const sizes = `It holds ${formatBytes(statSync(store.location).size)}, and its disk has ${formatBytes(bavail * bsize)} free.`;
   const verdicts: Verdict[] = [
@@ -46,10 +48,7 @@ async function checkFile(store: Store): Promise<Verdict[]> {
 }
 
 async function checkServer(store: Store): Promise<Verdict[]> {
-  const rows = await store.all<{ name: string; setting: string }>(
-    "SELECT name, setting FROM pg_settings WHERE name IN ('fsync', 'server_version')",
-  );
-  const { fsync, server_version: version } = Object.fromEntries(rows.map(({ name, setting }) => [name, setting]));
+  const { fsync, version } = (await postgresSettings(store)) ?? {};
   const verdicts: Verdict[] = [
     fsync === "on"
       ? ["ok", `PostgreSQL ${version} writes each commit to disk.`]
@@ -89,20 +88,16 @@ function checkJobs(jobs: readonly Job[], now: number): Verdict[] {
 }
 
 async function checkRuns(snapshot: Reader, jobs: readonly Job[]): Promise<Verdict[]> {
-  const idsWhere = async (rest: string): Promise<string[]> =>
-    (await snapshot.all<{ id: string }>(`SELECT id FROM ${rest} ORDER BY num DESC`)).map(({ id }) => id);
   const keys = new Set(jobs.map(({ key }) => key));
-  const needJobs = await idsWhere("runs WHERE (status = 'running' OR (status = 'waiting' AND wakes_at IS NOT NULL))");
-  const stranded = needJobs.filter((id) => !keys.has(`run:${id}`));
-  const failed = await idsWhere("runs WHERE status = 'failed' AND parent_id IS NULL");
-  const undelivered = await idsWhere("deliveries WHERE status = 'failed'");
+  const stranded = (await runsInNeedOfJob(snapshot)).map(({ id }) => id).filter((id) => !keys.has(`run:${id}`));
+  const failed = (await failedRoots(snapshot)).map(({ id }) => id);
+  const undelivered = await countFailedDeliveries(snapshot);
   const verdicts: Verdict[] = [];
   if (stranded.length > 0)
     verdicts.push(["fail", `Runs that no job will continue: ${some(stranded)}. Use handraise resume.`]);
   if (failed.length > 0)
     verdicts.push(["warn", `Failed runs: ${some(failed)}. Use handraise retry or handraise cancel.`]);
-  if (undelivered.length > 0)
-    verdicts.push(["warn", `Failed deliveries: ${undelivered.length}. See handraise deliveries.`]);
+  if (undelivered > 0) verdicts.push(["warn", `Failed deliveries: ${undelivered}. See handraise deliveries.`]);
   return verdicts;
 }
 

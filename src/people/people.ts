@@ -24,6 +24,7 @@ import { cover, scheduleCover } from "./routing/cover.js";
 import type { Router, Team } from "./routing/router.js";
 import { addVerdict, addWork, summarise } from "./track-record.js";
 import type * as Public from "./types.js";
+import { whoHasQueue } from "./workload-table.js";
 
 const CODE = "invalid_input";
 const ROUTE_FIELDS = ["message", "topic", "tags", "to", "quorum", "priority", "requester", "deadline", "at"];
@@ -211,10 +212,7 @@ export class PeopleService implements Public.People {
   ): Promise<void> {
     const { audit, clock } = this.#foundation;
     const now = clock.now();
-    const sql = `SELECT DISTINCT person FROM workload WHERE ${tx.dialect.inList("person", "text")} AND held IN ('queue', 'unrouted')`;
-    for (const { person } of await tx.all<{ person: string }>(sql, [
-      JSON.stringify(["", ...changed.map(({ id }) => id)]),
-    ])) {
+    for (const { person } of await whoHasQueue(tx, ["", ...changed.map(({ id }) => id)])) {
       (person === "" ? scheduleCover : scheduleRelease)(tx, this.#foundation, person, now);
     }
     for (const person of changed) {

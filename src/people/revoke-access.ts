@@ -1,5 +1,7 @@
+import { peopleWithLinks, revokeMemory } from "../delivery/memory-table.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
+import { deleteCredentials, findCredentials } from "./credential-table.js";
 import { identitiesIn } from "./identities.js";
 import type { Roster } from "./roster-table.js";
 import type { Person } from "./types.js";
@@ -20,17 +22,11 @@ export async function revokeAccess(
   const ids = new Set(people.map(({ id }) => id));
   const isTheirs = (name: string): boolean =>
     rosters.flatMap((roster) => identitiesIn(roster).candidatesFor(name)).some((id) => ids.has(id));
-  const credentials = await tx.all<Record<"id" | "type" | "subject" | "role", string>>(
-    "SELECT id, type, subject, role FROM credentials WHERE role <> 'agent'",
-  );
+  const credentials = await findCredentials(tx, { role: ["admin", "reviewer"] });
   for (const { id, type, subject, role } of credentials.filter(({ subject }) => isTheirs(subject))) {
-    tx.write("DELETE FROM credentials WHERE id = ?", [id]);
+    deleteCredentials(tx, { id });
     audit.append(tx, { type: "credential.revoked", data: { id, type, for: subject, role } });
   }
-  const holders = await tx.all<{ person: string }>(
-    "SELECT DISTINCT person FROM channel_memory WHERE person IS NOT NULL AND revoked = 0",
-  );
-  for (const { person } of holders.filter(({ person }) => isTheirs(person))) {
-    tx.write("UPDATE channel_memory SET revoked = 1 WHERE person = ?", [person]);
-  }
+  for (const { person } of await peopleWithLinks(tx))
+    if (person && isTheirs(person)) await revokeMemory(tx, { person });
 }

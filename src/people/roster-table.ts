@@ -1,4 +1,7 @@
+import { sql } from "kysely";
 import type { Reader, Store, Transaction } from "../store/contract.js";
+import { type Arg, ahead, all, type Fields, one, queryBuilder, write } from "../store/query.js";
+import { table } from "../store/table.js";
 import { contactKey } from "./roster.js";
 import type { Person } from "./types.js";
 
@@ -10,7 +13,23 @@ interface Snapshot {
   contacts?: Map<string, Person>;
 }
 
-const CHANGED_SINCE = "SELECT version, profile FROM people WHERE version > ?";
+const db = queryBuilder<{
+  roster: { version: number; turns: number };
+  people: { id: string; version: number; active: number; profile: string };
+}>();
+const rosterRow = table(db, "roster");
+const currentVersion = db.selectFrom("roster").select("version");
+const raise = (column: "version" | "turns") =>
+  write(() => db.updateTable("roster").set(column, sql`${sql.ref(column)} + 1`));
+const raiseVersion = raise("version");
+const lockVersion = one(() => currentVersion.forUpdate());
+const newer = (seen: Arg<number>) => db.selectFrom("people").select(["version", "profile"]).where("version", ">", seen);
+const changedSince = all(newer);
+const changedSinceAhead = ahead("people", newer);
+const putPerson = write((id: Arg<string>, row: Fields<{ active: number; profile: string }>) => {
+  const insert = db.insertInto("people").values({ id, version: currentVersion, ...row });
+  return insert.onConflict((on) => on.column("id").doUpdateSet({ version: currentVersion, ...row }));
+});
 
 /** Profiles, kept in memory. Each read fetches those that any process has changed since the last. */
 export class RosterTable {
@@ -24,7 +43,7 @@ export class RosterTable {
 
   /** Announces a `read` that this transaction will make. */
   readAhead(tx: Transaction): void {
-    tx.readAhead("people", CHANGED_SINCE, [this.latest.version]);
+    changedSinceAhead(tx, this.latest.version);
   }
 
   async byContact(channel: string, address: string): Promise<Person | undefined> {
@@ -41,20 +60,15 @@ export class RosterTable {
   async change(tx: Transaction, change: (roster: Roster) => Person[]): Promise<Person[]> {
     await lockRoster(tx);
     const changed = change(await this.read(tx));
-    tx.write("UPDATE roster SET version = version + 1");
-    for (const person of changed) {
-      tx.write(
-        `INSERT INTO people (id, version, active, profile) VALUES (?, (SELECT version FROM roster), ?, ?)
-         ON CONFLICT (id) DO UPDATE SET version = excluded.version, active = excluded.active, profile = excluded.profile`,
-        [person.id, Number(person.active), JSON.stringify(person)],
-      );
-    }
+    raiseVersion(tx);
+    for (const person of changed)
+      putPerson(tx, person.id, { active: Number(person.active), profile: JSON.stringify(person) });
     return changed;
   }
 
   private async snapshot(reader: Reader | Transaction): Promise<Snapshot> {
     const before = this.latest;
-    const rows = await reader.all<{ version: number; profile: string }>(CHANGED_SINCE, [before.version]);
+    const rows = await changedSince(reader, before.version);
     if (rows.length === 0) return before;
     const people = new Map(before.people);
     let { version } = before;
@@ -76,5 +90,12 @@ export class RosterTable {
 
 /** Makes processes take turns, so that two cannot both give someone their last free place. */
 export async function lockRoster(tx: Transaction): Promise<void> {
-  if (tx.dialect.forUpdate) await tx.get(`SELECT version FROM roster ${tx.dialect.forUpdate}`);
+  if (tx.dialect.forUpdate) await lockVersion(tx);
 }
+
+/** How many routings have considered a newcomer. */
+export async function countTurns(reader: Reader): Promise<number> {
+  return (await rosterRow.find(reader, {}))?.turns ?? 0;
+}
+
+export const addTurn = raise("turns");

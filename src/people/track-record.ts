@@ -1,7 +1,10 @@
 import { setImmediate } from "node:timers/promises";
+import { type Generated, sql } from "kysely";
 import { toPlainJson } from "../base/values.js";
 import { countedAnswers, type StoredQuestion, toMaskedRecord } from "../questions/stored-question.js";
 import type { Reader, Transaction } from "../store/contract.js";
+import { type Arg, all, type List, queryBuilder, scalar, write } from "../store/query.js";
+import { table } from "../store/table.js";
 import { History } from "./ranking/history.js";
 import { fold } from "./ranking/terms.js";
 import type { Subject, TrackRecord } from "./types.js";
@@ -32,6 +35,31 @@ interface Row {
   subject: string;
 }
 
+const db = queryBuilder<{ track_record: Omit<Row, "seq"> & { seq: Generated<number>; response_ms: number | null } }>();
+const trackRecord = table(db, "track_record");
+const fromRecord = db.selectFrom("track_record");
+const inOrder = fromRecord.select(["seq", "person", "question_id", "at", "correct", "topic", "subject"]).orderBy("seq");
+const rowsAmong = all((seqs: List<number>) => inOrder.where("seq", "in", seqs));
+const rowsAfter = all((seq: Arg<number>) => inOrder.where("seq", ">", seq).limit(ROWS_A_READ));
+const lastSeq = scalar(() => fromRecord.select(sql`max(seq)`.as("n")));
+const deleteVerdicts = write((id: Arg<string>) =>
+  db.deleteFrom("track_record").where("question_id", "=", id).where("correct", "is not", null),
+);
+const counts = fromRecord.select([
+  "topic",
+  sql<number>`count(case when question_id is null or correct is null then 1 end)`.as("answered"),
+  sql<number>`count(case when correct = 0 then 1 end)`.as("misses"),
+]);
+const countsOfPerson = all((person: Arg<string>) => {
+  const hits = sql<number>`count(case when correct = 1 then 1 end)`.as("hits");
+  const timed = sql<number>`count(response_ms)`.as("timed");
+  const waited = sql<number>`cast(coalesce(sum(response_ms), 0) as bigint)`.as("waited");
+  return counts.select([hits, timed, waited]).where("person", "=", person).groupBy("topic").orderBy("topic");
+});
+export const countsOnTopics = all((topics: List<string>) =>
+  counts.select("person").where("topic", "in", topics).groupBy(["topic", "person"]),
+);
+
 /** What a question is about, without its secrets. Many share one message, so the start of the content counts too. */
 export function subjectOf(question: StoredQuestion): Subject {
   const { message, content, topic, tags } = question.asked.sensitive ? toMaskedRecord(question) : question.asked;
@@ -42,18 +70,9 @@ export function subjectOf(question: StoredQuestion): Subject {
 export function addWork(tx: Transaction, work: Work): void {
   const { person, questionId = null, at, correct, responseMs = null, topic, message = "", tags = [] } = work;
   const subject = JSON.stringify([message.slice(0, KEPT_CHARACTERS), ...tags.slice(0, KEPT_TAGS)]);
-  tx.write(
-    "INSERT INTO track_record (person, question_id, at, correct, response_ms, topic, subject) VALUES (?, ?, ?, ?, ?, ?, ?)",
-    [
-      person,
-      questionId,
-      at,
-      correct === undefined ? null : Number(correct),
-      responseMs,
-      topic ? fold(topic) : null,
-      subject,
-    ],
-  );
+  const verdict = correct === undefined ? null : Number(correct);
+  const row = { person, question_id: questionId, at, correct: verdict, response_ms: responseMs, subject };
+  trackRecord.insert(tx, { ...row, topic: topic ? fold(topic) : null });
 }
 
 /** A response time runs from when the person was told, since a question may have been held. */
@@ -73,7 +92,7 @@ export function addAnswers(tx: Transaction, question: StoredQuestion): void {
  * was right if there were only two outcomes; among more, that is not known.
  */
 export function addVerdict(tx: Transaction, question: StoredQuestion, correct: boolean): void {
-  tx.write("DELETE FROM track_record WHERE question_id = ? AND correct IS NOT NULL", [question.id]);
+  deleteVerdicts(tx, question.id);
   for (const { by, at, outcome } of countedAnswers(question)) {
     const agreed = outcome === question.progress.decision?.outcome;
     const unknown = !agreed && !correct && question.asked.choices.length > 2;
@@ -84,15 +103,7 @@ export function addVerdict(tx: Transaction, question: StoredQuestion, correct: b
 }
 
 export async function summarise(reader: Reader, person: string): Promise<TrackRecord> {
-  const rows = await reader.all<
-    Record<"answered" | "hits" | "misses" | "timed" | "waited", number> & { topic: string | null }
-  >(
-    `SELECT topic, count(CASE WHEN question_id IS NULL OR correct IS NULL THEN 1 END) AS answered,
-       count(CASE WHEN correct = 1 THEN 1 END) AS hits, count(CASE WHEN correct = 0 THEN 1 END) AS misses,
-       count(response_ms) AS timed, CAST(coalesce(sum(response_ms), 0) AS BIGINT) AS waited
-     FROM track_record WHERE person = ? GROUP BY topic ORDER BY topic`,
-    [person],
-  );
+  const rows = await countsOfPerson(reader, person);
   const total = (column: "answered" | "hits" | "misses" | "timed" | "waited"): number =>
     rows.reduce((sum, row) => sum + row[column], 0);
   const topics = rows.flatMap(({ topic, answered, hits, misses }) =>
@@ -114,23 +125,21 @@ export class LiveHistory {
   async read(reader: Reader): Promise<History> {
     if (this.state && this.state.history.size > 2 * ROWS_IN_MEMORY) this.state = undefined;
     if (!this.state) {
-      const newest = await reader.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM track_record");
+      const newest = await lastSeq(reader);
       this.state ??= {
         history: new History(),
-        last: Math.max(0, (newest?.seq ?? 0) - ROWS_IN_MEMORY),
+        last: Math.max(0, newest - ROWS_IN_MEMORY),
         skipped: new Set(),
       };
     }
     const { state } = this;
-    const select = "SELECT seq, person, question_id, at, correct, topic, subject FROM track_record WHERE";
     if (state.skipped.size > 0) {
-      const sql = `${select} ${reader.dialect.inList("seq", "integer")} ORDER BY seq`;
-      for (const row of await reader.all<Row>(sql, [JSON.stringify([...state.skipped])])) {
+      for (const row of await rowsAmong(reader, [...state.skipped])) {
         if (state.skipped.delete(row.seq)) index(state.history, row);
       }
     }
     for (let more = true; more; ) {
-      const rows = await reader.all<Row>(`${select} seq > ? ORDER BY seq LIMIT ${ROWS_A_READ}`, [state.last]);
+      const rows = await rowsAfter(reader, state.last);
       for (const row of rows) {
         // Another caller may have taken it in while this one waited.
         if (row.seq <= state.last && !state.skipped.delete(row.seq)) continue;

@@ -1,8 +1,11 @@
+import { sql } from "kysely";
 import { type ErrorCode, HandraiseError } from "../base/errors.js";
 import { tooLarge } from "../base/limits.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
+import { type Arg, all, queryBuilder, write } from "../store/query.js";
+import { table } from "../store/table.js";
 import type { Attachment, AttachmentInput } from "./types.js";
 
 export interface AttachmentFile extends Attachment {
@@ -11,6 +14,22 @@ export interface AttachmentFile extends Attachment {
 
 const MOST_ATTACHMENTS = 50;
 const MEDIA_TYPE = /^[\w!#$&^.+-]{1,100}\/[\w!#$&^.+-]{1,100}(\s*;[\x20-\x7e]{0,200})?$/;
+
+const db = queryBuilder<{
+  attachments: { id: string; question_id: string; name: string; media_type: string; data: Uint8Array };
+  chatdev_sessions: { id: string };
+}>();
+const attachments = table(db, "attachments");
+
+export const attachmentIdsOf = all((id: Arg<string>) =>
+  db.selectFrom("attachments").select("id").where("question_id", "=", id),
+);
+
+/** An upload is stored under the id of its ChatDev session, which starts with an "s". */
+export const deleteOrphanedUploads = write(() => {
+  const session = db.selectFrom("chatdev_sessions").select("id").where("id", "=", sql.ref<string>("question_id"));
+  return db.deleteFrom("attachments").where("question_id", "like", "s%").where(sql<boolean>`not exists ${session}`);
+});
 
 export function prepareAttachments(
   inputs: readonly AttachmentInput[] | undefined,
@@ -40,16 +59,12 @@ export function describeAttachments(files: readonly AttachmentFile[]): Attachmen
 
 export function saveAttachments(tx: Transaction, questionId: string, files: readonly AttachmentFile[]): void {
   for (const { id, name, mediaType, data } of files) {
-    const sql = "INSERT INTO attachments (id, question_id, name, media_type, data) VALUES (?, ?, ?, ?, ?)";
-    tx.write(sql, [id, questionId, name, mediaType, data]);
+    attachments.insert(tx, { id, question_id: questionId, name, media_type: mediaType, data });
   }
 }
 
 export async function loadAttachment(reader: Reader, id: string): Promise<AttachmentFile & { questionId: string }> {
-  const sql = "SELECT question_id, name, media_type, data FROM attachments WHERE id = ?";
-  const row = /^\w+$/.test(id)
-    ? await reader.get<{ question_id: string; name: string; media_type: string; data: Uint8Array }>(sql, [id])
-    : undefined;
+  const row = await attachments.find(reader, { id });
   if (!row) throw new HandraiseError("not_found", "There is no attachment with that id in this store.");
   const { question_id: questionId, name, media_type: mediaType, data } = row;
   return { id, questionId, name, mediaType, size: data.length, data };

@@ -1,30 +1,34 @@
+import { type SelectQueryBuilder, sql } from "kysely";
 import { HandraiseError } from "../base/errors.js";
 import type { Reader } from "../store/contract.js";
-import { Conditions, type Page, pageSize, readCursor, toPage } from "../store/paging.js";
+import { containing, type Page, pageSize, readCursor, toPage } from "../store/paging.js";
+import { type Arg, all, COUNT, type Fields, fixed, optional, queryBuilder, scalar } from "../store/query.js";
 import { PRIORITIES } from "./options/schema.js";
-import { BAND, bandOf, COLUMNS, fromRow, type QuestionRow } from "./question-table.js";
+import { BAND, bandOf, COLUMNS, fromRow, type QuestionRow, type QuestionTables } from "./question-table.js";
 import type { StoredQuestion } from "./stored-question.js";
 import type { QuestionFilter } from "./types.js";
 
 type Filter = QuestionFilter & { owner?: string };
 
-/** A share of a list that one index gives in order, by these two columns. */
-interface Share {
-  from: string;
-  where: Conditions;
-  urgency: string;
-  num: string;
-}
-
-const STATUS_TESTS: Record<NonNullable<QuestionFilter["status"]>, string | undefined> = {
-  // Literals, so that the partial indexes apply.
-  open: "status = 'open'",
-  decided: "status = 'decided'",
-  expired: "status = 'expired'",
-  withdrawn: "status = 'withdrawn'",
-  settled: "status <> 'open'",
-  all: undefined,
+/**
+ * A part of a list that one index gives in order. `assigned` is a person's own restricted questions, and
+ * `assignments` the same without the questions' columns, which is enough to count them.
+ */
+type Part = "whole" | "unrestricted" | "restricted" | "assigned" | "assignments";
+type Status = (typeof STATUSES)[number];
+type Order = keyof typeof ORDERS;
+type Conditions = Pick<Filter, "kind" | "owner" | "runId" | "assignee" | "answerableBy"> & {
+  pattern?: string;
+  /** Bounds on the urgency. */
+  from?: number;
+  below?: number;
 };
+type Cursor = Fields<{ urgency?: number; num?: number }>;
+type Tables = QuestionTables & { runs: { id: string; root_id: string } };
+type Selection = SelectQueryBuilder<Tables, "questions" | "assignments", object>;
+
+const STATUSES = ["open", "decided", "expired", "withdrawn", "settled", "all"] as const;
+const db = queryBuilder<Tables>();
 
 const ORDERS = {
   oldest: (a: QuestionRow, b: QuestionRow): number => a.num - b.num,
@@ -32,23 +36,61 @@ const ORDERS = {
   urgent: (a: QuestionRow, b: QuestionRow): number => a.urgency - b.urgency || a.num - b.num,
 };
 
+const readPart = all(
+  (
+    part: Part,
+    status: Status,
+    order: Order,
+    conditions: Fields<Conditions>,
+    { urgency, num }: Cursor,
+    limit: Arg<number>,
+  ) => {
+    const [byUrgency, byNum] = sortColumnsOf(part);
+    const rows = select(part, status, order, conditions).select(COLUMNS).limit(limit);
+    if (order === "newest") return rows.where(byNum, "<", optional(num)).orderBy(byNum, "desc");
+    if (order === "oldest") return rows.where(byNum, ">", optional(num)).orderBy(byNum);
+    const after = sql<boolean>`(${sql.ref(byUrgency)}, ${sql.ref(byNum)}) > (${urgency}, ${num})`;
+    return (num ? rows.where(after) : rows).orderBy(byUrgency).orderBy(byNum);
+  },
+);
+
 export async function listQuestions(reader: Reader, filter: Filter): Promise<Page<StoredQuestion>> {
-  const { order = "oldest", cursor } = filter;
+  const {
+    order = "oldest",
+    status = "open",
+    cursor,
+    kind,
+    owner,
+    runId,
+    assignee,
+    answerableBy,
+    priority,
+    search,
+  } = filter;
   const size = pageSize(filter.limit);
   if (!Object.hasOwn(ORDERS, order)) throw badFilter("order", Object.keys(ORDERS));
+  if (!STATUSES.includes(status)) throw badFilter("status", STATUSES);
+  if (priority !== undefined && !PRIORITIES.includes(priority)) throw badFilter("priority", PRIORITIES);
+  const pattern = search ? containing(search.slice(0, 200).toLowerCase()) : undefined;
+  const band = priority && { from: bandOf(priority), below: bandOf(priority) + BAND };
+  const conditions = { kind, owner, runId, assignee, answerableBy, pattern, ...band };
+  const [num, urgency] = cursor ? readCursor(cursor, order === "urgent" ? 2 : 1).reverse() : [];
   const rows: QuestionRow[] = [];
-  for (const { from, where, urgency, num } of sharesOf(filter)) {
-    if (cursor && order === "urgent") where.add(`(${urgency}, ${num}) > (?, ?)`, ...readCursor(cursor, 2));
-    else if (cursor) where.add(`${num} ${order === "newest" ? "<" : ">"} ?`, ...readCursor(cursor, 1));
-    const sort = { oldest: num, newest: `${num} DESC`, urgent: `${urgency}, ${num}` }[order];
-    const sql = `SELECT ${COLUMNS} FROM ${from} ${where.sql} ORDER BY ${sort} LIMIT ?`;
-    rows.push(...(await reader.all<QuestionRow>(sql, [...where.params, size + 1])));
+  for (const part of partsOf(filter)) {
+    rows.push(
+      ...(await readPart(reader, fixed(part), fixed(status), fixed(order), conditions, { urgency, num }, size + 1)),
+    );
   }
   const page = toPage(rows.sort(ORDERS[order]), size, ({ urgency, num }) =>
     order === "urgent" ? [urgency, num] : [num],
   );
   return { items: page.items.map(fromRow), next: page.next };
 }
+
+const countPart = scalar((part: Part, conditions: Fields<Conditions>, limit: Arg<number>) => {
+  const counted = select(part, "open", "urgent", conditions).select(sql`1`.as("one")).limit(limit);
+  return db.selectFrom(counted.as("counted")).select(COUNT);
+});
 
 /** Counts the open questions that match, and stops at `most`. */
 export async function countOpen(
@@ -57,56 +99,52 @@ export async function countOpen(
   most: number,
 ): Promise<number> {
   const { owner, answerableBy, onlyUrgent } = filter;
+  const conditions = { owner, answerableBy, below: onlyUrgent ? bandOf("urgent") + BAND : undefined };
   let count = 0;
-  for (const { from, where, urgency } of sharesOf({ owner, answerableBy, order: "urgent" }, "to count")) {
-    if (onlyUrgent) where.add(`${urgency} < ?`, bandOf("urgent") + BAND);
-    const sql = `SELECT count(*) AS n FROM (SELECT 1 FROM ${from} ${where.sql} LIMIT ?) AS counted`;
-    count += Number((await reader.get<{ n: number }>(sql, [...where.params, most - count]))?.n);
+  for (const part of partsOf({ answerableBy, order: "urgent" })) {
+    const enough = part === "assigned" && owner === undefined ? "assignments" : part;
+    count += await countPart(reader, fixed(enough), conditions, most - count);
   }
   return count;
 }
 
-/** Open questions are read as two shares, those for anyone and the restricted ones, so that neither is searched for. */
-function sharesOf(filter: Filter, purpose?: "to count"): Share[] {
-  const { status = "open", order, answerableBy, runId } = filter;
-  const share = (given: Filter, test?: string): Share => {
-    const where = conditionsOf(given);
-    if (test) where.add(test);
-    return { from: "questions", where, urgency: "urgency", num: "num" };
-  };
-  if (status !== "open" || runId !== undefined) return [share(filter)];
-  if (answerableBy === undefined) {
-    return order === "urgent" ? [share(filter, "restricted = 0"), share(filter, "restricted = 1")] : [share(filter)];
-  }
-  const rest = { ...filter, answerableBy: undefined };
-  // `+ 0` keeps the planner off the index of urgency, and CROSS JOIN makes SQLite begin with the assignments.
-  const forAnyone = share(rest, order === "urgent" ? "restricted = 0" : "restricted + 0 = 0");
-  const needsQuestions = purpose === undefined || filter.owner !== undefined;
-  const where = needsQuestions ? share(rest, "id = question_id").where : new Conditions();
-  where.add("person = ? AND open_urgency IS NOT NULL", answerableBy);
-  const from = needsQuestions ? "assignments CROSS JOIN questions" : "assignments";
-  return [forAnyone, { from, where, urgency: "open_urgency", num: "question_num" }];
+/** Open questions are read in two parts, those for anyone and the restricted ones, so that neither is searched for. */
+function partsOf({ status = "open", order, answerableBy, runId }: Filter): Part[] {
+  if (status !== "open" || runId !== undefined) return ["whole"];
+  if (answerableBy !== undefined) return ["unrestricted", "assigned"];
+  return order === "urgent" ? ["unrestricted", "restricted"] : ["whole"];
 }
 
-function conditionsOf(filter: Filter): Conditions {
-  const { status = "open", runId, assignee, answerableBy, priority, search } = filter;
-  const assigned = "id IN (SELECT question_id FROM assignments WHERE person = ?)";
-  const where = new Conditions();
-  if (!Object.hasOwn(STATUS_TESTS, status)) throw badFilter("status", Object.keys(STATUS_TESTS));
-  if (STATUS_TESTS[status]) where.add(STATUS_TESTS[status]);
-  where.equal("kind", filter.kind);
-  where.equal("owner", filter.owner);
-  if (runId !== undefined) {
-    where.add("root_id = (SELECT root_id FROM runs WHERE id = ?) AND ? IN (root_id, run_id)", runId, runId);
+function sortColumnsOf(part: Part): ["urgency", "num"] | ["open_urgency", "question_num"] {
+  return part === "assigned" || part === "assignments" ? ["open_urgency", "question_num"] : ["urgency", "num"];
+}
+
+function select(part: Part, status: Status, order: Order, conditions: Fields<Conditions>): Selection {
+  const { kind, owner, runId, assignee, answerableBy, pattern, from, below } = conditions;
+  const assignedTo = (person: Arg<string>) =>
+    db.selectFrom("assignments").select("question_id").where("person", "=", person);
+  const [urgency] = sortColumnsOf(part);
+  let rows = db.selectFrom(urgency === "urgency" ? "questions" : "assignments") as Selection;
+  if (urgency === "open_urgency")
+    rows = rows.where("person", "=", answerableBy as Arg<string>).where(urgency, "is not", null);
+  if (part === "assignments") return rows.where(urgency, "<", optional(below));
+  // CROSS JOIN makes SQLite begin with the assignments, and `+ 0` keeps the planner off the index of urgency.
+  if (part === "assigned") rows = rows.crossJoin("questions").whereRef("id", "=", "question_id");
+  if (part === "unrestricted") rows = rows.where(order === "urgent" ? sql`restricted` : sql`restricted + 0`, "=", 0);
+  if (part === "restricted") rows = rows.where("restricted", "=", 1);
+  if (part === "whole" && answerableBy)
+    rows = rows.where((eb) => eb("restricted", "=", 0).or("id", "in", assignedTo(answerableBy)));
+  if (status === "settled") rows = rows.where("status", "<>", "open");
+  else if (status !== "all") rows = rows.where("status", "=", status);
+  if (runId) {
+    const root = db.selectFrom("runs").select("root_id").where("id", "=", runId);
+    rows = rows.where("root_id", "=", root).where(sql<boolean>`${runId} in (root_id, run_id)`);
   }
-  if (assignee !== undefined) where.add(assigned, assignee);
-  if (answerableBy !== undefined) where.add(`(restricted = 0 OR ${assigned})`, answerableBy);
-  if (priority !== undefined) {
-    if (!PRIORITIES.includes(priority)) throw badFilter("priority", PRIORITIES);
-    where.add("urgency >= ? AND urgency < ?", bandOf(priority), bandOf(priority) + BAND);
-  }
-  if (search) where.add("search LIKE ? ESCAPE '!'", `%${search.slice(0, 200).toLowerCase().replace(/[!%_]/g, "!$&")}%`);
-  return where;
+  if (assignee) rows = rows.where("id", "in", assignedTo(assignee));
+  if (pattern) rows = rows.where(sql<boolean>`search like ${pattern} escape '!'`);
+  // A priority's band has both bounds. A count of the urgent ones has only the upper, which the part's index holds.
+  rows = rows.where("urgency", ">=", optional(from)).where(from ? "urgency" : urgency, "<", optional(below));
+  return rows.where(({ and }) => and({ kind, owner }));
 }
 
 function badFilter(name: string, values: readonly string[]): HandraiseError {

@@ -1,8 +1,10 @@
+import { type Expression, type Generated, type SqlBool, sql } from "kysely";
 import { HandraiseError } from "../base/errors.js";
-import { ID_LENGTH } from "../base/ids.js";
 import { decodeValue, encodeRecord, toPlainJson } from "../base/values.js";
 import type { Reader, Transaction } from "../store/contract.js";
-import { expandId } from "../store/paging.js";
+import { findByPrefix, isWholeId } from "../store/paging.js";
+import { type Arg, all, type Fields, fixed, type List, one, optional, queryBuilder, write } from "../store/query.js";
+import { table } from "../store/table.js";
 import { PRIORITIES } from "./options/schema.js";
 import { isObjection, meaningOf } from "./quorum.js";
 import { assigneesOf, countedAnswers, isRestricted, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
@@ -23,8 +25,40 @@ export interface QuestionRow {
   request: string;
 }
 
-export const COLUMNS =
-  "num, id, status, run_id, root_id, owner, urgency, created_at, deadline_at, settled_at, progress, request";
+/** What lists, searches and statistics go by, so that they need not decode the record. */
+interface IndexedColumns extends Record<"key" | "kind" | "topic" | "skills" | "answered_by", string | null> {
+  num: Generated<number>;
+  restricted: number;
+  result: Result | null;
+  search: string;
+}
+
+export interface QuestionTables {
+  questions: Omit<QuestionRow, "num"> & IndexedColumns;
+  assignments: { person: string; question_id: string; question_num: number; open_urgency: number | null };
+}
+
+/** Confines a query to what one caller may see: an agent's own rows, or those that a reviewer may answer. */
+export type Viewer = { owner?: string; reviewer?: string };
+
+const db = queryBuilder<QuestionTables>();
+const questions = table(db, "questions");
+const assignments = table(db, "assignments");
+const TIMES = ["created_at", "deadline_at", "settled_at"] as const;
+export const COLUMNS = [
+  "num",
+  "id",
+  "status",
+  "run_id",
+  "root_id",
+  "owner",
+  "urgency",
+  ...TIMES,
+  "progress",
+  "request",
+] as const;
+const rows = db.selectFrom("questions").select(COLUMNS);
+
 /** Urgency sorts by priority, then by deadline: each priority has a band wider than any moment. */
 export const BAND = 1e14;
 const SEARCHED_CONTENT = 200;
@@ -69,38 +103,37 @@ function searchText(question: StoredQuestion): string {
 /** False when its key is taken. */
 export async function insertQuestion(tx: Transaction, question: StoredQuestion): Promise<boolean> {
   const { asked } = question;
-  const sql = `INSERT INTO questions (id, status, key, kind, run_id, root_id, owner, restricted, urgency, created_at,
-    deadline_at, topic, skills, search, progress, request) VALUES (?, 'open', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
-  const key = keyOf(question);
-  const params = [
-    question.id,
-    key,
-    asked.kind ?? null,
-    question.runId,
-    question.rootId,
-    question.owner,
-    asked.to === undefined ? 0 : 1,
-    bandOf(asked.priority) + (question.deadlineAt ?? BAND - 1),
-    question.createdAt,
-    question.deadlineAt,
-    asked.topic ?? null,
-    typeof asked.to === "object" && "skills" in asked.to && asked.to.skills ? JSON.stringify(asked.to.skills) : null,
-    searchText(question),
-    encodeRecord(question.progress),
-    encodeRecord(asked),
-  ];
-  if (key !== null) return (await tx.run(`${sql} ON CONFLICT DO NOTHING`, params)) > 0;
-  tx.write(sql, params);
+  const row = {
+    id: question.id,
+    status: "open" as const,
+    key: keyOf(question),
+    kind: asked.kind ?? null,
+    run_id: question.runId,
+    root_id: question.rootId,
+    owner: question.owner,
+    restricted: asked.to === undefined ? 0 : 1,
+    urgency: bandOf(asked.priority) + (question.deadlineAt ?? BAND - 1),
+    created_at: question.createdAt,
+    deadline_at: question.deadlineAt,
+    topic: asked.topic ?? null,
+    skills:
+      typeof asked.to === "object" && "skills" in asked.to && asked.to.skills ? JSON.stringify(asked.to.skills) : null,
+    search: searchText(question),
+    progress: encodeRecord(question.progress),
+    request: encodeRecord(asked),
+  };
+  if (row.key !== null) return questions.tryInsert(tx, row);
+  questions.insert(tx, row);
   return true;
 }
 
 export function saveProgress(tx: Transaction, question: StoredQuestion): void {
   const { id, status, settledAt, progress } = question;
   const voters = progress.decision ? countedAnswers(question).map(({ by }) => by) : [];
-  const sql = "UPDATE questions SET status = ?, settled_at = ?, result = ?, answered_by = ?, progress = ? WHERE id = ?";
-  tx.write(sql, [status, settledAt, resultOf(question), voters.join("\n") || null, encodeRecord(progress), id]);
+  const summary = { result: resultOf(question), answered_by: voters.join("\n") || null };
+  questions.update(tx, { id }, { status, settled_at: settledAt, ...summary, progress: encodeRecord(progress) });
   if (status !== "open" && isRestricted(question)) {
-    tx.write("UPDATE assignments SET open_urgency = NULL WHERE question_id = ?", [id]);
+    assignments.update(tx, { question_id: id }, { open_urgency: null });
   }
 }
 
@@ -116,54 +149,96 @@ function resultOf(question: StoredQuestion): Result | null {
   return meaningOf(question, decision.outcome) === "approve" ? "approved" : "answered";
 }
 
+const assign = write((id: Arg<string>, person: Arg<string>) => {
+  const urgency = sql`case when restricted = 1 then urgency end`.as("open_urgency");
+  const values = db
+    .selectFrom("questions")
+    .select([sql`${person}`.as("person"), "id", "num", urgency])
+    .where("id", "=", id);
+  return db
+    .insertInto("assignments")
+    .columns(["person", "question_id", "question_num", "open_urgency"])
+    .expression(values);
+});
+
 export function saveAssignees(tx: Transaction, question: StoredQuestion): void {
-  if (question.asked.to === undefined) {
-    tx.write("UPDATE questions SET restricted = ? WHERE id = ?", [Number(isRestricted(question)), question.id]);
-  }
-  tx.write("DELETE FROM assignments WHERE question_id = ?", [question.id]);
-  const sql = `INSERT INTO assignments (person, question_id, question_num, open_urgency)
-    SELECT ?, id, num, CASE WHEN restricted = 1 THEN urgency END FROM questions WHERE id = ?`;
-  for (const person of assigneesOf(question)) tx.write(sql, [person, question.id]);
+  if (question.asked.to === undefined)
+    questions.update(tx, { id: question.id }, { restricted: Number(isRestricted(question)) });
+  assignments.delete(tx, { question_id: question.id });
+  for (const person of assigneesOf(question)) assign(tx, question.id, person);
 }
+
+/** True of a row of `questions` that this person may answer, and of every row where no person is given. */
+export function isAnswerableBy(person: Arg<string> | undefined): Expression<SqlBool> {
+  const own = db.selectFrom("assignments").select("person").where("question_id", "=", sql.ref<string>("questions.id"));
+  return person ? sql`(restricted = 0 or exists ${own.where("person", "=", person)})` : sql`1 = 1`;
+}
+
+const idsSeenBy = ({ owner, reviewer }: Fields<Viewer>) =>
+  db.selectFrom("questions").select("id").where("owner", "=", optional(owner)).where(isAnswerableBy(reviewer));
+
+export const questionIdsAmong = all((viewer: Fields<Viewer>, ids: List<string>) =>
+  idsSeenBy(viewer).where("id", "in", ids),
+);
+
+const idsBetween = all((viewer: Fields<Viewer>, from: Arg<string>, to: Arg<string>) =>
+  idsSeenBy(viewer).where("id", ">=", from).where("id", "<=", to).orderBy("id").limit(5),
+);
+
+export async function expandQuestionId(reader: Reader, prefix: string, viewer?: Viewer): Promise<string> {
+  return (await findByPrefix("question", prefix, (from, to) => idsBetween(reader, viewer ?? {}, from, to), !!viewer))
+    .id;
+}
+
+const findBy = one((column: "id" | "key", value: Arg<string | null>) => rows.where(column, "=", value));
 
 /** Takes a whole id or the start of one. */
 export async function loadQuestion(reader: Reader, idOrPrefix: string): Promise<StoredQuestion> {
-  const isWhole = typeof idOrPrefix === "string" && idOrPrefix.length === ID_LENGTH && /^\w+$/.test(idOrPrefix);
-  const id = isWhole ? idOrPrefix : await expandId(reader, "questions", idOrPrefix);
-  const row = await reader.get<QuestionRow>(`SELECT ${COLUMNS} FROM questions WHERE id = ?`, [id]);
+  const id = isWholeId(idOrPrefix) ? idOrPrefix : await expandQuestionId(reader, idOrPrefix);
+  const row = await findBy(reader, fixed("id"), id);
   if (!row) throw notFound(id);
   return fromRow(row);
 }
 
 export async function loadByKey(reader: Reader, like: StoredQuestion): Promise<StoredQuestion | undefined> {
-  const row = await reader.get<QuestionRow>(`SELECT ${COLUMNS} FROM questions WHERE key = ?`, [keyOf(like)]);
+  const row = await findBy(reader, fixed("key"), keyOf(like));
   return row && fromRow(row);
 }
 
+const lock = (id: Arg<string>) => db.selectFrom("questions").select("status").where("id", "=", id).forUpdate();
+export const lockStatus = one(lock);
+const lockProgress = one((id: Arg<string>) => lock(id).select(["settled_at", "progress"]));
+
 /** A fresh copy of a question that was loaded before, locked until the transaction ends. */
 export async function lockQuestion(tx: Transaction, known: StoredQuestion): Promise<StoredQuestion> {
-  const sql = `SELECT status, settled_at, progress FROM questions WHERE id = ? ${tx.dialect.forUpdate}`;
-  const row = await tx.get<Pick<QuestionRow, "status" | "settled_at" | "progress">>(sql, [known.id]);
+  const row = await lockProgress(tx, known.id);
   if (!row) throw notFound(known.id);
   return { ...known, status: row.status, settledAt: row.settled_at, progress: decodeValue(row.progress) };
 }
 
+const settledAmong = all((ids: List<string>) => rows.where("id", "in", ids).where("status", "<>", "open"));
+
 export async function loadSettledAmong(reader: Reader, ids: readonly string[]): Promise<StoredQuestion[]> {
-  const sql = `SELECT ${COLUMNS} FROM questions WHERE ${reader.dialect.inList("id", "text")} AND status <> 'open'`;
-  return (await reader.all<QuestionRow>(sql, [JSON.stringify(ids)])).map(fromRow);
+  return (await settledAmong(reader, ids)).map(fromRow);
 }
 
+const overdue = all((now: Arg<number>, limit: Arg<number>) => {
+  const timed = rows.where("status", "=", "open").where("deadline_at", "is not", null);
+  return timed.where("deadline_at", "<=", now).orderBy("deadline_at").limit(limit);
+});
+
 export async function loadOverdue(reader: Reader, now: number, limit: number): Promise<StoredQuestion[]> {
-  const sql = `SELECT ${COLUMNS} FROM questions
-    WHERE status = 'open' AND deadline_at IS NOT NULL AND deadline_at <= ? ORDER BY deadline_at LIMIT ?`;
-  return (await reader.all<QuestionRow>(sql, [now, limit])).map(fromRow);
+  return (await overdue(reader, now, limit)).map(fromRow);
 }
+
+// `|| ''` keeps the planner off the index of all open questions.
+const ofRoot = all((rootId: Arg<string>, onlyOpen: boolean) =>
+  (onlyOpen ? rows.where(sql`status || ''`, "=", "open") : rows).where("root_id", "=", rootId),
+);
 
 /** The questions of a run and of all its child runs, oldest first. */
 export async function loadOfRoot(reader: Reader, rootId: string, which: "open" | "all"): Promise<StoredQuestion[]> {
-  // `|| ''` keeps the planner off the index of all open questions.
-  const sql = `SELECT ${COLUMNS} FROM questions WHERE root_id = ? ${which === "open" ? "AND status || '' = 'open'" : ""}`;
-  return (await reader.all<QuestionRow>(sql, [rootId])).sort((a, b) => a.num - b.num).map(fromRow);
+  return (await ofRoot(reader, rootId, which === "open")).sort((a, b) => a.num - b.num).map(fromRow);
 }
 
 function notFound(id: string): HandraiseError {

@@ -3,12 +3,13 @@ import { checkName, refuseUnknownKeys } from "../base/options.js";
 import type { WaitOptions } from "../base/waiting.js";
 import { Outbox } from "../delivery/outbox.js";
 import type { Foundation } from "../store/foundation.js";
-import { expandId, type Page } from "../store/paging.js";
+import type { Page } from "../store/paging.js";
 import { Answering } from "./answering.js";
 import { Handling } from "./handling.js";
 import { Lifecycle } from "./lifecycle.js";
 import { listQuestions } from "./list-questions.js";
 import { refuseUnknownFields } from "./prepare.js";
+import { expandRunId } from "./question-queries.js";
 import { SettlementWatch } from "./settlement-watch.js";
 import { toMaskedRecord, toRecord } from "./stored-question.js";
 import type { Question, QuestionFilter, QuestionInput } from "./types.js";
@@ -60,7 +61,7 @@ export class Questions {
   async list(filter: QuestionFilter = {}, owner?: string): Promise<Page<Question>> {
     const { store } = this.foundation;
     refuseUnknownKeys(filter, FILTERS, "The filter", "invalid_input");
-    const runId = filter.runId === undefined ? undefined : await expandId(store, "runs", filter.runId);
+    const runId = filter.runId === undefined ? undefined : await expandRunId(store, filter.runId);
     await this.lifecycle.expireOverdue();
     const { items, next } = await listQuestions(store, { ...filter, runId, owner });
     return { items: items.map(toMaskedRecord), next };

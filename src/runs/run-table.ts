@@ -1,9 +1,25 @@
 import type { Generated } from "kysely";
+import { sql } from "kysely";
 import { HandraiseError } from "../base/errors.js";
 import { ID_LENGTH } from "../base/ids.js";
+import { expandRunId, isRunSeenBy } from "../questions/question-queries.js";
+import type { Viewer } from "../questions/question-table.js";
 import type { Reader, Transaction } from "../store/contract.js";
-import { findByPrefix, type Page, pageSize, positionOf, toPage } from "../store/paging.js";
-import { type Arg, ahead, all, type Fields, one, optional, queryBuilder } from "../store/query.js";
+import { isWholeId, type Page, pageSize, positionOf, toPage } from "../store/paging.js";
+import {
+  type Arg,
+  ahead,
+  all,
+  COUNT,
+  type Fields,
+  fixed,
+  type List,
+  one,
+  optional,
+  queryBuilder,
+  scalar,
+  write,
+} from "../store/query.js";
 import { table } from "../store/table.js";
 import type { RunFilter, RunStatus } from "./types.js";
 
@@ -36,7 +52,9 @@ const STATUSES: readonly RunStatus[] = ["running", "waiting", "completed", "fail
 
 const db = queryBuilder<{ runs: RunRow & { num: Generated<number> } }>();
 const runs = table(db, "runs");
-const rows = db.selectFrom("runs").selectAll();
+const fromRuns = db.selectFrom("runs");
+const rows = fromRuns.selectAll();
+const newestIds = fromRuns.select("id").orderBy("num", "desc");
 const children = rows.where("parent_id", "is not", null);
 
 /** False when its key is taken. */
@@ -70,17 +88,9 @@ const locked = (id: Arg<string>) => rows.where("id", "=", id).forUpdate();
 export const lockRun = one(locked);
 export const lockRunAhead = ahead("runs", locked);
 
-const idsBetween = all((from: Arg<string>, to: Arg<string>) =>
-  db.selectFrom("runs").select("id").where("id", ">=", from).where("id", "<=", to).orderBy("id").limit(5),
-);
-
 /** Takes a whole id or the start of one. */
 export async function loadRun(reader: Reader, idOrPrefix: string): Promise<RunRow> {
-  const isWhole = typeof idOrPrefix === "string" && idOrPrefix.length === ID_LENGTH && /^\w+$/.test(idOrPrefix);
-  const { id } = isWhole
-    ? { id: idOrPrefix }
-    : await findByPrefix("run", idOrPrefix, (from, to) => idsBetween(reader, from, to));
-  const row = await findRun(reader, id);
+  const row = await findRun(reader, isWholeId(idOrPrefix) ? idOrPrefix : await expandRunId(reader, idOrPrefix));
   if (row) return row;
   throw new HandraiseError("not_found", `There is no run "${idOrPrefix}" in this store. Check the id and the store.`);
 }
@@ -97,22 +107,66 @@ export function branchOf(family: readonly RunRow[], id: string): RunRow[] {
   return branch;
 }
 
-const newestRuns = all((match: Fields<Partial<RunRow>>, before: Arg<number> | undefined, limit: Arg<number>) =>
-  rows
-    .where(({ and }) => and(match))
-    .where("num", "<", optional(before))
-    .orderBy("num", "desc")
-    .limit(limit),
-);
+type Listed = Fields<{ status?: RunStatus; flow?: string; before?: number; limit: number }>;
+const newestRuns = all((viewer: Fields<Viewer>, { status, flow, before, limit }: Listed) => {
+  const matching = rows.where(isRunSeenBy(viewer)).where(({ and }) => and({ status, flow }));
+  return matching.where("num", "<", optional(before)).orderBy("num", "desc").limit(limit);
+});
 
 /** Newest first. */
-export async function listRuns(reader: Reader, filter: RunFilter, owner?: string): Promise<Page<RunRow>> {
+export async function listRuns(reader: Reader, filter: RunFilter, viewer: Viewer): Promise<Page<RunRow>> {
   if (filter.status !== undefined && !STATUSES.includes(filter.status)) {
     throw new HandraiseError("invalid_input", `status must be one of ${STATUSES.join(", ")}.`);
   }
   const size = pageSize(filter.limit);
-  const match = { status: filter.status, flow: filter.flow, owner };
-  return toPage(await newestRuns(reader, match, positionOf(filter.cursor), size + 1), size, ({ num }) => [num]);
+  const match = { status: filter.status, flow: filter.flow, before: positionOf(filter.cursor), limit: size + 1 };
+  return toPage(await newestRuns(reader, viewer, match), size, ({ num }) => [num]);
+}
+
+export function countRuns(reader: Reader, status: RunStatus): Promise<number> {
+  return runs.count(reader, { status: fixed(status) });
+}
+
+/** The runs that could continue, and that no process has taken since a time. */
+export const countUntaken = scalar((since: Arg<number>) =>
+  fromRuns.select(COUNT).where("status", "=", "running").where("holder", "is", null).where("updated_at", "<", since),
+);
+
+/** The runs that are running or asleep, newest first. Each needs a job, or nothing would continue it. */
+export const runsInNeedOfJob = all(() =>
+  newestIds.where(sql<boolean>`(status = 'running' or (status = 'waiting' and wakes_at is not null))`),
+);
+
+export const failedRoots = all(() => newestIds.where("status", "=", "failed").where("parent_id", "is", null));
+
+export const runsOfFlow = all((flow: Arg<string>, status: Arg<RunStatus>, after: Arg<number>) => {
+  const heads = fromRuns.select(["num", "id", "status", "head", "source_hash"]).where("status", "=", status);
+  return heads.where("flow", "=", flow).where("num", ">", after).orderBy("num").limit(200);
+});
+
+export const endedRoots = all((before: Arg<number>, after: Arg<number>, limit: Arg<number>) => {
+  const ended = fromRuns.select(["num", "id"]).where("status", "in", ["completed", "cancelled", "failed"]);
+  return ended
+    .where("parent_id", "is", null)
+    .where("updated_at", "<", before)
+    .where("num", ">", after)
+    .orderBy("num")
+    .limit(limit);
+});
+
+const lockedStatus = fromRuns.select(["id", "root_id", "status", "updated_at"]).forUpdate();
+export const lockRuns = all((ids: List<string>) => lockedStatus.where("id", "in", ids));
+export const lockDescendants = all((rootIds: List<string>) =>
+  lockedStatus.where("root_id", "in", rootIds).where("parent_id", "is not", null),
+);
+
+export const releaseAllRuns = write(() =>
+  db.updateTable("runs").set({ holder: null, lease_until: null }).where("holder", "is not", null),
+);
+
+/** Changes no row, and fails where the store cannot be written to. */
+export function tryWriting(tx: Transaction): Promise<boolean> {
+  return runs.tryUpdate(tx, { id: "" }, { fence: 0 });
 }
 
 /** Ids have one length, so mail is just ids one after another, in the order of their arrival. */

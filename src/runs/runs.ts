@@ -82,7 +82,7 @@ export class Runs {
   async list(filter: RunFilter = {}, owner?: string): Promise<Page<Run>> {
     refuseUnknownKeys(filter, ["status", "flow", "limit", "cursor"], "The filter", "invalid_input");
     await this.engine.services.questions.lifecycle.expireOverdue();
-    const { items, next } = await listRuns(this.engine.foundation.store, filter, owner);
+    const { items, next } = await listRuns(this.engine.foundation.store, filter, { owner });
     return { items: await Promise.all(items.map((row) => this.recordOf(row))), next };
   }
 

@@ -3,29 +3,19 @@ import { isoTime } from "../base/clock.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
 import { fold } from "../people/ranking/terms.js";
 import type { People } from "../people/types.js";
-import type { Result } from "../questions/question-table.js";
+import { askedWithin, assigneesAmong, countAllOpen, countHeld, oldestOpen } from "../questions/question-queries.js";
 import type { Questions } from "../questions/questions.js";
+import { solvedAlone } from "../runs/solution-table.js";
 import type { Reader } from "../store/contract.js";
-import { Conditions } from "../store/paging.js";
 import { Tally, tallyIn } from "./figures.js";
 import { type Period, periodOf } from "./period.js";
 import { skillGaps } from "./skill-gaps.js";
 import type { Backlog, RubberStamp, Stats, StatsFilter } from "./types.js";
 
-const ROWS_A_READ = 5000;
+const ROWS_PER_READ = 5000;
 const RUBBER_STAMP_FROM = 20;
 
-interface Row {
-  num: number;
-  id: string;
-  kind: string | null;
-  created_at: number;
-  settled_at: number | null;
-  topic: string | null;
-  skills: string | null;
-  result: Result | null;
-  answered_by: string | null;
-}
+type Row = Awaited<ReturnType<typeof askedWithin>>[number];
 
 export async function readStats({ lifecycle }: Questions, people: People, query: StatsFilter = {}): Promise<Stats> {
   refuseUnknownKeys(query, ["since", "until", "kind", "interval"], "The query", "invalid_input");
@@ -51,11 +41,7 @@ export async function readStats({ lifecycle }: Questions, people: People, query:
       row.result === "autopilot" ? [] : [...JSON.parse(row.skills ?? "[]"), ...(row.topic ? [row.topic] : [])];
     for (const skill of new Set(skills.map(fold))) demand.set(skill, (demand.get(skill) ?? 0) + 1);
   }
-  const alone = within("at", period, kind);
-  for (const row of await store.all<{ at: number; kind: string }>(
-    `SELECT at, kind FROM solutions ${alone.sql} AND questions = 0`,
-    alone.params,
-  )) {
+  for (const row of await solvedAlone(store, period.since, period.until, kind)) {
     for (const tally of talliesOf(row.at, row.kind)) tally.add("alone", 0);
   }
 
@@ -80,46 +66,25 @@ async function* questionsIn(
   period: Period,
   kind: string | undefined,
 ): AsyncGenerator<{ row: Row; people: string[] }> {
-  const where = within("created_at", period, kind);
-  const sql = `SELECT num, id, kind, created_at, settled_at, topic, skills, result, answered_by
-    FROM questions ${where.sql} AND num > ? ORDER BY num LIMIT ${ROWS_A_READ}`;
-  const assigned = `SELECT question_id, person FROM assignments WHERE ${reader.dialect.inList("question_id", "text")}`;
+  const span = { since: period.since, until: period.until, kind };
   for (let after: number | undefined = 0; after !== undefined; ) {
-    const rows: Row[] = await reader.all<Row>(sql, [...where.params, after]);
-    const unanswered = JSON.stringify(rows.filter((row) => row.answered_by === null).map(({ id }) => id));
+    const rows: Row[] = await askedWithin(reader, span, after, ROWS_PER_READ);
+    const unanswered = rows.filter((row) => row.answered_by === null).map(({ id }) => id);
     const assignees = new Map<string, string[]>();
-    for (const { question_id, person } of await reader.all<{ question_id: string; person: string }>(assigned, [
-      unanswered,
-    ])) {
+    for (const { question_id, person } of await assigneesAmong(reader, unanswered)) {
       assignees.set(question_id, [...(assignees.get(question_id) ?? []), person]);
     }
     for (const row of rows) yield { row, people: row.answered_by?.split("\n") ?? assignees.get(row.id) ?? [] };
-    after = rows[ROWS_A_READ - 1]?.num;
+    after = rows[ROWS_PER_READ - 1]?.num;
     await setImmediate();
   }
 }
 
-function within(column: string, { since, until }: Period, kind: string | undefined): Conditions {
-  const where = new Conditions();
-  where.add(`${column} >= ? AND ${column} <= ?`, since, until);
-  where.equal("kind", kind);
-  return where;
-}
-
 async function backlogOf(reader: Reader, kind: string | undefined, now: number): Promise<Backlog> {
-  const open = new Conditions();
-  open.add("status = 'open'");
-  open.equal("kind", kind);
-  const count = async (also: string): Promise<number> =>
-    (await reader.get<{ total: number }>(`SELECT count(*) AS total FROM questions ${open.sql} ${also}`, open.params))
-      ?.total ?? 0;
-  const sql = `SELECT id, created_at FROM questions ${open.sql} ORDER BY num LIMIT 1`;
-  const oldest = await reader.get<Pick<Row, "id" | "created_at">>(sql, open.params);
+  const oldest = await oldestOpen(reader, kind);
   return {
-    open: await count(""),
-    held: await count(
-      "AND id IN (SELECT question_id FROM workload GROUP BY question_id HAVING count(held) = count(*))",
-    ),
+    open: await countAllOpen(reader, kind),
+    held: await countHeld(reader, kind),
     oldest: oldest ? { question: oldest.id, ageMs: now - oldest.created_at } : null,
   };
 }
@@ -127,16 +92,10 @@ async function backlogOf(reader: Reader, kind: string | undefined, now: number):
 /** With no change in n reviews, the rate of change is below 1 - 0.05^(1/n), with 95% confidence. */
 function rubberStamps(byKind: ReadonlyMap<string | null, Tally>): RubberStamp[] {
   return [...byKind]
-    .flatMap(
-      ([
-        kind,
-        {
-          counts: { approved, changed, answered },
-        },
-      ]) =>
-        kind !== null && approved >= RUBBER_STAMP_FROM && changed + answered === 0
-          ? [{ kind, approvals: approved, changeRateBelow: 1 - 0.05 ** (1 / approved) }]
-          : [],
-    )
+    .flatMap(([kind, { counts }]) => {
+      const { approved, changed, answered } = counts;
+      if (kind === null || approved < RUBBER_STAMP_FROM || changed + answered > 0) return [];
+      return [{ kind, approvals: approved, changeRateBelow: 1 - 0.05 ** (1 / approved) }];
+    })
     .sort((a, b) => b.approvals - a.approvals);
 }

@@ -1,21 +1,15 @@
 import { levelOf } from "../people/ranking/skills.js";
+import { countsOnTopics } from "../people/track-record.js";
 import type { People, Person } from "../people/types.js";
 import type { Reader } from "../store/contract.js";
 import type { SkillGap } from "./types.js";
 
-const IN_DEMAND_FROM = 3;
+const FEWEST_QUESTIONS = 3;
 const FEW_PEOPLE = 2;
-const COVERS_FROM_LEVEL = 0.5;
-const COVERS_FROM_ANSWERS = 10;
+const COVERING_LEVEL = 0.5;
+const COVERING_ANSWERS = 10;
 const MOST_GAPS = 10;
 const MOST_CANDIDATES = 3;
-
-interface Answered {
-  topic: string;
-  person: string;
-  answered: number;
-  wrong: number;
-}
 
 /** Someone covers a skill by declaring it, or by having answered on it often and been right four times in five. */
 export async function skillGaps(
@@ -23,48 +17,47 @@ export async function skillGaps(
   people: People,
   demand: ReadonlyMap<string, number>,
 ): Promise<SkillGap[]> {
-  const wanted = [...demand].filter(([, questions]) => questions >= IN_DEMAND_FROM);
+  const wanted = [...demand].filter(([, questions]) => questions >= FEWEST_QUESTIONS);
   const roster = wanted.length > 0 ? await people.list() : [];
   if (roster.length === 0) return [];
-  const rows = await reader.all<Answered>(
-    `SELECT topic, person, count(CASE WHEN question_id IS NULL OR correct IS NULL THEN 1 END) AS answered,
-       count(CASE WHEN correct = 0 THEN 1 END) AS wrong
-     FROM track_record WHERE ${reader.dialect.inList("topic", "text")} GROUP BY topic, person`,
-    [JSON.stringify(wanted.map(([skill]) => skill))],
+  const rows = await countsOnTopics(
+    reader,
+    wanted.map(([skill]) => skill),
   );
   const records = new Map(rows.map((row) => [`${row.topic}\n${row.person}`, row]));
   const gaps = wanted.map(([skill, questions]) => {
     const covering = roster.filter((person) => {
-      const { answered = 0, wrong = 0 } = records.get(`${skill}\n${person.id}`) ?? {};
-      return levelOf(person, skill) >= COVERS_FROM_LEVEL || (answered >= COVERS_FROM_ANSWERS && wrong * 5 <= answered);
+      const { answered = 0, misses = 0 } = records.get(`${skill}\n${person.id}`) ?? {};
+      return levelOf(person, skill) >= COVERING_LEVEL || (answered >= COVERING_ANSWERS && misses * 5 <= answered);
     });
     return { skill, questions, covering };
   });
-  const strain = ({ questions, covering }: (typeof gaps)[number]): number => questions / (covering.length + 0.5);
+  const demandPerPerson = ({ questions, covering }: (typeof gaps)[number]): number =>
+    questions / (covering.length + 0.5);
   return gaps
     .filter(({ covering }) => covering.length <= FEW_PEOPLE)
-    .sort((a, b) => strain(b) - strain(a))
+    .sort((a, b) => demandPerPerson(b) - demandPerPerson(a))
     .slice(0, MOST_GAPS)
     .map(({ skill, questions, covering }) => {
       const others = roster.filter((person) => !covering.includes(person));
-      const prospects = others.map((person) =>
-        prospectOf(person, skill, covering, records.get(`${skill}\n${person.id}`)),
+      const candidates = others.map((person) =>
+        candidateOf(person, skill, covering, records.get(`${skill}\n${person.id}`)),
       );
-      const best = prospects.filter(({ reasons }) => reasons.length > 0).sort((a, b) => b.promise - a.promise);
+      const best = candidates.filter(({ reasons }) => reasons.length > 0).sort((a, b) => b.score - a.score);
       const couldGrow = best.slice(0, MOST_CANDIDATES).map(({ person, reasons }) => ({ person, reasons }));
       return { skill, questions, coveredBy: covering.map(({ id }) => id), couldGrow };
     });
 }
 
-function prospectOf(
+function candidateOf(
   person: Person,
   skill: string,
   covering: readonly Person[],
-  record: Answered | undefined,
-): { person: string; reasons: string[]; promise: number } {
+  record: { answered: number; misses: number } | undefined,
+): { person: string; reasons: string[]; score: number } {
   const level = levelOf(person, skill);
-  const good = record && record.wrong * 2 < record.answered ? record.answered - record.wrong : 0;
-  const isStrong = (who: Person, name: string): boolean => levelOf(who, name) >= COVERS_FROM_LEVEL;
+  const good = record && record.misses * 2 < record.answered ? record.answered - record.misses : 0;
+  const isStrong = (who: Person, name: string): boolean => levelOf(who, name) >= COVERING_LEVEL;
   const shared = Object.keys(person.skills).filter(
     (name) => isStrong(person, name) && covering.some((other) => isStrong(other, name)),
   );
@@ -79,6 +72,6 @@ function prospectOf(
   return {
     person: person.id,
     reasons: found.map(([, reason]) => reason),
-    promise: found.reduce((sum, [weight]) => sum + weight, 0),
+    score: found.reduce((sum, [weight]) => sum + weight, 0),
   };
 }

@@ -1,7 +1,8 @@
 import type { Job, Param, Reader, Transaction } from "./contract.js";
+import { fixed, type List, queryBuilder, write } from "./query.js";
 
 /** What export, import and prune need to know of a store, read from the database so that no table can be forgotten. */
-export interface Table {
+export interface TableInfo {
   name: string;
   columns: string[];
   /** The columns that hold bytes. */
@@ -38,7 +39,7 @@ const COLUMNS = {
 const ROWS_PER_PAGE = 100;
 const BINARY_ROWS_PER_PAGE = 8;
 
-export async function listTables(reader: Reader): Promise<Table[]> {
+export async function listTables(reader: Reader): Promise<TableInfo[]> {
   const all = await reader.all<ColumnRow>(COLUMNS[reader.dialect.name]);
   return [...new Set(all.map(({ tab }) => tab))].map((name) => {
     const columns = all.filter(({ tab }) => tab === name);
@@ -57,12 +58,12 @@ function namesOf(columns: readonly ColumnRow[]): string[] {
   return columns.map(({ name }) => name);
 }
 
-export function quoted(names: readonly string[]): string {
+function quoted(names: readonly string[]): string {
   return names.map((name) => `"${name}"`).join(", ");
 }
 
 /** Every row, a page at a time. The reader is a snapshot. */
-export async function* pagesOf(snapshot: Reader, { name, columns, binary, key }: Table): AsyncGenerator<Row[]> {
+export async function* pagesOf(snapshot: Reader, { name, columns, binary, key }: TableInfo): AsyncGenerator<Row[]> {
   const size = binary.length > 0 ? BINARY_ROWS_PER_PAGE : ROWS_PER_PAGE;
   if (snapshot.dialect.name === "postgres") {
     const order = key.length > 0 ? `ORDER BY ${quoted(key)}` : "";
@@ -85,8 +86,43 @@ export async function* pagesOf(snapshot: Reader, { name, columns, binary, key }:
   }
 }
 
+export async function countRows(reader: Reader, { name }: TableInfo): Promise<number> {
+  return (await reader.get<{ n: number }>(`SELECT count(*) AS n FROM "${name}"`))?.n ?? 0;
+}
+
+export function clearTable(tx: Transaction, { name }: TableInfo): void {
+  tx.write(`DELETE FROM "${name}"`);
+}
+
+/** `values` are in the order of the table's columns. */
+export function insertRow(tx: Transaction, { name, columns }: TableInfo, values: readonly Param[]): void {
+  tx.write(`INSERT INTO "${name}" (${quoted(columns)}) VALUES (${columns.map(() => "?")})`, values);
+}
+
+/** On PostgreSQL, writes wait in memory for the next statement whose result is needed. */
+export async function sendWrites(tx: Transaction): Promise<void> {
+  await tx.get("SELECT 1");
+}
+
+const deleteIn = write((table: string, column: string, ids: List<string>) =>
+  queryBuilder<Record<string, Row>>().deleteFrom(table).where(column, "in", ids),
+);
+
+export function deleteRows(tx: Transaction, table: string, column: string, ids: readonly string[]): void {
+  if (ids.length > 0) deleteIn(tx, fixed(table), fixed(column), ids);
+}
+
+/** SQLite's first complaint about its file, or "ok". */
+export async function checkSqliteFile(reader: Reader): Promise<string | undefined> {
+  return (await reader.get<{ quick_check: string }>("PRAGMA quick_check(1)"))?.quick_check;
+}
+
+export function postgresSettings(reader: Reader): Promise<{ fsync: string; version: string } | undefined> {
+  return reader.get("SELECT current_setting('fsync') AS fsync, current_setting('server_version') AS version");
+}
+
 /** The highest number that a table's serial column has handed out, even if that row has been deleted since. */
-export async function lastSerial(reader: Reader, { name, serial = "" }: Table): Promise<number> {
+export async function lastSerial(reader: Reader, { name, serial = "" }: TableInfo): Promise<number> {
   const row =
     reader.dialect.name === "sqlite"
       ? await reader.get<{ last: number }>("SELECT seq AS last FROM sqlite_sequence WHERE name = ?", [name])
@@ -98,7 +134,7 @@ export async function lastSerial(reader: Reader, { name, serial = "" }: Table): 
 }
 
 /** Makes the serial column go on above `last` and above every row. */
-export async function continueSerial(tx: Transaction, table: Table, last: number): Promise<void> {
+export async function continueSerial(tx: Transaction, table: TableInfo, last: number): Promise<void> {
   const { name, serial = "" } = table;
   const top = await tx.get<{ top: number | null }>(`SELECT max("${serial}") AS top FROM "${name}"`);
   const highest = Math.max(last, top?.top ?? 0);

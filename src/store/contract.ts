@@ -41,7 +41,7 @@ export interface Transaction extends Reader {
   write(sql: string, params?: readonly Param[]): void;
   /**
    * Announces a read of `table`. Where round trips are dear it runs straight after the next statement, and its rows
-   * serve the next identical `get`, unless this transaction has written to that table meanwhile.
+   * serve the next identical read, unless this transaction has written to that table meanwhile.
    */
   readAhead(table: string, sql: string, params: readonly Param[]): void;
   enqueue(job: Job): void;

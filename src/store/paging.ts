@@ -1,6 +1,5 @@
 import { HandraiseError } from "../base/errors.js";
 import { ID_LENGTH } from "../base/ids.js";
-import type { Param, Reader } from "./contract.js";
 
 export interface Page<Item> {
   items: Item[];
@@ -39,40 +38,8 @@ export function toPage<Row>(rows: Row[], size: number, sortKey: (row: Row) => nu
   return { items: rows.slice(0, size), next: last ? sortKey(last).join(".") : null };
 }
 
-/** Collects the conditions of a query with their parameters. */
-export class Conditions {
-  readonly params: Param[] = [];
-  private readonly parts: string[] = [];
-
-  add(sql: string, ...params: Param[]): void {
-    this.parts.push(sql);
-    // PostgreSQL refuses NUL in text, and no stored name has one.
-    this.params.push(...params.map((param) => (typeof param === "string" ? param.replaceAll("\0", "\ufffd") : param)));
-  }
-
-  /** Does nothing when the filter is not set. */
-  equal(column: string, value: Param | undefined): void {
-    if (value !== undefined) this.add(`${column} = ?`, value);
-  }
-
-  get sql(): string {
-    return this.parts.length > 0 ? `WHERE ${this.parts.join(" AND ")}` : "";
-  }
-}
-
-/** The whole id of the one row whose id starts with `prefix`. */
-export async function expandId(reader: Reader, table: "questions" | "runs", prefix: string): Promise<string> {
-  const noun = table.slice(0, -1);
-  const sql = `SELECT id FROM ${table} WHERE id >= ? AND id <= ? ORDER BY id LIMIT 5`;
-  const wellFormed = typeof prefix === "string" && /^[a-z0-9]{2,20}$/.test(prefix);
-  const rows = wellFormed ? await reader.all<{ id: string }>(sql, [prefix, prefix.padEnd(20, "z")]) : [];
-  const [first, second] = rows;
-  const shown = JSON.stringify(String(prefix).slice(0, 40));
-  if (!first)
-    throw new HandraiseError("not_found", `There is no ${noun} ${shown} in this store. Check the id and the store.`);
-  if (!second) return first.id;
-  const ids = rows.map(({ id }) => id).join(", ");
-  throw new HandraiseError("ambiguous_id", `Several ${table} start with ${shown}: ${ids}. Give more of the id.`);
+export function isWholeId(id: string): boolean {
+  return typeof id === "string" && id.length === ID_LENGTH && /^\w+$/.test(id);
 }
 
 /** The one row whose id starts with `prefix`. `between` gives the first few whose ids are within two bounds. */
@@ -80,12 +47,13 @@ export async function findByPrefix<Row extends { id: string }>(
   noun: string,
   prefix: string,
   between: (from: string, to: string) => Promise<Row[]>,
-  notFound = "in this store. Check the id and the store.",
+  isForViewer = false,
 ): Promise<Row> {
   const wellFormed = typeof prefix === "string" && /^[a-z0-9]{2,20}$/.test(prefix);
   const rows = wellFormed ? await between(prefix, prefix.padEnd(ID_LENGTH, "z")) : [];
   const shown = JSON.stringify(String(prefix).slice(0, 40));
-  if (!rows[0]) throw new HandraiseError("not_found", `There is no ${noun} ${shown} ${notFound}`);
+  const advice = isForViewer ? "that you can see. Check the id." : "in this store. Check the id and the store.";
+  if (!rows[0]) throw new HandraiseError("not_found", `There is no ${noun} ${shown} ${advice}`);
   if (rows.length === 1) return rows[0];
   const ids = rows.map(({ id }) => id).join(", ");
   throw new HandraiseError("ambiguous_id", `Several ${noun}s start with ${shown}: ${ids}. Give more of the id.`);
@@ -94,4 +62,11 @@ export async function findByPrefix<Row extends { id: string }>(
 /** Makes a LIKE pattern, for `escape '!'`, that finds this text anywhere. */
 export function containing(text: string): string {
   return `%${text.replace(/[!%_]/g, "!$&")}%`;
+}
+
+/** Every page of a query that is ordered by `num`. `read` gives the rows after a number. */
+export async function* pagesAfter<Row extends { num: number }>(
+  read: (num: number) => Promise<Row[]>,
+): AsyncGenerator<Row[]> {
+  for (let rows = await read(0); rows.length > 0; rows = await read((rows.at(-1) as Row).num)) yield rows;
 }

@@ -5,6 +5,7 @@ import {
   NOOP_QUERY_EXECUTOR,
   QueryCreator,
   type RootOperationNode,
+  sql,
   ValueNode,
 } from "kysely";
 import { ANY_VALUE, compile, Placeholder, type Statement } from "./compile.js";
@@ -44,6 +45,8 @@ export function fixed<const T extends string>(value: T): Fixed<T> {
   return new Fixed(value);
 }
 
+export const COUNT = sql<number>`count(*)`.as("n");
+
 /** Builds queries on these tables, for `one`, `all`, `run` and `write`. It has no connection. */
 export function queryBuilder<Tables>(): QueryCreator<Tables> {
   return new QueryCreator({ executor: NOOP_QUERY_EXECUTOR });
@@ -56,39 +59,39 @@ export function optional<T>(arg: Arg<T> | undefined): Arg<T> {
 
 /** A query for its first row. */
 export function one<Args extends unknown[], Row>(build: Build<Args, Row>): Query<Args, Promise<Row | undefined>> {
-  return cached(build, (reader: Reader, sql, params) => reader.get(sql, params));
+  return cached(build, (reader: Reader, text, params) => reader.get(text, params));
 }
 
 export function all<Args extends unknown[], Row>(build: Build<Args, Row>): Query<Args, Promise<Row[]>> {
-  return cached(build, (reader: Reader, sql, params) => reader.all(sql, params));
+  return cached(build, (reader: Reader, text, params) => reader.all(text, params));
 }
 
 /** A query that selects one number as `n`, such as a count. It gives 0 where there is none. */
 export function scalar<Args extends unknown[]>(build: Build<Args, { n: unknown }>): Query<Args, Promise<number>> {
-  return cached(build, async (reader: Reader, sql, params) => (await reader.get<{ n: number }>(sql, params))?.n ?? 0);
+  return cached(build, async (reader: Reader, text, params) => (await reader.get<{ n: number }>(text, params))?.n ?? 0);
 }
 
 /** A change that gives its number of rows, which costs a round trip. */
 export function run<Args extends unknown[]>(build: Build<Args, unknown>): Query<Args, Promise<number>, Transaction> {
-  return cached(build, (tx: Transaction, sql, params) => tx.run(sql, params));
+  return cached(build, (tx: Transaction, text, params) => tx.run(text, params));
 }
 
 export function write<Args extends unknown[]>(build: Build<Args, unknown>): Query<Args, void, Transaction> {
-  return cached(build, (tx: Transaction, sql, params) => tx.write(sql, params));
+  return cached(build, (tx: Transaction, text, params) => tx.write(text, params));
 }
 
-/** Announces, with `tx.readAhead`, the `one` that has the same builder. */
+/** Announces, with `tx.readAhead`, the `one` or `all` that has the same builder. */
 export function ahead<Args extends unknown[]>(
   table: string,
   build: Build<Args, unknown>,
 ): Query<Args, void, Transaction> {
-  return cached(build, (tx: Transaction, sql, params) => tx.readAhead(table, sql, params));
+  return cached(build, (tx: Transaction, text, params) => tx.readAhead(table, text, params));
 }
 
 /** The builder runs once for each dialect and shape of the arguments, and sees placeholders instead of values. */
 function cached<Args extends unknown[], On extends Reader, Result>(
   build: Build<Args, unknown>,
-  send: (on: On, sql: string, params: Param[]) => Result,
+  send: (on: On, text: string, params: Param[]) => Result,
 ): Query<Args, Result, On> {
   const statements = new Map<string, Statement>();
   return (on, ...args) => {

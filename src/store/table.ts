@@ -1,6 +1,6 @@
 import type { Expression, ExpressionBuilder, Insertable, QueryCreator, Selectable, SqlBool } from "kysely";
 import type { Reader, Transaction } from "./contract.js";
-import { all, type Fixed, one, queryBuilder, run, scalar, write } from "./query.js";
+import { all, COUNT, type Fixed, one, queryBuilder, run, scalar, write } from "./query.js";
 
 /** The rows whose columns have these values, or one of a list. */
 export type Match<Row> = {
@@ -43,7 +43,7 @@ export function table<Tables, Name extends keyof Tables & string>(
   const queries: Table<Record<string, unknown>, Record<string, unknown>> = {
     find: one((match: Columns) => rows(match).selectAll()),
     filter: all((match: Columns) => rows(match).selectAll()),
-    count: scalar((match: Columns) => rows(match).select(({ fn }) => fn.countAll().as("n"))),
+    count: scalar((match: Columns) => rows(match).select(COUNT)),
     insert: write(insert),
     insertIfNew: write(insertIfNew),
     tryInsert: async (tx, row) => (await countInsert(tx, row)) > 0,

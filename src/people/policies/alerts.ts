@@ -1,8 +1,14 @@
 import type { Outbox } from "../../delivery/outbox.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
+import { type Arg, queryBuilder, write } from "../../store/query.js";
+import { table } from "../../store/table.js";
 
 const QUIET_MS = 600_000;
+
+const db = queryBuilder<{ routing_alerts: { cause: string; at: number } }>();
+const alerts = table(db, "routing_alerts");
+const forgetUpTo = write((time: Arg<number>) => db.deleteFrom("routing_alerts").where("at", "<=", time));
 
 export interface Alert {
   code: "nobody_eligible" | "flood";
@@ -19,9 +25,8 @@ export async function raiseAlert(
   { code, cause, message, questionId }: Alert,
 ): Promise<void> {
   const now = clock.now();
-  tx.write("DELETE FROM routing_alerts WHERE at <= ?", [now - QUIET_MS]);
-  const sql = "INSERT INTO routing_alerts (cause, at) VALUES (?, ?) ON CONFLICT DO NOTHING";
-  if ((await tx.run(sql, [`${code} ${cause}`.slice(0, 500), now])) === 0) return;
+  forgetUpTo(tx, now - QUIET_MS);
+  if (!(await alerts.tryInsert(tx, { cause: `${code} ${cause}`.slice(0, 500), at: now }))) return;
   await outbox.notify(tx, { type: "alert", code, message, questionId });
   tx.afterCommit(() => log.warn({ questionId }, message));
 }

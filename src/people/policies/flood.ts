@@ -1,3 +1,4 @@
+import { countLatestOpen } from "../../questions/question-queries.js";
 import type { StoredQuestion } from "../../questions/stored-question.js";
 import type { Reader } from "../../store/contract.js";
 import type { RoutingRules } from "../settings.js";
@@ -27,13 +28,8 @@ export class FloodGuard {
     { asked, owner, createdAt }: StoredQuestion,
   ): Promise<{ source: string; message: string } | undefined> {
     const source = sourceOf(asked.kind, owner);
-    const latest = await reader.all<{ kind: string | null; owner: string | null; asked: number }>(
-      `SELECT kind, owner, count(*) AS asked
-       FROM (SELECT kind, owner, created_at FROM questions WHERE status = 'open' ORDER BY num DESC LIMIT ?) AS latest
-       WHERE created_at > ? GROUP BY kind, owner`,
-      [this.limit.questions * LOOK_BACK, createdAt - this.limit.per],
-    );
-    const open = latest.reduce((sum, row) => sum + (sourceOf(row.kind, row.owner) === source ? row.asked : 0), 0);
+    const latest = await countLatestOpen(reader, this.limit.questions * LOOK_BACK, createdAt - this.limit.per);
+    const open = latest.reduce((sum, row) => sum + (sourceOf(row.kind, row.owner) === source ? row.n : 0), 0);
     if (this.headroom.size >= MOST_SOURCES) this.headroom.clear();
     // Half, because other processes are using up the same room.
     this.headroom.set(source, Math.floor((this.limit.questions - open) / 2));

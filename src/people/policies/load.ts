@@ -4,8 +4,11 @@ import { isObjection } from "../../questions/quorum.js";
 import type { StoredQuestion } from "../../questions/stored-question.js";
 import type { Hold, Priority } from "../../questions/types.js";
 import type { Reader, Transaction } from "../../store/contract.js";
+import { type Arg, all, type List, queryBuilder, write } from "../../store/query.js";
+import { table } from "../../store/table.js";
 import { leaveAt, localTime, nextAtWork } from "../calendar.js";
 import type { Person } from "../types.js";
+import { countWorkload } from "../workload-table.js";
 
 export interface Load {
   /** Questions that they have been sent and have not answered. */
@@ -16,23 +19,23 @@ export interface Load {
   interruptions: number[];
 }
 
+const db = queryBuilder<{ interruptions: { person: string; at: number } }>();
+const interruptions = table(db, "interruptions");
+const interruptionsOf = all((people: List<string>, after: Arg<number>) =>
+  db.selectFrom("interruptions").selectAll().where("person", "in", people).where("at", ">", after).orderBy("at"),
+);
+const forgetUpTo = write((person: Arg<string>, time: Arg<number>) =>
+  db.deleteFrom("interruptions").where("person", "=", person).where("at", "<=", time),
+);
+
 export async function loadsOf(reader: Reader, people: readonly Person[], now: number): Promise<Map<string, Load>> {
   const loads = new Map(people.map(({ id }): [string, Load] => [id, { open: 0, queued: 0, interruptions: [] }]));
   if (people.length === 0) return loads;
-  const among = reader.dialect.inList("person", "text");
-  const counts = await reader.all<{ person: string; sent: number; queued: number }>(
-    `SELECT person, count(CASE WHEN held IS NULL THEN 1 END) AS sent, count(CASE WHEN held = 'queue' THEN 1 END) AS queued
-     FROM workload WHERE ${among} GROUP BY person`,
-    [JSON.stringify([...loads.keys()])],
-  );
+  const counts = await countWorkload(reader, [...loads.keys()]);
   for (const { person, sent, queued } of counts) loads.set(person, { open: sent, queued, interruptions: [] });
   const limited = people.filter(({ limits }) => limits.perHour).map(({ id }) => id);
   if (limited.length === 0) return loads;
-  const sql = `SELECT person, at FROM interruptions WHERE ${among} AND at > ? ORDER BY at`;
-  for (const { person, at } of await reader.all<{ person: string; at: number }>(sql, [
-    JSON.stringify(limited),
-    now - HOUR_MS,
-  ])) {
+  for (const { person, at } of await interruptionsOf(reader, limited, now - HOUR_MS)) {
     loads.get(person)?.interruptions.push(at);
   }
   return loads;
@@ -40,8 +43,8 @@ export async function loadsOf(reader: Reader, people: readonly Person[], now: nu
 
 export function noteInterruption(tx: Transaction, person: Person | undefined, now: number): void {
   if (!person?.limits.perHour) return;
-  tx.write("DELETE FROM interruptions WHERE person = ? AND at <= ?", [person.id, now - HOUR_MS]);
-  tx.write("INSERT INTO interruptions (person, at) VALUES (?, ?)", [person.id, now]);
+  forgetUpTo(tx, person.id, now - HOUR_MS);
+  interruptions.insert(tx, { person: person.id, at: now });
 }
 
 /** Why this person should not be sent a question now, if that is so. Urgency overrides all but leave. */

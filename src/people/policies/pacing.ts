@@ -11,6 +11,7 @@ import { lockRoster, type Roster } from "../roster-table.js";
 import type { Team } from "../routing/router.js";
 import type { RoutingRules } from "../settings.js";
 import type { Person } from "../types.js";
+import { addWorkload, deleteWorkload, type Held, whoOwes } from "../workload-table.js";
 import { raiseAlert } from "./alerts.js";
 import { FloodGuard } from "./flood.js";
 import { scheduleFollowUp } from "./follow-ups.js";
@@ -106,10 +107,9 @@ export class Pacing {
       addDebt(tx, question, "", "unrouted", null);
       owing.add("");
     }
-    const sql = "SELECT person FROM workload WHERE question_id = ?";
-    for (const { person } of await tx.all<{ person: string }>(sql, [question.id])) {
+    for (const { person } of await whoOwes(tx, question.id)) {
       if (owing.has(person)) continue;
-      tx.write("DELETE FROM workload WHERE question_id = ? AND person = ?", [question.id, person]);
+      deleteWorkload(tx, { question_id: question.id, person });
       if (roster.get(person)?.limits.open) scheduleRelease(tx, foundation, person, foundation.clock.now());
     }
   }
@@ -136,18 +136,9 @@ export function firstHold(
   return person && holdFor(person, passesInSilence(question) ? undefined : load, priority, now);
 }
 
-function addDebt(
-  tx: Transaction,
-  question: StoredQuestion,
-  person: string,
-  held: string | null,
-  dueAt: number | null,
-): void {
+function addDebt(tx: Transaction, question: StoredQuestion, person: string, held: Held, dueAt: number | null): void {
   const place = passesInSilence(question) ? 0 : PRIORITIES.indexOf(question.asked.priority ?? "normal");
-  tx.write(
-    "INSERT INTO workload (question_id, person, priority, held, due_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-    [question.id, person, place, held, dueAt],
-  );
+  addWorkload(tx, { question_id: question.id, person, priority: place, held, due_at: dueAt });
 }
 
 function hasLimits(person: Person | undefined): boolean {

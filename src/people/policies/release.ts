@@ -7,6 +7,7 @@ import { nextAtWork } from "../calendar.js";
 import { lockRoster } from "../roster-table.js";
 import type { Team } from "../routing/router.js";
 import type { Person } from "../types.js";
+import { deleteWorkload, digestOf, postponeDigest, queueOf, updateWorkload } from "../workload-table.js";
 import { endOfPeriod, holdFor, type Load, loadsOf, noteInterruption, passesInSilence } from "./load.js";
 
 export const RELEASE_TASK = "release";
@@ -30,8 +31,7 @@ async function releaseQueue(tx: Transaction, team: Team, id: string): Promise<vo
   const person = (await team.roster.read(tx)).get(id);
   if (!person?.active) return;
   const batch = Math.min(MOST_AT_ONCE, person.limits.open ?? MOST_AT_ONCE, person.limits.perHour ?? MOST_AT_ONCE);
-  const sql = "SELECT question_id FROM workload WHERE person = ? AND held = 'queue' ORDER BY priority, seq LIMIT ?";
-  const rows = await tx.all<{ question_id: string }>(sql, [id, batch]);
+  const rows = await queueOf(tx, id, batch);
   const queue = await lockHeld(tx, team, id, rows);
   if (rows.length > 0) await lockRoster(tx);
   const load = (await loadsOf(tx, [person], now)).get(id) as Load;
@@ -47,7 +47,7 @@ async function releaseQueue(tx: Transaction, team: Team, id: string): Promise<vo
     load.open++;
     load.interruptions.push(now);
     noteInterruption(tx, person, now);
-    tx.write("UPDATE workload SET held = NULL, due_at = NULL WHERE question_id = ? AND person = ?", [question.id, id]);
+    updateWorkload(tx, { question_id: question.id, person: id }, { held: null, due_at: null });
     await markTold(tx, team, question, id, false);
   }
   if (rows.length === batch) scheduleRelease(tx, foundation, id, now);
@@ -59,15 +59,13 @@ async function releaseDigest(tx: Transaction, team: Team, id: string): Promise<v
   const { foundation } = lifecycle;
   const now = foundation.clock.now();
   const person: Person | undefined = (await team.roster.read(tx)).get(id);
-  const due = "person = ? AND held IN ('digest', 'flood') AND due_at <= ?";
-  const sql = `SELECT question_id FROM workload WHERE ${due} ORDER BY priority, seq LIMIT ${MOST_AT_ONCE}`;
-  const rows = await tx.all<{ question_id: string }>(sql, [id, now]);
+  const rows = await digestOf(tx, id, now, MOST_AT_ONCE);
   if (rows.length === 0 || person?.active === false) return;
   const atWork = person ? nextAtWork(person, now) : now;
   if (atWork > now) return scheduleRelease(tx, foundation, id, atWork);
   const listed = await lockHeld(tx, team, id, rows);
   for (const question of listed) {
-    tx.write("DELETE FROM workload WHERE question_id = ? AND person = ?", [question.id, id]);
+    deleteWorkload(tx, { question_id: question.id, person: id });
     await markTold(tx, team, question, id, true);
   }
   if (listed.length > 0) {
@@ -77,7 +75,7 @@ async function releaseDigest(tx: Transaction, team: Team, id: string): Promise<v
   const { digestEvery, flood } = team.settings;
   for (const [held, period] of Object.entries({ digest: digestEvery, flood: flood?.per ?? digestEvery })) {
     const next = endOfPeriod(now, period);
-    const left = await tx.run(`UPDATE workload SET due_at = ? WHERE held = ? AND ${due}`, [next, held, id, now]);
+    const left = await postponeDigest(tx, id, held, now, next);
     if (left > 0) scheduleRelease(tx, foundation, id, next);
   }
 }

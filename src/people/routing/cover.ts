@@ -1,13 +1,16 @@
 import { isHandraiseError } from "../../base/errors.js";
 import { obstacleTo } from "../../questions/eligibility.js";
 import { idsOf } from "../../questions/lifecycle.js";
+import { openAssignedTo, openWithProgressLike } from "../../questions/question-queries.js";
 import { loadQuestion, saveProgress } from "../../questions/question-table.js";
 import { assigneesOf, countedAnswers, type StoredQuestion } from "../../questions/stored-question.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
+import { containing } from "../../store/paging.js";
 import { leaveAt, nextLeaveChange } from "../calendar.js";
 import { identitiesIn } from "../identities.js";
 import type { Deactivation } from "../types.js";
+import { unrouted } from "../workload-table.js";
 import type { Router, Team } from "./router.js";
 
 export const COVER_TASK = "cover";
@@ -28,9 +31,7 @@ export async function cover(team: Team, router: Router, id: string): Promise<Dea
   const person = roster.get(id);
   const isAway = person && (!person.active || leaveAt(person, clock.now()));
   const moved: Deactivation["moved"] = [];
-  const sql =
-    "SELECT id FROM questions WHERE status = 'open' AND id IN (SELECT question_id FROM assignments WHERE person = ?) ORDER BY num";
-  for (const { id: questionId } of person ? await store.all<{ id: string }>(sql, [id]) : []) {
+  for (const { id: questionId } of person ? await openAssignedTo(store, id) : []) {
     const isOutside = async (): Promise<boolean> =>
       obstacleTo("beAssigned", await loadQuestion(store, questionId), id, identitiesIn(roster)) === "outside";
     if (!isAway && !(await isOutside())) continue;
@@ -38,8 +39,7 @@ export async function cover(team: Team, router: Router, id: string): Promise<Dea
     if (to) moved.push({ question: questionId, to });
   }
   if (isAway) await releaseClaims(team, router, id);
-  const short = "SELECT question_id AS id FROM workload WHERE person = '' AND held = 'unrouted' ORDER BY priority, seq";
-  for (const { id: questionId } of isAway ? [] : await store.all<{ id: string }>(short)) {
+  for (const { question_id: questionId } of isAway ? [] : await unrouted(store)) {
     await whileOpen(team, router, questionId, (tx, question) => reroute(tx, team, router, question));
   }
   const next = person?.active ? nextLeaveChange(person, clock.now()) : undefined;
@@ -90,9 +90,8 @@ export async function reroute(
 /** A question that anyone may answer has no assignment to move, but their claim on it would keep everyone out. */
 async function releaseClaims(team: Team, router: Router, id: string): Promise<void> {
   const { lifecycle } = team.questions;
-  const pattern = `%"claimedBy":${JSON.stringify(id).replace(/[!%_]/g, "!$&")}%`;
-  const sql = "SELECT id FROM questions WHERE status = 'open' AND progress LIKE ? ESCAPE '!'";
-  for (const row of await lifecycle.foundation.store.all<{ id: string }>(sql, [pattern])) {
+  const pattern = containing(`"claimedBy":${JSON.stringify(id)}`);
+  for (const row of await openWithProgressLike(lifecycle.foundation.store, pattern)) {
     await whileOpen(team, router, row.id, async (tx, question) => {
       if (question.progress.claimedBy !== id) return;
       question.progress.claimedBy = undefined;

@@ -9,7 +9,7 @@ import { identitiesIn } from "../identities.js";
 import { raiseAlert } from "../policies/alerts.js";
 import { loadsOf } from "../policies/load.js";
 import { rankPeople } from "../ranking/rank.js";
-import { lockRoster, type Roster, type RosterTable } from "../roster-table.js";
+import { addTurn, countTurns, lockRoster, type Roster, type RosterTable } from "../roster-table.js";
 import type { RoutingRules } from "../settings.js";
 import { type LiveHistory, subjectOf } from "../track-record.js";
 import type { Situation } from "./best.js";
@@ -91,8 +91,7 @@ export class Router {
     await lockRoster(tx);
     const { clock } = this.team.questions.lifecycle.foundation;
     const situation = this.situation(tx, question, await this.team.roster.read(tx), clock.now());
-    const isNewcomersTurn = (): Promise<boolean> =>
-      situation.isNewcomersTurn().finally(() => tx.write("UPDATE roster SET turns = turns + 1"));
+    const isNewcomersTurn = (): Promise<boolean> => situation.isNewcomersTurn().finally(() => addTurn(tx));
     return new Selection(byId(kept, situation.roster), needOf(question, situation.roster), {
       ...situation,
       isNewcomersTurn,
@@ -106,10 +105,7 @@ export class Router {
       rate: async (people, skills) =>
         rankPeople(people, await this.team.history.read(reader), { ...subjectOf(question), skills }, now),
       loads: (people) => loadsOf(reader, people, now),
-      isNewcomersTurn: async () => {
-        const row = await reader.get<{ turns: number }>("SELECT turns FROM roster");
-        return ((row?.turns ?? 0) + 1) % NEWCOMERS_TURN_EVERY === 0;
-      },
+      isNewcomersTurn: async () => ((await countTurns(reader)) + 1) % NEWCOMERS_TURN_EVERY === 0,
     };
   }
 

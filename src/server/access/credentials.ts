@@ -4,6 +4,16 @@ import { DAY_MS, type Duration, parseDuration } from "../../base/duration.js";
 import { HandraiseError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { checkName, refuseUnknownKeys } from "../../base/options.js";
+import {
+  type CredentialRow,
+  deleteExpired,
+  deleteWithSessions,
+  findCredentials,
+  findLive,
+  insertCredential,
+  listLive,
+  tryDeleteCredential,
+} from "../../people/credential-table.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { type Identity, ROLES, type Role } from "./caller.js";
@@ -30,23 +40,10 @@ export interface CredentialInput {
   by?: string;
 }
 
-interface CredentialRow {
-  id: string;
-  hash: string;
-  type: Credential["type"];
-  subject: string;
-  role: Role;
-  label: string | null;
-  parent: string | null;
-  created_at: number;
-  expires_at: number | null;
-}
-
 type Issued = { credential: Credential; secret: string };
 
 const CODE = "invalid_input";
 const PREFIXES = { token: "hr_", link: "hrl_", session: "hrs_" };
-const LIVE = "(expires_at IS NULL OR expires_at > ?)";
 const LINK_LASTS = "1d";
 export const SESSION_MS = 30 * DAY_MS;
 export const REVOKED = "credential.revoked";
@@ -70,9 +67,8 @@ export class Credentials {
   redeem(code: string): Promise<{ identity: Identity; secret: string } | undefined> {
     const { store, clock } = this.foundation;
     return store.transaction(async (tx) => {
-      const sql = `SELECT * FROM credentials WHERE hash = ? AND type = 'link' AND ${LIVE}`;
-      const link = await tx.get<CredentialRow>(sql, [sha256(code), clock.now()]);
-      if (!link || (await tx.run("DELETE FROM credentials WHERE id = ?", [link.id])) === 0) return undefined;
+      const link = await findLive(tx, "link", sha256(code), clock.now());
+      if (!link || (await tryDeleteCredential(tx, link.id)) === 0) return undefined;
       const identity = { id: link.subject, role: link.role };
       return { identity, secret: this.insertSession(tx, identity, null) };
     });
@@ -85,16 +81,14 @@ export class Credentials {
 
   async find(type: "token" | "session", hash: string): Promise<(Identity & { parent: string | null }) | undefined> {
     const { store, clock } = this.foundation;
-    const sql = `SELECT subject, role, parent FROM credentials WHERE hash = ? AND type = ? AND ${LIVE}`;
-    const row = await store.get<CredentialRow>(sql, [hash, type, clock.now()]);
+    const row = await findLive(store, type, hash, clock.now());
     return row && { id: row.subject, role: row.role, parent: row.parent };
   }
 
   /** Those that still work, oldest first. */
   async list(): Promise<Credential[]> {
     const { store, clock } = this.foundation;
-    const sql = `SELECT * FROM credentials WHERE ${LIVE} ORDER BY created_at, id`;
-    return (await store.all<CredentialRow>(sql, [clock.now()])).map(toCredential);
+    return (await listLive(store, clock.now())).map(toCredential);
   }
 
   async revoke(id: string, by?: string): Promise<Credential> {
@@ -115,9 +109,9 @@ export class Credentials {
   private remove(column: "id" | "subject" | "hash", value: string, by?: string): Promise<Credential[]> {
     const { store, audit } = this.foundation;
     return store.transaction(async (tx) => {
-      const rows = await tx.all<CredentialRow>(`SELECT * FROM credentials WHERE ${column} = ?`, [value]);
+      const rows = await findCredentials(tx, { [column]: value });
       for (const row of rows) {
-        tx.write("DELETE FROM credentials WHERE id = ? OR parent = ?", [row.id, row.hash]);
+        deleteWithSessions(tx, row.id, row.hash);
         audit.append(tx, { type: REVOKED, actor: by, data: describe(row) });
       }
       return rows.map(toCredential);
@@ -155,12 +149,8 @@ export class Credentials {
     const expires_at = lasts === null ? null : now + lasts;
     // Secrets are 256 random bits, so a fast hash is enough.
     const row: CredentialRow = { ...given, id: newId("t"), hash: sha256(secret), created_at: now, expires_at };
-    tx.write("DELETE FROM credentials WHERE expires_at <= ?", [now]);
-    tx.write(
-      `INSERT INTO credentials (id, hash, type, subject, role, label, parent, created_at, expires_at)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      [row.id, row.hash, row.type, row.subject, row.role, row.label, row.parent, now, expires_at],
-    );
+    deleteExpired(tx, now);
+    insertCredential(tx, row);
     audit.append(tx, { type: "credential.issued", actor: by, data: describe(row) });
     return { credential: toCredential(row), secret };
   }

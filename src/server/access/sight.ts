@@ -1,22 +1,14 @@
-import { HandraiseError } from "../../base/errors.js";
-import { ID_LENGTH } from "../../base/ids.js";
 import type { HubParts } from "../../hub/parts.js";
 import { isAddressedTo, obstacleTo } from "../../questions/eligibility.js";
 import { scrub } from "../../questions/masks.js";
+import { expandRunId } from "../../questions/question-queries.js";
+import { expandQuestionId, questionIdsAmong, type Viewer } from "../../questions/question-table.js";
 import { secretsOfRun } from "../../questions/run-secrets.js";
 import type { StoredQuestion } from "../../questions/stored-question.js";
 import type { Question } from "../../questions/types.js";
 import { loadRun, type RunRow } from "../../runs/run-table.js";
 import type { HistoryEntry, Run } from "../../runs/types.js";
-import { Conditions } from "../../store/paging.js";
 import type { Caller } from "./caller.js";
-
-type Table = "questions" | "runs";
-
-/** True of a row of `questions` that the person given may answer. */
-const ANSWERABLE =
-  "(restricted = 0 OR EXISTS (SELECT 1 FROM assignments WHERE question_id = questions.id AND person = ?))";
-const HAS_ANSWERABLE = `EXISTS (SELECT 1 FROM questions WHERE questions.root_id = runs.root_id AND ${ANSWERABLE})`;
 
 /** Events that name other people's attempts or addresses. */
 export function isForAdmins(type: string): boolean {
@@ -49,27 +41,14 @@ export class Sight {
     return question.status === "open" && role !== "agent" && !obstacleTo("see", question, id, identities);
   }
 
-  /** Conditions that leave only the caller's rows of a table. */
-  within(table: Table): Conditions {
-    const where = new Conditions();
-    where.equal("owner", this.owner);
-    if (this.caller.role === "reviewer") where.add(table === "runs" ? HAS_ANSWERABLE : ANSWERABLE, this.caller.id);
-    return where;
+  /** What confines a query to the caller's rows. */
+  get viewer(): Viewer {
+    return { owner: this.owner, reviewer: this.caller.role === "reviewer" ? this.caller.id : undefined };
   }
 
   /** The whole id of the one row of the caller's that starts with `prefix`. */
-  async idIn(table: Table, prefix: string): Promise<string> {
-    const where = this.within(table);
-    where.add("id >= ? AND id <= ?", prefix, prefix.padEnd(ID_LENGTH, "z"));
-    const sql = `SELECT id FROM ${table} ${where.sql} ORDER BY id LIMIT 5`;
-    const isWellFormed = /^[a-z0-9]{2,20}$/.test(prefix);
-    const rows = isWellFormed ? await this.parts.foundation.store.all<{ id: string }>(sql, where.params) : [];
-    const [first, second] = rows;
-    if (first && !second) return first.id;
-    const shown = JSON.stringify(prefix.slice(0, 40));
-    const ids = rows.map(({ id }) => id).join(", ");
-    if (first) throw new HandraiseError("ambiguous_id", `Several ${table} start with ${shown}: ${ids}. Give more.`);
-    throw new HandraiseError("not_found", `There is no ${table.slice(0, -1)} ${shown} that you can see. Check the id.`);
+  idIn(table: "questions" | "runs", prefix: string): Promise<string> {
+    return (table === "runs" ? expandRunId : expandQuestionId)(this.parts.foundation.store, prefix, this.viewer);
   }
 
   async question(prefix: string): Promise<StoredQuestion> {
@@ -84,10 +63,7 @@ export class Sight {
   async seenAmong(ids: ReadonlyArray<string | null>): Promise<Set<string | null>> {
     const given = [...new Set(ids)].filter((id) => id !== null);
     if (given.length === 0 || this.caller.role === "admin") return new Set(given);
-    const { store } = this.parts.foundation;
-    const where = this.within("questions");
-    where.add(store.dialect.inList("id", "text"), JSON.stringify(given));
-    const rows = await store.all<{ id: string }>(`SELECT id FROM questions ${where.sql}`, where.params);
+    const rows = await questionIdsAmong(this.parts.foundation.store, this.viewer, given);
     return new Set(rows.map(({ id }) => id));
   }
 

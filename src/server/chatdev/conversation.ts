@@ -4,6 +4,7 @@ import { endsWithin } from "../../base/clock.js";
 import { deferred } from "../../base/deferred.js";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import { toPlainJson } from "../../base/values.js";
+import type { Session } from "../../formats/chatdev/session-table.js";
 import type { Question } from "../../questions/types.js";
 import type { Run } from "../../runs/types.js";
 import type { Knock } from "../access/gatekeeper.js";
@@ -12,7 +13,7 @@ import { parseJson } from "../http/body.js";
 import type { ServerContext } from "../http/context.js";
 import { explain } from "../http/dispatch.js";
 import { completedData, nodeEndData, nodeEnds, promptData, statusData } from "./frames.js";
-import type { Session, Sessions } from "./sessions.js";
+import type { Sessions } from "./sessions.js";
 
 const PONG_WAIT_MS = 1000;
 const MOST_QUEUED = 100;

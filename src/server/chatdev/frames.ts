@@ -2,12 +2,13 @@ import { isoTime } from "../../base/clock.js";
 import { decodeValue, toText } from "../../base/values.js";
 import { toPromptRequest } from "../../formats/chatdev/banner.js";
 import { type Message, textOf } from "../../formats/chatdev/message.js";
+import type { Session } from "../../formats/chatdev/session-table.js";
 import type { HubParts } from "../../hub/parts.js";
 import type { Question } from "../../questions/types.js";
+import { loadCompleted } from "../../runs/journal.js";
 import { loadRun } from "../../runs/run-table.js";
 import type { Run } from "../../runs/types.js";
 import type { Reader } from "../../store/contract.js";
-import type { Session } from "./sessions.js";
 
 // The `data` of each frame that the server sends, under ChatDev's names.
 
@@ -30,12 +31,10 @@ const STATUSES = {
 
 /** The nodes that have finished since the journal's entry `after`. A step that only tried edges has no outputs. */
 export async function nodeEnds(reader: Reader, runId: string, after: number): Promise<NodeEnd[]> {
-  const sql =
-    "SELECT seq, at, step, data FROM journal WHERE run_id = ? AND seq > ? AND type = 'completed' ORDER BY seq";
-  const rows = await reader.all<{ seq: number; at: number; step: string; data: string | null }>(sql, [runId, after]);
+  const rows = await loadCompleted(reader, runId, after);
   return rows.flatMap(({ seq, at, step, data }) => {
     const outputs = decodeValue<{ outputs?: Message[] } | null>(data ?? "null")?.outputs;
-    return Array.isArray(outputs) ? [{ seq, at, node: step, outputs }] : [];
+    return Array.isArray(outputs) ? [{ seq, at, node: step ?? "", outputs }] : [];
   });
 }
 

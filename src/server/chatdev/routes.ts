@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { HandraiseError } from "../../base/errors.js";
 import { didYouMean } from "../../base/suggest.js";
+import type { Session } from "../../formats/chatdev/session-table.js";
 import { readBytes } from "../http/body.js";
 import { toProblem } from "../http/problems.js";
 import { ASKERS, type Call, type Route, route } from "../http/route.js";
-import type { Session, Sessions } from "./sessions.js";
+import type { Sessions } from "./sessions.js";
 import type { Sockets } from "./sockets.js";
 import { workflowsOf } from "./workflows.js";
 

@@ -1,17 +1,22 @@
 import { DAY_MS, HOUR_MS } from "../../base/duration.js";
 import { HandraiseError } from "../../base/errors.js";
-import { loadAttachment, prepareAttachments, saveAttachments } from "../../questions/attachments.js";
+import {
+  deleteUnusedSessions,
+  findSession,
+  insertSession,
+  type Session,
+  updateSession,
+} from "../../formats/chatdev/session-table.js";
+import {
+  attachmentIdsOf,
+  deleteOrphanedUploads,
+  loadAttachment,
+  prepareAttachments,
+  saveAttachments,
+} from "../../questions/attachments.js";
 import type { Attachment, AttachmentInput } from "../../questions/types.js";
 import type { Foundation } from "../../store/foundation.js";
 import type { Caller } from "../access/caller.js";
-
-export interface Session {
-  id: string;
-  owner: string;
-  run_id: string | null;
-  yaml_file: string | null;
-  created_at: number;
-}
 
 export const ATTACHED = "chatdev.attached";
 const UNUSED_KEPT_MS = DAY_MS;
@@ -31,18 +36,16 @@ export class Sessions {
     const isSweepDue = now - this.sweptAt >= SWEEP_EVERY_MS;
     if (isSweepDue) this.sweptAt = now;
     await store.transaction(async (tx) => {
-      tx.write("INSERT INTO chatdev_sessions (id, owner, created_at) VALUES (?, ?, ?)", [session.id, owner, now]);
+      insertSession(tx, session);
       if (!isSweepDue) return;
-      tx.write("DELETE FROM chatdev_sessions WHERE run_id IS NULL AND created_at < ?", [now - UNUSED_KEPT_MS]);
-      tx.write(`DELETE FROM attachments WHERE question_id LIKE 's%'
-        AND NOT EXISTS (SELECT 1 FROM chatdev_sessions WHERE chatdev_sessions.id = question_id)`);
+      deleteUnusedSessions(tx, now - UNUSED_KEPT_MS);
+      deleteOrphanedUploads(tx);
     });
     return session;
   }
 
   async load(id: string, caller: Caller): Promise<Session> {
-    const sql = "SELECT * FROM chatdev_sessions WHERE id = ?";
-    const session = /^\w+$/.test(id) ? await this.foundation.store.get<Session>(sql, [id]) : undefined;
+    const session = await findSession(this.foundation.store, { id });
     if (session && (caller.role === "admin" || session.owner === caller.subject)) return session;
     throw new HandraiseError("invalid_input", "Session not connected. Open /ws, and use the session_id that it sends.");
   }
@@ -51,7 +54,7 @@ export class Sessions {
   attach({ id }: Session, runId: string, file: string): Promise<void> {
     const { store, audit } = this.foundation;
     return store.transaction(async (tx) => {
-      tx.write("UPDATE chatdev_sessions SET run_id = ?, yaml_file = ? WHERE id = ?", [runId, file, id]);
+      updateSession(tx, { id }, { run_id: runId, yaml_file: file });
       audit.append(tx, { type: ATTACHED, runId, data: { session: id } });
     });
   }
@@ -59,8 +62,7 @@ export class Sessions {
   async upload({ id }: Session, input: AttachmentInput): Promise<Attachment> {
     const files = prepareAttachments([input], this.foundation, "invalid_input");
     await this.foundation.store.transaction(async (tx) => {
-      const held = await tx.get<{ n: number }>("SELECT count(*) AS n FROM attachments WHERE question_id = ?", [id]);
-      if (Number(held?.n) >= MOST_UPLOADS) {
+      if ((await attachmentIdsOf(tx, id)).length >= MOST_UPLOADS) {
         throw new HandraiseError("too_large", `A session holds at most ${MOST_UPLOADS} uploads. Open a new one.`);
       }
       saveAttachments(tx, id, files);
@@ -71,7 +73,7 @@ export class Sessions {
   /** ChatDev skips an id that it does not know, and the reply then lacks a file that its sender believes it has. */
   async uploads({ id }: Session, ids: readonly string[]): Promise<Array<Attachment & { data: Uint8Array }>> {
     const { store } = this.foundation;
-    const rows = await store.all<{ id: string }>("SELECT id FROM attachments WHERE question_id = ?", [id]);
+    const rows = await attachmentIdsOf(store, id);
     const unknown = ids.find((wanted) => !rows.some((row) => row.id === wanted));
     if (unknown === undefined) return Promise.all([...new Set(ids)].map((one) => loadAttachment(store, one)));
     const shown = JSON.stringify(unknown.slice(0, 40));

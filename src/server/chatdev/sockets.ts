@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
+import type { Session } from "../../formats/chatdev/session-table.js";
 import { Sight } from "../access/sight.js";
 import type { Notice } from "../events/audience.js";
 import { HEARTBEAT_MS, mayShutOut } from "../events/event-stream.js";
@@ -10,7 +11,7 @@ import type { ServerContext } from "../http/context.js";
 import { explain } from "../http/dispatch.js";
 import { ASKERS } from "../http/route.js";
 import { Conversation, type Party, POLICY_VIOLATION } from "./conversation.js";
-import { ATTACHED, type Session, Sessions } from "./sessions.js";
+import { ATTACHED, Sessions } from "./sessions.js";
 
 const GOING_AWAY = 1001;
 const INTERNAL_ERROR = 1011;

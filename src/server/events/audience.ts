@@ -1,3 +1,4 @@
+import { questionAudiences, runAudiences } from "../../questions/question-queries.js";
 import type { AuditEvent } from "../../store/audit-log.js";
 import type { Reader } from "../../store/contract.js";
 import type { Identity } from "../access/caller.js";
@@ -21,26 +22,14 @@ export interface Notice {
   reaches(listener: Identity): boolean;
 }
 
-interface AudienceRow {
-  id: string;
-  root_id: string | null;
-  owner: string | null;
-  restricted: number | null;
-  person: string | null;
-}
-
 const PASSED_ON = ["question.handed_over", "question.declined"];
-const ASSIGNEES = "LEFT JOIN assignments ON assignments.question_id = questions.id";
-const OF_QUESTIONS = `SELECT questions.id, root_id, owner, restricted, person FROM questions ${ASSIGNEES}`;
-const OF_RUNS = `SELECT DISTINCT runs.id, runs.root_id, runs.owner, restricted, person
-  FROM runs LEFT JOIN questions ON questions.root_id = runs.root_id ${ASSIGNEES}`;
 
 /** Finds the audience of a whole page of events in two queries. */
 export async function toNotices(reader: Reader, events: readonly AuditEvent[]): Promise<Notice[]> {
   const questionIds = events.flatMap(({ questionId }) => questionId ?? []);
   const runIds = events.flatMap(({ questionId, runId }) => (questionId === null ? (runId ?? []) : []));
-  const ofQuestions = await audiences(reader, OF_QUESTIONS, "questions.id", questionIds);
-  const ofRuns = await audiences(reader, OF_RUNS, "runs.id", runIds);
+  const ofQuestions = await audiences(reader, questionAudiences, questionIds);
+  const ofRuns = await audiences(reader, runAudiences, runIds);
   return events.map((event) => {
     const { type, questionId, runId, actor } = event;
     const audience = questionId === null ? ofRuns.get(runId ?? "") : ofQuestions.get(questionId);
@@ -63,11 +52,14 @@ export async function toNotices(reader: Reader, events: readonly AuditEvent[]): 
   });
 }
 
-async function audiences(reader: Reader, sql: string, column: string, ids: string[]): Promise<Map<string, Audience>> {
+async function audiences(
+  reader: Reader,
+  query: typeof questionAudiences | typeof runAudiences,
+  ids: string[],
+): Promise<Map<string, Audience>> {
   const found = new Map<string, Audience>();
   if (ids.length === 0) return found;
-  const query = `${sql} WHERE ${reader.dialect.inList(column, "text")}`;
-  for (const row of await reader.all<AudienceRow>(query, [JSON.stringify([...new Set(ids)])])) {
+  for (const row of await query(reader, [...new Set(ids)])) {
     const audience = found.get(row.id) ?? {
       rootId: row.root_id,
       owner: row.owner,

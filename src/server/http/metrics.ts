@@ -1,7 +1,9 @@
 import { Gauge, Histogram, Registry } from "prom-client";
+import { countFailedDeliveries } from "../../delivery/delivery-table.js";
+import { countAllOpen, oldestOpen } from "../../questions/question-queries.js";
+import { countRuns, countUntaken } from "../../runs/run-table.js";
 import type { Foundation } from "../../store/foundation.js";
 
-const OPEN = "FROM questions WHERE status = 'open'";
 const STALLED_AFTER_MS = 60_000;
 
 /** Gauges are read from the store at each scrape, so every server on a store reports the same. */
@@ -17,24 +19,18 @@ export class Metrics {
   });
 
   constructor({ store, clock }: Foundation) {
-    const value = async (sql: string, ...params: number[]): Promise<number | null> =>
-      (await store.get<{ value: number | null }>(sql, params))?.value ?? null;
-    const count = async (from: string, ...params: number[]): Promise<number> =>
-      Number(await value(`SELECT count(*) AS value ${from}`, ...params));
-    this.gauge("questions_open", "Questions that wait for an answer.", () => count(OPEN));
+    this.gauge("questions_open", "Questions that wait for an answer.", () => countAllOpen(store));
     this.gauge("oldest_open_question_seconds", "The age of the oldest open question.", async () => {
-      const askedAt = await value(`SELECT created_at AS value ${OPEN} ORDER BY num LIMIT 1`);
+      const askedAt = (await oldestOpen(store))?.created_at;
       return (clock.now() - (askedAt ?? clock.now())) / 1000;
     });
-    for (const status of ["running", "waiting", "failed"]) {
-      this.gauge(`runs_${status}`, `Runs that are ${status}.`, () => count(`FROM runs WHERE status = '${status}'`));
+    for (const status of ["running", "waiting", "failed"] as const) {
+      this.gauge(`runs_${status}`, `Runs that are ${status}.`, () => countRuns(store, status));
     }
     this.gauge("runs_stalled", "Runs that could continue, and that no process has taken for a minute.", () =>
-      count("FROM runs WHERE status = 'running' AND holder IS NULL AND updated_at < ?", clock.now() - STALLED_AFTER_MS),
+      countUntaken(store, clock.now() - STALLED_AFTER_MS),
     );
-    this.gauge("deliveries_failed", "Messages that a channel has given up on.", () =>
-      count("FROM deliveries WHERE status = 'failed'"),
-    );
+    this.gauge("deliveries_failed", "Messages that a channel has given up on.", () => countFailedDeliveries(store));
     this.gauge("resident_memory_bytes", "The memory of this process.", async () => process.memoryUsage.rss());
   }
 

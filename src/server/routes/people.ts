@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { HandraiseError } from "../../base/errors.js";
 import type { Person, PersonInput } from "../../people/types.js";
+import { countOpenByPerson } from "../../questions/question-queries.js";
 import type { ServerContext } from "../http/context.js";
 import { ADMINS, ASKERS, type Call, PEOPLE, type Route, route } from "../http/route.js";
 import { listOf, person } from "../schemas/records.js";
@@ -15,11 +16,11 @@ const subject = z.strictObject({ message: z.string(), topic: z.string(), tags: n
 const personAtWork = z.object({ ...person.shape, load: z.int().describe("Their open questions."), record: fields });
 
 async function withWork({ hub, parts }: ServerContext, people: readonly Person[]): Promise<unknown[]> {
-  const { store } = parts.foundation;
-  const sql = `SELECT person, count(*) AS n FROM assignments JOIN questions ON questions.id = question_id
-    WHERE status = 'open' AND ${store.dialect.inList("person", "text")} GROUP BY person`;
-  const rows = await store.all<{ person: string; n: number }>(sql, [JSON.stringify(people.map(({ id }) => id))]);
-  const loads = new Map(rows.map((row) => [row.person, Number(row.n)]));
+  const rows = await countOpenByPerson(
+    parts.foundation.store,
+    people.map(({ id }) => id),
+  );
+  const loads = new Map(rows.map((row) => [row.person, row.n]));
   const describe = async (one: Person): Promise<unknown> => ({
     ...one,
     load: loads.get(one.id) ?? 0,

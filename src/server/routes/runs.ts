@@ -3,8 +3,8 @@ import { HandraiseError, messageOf } from "../../base/errors.js";
 import { didYouMean } from "../../base/suggest.js";
 import type { Program } from "../../runs/program.js";
 import type { RunRow } from "../../runs/run-table.js";
+import { listRuns } from "../../runs/run-table.js";
 import type { Run } from "../../runs/types.js";
-import { pageSize, readCursor, toPage } from "../../store/paging.js";
 import { takesOnlyTask } from "../chatdev/workflows.js";
 import type { ServerContext } from "../http/context.js";
 import { longPoll } from "../http/long-poll.js";
@@ -101,14 +101,7 @@ export const runRoutes: Route[] = [
     async handle(call) {
       const { parts, sight, query } = call;
       await parts.questions.lifecycle.expireOverdue();
-      const size = pageSize(query.limit);
-      const where = sight.within("runs");
-      where.equal("status", query.status);
-      where.equal("flow", query.flow);
-      if (query.cursor) where.add("num < ?", ...readCursor(query.cursor, 1));
-      const sql = `SELECT num, id, owner, root_id FROM runs ${where.sql} ORDER BY num DESC LIMIT ?`;
-      const rows = await parts.foundation.store.all<RunRow & { num: number }>(sql, [...where.params, size + 1]);
-      const { items, next } = toPage(rows, size, ({ num }) => [num]);
+      const { items, next } = await listRuns(parts.foundation.store, query, sight.viewer);
       return { items: await Promise.all(items.map((row) => atRest(call, row, 0))), next };
     },
   }),

@@ -33,13 +33,13 @@ export class PostgresTransaction implements Transaction {
   constructor(private readonly commit: SharedCommit) {}
 
   async all<Row>(sql: string, params: readonly Param[] = []): Promise<Row[]> {
-    return (await this.send(sql, params, true)).rows as Row[];
+    const read = this.announced.find((ahead) => ahead.sql === sql && isDeepStrictEqual(ahead.params, params));
+    if (read) this.announced = this.announced.filter((other) => other !== read);
+    return (read?.result ?? (await this.send(sql, params, true))).rows as Row[];
   }
 
   async get<Row>(sql: string, params: readonly Param[] = []): Promise<Row | undefined> {
-    const read = this.announced.find((ahead) => ahead.sql === sql && isDeepStrictEqual(ahead.params, params));
-    if (read) this.announced = this.announced.filter((other) => other !== read);
-    return (read?.result ?? (await this.send(sql, params, true))).rows[0] as Row | undefined;
+    return (await this.all<Row>(sql, params))[0];
   }
 
   async run(sql: string, params: readonly Param[] = []): Promise<number> {
