@@ -32,7 +32,7 @@ describe("messages", () => {
     expect(mail.subject).not.toContain("\n");
     for (const markup of [mail.html, await (await fetch(linksIn(mail)[0])).text()]) {
       expect(markup).not.toMatch(/<script|<img|href="x"/);
-      expect(markup).toContain("&#60;script&#62;");
+      expect(markup).toContain("&lt;script&gt;");
     }
   });
 

@@ -61,7 +61,7 @@ async function emailDriver(): Promise<Driver> {
     },
     async choose(_team, person, outcome) {
       const page = await submit(linksIn(smtp.to(addressOf(person))[0])[0], { outcome });
-      return (await page.text()).replaceAll("&#34;", '"');
+      return (await page.text()).replaceAll("&quot;", '"');
     },
     async write({ hub, url }, person, text) {
       await postRaw(url, replyTo(smtp.to(addressOf(person))[0], text));
