@@ -5,7 +5,8 @@ import { isCurrent } from "./lesson-writer.js";
 /** What ranking needs of a lesson. */
 export interface Entry extends Pick<LessonRow, "num" | "source" | "form" | "status" | "affirmed_at"> {
   revision: number;
-  words: string;
+  /** Split once, as that takes longer than scoring them. */
+  words: string[];
   embedding: Uint8Array | null;
   /** The embedding, once it has been used. */
   vector?: Float32Array;
@@ -29,7 +30,7 @@ export class KindIndex {
     for (const row of rows) {
       if (row.revision <= seen) continue;
       this.revision = Math.max(this.revision, row.revision);
-      if (isCurrent(row)) this.entries.set(row.num, row);
+      if (isCurrent(row)) this.entries.set(row.num, { ...row, words: row.words.split(" ").slice(0, -1) });
       else this.entries.delete(row.num);
     }
   }

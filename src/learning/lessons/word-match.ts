@@ -14,11 +14,10 @@ export function searchWordsOf(text: string): string {
 }
 
 /** The BM25 score of each list of search words. One pass over them all takes less time than building an index. */
-export function scoreByWords(lists: readonly string[], query: string): Float64Array {
+export function scoreByWords(lists: ReadonlyArray<readonly string[]>, query: string): Float64Array {
   const sought = new Map(distinctWordsOf(query).map((word) => [word, { lists: 0 }]));
   let totalLength = 0;
-  const matches = lists.map((list) => {
-    const words = list.split(" ").slice(0, -1);
+  const matches = lists.map((words) => {
     const found = words.map((word) => sought.get(word)).filter((frequency) => frequency !== undefined);
     for (const frequency of found) frequency.lists++;
     totalLength += words.length;
