@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { CliContext } from "../../dist/cli/context.js";
 import { buildProgram } from "../../dist/cli/main.js";
 import { Output } from "../../dist/cli/output.js";
-import { Session } from "../../dist/cli/session.js";
 import { open } from "../../dist/index.js";
 import { createServer } from "../../dist/server/index.js";
 import { libraryFacts } from "./library.js";
@@ -64,7 +64,7 @@ export const SURFACES: Surface[] = [
   {
     file: "api/command-line.txt",
     describe: async () =>
-      `${commandFacts(await buildProgram([], new Session(new Output(false))), "handraise").join("\n")}\n`,
+      `${commandFacts(await buildProgram([], new CliContext(new Output(false))), "handraise").join("\n")}\n`,
     factsIn: linesOf,
   },
   { file: "api/openapi.json", describe: describeHttp, factsIn: (text) => documentFacts(JSON.parse(text), "API") },

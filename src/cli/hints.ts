@@ -1,14 +1,14 @@
 import { renderAudience } from "../channels/terminal/render.js";
 import type { Question } from "../questions/types.js";
 import type { Run } from "../runs/types.js";
-import type { Session } from "./session.js";
+import type { CliContext } from "./context.js";
 
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /** A command to copy, with the flags that lead to the same store. */
-export function commandLine({ flags }: Session, ...words: string[]): string {
+export function commandLine({ flags }: CliContext, ...words: string[]): string {
   const store = flags.store?.replace(/^(\w+:\/\/[^:/@]*):.*@/, "$1@").replace(/([?&]password=)[^&]*/, "$1");
   const where = Object.entries({ store, config: flags.config, server: flags.server }).flatMap(([name, value]) =>
     value === undefined ? [] : [`--${name}`, value],
@@ -18,22 +18,22 @@ export function commandLine({ flags }: Session, ...words: string[]): string {
   return [...program, ...words, ...where].map(shellWord).join(" ");
 }
 
-export function howToAnswer(session: Session, { id, outcomes, freeText, to }: Question): string {
+export function howToAnswer(cli: CliContext, { id, outcomes, freeText, to }: Question): string {
   // Through a server, the token says who answers.
-  const who = to === null || session.flags.server !== undefined ? [] : ["--as", "PERSON"];
+  const who = to === null || cli.flags.server !== undefined ? [] : ["--as", "PERSON"];
   if (outcomes.length === 0 || freeText)
-    return `To answer: ${commandLine(session, "answer", id, "--text", "YOUR REPLY", ...who)}`;
-  return `To answer (${outcomes.join(", ")}): ${commandLine(session, "answer", id, "--outcome", "OUTCOME", ...who)}`;
+    return `To answer: ${commandLine(cli, "answer", id, "--text", "YOUR REPLY", ...who)}`;
+  return `To answer (${outcomes.join(", ")}): ${commandLine(cli, "answer", id, "--outcome", "OUTCOME", ...who)}`;
 }
 
 /** For a question that this terminal leaves open: who has it, and the command that answers it. */
-export function sayHowToAnswer(session: Session, question: Question, lead = ""): void {
-  session.out.say([...renderAudience(question), lead + howToAnswer(session, question)].join("\n"));
+export function sayHowToAnswer(cli: CliContext, question: Question, lead = ""): void {
+  cli.out.say([...renderAudience(question), lead + howToAnswer(cli, question)].join("\n"));
 }
 
-export function sayWhatIsNext(session: Session, { id, status, questions }: Run): void {
-  if (status === "failed") session.out.say(`To run the failed step again: ${commandLine(session, "retry", id)}`);
-  else if (questions.length > 0) for (const question of questions) sayHowToAnswer(session, question);
+export function sayNextCommand(cli: CliContext, { id, status, questions }: Run): void {
+  if (status === "failed") cli.out.say(`To run the failed step again: ${commandLine(cli, "retry", id)}`);
+  else if (questions.length > 0) for (const question of questions) sayHowToAnswer(cli, question);
   else if (status === "running" || status === "waiting")
-    session.out.say(`To continue it: ${commandLine(session, "resume", id)}`);
+    cli.out.say(`To continue it: ${commandLine(cli, "resume", id)}`);
 }

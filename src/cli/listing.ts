@@ -1,16 +1,18 @@
 import type { Page, PageRequest } from "../store/paging.js";
 import type { Output } from "./output.js";
 
-const SHOWN_TO_PEOPLE = 50;
+const DEFAULT_ROWS = 50;
 const PAGE = 500;
 
-/** With --json a list is whole unless a limit is given. People get its start, and are told that there is more. */
+/**
+ * Fetches pages up to `limit`. Without one, --json gets every item, and a table the first 50 and a note of the rest.
+ */
 export async function collect<Item>(
   out: Output,
   limit: number | undefined,
   fetchPage: (page: PageRequest) => Promise<Page<Item>>,
 ): Promise<Item[]> {
-  const most = limit ?? (out.json ? Number.POSITIVE_INFINITY : SHOWN_TO_PEOPLE);
+  const most = limit ?? (out.json ? Number.POSITIVE_INFINITY : DEFAULT_ROWS);
   const items: Item[] = [];
   let cursor: string | null = null;
   do {

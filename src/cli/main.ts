@@ -3,32 +3,32 @@ import { Command, CommanderError, Option } from "commander";
 import { HandraiseError } from "../base/errors.js";
 import { printable } from "../base/printable.js";
 import { packageVersion } from "../base/version.js";
+import { CliContext } from "./context.js";
 import { EXIT } from "./exit-codes.js";
 import { Output } from "./output.js";
-import { Session } from "./session.js";
 
 /** What each file in commands/ exports as its default. `command` already has the file's name. */
-export type DefineCommand = (command: Command, session: Session) => void;
+export type DefineCommand = (command: Command, cli: CliContext) => void;
 
 export async function main(args: readonly string[]): Promise<number> {
   const flags = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
-  const session = new Session(new Output(flags.includes("--json")));
+  const cli = new CliContext(new Output(flags.includes("--json")));
   try {
-    await (await buildProgram(args, session)).parseAsync(args, { from: "user" });
+    await (await buildProgram(args, cli)).parseAsync(args, { from: "user" });
   } catch (error) {
-    if (!(error instanceof CommanderError)) session.fail(error);
+    if (!(error instanceof CommanderError)) cli.fail(error);
     else if (error.exitCode !== 0) {
-      session.exitCode = EXIT.usage;
-      session.out.errorRecord(new HandraiseError("invalid_input", error.message.replace(/^error: /, "")));
+      cli.exitCode = EXIT.usage;
+      cli.out.errorRecord(new HandraiseError("invalid_input", error.message.replace(/^error: /, "")));
     }
   }
-  await session.close();
-  await session.out.flush();
-  return session.exitCode;
+  await cli.close();
+  await cli.out.flush();
+  return cli.exitCode;
 }
 
 /** Loads only the command that was asked for, to keep start-up short. */
-export async function buildProgram(args: readonly string[], session: Session): Promise<Command> {
+export async function buildProgram(args: readonly string[], cli: CliContext): Promise<Command> {
   const version = packageVersion();
   const program = new Command("handraise")
     .description("Where an AI agent asks a person.")
@@ -51,14 +51,14 @@ export async function buildProgram(args: readonly string[], session: Session): P
     .addHelpText("afterAll", "\nExit codes: 0 done, 1 failed or refused, 2 bad usage or file, 3 still waiting.")
     .exitOverride()
     .hook("preAction", (_program, command) => {
-      session.flags = command.optsWithGlobals();
+      cli.flags = command.optsWithGlobals();
     });
   const folder = new URL("commands/", import.meta.url);
   const names = readdirSync(folder).flatMap((file) => /^([a-z-]+)\.js$/.exec(file)?.[1] ?? []);
   const asked = names.filter((name) => name === args[0]);
   for (const name of asked.length > 0 ? asked : names) {
     const module: { default: DefineCommand } = await import(new URL(`${name}.js`, folder).href);
-    module.default(program.command(name), session);
+    module.default(program.command(name), cli);
   }
   return program;
 }

@@ -6,11 +6,11 @@ export interface Remote {
   caller: Awaited<ReturnType<Client["me"]>>;
 }
 
-/** Flags on how a flow is loaded, which is the server's business. */
+/** These say how to load a flow, and a server loads its own. */
 const LOCAL_FLAGS = { allowCode: "--allow-code", var: "--var" };
 
 /** Connects for --server, and refuses a flag that the server would not honour. */
-export async function reach(url: string, flags: Record<string, unknown>): Promise<Remote> {
+export async function connectToServer(url: string, flags: Record<string, unknown>): Promise<Remote> {
   const [, local] = Object.entries(LOCAL_FLAGS).find(([name]) => flags[name] !== undefined) ?? [];
   if (local) {
     throw new HandraiseError(
@@ -29,7 +29,7 @@ export async function reach(url: string, flags: Record<string, unknown>): Promis
   throw new HandraiseError("invalid_input", message);
 }
 
-export function needsTheStore(): HandraiseError {
+export function storeOnlyError(): HandraiseError {
   return new HandraiseError(
     "unsupported",
     "This command works on the store itself, and --server is only for questions and runs. Use --store, or the HTTP API.",

@@ -3,15 +3,15 @@ import { HandraiseError } from "../base/errors.js";
 import type { Tally } from "../operations/export.js";
 import type { Store } from "../store/contract.js";
 import { missingStore, openStore } from "../store/open-store.js";
-import type { Session } from "./session.js";
+import type { CliContext } from "./context.js";
 
 /** The store alone, without a hub. Unless it may be new, a mistyped name is an error and not an empty store. */
-export async function openBareStore(session: Session, { mayBeNew = false } = {}): Promise<Store> {
-  const location = await session.storeLocation();
+export async function openStoreWithoutHub(cli: CliContext, { mayBeNew = false } = {}): Promise<Store> {
+  const location = await cli.storeLocation();
   const missing = mayBeNew ? undefined : await missingStore(location);
   if (missing) throw new HandraiseError("not_found", `There is no store at ${missing}. Name one with --store.`);
   const store = await openStore(location);
-  session.onClose(() => store.close());
+  cli.onClose(() => store.close());
   return store;
 }
 

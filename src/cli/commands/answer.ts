@@ -13,12 +13,12 @@ import { remarkText } from "../../questions/remark-text.js";
 import type { AnswerResult, AttachmentInput, Question } from "../../questions/types.js";
 import type { Run } from "../../runs/types.js";
 import { asPerson, json, repeated, wholeNumber } from "../arguments.js";
-import { Attendant } from "../attendant.js";
+import { type CliContext, localUser } from "../context.js";
 import { describeResult, describeRun } from "../describe.js";
 import { EXIT } from "../exit-codes.js";
-import { howToAnswer, sayWhatIsNext } from "../hints.js";
+import { howToAnswer, sayNextCommand } from "../hints.js";
 import { toErrorRecord } from "../output.js";
-import { localUser, type Session } from "../session.js";
+import { Prompter } from "../prompter.js";
 
 /** Hono's table is for web servers: it lacks two types that reviewers attach, and takes `.ts` for video. */
 const MEDIA_TYPES = { ...mimes, md: "text/markdown", wav: "audio/wav", ts: "text/plain" };
@@ -34,7 +34,7 @@ interface Flags {
   allowCode?: boolean;
 }
 
-export default function define(command: Command, session: Session): void {
+export default function define(command: Command, cli: CliContext): void {
   command
     .description("answer a question, and continue its run to the next wait or the end")
     .argument("<id>", "the question's id, or the start of it")
@@ -51,47 +51,47 @@ export default function define(command: Command, session: Session): void {
       "\nWith no answer among the flags, it shows the question and asks.\nIt exits 3 if the reply is unclear, and 4 if the answer is accepted and the run then fails.",
     )
     .action(async (id: string, flags: Flags) => {
-      const attachments = await readAttachments(session, flags.attach);
-      const hub = await session.connect({ allowCode: flags.allowCode });
-      const attendant = new Attendant(session, hub, flags.as ?? localUser());
+      const attachments = await readAttachments(cli, flags.attach);
+      const hub = await cli.connect({ allowCode: flags.allowCode });
+      const prompter = new Prompter(cli, hub, flags.as ?? localUser());
       const { outcome, text, data, edit: edited } = flags;
       const given = { outcome, text, data, edited, attachments };
       try {
         const result = Object.values(given).every((field) => field === undefined)
-          ? await converse(attendant, await hub.questions.get(id))
-          : await answerByFlags(attendant, id, { ...given, version: flags.saw });
-        await report(session, hub, attendant, result);
+          ? await prompt(prompter, await hub.questions.get(id))
+          : await answerByFlags(prompter, id, { ...given, version: flags.saw });
+        await report(cli, hub, prompter, result);
       } catch (error) {
         if (!isHandraiseError(error, "already_settled") && !isHandraiseError(error, "out_of_date")) throw error;
         const { question, ...record } = toErrorRecord(error);
-        session.out.print({ status: "refused", question, run: null, error: record }, () => "");
+        cli.out.print({ status: "refused", question, run: null, error: record }, () => "");
         throw error;
       }
     });
 }
 
 /** Shows what the person has not seen: the asker's reply to a question of theirs, or what outdated their version. */
-async function answerByFlags(attendant: Attendant, id: string, reply: Reply): Promise<AnswerResult> {
+async function answerByFlags(prompter: Prompter, id: string, reply: Reply): Promise<AnswerResult> {
   const showNews = (question: Question, since: number | undefined): void => {
-    for (const remark of newsOn(question, { person: attendant.id, since })) attendant.terminal.say(remarkText(remark));
+    for (const remark of newsOn(question, { person: prompter.id, since })) prompter.terminal.say(remarkText(remark));
   };
   try {
-    const result = await attendant.answer(id, reply);
+    const result = await prompter.answer(id, reply);
     showNews(result.question, result.question.answers.at(-1)?.version);
     return result;
   } catch (error) {
     const newer = newerVersionIn(error);
     if (!newer) throw error;
     showNews(newer, reply.version);
-    attendant.terminal.say(`If your answer stands, give it again with --saw ${newer.version}.`);
+    prompter.terminal.say(`If your answer stands, give it again with --saw ${newer.version}.`);
     throw error;
   }
 }
 
-async function converse(attendant: Attendant, question: Question): Promise<AnswerResult> {
-  const result = await attendant.converse(question);
+async function prompt(prompter: Prompter, question: Question): Promise<AnswerResult> {
+  const result = await prompter.prompt(question);
   if (typeof result === "object") return result;
-  const latest = await attendant.hub.questions.get(question.id);
+  const latest = await prompter.hub.questions.get(question.id);
   if (latest.status !== "open") {
     throw new HandraiseError("already_settled", "It is settled, so there is nothing to answer.", {
       details: { question: latest },
@@ -104,14 +104,14 @@ async function converse(attendant: Attendant, question: Question): Promise<Answe
   );
 }
 
-async function report(session: Session, hub: HubApi, attendant: Attendant, result: AnswerResult): Promise<void> {
-  const { out } = session;
+async function report(cli: CliContext, hub: HubApi, prompter: Prompter, result: AnswerResult): Promise<void> {
+  const { out } = cli;
   const { status, question, reading } = result;
   if (reading && reading.by !== "exact") out.say(reading.reason);
   let run: Run | null = null;
   let isStuck = false;
   try {
-    if (question.runId !== null) run = await outermost(hub, await attendant.advance(question.runId));
+    if (question.runId !== null) run = await rootRunOf(hub, await prompter.advance(question.runId));
   } catch (error) {
     // The answer is stored whatever happens here, and the caller has to learn that.
     out.say(`The answer is stored. ${messageOf(error)}`);
@@ -127,21 +127,21 @@ async function report(session: Session, hub: HubApi, attendant: Attendant, resul
     run && status === "decided" ? `${summary}\n${describeRun(run)}` : summary,
   );
   if (status === "unclear") {
-    out.say(howToAnswer(session, question));
-    session.exitCode = EXIT.waiting;
+    out.say(howToAnswer(cli, question));
+    cli.exitCode = EXIT.waiting;
     return;
   }
-  if (run && status === "decided") sayWhatIsNext(session, run);
-  if (isStuck || run?.status === "failed") session.exitCode = EXIT.failedAfterAnswer;
+  if (run && status === "decided") sayNextCommand(cli, run);
+  if (isStuck || run?.status === "failed") cli.exitCode = EXIT.failedAfterAnswer;
 }
 
 /** The run that the user started, where the question came from a child of it. */
-async function outermost(hub: HubApi, run: Run): Promise<Run> {
-  return run.parentId === null ? run : outermost(hub, await hub.runs.get(run.parentId));
+async function rootRunOf(hub: HubApi, run: Run): Promise<Run> {
+  return run.parentId === null ? run : rootRunOf(hub, await hub.runs.get(run.parentId));
 }
 
-async function readAttachments(session: Session, paths: string[] | undefined): Promise<AttachmentInput[] | undefined> {
-  const limits = resolveLimits((await session.settings()).limits);
+async function readAttachments(cli: CliContext, paths: string[] | undefined): Promise<AttachmentInput[] | undefined> {
+  const limits = resolveLimits((await cli.settings()).limits);
   const read = async (path: string): Promise<AttachmentInput> => {
     if ((await stat(path)).size > limits.attachment) throw tooLarge(`The attachment "${path}"`, "attachment", limits);
     return {
@@ -150,5 +150,5 @@ async function readAttachments(session: Session, paths: string[] | undefined): P
       data: await readFile(path),
     };
   };
-  return paths && session.reading(Promise.all(paths.map(read)));
+  return paths && cli.readingUserFile(Promise.all(paths.map(read)));
 }

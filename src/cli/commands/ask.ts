@@ -4,12 +4,12 @@ import { isHandraiseError } from "../../base/errors.js";
 import type { Hub, HubOptions } from "../../hub/types.js";
 import type { ContentType, Question } from "../../questions/types.js";
 import { asPerson, commaList, wholeNumber } from "../arguments.js";
-import { Attendant } from "../attendant.js";
 import { type AudienceFlags, audienceOf, withAudienceFlags } from "../audience.js";
+import { type CliContext, localUser } from "../context.js";
 import { describeResult } from "../describe.js";
 import { EXIT } from "../exit-codes.js";
 import { sayHowToAnswer } from "../hints.js";
-import { localUser, type Session } from "../session.js";
+import { Prompter } from "../prompter.js";
 
 interface Flags extends AudienceFlags {
   outcomes?: string[];
@@ -24,7 +24,7 @@ interface Flags extends AudienceFlags {
   wait: boolean;
 }
 
-export default function define(command: Command, session: Session): void {
+export default function define(command: Command, cli: CliContext): void {
   withAudienceFlags(command, "anyone")
     .description("ask from a shell script and wait; only an approval exits 0, so `ask ... && deploy` is safe")
     .argument("<message>", "the question")
@@ -41,31 +41,31 @@ export default function define(command: Command, session: Session): void {
     .option("--no-wait", "only store the question, and exit 3")
     .action(async (message: string, flags: Flags) => {
       const { freeText, outcomes = ["approved", "rejected"], as, wait, to, skills, best, strict, ...options } = flags;
-      const hub = await session.connect();
-      const attendant = new Attendant(session, hub, as ?? localUser());
+      const hub = await cli.connect();
+      const prompter = new Prompter(cli, hub, as ?? localUser());
       let question = await hub.ask({
         ...options,
         message,
         to: to || skills || best || strict ? await audienceOf(flags, (hub as Partial<Hub>).people) : undefined,
         outcomes: freeText ? undefined : outcomes,
-        // The script goes on with what it has, so an approval of anything else would not cover what runs.
+        // The calling script never sees an edit, so it would run something other than what was approved.
         edit: false,
       });
-      if (wait && question.status === "open") question = await awaitAnswer(session, attendant, question);
+      if (wait && question.status === "open") question = await awaitAnswer(cli, prompter, question);
       const { status, decision } = question;
-      session.out.print(question, () => decision?.outcome ?? decision?.text ?? "");
-      if (status === "open") sayHowToAnswer(session, question);
-      else if (!decision) session.out.say(describeResult(question));
-      session.exitCode = status === "open" ? EXIT.waiting : mayGoAhead(question) ? EXIT.done : EXIT.failed;
+      cli.out.print(question, () => decision?.outcome ?? decision?.text ?? "");
+      if (status === "open") sayHowToAnswer(cli, question);
+      else if (!decision) cli.out.say(describeResult(question));
+      cli.exitCode = status === "open" ? EXIT.waiting : exitsZero(question) ? EXIT.done : EXIT.failed;
     });
 }
 
-async function awaitAnswer(session: Session, attendant: Attendant, question: Question): Promise<Question> {
-  const { hub, interrupted } = attendant;
-  const hasLeft = attendant.mayAnswer(question) && (await attendant.put(question)) === "left";
-  if (hasLeft && !(await expectsOthers(session, attendant, question))) return hub.questions.get(question.id);
+async function awaitAnswer(cli: CliContext, prompter: Prompter, question: Question): Promise<Question> {
+  const { hub, interrupted } = prompter;
+  const hasLeft = prompter.mayAnswer(question) && (await prompter.ask(question)) === "left";
+  if (hasLeft && !(await expectsOthers(cli, prompter, question))) return hub.questions.get(question.id);
   const latest = await hub.questions.get(question.id);
-  if (latest.status === "open") sayHowToAnswer(session, latest, "Waiting. ");
+  if (latest.status === "open") sayHowToAnswer(cli, latest, "Waiting. ");
   return hub.waitFor(question.id, { signal: interrupted }).catch((error: unknown) => {
     if (!isHandraiseError(error, "aborted")) throw error;
     return hub.questions.get(question.id);
@@ -73,15 +73,15 @@ async function awaitAnswer(session: Session, attendant: Attendant, question: Que
 }
 
 /** Whether to go on waiting once input has ended. With no input at all (`</dev/null`, cron) that is the only way. */
-async function expectsOthers(session: Session, { terminal }: Attendant, question: Question): Promise<boolean> {
+async function expectsOthers(cli: CliContext, { terminal }: Prompter, question: Question): Promise<boolean> {
   if (terminal.isInteractive) return false;
-  const { channels = [] }: HubOptions = await session.settings();
-  const isSentElsewhere = channels.length > 0 || session.server !== undefined || question.to !== null;
+  const { channels = [] }: HubOptions = await cli.settings();
+  const isSentElsewhere = channels.length > 0 || cli.server !== undefined || question.to !== null;
   return isSentElsewhere || question.deadline !== null || fstatSync(0).isCharacterDevice();
 }
 
-/** Where some outcome means approval, no other will do. A plain choice, such as of a region, has no wrong answer. */
-function mayGoAhead({ decision, choices }: Question): boolean {
+/** If some outcome means approval, only that one succeeds. For a plain choice, such as of a region, any answer does. */
+function exitsZero({ decision, choices }: Question): boolean {
   if (!decision) return false;
   const means = choices.find(({ name }) => name === decision.outcome)?.means;
   return means === "approve" || (means === undefined && !choices.some((choice) => choice.means === "approve"));

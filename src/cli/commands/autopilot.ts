@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { AutopilotMode, AutopilotStatus } from "../../learning/autopilot/types.js";
 import { asPerson } from "../arguments.js";
+import { type CliContext, localUser } from "../context.js";
 import { table } from "../output.js";
-import { localUser, type Session } from "../session.js";
 
 const SWITCHES: Record<AutopilotMode, string> = {
   off: "stop deciding and learning, at once and in every process",
@@ -10,15 +10,15 @@ const SWITCHES: Record<AutopilotMode, string> = {
   on: "lift an earlier off or shadow",
 };
 
-export default function define(command: Command, session: Session): void {
+export default function define(command: Command, cli: CliContext): void {
   command.description("see what autopilot decides, or switch it");
   command
     .command("status", { isDefault: true })
     .description("show each kind's mode, evidence and audits")
     .argument("[kind]", "only this kind of question")
     .action(async (kind?: string) => {
-      const kinds = await (await session.openToRead()).autopilot.status(kind);
-      session.out.print(kinds, () => describe(kinds));
+      const kinds = await (await cli.openToRead()).autopilot.status(kind);
+      cli.out.print(kinds, () => describe(kinds));
     });
 
   for (const mode of ["off", "shadow", "on"] as const) {
@@ -28,18 +28,16 @@ export default function define(command: Command, session: Session): void {
       .argument("[kind]", "only this kind of question (default: the switch for all kinds)")
       .option(...asPerson("who does it"))
       .action(async (kind: string | undefined, flags: { as?: string }) => {
-        const { autopilot } = await session.open();
+        const { autopilot } = await cli.open();
         await autopilot.setMode(mode, { kind, by: flags.as ?? localUser() });
         const kinds = await autopilot.status().then((all) => all.filter((one) => one.kind === (kind ?? one.kind)));
         const subject = kind === undefined ? "all kinds" : `"${kind}"`;
-        session.out.print(kinds, () => `The switch for ${subject} is now ${mode}.\n${describe(kinds)}`);
+        cli.out.print(kinds, () => `The switch for ${subject} is now ${mode}.\n${describe(kinds)}`);
         if (kind !== undefined && (kinds[0]?.maxError ?? null) === null) {
-          session.out.say(`No question of the kind "${kind}" has used autopilot yet. Check the spelling.`);
+          cli.out.say(`No question of the kind "${kind}" has used autopilot yet. Check the spelling.`);
         }
         if (mode === "on" && kinds.some((one) => one.mode !== "on")) {
-          session.out.say(
-            "A kind stays off or in shadow while its own switch, the one for all, or its questions say so.",
-          );
+          cli.out.say("A kind stays off or in shadow while its own switch, the one for all, or its questions say so.");
         }
       });
   }
@@ -50,9 +48,9 @@ export default function define(command: Command, session: Session): void {
     .argument("<kind>", "the kind of question")
     .option(...asPerson("who does it"))
     .action(async (kind: string, flags: { as?: string }) => {
-      const { autopilot } = await session.open();
+      const { autopilot } = await cli.open();
       await autopilot.reset(kind, { by: flags.as ?? localUser() });
-      session.out.print(await autopilot.status(kind), () => `Autopilot has forgotten "${kind}", and starts again.`);
+      cli.out.print(await autopilot.status(kind), () => `Autopilot has forgotten "${kind}", and starts again.`);
     });
 }
 

@@ -8,13 +8,13 @@ import { programOf } from "../../flows/flow.js";
 import { loadFlows } from "../../formats/load.js";
 import { checkAgainstStore, type StoreCheck } from "../../operations/against-store.js";
 import type { Program } from "../../runs/program.js";
+import type { CliContext } from "../context.js";
 import { EXIT } from "../exit-codes.js";
-import type { Session } from "../session.js";
-import { openBareStore } from "../store-access.js";
+import { openStoreWithoutHub } from "../store-access.js";
 
 const SETTINGS_FILE = /^handraise\.ya?ml$/;
 
-export default function define(command: Command, session: Session): void {
+export default function define(command: Command, cli: CliContext): void {
   command
     .description("check a flow file, a folder of them or handraise.yaml, and report every problem")
     .argument("<file>", "a YAML, JSON, .ts or .js flow, or a folder")
@@ -24,23 +24,23 @@ export default function define(command: Command, session: Session): void {
       if (SETTINGS_FILE.test(basename(file))) {
         if (againstStore)
           throw new HandraiseError("invalid_input", "--against-store checks flows. Name a flow file or a folder.");
-        await session.reading(loadSettings({ file }));
-        return session.out.print({ valid: true, flows: [], warnings: [] }, () => `${file}: the settings are valid.`);
+        await cli.readingUserFile(loadSettings({ file }));
+        return cli.out.print({ valid: true, flows: [], warnings: [] }, () => `${file}: the settings are valid.`);
       }
       const warnings: FlowProblem[] = [];
       const onWarning = (warning: FlowProblem): void => {
         warnings.push(warning);
-        session.out.say(`warning: ${formatProblem(warning)}`);
+        cli.out.say(`warning: ${formatProblem(warning)}`);
       };
-      const { limits } = await session.settings();
-      const loaded = await session.reading(loadFlows(file, { checkOnly: true, allowCode, limits, onWarning }));
+      const { limits } = await cli.settings();
+      const loaded = await cli.readingUserFile(loadFlows(file, { checkOnly: true, allowCode, limits, onWarning }));
       if (loaded.length === 0) throw new HandraiseError("invalid_flow", `There is no flow file in ${file}.`);
       const programs = loaded.map(programOf);
       const flows = programs.map(summarise);
-      const runs = againstStore ? await checkAgainstStore(await openBareStore(session), programs) : undefined;
-      if (runs?.broken.length) session.exitCode = EXIT.failed;
+      const runs = againstStore ? await checkAgainstStore(await openStoreWithoutHub(cli), programs) : undefined;
+      if (runs?.broken.length) cli.exitCode = EXIT.failed;
       const lines = [...flows.map(describe), ...(runs ? describeRuns(runs) : [])];
-      session.out.print({ valid: true, flows, warnings, runs }, () => lines.join("\n"));
+      cli.out.print({ valid: true, flows, warnings, runs }, () => lines.join("\n"));
     });
 }
 

@@ -1,9 +1,9 @@
 import type { DeliveryFilter, DeliveryRecord } from "../../delivery/delivery-table.js";
 import { wholeNumber } from "../arguments.js";
+import type { CliContext } from "../context.js";
 import { EXIT } from "../exit-codes.js";
 import type { DefineCommand } from "../main.js";
 import { table } from "../output.js";
-import type { Session } from "../session.js";
 
 interface Flags {
   question?: string;
@@ -13,7 +13,7 @@ interface Flags {
   limit?: number;
 }
 
-const define: DefineCommand = (command, session) => {
+const define: DefineCommand = (command, cli) => {
   command.description("list the messages sent to people and webhooks, and send them again");
   command
     .command("list", { isDefault: true })
@@ -23,10 +23,10 @@ const define: DefineCommand = (command, session) => {
     .option("--status <status>", "undelivered, pending, sent, failed, unreachable or skipped")
     .option("--limit <n>", "at most this many (default: 100)", wholeNumber)
     .action(async ({ question, channel, status, limit }: Flags) => {
-      const hub = await session.openToRead();
+      const hub = await cli.openToRead();
       const { items, next } = await hub.channels.deliveries({ questionId: question, channel, status, limit });
-      session.out.print(items, () => (items.length > 0 ? describe(items) : "There are no such deliveries."));
-      if (next) session.out.say("There are older ones. Raise --limit, or narrow the list.");
+      cli.out.print(items, () => (items.length > 0 ? describe(items) : "There are no such deliveries."));
+      if (next) cli.out.say("There are older ones. Raise --limit, or narrow the list.");
     });
   command
     .command("replay")
@@ -34,32 +34,32 @@ const define: DefineCommand = (command, session) => {
     .argument("[id]", "one delivery, even if it was sent")
     .option("--question <id>", "only those of this question")
     .option("--channel <name>", "only those on this channel")
-    .action((id: string | undefined, flags: Flags) => replay(session, id, flags));
+    .action((id: string | undefined, flags: Flags) => replay(cli, id, flags));
   command
     .command("revoke")
     .description("end email links and reply addresses")
     .option("--question <id>", "those of this question")
     .option("--person <id>", "those of this person")
     .action(async ({ question, person }: Flags) => {
-      const hub = await session.open();
+      const hub = await cli.open();
       const revoked = await hub.channels.revoke({ questionId: question, person });
-      session.out.print({ revoked }, () => `Links and reply addresses revoked: ${revoked}.`);
+      cli.out.print({ revoked }, () => `Links and reply addresses revoked: ${revoked}.`);
     });
 };
 export default define;
 
-async function replay(session: Session, id: string | undefined, { question, channel }: Flags): Promise<void> {
-  const hub = await session.open();
+async function replay(cli: CliContext, id: string | undefined, { question, channel }: Flags): Promise<void> {
+  const hub = await cli.open();
   const queued = await hub.channels.replay({ id, questionId: question, channel });
   await hub.idle();
   const latest = await Promise.all(queued.map(async (one) => (await hub.channels.deliveries({ id: one.id })).items));
   const items = latest.flat();
-  session.out.print(items, () => (items.length > 0 ? describe(items) : "Nothing is waiting to go out."));
+  cli.out.print(items, () => (items.length > 0 ? describe(items) : "Nothing is waiting to go out."));
   const undelivered = items.filter(({ status }) => status !== "sent" && status !== "skipped");
-  if (undelivered.some(({ attempts }) => attempts > 0)) session.exitCode = EXIT.failed;
+  if (undelivered.some(({ attempts }) => attempts > 0)) cli.exitCode = EXIT.failed;
   else if (undelivered.length > 0) {
-    session.out.say("These are queued for a `handraise serve` or `handraise worker` that has their channel.");
-    session.exitCode = EXIT.waiting;
+    cli.out.say("These are queued for a `handraise serve` or `handraise worker` that has their channel.");
+    cli.exitCode = EXIT.waiting;
   }
 }
 

@@ -4,7 +4,7 @@ import { HandraiseError, messageOf } from "../../base/errors.js";
 import { toMermaid } from "../../flows/drawing/mermaid.js";
 import { programOf } from "../../flows/flow.js";
 import { loadFlow } from "../../formats/load.js";
-import type { Session } from "../session.js";
+import type { CliContext } from "../context.js";
 
 interface Flags {
   format?: "mermaid" | "svg";
@@ -12,7 +12,7 @@ interface Flags {
   flow?: string;
 }
 
-export default function define(command: Command, session: Session): void {
+export default function define(command: Command, cli: CliContext): void {
   command
     .description("draw a flow as Mermaid or SVG")
     .argument("<file>", "a YAML, JSON, .ts or .js flow")
@@ -22,8 +22,8 @@ export default function define(command: Command, session: Session): void {
     .option("--out <file>", "write it to this file")
     .option("--flow <name>", "which flow, where a module exports several")
     .action(async (file: string, { out, flow, format = /\.svg$/i.test(out ?? "") ? "svg" : "mermaid" }: Flags) => {
-      const { limits } = await session.settings();
-      const program = programOf(await session.reading(loadFlow(file, { name: flow, checkOnly: true, limits })));
+      const { limits } = await cli.settings();
+      const program = programOf(await cli.readingUserFile(loadFlow(file, { name: flow, checkOnly: true, limits })));
       const graph = program.graph();
       const drawing =
         format === "svg" ? (await import("../../flows/drawing/svg.js")).toSvg(graph, program.name) : toMermaid(graph);
@@ -33,6 +33,6 @@ export default function define(command: Command, session: Session): void {
         });
       }
       const result = { name: program.name, ...graph, [format]: drawing };
-      session.out.print(result, () => (out === undefined ? drawing.trimEnd() : `Wrote ${out}.`));
+      cli.out.print(result, () => (out === undefined ? drawing.trimEnd() : `Wrote ${out}.`));
     });
 }

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import type { Lesson, LessonFilter } from "../../learning/lessons/types.js";
 import { asPerson, repeated, wholeNumber } from "../arguments.js";
+import { type CliContext, localUser } from "../context.js";
 import { shortId } from "../describe.js";
 import { collect } from "../listing.js";
 import { table } from "../output.js";
-import { localUser, type Session } from "../session.js";
 
 const AS = asPerson("who does it");
 const ID = ["<id>", "its id, or the start of it"] as const;
@@ -14,14 +14,14 @@ const CHANGES = {
   restore: "put a retired or superseded lesson back in use",
 } as const;
 
-export default function define(command: Command, session: Session): void {
+export default function define(command: Command, cli: CliContext): void {
   command.description("list, add, edit, accept, retire, restore and recall lessons");
-  defineReading(command, session);
-  defineChanging(command, session);
+  defineReading(command, cli);
+  defineChanging(command, cli);
 }
 
-function defineReading(command: Command, session: Session): void {
-  const { out } = session;
+function defineReading(command: Command, cli: CliContext): void {
+  const { out } = cli;
   command
     .command("list", { isDefault: true })
     .description("list lessons, oldest first")
@@ -30,7 +30,7 @@ function defineReading(command: Command, session: Session): void {
     .option("--search <text>", "only those that contain this")
     .option("--limit <n>", "at most this many", wholeNumber)
     .action(async ({ limit, ...filter }: LessonFilter) => {
-      const { lessons } = await session.openToRead();
+      const { lessons } = await cli.openToRead();
       const items = await collect(out, limit, (page) => lessons.list({ ...filter, ...page }));
       out.print(items, () => tabulate(items));
     });
@@ -39,7 +39,7 @@ function defineReading(command: Command, session: Session): void {
     .description("show a lesson and where it came from")
     .argument(...ID)
     .action(async (id: string) => {
-      const lesson = await (await session.openToRead()).lessons.get(id);
+      const lesson = await (await cli.openToRead()).lessons.get(id);
       out.print(lesson, () => describe(lesson));
     });
   command
@@ -50,13 +50,13 @@ function defineReading(command: Command, session: Session): void {
     .option("--source <source>", "only those that a gate with this learn.source gets")
     .option("--limit <n>", "at most this many (default: 10)", wholeNumber)
     .action(async (query: string | undefined, options: { kind?: string[]; source?: string; limit?: number }) => {
-      const items = await (await session.openToRead()).lessons.recall({ ...options, query });
+      const items = await (await cli.openToRead()).lessons.recall({ ...options, query });
       out.print(items, () => items.map(({ text }) => text.replace(/\s+/g, " ")).join("\n"));
     });
 }
 
-function defineChanging(command: Command, session: Session): void {
-  const print = (lesson: Lesson): void => session.out.print(lesson, () => describe(lesson));
+function defineChanging(command: Command, cli: CliContext): void {
+  const print = (lesson: Lesson): void => cli.out.print(lesson, () => describe(lesson));
   command
     .command("add")
     .description("add a lesson")
@@ -66,7 +66,7 @@ function defineChanging(command: Command, session: Session): void {
     .option("--replaces <id>", "a lesson that it supersedes (repeatable)", repeated)
     .option(...AS)
     .action(async (text: string, { as, ...options }: { as?: string; kind?: string; replaces?: string[] }) => {
-      print(await (await session.open()).lessons.add({ ...options, text, by: as ?? localUser() }));
+      print(await (await cli.open()).lessons.add({ ...options, text, by: as ?? localUser() }));
     });
   command
     .command("edit")
@@ -78,7 +78,7 @@ function defineChanging(command: Command, session: Session): void {
     .option(...AS)
     .action(async (id: string, text: string | undefined, { kind, as }: { kind?: string | false; as?: string }) => {
       const edit = { text, kind: kind === false ? null : kind, by: as ?? localUser() };
-      print(await (await session.open()).lessons.edit(id, edit));
+      print(await (await cli.open()).lessons.edit(id, edit));
     });
   for (const name of Object.keys(CHANGES) as Array<keyof typeof CHANGES>) {
     command
@@ -87,7 +87,7 @@ function defineChanging(command: Command, session: Session): void {
       .argument(...ID)
       .option(...AS)
       .action(async (id: string, { as }: { as?: string }) => {
-        print(await (await session.open()).lessons[name](id, { by: as ?? localUser() }));
+        print(await (await cli.open()).lessons[name](id, { by: as ?? localUser() }));
       });
   }
 }

@@ -2,7 +2,7 @@ import { finished } from "node:stream/promises";
 import type { Command } from "commander";
 import type { McpHub } from "../../integrations/mcp/hub.js";
 import { commaList, wholeNumber } from "../arguments.js";
-import type { Session } from "../session.js";
+import type { CliContext } from "../context.js";
 
 interface Flags {
   to?: string[];
@@ -12,7 +12,7 @@ interface Flags {
   maxWait: string;
 }
 
-export default function define(command: Command, session: Session): void {
+export default function define(command: Command, cli: CliContext): void {
   command
     .description("serve the tools that ask people to an MCP client, over standard input and output")
     .option("--to <names>", "the people or groups who may answer, or `best`, whatever the model says", commaList)
@@ -23,11 +23,11 @@ export default function define(command: Command, session: Session): void {
     .action(async ({ to, maxWait, ...ask }: Flags) => {
       const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
       const { createMcpServer } = await import("../../integrations/mcp/index.js");
-      // A hub and a client both have lessons.
-      const hub = (await session.connect()) as Awaited<ReturnType<Session["connect"]>> & McpHub;
+      // `HubApi` does not declare `lessons`, but a hub and a client both have it.
+      const hub = (await cli.connect()) as Awaited<ReturnType<CliContext["connect"]>> & McpHub;
       const server = createMcpServer(hub, { ask: { ...ask, to: to?.length === 1 ? to[0] : to }, maxWait });
-      session.onClose(() => server.close());
-      server.server.onerror = (error): void => session.out.say(`An MCP message was dropped: ${error.message}`);
+      cli.onClose(() => server.close());
+      server.server.onerror = (error): void => cli.out.say(`An MCP message was dropped: ${error.message}`);
       const closed = new Promise<void>((resolve) => {
         server.server.onclose = resolve;
       });

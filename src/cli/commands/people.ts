@@ -5,18 +5,18 @@ import { readText } from "../../documents/read-text.js";
 import { readLeave, readList, readNumber, readSkills } from "../../people/import/cells.js";
 import type { People, Person, PersonInput, TrackRecord } from "../../people/types.js";
 import { asPerson, repeated } from "../arguments.js";
+import { type CliContext, localUser } from "../context.js";
 import type { DefineCommand } from "../main.js";
 import { table } from "../output.js";
 import { describePerson, describeSkills } from "../routing-text.js";
-import { localUser, type Session } from "../session.js";
 
 type TextFlag =
   "name" | "email" | "slack" | "channels" | "groups" | "skills" | "timeZone" | "hours" | "leave" | "deputy";
 type ProfileFlags = Partial<Record<TextFlag | "maxOpen" | "perHour", string>> & { contact?: string[] };
 
-const define: DefineCommand = (command, session) => {
-  const { out } = session;
-  const toChange = async (): Promise<People> => (await session.open()).people;
+const define: DefineCommand = (command, cli) => {
+  const { out } = cli;
+  const toChange = async (): Promise<People> => (await cli.open()).people;
   command.description("manage the people who can be asked");
 
   command
@@ -26,7 +26,7 @@ const define: DefineCommand = (command, session) => {
     .option("--skill <name>", "only those who declare this skill")
     .option("--all", "deactivated people too")
     .action(async (filter: { group?: string; skill?: string; all?: boolean }) => {
-      const people = await (await session.openToRead()).people.list(filter);
+      const people = await (await cli.openToRead()).people.list(filter);
       out.print(people, () =>
         people.length > 0 ? listOf(people) : "Nobody. Add people with `handraise people add` or `import`.",
       );
@@ -36,7 +36,7 @@ const define: DefineCommand = (command, session) => {
     .command("show <id>")
     .description("show a person and their track record")
     .action(async (id: string) => {
-      const { people } = await session.openToRead();
+      const { people } = await cli.openToRead();
       const [person, trackRecord] = [await people.get(id), await people.trackRecord(id)];
       out.print({ ...person, trackRecord }, () => `${describePerson(person)}\n\n${describeRecord(trackRecord)}`);
     });
@@ -50,7 +50,7 @@ const define: DefineCommand = (command, session) => {
           `"${id}" is on the roster already. Change them with \`handraise people edit\`.`,
         );
       }
-      show(session, await people.put(inputOf(id, flags, undefined)));
+      show(cli, await people.put(inputOf(id, flags, undefined)));
     },
   );
 
@@ -58,7 +58,7 @@ const define: DefineCommand = (command, session) => {
     command.command("edit <id>").description('change the given fields of a person; "" clears one'),
   ).action(async (id: string, flags: ProfileFlags) => {
     const people = await toChange();
-    show(session, await people.put(inputOf(id, flags, await people.get(id))));
+    show(cli, await people.put(inputOf(id, flags, await people.get(id))));
   });
 
   command
@@ -75,7 +75,7 @@ const define: DefineCommand = (command, session) => {
     .description("bring a deactivated person back")
     .action(async (id: string) => {
       const people = await toChange();
-      show(session, await people.put({ id: (await people.get(id)).id, active: true }));
+      show(cli, await people.put({ id: (await people.get(id)).id, active: true }));
     });
 
   command
@@ -85,10 +85,10 @@ const define: DefineCommand = (command, session) => {
     .action(async (file: string, { dryRun }: { dryRun?: boolean }) => {
       const { MAX_ROSTER_BYTES, refuseSpreadsheet } = await import("../../people/import/read-roster.js");
       refuseSpreadsheet(file);
-      const text = await session.reading(
+      const text = await cli.readingUserFile(
         (async () => readText(file, { maxBytes: MAX_ROSTER_BYTES, code: "invalid_input" }))(),
       );
-      const { people } = await (dryRun ? session.openToRead() : session.open());
+      const { people } = await (dryRun ? cli.openToRead() : cli.open());
       const result = await people.import(text, { name: file, dryRun });
       const { added, updated, ignoredColumns } = result;
       if (ignoredColumns.length > 0) {
@@ -165,7 +165,7 @@ function inputOf(id: string, flags: ProfileFlags, before: Person | undefined): P
   };
 }
 
-function show({ out }: Session, person: Person): void {
+function show({ out }: CliContext, person: Person): void {
   out.print(person, () => describePerson(person));
 }
 

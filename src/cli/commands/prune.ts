@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { counted } from "../../base/counted.js";
 import { parseDuration } from "../../base/duration.js";
-import type { Session } from "../session.js";
-import { openBareStore } from "../store-access.js";
+import type { CliContext } from "../context.js";
+import { openStoreWithoutHub } from "../store-access.js";
 
-export default function define(command: Command, session: Session): void {
+export default function define(command: Command, cli: CliContext): void {
   command
     .description("delete old runs that have ended and old questions that are settled, with their history")
     .requiredOption("--older-than <duration>", "how long ago they must have ended, such as 90d")
@@ -13,9 +13,9 @@ export default function define(command: Command, session: Session): void {
     .action(async ({ olderThan, ...options }: { olderThan: string; failed?: boolean; dryRun?: boolean }) => {
       const olderThanMs = parseDuration(olderThan, "--older-than");
       const { prune } = await import("../../operations/prune.js");
-      const pruned = await prune(await openBareStore(session), { olderThanMs, ...options });
+      const pruned = await prune(await openStoreWithoutHub(cli), { olderThanMs, ...options });
       const what = `${counted(pruned.runs, "run")} and ${counted(pruned.questions, "question")}`;
-      session.out.print(
+      cli.out.print(
         pruned,
         () => `${pruned.dryRun ? "Would delete" : "Deleted"} ${what} that ended before ${pruned.before}.`,
       );

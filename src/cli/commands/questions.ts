@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import type { QuestionFilter } from "../../questions/types.js";
 import { wholeNumber } from "../arguments.js";
+import type { CliContext } from "../context.js";
 import { age, shortId } from "../describe.js";
 import { collect } from "../listing.js";
 import { table } from "../output.js";
-import type { Session } from "../session.js";
 
 type Flags = Pick<QuestionFilter, "status" | "kind" | "priority" | "search" | "order" | "limit"> & {
   all?: boolean;
@@ -12,7 +12,7 @@ type Flags = Pick<QuestionFilter, "status" | "kind" | "priority" | "search" | "o
   for?: string;
 };
 
-export default function define(command: Command, session: Session): void {
+export default function define(command: Command, cli: CliContext): void {
   command
     .description("list questions; by default the open ones, oldest first")
     .option("--status <status>", "open, decided, expired, withdrawn, settled or all")
@@ -25,10 +25,10 @@ export default function define(command: Command, session: Session): void {
     .option("--order <order>", "oldest, newest or urgent")
     .option("--limit <n>", "at most this many", wholeNumber)
     .action(async ({ all, run, for: person, limit, ...flags }: Flags) => {
-      const hub = await session.connect("to read");
+      const hub = await cli.connect("to read");
       const filter = { ...flags, status: all ? "all" : flags.status, runId: run, answerableBy: person } as const;
-      const questions = await collect(session.out, limit, (page) => hub.questions.list({ ...filter, ...page }));
-      session.out.print(questions, () => {
+      const questions = await collect(cli.out, limit, (page) => hub.questions.list({ ...filter, ...page }));
+      cli.out.print(questions, () => {
         const rows = questions.map(({ id, status, decision, createdAt, kind, assignees, message }) => [
           shortId(id),
           decision?.outcome ?? status,

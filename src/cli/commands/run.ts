@@ -3,9 +3,9 @@ import { formatProblem } from "../../documents/problems.js";
 import { type Flow, programOf } from "../../flows/flow.js";
 import { loadFlow } from "../../formats/load.js";
 import { asPerson, repeated } from "../arguments.js";
-import { Attendant } from "../attendant.js";
+import { type CliContext, localUser } from "../context.js";
+import { Prompter } from "../prompter.js";
 import { readInputs } from "../run-inputs.js";
-import { localUser, type Session } from "../session.js";
 
 interface Flags {
   input?: string[];
@@ -18,7 +18,7 @@ interface Flags {
   allowCode?: boolean;
 }
 
-export default function define(command: Command, session: Session): void {
+export default function define(command: Command, cli: CliContext): void {
   command
     .description("run a flow, and ask its questions in the terminal")
     .argument("<file>", "a YAML, JSON, .ts or .js flow; with --server, a flow's name")
@@ -31,38 +31,38 @@ export default function define(command: Command, session: Session): void {
     .option("--no-wait", "stop at the first wait, without asking")
     .option("--allow-code", "permit inline scripts and model-written code")
     .action(async (file: string, flags: Flags) => {
-      const flow = session.server === undefined ? await load(session, file, flags) : undefined;
+      const flow = cli.server === undefined ? await load(cli, file, flags) : undefined;
       const inputs = readInputs(
         flags.input ?? [],
-        await (flow ? programOf(flow).inputSchema?.() : servedSchema(session, file)),
-        (text) => warn(session, text),
+        await (flow ? programOf(flow).inputSchema?.() : servedSchema(cli, file)),
+        (text) => warn(cli, text),
       );
       if (flags.task !== undefined) inputs.task = flags.task;
-      const hub = await session.connect({ flows: flow ? [flow] : [] });
-      const attendant = new Attendant(session, hub, flags.as ?? localUser());
+      const hub = await cli.connect({ flows: flow ? [flow] : [] });
+      const prompter = new Prompter(cli, hub, flags.as ?? localUser());
       const { id } = await hub.start(flow?.name ?? file, inputs, { key: flags.key, wait: false });
-      attendant.report(await (flags.wait ? attendant.seeThrough(id) : attendant.advance(id)));
+      prompter.report(await (flags.wait ? prompter.runInteractively(id) : prompter.advance(id)));
     });
 }
 
-function warn({ out }: Session, text: string): void {
+function warn({ out }: CliContext, text: string): void {
   out.say(`warning: ${text}`);
 }
 
-async function servedSchema(session: Session, name: string): Promise<Record<string, unknown> | undefined> {
-  await session.connect();
-  return (await session.remote?.client.flows.get(name))?.inputSchema ?? undefined;
+async function servedSchema(cli: CliContext, name: string): Promise<Record<string, unknown> | undefined> {
+  await cli.connect();
+  return (await cli.remote?.client.flows.get(name))?.inputSchema ?? undefined;
 }
 
-async function load(session: Session, file: string, flags: Flags): Promise<Flow> {
-  const { limits } = await session.settings();
-  return session.reading(
+async function load(cli: CliContext, file: string, flags: Flags): Promise<Flow> {
+  const { limits } = await cli.settings();
+  return cli.readingUserFile(
     loadFlow(file, {
       name: flags.flow,
       allowCode: flags.allowCode,
-      vars: flags.var && readInputs(flags.var, undefined, (text) => warn(session, text)),
+      vars: flags.var && readInputs(flags.var, undefined, (text) => warn(cli, text)),
       limits,
-      onWarning: (warning) => warn(session, formatProblem(warning)),
+      onWarning: (warning) => warn(cli, formatProblem(warning)),
     }),
   );
 }

@@ -3,8 +3,8 @@ import type { Logger } from "../../base/logger.js";
 import { loadFlows } from "../../formats/load.js";
 import type { Server } from "../../server/index.js";
 import { repeated, wholeNumber } from "../arguments.js";
+import type { CliContext } from "../context.js";
 import { firstStopSignal, jsonLogger } from "../service.js";
-import type { Session } from "../session.js";
 
 interface Flags {
   port: number;
@@ -20,7 +20,7 @@ interface Flags {
 
 const SHORT_TOKEN = 16;
 
-export default function define(command: Command, session: Session): void {
+export default function define(command: Command, cli: CliContext): void {
   command
     .description("serve the flows in a folder, the HTTP API and the inbox")
     .argument("[dir]", "a folder of flow files, or one file", ".")
@@ -40,21 +40,21 @@ export default function define(command: Command, session: Session): void {
         import("../../server/index.js"),
         jsonLogger(flags.logLevel),
       ]);
-      const { limits, publicUrl } = await session.settings();
+      const { limits, publicUrl } = await cli.settings();
       const { allowCode, basePath, origin: origins, openMetrics } = flags;
-      const flows = await session.reading(
+      const flows = await cli.readingUserFile(
         loadFlows(dir, { allowCode, limits, onBrokenFile: ({ message }) => logger.warn({}, `Not served: ${message}`) }),
       );
-      const hub = await session.open({ flows, jobs: "all", logger, allowCode });
+      const hub = await cli.open({ flows, jobs: "all", logger, allowCode });
       const rateLimit = flags.rateLimit === 0 ? false : flags.rateLimit;
       const server = createServer(hub, { flows, publicUrl, basePath, origins, rateLimit, openMetrics });
-      session.onClose(() => server.close());
+      cli.onClose(() => server.close());
       const stopped = firstStopSignal();
       const url = await server.listen(flags);
       const signIn = flags.signIn || (await isLockedOut(server, logger)) ? await adminLink(server) : null;
       const lines = `listening on ${url}${signIn ? `\nsign in at ${signIn}` : ""}`;
-      if (session.out.json) session.out.say(`listening on ${url}`);
-      session.out.print({ url, signIn, flows: flows.map(({ name }) => name) }, () => lines);
+      if (cli.out.json) cli.out.say(`listening on ${url}`);
+      cli.out.print({ url, signIn, flows: flows.map(({ name }) => name) }, () => lines);
       await Promise.race([hub.channels.start().then(() => stopped), stopped]);
     });
 }

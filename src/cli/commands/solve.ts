@@ -6,11 +6,11 @@ import { toText } from "../../base/values.js";
 import { loadFlow } from "../../formats/load.js";
 import type { Run } from "../../runs/types.js";
 import { asPerson, json, repeated, wholeNumber } from "../arguments.js";
-import { Attendant } from "../attendant.js";
 import { type AudienceFlags, audienceOf, withAudienceFlags } from "../audience.js";
+import { type CliContext, localUser } from "../context.js";
 import { EXIT } from "../exit-codes.js";
 import type { DefineCommand } from "../main.js";
-import { localUser, type Session } from "../session.js";
+import { Prompter } from "../prompter.js";
 
 interface Flags extends AudienceFlags, Pick<SolveOptions, "kind" | "deadline" | "minConfidence" | "agree"> {
   context?: unknown;
@@ -19,14 +19,14 @@ interface Flags extends AudienceFlags, Pick<SolveOptions, "kind" | "deadline" | 
   wait: boolean;
 }
 
-const define: DefineCommand = (command, session) => {
+const define: DefineCommand = (command, cli) => {
   withAudienceFlags(
     command.description("have the model attempt a task, and ask the best person if it meets a challenge"),
   )
     .argument("<task>", "what is to be done")
     .option("--context <json>", "facts that go with the task", json)
     .option("--kind <kind>", "the name under which its lessons are kept (default: solve/task)")
-    .option("--min-confidence <share>", "ask when the model is less sure than this (default: 0.7)", share)
+    .option("--min-confidence <share>", "ask when the model is less sure than this (default: 0.7)", fraction)
     .option("--agree <n>", "how many attempts must give the same result (default: 1)", wholeNumber)
     .option("--risk <words>", "ask first if the task has these words (repeatable)", repeated)
     .option("--deadline <duration>", "when a question expires, such as 4h")
@@ -36,26 +36,26 @@ const define: DefineCommand = (command, session) => {
       const { context, kind, topic, tags, priority, deadline, minConfidence, agree, risk: risks } = flags;
       const person = flags.as ?? localUser();
       if (task.trim() === "") throw new HandraiseError("invalid_input", "The task is blank. Say what is to be done.");
-      const hub = await session.open();
+      const hub = await cli.open();
       const isAlone = !flags.to && !flags.skills && (await hub.people.list({ all: true })).length === 0;
       const to = isAlone ? person : await audienceOf(flags, hub.people);
       const options = { to, kind, topic, tags, priority, deadline, minConfidence, agree, risks };
       (await import("../../agents/solve/options.js")).checkSolve(options);
 
       const flow = await loadFlow(fileURLToPath(new URL("../solve-flow.js", import.meta.url)));
-      const attendant = new Attendant(session, hub, person);
+      const prompter = new Prompter(cli, hub, person);
       const { id } = await hub.start(flow, { task, context, options }, { wait: false });
-      const run = await (flags.wait ? attendant.seeThrough(id) : attendant.advance(id));
-      if (run.status === "completed") return report(session, run as Run<Solution>);
+      const run = await (flags.wait ? prompter.runInteractively(id) : prompter.advance(id));
+      if (run.status === "completed") return report(cli, run as Run<Solution>);
       for (const { person, reasons } of run.questions.flatMap(({ assignments }) => assignments)) {
-        session.out.say(`Asked ${person}: ${reasons.join("; ")}.`);
+        cli.out.say(`Asked ${person}: ${reasons.join("; ")}.`);
       }
-      attendant.report(run);
+      prompter.report(run);
     });
 };
 export default define;
 
-function report(session: Session, run: Run<Solution>): void {
+function report(cli: CliContext, run: Run<Solution>): void {
   const { status, result, by, help } = run.output as Solution;
   const helpers = [...new Set(help.flatMap((each) => each.by ?? []))].join(" and ");
   const how =
@@ -64,12 +64,12 @@ function report(session: Session, run: Run<Solution>): void {
       : helpers
         ? `Solved with help from ${helpers}.`
         : "Solved alone.";
-  session.out.say(status === "solved" ? how : `Not solved: ${status}.`);
-  session.out.print(run, () => (status === "solved" ? toText(result) : ""));
-  if (status !== "solved") session.exitCode = EXIT.failed;
+  cli.out.say(status === "solved" ? how : `Not solved: ${status}.`);
+  cli.out.print(run, () => (status === "solved" ? toText(result) : ""));
+  if (status !== "solved") cli.exitCode = EXIT.failed;
 }
 
-function share(value: string): number {
+function fraction(value: string): number {
   if (/^(0?\.\d+|[01](\.0+)?)$/.test(value)) return Number(value);
   throw new InvalidArgumentError("It must be a number from 0 to 1.");
 }

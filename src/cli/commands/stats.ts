@@ -5,7 +5,7 @@ import { table } from "../output.js";
 
 const MOST_ROWS = 31;
 
-const define: DefineCommand = (command, session) => {
+const define: DefineCommand = (command, cli) => {
   command
     .description("show how often people are asked, how fast they answer, and where they are scarce")
     .option("--since <when>", "a duration such as 7d, or a date (default: 30d)")
@@ -13,8 +13,8 @@ const define: DefineCommand = (command, session) => {
     .option("--kind <kind>", "only this kind of question")
     .option("--interval <length>", "hour, day or week")
     .action(async (query: StatsFilter) => {
-      const stats = await (await session.openToRead()).stats(query);
-      session.out.print(stats, () => describe(stats));
+      const stats = await (await cli.openToRead()).stats(query);
+      cli.out.print(stats, () => describe(stats));
     });
 };
 export default define;

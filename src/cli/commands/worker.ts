@@ -6,8 +6,8 @@ import { loadFlows } from "../../formats/load.js";
 import { partsOf } from "../../hub/parts.js";
 import type { Hub } from "../../hub/types.js";
 import { wholeNumber } from "../arguments.js";
+import type { CliContext } from "../context.js";
 import { firstStopSignal, jsonLogger } from "../service.js";
-import type { Session } from "../session.js";
 
 interface Flags {
   concurrency: number;
@@ -15,7 +15,7 @@ interface Flags {
   allowCode?: boolean;
 }
 
-export default function define(command: Command, session: Session): void {
+export default function define(command: Command, cli: CliContext): void {
   command
     .description("continue runs, fire timers and deliver messages, until stopped")
     .argument("[dir]", "a folder of flows, or one flow file; runs of other flows are left to other workers", ".")
@@ -26,10 +26,10 @@ export default function define(command: Command, session: Session): void {
       const timeout = parseDuration(drainTimeout, "--drain-timeout");
       const stopped = firstStopSignal();
       const logger = await jsonLogger();
-      const { limits } = await session.settings();
+      const { limits } = await cli.settings();
       const onWarning = ({ message, ...where }: { message: string }): void => logger.warn(where, message);
-      const flows = await session.reading(loadFlows(dir, { allowCode, limits, onWarning }));
-      const hub = await session.open({ jobs: "all", restoreFlows: false, flows, concurrency, allowCode, logger });
+      const flows = await cli.readingUserFile(loadFlows(dir, { allowCode, limits, onWarning }));
+      const hub = await cli.open({ jobs: "all", restoreFlows: false, flows, concurrency, allowCode, logger });
       const { foundation, channels } = partsOf(hub);
       logRuns(hub, logger);
       await channels.start();
@@ -42,7 +42,7 @@ export default function define(command: Command, session: Session): void {
       logger.info({ signal }, "worker draining");
       await hub.close({ timeout });
       logger.info({}, "worker stopped");
-      session.out.print({ ...about, signal }, () => "");
+      cli.out.print({ ...about, signal }, () => "");
     });
 }
 

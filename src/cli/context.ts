@@ -6,10 +6,10 @@ import type { Hub, HubApi, HubOptions } from "../hub/types.js";
 import { missingStore } from "../store/open-store.js";
 import { EXIT, exitCodeOfError } from "./exit-codes.js";
 import type { Output } from "./output.js";
-import { needsTheStore, type Remote, reach } from "./remote.js";
+import { connectToServer, type Remote, storeOnlyError } from "./remote.js";
 
 /** One invocation of a command: its common flags, settings, hub and exit code. */
-export class Session {
+export class CliContext {
   flags: { store?: string; config?: string; server?: string; [ofTheCommand: string]: unknown } = {};
   /** With --server, once connected: the client, and whom its token speaks for. */
   remote: Remote | undefined;
@@ -30,16 +30,16 @@ export class Session {
   }
 
   settings(): Promise<Settings> {
-    this.loaded ??= this.reading(loadSettings({ file: this.flags.config }));
+    this.loaded ??= this.readingUserFile(loadSettings({ file: this.flags.config }));
     return this.loaded;
   }
 
   async storeLocation(): Promise<string> {
-    if (this.flags.server !== undefined) throw needsTheStore();
+    if (this.flags.server !== undefined) throw storeOnlyError();
     return this.flags.store ?? (process.env.HANDRAISE_STORE || (await this.settings()).store || DEFAULT_STORE);
   }
 
-  /** A hub that is closed when the command ends. By default it does only the jobs that the command causes. */
+  /** A hub that is closed when the command ends. By default it runs only the jobs that this command queues. */
   async open(options: HubOptions = {}): Promise<Hub> {
     const store = await this.storeLocation();
     const hub = await open({ ...(await this.settings()), store, jobs: "caused", ...options });
@@ -59,12 +59,12 @@ export class Session {
   async connect(options: HubOptions | "to read" = {}): Promise<HubApi> {
     const { server } = this;
     if (server === undefined) return options === "to read" ? this.openToRead() : this.open(options);
-    this.remote ??= await reach(server, this.flags);
+    this.remote ??= await connectToServer(server, this.flags);
     return this.remote.client;
   }
 
-  /** Marks work whose failure, whatever its code, is the fault of a file that the user named. */
-  async reading<T>(work: Promise<T>): Promise<T> {
+  /** For work that reads a file that the user named: any failure of it exits with the code for bad usage. */
+  async readingUserFile<T>(work: Promise<T>): Promise<T> {
     try {
       return await work;
     } catch (error) {

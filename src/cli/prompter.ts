@@ -6,35 +6,35 @@ import { Terminal } from "../channels/terminal/terminal.js";
 import type { Hub, HubApi } from "../hub/types.js";
 import type { AnswerResult, Question } from "../questions/types.js";
 import type { Run } from "../runs/types.js";
+import type { CliContext } from "./context.js";
 import { describeResult, describeRun } from "./describe.js";
 import { exitCodeOfRun } from "./exit-codes.js";
-import { sayWhatIsNext } from "./hints.js";
-import type { Session } from "./session.js";
+import { sayNextCommand } from "./hints.js";
 
-const PATIENCE_FOR_A_REPLY_MS = 15_000;
-const PATIENCE_FOR_A_COPY_MS = 1000;
-const LOOK_EVERY_MS = 300;
+const AGENT_REPLY_TIMEOUT_MS = 15_000;
+const COMMENT_JOB_DELAY_MS = 1000;
+const POLL_INTERVAL_MS = 300;
 
-/** Stays with a run or a question on the terminal's behalf: asks, shows progress, and lets go on Ctrl-C. */
-export class Attendant {
+/** Asks questions in the terminal and shows a run's progress. Ctrl-C stops the waiting, and leaves the run as it is. */
+export class Prompter {
   readonly terminal: Terminal;
   private readonly interruption = new AbortController();
   /** Questions that this person cannot answer, or has already voted on. */
-  private readonly passed = new Set<string>();
+  private readonly skipped = new Set<string>();
 
   constructor(
-    private readonly session: Session,
+    private readonly cli: CliContext,
     readonly hub: HubApi | Hub,
     private readonly person: string,
   ) {
-    const { out } = session;
+    const { out } = cli;
     this.terminal = new Terminal(
       { input: process.stdin, output: process.stderr },
       out.json ? process.stderr : process.stdout,
     );
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
       process.once(signal, () => {
-        session.closeTimeout = 0;
+        cli.closeTimeout = 0;
         this.interruption.abort();
       });
     }
@@ -49,14 +49,14 @@ export class Attendant {
 
   /** The name that this person's answers go under. A server goes by the token. */
   get id(): string {
-    return this.session.remote?.caller?.id ?? this.person;
+    return this.cli.remote?.caller?.id ?? this.person;
   }
 
   get interrupted(): AbortSignal {
     return this.interruption.signal;
   }
 
-  /** Continues a run until it waits or ends. Ctrl-C gives it as it stands. */
+  /** Continues a run until it waits or ends. After Ctrl-C, returns its current state. */
   async advance(id: string): Promise<Run> {
     const { interrupted, hub } = this;
     const stopped = new Promise<undefined>((resolve) =>
@@ -65,64 +65,67 @@ export class Attendant {
     return (interrupted.aborted ? undefined : await Promise.race([hub.runs.resume(id), stopped])) ?? hub.runs.get(id);
   }
 
-  /** Asks the run's questions and sits out its sleeps, until it ends or this terminal can do no more for it. */
-  async seeThrough(id: string): Promise<Run> {
+  /** Asks the run's questions and waits through its sleeps, until it ends or needs someone else's answer. */
+  async runInteractively(id: string): Promise<Run> {
     for (;;) {
       const run = await this.advance(id);
       if (run.status !== "waiting" || this.interrupted.aborted) return run;
       const question = run.questions.find((open) => this.mayAnswer(open));
       if (question) {
-        if ((await this.put(question)) === "left") return this.hub.runs.get(id);
+        if ((await this.ask(question)) === "left") return this.hub.runs.get(id);
       } else if (run.questions.length === 0 && run.wakesAt !== null) {
         await this.pause(Math.min(Date.parse(run.wakesAt) - Date.now(), 1000));
       } else return run;
     }
   }
 
-  /** Continues a run and prints it. Its questions are asked only of a person, never of a script's leftover input. */
-  async carryOn(id: string): Promise<void> {
-    const asks = this.terminal.isInteractive && !this.session.out.json;
-    this.report(await (asks ? this.seeThrough(id) : this.advance(id)));
+  /**
+   * Continues a run and prints it. It asks only in an interactive terminal, so that a script's leftover input never
+   * answers.
+   */
+  async continueAndReport(id: string): Promise<void> {
+    const asks = this.terminal.isInteractive && !this.cli.out.json;
+    this.report(await (asks ? this.runInteractively(id) : this.advance(id)));
   }
 
   mayAnswer({ id, to, assignees }: Question): boolean {
-    const role = this.session.remote?.caller?.role;
-    return role !== "agent" && !this.passed.has(id) && (to === null || assignees.includes(this.id));
+    const role = this.cli.remote?.caller?.role;
+    return role !== "agent" && !this.skipped.has(id) && (to === null || assignees.includes(this.id));
   }
 
-  /** `elsewhere`: it was settled by someone else, or is not this person's to answer. */
-  async put(question: Question): Promise<AnswerResult | "left" | "elsewhere"> {
+  /** `left`: input ended, or Ctrl-C. `elsewhere`: it was settled by someone else, or is not this person's to answer. */
+  async ask(question: Question): Promise<AnswerResult | "left" | "elsewhere"> {
     try {
-      const result = await this.converse(question);
+      const result = await this.prompt(question);
       if (typeof result === "object" && result.status === "recorded") {
-        this.passed.add(question.id);
+        this.skipped.add(question.id);
         this.terminal.say("Your answer is recorded. More people have to agree.");
       }
       return result;
     } catch (error) {
       if (!isHandraiseError(error) || !["already_settled", "forbidden", "claimed"].includes(error.code)) throw error;
-      this.passed.add(question.id);
+      this.skipped.add(question.id);
       this.terminal.say(error.message);
       return "elsewhere";
     }
   }
 
   report(run: Run): void {
-    const { session } = this;
-    session.out.print(run, () => describeRun(run));
-    sayWhatIsNext(session, run);
-    session.exitCode = exitCodeOfRun(run);
+    const { cli } = this;
+    cli.out.print(run, () => describeRun(run));
+    sayNextCommand(cli, run);
+    cli.exitCode = exitCodeOfRun(run);
   }
 
-  async converse(question: Question): Promise<AnswerResult | "left" | "elsewhere"> {
+  async prompt(question: Question): Promise<AnswerResult | "left" | "elsewhere"> {
     const { hub, person: by } = this;
     const { id } = question;
-    const over = new AbortController();
+    const ended = new AbortController();
     let settled: Question | undefined;
-    const watching = hub.waitFor(id, { signal: over.signal }).then(
+    const watching = hub.waitFor(id, { signal: ended.signal }).then(
       (latest) => {
         settled = latest;
-        over.abort();
+        ended.abort();
       },
       () => {},
     );
@@ -133,12 +136,12 @@ export class Attendant {
         reveal: () => hub.questions.reveal(id, { by }),
         askBack: (text: string) => this.askBack(id, text),
       };
-      const result = await this.terminal.put(question, desk, AbortSignal.any([over.signal, this.interrupted]));
+      const result = await this.terminal.put(question, desk, AbortSignal.any([ended.signal, this.interrupted]));
       if (result || !settled) return result ?? "left";
       this.terminal.say(describeResult(await hub.questions.get(id)));
       return "elsewhere";
     } finally {
-      over.abort();
+      ended.abort();
       await watching;
     }
   }
@@ -148,9 +151,10 @@ export class Attendant {
     const { hub, person: by } = this;
     const result = await hub.answer(id, { ...reply, by, channel: "terminal" });
     if (result.status !== "unclear" || result.question.runId === null || !asksBack(reply.text ?? "")) return result;
-    // Only where an agent is behind the question does a job copy the text into its comments.
-    if ("idle" in hub) await Promise.race([hub.idle(), this.pause(PATIENCE_FOR_A_REPLY_MS)]);
-    else await this.pause(PATIENCE_FOR_A_COPY_MS);
+    // If an agent asked, a job copies the text into the question's comments. No new comment means that no reply will
+    // come.
+    if ("idle" in hub) await Promise.race([hub.idle(), this.pause(AGENT_REPLY_TIMEOUT_MS)]);
+    else await this.pause(COMMENT_JOB_DELAY_MS);
     const seen = result.question.comments.length;
     if ((await hub.questions.get(id)).comments.length === seen) return result;
     return { ...result, question: await this.replyAfter(id, seen) };
@@ -163,10 +167,10 @@ export class Attendant {
   }
 
   private async replyAfter(id: string, seen: number): Promise<Question> {
-    for (let waited = 0; waited < PATIENCE_FOR_A_REPLY_MS && !this.interrupted.aborted; waited += LOOK_EVERY_MS) {
+    for (let waited = 0; waited < AGENT_REPLY_TIMEOUT_MS && !this.interrupted.aborted; waited += POLL_INTERVAL_MS) {
       const question = await this.hub.questions.get(id);
       if (question.comments.slice(seen).some(({ role }) => role === "asker")) return question;
-      await this.pause(LOOK_EVERY_MS);
+      await this.pause(POLL_INTERVAL_MS);
     }
     this.terminal.say("No reply yet. It will be shown with the question.");
     return this.hub.questions.get(id);
