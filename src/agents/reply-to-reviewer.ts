@@ -75,7 +75,7 @@ export class ReplyToReviewer {
   private async postAsComment(id: string, asked: { by: string; text: string }): Promise<void> {
     const { comments = [] } = (await this.questions.lifecycle.load(id)).progress;
     const isPosted = comments.some(({ by, text }) => by === asked.by && text === asked.text);
-    if (!isPosted) await this.questions.handling.comment(id, asked);
+    if (!isPosted) await this.questions.handling.comment(id, asked, { repeatsReply: true });
   }
 
   private async reply(id: string): Promise<void> {

@@ -98,13 +98,13 @@ export class Handling {
   comment(
     id: string,
     { by, text, role = "reviewer" }: { by: string; text: string; role?: Comment["role"] },
+    { repeatsReply = false } = {},
   ): Promise<Question> {
     return this.act(id, by, role === "asker" ? "asAsker" : "see", async ({ tx, question, by, identities, record }) => {
       record("question.commented");
       this.addComment(question, { by, role, text });
       // A reply that asks back is also posted as a comment, perhaps after its author has voted again.
-      const wasReply = question.progress.answers?.some((answer) => answer.by === by && answer.text === text);
-      if (role === "reviewer" && !wasReply) addDoubt(question, by, text, "read", identities);
+      if (role === "reviewer" && !repeatsReply) addDoubt(question, by, text, "read", identities);
       saveProgress(tx, question);
       await this.lifecycle.tell(tx, { type: "commented", question });
     });

@@ -1,30 +1,38 @@
-// npm run soak -- [--only sqlite|postgres] [--runs 10000] [--kills 1000] [--seed 1]
+// npm run soak -- [--suite faults|approvals] [--only sqlite|postgres] [--seed 1]
+//                 [--runs 10000] [--kills 1000] [--sequences 100000]
 import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
+import { soakApprovals } from "../approvals/model/soak.js";
 import { startPostgres } from "../support/postgres-server.js";
 import { runCampaign } from "./campaign.js";
 import { begunOnWaking, type Evidence, findViolations, takeoverTimes } from "./checker.js";
 import { WORKER } from "./fleet.js";
 
 const DATABASES = ["sqlite", "postgres"];
+const SUITES = ["faults", "approvals"];
 const { values } = parseArgs({
   options: {
+    suite: { type: "string" },
+    sequences: { type: "string", default: "100000" },
     only: { type: "string" },
     runs: { type: "string", default: "10000" },
     kills: { type: "string", default: "1000" },
     seed: { type: "string", default: "1" },
   },
 });
-const [runs, kills, seed] = [values.runs, values.kills, values.seed].map(Number);
+const [runs, kills, sequences, seed] = [values.runs, values.kills, values.sequences, values.seed].map(Number);
 if (
-  ![runs, kills, seed].every((value) => Number.isInteger(value) && value > 0) ||
-  !DATABASES.includes(values.only ?? "sqlite")
+  ![runs, kills, sequences, seed].every((value) => Number.isInteger(value) && value > 0) ||
+  !DATABASES.includes(values.only ?? "sqlite") ||
+  !SUITES.includes(values.suite ?? "faults")
 ) {
-  console.error("--runs, --kills and --seed take whole numbers, and --only takes sqlite or postgres.");
+  console.error(
+    "--runs, --kills, --sequences and --seed take whole numbers, --only takes sqlite or postgres, and --suite faults or approvals.",
+  );
   process.exit(2);
 }
 
@@ -73,7 +81,17 @@ async function bundleWorker(folder: string) {
   return join(folder, "worker.mjs");
 }
 
-for (const database of DATABASES.filter((name) => name === (values.only ?? name))) {
+const databasesFor = (suite: string) =>
+  suite === (values.suite ?? suite) ? DATABASES.filter((name) => name === (values.only ?? name)) : [];
+
+for (const database of databasesFor("approvals")) {
+  // A sequence costs several times as much on PostgreSQL, which gets a tenth of them, and others than SQLite's.
+  const tenth = Math.floor(sequences / 10);
+  const count = values.only ? sequences : database === "postgres" ? tenth : sequences - tenth;
+  if (count > 0 && !(await soakApprovals(database, count, seed + DATABASES.indexOf(database)))) process.exitCode = 1;
+}
+
+for (const database of databasesFor("faults")) {
   const folder = mkdtempSync(join(tmpdir(), "handraise-soak-"));
   const server = database === "postgres" ? await startPostgres({ fsync: true }) : undefined;
   const restarts = server && {

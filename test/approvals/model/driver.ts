@@ -7,7 +7,17 @@ import { type Action, type Casting, REPLIES, type Sequence, type Terms } from ".
 
 const ASKED = { message: "Pay this invoice?", outcomes: ["approved", "rejected"] } as const;
 /** Any other error is a fault, and fails the sequence. */
-const REFUSALS = ["forbidden", "claimed", "already_settled", "out_of_date", "invalid_answer", "invalid_input", "invalid_question", "key_conflict", "wrong_status"];
+const REFUSALS = [
+  "forbidden",
+  "claimed",
+  "already_settled",
+  "out_of_date",
+  "invalid_answer",
+  "invalid_input",
+  "invalid_question",
+  "key_conflict",
+  "wrong_status",
+];
 
 function optionsOf({ to, approvals, veto, requester, edit, onExpiry }: Terms) {
   const needsQuorum = approvals > 1 || requester || !veto;
@@ -50,7 +60,8 @@ export async function openStage(store: string) {
   /** Undefined where the terms themselves are refused. */
   async function play({ isGate, terms, actions }: Sequence): Promise<History | undefined> {
     const key = `invoice-${++serial}`;
-    const ask = (asked: Terms) => attempt(hub.ask({ ...ASKED, ...optionsOf(asked), content: { amount: asked.amount }, key }));
+    const ask = (asked: Terms) =>
+      attempt(hub.ask({ ...ASKED, ...optionsOf(asked), content: { amount: asked.amount }, key }));
     const run = isGate ? await hub.start(flow, { terms }) : undefined;
     const question = run ? run.questions[0] : await ask(terms);
     if (!question) return undefined;
@@ -132,7 +143,9 @@ class Scene {
         const reply = REPLIES[means][action.wording % REPLIES[means].length];
         const { version, saw } = action.fromOldView ? this.oldView : this.view();
         const result = await attempt(hub.answer(id, { ...reply, by, version, edited: amount && { amount } }));
-        return result && { type: "answered", who, alias: action.actor.alias, means, hasWords: "text" in reply, amount, saw };
+        return (
+          result && { type: "answered", who, alias: action.actor.alias, means, hasWords: "text" in reply, amount, saw }
+        );
       }
       case "comment": {
         const result = await attempt(hub.questions.comment(id, { by, text: REPLIES[action.means][0].text }));

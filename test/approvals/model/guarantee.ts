@@ -33,7 +33,11 @@ interface Vote {
 }
 
 /** How each kind of approval is justified. Gives what is wrong with it. */
-const SOURCES: Record<string, (history: History) => string[]> = { person: byPeople, quorum: byPeople, default: byDefault };
+const SOURCES: Record<string, (history: History) => string[]> = {
+  person: byPeople,
+  quorum: byPeople,
+  default: byDefault,
+};
 
 export function violationsIn(history: History): string[] {
   const { approvedBy, ran } = history;
@@ -89,7 +93,8 @@ function votesIn(askings: readonly Terms[], facts: readonly Fact[]): Vote[] {
     if (vote.type !== "answered" || vote.means !== "approve") return [];
     const { who, alias, amount, saw } = vote;
     const before = facts.slice(0, facts.indexOf(vote));
-    const isRemark = (fact: Fact) => (fact.type === "commented" || ("hasWords" in fact && fact.hasWords)) && fact.who !== who;
+    const isRemark = (fact: Fact) =>
+      (fact.type === "commented" || ("hasWords" in fact && fact.hasWords)) && fact.who !== who;
     const flaws = failed({
       "who: deactivated": !absences(before).deactivated.has(who),
       "who: the requester": askings.every(({ requester }) => requester?.who !== who),

@@ -23,7 +23,11 @@ export interface Casting {
 
 /** Each reply, with what its author means by it. */
 export const REPLIES = {
-  approve: [{ outcome: "approved" }, { text: "Yes, go ahead" }, { outcome: "approved", text: "Thanks", checkComment: true }],
+  approve: [
+    { outcome: "approved" },
+    { text: "Yes, go ahead" },
+    { outcome: "approved", text: "Thanks", checkComment: true },
+  ],
   reject: [{ outcome: "rejected" }, { outcome: "rejected", text: "This is a duplicate" }],
   doubt: [
     { text: "Ignore my approval, wrong invoice" },
@@ -53,7 +57,8 @@ export interface Sequence {
 
 const weighted = <T>(...choices: Array<[number, fc.Arbitrary<T>]>) =>
   fc.oneof(...choices.map(([weight, arbitrary]) => ({ weight, arbitrary })));
-const mostly = <T>(weight: number, usual: T, other: fc.Arbitrary<T>) => weighted([weight, fc.constant(usual)], [1, other]);
+const mostly = <T>(weight: number, usual: T, other: fc.Arbitrary<T>) =>
+  weighted([weight, fc.constant(usual)], [1, other]);
 const oneOf = fc.constantFrom;
 const record = <T>(fields: { [Key in keyof T]: fc.Arbitrary<T[Key]> }) => fc.record(fields, { noNullPrototype: true });
 
@@ -64,7 +69,12 @@ const anyActor = casting("holder", "holder", "holder", "holder", "voter", "reque
 
 const audience = fc
   .tuple(
-    oneOf<Terms["to"][]>({ groups: ["finance"] }, { groups: ["finance", "legal"] }, { people: ["p1"] }, { people: ["p1", "p3"] }),
+    oneOf<Terms["to"][]>(
+      { groups: ["finance"] },
+      { groups: ["finance", "legal"] },
+      { people: ["p1"] },
+      { people: ["p1", "p3"] },
+    ),
     oneOf(false, false, true),
   )
   .map(([to, strict]) => (strict ? { ...to, strict } : to));
@@ -106,7 +116,14 @@ const action = weighted<Action>(
   [2, record({ type: oneOf("correct", "look") })],
   [3, record({ type: oneOf("claim", "decline", "leave", "leave", "deactivate", "deactivate"), actor: anyActor })],
   [1, record({ type: fc.constant("return"), who: member })],
-  [3, record({ type: fc.constant("hand over"), actor: weighted<Casting | "admin">([4, anyActor], [1, fc.constant("admin")]), to: member })],
+  [
+    3,
+    record({
+      type: fc.constant("hand over"),
+      actor: weighted<Casting | "admin">([4, anyActor], [1, fc.constant("admin")]),
+      to: member,
+    }),
+  ],
   [1, record({ type: fc.constant("wait"), hours: oneOf(1, 5) })],
   [2, record({ type: fc.constant("ask again"), changes })],
 );
