@@ -6,11 +6,11 @@ import { didYouMean } from "../../base/suggest.js";
 import { isFile } from "../../documents/is-file.js";
 import { importModule, MODULE_EXTENSIONS } from "../code/import-module.js";
 import { BUILT_IN_CONDITIONS, type ConditionFunction } from "./nodes/conditions.js";
-import type { Mention, Needs } from "./workflow/reading.js";
+import type { NameReference, Requirements } from "./workflow/read-context.js";
 
 export const CALL_USER = "call_user";
 export const UPPERCASE = "uppercase_payload";
-export const RUNS_CODE = "code_save_and_run";
+export const SAVE_AND_RUN = "code_save_and_run";
 const MODULE = "functions";
 const WHOLE_MODULE = /^(.+):All$/;
 
@@ -45,12 +45,16 @@ export interface Functions {
  * Finds all that the workflow names, and reports each that is missing. The module beside the workflow is imported only
  * if something is still missing without it.
  */
-export async function findFunctions(needs: Needs, given: WorkflowFunctions, folder: string): Promise<Functions> {
+export async function findFunctions(
+  requirements: Requirements,
+  given: WorkflowFunctions,
+  folder: string,
+): Promise<Functions> {
   let functions = combine([given]);
   const file = MODULE_EXTENSIONS.map((extension) => join(folder, MODULE + extension)).find(isFile);
-  if (file && missing(needs, functions).length > 0) functions = combine([await importModule(file), given]);
-  for (const [{ fields, key }, message] of missing(needs, functions)) fields.error(key, message);
-  for (const mentions of needs.tools) checkTools(mentions, functions);
+  if (file && missing(requirements, functions).length > 0) functions = combine([await importModule(file), given]);
+  for (const [{ fields, key }, message] of missing(requirements, functions)) fields.error(key, message);
+  for (const references of requirements.tools) checkTools(references, functions);
   return functions;
 }
 
@@ -77,41 +81,41 @@ function combine(sources: readonly WorkflowFunctions[]): Functions {
   };
 }
 
-function missing(needs: Needs, functions: Functions): [Mention, string][] {
-  const report = (kind: string, known: string[], mention: Mention): [Mention, string] => {
-    const module = WHOLE_MODULE.exec(mention.name)?.[1];
+function missing(requirements: Requirements, functions: Functions): [NameReference, string][] {
+  const report = (kind: string, known: string[], reference: NameReference): [NameReference, string] => {
+    const module = WHOLE_MODULE.exec(reference.name)?.[1];
     const place = `under "${kind}s" from ${MODULE}.ts, .mjs or .js beside the workflow`;
     const supply = module ? `Export tools with module: "${module}" ${place}` : `Export it ${place}`;
     const otherwise = kind === "tool" ? ", or use an MCP server" : "";
-    const hint = didYouMean(mention.name, known);
-    return [mention, `The ${kind} "${mention.name}" is not built in.${hint} ${supply}${otherwise}.`];
+    const hint = didYouMean(reference.name, known);
+    return [reference, `The ${kind} "${reference.name}" is not built in.${hint} ${supply}${otherwise}.`];
   };
   const tools = [CALL_USER, ...functions.tools.keys()];
   const conditions = [...functions.conditions.keys()];
-  const processors = [UPPERCASE, RUNS_CODE, ...functions.processors.keys()];
-  // A tool that ten agents use is one thing to supply.
-  const toolMentions = new Map(
-    needs.tools
+  const processors = [UPPERCASE, SAVE_AND_RUN, ...functions.processors.keys()];
+  // A missing tool is reported once, at its first use.
+  const toolReferences = new Map(
+    requirements.tools
       .flat()
       .reverse()
-      .map((mention) => [mention.name, mention]),
+      .map((reference) => [reference.name, reference]),
   );
   return [
-    ...[...toolMentions.values()]
+    ...[...toolReferences.values()]
       .filter(({ name }) => toolsNamed(name, functions).length === 0)
-      .map((mention) => report("tool", tools, mention)),
-    ...needs.conditions
+      .map((reference) => report("tool", tools, reference)),
+    ...requirements.conditions
       .filter(({ name }) => !conditions.includes(name))
-      .map((mention) => report("condition", conditions, mention)),
-    ...needs.processors
+      .map((reference) => report("condition", conditions, reference)),
+    ...requirements.processors
       .filter(({ name }) => !processors.includes(name))
-      .map((mention) => report("processor", processors, mention)),
+      .map((reference) => report("processor", processors, reference)),
   ];
 }
 
-function checkTools(mentions: Needs["tools"][number], functions: Functions): void {
+function checkTools(references: Requirements["tools"][number], functions: Functions): void {
   const seen = new Set<string>();
-  for (const { fields, key, name: written, prefix } of mentions) {
+  for (const { fields, key, name: written, prefix } of references) {
     for (const name of toolsNamed(written, functions)) {
       const offered = offeredName(name, prefix);
       if (seen.has(offered)) fields.error(key, `The agent is given the tool "${offered}" twice. Remove one.`);

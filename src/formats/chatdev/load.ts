@@ -1,8 +1,8 @@
 import { basename, dirname, extname, resolve } from "node:path";
 import type { Program } from "../../runs/program.js";
-import { findFunctions, RUNS_CODE, type WorkflowFunctions } from "./functions.js";
+import { findFunctions, SAVE_AND_RUN, type WorkflowFunctions } from "./functions.js";
+import { KeyedQueue } from "./keyed-queue.js";
 import { toProgram } from "./program.js";
-import { Turns } from "./turns.js";
 import { readWorkflow, type WorkflowOptions } from "./workflow/read-workflow.js";
 
 export interface ChatDevOptions extends WorkflowOptions {
@@ -13,10 +13,10 @@ export interface ChatDevOptions extends WorkflowOptions {
 /** Throws one error that lists all that is wrong or missing, so that nothing runs until everything can. */
 export async function loadChatDev(file: string, options: ChatDevOptions): Promise<Program> {
   const folder = dirname(resolve(file));
-  const { graph, needs, environment } = readWorkflow(file, options);
-  const functions = await findFunctions(needs, options.functions ?? {}, folder);
-  const processors = needs.processors.filter(({ name }) => name === RUNS_CODE);
-  const code = [...needs.code, ...processors.map((mention) => ({ ...mention, name: `"${RUNS_CODE}"` }))];
+  const { graph, requirements, environment } = readWorkflow(file, options);
+  const functions = await findFunctions(requirements, options.functions ?? {}, folder);
+  const processors = requirements.processors.filter(({ name }) => name === SAVE_AND_RUN);
+  const code = [...requirements.code, ...processors.map((reference) => ({ ...reference, name: `"${SAVE_AND_RUN}"` }))];
   for (const { fields, key, name } of options.allowCode ? [] : code) {
     const message = `${name} runs code on this machine, so the workflow needs --allow-code.`;
     if (options.checkOnly) fields.warn(key, message);
@@ -26,5 +26,5 @@ export async function loadChatDev(file: string, options: ChatDevOptions): Promis
   const usesWorkspace = code.length + functions.tools.size + functions.processors.size > 0;
   // Copied workflows often share a `graph.id`, so ChatDev too goes by the name of the file.
   const name = basename(file, extname(file));
-  return toProgram(name, { graph, folder, functions, environment, workspaces: new Turns(), usesWorkspace });
+  return toProgram(name, { graph, folder, functions, environment, workspaces: new KeyedQueue(), usesWorkspace });
 }

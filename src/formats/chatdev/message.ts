@@ -14,7 +14,7 @@ export interface Message {
   /** The node that sent it, or `TASK`. */
   source: string;
   files?: FileRef[];
-  /** Survives its holder's context window. */
+  /** Stays in a node's queue whatever its context window (`keep_message`). */
   kept?: true;
   /** Keeps its role across edges. */
   pinned?: true;
@@ -22,7 +22,9 @@ export interface Message {
   dynamic?: true;
   /** Written by a person, so keywords in it count only where they are meant. */
   fromPerson?: true;
-  /** What keywords are sought in, where that is not all of the text: the choice that the person picked, or their words. */
+  /**
+   * What keywords are sought in, where that is not all of the text: the choice that the person picked, or their words.
+   */
   choice?: string;
 }
 
@@ -47,7 +49,7 @@ export function renderInputs(messages: readonly Message[]): string {
 }
 
 /** The copy of a message that `to` receives from `from`. */
-export function handedOver(message: Message, from: string, to: string): Message {
+export function asReceived(message: Message, from: string, to: string): Message {
   const role = from === to ? "assistant" : "user";
   return { ...message, source: from, role: message.pinned ? message.role : role };
 }

@@ -2,19 +2,19 @@ import { HandraiseError } from "../../base/errors.js";
 import { isRecord, refuseUnknownKeys } from "../../base/options.js";
 import type { FlowGraph, Plan, Program, Scheduler, StepDefinition } from "../../runs/program.js";
 import { type FileRef, stripInvalidUnicode } from "./message.js";
+import type { LoadedWorkflow } from "./nodes/node-context.js";
 import { runTask } from "./nodes/run-task.js";
-import type { Runnable } from "./nodes/work.js";
 import type { Cursor } from "./schedule/cursor.js";
-import { advance, begin, type Move } from "./schedule/scheduler.js";
+import { advance, begin, type Transition } from "./schedule/scheduler.js";
 import type { TaskResult } from "./schedule/task.js";
 import type { Condition, Edge, Graph, Node } from "./workflow/model.js";
 
 /** A workflow as the engine runs it: each task is a step that bears its node's id. */
-export function toProgram(name: string, workflow: Runnable): Program {
+export function toProgram(name: string, workflow: LoadedWorkflow): Program {
   const { graph } = workflow;
   const ids = new Set(allNodes(graph).map(({ id }) => id));
   const step: StepDefinition = { run: (context) => runTask(workflow, context) };
-  const toPlan = ({ cursor, tasks, output }: Move): Plan<Cursor, number> => ({
+  const toPlan = ({ cursor, tasks, output }: Transition): Plan<Cursor, number> => ({
     cursor,
     start: tasks.map(({ id, task }) => ({ step: id, input: task, tag: task.ticket })),
     output,

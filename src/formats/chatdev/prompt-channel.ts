@@ -6,7 +6,7 @@ import { toText } from "../../base/values.js";
 import type { Channel, ChannelAnswer, Delivery } from "../../delivery/channel.js";
 import type { AttachmentInput, Question } from "../../questions/types.js";
 import { type PromptRequest, toPromptRequest } from "./banner.js";
-import { Turns } from "./turns.js";
+import { KeyedQueue } from "./keyed-queue.js";
 
 /** A function that keeps giving a reply that cannot be read is not asked for ever. The question stays open. */
 const MOST_TRIES = 3;
@@ -35,13 +35,13 @@ export function promptChannel(request: PromptFunction, { name = "prompt" }: { na
   if (typeof request !== "function") {
     throw new HandraiseError("invalid_config", "promptChannel takes a function: ({ nodeId, task, inputs }) => reply.");
   }
-  const turns = new Turns();
+  const queue = new KeyedQueue();
   return {
     name,
     blocking: true,
     deliver(delivery) {
       const { question, signal } = delivery;
-      const asked = turns.take(question.runId ?? question.id, () => ask(request, delivery));
+      const asked = queue.run(question.runId ?? question.id, () => ask(request, delivery));
       // The run need not wait for a prompt whose question was settled elsewhere. The next prompt still does.
       const needless = new Promise<void>((resolve) =>
         signal.addEventListener("abort", () => resolve(), { once: true }),

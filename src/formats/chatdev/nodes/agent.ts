@@ -7,23 +7,23 @@ import { loadAttachment } from "../../../questions/attachments.js";
 import { CALL_USER, offeredName, toolsNamed, type WorkflowTool } from "../functions.js";
 import { type FileRef, type Message, renderInputs, stripInvalidUnicode, textOf } from "../message.js";
 import type { TaskResult } from "../schedule/task.js";
-import type { Agent, Tooling } from "../workflow/model.js";
+import type { AgentNode, Tooling } from "../workflow/model.js";
 import { callUserTool } from "./human.js";
 import { Memory } from "./memory.js";
-import type { Work } from "./work.js";
+import type { NodeContext } from "./node-context.js";
 
 /** What every provider takes as a file. Text is put into the message, and anything else is only named. */
 const SENT_AS_FILE = /^(?:image\/(?:png|jpeg|gif|webp)|application\/pdf)\b/;
 const SENT_AS_TEXT = /^(?:text\/|application\/(?:json|xml|yaml)\b)/;
 const LONGEST_FILE_TEXT = 200_000;
 
-export async function runAgentNode(agent: Agent, work: Work): Promise<TaskResult> {
-  const { step, task, node } = work;
-  const model = work.services.models.require(agent.model, `The agent "${node.id}"`);
-  const memory = new Memory(agent.memories, work);
+export async function runAgentNode(agent: AgentNode, context: NodeContext): Promise<TaskResult> {
+  const { step, task, node } = context;
+  const model = context.services.models.require(agent.model, `The agent "${node.id}"`);
+  const memory = new Memory(agent.memories, context);
   const inputs = renderInputs(task.inputs);
-  const messages = await conversation(agent, work, await memory.recall("gen", inputs));
-  const tools = agent.tooling.flatMap((tooling) => toolsOf(tooling, work));
+  const messages = await conversation(agent, context, await memory.recall("gen", inputs));
+  const tools = agent.tooling.flatMap((tooling) => toolsOf(tooling, context));
   const answer = await runToolLoop(step, { model, messages, tools, maxRounds: agent.toolRounds });
 
   let { text } = answer;
@@ -43,13 +43,17 @@ export async function runAgentNode(agent: Agent, work: Work): Promise<TaskResult
   };
 }
 
-async function conversation(agent: Agent, work: Work, recalled: string | undefined): Promise<ModelMessage[]> {
-  const { inputs } = work.task;
+async function conversation(
+  agent: AgentNode,
+  context: NodeContext,
+  recalled: string | undefined,
+): Promise<ModelMessage[]> {
+  const { inputs } = context.task;
   const system: ModelMessage[] = agent.role ? [{ role: "system", content: agent.role }] : [];
   if (agent.asPrompt) {
     return [...system, { role: "user", content: (recalled ? `${recalled}\n\n` : "") + renderInputs(inputs) }];
   }
-  const turns = await Promise.all(inputs.map((message) => toModelMessage(message, work)));
+  const turns = await Promise.all(inputs.map((message) => toModelMessage(message, context)));
   if (turns.length === 0) turns.push({ role: "user", content: "" });
   // ChatDev repeats the inputs to an agent that reflects, and its workflows' prompts were tuned on that.
   if (agent.reflection !== undefined) turns.push({ role: "user", content: renderInputs(inputs) });
@@ -60,17 +64,17 @@ async function conversation(agent: Agent, work: Work, recalled: string | undefin
   return [...system, ...turns];
 }
 
-async function toModelMessage(message: Message, work: Work): Promise<ModelMessage> {
+async function toModelMessage(message: Message, context: NodeContext): Promise<ModelMessage> {
   const { role, files = [] } = message;
   const text = textOf(message);
   if (role === "assistant") return { role, content: text };
-  const parts = (await Promise.all(files.map((file) => partsOf(file, work)))).flat();
+  const parts = (await Promise.all(files.map((file) => partsOf(file, context)))).flat();
   return { role, content: parts.length > 0 ? [{ text }, ...parts] : text };
 }
 
-async function partsOf({ id, name, mediaType }: FileRef, work: Work): Promise<UserPart[]> {
+async function partsOf({ id, name, mediaType }: FileRef, context: NodeContext): Promise<UserPart[]> {
   if (!SENT_AS_FILE.test(mediaType) && !SENT_AS_TEXT.test(mediaType)) return [];
-  const data = Buffer.from((await loadAttachment(work.services.foundation.store, id)).data);
+  const data = Buffer.from((await loadAttachment(context.services.foundation.store, id)).data);
   if (SENT_AS_FILE.test(mediaType)) return [{ base64: data.toString("base64"), mediaType, name }];
   const text = decodeText(data);
   const rest =
@@ -78,15 +82,15 @@ async function partsOf({ id, name, mediaType }: FileRef, work: Work): Promise<Us
   return [{ text: `${name}:\n${stripInvalidUnicode(text.slice(0, LONGEST_FILE_TEXT))}${rest}` }];
 }
 
-function toolsOf(tooling: Tooling, work: Work): Tools {
+function toolsOf(tooling: Tooling, context: NodeContext): Tools {
   if (tooling.type === "mcp") return [mcpServer(tooling.server)];
-  const { functions } = work;
+  const { functions } = context;
   return tooling.names
     .flatMap((written) => toolsNamed(written, functions))
     .map((own): Tool => {
       const name = offeredName(own, tooling.prefix);
-      if (own === CALL_USER) return callUserTool(name, work);
+      if (own === CALL_USER) return callUserTool(name, context);
       const { module: _module, ...tool } = functions.tools.get(own) as WorkflowTool;
-      return { ...tool, name, execute: (args, call) => tool.execute(args as never, work.forFunction(call)) } as Tool;
+      return { ...tool, name, execute: (args, call) => tool.execute(args as never, context.forFunction(call)) } as Tool;
     });
 }

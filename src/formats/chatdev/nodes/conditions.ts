@@ -23,7 +23,7 @@ export const BUILT_IN_CONDITIONS: ReadonlyMap<string, ConditionFunction> = new M
   ["need_reflection_loop", (text) => !saysStop(text)],
 ]);
 
-/** A condition that cannot be told fails the step: it never lets a message through. */
+/** A condition that throws, or returns no boolean, fails the step: it never lets a message through. */
 export async function holds(
   condition: Condition,
   message: Message,

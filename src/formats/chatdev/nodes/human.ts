@@ -4,24 +4,24 @@ import { toPlainJson, toText } from "../../../base/values.js";
 import type { Decision, Question } from "../../../questions/types.js";
 import type { AskAndWaitInput, StepContext } from "../../../runs/step-context.js";
 import { type Message, renderInputs } from "../message.js";
-import type { Human } from "../workflow/model.js";
+import type { HumanNode } from "../workflow/model.js";
 import { FEEDBACK } from "../workflow/read-question.js";
-import type { Work } from "./work.js";
+import type { NodeContext } from "./node-context.js";
 
-export async function runHumanNode({ description, options }: Human, work: Work): Promise<Message> {
-  const { step, task, node } = work;
+export async function runHumanNode({ description, options }: HumanNode, context: NodeContext): Promise<Message> {
+  const { step, task, node } = context;
   const { question, decision } = await decided(step, {
-    kind: [step.flow, ...work.ids].join("/"),
+    kind: [step.flow, ...context.ids].join("/"),
     ...options,
     message: description,
     content: task.inputs.length > 0 ? renderInputs(task.inputs) : undefined,
     edit: false,
     metadata: { ...options.metadata, node_type: "human" },
   });
-  await step.once("record", () => recordWait(question, decision, work));
+  await step.once("record", () => recordWait(question, decision, context));
 
   const files = decision.answers.flatMap(({ attachments }) => attachments.map(({ size: _size, ...file }) => file));
-  await work.saveFiles(files);
+  await context.saveFiles(files);
   const choice = !options.freeText && decision.outcome === FEEDBACK ? "" : decision.outcome;
   const reply: Message = { role: "user", text: replyText(decision, choice), source: node.id, fromPerson: true };
   if (choice !== null) reply.choice = choice;
@@ -30,21 +30,23 @@ export async function runHumanNode({ description, options }: Human, work: Work):
   return files.length > 0 ? { ...reply, files } : reply;
 }
 
-/** A question that ends unanswered fails the step once. A retry of the run replays past that, and asks anew. */
+/**
+ * A question that ends unanswered fails the step. `once` records that, so a retry of the run skips it and asks again.
+ */
 async function decided(step: StepContext, input: AskAndWaitInput): Promise<{ question: Question; decision: Decision }> {
   for (;;) {
     const question = await step.askAndWait(input);
     if (question.decision) return { question, decision: question.decision };
-    let isNews = false;
+    let isFirstTime = false;
     await step.once("unanswered", () => {
-      isNews = true;
+      isFirstTime = true;
     });
-    if (isNews) throw unanswered(question, step.step, " Retry the run to ask again.");
+    if (isFirstTime) throw unanswered(question, step.step, " Retry the run to ask again.");
   }
 }
 
 /** ChatDev's `call_user`. The agent's loop is journalled, so the run can wait here for as long as it takes. */
-export function callUserTool(name: string, work: Work): Tool {
+export function callUserTool(name: string, context: NodeContext): Tool {
   return {
     name,
     description: "Ask the user something, and wait for the reply. The user sees only the instruction.",
@@ -57,12 +59,12 @@ export function callUserTool(name: string, work: Work): Tool {
       const question = await call.askAndWait({
         message: "The agent asks for your reply.",
         content: instruction,
-        kind: [call.flow, ...work.ids, name].join("/"),
+        kind: [call.flow, ...context.ids, name].join("/"),
         edit: false,
         metadata: { source: "function_tool" },
       });
-      if (!question.decision) throw new Error(unanswered(question, work.node.id).message);
-      await recordWait(question, question.decision, work);
+      if (!question.decision) throw new Error(unanswered(question, context.node.id).message);
+      await recordWait(question, question.decision, context);
       return replyText(question.decision, null);
     },
   };
@@ -85,7 +87,7 @@ function unanswered({ id, status }: Question, node: string, advice = ""): Handra
   });
 }
 
-function recordWait(question: Question, decision: Decision, { services, step, node }: Work): Promise<void> {
+function recordWait(question: Question, decision: Decision, { services, step, node }: NodeContext): Promise<void> {
   const waitedMs = Date.parse(decision.at) - Date.parse(question.createdAt);
   const metadata = toPlainJson({ ...decision.answers.at(-1)?.metadata, session_id: step.runId, ...question.metadata });
   return services.foundation.audit.record({

@@ -1,17 +1,17 @@
 import { DAY_MS } from "../../../base/duration.js";
 import { messageOf } from "../../../base/errors.js";
 import { createEmbedder, similarity } from "../../../models/embedder.js";
-import type { Recollection, TaskResult } from "../schedule/task.js";
+import type { MemoryItem, TaskResult } from "../schedule/task.js";
 import type { MemoryStore, MemoryUse } from "../workflow/model.js";
 import { appendToMemoryFile, readMemoryFile } from "./memory-file.js";
-import type { Work } from "./work.js";
+import type { NodeContext } from "./node-context.js";
 
 /** A simple memory holds this much of what was asked, and of what was answered. */
 const EXCERPT = { input: 200, output: 300 };
 const QUERY_LENGTH = 500;
 const FADE_MS = 30 * DAY_MS;
 
-interface Item extends Recollection {
+interface EmbeddedItem extends MemoryItem {
   vector?: Float32Array;
 }
 
@@ -19,16 +19,16 @@ interface Item extends Recollection {
 export class Memory {
   constructor(
     private readonly uses: readonly MemoryUse[],
-    private readonly work: Work,
+    private readonly context: NodeContext,
   ) {}
 
   /** The text to show the model at this stage, if anything is recalled. */
   async recall(stage: string, query: string): Promise<string | undefined> {
     const uses = this.uses.filter(({ read, stages }) => read && (stages.length === 0 || stages.includes(stage)));
     if (uses.length === 0) return undefined;
-    return this.work.step.once(`recall ${stage}`, async () => {
-      const now = this.work.now();
-      const found: { store: string; item: Item; weight: number }[] = [];
+    return this.context.step.once(`recall ${stage}`, async () => {
+      const now = this.context.now();
+      const found: { store: string; item: EmbeddedItem; weight: number }[] = [];
       for (const use of uses) {
         const store = this.#store(use);
         const items = this.#items(use);
@@ -48,8 +48,8 @@ export class Memory {
 
   /** Writes to the stores that have a file, and returns what the scheduler is to keep for the others. */
   async remember(input: string, output: string): Promise<TaskResult["remembered"]> {
-    const { step } = this.work;
-    const now = this.work.now();
+    const { step } = this.context;
+    const now = this.context.now();
     const remembered: TaskResult["remembered"] = [];
     for (const use of this.uses.filter(({ write }) => write && output.trim() !== "")) {
       const store = this.#store(use);
@@ -69,12 +69,12 @@ export class Memory {
   }
 
   #store({ store }: MemoryUse): MemoryStore {
-    return this.work.graph.stores[store] as MemoryStore;
+    return this.context.graph.stores[store] as MemoryStore;
   }
 
-  #items(use: MemoryUse): Item[] {
+  #items(use: MemoryUse): EmbeddedItem[] {
     const { file } = this.#store(use);
-    if (file === undefined) return this.work.task.memory?.[use.store] ?? [];
+    if (file === undefined) return this.context.task.memory?.[use.store] ?? [];
     return readMemoryFile(file).map(({ content_summary, timestamp, embedding }) => ({
       text: content_summary,
       at: (timestamp ?? 0) * 1000,
@@ -83,12 +83,12 @@ export class Memory {
   }
 
   /** The best `topK`, the best last. */
-  async #nearest(use: MemoryUse, items: readonly Item[], query: string): Promise<Item[]> {
+  async #nearest(use: MemoryUse, items: readonly EmbeddedItem[], query: string): Promise<EmbeddedItem[]> {
     if (items.length === 0) return [];
     const bare = items.filter(({ vector }) => !vector);
     const texts = [excerpt(query, QUERY_LENGTH), ...bare.map(({ text }) => text)];
     const [sought, ...vectors] = (await this.#embed(this.#store(use), texts)) ?? [];
-    const closeness = (item: Item): number => {
+    const closeness = (item: EmbeddedItem): number => {
       const vector = item.vector ?? vectors[bare.indexOf(item)];
       return sought && vector?.length === sought.length ? similarity(sought, vector) : sharedWords(query, item.text);
     };
@@ -100,22 +100,22 @@ export class Memory {
       .map(({ item }) => item);
   }
 
-  /** Memory only helps an answer along, so an embedder that is down is put on record and the run goes on. */
+  /** An agent can answer without its memory, so a failed embedder is only a warning. */
   async #embed({ name, embedding }: MemoryStore, texts: string[]): Promise<Float32Array[] | undefined> {
     if (!embedding) return undefined;
-    const { step } = this.work;
+    const { step } = this.context;
     try {
       return await createEmbedder(embedding).embed(texts, step.signal);
     } catch (error) {
       step.signal.throwIfAborted();
-      await this.work.note(`The memory "${name}" goes by shared words for now. ${messageOf(error)}`);
+      await this.context.warn(`The memory "${name}" goes by shared words for now. ${messageOf(error)}`);
       return undefined;
     }
   }
 }
 
 /** ChatDev's order of presentation: recent items of middling length first, then those that share the query's words. */
-function weightOf({ text, at }: Item, query: string, now: number): number {
+function weightOf({ text, at }: EmbeddedItem, query: string, now: number): number {
   const freshness = Math.max(0.1, 1 - (now - at) / FADE_MS);
   const fit = text.length < 20 ? 0.5 : text.length > 200 ? 0.8 : 1;
   return 0.7 * freshness * fit + 0.3 * sharedWords(query, text);

@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { HandraiseError, messageOf } from "../../../base/errors.js";
-import type { Python } from "../workflow/model.js";
+import type { PythonNode } from "../workflow/model.js";
 import { CODE_FAILURE } from "./conditions.js";
 import { DEFAULT_INTERPRETER, type ProcessEnd, type ProcessRequest, runProcess } from "./run-process.js";
 
@@ -16,7 +16,10 @@ export interface Script {
 }
 
 /** What the node emits: the script's output, or the failure marker and the details. */
-export async function runPythonNode(python: Python, { nodeId, count, text, folder, signal }: Script): Promise<string> {
+export async function runPythonNode(
+  python: PythonNode,
+  { nodeId, count, text, folder, signal }: Script,
+): Promise<string> {
   const code = dedent(firstFencedBlock(text) ?? text).trim();
   if (code === "") return `${CODE_FAILURE}\nNo executable code segment found`;
   const file = join(folder, `${nodeId.replace(/[^\w-]/g, "_").slice(0, 100)}${count > 1 ? `_run-${count}` : ""}.py`);

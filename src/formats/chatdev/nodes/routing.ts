@@ -1,21 +1,21 @@
 import { isHandraiseError, messageOf } from "../../../base/errors.js";
-import { RUNS_CODE, UPPERCASE } from "../functions.js";
+import { SAVE_AND_RUN, UPPERCASE } from "../functions.js";
 import { type Message, textOf } from "../message.js";
-import type { Crossing } from "../schedule/task.js";
+import type { EdgeTraversal } from "../schedule/task.js";
 import { findAll } from "../text/matching.js";
 import type { Edge, Extraction, Processor } from "../workflow/model.js";
 import { holds } from "./conditions.js";
+import type { NodeContext } from "./node-context.js";
 import { saveAndRun, sourceFilesIn } from "./save-and-run.js";
-import type { Work } from "./work.js";
 
 /** Tries each output on each of the node's edges. It is a step's work because conditions and processors run code. */
-export async function route(outputs: readonly Message[], work: Work): Promise<Crossing[]> {
-  const crossings: Crossing[] = [];
+export async function route(outputs: readonly Message[], context: NodeContext): Promise<EdgeTraversal[]> {
+  const crossings: EdgeTraversal[] = [];
   for (const [output, message] of outputs.entries()) {
-    for (const edge of work.node.outgoing) {
-      const { condition, carryData, processor } = work.graph.edges[edge] as Edge;
-      if (!(await holds(condition, message, work.functions.conditions))) continue;
-      const text = carryData && processor ? await process(processor, textOf(message), work) : undefined;
+    for (const edge of context.node.outgoing) {
+      const { condition, carryData, processor } = context.graph.edges[edge] as Edge;
+      if (!(await holds(condition, message, context.functions.conditions))) continue;
+      const text = carryData && processor ? await process(processor, textOf(message), context) : undefined;
       crossings.push(text === undefined ? { output, edge } : { output, edge, text });
     }
   }
@@ -23,23 +23,23 @@ export async function route(outputs: readonly Message[], work: Work): Promise<Cr
 }
 
 /** The new text; undefined to leave the message as it is, or null to drop it. */
-async function process(processor: Processor, text: string, work: Work): Promise<string | null | undefined> {
+async function process(processor: Processor, text: string, context: NodeContext): Promise<string | null | undefined> {
   if (processor.type === "regex_extract") return extract(processor, text);
   const { name } = processor;
-  const { step } = work;
+  const { step } = context;
   if (name === UPPERCASE) return text.toUpperCase();
-  const files = name === RUNS_CODE ? sourceFilesIn(text) : undefined;
+  const files = name === SAVE_AND_RUN ? sourceFilesIn(text) : undefined;
   if (files?.length === 0) return undefined;
   return step.once(`process ${name}`, async () => {
     try {
-      if (files) return await work.inWorkspace((folder) => saveAndRun(files, folder, step.signal));
-      const result: unknown = await work.functions.processors.get(name)?.(text, work.forFunction(step));
+      if (files) return await context.inWorkspace((folder) => saveAndRun(files, folder, step.signal));
+      const result: unknown = await context.functions.processors.get(name)?.(text, context.forFunction(step));
       if (typeof result === "string" || result === null) return result;
       throw new TypeError(`it returned a value of type ${typeof result}, and not text or null`);
     } catch (error) {
       step.signal.throwIfAborted();
       if (files && isHandraiseError(error)) throw error;
-      await work.note(`The processor "${name}" failed, so the message passed unchanged: ${messageOf(error)}`);
+      await context.warn(`The processor "${name}" failed, so the message passed unchanged: ${messageOf(error)}`);
       return undefined;
     }
   });

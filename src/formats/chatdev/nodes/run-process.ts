@@ -65,7 +65,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessEnd> {
   const onAbort = (): void => stop(undefined);
   const timer = setTimeout(stop, Math.min(request.timeoutSeconds * 1000, LONGEST_TIMEOUT), "time");
   signal.addEventListener("abort", onAbort);
-  const guard = guardAgainstOurDeath(child.pid);
+  const watchdog = startWatchdog(child.pid);
   child.once("exit", killAll);
   try {
     const exitCode = await new Promise<number | null>((resolve, reject) => {
@@ -76,14 +76,17 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessEnd> {
   } finally {
     clearTimeout(timer);
     signal.removeEventListener("abort", onAbort);
-    guard?.kill("SIGKILL");
+    watchdog?.kill("SIGKILL");
   }
 }
 
-/** If this process is killed its timer dies too, and the code would run for ever. The guard sees its pipe close. */
-function guardAgainstOurDeath(group: number | undefined): ChildProcess | undefined {
+/**
+ * If this process is killed its timer dies too, and the code would run for ever. The watchdog sees its pipe close, and
+ * kills the group.
+ */
+function startWatchdog(group: number | undefined): ChildProcess | undefined {
   if (!HAS_PROCESS_GROUPS || group === undefined) return undefined;
   const options: SpawnOptions = { stdio: ["pipe", "ignore", "ignore"], detached: true, env: {} };
-  // Where there is no shell there is no guard, and the time limit still holds.
+  // Where there is no shell there is no watchdog, and the time limit still holds.
   return spawn("/bin/sh", ["-c", `read _; kill -s KILL -- -${group}`], options).on("error", () => undefined);
 }

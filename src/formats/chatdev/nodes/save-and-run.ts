@@ -1,8 +1,8 @@
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
+import { ATTACHMENTS } from "./node-context.js";
 import { runInterpreter } from "./python.js";
 import { DEFAULT_INTERPRETER } from "./run-process.js";
-import { ATTACHMENTS } from "./work.js";
 
 const TRIAL_SECONDS = 3;
 
@@ -27,8 +27,9 @@ export function sourceFilesIn(text: string): SourceFile[] {
 /** Replaces the workspace's files with these, tries `main.py` for a moment, and gives the code with the outcome. */
 export async function saveAndRun(files: readonly SourceFile[], folder: string, signal: AbortSignal): Promise<string> {
   const listing = files.map(({ name, code }) => `${name}\n\`\`\`python\n${code}\n\`\`\``).join("\n");
-  const stray = files.find(({ name }) => !isOwnPath(name));
-  if (stray) return `${listing}\n\nError: "${stray.name}" is not a file name inside the workspace. Nothing was run.`;
+  const outside = files.find(({ name }) => !isInsideWorkspace(name));
+  if (outside)
+    return `${listing}\n\nError: "${outside.name}" is not a file name inside the workspace. Nothing was run.`;
 
   for (const entry of await readdir(folder)) {
     if (entry !== ATTACHMENTS) await rm(join(folder, entry), { recursive: true, force: true });
@@ -47,12 +48,12 @@ export async function saveAndRun(files: readonly SourceFile[], folder: string, s
     signal,
   });
   // A program with a window is still running when its time is up. If it has not complained by then, it works.
-  const complaint = exitCode === 0 ? "" : stderr.toString().replaceAll(folder + sep, "");
+  const errorOutput = exitCode === 0 ? "" : stderr.toString().replaceAll(folder + sep, "");
   const success = [stdout.toString().trim(), "The software ran without errors."].filter(Boolean).join("\n\n");
-  return `${listing}\n\n${complaint.trim() ? complaint : success}`;
+  return `${listing}\n\n${errorOutput.trim() ? errorOutput : success}`;
 }
 
-function isOwnPath(name: string): boolean {
+function isInsideWorkspace(name: string): boolean {
   const parts = name.split(/[\\/]/).filter((part) => part !== ".");
   const leaves = parts.some((part) => part === "" || part === "..");
   return parts.length > 0 && !leaves && parts[0]?.toLowerCase() !== ATTACHMENTS;

@@ -1,29 +1,31 @@
 import type { Message } from "../message.js";
-import type { Recollection, Timer } from "./task.js";
+import type { MemoryItem, Timer } from "./task.js";
 
 /** Where a run stands. It is plain JSON, and holds only what a later step can still need. */
-export interface Progress {
-  /** The last ticket given out. */
+export interface SchedulerState {
+  /** The last number given to a task (its `ticket`) or to a copy of a subgraph. */
   tickets: number;
   root: GraphRun;
 }
 
 /** One run through the workflow, or through one copy of a subgraph. */
 export interface GraphRun {
+  /** 0 for the workflow itself. */
   copy: number;
   nodes: Record<number, NodeState>;
+  /** Edges that have triggered their target, which has not fired since. */
   flaggedEdges: number[];
   /** Start nodes that have not fired yet. */
   flaggedStarts: number[];
-  memory: Record<number, Recollection[]>;
-  scope: Scope;
+  memory: Record<number, MemoryItem[]>;
+  scope: LayerWalk;
 }
 
 export interface NodeState {
   queue: Queued[];
   count: number;
   timer?: Timer;
-  /** Only of a node whose output may be the graph's. */
+  /** Kept only for a node in the graph's `finals`. */
   outputs?: Message[];
 }
 
@@ -31,14 +33,17 @@ export interface NodeState {
 export type Queued = Message & { taken?: true };
 
 /** A walk through layers: those of a whole graph, or of one pass of a cycle. */
-export interface Scope {
+export interface LayerWalk {
   cycle?: { members: number[]; entry: number; pass: number };
   /** The layer that starts when `active` is empty. */
   nextLayer: number;
-  active: (Firing | Scope)[];
+  active: (Firing | LayerWalk)[];
 }
 
-/** A node at work. A plain node makes one call; a dynamic one makes a round of calls, and a tree several rounds. */
+/**
+ * One execution of a node. A plain node makes one call; a dynamic one makes a round of calls, and a tree several
+ * rounds.
+ */
 export interface Firing {
   node: number;
   /** Inputs that every call of this round gets before its own. */
@@ -55,13 +60,13 @@ export interface Firing {
 
 export type Call = { slot: number } & ({ ticket: number } | { subgraph: GraphRun });
 
-/** Progress as it is stored: a text that several queues hold is written once. */
+/** The state as it is stored: a text that several queues hold is written once. */
 export interface Cursor {
   texts: string[];
   progress: unknown;
 }
 
-export function pack(progress: Progress): Cursor {
+export function pack(progress: SchedulerState): Cursor {
   const places = new Map<string, number>();
   const placeOf = (text: unknown): number => {
     if (!places.has(text as string)) places.set(text as string, places.size);
@@ -71,8 +76,8 @@ export function pack(progress: Progress): Cursor {
 }
 
 /** Gives a deep copy, which the scheduler is free to change. */
-export function unpack({ texts, progress }: Cursor): Progress {
-  return withTexts(progress, (place) => texts[place as number]) as Progress;
+export function unpack({ texts, progress }: Cursor): SchedulerState {
+  return withTexts(progress, (place) => texts[place as number]) as SchedulerState;
 }
 
 function withTexts(value: unknown, change: (text: unknown) => unknown): unknown {

@@ -2,6 +2,7 @@ import type { Message } from "../message.js";
 
 /** What the scheduler asks of one step. */
 export interface Task {
+  /** Matches the result to the call that waits for it. */
   ticket: number;
   /** The subgraph nodes that lead to the node, then the node. */
   path: number[];
@@ -17,21 +18,21 @@ export interface Task {
   count: number;
   timer?: Timer;
   /** For an agent, the items of its stores that are kept with the run. */
-  memory?: Record<number, Recollection[]>;
+  memory?: Record<number, MemoryItem[]>;
 }
 
 export interface TaskResult {
   /** Absent from a `route` task's result: the scheduler has them already. */
   outputs?: Message[];
   /** The edges whose conditions held, in the order in which they apply. */
-  crossings?: Crossing[];
+  crossings?: EdgeTraversal[];
   /** What an agent that used tools said, turn by turn. */
   turns?: string[];
   timer?: Timer;
-  remembered?: { store: number; item: Recollection }[];
+  remembered?: { store: number; item: MemoryItem }[];
 }
 
-export interface Crossing {
+export interface EdgeTraversal {
   output: number;
   edge: number;
   /** What the edge's processor put in place of the message. Null if it dropped it. */
@@ -43,7 +44,7 @@ export interface Timer {
   emitted: boolean;
 }
 
-export interface Recollection {
+export interface MemoryItem {
   text: string;
   at: number;
 }

@@ -5,10 +5,10 @@ export interface Link {
 }
 
 /** What a layer is made of: one node, or a cycle, which is scheduled as a whole. */
-export type Unit = number | number[];
+export type LayerItem = number | number[];
 
 /** Each unit lands one layer after the last unit with a link into it. Within a layer, declared order holds. */
-export function layersOf(members: readonly number[], links: readonly Link[]): Unit[][] {
+export function layersOf(members: readonly number[], links: readonly Link[]): LayerItem[][] {
   const next = new Map(members.map((member) => [member, [] as number[]]));
   for (const { from, to } of links) if (next.has(to)) next.get(from)?.push(to);
 
@@ -22,7 +22,7 @@ export function layersOf(members: readonly number[], links: readonly Link[]): Un
     layers[depth] ??= [];
     layers[depth].push(component.sort((a, b) => a - b));
   }
-  const asUnit = (component: number[]): Unit => {
+  const asUnit = (component: number[]): LayerItem => {
     const [first = 0] = component;
     return component.length > 1 || next.get(first)?.includes(first) ? component : first;
   };

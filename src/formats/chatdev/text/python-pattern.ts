@@ -25,10 +25,10 @@ const LAST_CASED = 0x1e943;
 
 /** Throws a SyntaxError, with a reason fit to show, where Python would refuse the pattern or we cannot run it. */
 export function compilePattern(written: string, options: PatternFlags = {}): Pattern {
-  return new Translation(written, options).compile();
+  return new PatternTranslator(written, options).compile();
 }
 
-class Translation {
+class PatternTranslator {
   private at = 0;
   private groupCount = 0;
   private atomicCount = 0;

@@ -98,7 +98,10 @@ export class Fields {
     return value.flatMap((item, index) => this.#mapping(item, [key, index]) ?? []);
   }
 
-  /** Unknown keys are ignored, but not one that is nearly a key whose absence would let something through. */
+  /**
+   * Unknown keys are ignored, but not one that is nearly a key in `guards`: ignoring a misspelt "condition" or "quorum"
+   * would let through what it should stop.
+   */
   refuseNearMisses(guards: readonly string[]): void {
     for (const key of Object.keys(this.values).filter((written) => !guards.includes(written) && this.has(written))) {
       const hint = didYouMean(key, guards);
@@ -114,7 +117,7 @@ export class Fields {
     return this.child("config");
   }
 
-  /** A placeholder that is still here is unset, and has been reported. */
+  /** Treats a `${NAME}` that was not filled in as no value. The missing variable has been reported already. */
   #known(key: string): unknown {
     const value = this.raw(key);
     return typeof value === "string" && LONE_PLACEHOLDER.test(value) ? undefined : value;

@@ -28,16 +28,16 @@ export interface Node {
 }
 
 export type NodeKind =
-  | Agent
-  | Human
-  | Python
+  | AgentNode
+  | HumanNode
+  | PythonNode
   | LoopTimer
   | { type: "passthrough"; onlyLast: boolean }
   | { type: "literal"; content: string; role: "user" | "assistant" }
   | { type: "loop_counter"; limit: number; resets: boolean; message: string }
   | { type: "subgraph"; graph: Graph };
 
-export interface Agent {
+export interface AgentNode {
   type: "agent";
   role: string | undefined;
   /** Undefined where the file names no model, so that the hub's is used. */
@@ -52,14 +52,14 @@ export interface Agent {
 export type Tooling =
   { type: "function"; names: string[]; prefix: string | undefined } | { type: "mcp"; server: McpServerOptions };
 
-export interface Human {
+export interface HumanNode {
   type: "human";
   description: string;
   /** All of the question but its message and content. */
   options: Partial<QuestionOptions>;
 }
 
-export interface Python {
+export interface PythonNode {
   type: "python";
   interpreter: string | undefined;
   args: string[];

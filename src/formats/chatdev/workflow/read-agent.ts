@@ -4,8 +4,8 @@ import { isMapping } from "../../../base/options.js";
 import { didYouMean } from "../../../base/suggest.js";
 import type { ModelSettings, RetrySettings } from "../../../models/types.js";
 import type { Fields } from "./fields.js";
-import type { Agent, MemoryUse, Tooling } from "./model.js";
-import type { Needs, Reading } from "./reading.js";
+import type { AgentNode, MemoryUse, Tooling } from "./model.js";
+import type { ReadContext, Requirements } from "./read-context.js";
 
 const STAGES = ["pre_gen_thinking", "gen", "post_gen_thinking", "finished"];
 /** Parameters that we act on. Any other goes into the request as it is. */
@@ -21,7 +21,7 @@ const RETRY_LISTS = [
 /** As long as the OpenAI client that ChatDev uses waits. */
 const DEFAULT_TIMEOUT_SECONDS = 600;
 
-export function readAgent(config: Fields, stores: readonly string[], reading: Reading): Agent {
+export function readAgent(config: Fields, stores: readonly string[], context: ReadContext): AgentNode {
   const thinking = config.has("thinking") ? config.child("thinking") : undefined;
   const reflects = thinking?.requiredChoice("type", ["reflection"]);
   if (config.child("skills").flag("enabled", false)) {
@@ -35,7 +35,7 @@ export function readAgent(config: Fields, stores: readonly string[], reading: Re
     asPrompt: config.choice("input_mode", ["messages", "prompt"]) === "prompt",
     reflection: reflects && thinking?.child("config").requiredText("reflection_prompt"),
     toolRounds: config.child("params").number("tool_loop_limit", { whole: true, least: 1 }) ?? 50,
-    tooling: readTooling(config, reading),
+    tooling: readTooling(config, context),
     memories: config.children("memories").map((use) => readMemoryUse(use, stores)),
   };
 }
@@ -80,11 +80,11 @@ function readRetry(retry: Fields): RetrySettings {
   };
 }
 
-function readTooling(agent: Fields, { needs, folder }: Reading): Tooling[] {
+function readTooling(agent: Fields, { requirements, folder }: ReadContext): Tooling[] {
   const isSingle = isMapping(agent.raw("tooling"));
   if (isSingle) agent.warn("tooling", '"tooling" is not a list, which ChatDev refuses. It is read as a list of one.');
-  const mentions: Needs["tools"][number] = [];
-  needs.tools.push(mentions);
+  const references: Requirements["tools"][number] = [];
+  requirements.tools.push(references);
 
   return (isSingle ? [agent.child("tooling")] : agent.children("tooling")).flatMap((entry): Tooling[] => {
     const type = entry.requiredChoice("type", ["function", "mcp_remote", "mcp_local"]);
@@ -93,10 +93,10 @@ function readTooling(agent: Fields, { needs, folder }: Reading): Tooling[] {
     if (type === undefined) return [];
     if (type === "function") {
       const named = config.children("tools").map((fields) => ({ fields, key: "name", name: toolName(fields), prefix }));
-      mentions.push(...named.filter(({ name }) => name));
+      references.push(...named.filter(({ name }) => name));
       return [{ type, prefix, names: named.map(({ name }) => name) }];
     }
-    if (type === "mcp_local") needs.code.push({ fields: config, key: "command", name: "A local MCP server" });
+    if (type === "mcp_local") requirements.code.push({ fields: config, key: "command", name: "A local MCP server" });
     const server = type === "mcp_local" ? readLocalServer(config, folder) : readRemoteServer(config);
     return [{ type: "mcp", server: { ...server, prefix } }];
   });

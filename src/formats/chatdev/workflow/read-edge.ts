@@ -5,27 +5,27 @@ import { groupNumber } from "../text/matching.js";
 import { compilePattern, type Pattern, type PatternFlags } from "../text/python-pattern.js";
 import type { Fields } from "./fields.js";
 import type { Condition, Dynamic, Edge, Processor, Split } from "./model.js";
-import type { Needs } from "./reading.js";
+import type { Requirements } from "./read-context.js";
 
-export function readEdge(edge: Fields, needs: Needs): Omit<Edge, "from" | "to"> {
+export function readEdge(edge: Fields, requirements: Requirements): Omit<Edge, "from" | "to"> {
   edge.refuseNearMisses(["condition"]);
   return {
-    condition: readCondition(edge, needs),
+    condition: readCondition(edge, requirements),
     trigger: edge.flag("trigger", true),
     carryData: edge.flag("carry_data", true),
     keepMessage: edge.flag("keep_message", false),
     clearContext: edge.flag("clear_context", false),
     clearKeptContext: edge.flag("clear_kept_context", false),
-    processor: edge.has("process") ? readProcessor(edge.child("process"), needs) : undefined,
+    processor: edge.has("process") ? readProcessor(edge.child("process"), requirements) : undefined,
     dynamic: edge.has("dynamic") ? readDynamic(edge.child("dynamic")) : undefined,
   };
 }
 
-function readCondition(edge: Fields, needs: Needs): Condition {
+function readCondition(edge: Fields, requirements: Requirements): Condition {
   const named = (fields: Fields, key: string): Condition => {
     const value = fields.raw(key) ?? true;
     const name = typeof value === "boolean" ? (value ? "true" : "always_false") : fields.text(key);
-    if (name !== undefined) needs.conditions.push({ fields, key, name });
+    if (name !== undefined) requirements.conditions.push({ fields, key, name });
     return { type: "function", name: name ?? "always_false" };
   };
   if (!isMapping(edge.raw("condition"))) return named(edge, "condition");
@@ -47,13 +47,13 @@ function readCondition(edge: Fields, needs: Needs): Condition {
   return { type, any, none, patterns, caseSensitive };
 }
 
-function readProcessor(process: Fields, needs: Needs): Processor | undefined {
+function readProcessor(process: Fields, requirements: Requirements): Processor | undefined {
   const type = process.requiredChoice("type", ["regex_extract", "function"]);
   if (!type) return undefined;
   const config = process.child("config");
   if (type === "function") {
     const name = config.requiredText("name");
-    if (name) needs.processors.push({ fields: config, key: "name", name });
+    if (name) requirements.processors.push({ fields: config, key: "name", name });
     return { type, name };
   }
   const pattern = readPattern(config);

@@ -2,11 +2,11 @@ import { didYouMean } from "../../../base/suggest.js";
 import { layersOf } from "../schedule/topology.js";
 import type { Fields } from "./fields.js";
 import type { Dynamic, Edge, Graph, Node } from "./model.js";
+import type { ReadContext } from "./read-context.js";
 import { readEdge } from "./read-edge.js";
 import { readMemoryStore } from "./read-memory.js";
 import { readNodeKind } from "./read-node.js";
 import { readQuestion } from "./read-question.js";
-import type { Reading } from "./reading.js";
 
 const DEEPEST_SUBGRAPH = 100;
 
@@ -14,9 +14,9 @@ const DEEPEST_SUBGRAPH = 100;
 type FindNode = (fields: Fields, key: string, id: string) => number | undefined;
 
 /** Reports every problem it finds. The graph it returns is only fit to run if there was none. */
-export function readGraph(graph: Fields, reading: Reading): Graph {
+export function readGraph(graph: Fields, context: ReadContext): Graph {
   const storeFields = graph.children("memory");
-  const stores = storeFields.map((store) => readMemoryStore(store, reading.folder));
+  const stores = storeFields.map((store) => readMemoryStore(store, context.folder));
   const storeNames = stores.map(({ name }) => name);
   indexNames(storeNames, storeFields, "name");
 
@@ -28,7 +28,7 @@ export function readGraph(graph: Fields, reading: Reading): Graph {
     return {
       id: node.requiredText("id"),
       contextWindow: node.number("context_window", { whole: true, least: -1 }) ?? 0,
-      kind: readNodeKind(node, storeNames, reading, (config) => readSubgraph(config, reading)),
+      kind: readNodeKind(node, storeNames, context, (config) => readSubgraph(config, context)),
       incoming: [],
       outgoing: [],
     };
@@ -42,7 +42,7 @@ export function readGraph(graph: Fields, reading: Reading): Graph {
 
   const voting = graph.flag("is_majority_voting", false);
   const edgeFields = graph.children("edges");
-  const written = readEdges(edgeFields, find, reading);
+  const written = readEdges(edgeFields, find, context);
   const edges = voting ? [] : connect(nodes, written);
   nodes.forEach(({ kind, outgoing }, index) => {
     if (kind.type !== "human") return;
@@ -65,7 +65,7 @@ export function readGraph(graph: Fields, reading: Reading): Graph {
   if (graph.texts("end").length === 0 && sinks.length !== 1 && nodes.length > 0) {
     const count = sinks.length === 0 ? "every node has an edge out" : `${sinks.length} nodes have no edge out`;
     // ChatDev's editor writes `end: []`, which passes its check. A subgraph file is not checked at all.
-    if (graph.has("end") || reading.depth > 0) {
+    if (graph.has("end") || context.depth > 0) {
       const output = sinks.length === 0 ? "empty" : `that of "${ids[sinks[0] as number]}"`;
       graph.warn("end", `No node is named under "end" and ${count}, so the graph's output is ${output}.`);
     } else {
@@ -77,12 +77,12 @@ export function readGraph(graph: Fields, reading: Reading): Graph {
   return { ...basics, start: graph.texts("start").length > 0 ? start : impliedStart(graph, nodes), finals };
 }
 
-function readSubgraph(config: Fields, reading: Reading): Graph | undefined {
-  const depth = reading.depth + 1;
+function readSubgraph(config: Fields, context: ReadContext): Graph | undefined {
+  const depth = context.depth + 1;
   if (depth > DEEPEST_SUBGRAPH) return config.error([], `Subgraphs nest over the limit of ${DEEPEST_SUBGRAPH} levels.`);
   const type = config.requiredChoice("type", ["file", "config"]);
-  if (type === "file") return reading.subgraphFile(config.child("config"), depth);
-  return type && readGraph(config.child("config"), { ...reading, depth });
+  if (type === "file") return context.subgraphFile(config.child("config"), depth);
+  return type && readGraph(config.child("config"), { ...context, depth });
 }
 
 function indexNames(names: readonly string[], fields: readonly Fields[], key: string): Map<string, number> {
@@ -95,11 +95,11 @@ function indexNames(names: readonly string[], fields: readonly Fields[], key: st
 }
 
 /** A repeated pair takes the place of the earlier edge. */
-function readEdges(list: readonly Fields[], find: FindNode, reading: Reading): [Edge, Fields][] {
+function readEdges(list: readonly Fields[], find: FindNode, context: ReadContext): [Edge, Fields][] {
   const byPair = new Map<string, [Edge, Fields]>();
   for (const fields of list) {
     const [from, to] = ["from", "to"].map((key) => find(fields, key, fields.requiredText(key)));
-    const edge = readEdge(fields, reading.needs);
+    const edge = readEdge(fields, context.requirements);
     if (from === undefined || to === undefined) continue;
     if (byPair.has(`${from}>${to}`)) fields.warn([], "This edge replaces an earlier one between the same two nodes.");
     byPair.set(`${from}>${to}`, [{ from, to, ...edge }, fields]);
@@ -113,7 +113,7 @@ function connect(nodes: readonly Node[], written: readonly [Edge, Fields][]): Ed
     const target = nodes[edge.to] as Node;
     target.incoming.push(index);
     target.dynamic ??= edge.dynamic;
-    if (edge.dynamic && target.dynamic && essence(edge.dynamic) !== essence(target.dynamic)) {
+    if (edge.dynamic && target.dynamic && comparableForm(edge.dynamic) !== comparableForm(target.dynamic)) {
       const rule = "Give them the same type, split, max_parallel and group_size.";
       fields.error("dynamic", `The dynamic edges into "${target.id}" disagree. ${rule}`);
     }
@@ -121,7 +121,7 @@ function connect(nodes: readonly Node[], written: readonly [Edge, Fields][]): Ed
   });
 }
 
-function essence({ type, split, maxParallel, groupSize }: Dynamic): string {
+function comparableForm({ type, split, maxParallel, groupSize }: Dynamic): string {
   const rule = split.type === "regex" ? split.pattern.written : split.type === "json_path" && split.path;
   return JSON.stringify([type, split.type, rule, maxParallel, groupSize]);
 }

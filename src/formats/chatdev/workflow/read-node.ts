@@ -1,8 +1,8 @@
 import { HOUR_MS } from "../../../base/duration.js";
 import type { Fields } from "./fields.js";
-import type { Graph, LoopTimer, NodeKind, Python } from "./model.js";
+import type { Graph, LoopTimer, NodeKind, PythonNode } from "./model.js";
 import { readAgent } from "./read-agent.js";
-import type { Reading } from "./reading.js";
+import type { ReadContext } from "./read-context.js";
 
 const TYPES = ["agent", "human", "passthrough", "literal", "loop_counter", "loop_timer", "subgraph", "python"] as const;
 const UNIT_MILLISECONDS = { seconds: 1_000, minutes: 60_000, hours: HOUR_MS };
@@ -12,7 +12,7 @@ const UNREADABLE: NodeKind = { type: "passthrough", onlyLast: true };
 export function readNodeKind(
   node: Fields,
   stores: readonly string[],
-  reading: Reading,
+  context: ReadContext,
   readSubgraph: (config: Fields) => Graph | undefined,
 ): NodeKind {
   const type = node.requiredChoice("type", TYPES);
@@ -20,7 +20,7 @@ export function readNodeKind(
   const config = node.config();
   switch (type) {
     case "agent":
-      return readAgent(config, stores, reading);
+      return readAgent(config, stores, context);
     case "human":
       return { type, description: config.text("description") ?? "", options: {} };
     case "passthrough":
@@ -41,7 +41,7 @@ export function readNodeKind(
       return graph ? { type, graph } : UNREADABLE;
     }
     case "python":
-      reading.needs.code.push({ fields: node, key: "type", name: "A python node" });
+      context.requirements.code.push({ fields: node, key: "type", name: "A python node" });
       return readPython(config);
   }
 }
@@ -60,7 +60,7 @@ function readTimer(config: Fields): LoopTimer {
   };
 }
 
-function readPython(config: Fields): Python {
+function readPython(config: Fields): PythonNode {
   if (Object.keys(config.child("env").values).length > 0) config.warn("env", "As in ChatDev, this has no effect.");
   const encoding = (config.text("encoding") ?? "utf-8").replace(/^latin[-_]1$/i, "latin1").replace(/^utf_/i, "utf-");
   try {

@@ -6,8 +6,8 @@ import { displayPath, type Problems } from "../../../documents/problems.js";
 import type { FlowFiles } from "../../files/flow-files.js";
 import { Fields } from "./fields.js";
 import type { Graph } from "./model.js";
+import type { Requirements } from "./read-context.js";
 import { readGraph } from "./read-graph.js";
-import type { Needs } from "./reading.js";
 import { Environment, Variables } from "./variables.js";
 
 /** Where a ChatDev project keeps its workflows. */
@@ -18,7 +18,7 @@ const MOST_SUBGRAPH_FILES = 1000;
 export interface WorkflowOptions {
   files: FlowFiles;
   problems: Problems;
-  /** The workflow will not run, so what only a run needs is a warning. */
+  /** The workflow will not run, so a problem that only matters to a run, such as an unset variable, is a warning. */
   checkOnly: boolean;
   env: Readonly<Record<string, string | undefined>>;
   /** Variables that override every file's own. */
@@ -27,7 +27,7 @@ export interface WorkflowOptions {
 
 export interface Workflow {
   graph: Graph;
-  needs: Needs;
+  requirements: Requirements;
   environment: Environment;
 }
 
@@ -37,7 +37,7 @@ export function readWorkflow(file: string, options: WorkflowOptions): Workflow {
   const folder = dirname(resolve(file));
   const project = projectFolder(folder);
   const environment = new Environment(options.env, [...new Set([folder, project ?? folder, process.cwd()])]);
-  const needs: Needs = { conditions: [], processors: [], tools: [], code: [] };
+  const requirements: Requirements = { conditions: [], processors: [], tools: [], code: [] };
   const unset = new Set<string>();
   let included = 0;
 
@@ -46,7 +46,7 @@ export function readWorkflow(file: string, options: WorkflowOptions): Workflow {
     const variables = new Variables(options.vars ?? {}, root.child("vars").values, outer, {
       error: (path, message) => root.error(path, message),
       unset(name, path, message) {
-        // A key that ten agents use is one thing to set.
+        // Reported once, however many nodes use the variable.
         if (!unset.has(name)) root[options.checkOnly ? "warn" : "error"](path, message);
         unset.add(name);
       },
@@ -77,10 +77,14 @@ export function readWorkflow(file: string, options: WorkflowOptions): Workflow {
         return config.error("path", error.message);
       }
     }
-    return readGraph(graph, { needs, folder, depth, subgraphFile });
+    return readGraph(graph, { requirements, folder, depth, subgraphFile });
   }
 
-  return { graph: readFile(files.read(file, { duplicateKeys: "last" }), environment, [], 0), needs, environment };
+  return {
+    graph: readFile(files.read(file, { duplicateKeys: "last" }), environment, [], 0),
+    requirements,
+    environment,
+  };
 }
 
 function projectFolder(folder: string): string | undefined {

@@ -56,7 +56,7 @@ export class Environment {
 export class Variables {
   readonly #resolved = new Map<string, unknown>();
   readonly #resolving: string[] = [];
-  #room = MAX_FILE_BYTES;
+  #bytesLeft = MAX_FILE_BYTES;
 
   constructor(
     private readonly overrides: Mapping,
@@ -107,9 +107,9 @@ export class Variables {
       this.reports.unset(name, path, `\${${name}} is not set.${didYouMean(name, others) || ` ${advice}`}`);
       return `\${${name}}`;
     }
-    if (this.#room < 0) return "";
-    this.#room -= asText(value).length;
-    if (this.#room >= 0) return value;
+    if (this.#bytesLeft < 0) return "";
+    this.#bytesLeft -= asText(value).length;
+    if (this.#bytesLeft >= 0) return value;
     this.reports.error(path, `The variables expand to over the limit of ${formatBytes(MAX_FILE_BYTES)} a file.`);
     return "";
   }

@@ -1,16 +1,16 @@
-import { handedOver, type Message, textOf, withText } from "../message.js";
+import { asReceived, type Message, textOf, withText } from "../message.js";
 import type { Edge, Graph, Node } from "../workflow/model.js";
 import type { GraphRun, NodeState, Queued } from "./cursor.js";
-import type { Crossing, Recollection, TaskResult } from "./task.js";
+import type { EdgeTraversal, MemoryItem, TaskResult } from "./task.js";
 
-/** The queues, flags and outputs of one run through a graph. It knows nothing of whose turn it is. */
-export class Mailroom {
+/** The message queues, triggers and outputs of one run through a graph. The scheduler decides which node runs next. */
+export class GraphState {
   constructor(
     readonly graph: Graph,
     readonly run: GraphRun,
   ) {}
 
-  static open(graph: Graph, copy: number, task: readonly Message[]): GraphRun {
+  static create(graph: Graph, copy: number, task: readonly Message[]): GraphRun {
     return {
       copy,
       nodes: Object.fromEntries(graph.start.map((node) => [node, { queue: [...task], count: 0 }])),
@@ -25,48 +25,48 @@ export class Mailroom {
     return this.graph.nodes[index] as Node;
   }
 
-  state(index: number): NodeState {
+  nodeState(index: number): NodeState {
     this.run.nodes[index] ??= { queue: [], count: 0 };
     return this.run.nodes[index];
   }
 
-  flaggedEdges(): Edge[] {
+  triggeredEdges(): Edge[] {
     return this.run.flaggedEdges.map((edge) => this.graph.edges[edge] as Edge);
   }
 
-  isFlagged(node: number): boolean {
-    return this.run.flaggedStarts.includes(node) || this.flaggedEdges().some(({ to }) => to === node);
+  isTriggered(node: number): boolean {
+    return this.run.flaggedStarts.includes(node) || this.triggeredEdges().some(({ to }) => to === node);
   }
 
-  unflag(nodes: readonly number[]): void {
+  clearTriggers(nodes: readonly number[]): void {
     const { run, graph } = this;
     run.flaggedStarts = run.flaggedStarts.filter((node) => !nodes.includes(node));
     run.flaggedEdges = run.flaggedEdges.filter((edge) => !nodes.includes((graph.edges[edge] as Edge).to));
   }
 
-  /** Begins a firing, and gives its inputs. They stay in the queue only if the context window may keep them. */
-  take(node: number): Message[] {
-    this.unflag([node]);
-    const state = this.state(node);
+  /** Returns the node's inputs. They stay in the queue only if the context window may keep them. */
+  beginFiring(node: number): Message[] {
+    this.clearTriggers([node]);
+    const state = this.nodeState(node);
     const inputs = state.queue;
     const held = this.node(node).contextWindow === 0 ? inputs.filter(({ kept }) => kept) : inputs;
     state.queue = held.map((message) => ({ ...message, taken: true }));
     return inputs;
   }
 
-  /** Ends a firing: trims the node's context, sends its outputs along the edges they crossed, and keeps its own. */
-  settle(index: number, outputs: readonly Message[], { crossings = [], turns }: TaskResult): void {
+  /** Trims the node's queue to its context window, and sends its outputs along the edges whose conditions held. */
+  endFiring(index: number, outputs: readonly Message[], { crossings = [], turns }: TaskResult): void {
     const { id, contextWindow } = this.node(index);
-    const state = this.state(index);
+    const state = this.nodeState(index);
     const said = (contextWindow !== 0 && turns) || [];
     const context = [
       ...state.queue.filter(({ taken }) => taken).map(({ taken: _taken, ...message }) => message),
       ...said.map((text): Message => ({ role: "assistant", text, source: id })),
     ];
     state.queue = [...trimmed(context, contextWindow), ...state.queue.filter(({ taken }) => !taken)];
-    for (const crossing of crossings) this.#cross(crossing, outputs[crossing.output] as Message);
+    for (const traversal of crossings) this.#traverse(traversal, outputs[traversal.output] as Message);
     if (contextWindow !== 0 && said.length === 0) {
-      state.queue = state.queue.concat(outputs.map((output) => handedOver(output, id, id)));
+      state.queue = state.queue.concat(outputs.map((output) => asReceived(output, id, id)));
     }
     if (outputs.length > 0 && this.graph.finals.includes(index)) {
       // A subgraph emits all that its final node ever did. The workflow's result is only the last of it.
@@ -76,20 +76,20 @@ export class Mailroom {
   }
 
   /** What an agent may recall from the stores that are kept with the run. */
-  memoryOf(node: number): Record<number, Recollection[]> | undefined {
+  memoryOf(node: number): Record<number, MemoryItem[]> | undefined {
     const { kind } = this.node(node);
     if (kind.type !== "agent" || kind.memories.length === 0) return undefined;
     return Object.fromEntries(kind.memories.map(({ store }) => [store, this.run.memory[store] ?? []]));
   }
 
-  remember(store: number, item: Recollection): void {
+  remember(store: number, item: MemoryItem): void {
     const { type, maxItems = 0 } = this.graph.stores[store] ?? {};
     const depths = this.graph.nodes
       .flatMap(({ kind }) => (kind.type === "agent" ? kind.memories : []))
       .map((use) => (use.store === store && use.read ? use.topK : 0));
     // A blackboard is read newest first, so what is beyond its deepest reader can never be seen again.
-    const room = type === "blackboard" ? Math.min(maxItems, Math.max(1, ...depths)) : maxItems;
-    this.run.memory[store] = [...(this.run.memory[store] ?? []), item].slice(-room);
+    const capacity = type === "blackboard" ? Math.min(maxItems, Math.max(1, ...depths)) : maxItems;
+    this.run.memory[store] = [...(this.run.memory[store] ?? []), item].slice(-capacity);
   }
 
   /** What the graph gives once it has ended. */
@@ -102,14 +102,14 @@ export class Mailroom {
     return [{ role: "assistant", text: winner?.[0] ?? "", source: "MAJORITY_VOTE" }];
   }
 
-  #cross({ edge: index, text }: Crossing, output: Message): void {
+  #traverse({ edge: index, text }: EdgeTraversal, output: Message): void {
     const edge = this.graph.edges[index] as Edge;
-    const target = this.state(edge.to);
+    const target = this.nodeState(edge.to);
     if (edge.clearContext) target.queue = target.queue.filter(({ kept }) => kept);
     if (edge.clearKeptContext) target.queue = target.queue.filter(({ kept }) => !kept);
     if (text === null) return;
     if (edge.carryData) {
-      const message = handedOver(output, this.node(edge.from).id, this.node(edge.to).id);
+      const message = asReceived(output, this.node(edge.from).id, this.node(edge.to).id);
       if (edge.keepMessage) message.kept = true;
       if (edge.dynamic) message.dynamic = true;
       target.queue.push(text === undefined ? message : withText(message, text));

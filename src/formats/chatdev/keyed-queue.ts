@@ -1,8 +1,8 @@
 /** Runs the pieces of work that share a key one at a time, in the order in which they came. */
-export class Turns {
+export class KeyedQueue {
   readonly #lastInLine = new Map<string, Promise<unknown>>();
 
-  async take<T>(key: string, work: () => Promise<T>): Promise<T> {
+  async run<T>(key: string, work: () => Promise<T>): Promise<T> {
     const turn = (this.#lastInLine.get(key) ?? Promise.resolve()).then(work);
     const done = turn.catch(() => undefined);
     this.#lastInLine.set(key, done);

@@ -7,9 +7,9 @@ import { loadAttachment } from "../../../questions/attachments.js";
 import type { StepContext } from "../../../runs/step-context.js";
 import { internalsOf, type StepServices } from "../../../runs/step-services.js";
 import type { FunctionContext, Functions } from "../functions.js";
+import type { KeyedQueue } from "../keyed-queue.js";
 import type { FileRef } from "../message.js";
 import type { Task } from "../schedule/task.js";
-import type { Turns } from "../turns.js";
 import type { Graph, Node } from "../workflow/model.js";
 import type { Environment } from "../workflow/variables.js";
 
@@ -17,19 +17,19 @@ import type { Environment } from "../workflow/variables.js";
 export const ATTACHMENTS = "attachments";
 
 /** A loaded workflow, with all that its steps share. */
-export interface Runnable {
+export interface LoadedWorkflow {
   graph: Graph;
   folder: string;
   functions: Functions;
   environment: Environment;
   /** Lets one piece of code at a time work in each workspace. */
-  workspaces: Turns;
+  workspaces: KeyedQueue;
   /** Whether any code or function could look into the workspace. */
   usesWorkspace: boolean;
 }
 
-/** One task in hand: its node, its step, and what the workflow and the hub offer it. */
-export class Work {
+/** What a node gets when it runs: its task, the engine's step, the workflow, and a workspace. */
+export class NodeContext {
   readonly task: Task;
   /** The workflow, or the subgraph that the node is in. */
   readonly graph: Graph;
@@ -40,7 +40,7 @@ export class Work {
   readonly services: StepServices;
 
   constructor(
-    readonly workflow: Runnable,
+    readonly workflow: LoadedWorkflow,
     readonly step: StepContext,
   ) {
     this.task = step.input as Task;
@@ -61,17 +61,17 @@ export class Work {
     return this.services.foundation.clock.now();
   }
 
-  /** Puts on record something that went wrong and did not stop the run. */
-  async note(text: string): Promise<void> {
+  /** Logs and audits a problem that does not stop the run. */
+  async warn(text: string): Promise<void> {
     const { audit, log } = this.services.foundation;
     const data = { step: this.node.id, message: this.workflow.environment.hide(text) };
     log.warn({ runId: this.step.runId, step: data.step }, data.message);
     await audit.record({ type: "step.warning", runId: this.step.runId, data });
   }
 
-  inWorkspace<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  inWorkspace<T>(use: (folder: string) => Promise<T>): Promise<T> {
     const folder = this.#workspace();
-    return this.workflow.workspaces.take(folder, () => work(folder));
+    return this.workflow.workspaces.run(folder, () => use(folder));
   }
 
   /** Puts stored files where the workflow's code can read them, if it has any. */
@@ -81,7 +81,7 @@ export class Work {
       await mkdir(join(folder, ATTACHMENTS), { recursive: true });
       for (const { id, name } of files) {
         const { data } = await loadAttachment(this.services.foundation.store, id);
-        // The end is kept for its extension, and short enough for any file system.
+        // Keeps the end of the name, which has the extension, at a length that any file system takes.
         const safeName = [...name.replace(/[\\/:*?"<>|]|^\./g, "_")].slice(-60).join("");
         await writeFile(join(folder, ATTACHMENTS, safeName), data);
       }
@@ -93,7 +93,10 @@ export class Work {
     return Object.defineProperty(withOverrides(context, {}), "workspace", { get }) as FunctionContext;
   }
 
-  /** Never from the working folder: the process that continues a run may have another. */
+  /**
+   * Beside the store or the workflow, and not in the working folder, which may differ in the process that continues a
+   * run.
+   */
   #workspace(): string {
     const { dialect, location } = this.services.foundation.store;
     const isFile = dialect.name === "sqlite" && location !== ":memory:";

@@ -3,25 +3,27 @@ import type { Fields } from "./fields.js";
 import type { Graph } from "./model.js";
 
 /** A place in a workflow that names something from outside it. */
-export interface Mention {
+export interface NameReference {
   fields: Fields;
   key: string | Path;
   name: string;
 }
 
-/** What a workflow needs from its user, gathered from all its files before any of it is looked for. */
-export interface Needs {
-  conditions: Mention[];
-  processors: Mention[];
+/**
+ * What the user must supply or allow for a workflow to run, gathered from all its files before any of it is looked for.
+ */
+export interface Requirements {
+  conditions: NameReference[];
+  processors: NameReference[];
   /** One list for each agent, whose tools must not share a name. */
-  tools: (Mention & { prefix: string | undefined })[][];
+  tools: (NameReference & { prefix: string | undefined })[][];
   /** What only runs with `--allow-code`. The name says what it is. */
-  code: Mention[];
+  code: NameReference[];
 }
 
 /** What the readers of one file share. */
-export interface Reading {
-  needs: Needs;
+export interface ReadContext {
+  requirements: Requirements;
   /** The folder of the workflow that was named on the command line. */
   folder: string;
   /** How many subgraphs deep this graph is. */
