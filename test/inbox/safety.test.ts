@@ -145,6 +145,7 @@ inChromium("the inbox", () => {
       outcomes: [script, "no"],
       kind: script,
       content,
+      contentType: "markdown",
       attachments,
     });
     await served.hub.ask({
@@ -152,8 +153,18 @@ inChromium("the inbox", () => {
       message: "Data",
       content: JSON.parse(`{"__proto__": "5*3*2", "rows": [{"constructor": ${JSON.stringify(script)}}, {"b": 1}]}`),
     });
-    await served.hub.ask({ ...REFUND, message: "Tangled", content: `${"*a [_".repeat(15_000)} the end` });
-    await served.hub.ask({ ...REFUND, message: "Deep", content: `${"1. ".repeat(10_000)}the bottom` });
+    await served.hub.ask({
+      ...REFUND,
+      message: "Tangled",
+      contentType: "markdown",
+      content: `${"*a [_".repeat(15_000)} the end`,
+    });
+    await served.hub.ask({
+      ...REFUND,
+      message: "Deep",
+      contentType: "markdown",
+      content: `${"1. ".repeat(10_000)}the bottom`,
+    });
     const page = await signIn(served, "p1");
     const requested: string[] = [];
     page.on("request", (sent) => requested.push(sent.url()));

@@ -1,8 +1,11 @@
 import { memo, type ReactNode } from "react";
 import { isRecord } from "../../src/base/options.js";
+import { printable } from "../../src/base/printable.js";
+import { isCode, type ShownValue } from "../../src/questions/briefing.js";
 import { labelOf } from "../base/words.js";
 import { keyed, Table } from "../ui/bits.js";
 import { Boundary } from "../ui/states.js";
+import { Code } from "./code.js";
 import { Markdown } from "./markdown.js";
 import { isInlineImage, Source, sourceOf, Text } from "./text.js";
 
@@ -12,9 +15,22 @@ const LONGEST_UNBROKEN = 10;
 /** Past this, a table would have too many elements to stay quick. All of it is still shown, as JSON. */
 const LONGEST_DRAWN = 200_000;
 
-/** Text as Markdown or an image, and anything else as a table. */
-export const Content = memo(function Content({ value }: { value: unknown }): ReactNode {
+interface ContentProps {
+  value: unknown;
+  type?: ShownValue["type"];
+}
+
+/** Text as what it is said to be, and data as a table. Markdown hides its marks, so it is never a guess. */
+export const Content = memo(function Content({ value, type }: ContentProps): ReactNode {
+  if (typeof value === "string" && isCode(type)) return <Code text={value} isDiff={type === "diff"} />;
   const isProse = typeof value === "string" && !isInlineImage(value);
+  if (isProse && type !== "markdown") {
+    return (
+      <div className="plain">
+        <Text>{value}</Text>
+      </div>
+    );
+  }
   const size = (): number => sourceOf(value).replace(/"data:image\/[^"]*"/g, "").length;
   if (typeof value === "object" && size() > LONGEST_DRAWN) return <Source value={value} />;
   return (
@@ -40,7 +56,7 @@ function Value({ value, depth }: { value: unknown; depth: number }): ReactNode {
     <dl className="fields">
       {Object.entries(value).map(([name, field]) => (
         <div key={name} className={columnsOf(field) || (depth > 0 && isRecord(field)) ? "nested" : ""}>
-          <dt title={name}>{labelOf(name)}</dt>
+          <dt title={printable(name)}>{labelOf(name)}</dt>
           <dd>
             <Value value={field} depth={depth + 1} />
           </dd>

@@ -29,12 +29,12 @@ interface AnswerPanelProps {
 }
 
 export function AnswerPanel({ question, drafting, edited, editor, onAnswered }: AnswerPanelProps): ReactNode {
-  const { id, choices, freeText } = question;
+  const { id, version, choices, freeText } = question;
   const { draft, change } = drafting;
   const [files, setFiles] = useState<File[]>([]);
   const form = useRef<HTMLFormElement>(null);
   const box = useRef<HTMLTextAreaElement>(null);
-  const arming = useArming(`${id}:${question.comments.length}:${question.answers.length}`);
+  const arming = useArming(`${id}:${version}`);
   const answering = useAnswer(question, onAnswered);
   const text = draft.text?.trim() ?? "";
   const askBack = useAction(
@@ -57,7 +57,8 @@ export function AnswerPanel({ question, drafting, edited, editor, onAnswered }: 
     const skipsForm = objects && (draft.data === undefined || !form.current?.checkValidity());
     if (editor.current?.reportValidity() === false || !(skipsForm || form.current?.reportValidity())) return;
     const given = { text: text || undefined, data: skipsForm ? undefined : data, edited, files };
-    answering.send({ ...given, choice, checksText: !freeText });
+    const lacksEdit = Boolean(draft.hasSecretEdit) && !draft.edit;
+    answering.send({ ...given, choice, version, lacksEdit, checksText: !freeText });
   }
   const hasAnything = text !== "" || schema !== undefined || edited !== undefined || files.length > 0;
   const canSend = helps ? way !== undefined : isRead ? Boolean(live.reading?.outcome) : hasAnything;

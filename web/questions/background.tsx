@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import type { Remark } from "../../src/questions/briefing.js";
 import type { Answer, Question } from "../base/records.js";
 import { Link } from "../base/router.js";
 import { useNames } from "../base/session.js";
@@ -55,11 +56,10 @@ export function LessonsApplied({ question: { preReview, content } }: { question:
 }
 
 /** Comments and answers, in the order in which they came. */
-export function Conversation({ question }: { question: Question }): ReactNode {
+export function Conversation({ question, remarks }: { question: Question; remarks: Remark[] }): ReactNode {
   const nameOf = useNames();
-  const entries = [...question.comments, ...question.answers].sort((a, b) => a.at.localeCompare(b.at));
   const needed = votesNeeded(question);
-  if (entries.length === 0 && needed === 1) return null;
+  if (remarks.length === 0 && needed === 1) return null;
   const votes = question.answers.filter(({ counted }) => counted);
   const tally = (outcome: string): number => votes.filter((vote) => vote.outcome === outcome).length;
   const most = Math.max(0, ...question.outcomes.map(tally));
@@ -68,8 +68,8 @@ export function Conversation({ question }: { question: Question }): ReactNode {
       title={needed > 1 ? "Votes" : "Conversation"}
       tools={needed > 1 && <Badge tone="accent">{`${most} of ${needed} needed`}</Badge>}
     >
-      {entries.length === 0 && <p className="muted">Nobody has voted yet.</p>}
-      {keyed(entries).map(([key, entry]) => (
+      {remarks.length === 0 && <p className="muted">Nobody has voted yet.</p>}
+      {keyed(remarks).map(([key, { record: entry, text, data, edited, attachments, isNew }]) => (
         <article key={key} className="remark">
           <Avatar name={nameOf(entry.by)} />
           <div className="grow stack tight">
@@ -80,18 +80,15 @@ export function Conversation({ question }: { question: Question }): ReactNode {
               ) : (
                 <Vote question={question} answer={entry} />
               )}
+              {isNew && <Badge tone="warn">New</Badge>}
               <small>
                 <Time at={entry.at} /> {"channel" in entry && placeOf(entry.channel)}
               </small>
             </div>
-            {entry.text && <Text>{entry.text}</Text>}
-            {"channel" in entry && (
-              <>
-                {entry.data !== null && <Content value={entry.data} />}
-                {entry.edited !== null && <Changes before={question.content} after={entry.edited} />}
-                <Attachments files={entry.attachments} />
-              </>
-            )}
+            {text && <Text>{text}</Text>}
+            {data && <Content value={data.value} />}
+            {edited && <Changes before={question.content} after={edited.value} />}
+            <Attachments files={attachments} />
           </div>
         </article>
       ))}

@@ -1,23 +1,19 @@
 import { useQueries } from "@tanstack/react-query";
-import { type ReactNode, useRef, useState } from "react";
+import { type ReactNode, useId, useRef, useState } from "react";
 import { post, request } from "../base/api.js";
 import { useAction, useSnapshot } from "../base/queries.js";
 import type { List, Outcome, Question } from "../base/records.js";
 import { useMe, useNames } from "../base/session.js";
 import { counted } from "../base/words.js";
-import { Attachments } from "../content/attachments.js";
 import { Text } from "../content/text.js";
-import { Content } from "../content/value.js";
 import { Badge, Button, Failure, Field, Notice } from "../ui/bits.js";
 import { Dialog } from "../ui/dialog.js";
 import { Loaded } from "../ui/states.js";
 import { toast } from "../ui/toasts.js";
 import { useArming } from "./arming.js";
-import { Conversation } from "./background.js";
+import { BulkItem, needsOwnPage } from "./bulk-item.js";
 import { DoubtDialog, doubtAbout } from "./doubt.js";
-import { hasDraft } from "./drafts.js";
 import { OutcomeButtons } from "./outcome-buttons.js";
-import { isSolve } from "./solve-choices.js";
 import { choiceOf, isObjection, settlementOf, toneOf, verdictOf } from "./wording.js";
 
 type Result = { id: string } & (
@@ -31,14 +27,49 @@ interface BulkDialogProps {
   onClose(): void;
 }
 
+/** What a round left, when more had been said about some of its questions than it showed. */
+interface Earlier {
+  comment: string;
+  /** The version shown of each question that has to be answered again. */
+  versions: Record<string, number | undefined>;
+  /** Of the other questions, in all rounds so far. */
+  results: Result[];
+}
+
+interface RoundProps extends BulkDialogProps {
+  earlier: Earlier | undefined;
+  onOutOfDate(left: Earlier): void;
+}
+
+export function BulkDialog(props: BulkDialogProps): ReactNode {
+  const [rounds, setRounds] = useState<Earlier[]>([]);
+  return (
+    <Round
+      key={rounds.length}
+      {...props}
+      earlier={rounds.at(-1)}
+      onOutOfDate={(left) => setRounds([...rounds, left])}
+    />
+  );
+}
+
 /** The outcomes come after all of the content, and are dead until all of it has loaded. */
-export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
+function Round({ questions: all, earlier, onOutOfDate, onClose }: RoundProps): ReactNode {
+  const questions = earlier ? all.filter(({ id }) => id in earlier.versions) : all;
+  const round = useId();
   const me = useMe();
-  const [comment, setComment] = useState("");
+  const [comment, setComment] = useState(earlier?.comment ?? "");
   const ids = questions.map(({ id }) => id);
   const wholes = useQueries({
-    queries: ids.map((id) => ({ queryKey: ["whole", id], queryFn: () => request<Question>("GET", `questions/${id}`) })),
+    queries: ids.map((id) => ({
+      queryKey: ["whole", round, id],
+      queryFn: () => request<Question>("GET", `questions/${id}`),
+      // Read once: in a long list, a remark that slipped in above would pass for seen.
+      staleTime: Number.POSITIVE_INFINITY,
+      gcTime: 0,
+    })),
   });
+  const versions = Object.fromEntries(ids.map((id, index) => [id, wholes[index]?.data?.version]));
   const isShown = wholes.every(({ data }) => data !== undefined);
   const arming = useArming(String(isShown));
   const text = comment.trim() || undefined;
@@ -49,7 +80,9 @@ export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
   };
   const send = (choice: Outcome | undefined): Promise<List<Result>> =>
     choice
-      ? post<List<Result>>("answers", { items: ids.map((id) => ({ id, outcome: choice.name, text })) })
+      ? post<List<Result>>("answers", {
+          items: ids.map((id) => ({ id, outcome: choice.name, text, version: versions[id] })),
+        })
       : post<List<Result>>("withdrawals", { ids, reason: text });
   const action = useAction((choice: Outcome | undefined) => {
     const sending = send(choice);
@@ -58,14 +91,20 @@ export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
       ({ items }) => isClosed.current && toast({ text: summaryOf(items), isBad: items.some(isRefused) }),
       ({ message }: Error) => isClosed.current && toast({ text: message, isBad: true }),
     );
-    return sending;
+    return sending.then(({ items }) => {
+      const results = [...(earlier?.results ?? []), ...items.filter((item) => !isOutOfDate(item))];
+      const again = items.filter(isOutOfDate).map(({ id }) => [id, versions[id]] as const);
+      if (again.length === 0) return results;
+      onOutOfDate({ comment, results, versions: Object.fromEntries(again) });
+      return undefined;
+    });
   });
   const choose = useAction(async (choice: Outcome) => {
     const doubt = await doubtAbout(ids[0] ?? "", choice, text);
     if (!doubt) action.mutate(choice);
     return doubt;
   });
-  if (action.data) return <Report questions={questions} results={action.data.items} onClose={onClose} />;
+  if (action.data) return <Report questions={all} results={action.data} onClose={onClose} />;
 
   const hasForm = wholes.some(({ data }) => data && needsOwnPage(data));
   const shared = (questions[0]?.choices ?? [])
@@ -77,6 +116,13 @@ export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
   const isBusy = action.isPending || choose.isPending || !isShown;
   return (
     <Dialog title={`Review ${counted(ids.length, "question")}`} isWide onClose={close}>
+      {earlier && (
+        <Notice tone="warn">
+          More was said while you were reading, so your answer did not count for what is below. Read what is new, and
+          answer again.
+          {earlier.results.length > 0 && ` Of the others: ${summaryOf(earlier.results)}.`}
+        </Notice>
+      )}
       <ol className="bulk-list">
         {wholes.map((query, index) => (
           <li key={ids[index]} className="stack tight">
@@ -84,21 +130,7 @@ export function BulkDialog({ questions, onClose }: BulkDialogProps): ReactNode {
               <Text>{questions[index]?.message ?? ""}</Text>
             </h3>
             <Loaded query={query}>
-              {(whole) => (
-                <>
-                  {whole.content !== null && <Content value={whole.content} />}
-                  <Attachments files={whole.attachments} />
-                  {whole.comments.length > 0 && <Conversation question={whole} />}
-                  {needsOwnPage(whole) && (
-                    <Notice tone="warn">
-                      This one has fields to fill in, so it can only be turned down here. Open it to answer.
-                    </Notice>
-                  )}
-                  {hasDraft(me.id, whole.id) && (
-                    <Notice tone="warn">Your unsent reply or edits to this one are left out here.</Notice>
-                  )}
-                </>
-              )}
+              {(whole) => <BulkItem question={whole} since={earlier?.versions[whole.id]} />}
             </Loaded>
           </li>
         ))}
@@ -135,12 +167,12 @@ function isRefused({ status }: Result): boolean {
   return status === "refused";
 }
 
-function summaryOf(results: Result[]): string {
-  return `${results.length - results.filter(isRefused).length} of ${results.length} done`;
+function isOutOfDate(result: Result): boolean {
+  return result.status === "refused" && result.error.code === "out_of_date";
 }
 
-function needsOwnPage(question: Question): boolean {
-  return Boolean(question.form) || isSolve(question);
+function summaryOf(results: Result[]): string {
+  return `${results.length - results.filter(isRefused).length} of ${results.length} done`;
 }
 
 function Report({ questions, results, onClose }: BulkDialogProps & { results: Result[] }): ReactNode {

@@ -1,6 +1,7 @@
-import { Code, Eye, EyeOff, Pencil, Undo2 } from "lucide-react";
+import { Code, Eye, EyeOff, Pencil, Type, Undo2 } from "lucide-react";
 import { type ReactNode, type RefObject, useEffect, useMemo, useRef, useState } from "react";
 import { isRecord } from "../../src/base/options.js";
+import type { ShownValue } from "../../src/questions/briefing.js";
 import { useKeys } from "../base/keys.js";
 import type { Question } from "../base/records.js";
 import { Attachments } from "../content/attachments.js";
@@ -9,7 +10,7 @@ import { isInlineImage, Source } from "../content/text.js";
 import { Content } from "../content/value.js";
 import { type Schema, schemaFor } from "../forms/schema.js";
 import { SchemaForm } from "../forms/schema-form.js";
-import { Button, Card, Failure } from "../ui/bits.js";
+import { Button, Card, Failure, Notice } from "../ui/bits.js";
 import type { DraftHandle } from "./drafts.js";
 import { isSolve } from "./solve-choices.js";
 import { votesNeeded } from "./wording.js";
@@ -22,17 +23,21 @@ export interface Revealing {
 
 interface ContentCardProps {
   question: Question;
+  shown: ShownValue | null;
   mayAnswer: boolean;
   drafting: DraftHandle;
   revealing: Revealing;
   editor: RefObject<HTMLFormElement | null>;
 }
 
-export function ContentCard({ question, mayAnswer, drafting, revealing, editor }: ContentCardProps): ReactNode {
+export function ContentCard({ question, shown, mayAnswer, drafting, revealing, editor }: ContentCardProps): ReactNode {
   const { content, attachments, sensitive } = question;
-  const [showsSource, setShowsSource] = useState(false);
+  const [showsOther, setShowsOther] = useState(false);
   const wantsFocus = useRef(false);
   const isImage = typeof content === "string" && isInlineImage(content);
+  // Text that is not said to be anything may well be Markdown, which the reader can ask to have formatted.
+  const offersFormat = shown?.type === "text" && !question.contentType && !isImage;
+  const offersSource = shown?.type === "markdown" || shown?.type === "data" || isImage;
   const mayEdit = mayAnswer && question.edit !== false && votesNeeded(question) === 1 && content !== null && !isImage;
   const edit = mayEdit ? drafting.draft.edit : undefined;
   const startEditing = (): void => {
@@ -62,9 +67,14 @@ export function ContentCard({ question, mayAnswer, drafting, revealing, editor }
           {revealing.isRevealed ? "Hide" : "Reveal"}
         </Button>
       )}
-      {content !== null && (
-        <Button icon={Code} look="quiet" aria-pressed={showsSource} onClick={() => setShowsSource(!showsSource)}>
-          Source
+      {(offersFormat || offersSource) && (
+        <Button
+          icon={offersFormat ? Type : Code}
+          look="quiet"
+          aria-pressed={showsOther}
+          onClick={() => setShowsOther(!showsOther)}
+        >
+          {offersFormat ? "As Markdown" : "Source"}
         </Button>
       )}
       {mayEdit && (
@@ -77,6 +87,7 @@ export function ContentCard({ question, mayAnswer, drafting, revealing, editor }
   return (
     <Card title={isSolve(question) ? "Brief" : "Content"} tools={tools}>
       <Failure error={revealing.error} />
+      {mayEdit && drafting.draft.hasSecretEdit && !edit && <SecretEdit drafting={drafting} revealing={revealing} />}
       {edit ? (
         <Editor
           question={question}
@@ -85,10 +96,32 @@ export function ContentCard({ question, mayAnswer, drafting, revealing, editor }
           onChange={(value) => drafting.change({ edit: { value } })}
         />
       ) : (
-        content !== null && (showsSource ? <Source value={content} /> : <Content value={readablePart(question)} />)
+        shown &&
+        (showsOther && offersSource ? (
+          <Source value={content} />
+        ) : (
+          <Content value={readablePart(question)} type={showsOther ? "markdown" : shown.type} />
+        ))
       )}
       <Attachments files={attachments} />
     </Card>
+  );
+}
+
+/** An edit made while revealed is out of sight, or after a reload gone. Until that is settled, nothing is approved. */
+function SecretEdit({ drafting, revealing }: Pick<ContentCardProps, "drafting" | "revealing">): ReactNode {
+  const actions = (
+    <>
+      {drafting.canRestoreEdit && <Button onClick={revealing.toggle}>Reveal my edit</Button>}
+      <Button onClick={() => drafting.change({ edit: undefined })}>Go on without it</Button>
+    </>
+  );
+  return (
+    <Notice tone="warn" action={actions}>
+      {drafting.canRestoreEdit
+        ? "You edited this while it was revealed. Your edit is hidden along with the secrets in it."
+        : "Your edit was not kept, because it held revealed secrets. This is the original content. Edit it again, or go on without."}
+    </Notice>
   );
 }
 

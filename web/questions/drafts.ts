@@ -11,6 +11,8 @@ export interface Draft {
   outcome?: string;
   /** Present while the editor is open. */
   edit?: { value: unknown };
+  /** Stored in place of an edit of revealed content, so that its absence is noticed. */
+  hasSecretEdit?: boolean;
   savedAt?: number;
 }
 
@@ -18,9 +20,14 @@ export interface DraftHandle {
   draft: Draft;
   /** False when the browser would not store it. */
   isKept: boolean;
+  /** Whether revealing the content brings back the edit that `hasSecretEdit` stands for. */
+  canRestoreEdit: boolean;
   change(part: Draft): void;
   clear(): void;
 }
+
+/** An edit of revealed content holds its secrets, and so lasts only as long as the tab's memory. */
+const secretEdits = new Map<string, Draft["edit"]>();
 
 function keyOf(person: string, questionId: string): string {
   return `draft:${person}:${questionId}`;
@@ -31,6 +38,7 @@ export function hasDraft(person: string, questionId: string): boolean {
 }
 
 export function forgetDrafts(person: string): void {
+  secretEdits.clear();
   for (const key of keysUnder(keyOf(person, ""))) remember(key, undefined);
 }
 
@@ -40,14 +48,20 @@ export function forgetOldDrafts(): void {
   }
 }
 
-/** An edit of revealed content holds its secrets, and so is never stored. */
 export function useDraft(person: string, questionId: string, isRevealed: boolean): DraftHandle {
   const key = keyOf(person, questionId);
-  const [state, setState] = useState(() => ({ draft: recall<Draft>(key) ?? {}, isKept: true }));
+  const [{ stored, isKept }, setState] = useState(() => ({ stored: recall<Draft>(key) ?? {}, isKept: true }));
+  const secretEdit = stored.hasSecretEdit ? secretEdits.get(key) : undefined;
   const save = (draft: Draft): void => {
-    const kept = { ...draft, edit: isRevealed ? undefined : draft.edit, savedAt: Date.now() };
-    const isBlank = !kept.text && kept.data === undefined && !kept.edit;
-    setState({ draft, isKept: remember(key, isBlank ? undefined : kept) });
+    const isBlank = !draft.text && draft.data === undefined && !draft.edit && !draft.hasSecretEdit;
+    if (!draft.hasSecretEdit) secretEdits.delete(key);
+    setState({ stored: draft, isKept: remember(key, isBlank ? undefined : { ...draft, savedAt: Date.now() }) });
   };
-  return { ...state, change: (part) => save({ ...state.draft, ...part }), clear: () => save({}) };
+  const change = (part: Draft): void => {
+    const hasSecretEdit = "edit" in part ? isRevealed && part.edit !== undefined : stored.hasSecretEdit;
+    if (hasSecretEdit && part.edit) secretEdits.set(key, part.edit);
+    save({ ...stored, ...part, hasSecretEdit, ...(hasSecretEdit && { edit: undefined }) });
+  };
+  const draft = isRevealed && secretEdit ? { ...stored, edit: secretEdit } : stored;
+  return { draft, isKept, canRestoreEdit: secretEdit !== undefined, change, clear: () => save({}) };
 }

@@ -1,5 +1,7 @@
-import { AlarmClock, UserRoundCheck } from "lucide-react";
+import { AlarmClock, Info, UserRoundCheck } from "lucide-react";
 import type { ReactNode } from "react";
+import { printable } from "../../src/base/printable.js";
+import type { Fact } from "../../src/questions/briefing.js";
 import { post } from "../base/api.js";
 import { useAction } from "../base/queries.js";
 import type { Delivery, Question, QuestionDetails } from "../base/records.js";
@@ -10,8 +12,18 @@ import { Content } from "../content/value.js";
 import { Badge, Button, Failure, keyed, Table, Time, type Tone } from "../ui/bits.js";
 import { Timeline } from "../ui/timeline.js";
 
+/** These have a place of their own on a question's page, with names and local times. Any other fact is shown as it is. */
+const DRAWN_APART: ReadonlyArray<Fact["about"]> = [
+  "deadline",
+  "assignment",
+  "quorum",
+  "priority",
+  "lessons",
+  "attachments",
+];
+
 /** Why it came to this person, and what happens if they say nothing. */
-export function Facts({ question }: { question: Question }): ReactNode {
+export function Facts({ question, facts }: { question: Question; facts: Fact[] }): ReactNode {
   const [me, nameOf] = [useMe(), useNames()];
   const { assignments, assignees, deadline, onExpiry, to } = question;
   const mine = assignments.find(({ person }) => person === me.id);
@@ -26,7 +38,7 @@ export function Facts({ question }: { question: Question }): ReactNode {
         <dt>
           <UserRoundCheck /> {mine ? "Why you" : "Who can answer"}
         </dt>
-        <dd>{mine ? `${reasons}.${others && ` Also with ${others}.`}` : whoElse}</dd>
+        <dd>{printable(mine ? `${reasons}.${others && ` Also with ${others}.`}` : whoElse)}</dd>
       </div>
       <div>
         <dt>
@@ -45,6 +57,16 @@ export function Facts({ question }: { question: Question }): ReactNode {
             : "It waits until someone answers."}
         </dd>
       </div>
+      {facts
+        .filter(({ about }) => !DRAWN_APART.includes(about))
+        .map(({ about, text }) => (
+          <div key={about}>
+            <dt>
+              <Info /> {labelOf(about)}
+            </dt>
+            <dd>{text}</dd>
+          </div>
+        ))}
     </dl>
   );
 }

@@ -1,5 +1,6 @@
 import { Check, PencilLine, X } from "lucide-react";
 import { type ReactNode, useRef } from "react";
+import { printable } from "../../src/base/printable.js";
 import { useKeys } from "../base/keys.js";
 import type { Outcome } from "../base/records.js";
 import { labelOf } from "../base/words.js";
@@ -36,7 +37,7 @@ export function OutcomeButtons({ choices, arming, isBusy, isEdited, onChoose }: 
             <span className="grow">
               {labelOf(choice.name)}
               {isEdited && choice.means === "approve" && " with edits"}
-              {choice.description && <small>{choice.description}</small>}
+              {choice.description && <small>{printable(choice.description)}</small>}
             </span>
             {index < 9 && <kbd aria-hidden>{index + 1}</kbd>}
           </button>

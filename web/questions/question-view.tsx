@@ -1,6 +1,6 @@
 import { ArrowLeft } from "lucide-react";
-import { type ReactNode, useEffect, useRef } from "react";
-import { printable } from "../../src/base/printable.js";
+import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
+import { briefing } from "../../src/questions/briefing.js";
 import { hasStatus, post } from "../base/api.js";
 import { useAction, useLive } from "../base/queries.js";
 import type { Question, QuestionDetails } from "../base/records.js";
@@ -65,7 +65,12 @@ function Sheet({ details, onDone }: { details: QuestionDetails; onDone(): void }
   const editor = useRef<HTMLFormElement>(null);
   const reveal = useAction(() => post<Question>(`questions/${masked.id}/reveal`));
   const isRevealed = reveal.data !== undefined;
-  const question = reveal.data ? { ...masked, content: reveal.data.content } : masked;
+  const question = useMemo(
+    () => (reveal.data ? { ...masked, content: reveal.data.content } : masked),
+    [masked, reveal.data],
+  );
+  const [since] = useState(masked.version);
+  const brief = useMemo(() => briefing(question, { person: me.id, since }), [question, me.id, since]);
   const drafting = useDraft(me.id, question.id, isRevealed);
   const { edit, text } = drafting.draft;
   const isLocked = (question.claimedBy ?? me.id) !== me.id && votesNeeded(question) === 1;
@@ -80,7 +85,7 @@ function Sheet({ details, onDone }: { details: QuestionDetails; onDone(): void }
   return (
     <div className="sheet">
       <header className={question.message.length > LONGEST_HEADLINE ? "wordy" : undefined}>
-        <Heading>{printable(question.message)}</Heading>
+        <Heading>{brief.message}</Heading>
         <div className="row muted">
           <Marks question={question} />
           <span>
@@ -95,9 +100,10 @@ function Sheet({ details, onDone }: { details: QuestionDetails; onDone(): void }
         </div>
       </header>
       <Standing details={details} />
-      {question.status === "open" && <Facts question={question} />}
+      {question.status === "open" && <Facts question={question} facts={brief.facts} />}
       <ContentCard
         question={question}
+        shown={brief.content}
         mayAnswer={mayAnswer}
         drafting={drafting}
         revealing={revealing}
@@ -105,7 +111,7 @@ function Sheet({ details, onDone }: { details: QuestionDetails; onDone(): void }
       />
       {previous && <LastDraft question={masked} previous={previous} />}
       <LessonsApplied question={masked} />
-      <Conversation question={masked} />
+      <Conversation question={masked} remarks={brief.remarks} />
       {mayAnswer && (
         <AnswerPanel
           question={question}

@@ -6,7 +6,7 @@ import { labelOf } from "../base/words.js";
 import { toast } from "../ui/toasts.js";
 import { type Doubt, type DoubtProps, doubtAbout } from "./doubt.js";
 import { toUpload } from "./file-picker.js";
-import { verdictOf } from "./wording.js";
+import { isObjection, verdictOf } from "./wording.js";
 
 export interface Reply {
   choice?: Outcome;
@@ -14,6 +14,10 @@ export interface Reply {
   data?: unknown;
   edited?: unknown;
   files: File[];
+  /** The version that was on the screen when the button was pressed. */
+  version: number;
+  /** They edited the content, and that edit is not among what is being sent. */
+  lacksEdit: boolean;
   /** Whether the text should be checked against an approval that it goes with. */
   checksText: boolean;
 }
@@ -30,12 +34,21 @@ export function useAnswer({ id }: Question, onAnswered: () => void): Answering {
   const [doubt, setDoubt] = useState<Doubt & { reply: Reply }>();
   const isSending = useRef(false);
   const action = useAction(async (reply: Reply): Promise<void> => {
-    const { choice, text, data, edited, files, checksText } = reply;
+    const { choice, text, data, edited, files, version, lacksEdit, checksText } = reply;
+    if (lacksEdit && !isObjection(choice))
+      throw new Error("Your earlier edit is not part of this answer. See the notice above the content first.");
     // The server takes null for no edit, and so would let the original through.
     if (edited === null) throw new Error("An edit cannot leave the content empty. Change it, or discard your edits.");
     const found = checksText && edited === undefined && (await doubtAbout(id, choice, text));
     if (found) return setDoubt({ ...found, reply });
-    const body = { outcome: choice?.name, text, data, edited, attachments: await Promise.all(files.map(toUpload)) };
+    const body = {
+      outcome: choice?.name,
+      text,
+      data,
+      edited,
+      version,
+      attachments: await Promise.all(files.map(toUpload)),
+    };
     const to = `questions/${id}`;
     const { status, question } = await post<AnswerResult>(`${to}/answers`, body).catch((error: Error) => {
       // The form is about to make way for what happened instead, and its error with it.
