@@ -1,6 +1,6 @@
 import { counted } from "../base/counted.js";
 import { HandraiseError } from "../base/errors.js";
-import type { Tally } from "../operations/export.js";
+import type { RowCounts } from "../operations/export.js";
 import type { Store } from "../store/contract.js";
 import { missingStore, openStore } from "../store/open-store.js";
 import type { CliContext } from "./context.js";
@@ -15,7 +15,7 @@ export async function openStoreWithoutHub(cli: CliContext, { mayBeNew = false } 
   return store;
 }
 
-export function describeTally({ rows, jobs }: Tally): string {
+export function describeTally({ rows, jobs }: RowCounts): string {
   const parts = [
     counted(rows.questions ?? 0, "question"),
     counted(rows.runs ?? 0, "run"),

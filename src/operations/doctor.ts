@@ -4,18 +4,18 @@ import type { HubOptions } from "../hub/types.js";
 import { resolveEndpoint } from "../models/endpoint.js";
 import { Secrets } from "../models/secrets.js";
 import { isSdkModel, parseModelSettings } from "../models/settings.js";
-import { checkDurability, checkWork, checkWritable, type Verdict } from "./store-health.js";
+import { type CheckResult, checkDurability, checkWork, checkWritable } from "./store-health.js";
 
 export interface Finding {
   check: string;
-  status: Verdict[0];
+  status: CheckResult[0];
   message: string;
 }
 
 export interface DoctorOptions {
   /** The hub's `model`. It is never called. */
   model?: HubOptions["model"];
-  /** False where the hub stands in for a store that does not exist yet. */
+  /** False where the store does not exist yet, and the hub was opened on a temporary one. */
   hasStore: boolean;
   /** Asks a real question, which needs a hub that runs the jobs it causes. */
   sendTest?: { channel?: string; to?: string };
@@ -24,7 +24,7 @@ export interface DoctorOptions {
 /** Runs every check, whichever of them fail. */
 export async function diagnose(parts: HubParts, { model, hasStore, sendTest }: DoctorOptions): Promise<Finding[]> {
   const { store } = parts.foundation;
-  const checks: Array<[name: string, wanted: boolean, run: () => Promise<Verdict[]>]> = [
+  const checks: Array<[name: string, wanted: boolean, run: () => Promise<CheckResult[]>]> = [
     ["store", hasStore, () => checkWritable(store)],
     ["durability", hasStore, () => checkDurability(store)],
     ["work", hasStore, () => checkWork(store)],
@@ -34,13 +34,13 @@ export async function diagnose(parts: HubParts, { model, hasStore, sendTest }: D
   ];
   const findings: Finding[] = [];
   for (const [check, , run] of checks.filter(([, wanted]) => wanted)) {
-    const verdicts = await run().catch((error: unknown): Verdict[] => [["fail", messageOf(error)]]);
-    findings.push(...verdicts.map(([status, message]) => ({ check, status, message })));
+    const results = await run().catch((error: unknown): CheckResult[] => [["fail", messageOf(error)]]);
+    findings.push(...results.map(([status, message]) => ({ check, status, message })));
   }
   return findings;
 }
 
-function checkModel(model: DoctorOptions["model"]): Verdict[] {
+function checkModel(model: DoctorOptions["model"]): CheckResult[] {
   if (model === undefined) return [["ok", "None is set. Questions and flows need none; agents and lessons do."]];
   if (isSdkModel(model)) return [["ok", `${model.modelId} is set.`]];
   const settings = parseModelSettings(model);
@@ -48,18 +48,18 @@ function checkModel(model: DoctorOptions["model"]): Verdict[] {
   return [["ok", `${settings.model} has the key or address that it needs. It was not called.`]];
 }
 
-async function checkChannels({ channels, questions }: HubParts): Promise<Verdict[]> {
+async function checkChannels({ channels, questions }: HubParts): Promise<CheckResult[]> {
   const names = [...questions.outbox.registry.own.keys()];
   if (names.length === 0) return [["ok", "None is set. Questions can be answered in the terminal and the inbox."]];
   const found = await channels.check();
-  return names.flatMap((name): Verdict[] => {
+  return names.flatMap((name): CheckResult[] => {
     const own = found.filter(({ channel }) => channel === name);
     if (own.length === 0) return [["warn", `${name}: It has no check of its own. Try it with --send-test.`]];
     return own.map(({ ok, message }) => [ok ? "ok" : "fail", `${name}: ${message}`]);
   });
 }
 
-async function sendTestQuestion({ channels }: HubParts, where: DoctorOptions["sendTest"]): Promise<Verdict[]> {
+async function sendTestQuestion({ channels }: HubParts, where: DoctorOptions["sendTest"]): Promise<CheckResult[]> {
   const { question, deliveries } = await channels.test(where);
   const unsent = deliveries.some(({ status }) => status === "sent") ? "warn" : "fail";
   if (deliveries.length === 0) return [["fail", `${question.id} went nowhere. Name a person with --to.`]];

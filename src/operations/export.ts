@@ -17,30 +17,30 @@ export type ExportLine =
   | { end: number };
 
 /** How much an export or an import held. */
-export interface Tally {
+export interface RowCounts {
   /** By table. */
   rows: Record<string, number>;
   jobs: number;
 }
 
-function totalOf({ rows, jobs }: Tally): number {
+function totalOf({ rows, jobs }: RowCounts): number {
   return Object.values(rows).reduce((sum, count) => sum + count, jobs);
 }
 
 /** Writes the whole store as JSON Lines, as it was at one moment, to a new file or a stream that is left open. */
-export async function exportStore(store: Store, target: string | Writable): Promise<Tally> {
-  const write = (stream: Writable, end: boolean): Promise<Tally> =>
+export async function exportStore(store: Store, target: string | Writable): Promise<RowCounts> {
+  const write = (stream: Writable, end: boolean): Promise<RowCounts> =>
     store.snapshot(async (snapshot) => {
-      const tally: Tally = { rows: {}, jobs: 0 };
-      await pipeline(linesOf(snapshot, store.clock.now(), tally), stream, { end });
-      return tally;
+      const counts: RowCounts = { rows: {}, jobs: 0 };
+      await pipeline(linesOf(snapshot, store.clock.now(), counts), stream, { end });
+      return counts;
     });
-  if (typeof target === "string") return writeNewFile(target, (draft) => write(createWriteStream(draft), true));
+  if (typeof target === "string") return writeNewFile(target, (temporary) => write(createWriteStream(temporary), true));
   try {
-    const tally = await write(target, false);
+    const counts = await write(target, false);
     // A stream that is left open is not waited for, and its last lines may yet fail.
     await new Promise<void>((resolve, reject) => target.write("", (error) => (error ? reject(error) : resolve())));
-    return tally;
+    return counts;
   } catch (error) {
     if (isHandraiseError(error)) throw error;
     const message = `The export was cut short (${messageOf(error)}), and cannot be imported. Check where its output goes.`;
@@ -48,7 +48,7 @@ export async function exportStore(store: Store, target: string | Writable): Prom
   }
 }
 
-async function* linesOf(snapshot: Reader, now: number, tally: Tally): AsyncGenerator<string> {
+async function* linesOf(snapshot: Reader, now: number, counts: RowCounts): AsyncGenerator<string> {
   yield toLine({ handraise: "export", format: STORE_FORMAT, at: isoTime(now) });
   for (const table of await listTables(snapshot)) {
     let count = 0;
@@ -56,14 +56,14 @@ async function* linesOf(snapshot: Reader, now: number, tally: Tally): AsyncGener
       for (const row of page) yield toLine({ table: table.name, row: withBase64(row) });
       count += page.length;
     }
-    tally.rows[table.name] = count;
+    counts.rows[table.name] = count;
     if (table.serial) yield toLine({ table: table.name, lastSerial: await lastSerial(snapshot, table) });
   }
   for (const { task, key, payload, runAt, failures } of await storedJobs(snapshot)) {
-    tally.jobs++;
+    counts.jobs++;
     yield toLine({ job: { task, key, payload, runAt, failures } });
   }
-  yield toLine({ end: totalOf(tally) });
+  yield toLine({ end: totalOf(counts) });
 }
 
 function toLine(line: ExportLine): string {

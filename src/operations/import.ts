@@ -19,13 +19,13 @@ import {
 import type { Param, Reader, Store, Transaction } from "../store/contract.js";
 import { openStore } from "../store/open-store.js";
 import { MEMORY } from "../store/sqlite/connection.js";
-import type { Tally } from "./export.js";
+import type { RowCounts } from "./export.js";
 import { badLine, readExport } from "./export-reader.js";
 
 const SEND_EVERY_BYTES = 500_000;
 
 /** Fills an empty store from an export, wholly or not at all. */
-export async function importStore(store: Store, source: string | Readable): Promise<Tally> {
+export async function importStore(store: Store, source: string | Readable): Promise<RowCounts> {
   if (typeof source === "string") return importFile(store, source);
   // A transaction may be run again, and must not wait on a slow pipe.
   const folder = await mkdtemp(join(tmpdir(), "handraise-import-"));
@@ -37,7 +37,7 @@ export async function importStore(store: Store, source: string | Readable): Prom
   }
 }
 
-async function importFile(store: Store, path: string): Promise<Tally> {
+async function importFile(store: Store, path: string): Promise<RowCounts> {
   const fresh = await openStore(MEMORY);
   const rowsWhenNew = await countAllRows(fresh).finally(() => fresh.close());
   try {
@@ -67,9 +67,9 @@ async function refuseUsedStore(tx: Transaction, rowsWhenNew: Map<string, number>
   );
 }
 
-async function copyIn(tx: Transaction, path: string): Promise<Tally> {
+async function copyIn(tx: Transaction, path: string): Promise<RowCounts> {
   const tables = new Map((await listTables(tx)).map((table) => [table.name, table]));
-  const rows: Tally["rows"] = Object.fromEntries([...tables.keys()].map((name) => [name, 0]));
+  const rows: RowCounts["rows"] = Object.fromEntries([...tables.keys()].map((name) => [name, 0]));
   const serials = new Map<string, number>();
   let jobs = 0;
   let unsent = 0;

@@ -10,7 +10,7 @@ import { STORE_FORMAT } from "../store/migrations/index.js";
 import { MEMORY } from "../store/sqlite/connection.js";
 
 /** `fail`: something does not work, or a guarantee does not hold. `warn`: worth a look. */
-export type Verdict = [status: "ok" | "warn" | "fail", message: string];
+export type CheckResult = [status: "ok" | "warn" | "fail", message: string];
 
 const LOW_SPACE_BYTES = 200 * 1024 * 1024;
 /** What statfs calls NFS, SMB, CIFS, SMB2, 9P and Ceph on Linux. */
@@ -18,38 +18,38 @@ const NETWORK_FILE_SYSTEMS = new Set([0x6969, 0x517b, 0xff534d42, 0xfe534d42, 0x
 const NOTABLE_SKEW_MS = 5000;
 const LATE_AFTER_MS = 60_000;
 
-export async function checkWritable(store: Store): Promise<Verdict[]> {
+export async function checkWritable(store: Store): Promise<CheckResult[]> {
   await store.transaction(tryWriting);
   return [["ok", `${store.location} can be read and written, and has format ${STORE_FORMAT}.`]];
 }
 
-export function checkDurability(store: Store): Promise<Verdict[]> {
+export function checkDurability(store: Store): Promise<CheckResult[]> {
   return store.dialect.name === "sqlite" ? checkFile(store) : checkServer(store);
 }
 
-async function checkFile(store: Store): Promise<Verdict[]> {
+async function checkFile(store: Store): Promise<CheckResult[]> {
   if (store.location === MEMORY) return [["warn", "The store is in memory, and is lost when the process ends."]];
   const found = await checkSqliteFile(store);
   const { type, bavail, bsize } = statfsSync(dirname(store.location));
   const sizes = `It holds ${formatBytes(statSync(store.location).size)}, and its disk has ${formatBytes(bavail * bsize)} free.`;
-  const verdicts: Verdict[] = [
+  const results: CheckResult[] = [
     found === "ok"
       ? ["ok", `The file is sound. ${sizes}`]
       : ["fail", `The file is damaged (${found}). Restore a backup.`],
   ];
-  if (bavail * bsize < LOW_SPACE_BYTES) verdicts.push(["warn", "The disk is nearly full. Free some space."]);
+  if (bavail * bsize < LOW_SPACE_BYTES) results.push(["warn", "The disk is nearly full. Free some space."]);
   if (process.platform === "linux" && NETWORK_FILE_SYSTEMS.has(type)) {
-    verdicts.push([
+    results.push([
       "fail",
       "The file is on a network drive, where SQLite's locks fail. Use a local disk or PostgreSQL.",
     ]);
   }
-  return verdicts;
+  return results;
 }
 
-async function checkServer(store: Store): Promise<Verdict[]> {
+async function checkServer(store: Store): Promise<CheckResult[]> {
   const { fsync, version } = (await postgresSettings(store)) ?? {};
-  const verdicts: Verdict[] = [
+  const results: CheckResult[] = [
     fsync === "on"
       ? ["ok", `PostgreSQL ${version} writes each commit to disk.`]
       : ["fail", `PostgreSQL ${version} has fsync off, so a power cut can lose acknowledged answers. Turn it on.`],
@@ -57,25 +57,25 @@ async function checkServer(store: Store): Promise<Verdict[]> {
   const skew = Date.now() - store.clock.now();
   if (Math.abs(skew) > NOTABLE_SKEW_MS) {
     const side = skew > 0 ? "ahead of" : "behind";
-    verdicts.push([
+    results.push([
       "warn",
       `This host's clock is ${formatDuration(skew)} ${side} the store's. Deadlines go by the store's.`,
     ]);
   }
-  return verdicts;
+  return results;
 }
 
-export function checkWork(store: Store): Promise<Verdict[]> {
+export function checkWork(store: Store): Promise<CheckResult[]> {
   return store.snapshot(async (snapshot) => {
     const jobs = await storedJobs(snapshot);
-    const verdicts = [...checkJobs(jobs, store.clock.now()), ...(await checkRuns(snapshot, jobs))];
-    return verdicts.length > 0 ? verdicts : [["ok", `Nothing is late or has failed. Jobs and timers: ${jobs.length}.`]];
+    const results = [...checkJobs(jobs, store.clock.now()), ...(await checkRuns(snapshot, jobs))];
+    return results.length > 0 ? results : [["ok", `Nothing is late or has failed. Jobs and timers: ${jobs.length}.`]];
   });
 }
 
-function checkJobs(jobs: readonly Job[], now: number): Verdict[] {
+function checkJobs(jobs: readonly Job[], now: number): CheckResult[] {
   const late = jobs.filter(({ runAt }) => runAt < now - LATE_AFTER_MS);
-  const verdicts = [...new Set(late.map(({ task }) => task))].map((task): Verdict => {
+  const results = [...new Set(late.map(({ task }) => task))].map((task): CheckResult => {
     const own = late.filter((job) => job.task === task);
     const need = task.startsWith("run:") ? ` that has the flow "${task.slice("run:".length)}"` : "";
     const longest = formatDuration(now - (own[0]?.runAt ?? now));
@@ -83,24 +83,24 @@ function checkJobs(jobs: readonly Job[], now: number): Verdict[] {
   });
   const failing = jobs.filter(({ failures }) => failures > 0).map(({ key }) => key);
   if (failing.length > 0)
-    verdicts.push(["warn", `Jobs that failed and will be retried: ${some(failing)}. See the workers' logs.`]);
-  return verdicts;
+    results.push(["warn", `Jobs that failed and will be retried: ${firstFew(failing)}. See the workers' logs.`]);
+  return results;
 }
 
-async function checkRuns(snapshot: Reader, jobs: readonly Job[]): Promise<Verdict[]> {
+async function checkRuns(snapshot: Reader, jobs: readonly Job[]): Promise<CheckResult[]> {
   const keys = new Set(jobs.map(({ key }) => key));
   const stranded = (await runsInNeedOfJob(snapshot)).map(({ id }) => id).filter((id) => !keys.has(`run:${id}`));
   const failed = (await failedRoots(snapshot)).map(({ id }) => id);
   const undelivered = await countFailedDeliveries(snapshot);
-  const verdicts: Verdict[] = [];
+  const results: CheckResult[] = [];
   if (stranded.length > 0)
-    verdicts.push(["fail", `Runs that no job will continue: ${some(stranded)}. Use handraise resume.`]);
+    results.push(["fail", `Runs that no job will continue: ${firstFew(stranded)}. Use handraise resume.`]);
   if (failed.length > 0)
-    verdicts.push(["warn", `Failed runs: ${some(failed)}. Use handraise retry or handraise cancel.`]);
-  if (undelivered > 0) verdicts.push(["warn", `Failed deliveries: ${undelivered}. See handraise deliveries.`]);
-  return verdicts;
+    results.push(["warn", `Failed runs: ${firstFew(failed)}. Use handraise retry or handraise cancel.`]);
+  if (undelivered > 0) results.push(["warn", `Failed deliveries: ${undelivered}. See handraise deliveries.`]);
+  return results;
 }
 
-function some(names: readonly string[]): string {
+function firstFew(names: readonly string[]): string {
   return names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
 }

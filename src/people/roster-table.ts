@@ -18,6 +18,7 @@ const db = queryBuilder<{
   people: { id: string; version: number; active: number; profile: string };
 }>();
 const rosterRow = table(db, "roster");
+table(db, "people");
 const currentVersion = db.selectFrom("roster").select("version");
 const raise = (column: "version" | "turns") =>
   write(() => db.updateTable("roster").set(column, sql`${sql.ref(column)} + 1`));

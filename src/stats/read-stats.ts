@@ -13,7 +13,7 @@ import { skillGaps } from "./skill-gaps.js";
 import type { Backlog, RubberStamp, Stats, StatsFilter } from "./types.js";
 
 const ROWS_PER_READ = 5000;
-const RUBBER_STAMP_FROM = 20;
+const FEWEST_APPROVALS = 20;
 
 type Row = Awaited<ReturnType<typeof askedWithin>>[number];
 
@@ -55,7 +55,7 @@ export async function readStats({ lifecycle }: Questions, people: People, query:
     timeline: Array.from(timeline, ([start, tally]) => ({ start: isoTime(start), ...tally.figures() })),
     byPerson: Array.from(byPerson, ([person, tally]) => ({ person, ...tally.figures() })).sort(busiestFirst),
     byKind: Array.from(byKind, ([kind, tally]) => ({ kind, ...tally.figures() })).sort(busiestFirst),
-    alwaysApproved: rubberStamps(byKind),
+    alwaysApproved: alwaysApproved(byKind),
     skillGaps: await skillGaps(store, people, demand),
   };
 }
@@ -90,11 +90,11 @@ async function backlogOf(reader: Reader, kind: string | undefined, now: number):
 }
 
 /** With no change in n reviews, the rate of change is below 1 - 0.05^(1/n), with 95% confidence. */
-function rubberStamps(byKind: ReadonlyMap<string | null, Tally>): RubberStamp[] {
+function alwaysApproved(byKind: ReadonlyMap<string | null, Tally>): RubberStamp[] {
   return [...byKind]
     .flatMap(([kind, { counts }]) => {
       const { approved, changed, answered } = counts;
-      if (kind === null || approved < RUBBER_STAMP_FROM || changed + answered > 0) return [];
+      if (kind === null || approved < FEWEST_APPROVALS || changed + answered > 0) return [];
       return [{ kind, approvals: approved, changeRateBelow: 1 - 0.05 ** (1 / approved) }];
     })
     .sort((a, b) => b.approvals - a.approvals);

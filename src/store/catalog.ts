@@ -15,7 +15,7 @@ export interface TableInfo {
 export type Row = Record<string, Param>;
 
 interface ColumnRow {
-  tab: string;
+  table_name: string;
   name: string;
   is_binary: number;
   is_serial: number;
@@ -23,13 +23,13 @@ interface ColumnRow {
   key_place: number | null;
 }
 
-/** Each database's own bookkeeping is left out. Jobs have `storedJobs`. */
+/** Leaves out each database's own bookkeeping, and the jobs, which `storedJobs` reads. */
 const COLUMNS = {
-  sqlite: `SELECT t.name AS tab, c.name, c.type = 'BLOB' AS is_binary, c.pk AS key_place,
+  sqlite: `SELECT t.name AS table_name, c.name, c.type = 'BLOB' AS is_binary, c.pk AS key_place,
       c.pk > 0 AND t.sql LIKE '%AUTOINCREMENT%' AS is_serial
     FROM sqlite_schema t, pragma_table_info(t.name) c
     WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%' AND t.name <> 'jobs' ORDER BY t.name, c.cid`,
-  postgres: `SELECT t.relname AS tab, c.attname AS name, (c.atttypid = 'bytea'::regtype)::int AS is_binary,
+  postgres: `SELECT t.relname AS table_name, c.attname AS name, (c.atttypid = 'bytea'::regtype)::int AS is_binary,
       array_position(k.conkey, c.attnum) AS key_place, (c.attidentity <> '')::int AS is_serial
     FROM pg_class t JOIN pg_attribute c ON c.attrelid = t.oid AND c.attnum > 0 AND NOT c.attisdropped
       LEFT JOIN pg_constraint k ON k.conrelid = t.oid AND k.contype = 'p'
@@ -41,8 +41,8 @@ const BINARY_ROWS_PER_PAGE = 8;
 
 export async function listTables(reader: Reader): Promise<TableInfo[]> {
   const all = await reader.all<ColumnRow>(COLUMNS[reader.dialect.name]);
-  return [...new Set(all.map(({ tab }) => tab))].map((name) => {
-    const columns = all.filter(({ tab }) => tab === name);
+  return [...new Set(all.map(({ table_name }) => table_name))].map((name) => {
+    const columns = all.filter(({ table_name }) => table_name === name);
     const key = columns.filter(({ key_place }) => key_place).sort((a, b) => Number(a.key_place) - Number(b.key_place));
     return {
       name,
@@ -62,7 +62,7 @@ function quoted(names: readonly string[]): string {
   return names.map((name) => `"${name}"`).join(", ");
 }
 
-/** Every row, a page at a time. The reader is a snapshot. */
+/** Every row of a table, a page at a time. */
 export async function* pagesOf(snapshot: Reader, { name, columns, binary, key }: TableInfo): AsyncGenerator<Row[]> {
   const size = binary.length > 0 ? BINARY_ROWS_PER_PAGE : ROWS_PER_PAGE;
   if (snapshot.dialect.name === "postgres") {
@@ -147,7 +147,7 @@ export async function continueSerial(tx: Transaction, table: TableInfo, last: nu
   tx.write("INSERT INTO sqlite_sequence (name, seq) VALUES (?, CAST(? AS INTEGER))", [name, highest]);
 }
 
-/** Every job that is waiting or in hand, soonest first. */
+/** Every job that is waiting or running, soonest first. */
 export async function storedJobs(reader: Reader): Promise<Job[]> {
   let jobs: Job[];
   if (reader.dialect.name === "sqlite") {

@@ -1,6 +1,7 @@
 import {
   type BinaryOperationNode,
   createQueryId,
+  OperatorNode,
   type RootOperationNode,
   type SelectModifierNode,
   SqliteQueryCompiler,
@@ -60,9 +61,10 @@ class Compiler extends SqliteQueryCompiler {
     const value = ValueNode.is(node.rightOperand) ? node.rightOperand.value : undefined;
     if (value === ANY_VALUE) this.append("1 = 1");
     else if (!(value instanceof Placeholder && value.list)) super.visitBinaryOperation(node);
+    else if (!OperatorNode.is(node.operator) || node.operator.operator !== "in")
+      throw new TypeError('A list needs "in".');
     else if (value.list === "empty") this.append("1 = 0");
     else {
-      if (!("operator" in node.operator && node.operator.operator === "in")) throw new TypeError('A list needs "in".');
       this.visitNode(node.leftOperand);
       this.append(this.dialect.inList("", value.list));
       this.addParameter((args: unknown[]) => JSON.stringify(value.read(args)));

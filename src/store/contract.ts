@@ -15,7 +15,7 @@ export interface Dialect {
   inList(column: string, of: "text" | "integer"): string;
 }
 
-/** Queries are written once, with `?` for parameters. Each distinct text is prepared once, so values never go in it. */
+/** Runs SQL with `?` for parameters. Each distinct text is prepared once. Outside the store, use `query.ts` instead. */
 export interface Reader {
   readonly dialect: Dialect;
   all<Row>(sql: string, params?: readonly Param[]): Promise<Row[]>;
@@ -40,7 +40,7 @@ export interface Transaction extends Reader {
   /** A statement whose result is not needed. Later statements see its effect; its failure fails the transaction. */
   write(sql: string, params?: readonly Param[]): void;
   /**
-   * Announces a read of `table`. Where round trips are dear it runs straight after the next statement, and its rows
+   * Prefetches a read of `table`. On PostgreSQL it is sent with the next statement, to save a round trip, and its rows
    * serve the next identical read, unless this transaction has written to that table meanwhile.
    */
   readAhead(table: string, sql: string, params: readonly Param[]): void;
@@ -75,7 +75,7 @@ export interface JobRunner {
   refresh(): void;
   /** Runs the jobs that are due now, and resolves when none is left. */
   runDue(): Promise<void>;
-  /** Takes no more jobs, and resolves when those in hand have ended. */
+  /** Takes no more jobs, and resolves when those that are running have ended. */
   stop(): Promise<void>;
 }
 
@@ -91,7 +91,7 @@ export interface Store extends Reader {
    * `work` awaits nothing but `tx` (never this store, a model or the network) and has no other effects.
    */
   transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T>;
-  /** Reads, for as long as it likes, the store as it was at one moment. Writers are not held up. */
+  /** Gives `read` the store as it was at one moment, for as long as it takes. Writers are not held up. */
   snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T>;
   /** Calls back soon after any process has committed an event, and perhaps at other times. Returns the unsubscribe. */
   onChange(listener: () => void): () => void;

@@ -4,7 +4,7 @@ export const FAULT_CHANNEL = "handraise:fault-point";
 
 export interface FaultPoint {
   moment: "before-commit" | "after-commit";
-  /** Name the commit: the types of the events that it adds, such as `question.decided`. */
+  /** The types of the events that the commit adds, such as `question.decided`. */
   events: string[];
 }
 

@@ -16,22 +16,25 @@ export interface NewJob {
   payload?: Json;
   /** Default: now. */
   runAt?: number;
-  /** A run, by its root's id, that does not count as waiting while this process is at work on the job. */
+  /** The id of an outermost run. Its caller is not told that it waits until this job has ended here. */
   holdsRun?: string | null;
 }
 
 const POSTPONE_EVERY_MS = 1000;
 const LONGEST_BACKOFF_MS = 300_000;
 
-/** Background work. The process that causes a job does it at once where it can, with the stored job as the safety net. */
+/**
+ * Background work. The process that causes a job does it at once (inline) where it can. It also stores a fallback copy,
+ * due one lease later, which it keeps postponing: if the process dies, another takes that copy.
+ */
 export class Jobs {
   private readonly handlers = new Map<string, JobHandler<never>>();
   /** The jobs caused here that are under way; `done` never rejects. */
   private readonly inline = new Map<string, { job: Job; done: Promise<void>; holdsRun: string | null }>();
   private readonly ending = new Set<string>();
   private readonly backlog: Array<{ job: Job; holdsRun: string | null }> = [];
-  /** A safety net has a key of its own, so that renewing or removing it cannot undo what has been enqueued since. */
-  private readonly netSuffix = `@${randomBytes(6).toString("hex")}`;
+  /** A fallback has a key of its own, so that renewing or removing it cannot undo what has been enqueued since. */
+  private readonly fallbackSuffix = `@${randomBytes(6).toString("hex")}`;
   private runner: JobRunner | undefined;
   private postponer: NodeJS.Timeout | undefined;
 
@@ -55,7 +58,7 @@ export class Jobs {
   /** Begins to take stored jobs, once every handler that `open` knows of is in place. */
   start(): void {
     if (this.mode === "none") return;
-    this.postponer = setInterval(() => this.postponeInline(), POSTPONE_EVERY_MS).unref();
+    this.postponer = setInterval(() => this.postponeFallbacks(), POSTPONE_EVERY_MS).unref();
     if (this.mode !== "all") return;
     this.runner = this.store.startJobs({
       tasks: () => [...this.handlers.keys()],
@@ -74,14 +77,14 @@ export class Jobs {
       return;
     }
     tx.dequeue(key);
-    tx.enqueue(this.safetyNet(job));
+    tx.enqueue(this.fallbackFor(job));
     tx.afterCommit(() => {
       this.backlog.push({ job, holdsRun });
       this.startInline();
     });
   }
 
-  /** The work in hand that holds this run, if any. */
+  /** The inline job whose `holdsRun` is this run, if any. */
   holding(rootRunId: string): Promise<void> | undefined {
     for (const { holdsRun, done } of this.inline.values()) if (holdsRun === rootRunId) return done;
     return undefined;
@@ -129,7 +132,7 @@ export class Jobs {
     this.ending.add(job.key);
     await this.save(job, async (tx) => {
       if (again) tx.enqueue(again);
-      if (!this.backlog.some((next) => next.job.key === job.key)) tx.dequeue(job.key + this.netSuffix);
+      if (!this.backlog.some((next) => next.job.key === job.key)) tx.dequeue(job.key + this.fallbackSuffix);
     });
     this.ending.delete(job.key);
     this.inline.delete(job.key);
@@ -137,17 +140,17 @@ export class Jobs {
   }
 
   private async runStored(job: Job): Promise<void> {
-    const key = job.key.replace(this.netSuffix, "");
-    const isInHand = this.inline.has(key) || this.backlog.some((next) => next.job.key === key);
-    const again = isInHand ? { ...job, runAt: this.store.clock.now() + this.store.leaseMs } : await this.attempt(job);
-    // Unsaved, the job would count as done and be lost, even while the hub is closing.
+    const key = job.key.replace(this.fallbackSuffix, "");
+    const isInline = this.inline.has(key) || this.backlog.some((next) => next.job.key === key);
+    const again = isInline ? { ...job, runAt: this.store.clock.now() + this.store.leaseMs } : await this.attempt(job);
+    // Returning removes the stored job, so its next run must be saved first, even while the hub is closing.
     while (again && !(await this.save(job, async (tx) => tx.enqueue(again)))) {
       await new Promise((resolve) => setTimeout(resolve, POSTPONE_EVERY_MS).unref());
     }
   }
 
-  private safetyNet(job: Job): Job {
-    return { ...job, key: job.key + this.netSuffix, runAt: this.store.clock.now() + this.store.leaseMs };
+  private fallbackFor(job: Job): Job {
+    return { ...job, key: job.key + this.fallbackSuffix, runAt: this.store.clock.now() + this.store.leaseMs };
   }
 
   /** Gives the job to keep, if it is not finished. */
@@ -162,12 +165,12 @@ export class Jobs {
     }
   }
 
-  private postponeInline(): void {
+  private postponeFallbacks(): void {
     const jobs = [...this.inline.values(), ...this.backlog].filter(({ job }) => !this.ending.has(job.key));
-    for (const { job } of jobs) void this.save(job, async (tx) => tx.enqueue(this.safetyNet(job)));
+    for (const { job } of jobs) void this.save(job, async (tx) => tx.enqueue(this.fallbackFor(job)));
   }
 
-  /** False if it is worth trying again. A store that has closed changes no more, and so keeps the job. */
+  /** False if saving failed and is worth trying again. It is not on a closed store, which keeps the job as it was. */
   private save(job: Job, work: (tx: Transaction) => Promise<void>): Promise<boolean> {
     return this.store.transaction(work).then(
       () => true,

@@ -88,7 +88,10 @@ export function ahead<Args extends unknown[]>(
   return cached(build, (tx: Transaction, text, params) => tx.readAhead(table, text, params));
 }
 
-/** The builder runs once for each dialect and shape of the arguments, and sees placeholders instead of values. */
+/**
+ * The builder runs once for each dialect and shape of the arguments, and sees placeholders instead of values. Booleans,
+ * `undefined` and `fixed` text are part of the shape: the builder sees them as they are, and may branch on them.
+ */
 function cached<Args extends unknown[], On extends Reader, Result>(
   build: Build<Args, unknown>,
   send: (on: On, text: string, params: Param[]) => Result,

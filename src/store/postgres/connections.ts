@@ -9,7 +9,7 @@ import { explain, isDisconnection } from "./postgres-errors.js";
 /** How long a call waits for a lock, or for a database that is restarting. */
 export const PATIENCE_MS = 8000;
 const RECONNECT_AFTER_MS = 100;
-const SILENCE_MS = 60_000;
+const REPLY_TIMEOUT_MS = 60_000;
 /** The server ends the transaction of a frozen process after this long, which frees its locks. */
 const FROZEN_AFTER_MS = 4000;
 
@@ -36,9 +36,9 @@ export class Session {
   send(statements: readonly Statement[]): Promise<Result[]> {
     return new Promise((resolve, reject) => {
       const giveUp = (): unknown => this.client.connection.stream.destroy(new Error("it has stopped answering"));
-      const silence = setTimeout(giveUp, SILENCE_MS).unref();
+      const timeout = setTimeout(giveUp, REPLY_TIMEOUT_MS).unref();
       const flight: Flight = new Flight(statements, this.prepared, (error) => {
-        clearTimeout(silence);
+        clearTimeout(timeout);
         if (!error) return resolve(flight.results);
         this.isSpent ||= isDisconnection(error);
         reject(new StatementFailure(error, statements[flight.results.length]));
@@ -59,7 +59,7 @@ export class Connections {
 
   constructor(readonly address: Address) {
     this.pool = new pg.Pool({ ...clientSettings(address), max: 10, idleTimeoutMillis: 60_000, allowExitOnIdle: true });
-    // Whoever uses the connection next hears of its error; without a listener it would end the process.
+    // Whoever uses the connection next gets its error; without a listener it would end the process.
     this.pool.on("error", () => {});
     this.pool.on("connect", (client) => client.on("error", () => {}));
   }
@@ -83,8 +83,8 @@ export class Connections {
     }
   }
 
-  /** Runs a statement that is safe to repeat, waiting up to `patienceMs` for a database that is away. */
-  async query<Row>(sql: string, params: Statement["params"] = [], patienceMs: number = PATIENCE_MS): Promise<Row[]> {
+  /** Runs a statement that is safe to repeat, waiting up to `retryForMs` for a database that cannot be reached. */
+  async query<Row>(sql: string, params: Statement["params"] = [], retryForMs: number = PATIENCE_MS): Promise<Row[]> {
     let giveUpAt: number | undefined;
     for (;;) {
       let session: Session | undefined;
@@ -93,7 +93,7 @@ export class Connections {
         const [result] = await session.send([{ sql, params, wantsRows: true }]);
         return (result as Result).rows as Row[];
       } catch (error) {
-        giveUpAt ??= performance.now() + patienceMs;
+        giveUpAt ??= performance.now() + retryForMs;
         if (!isLost(error) || performance.now() >= giveUpAt) throw this.explain(error);
       } finally {
         session?.release();

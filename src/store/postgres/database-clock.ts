@@ -10,7 +10,8 @@ export async function followDatabaseClock(connections: Connections, closed: Abor
     const sent = performance.now();
     const sql = "SELECT extract(epoch FROM clock_timestamp()) * 1000 AS now";
     const [{ now }] = (await connections.query(sql, [], 0)) as [{ now: number }];
-    // The reading was taken somewhere between sending and now. Move only as far as that proves, so as never to be ahead.
+    // The reading was taken somewhere between sending and now. The offset moves only
+    // as far as it must to fit that interval, so this clock is never ahead of the database's.
     offset = Math.min(Math.max(offset, now - performance.now()), now - sent);
   };
   await compare();

@@ -7,7 +7,7 @@ export type Graphile = typeof import("./graphile-library.js");
 /** graphile-worker takes task names of up to 128 characters, and keys of up to 512. */
 const LONGEST_NAME = 128;
 
-/** The payload of a graphile-worker job is the whole of ours, so its own task and key only need to be distinct. */
+/** Our whole `Job` travels as the payload, so graphile-worker's task and key need only be distinct, and may be hashes. */
 export function jobName(name: string): string {
   return name.length <= LONGEST_NAME ? name : createHash("sha256").update(name).digest("hex");
 }

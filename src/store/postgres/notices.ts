@@ -14,17 +14,17 @@ export function encodeNotice({ hasEvents, dueAt }: Notice, sender: string): stri
   return hasEvents || dueAt !== null ? `${sender} ${hasEvents ? 1 : 0} ${dueAt ?? ""}` : null;
 }
 
-/** Hears the commits of other processes. It is a hint: the store also looks for itself, every second. */
+/** Listens for the commits of other processes. A notice may be lost, so the store also polls every second. */
 export class NoticeListener {
   private client: pg.Client | undefined;
 
   constructor(
     private readonly address: Address,
     private readonly self: string,
-    private readonly hear: (notice: Notice) => void,
+    private readonly onNotice: (notice: Notice) => void,
   ) {}
 
-  /** Connects, unless it is connected or on its way. */
+  /** Connects, unless it is connected or connecting. */
   keepListening(): void {
     if (this.client) return;
     const client = new pg.Client(clientSettings(this.address));
@@ -35,14 +35,14 @@ export class NoticeListener {
     client.on("error", drop);
     client.on("notification", ({ payload = "" }) => {
       const [sender, events, due] = payload.split(" ");
-      if (sender !== this.self) this.hear({ hasEvents: events === "1", dueAt: Number(due) || null });
+      if (sender !== this.self) this.onNotice({ hasEvents: events === "1", dueAt: Number(due) || null });
     });
     client
       .connect()
       .then(() => client.query(`LISTEN "${this.address.schema}"`))
       .then(() => {
         (client.connection.stream as Socket).unref();
-        this.hear({ hasEvents: true, dueAt: 0 });
+        this.onNotice({ hasEvents: true, dueAt: 0 });
       }, drop);
   }
 

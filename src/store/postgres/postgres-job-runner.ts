@@ -7,7 +7,7 @@ import { type Graphile, graphileOptions, jobName, loadGraphile } from "./graphil
 import { explain } from "./postgres-errors.js";
 import { arrayLiteral } from "./routines.js";
 
-const LOOK_EVERY_MS = 1000;
+const POLL_MS = 1000;
 const NO_ROWS = { rows: [] };
 
 /**
@@ -18,14 +18,14 @@ export class PostgresJobRunner implements JobRunner {
   /** The workers that are running, by the name that they lock jobs under. */
   private readonly workers = new Map<string, Promise<void>>();
   private readonly taskList: TaskList = {};
-  private readonly ticker = setInterval(() => this.tick(), LOOK_EVERY_MS).unref();
+  private readonly ticker = setInterval(() => this.tick(), POLL_MS).unref();
   private readonly jobTable: string;
   private graphile: { library: Graphile; options: RunOnceOptions } | undefined;
-  private alarm: { at: number; cancel(): void } | undefined;
-  private looking: Promise<void> = Promise.resolve();
-  private lookQueued = false;
+  private timer: { at: number; cancel(): void } | undefined;
+  private polling: Promise<void> = Promise.resolve();
+  private pollQueued = false;
   /** After a fault no job is taken until the next tick. */
-  private isResting = false;
+  private isPaused = false;
   private hasReported = false;
   private stopped = false;
 
@@ -39,28 +39,28 @@ export class PostgresJobRunner implements JobRunner {
   }
 
   refresh(): void {
-    if (this.lookQueued) return;
-    this.lookQueued = true;
-    this.looking = this.looking.then(() => {
-      this.lookQueued = false;
-      return this.look().catch((error: unknown) => this.rest(error));
+    if (this.pollQueued) return;
+    this.pollQueued = true;
+    this.polling = this.polling.then(() => {
+      this.pollQueued = false;
+      return this.poll().catch((error: unknown) => this.pauseAfter(error));
     });
   }
 
   wakeAt(at: number): void {
-    if (this.stopped || (this.alarm && this.alarm.at <= at)) return;
-    this.alarm?.cancel();
+    if (this.stopped || (this.timer && this.timer.at <= at)) return;
+    this.timer?.cancel();
     const cancel = this.store.clock.at(at, () => {
-      this.alarm = undefined;
+      this.timer = undefined;
       return this.runDue();
     });
-    this.alarm = { at, cancel };
+    this.timer = { at, cancel };
   }
 
   async runDue(): Promise<void> {
     for (;;) {
       this.refresh();
-      await this.looking;
+      await this.polling;
       if (this.workers.size === 0) return;
       await Promise.all(this.workers.values());
     }
@@ -68,28 +68,30 @@ export class PostgresJobRunner implements JobRunner {
 
   async stop(): Promise<void> {
     this.stopped = true;
-    this.alarm?.cancel();
-    await this.looking;
+    this.timer?.cancel();
+    await this.polling;
     await Promise.all(this.workers.values());
     clearInterval(this.ticker);
   }
 
-  /** Renews the locks of the jobs in hand, and looks for work in case a notification was missed. */
+  /** Renews the locks of the running jobs, and polls in case a notification was missed. */
   private tick(): void {
     if (this.connections.pool.ending) {
       clearInterval(this.ticker);
       return;
     }
-    this.isResting = false;
+    this.isPaused = false;
     this.refresh();
     if (this.workers.size === 0) return;
     const sql = `UPDATE ${this.jobTable} SET locked_at = to_timestamp(?::float8 / 1000) WHERE id IN (
       SELECT id FROM ${this.jobTable} WHERE locked_at IS NOT NULL AND locked_by = ANY (?) FOR UPDATE SKIP LOCKED)`;
-    this.connections.query(sql, [this.store.clock.now(), this.living()], 0).catch((error: unknown) => this.rest(error));
+    this.connections
+      .query(sql, [this.store.clock.now(), this.workerIds()], 0)
+      .catch((error: unknown) => this.pauseAfter(error));
   }
 
-  private async look(): Promise<void> {
-    if (this.stopped || this.isResting) return;
+  private async poll(): Promise<void> {
+    if (this.stopped || this.isPaused) return;
     await this.recoverLostJobs();
     const room = this.options.concurrency - this.workers.size;
     if (room <= 0) return;
@@ -114,13 +116,13 @@ export class PostgresJobRunner implements JobRunner {
     const [oldest] = await this.connections.query<{ at: number }>(
       `SELECT ceil(extract(epoch FROM locked_at) * 1000) AS at FROM ${this.jobTable}
        WHERE locked_at IS NOT NULL AND locked_by <> ALL (?) ORDER BY locked_at LIMIT 1`,
-      [this.living()],
+      [this.workerIds()],
       0,
     );
     if (!oldest) return;
     const silentSince = this.store.clock.now() - this.store.leaseMs;
     if (oldest.at > silentSince) this.wakeAt(oldest.at + this.store.leaseMs);
-    else await this.connections.query("SELECT recover_jobs(?, ?)", [silentSince + 1, this.living()], 0);
+    else await this.connections.query("SELECT recover_jobs(?, ?)", [silentSince + 1, this.workerIds()], 0);
   }
 
   private async startWorker(): Promise<void> {
@@ -131,7 +133,7 @@ export class PostgresJobRunner implements JobRunner {
       });
       this.graphile = { library, options: { ...graphileOptions(library, jobSchema), useNodeTime: true } };
     }
-    // It does not wait for the query that completes a job, so that is done here.
+    // graphile-worker does not wait for the query that completes a job, so that is done here.
     let queries: Promise<unknown> = Promise.resolve();
     const query = (config: pg.QueryConfig): Promise<unknown> => {
       queries = queries.then(() => this.queryForWorker(config));
@@ -140,7 +142,7 @@ export class PostgresJobRunner implements JobRunner {
     const { library, options } = this.graphile;
     const worker = library.runTaskListOnce(options, this.taskList, { query } as unknown as pg.PoolClient);
     const done = worker.promise
-      .catch((error: unknown) => this.rest(error))
+      .catch((error: unknown) => this.pauseAfter(error))
       .then(() => queries)
       .then(() => {
         this.workers.delete(worker.id);
@@ -152,26 +154,26 @@ export class PostgresJobRunner implements JobRunner {
   /** Never rejects, since graphile-worker would let that end the process. Given no job, a worker ends. */
   private async queryForWorker(config: pg.QueryConfig): Promise<unknown> {
     const takesJob = config.name?.startsWith("get_job");
-    if (takesJob && (this.stopped || this.isResting)) return NO_ROWS;
+    if (takesJob && (this.stopped || this.isPaused)) return NO_ROWS;
     const readsTime = takesJob || config.name?.startsWith("clear_stale_locks");
-    // With `useNodeTime` the last parameter is this host's time, which gives way to the store's.
+    // With `useNodeTime` the last parameter is this host's time, which is replaced by the store's.
     const values = readsTime ? config.values?.with(-1, isoTime(this.store.clock.now())) : config.values;
     try {
       return await this.connections.pool.query({ ...config, values });
     } catch (error) {
-      // It keeps what it learnt of the tasks with its options, and may just have learnt that there are none.
+      // graphile-worker caches the task ids by its options object, and may just have cached NO_ROWS, so start afresh.
       this.graphile = undefined;
-      this.rest(explain(error, this.store.location));
+      this.pauseAfter(explain(error, this.store.location));
       return NO_ROWS;
     }
   }
 
-  private living(): string {
+  private workerIds(): string {
     return arrayLiteral([...this.workers.keys()]);
   }
 
-  private rest(error: unknown): void {
-    this.isResting = true;
+  private pauseAfter(error: unknown): void {
+    this.isPaused = true;
     if (!this.hasReported && !this.stopped) this.options.onError(error);
     this.hasReported = true;
   }

@@ -11,7 +11,7 @@ import { type Notice, NoticeListener } from "./notices.js";
 import { PostgresJobRunner } from "./postgres-job-runner.js";
 import { SharedReads } from "./shared-reads.js";
 
-const LOOK_FOR_CHANGES_MS = 1000;
+const POLL_MS = 1000;
 
 export async function openPostgres(address: string, clock?: Clock): Promise<Store> {
   const connections = new Connections(parseAddress(address));
@@ -54,9 +54,9 @@ class PostgresStore implements Store {
   ) {
     const self = randomUUID();
     this.location = connections.address.shown;
-    this.committer = new Committer(connections, self, (notice) => this.hear(notice));
+    this.committer = new Committer(connections, self, (notice) => this.onNotice(notice));
     this.reads = new SharedReads(connections);
-    this.notices = new NoticeListener(connections.address, self, (notice) => this.hear(notice));
+    this.notices = new NoticeListener(connections.address, self, (notice) => this.onNotice(notice));
   }
 
   all<Row>(sql: string, params: readonly Param[] = []): Promise<Row[]> {
@@ -119,11 +119,11 @@ class PostgresStore implements Store {
     this.notices.keepListening();
     this.watcher = setInterval(() => {
       this.notices.keepListening();
-      this.hear({ hasEvents: true, dueAt: null });
-    }, LOOK_FOR_CHANGES_MS).unref();
+      this.onNotice({ hasEvents: true, dueAt: null });
+    }, POLL_MS).unref();
   }
 
-  private hear({ hasEvents, dueAt }: Notice): void {
+  private onNotice({ hasEvents, dueAt }: Notice): void {
     if (dueAt !== null && dueAt <= this.clock.now()) this.runner?.refresh();
     else if (dueAt !== null) this.runner?.wakeAt(dueAt);
     if (hasEvents) for (const listener of this.listeners) listener();

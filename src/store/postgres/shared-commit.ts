@@ -7,7 +7,10 @@ import { jobName } from "./graphile.js";
 import { encodeNotice, type Notice } from "./notices.js";
 import { arrayLiteral } from "./routines.js";
 
-/** The server only notices a frozen process between flights, so a flight must fit the socket's buffer or start with its bulk. */
+/**
+ * A flight is the statements of one round trip. The server times a frozen client out only between flights, so a flight
+ * must fit the socket's buffer, or else begin with its one large statement.
+ */
 const FLIGHT_BYTES = 64_000;
 const FINISH = `SELECT finish_commit(${Array(14).fill("?").join(", ")})`;
 
@@ -126,7 +129,7 @@ export class SharedCommit {
     return this.events.map(({ type }) => type);
   }
 
-  /** Takes over what a caller that succeeded has left to do. */
+  /** Takes over the unsent writes, jobs and events of a caller that succeeded. */
   accept(tx: PostgresTransaction): void {
     this.hasWrites ||= tx.hasWritten || tx.unsent.length + tx.jobs.size + tx.events.length > 0;
     for (const statement of tx.unsent) this.unsent.push(statement);

@@ -25,7 +25,7 @@ export class SharedReads {
     while (this.queue.length > 0) void this.send(this.queue.splice(0, MOST_PER_FLIGHT));
   }
 
-  /** After any fault each goes alone, to be retried or to fail by itself. */
+  /** If the batch fails, each read is sent again alone, so that one bad read does not fail the rest. */
   private async send(reads: readonly Read[]): Promise<void> {
     const results = reads.length > 1 ? await this.together(reads).catch(() => []) : [];
     for (const [index, { sql, params, resolve }] of reads.entries()) {

@@ -11,7 +11,7 @@ import { explain, isBusy } from "./sqlite-errors.js";
 export const MEMORY = ":memory:";
 /** "HRSE", so that another program's database is never taken for an empty store. */
 const APPLICATION_ID = 0x48525345;
-const LOCK_PATIENCE_MS = 8000;
+const LOCK_WAIT_MS = 8000;
 
 export const sqliteDialect: Dialect = {
   name: "sqlite",
@@ -22,7 +22,7 @@ export const sqliteDialect: Dialect = {
 };
 
 /** The driver takes longer to make an object of a row than to find it, so rows come as lists and are named here. */
-class Query {
+class PreparedQuery {
   private readonly names: string[];
   private readonly blank: Record<string, unknown>;
 
@@ -52,7 +52,7 @@ class Query {
   }
 }
 
-/** Handraise's own folder appears unasked in a project, and holds sensitive values, so git is told to pass it over. */
+/** `.handraise` is created without asking and holds sensitive values, so it gets a .gitignore. */
 function makeFolder(folder: string): void {
   const isNew = mkdirSync(folder, { recursive: true }) !== undefined;
   if (isNew && basename(folder) === ".handraise") writeFileSync(join(folder, ".gitignore"), "*\n");
@@ -61,7 +61,7 @@ function makeFolder(folder: string): void {
 /** One SQLite connection with its prepared statements. */
 export class Connection {
   private readonly statements = new Map<string, Database.Statement<Param[]>>();
-  private readonly queries = new Map<string, Query>();
+  private readonly queries = new Map<string, PreparedQuery>();
 
   private constructor(
     readonly db: Database.Database,
@@ -93,17 +93,17 @@ export class Connection {
     return statement;
   }
 
-  query(sql: string): Query {
+  query(sql: string): PreparedQuery {
     let query = this.queries.get(sql);
     if (!query) {
-      query = new Query(this.prepare(sql));
+      query = new PreparedQuery(this.prepare(sql));
       this.queries.set(sql, query);
     }
     return query;
   }
 
   async whenUnlocked<T>(attempt: () => T): Promise<T> {
-    const giveUpAt = performance.now() + LOCK_PATIENCE_MS;
+    const giveUpAt = performance.now() + LOCK_WAIT_MS;
     for (;;) {
       try {
         return attempt();
@@ -126,7 +126,7 @@ export class Connection {
   }
 
   private setUp(): void {
-    const behind = this.pendingMigration() !== "";
+    const needsMigration = this.pendingMigration() !== "";
     // A commit changes a few bytes on each of a dozen pages, and logs every one whole. 4 KB pages were a quarter slower.
     this.db.pragma("page_size = 1024");
     this.db.pragma("wal_autocheckpoint = 4000");
@@ -134,7 +134,7 @@ export class Connection {
     this.db.pragma("synchronous = FULL");
     this.db.pragma("fullfsync = ON");
     this.db.pragma("temp_store = MEMORY");
-    if (!behind) return;
+    if (!needsMigration) return;
     const migrate = this.db.transaction(() => {
       // Asked again under the lock: another process may have got there first.
       this.db.exec(this.pendingMigration());

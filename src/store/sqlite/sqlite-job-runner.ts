@@ -14,9 +14,9 @@ interface JobRow {
 
 /** Claiming a job moves its time one lease ahead, so the job of a process that dies simply falls due again. */
 export class SqliteJobRunner implements JobRunner {
-  private readonly inHand = new Map<string, { key: string; done: Promise<void> }>();
+  private readonly running = new Map<string, { key: string; done: Promise<void> }>();
   private readonly extender = setInterval(() => this.extendClaims(), EXTEND_CLAIMS_MS).unref();
-  private alarm: { at: number; cancel(): void } | undefined;
+  private timer: { at: number; cancel(): void } | undefined;
   private taking: Promise<void> = Promise.resolve();
   private refreshQueued = false;
   private stopped = false;
@@ -37,7 +37,7 @@ export class SqliteJobRunner implements JobRunner {
     });
   }
 
-  /** Told of each job that this process enqueues. */
+  /** Sets the timer for a job that this process has enqueued. */
   expect(job: Job): void {
     this.wakeAt(job.runAt);
   }
@@ -46,32 +46,32 @@ export class SqliteJobRunner implements JobRunner {
     for (;;) {
       this.refresh();
       await this.taking;
-      if (this.inHand.size === 0) return;
-      await Promise.all([...this.inHand.values()].map(({ done }) => done));
+      if (this.running.size === 0) return;
+      await Promise.all([...this.running.values()].map(({ done }) => done));
     }
   }
 
   async stop(): Promise<void> {
     this.stopped = true;
-    this.alarm?.cancel();
+    this.timer?.cancel();
     await this.taking;
-    await Promise.all([...this.inHand.values()].map(({ done }) => done));
+    await Promise.all([...this.running.values()].map(({ done }) => done));
     clearInterval(this.extender);
   }
 
   private wakeAt(at: number): void {
-    if (this.stopped || (this.alarm && this.alarm.at <= at)) return;
-    this.alarm?.cancel();
+    if (this.stopped || (this.timer && this.timer.at <= at)) return;
+    this.timer?.cancel();
     const cancel = this.store.clock.at(at, () => {
-      this.alarm = undefined;
+      this.timer = undefined;
       return this.runDue();
     });
-    this.alarm = { at, cancel };
+    this.timer = { at, cancel };
   }
 
   private async takeDue(): Promise<void> {
     try {
-      while (!this.stopped && this.inHand.size < this.options.concurrency) {
+      while (!this.stopped && this.running.size < this.options.concurrency) {
         const tasks = JSON.stringify(this.options.tasks());
         const next = await this.store.get<{ at: number | null }>(
           "SELECT min((SELECT min(run_at) FROM jobs WHERE task = value)) AS at FROM json_each(?)",
@@ -95,14 +95,14 @@ export class SqliteJobRunner implements JobRunner {
       const due = await tx.all<JobRow>(
         `SELECT key, task, payload, run_at, failures FROM jobs
          WHERE ${tx.dialect.inList("task", "text")} AND run_at <= ? ORDER BY run_at LIMIT ?`,
-        [tasks, now, this.options.concurrency - this.inHand.size],
+        [tasks, now, this.options.concurrency - this.running.size],
       );
       for (const { key } of due) {
         tx.write("UPDATE jobs SET claim = ? || key, run_at = ? WHERE key = ?", [claim, now + this.store.leaseMs, key]);
       }
       return due;
     });
-    for (const row of rows) this.inHand.set(claim + row.key, { key: row.key, done: this.run(row, claim + row.key) });
+    for (const row of rows) this.running.set(claim + row.key, { key: row.key, done: this.run(row, claim + row.key) });
   }
 
   private async run({ key, task, payload, run_at, failures }: JobRow, claim: string): Promise<void> {
@@ -110,16 +110,16 @@ export class SqliteJobRunner implements JobRunner {
     await this.store
       .transaction(async (tx) => tx.write("DELETE FROM jobs WHERE key = ? AND claim = ?", [key, claim]))
       .catch(this.options.onError);
-    this.inHand.delete(claim);
+    this.running.delete(claim);
     this.refresh();
   }
 
   private extendClaims(): void {
-    if (this.inHand.size === 0) return;
+    if (this.running.size === 0) return;
     const until = this.store.clock.now() + this.store.leaseMs;
     this.store
       .transaction(async (tx) => {
-        for (const [claim, { key }] of this.inHand) {
+        for (const [claim, { key }] of this.running) {
           tx.write("UPDATE jobs SET run_at = ? WHERE key = ? AND claim = ?", [until, key, claim]);
         }
       })

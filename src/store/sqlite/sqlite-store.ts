@@ -9,8 +9,8 @@ import { explain } from "./sqlite-errors.js";
 import { SqliteJobRunner } from "./sqlite-job-runner.js";
 import { SqliteTransaction } from "./sqlite-transaction.js";
 
-/** SQLite cannot signal another process, so one cheap look at the file's change counter serves the whole hub. */
-const LOOK_FOR_CHANGES_MS = 100;
+/** SQLite cannot signal another process, so the file's change counter is polled, once for the whole hub. */
+const POLL_MS = 100;
 const MOST_PER_COMMIT = 256;
 
 interface Queued {
@@ -42,7 +42,7 @@ class SqliteStore implements Store {
     readonly clock: Clock,
   ) {
     this.location = connection.path;
-    if (this.location !== MEMORY) this.watcher = setInterval(() => this.lookForChanges(), LOOK_FOR_CHANGES_MS).unref();
+    if (this.location !== MEMORY) this.watcher = setInterval(() => this.poll(), POLL_MS).unref();
   }
 
   all<Row>(sql: string, params: readonly Param[] = []): Promise<Row[]> {
@@ -163,14 +163,14 @@ class SqliteStore implements Store {
     queued.resolve(attempt.value);
   }
 
-  private lookForChanges(): void {
+  private poll(): void {
     if (this.committing || (this.listeners.size === 0 && !this.runner)) return;
     try {
       const version = this.connection.prepared("PRAGMA data_version").pluck().get();
       if (version === this.dataVersion) return;
       this.dataVersion = version;
     } catch {
-      // The next look tries again, and any real use of the store reports the fault.
+      // The next poll tries again, and any real use of the store reports the fault.
       return;
     }
     this.runner?.refresh();
