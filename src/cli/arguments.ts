@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { messageOf } from "../base/errors.js";
 import { InexactJson, parseExactJson } from "../base/exact-json.js";
+import { EMPTY_EDIT } from "../questions/edits.js";
 
 /** Parsers and shared flags for commander's options. */
 
@@ -28,4 +29,11 @@ export function json(value: string): unknown {
     if (error instanceof InexactJson) throw new InvalidArgumentError(error.message);
     throw new InvalidArgumentError(`It must be JSON (text goes in double quotes): ${messageOf(error)}.`);
   }
+}
+
+/** Commander would hand on a null as empty text. */
+export function editedJson(value: string): unknown {
+  const edited = json(value);
+  if (edited === null) throw new InvalidArgumentError(EMPTY_EDIT);
+  return edited;
 }

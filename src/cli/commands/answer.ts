@@ -12,7 +12,7 @@ import { newsOn } from "../../questions/briefing.js";
 import { remarkText } from "../../questions/remark-text.js";
 import type { AnswerResult, AttachmentInput, Question } from "../../questions/types.js";
 import type { Run } from "../../runs/types.js";
-import { asPerson, json, repeated, wholeNumber } from "../arguments.js";
+import { asPerson, editedJson, json, repeated, wholeNumber } from "../arguments.js";
 import { type CliContext, localUser } from "../context.js";
 import { describeResult, describeRun } from "../describe.js";
 import { EXIT } from "../exit-codes.js";
@@ -41,7 +41,7 @@ export default function define(command: Command, cli: CliContext): void {
     .option("--outcome <outcome>", "the outcome to choose")
     .option("--text <text>", "a comment beside --outcome, or else a reply in your own words")
     .option("--data <json>", "the form's data", json)
-    .option("--edit <json>", "the whole content, as you would have it", json)
+    .option("--edit <json>", "the whole content, as you would have it", editedJson)
     .option("--attach <file>", "a file to send along (repeatable)", repeated)
     .option("--saw <version>", "the version that you read; an approval is refused if more has been said", wholeNumber)
     .option(...asPerson("who answers"))

@@ -55,7 +55,7 @@ export default function define(command: Command, cli: CliContext): void {
       const { status, decision } = question;
       cli.out.print(question, () => decision?.outcome ?? decision?.text ?? "");
       if (status === "open") sayHowToAnswer(cli, question);
-      else if (!decision) cli.out.say(describeResult(question));
+      else if (!decision || decision.edited !== null) cli.out.say(describeResult(question));
       cli.exitCode = status === "open" ? EXIT.waiting : exitsZero(question) ? EXIT.done : EXIT.failed;
     });
 }
@@ -82,7 +82,8 @@ async function expectsOthers(cli: CliContext, { terminal }: Prompter, question: 
 
 /** If some outcome means approval, only that one succeeds. For a plain choice, such as of a region, any answer does. */
 function exitsZero({ decision, choices }: Question): boolean {
-  if (!decision) return false;
+  // A key can find a question that was asked elsewhere and edited, which is not what the script would go on with.
+  if (!decision || decision.edited !== null) return false;
   const means = choices.find(({ name }) => name === decision.outcome)?.means;
   return means === "approve" || (means === undefined && !choices.some((choice) => choice.means === "approve"));
 }
