@@ -51,6 +51,10 @@ export class Host implements ChannelHost {
     return this.questions.answering.answer(id, { ...answer, channel: this.channel });
   }
 
+  noteUnread(id: string, by: string, text: string): Promise<boolean> {
+    return this.questions.answering.noteUnread(id, by, text);
+  }
+
   async findPerson(type: string, address: string): Promise<Recipient | null> {
     return (await this.questions.outbox.contacts?.findByContact(type, address)) ?? null;
   }

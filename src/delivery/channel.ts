@@ -62,6 +62,11 @@ export interface ChannelHost {
   /** With its sensitive fields masked. */
   question(id: string): Promise<Question>;
   answer(id: string, answer: Omit<AnswerInput, "channel">): Promise<AnswerResult>;
+  /**
+   * Call this before acknowledging a reply that you will pass to `answer` later, or not at all. It stops an approving
+   * expiry, and suspends its author's vote if it casts doubt on that. It then gives true: tell them.
+   */
+  noteUnread(id: string, by: string, text: string): Promise<boolean>;
   /** Who has this address, such as `findPerson("email", "p1@example.com")`. */
   findPerson(type: string, address: string): Promise<Recipient | null>;
 }

@@ -4,7 +4,7 @@ import { doubtInComment, type Reading, readByRules, readExact } from "../replies
 import type { Reader, Transaction } from "../store/contract.js";
 import { type AttachmentFile, describeAttachments, prepareAttachments, saveAttachments } from "./attachments.js";
 import { checkAnswerShape, checkForm, chosenOutcome } from "./check-answer.js";
-import { addDoubt, replyContextOf, weigh } from "./doubts.js";
+import { addDoubt, replyContextOf, weigh, withStanding } from "./doubts.js";
 import { checkEdit } from "./edits.js";
 import { checkEligible } from "./eligibility.js";
 import { alreadySettled, idsOf, type Lifecycle } from "./lifecycle.js";
@@ -53,13 +53,15 @@ export class Answering {
 
   /**
    * For a reply that a channel has taken in, and will read later or not at all. Until its author's next answer counts,
-   * it stops an approving expiry, and if it casts doubt on their vote it suspends that. Others' words are ignored.
+   * it stops an approving expiry, and if it casts doubt on their vote it suspends that, and gives true. The words of
+   * someone who does not have the question are ignored.
    */
-  async noteUnread(id: string, by: string, text: string): Promise<void> {
+  async noteUnread(id: string, by: string, text: string): Promise<boolean> {
     try {
-      await this.note(await this.lifecycle.load(id), (await this.identities()).resolve(by), text, "unread");
+      return await this.note(await this.lifecycle.load(id), (await this.identities()).resolve(by), text, "unread");
     } catch (error) {
       if (!isHandraiseError(error) || !["not_found", "forbidden", "already_settled"].includes(error.code)) throw error;
+      return false;
     }
   }
 
@@ -85,13 +87,12 @@ export class Answering {
       wasKept = true;
     };
     const needsReading = chosen === undefined && !isTakenAsItIs(known, text);
-    const reading = needsReading ? await this.read(known, input, keep) : unconfirmed(known, input, chosen);
-    const outcome = reading ? reading.outcome : (chosen ?? null);
-    const counted = reading === null || outcome !== null;
-    const awaitsConfirmation = chosen !== undefined && !counted;
-    if ((counted || awaitsConfirmation) && known.asked.form) await checkForm(known, chosen ?? outcome, data);
-    // They come again with the confirmation.
-    const keptFiles = awaitsConfirmation ? [] : files;
+    const reading = needsReading ? await this.read(known, input, keep) : null;
+    const outcome = chosen ?? reading?.outcome ?? null;
+    const counted = !needsReading || outcome !== null;
+    if (counted && known.asked.form) await checkForm(known, outcome, data);
+    const doubt = doubtToConfirm(known, input, chosen);
+    if (doubt) return this.askToConfirm(known, input, doubt);
 
     const answer: Answer = {
       by,
@@ -101,7 +102,7 @@ export class Answering {
       text: text ?? null,
       data: data ?? null,
       edited,
-      attachments: describeAttachments(keptFiles),
+      attachments: describeAttachments(files),
       metadata: input.metadata ?? {},
       reading,
       counted,
@@ -110,12 +111,12 @@ export class Answering {
     checkWordsGiven(known, answer);
     const take = async (tx: Transaction, locked: StoredQuestion): Promise<void> => {
       const identities = await this.identities(tx);
-      const mayApprove = (counted || awaitsConfirmation) && !isObjection(locked, chosen ?? outcome);
+      const mayApprove = counted && !isObjection(locked, outcome);
       checkEligible(mayApprove ? "approve" : "answer", locked, by, identities);
       weigh(locked, answer, wasKept, identities);
       refuseOutOfDate(locked, answer);
       answer.version = versionOf(locked) + 1;
-      saveAttachments(tx, locked.id, keptFiles);
+      saveAttachments(tx, locked.id, files);
       await this.count(tx, locked, answer, input, identities);
     };
     const question = await this.lifecycle.whileOpen(known, take, by);
@@ -123,23 +124,41 @@ export class Answering {
     return { status, question: toMaskedRecord(question), reading: answer.reading };
   }
 
-  /** Commits a person's words as a doubt, and with `received` the record of their arrival. */
+  /** The answer is not kept, since it comes again with the confirmation. Until then its comment is a doubt. */
+  private async askToConfirm(known: StoredQuestion, input: AnswerInput, reason: string): Promise<AnswerResult> {
+    const { by, text = "" } = input;
+    let reading: Reading = { outcome: null, by: "none", reason };
+    const question = await this.lifecycle.whileOpen(known, async (tx, locked) => {
+      const identities = await this.identities(tx);
+      checkEligible("approve", locked, by, identities);
+      addDoubt(locked, by, text, "read", identities);
+      reading = withStanding(locked, by, reading, identities);
+      saveProgress(tx, locked);
+      const data = { ...this.forRecord(known, input), outcome: null };
+      this.lifecycle.foundation.audit.append(tx, { type: "answer.unclear", ...idsOf(locked), actor: by, data });
+    });
+    return { status: "unclear", question: toMaskedRecord(question), reading };
+  }
+
+  /** Commits a person's words as a doubt, and with `received` the record of their arrival. True if it suspends a vote. */
   private async note(
     known: StoredQuestion,
     by: string,
     text: string,
     state: "read" | "unread",
     received?: Record<string, string | undefined>,
-  ): Promise<void> {
+  ): Promise<boolean> {
     const { foundation } = this.lifecycle;
+    let suspends = false;
     await this.lifecycle.whileOpen(known, async (tx, question) => {
       const identities = await this.identities(tx);
       checkEligible("see", question, by, identities);
-      addDoubt(question, by, text, state, identities);
+      suspends = addDoubt(question, by, text, state, identities);
       saveProgress(tx, question);
       if (received)
         foundation.audit.append(tx, { type: "answer.received", ...idsOf(question), actor: by, data: received });
     });
+    return suspends;
   }
 
   private identities(reader: Reader = this.lifecycle.foundation.store): Promise<Identities> {
@@ -200,9 +219,8 @@ function isTakenAsItIs({ asked }: StoredQuestion, text: string | undefined): boo
 }
 
 /** The one place that decides whether the comment beside a button calls for a confirmation. */
-function unconfirmed(question: StoredQuestion, { checkComment, text }: AnswerInput, chosen?: string): Reading | null {
+function doubtToConfirm(question: StoredQuestion, input: AnswerInput, chosen?: string): string | undefined {
   const choice = question.asked.choices.find(({ name }) => name === chosen);
-  if (!checkComment || !text || !choice || needsWords(question, chosen)) return null;
-  const reason = doubtInComment(text, replyContextOf(question), choice);
-  return reason === undefined ? null : { outcome: null, by: "none", reason };
+  if (!input.checkComment || !input.text || !choice || needsWords(question, chosen)) return undefined;
+  return doubtInComment(input.text, replyContextOf(question), choice);
 }

@@ -20,7 +20,7 @@ export function replyContextOf({ asked }: StoredQuestion): ReplyContext {
 
 /**
  * Takes note of words that gave no vote, or none yet. Unless they are thanks or agree with their author's vote, that vote
- * is suspended. Like each change here, it needs the question to be locked, and then saved.
+ * is suspended, and this gives true. Like each change here, it needs the question to be locked, and then saved.
  */
 export function addDoubt(
   question: StoredQuestion,
@@ -28,7 +28,7 @@ export function addDoubt(
   text: string,
   state: "read" | "unread",
   identities: Identities,
-): void {
+): boolean {
   const vote = countedAnswers(question).find((other) => identities.mayBeSame(other.by, by));
   const context = replyContextOf(question);
   const meant = vote ? vote.outcome : readWithoutModel(text, context).outcome;
@@ -43,6 +43,7 @@ export function addDoubt(
   const doubt: Doubt = { by, ...(state === "unread" && { unread: id }), ...(isHarmless && { isHarmless }) };
   doubts.splice(earlier ? doubts.indexOf(earlier) : doubts.length, 1, ...(needsNoAnswer ? [] : [doubt]));
   setDoubts(question, by, doubts);
+  return vote?.counted === false;
 }
 
 /** Sets an answer against what else its author has written. `wasKept` says that it was noted as unread. */
@@ -74,7 +75,7 @@ function isOvertaken(question: StoredQuestion, answer: Answer, wasKept: boolean)
 }
 
 /** Adds to the reading of an unclear reply what became of its author's vote. */
-function withStanding(question: StoredQuestion, by: string, reading: Reading, identities: Identities): Reading {
+export function withStanding(question: StoredQuestion, by: string, reading: Reading, identities: Identities): Reading {
   const vote = question.progress.answers?.findLast(
     (answer) => identities.mayBeSame(answer.by, by) && answer.outcome !== null,
   );

@@ -2,6 +2,7 @@ import { isHandraiseError } from "../../base/errors.js";
 import type { AnswerResult, Question } from "../../questions/types.js";
 
 export const NOT_SAVED = "Your answer was not saved, and nothing was decided. Please try again in a moment.";
+export const SUSPENDED = "Your vote is suspended until you choose again.";
 const REFUSALS = ["already_settled", "forbidden", "claimed", "invalid_answer", "out_of_date", "too_large", "not_found"];
 
 /** Whether the answer was turned down, as opposed to lost in a fault that may pass. */
@@ -31,10 +32,10 @@ export function startOf(text: string, length: number): string {
   return text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
 }
 
-export function settlementOf({ decision, withdrawal }: Question): string {
+export function settlementOf({ decision, withdrawal, answers }: Question): string {
   if (withdrawal)
     return `Withdrawn${withdrawal.by ? ` by ${withdrawal.by}` : ""}${withdrawal.reason ? `: ${withdrawal.reason}` : "."}`;
-  if (!decision) return "Expired without an answer.";
+  if (!decision) return answers.length > 0 ? "Expired without a decision." : "Expired without an answer.";
   const what = decision.outcome === null ? "Answered" : `Decided as "${decision.outcome}"`;
   if (decision.source === "default") return `${what} by its deadline.`;
   if (decision.source === "autopilot") return `${what} by autopilot.`;

@@ -25,13 +25,15 @@ interface DialogOptions extends Viewer {
   chosen?: number;
   /** Why the person is asked again. */
   notice?: string;
+  /** Set where the notice asks for a confirmation, and comes back as the id of its block. */
+  confirmation?: string;
   /** What they had entered, in the dialog that this one replaces. */
   state?: DialogState;
 }
 
 export function dialogFor(question: Question, publicUrl: string | null, options: DialogOptions): ModalView {
   const { choices, form } = question;
-  const { chosen, notice, state } = options;
+  const { chosen, notice, confirmation, state } = options;
   const filled = (field: Field): Field => (state ? { ...field, initial: enteredIn(state, field.id) } : field);
   const outcome: Field = {
     id: OUTCOME,
@@ -50,10 +52,10 @@ export function dialogFor(question: Question, publicUrl: string | null, options:
     callback_id: DIALOG,
     private_metadata: referenceTo(question),
     title: plainText("Your answer", 24),
-    submit: plainText("Send", 24),
+    submit: plainText(confirmation ? "Confirm and send" : "Send", 24),
     close: plainText("Cancel", 24),
     blocks: [
-      ...(notice ? [section(notice, 3000)] : []),
+      ...(notice ? [{ ...section(notice, 3000), block_id: confirmation }] : []),
       ...briefingBlocks(question, briefing(question, options), publicUrl),
       ...(choices.length > 0 ? [input(filled(outcome), true)] : []),
       // Someone who objects need not fill the form in, so the hub checks what is required.

@@ -7,8 +7,17 @@ import { conversationText } from "../../questions/remark-text.js";
 import type { Question } from "../../questions/types.js";
 import type { Host } from "../host.js";
 import { answerOnce } from "../shared/answer-once.js";
+import { confirmationOf } from "../shared/confirmation.js";
 import { isObjection } from "../shared/form-fields.js";
-import { isRefusal, NOT_SAVED, newerVersionIn, resultOf, settlementOf, whereToRead } from "../shared/wording.js";
+import {
+  isRefusal,
+  NOT_SAVED,
+  newerVersionIn,
+  resultOf,
+  SUSPENDED,
+  settlementOf,
+  whereToRead,
+} from "../shared/wording.js";
 import { CHOOSE, OPEN_DIALOG, readReference } from "./cards.js";
 import { answerFrom, COMMENT, DIALOG, type DialogState, dialogFor, messageView } from "./dialog.js";
 import type { SlackApi } from "./slack-api.js";
@@ -25,7 +34,13 @@ export interface Payload {
   user?: { id: string };
   channel?: { id: string };
   actions?: Array<{ action_id: string; value?: string; action_ts: string }>;
-  view?: { id: string; callback_id: string; private_metadata: string; state: { values: DialogState } };
+  view?: {
+    id: string;
+    callback_id: string;
+    private_metadata: string;
+    blocks?: Array<{ block_id?: string }>;
+    state: { values: DialogState };
+  };
   event?: {
     type: string;
     subtype?: string;
@@ -36,6 +51,9 @@ export interface Payload {
     ts: string;
     thread_ts?: string;
     text?: string;
+    /** Where a message was edited: as it is now, and as it was. */
+    message?: { user?: string; bot_id?: string; thread_ts?: string; text?: string };
+    previous_message?: { text?: string };
   };
 }
 
@@ -51,6 +69,7 @@ const ACKNOWLEDGE_WITHIN_MS = 2500;
 const PEOPLES_SUBTYPES = [undefined, "thread_broadcast", "file_share"];
 const MENTION = /<(?:@|!(?:subteam|here|channel|everyone))/;
 const NOT_READ = "People are talking in this thread, so nothing here is read as an answer. Use the question's buttons.";
+const REMEMBER_NOTES_MS = 2 * DAY_MS;
 const ROOM_FOR_NEWS = 2400;
 export const FOLLOW_THREADS_MS = 365 * DAY_MS;
 
@@ -75,7 +94,8 @@ export class Interactions {
   async receive(payload: Payload): Promise<object | undefined> {
     if (payload.type === "url_verification") return { challenge: payload.challenge };
     if (payload.type === "view_submission") return this.submit(payload);
-    if (payload.type === "event_callback") await this.keepReply(payload);
+    if (payload.type === "event_callback")
+      await (payload.event?.subtype === "message_changed" ? this.noteEdit(payload) : this.keepReply(payload));
     if (payload.type === "block_actions") await endsWithin(this.click(payload), ACKNOWLEDGE_WITHIN_MS);
     return undefined;
   }
@@ -145,7 +165,14 @@ export class Interactions {
         const answer = { ...answerFrom(await this.host.question(id), state), version };
         // A dialog that is changed and sent again is no repeat.
         const submission = `${view.id}:${sha256(JSON.stringify(answer)).slice(0, 16)}`;
-        const result = await answerOnce(this.host, id, submission, { ...answer, by });
+        const confirmation = confirmationOf(answer);
+        const checkComment = !view.blocks?.some(({ block_id }) => block_id === confirmation);
+        const result = await answerOnce(this.host, id, submission, { ...answer, by, checkComment });
+        if (result.status === "unclear" && answer.outcome !== undefined) {
+          const notice = `Nothing is decided yet. ${result.reading?.reason} Change your answer, or confirm it.`;
+          const again = { person: by, since: version, state, notice, confirmation };
+          return { response_action: "update", view: dialogFor(result.question, this.host.publicUrl, again) };
+        }
         return { response_action: "update", view: messageView(resultOf(result)) };
       } catch (error) {
         const newer = newerVersionIn(error);
@@ -171,11 +198,40 @@ export class Interactions {
       // Settled now: by the time that this reply is read, its writer may have been told more.
       const version = (await this.host.memory.get<number>(seenKey({ channel, thread, user }))) ?? onCard;
       const reply = { type: "reply", questionId, version, channel, user, thread, ts, text, isTalk };
+      // A fault here is no reason to lose the reply as well.
+      await this.noteUnread(questionId, { channel, user, thread, ts, text }, !isTalk).catch((error) =>
+        this.report(error),
+      );
       await this.host.later(`${channel}:${ts}`, reply);
     } else if (event.channel_type === "im") {
       const hint = "That did not answer anything. Use a question's buttons, or write in that question's own thread.";
       await this.host.later(`${channel}:${ts}`, { type: "say", channel, user, text: hint, privately: false });
     }
+  }
+
+  /** An edit of a reply answers nothing, but it may be how its writer goes back on what they wrote. */
+  private async noteEdit({ event }: Payload): Promise<void> {
+    const { user, bot_id, thread_ts: thread, text = "" } = event?.message ?? {};
+    if (!event || !user || bot_id || !thread || text === event.previous_message?.text) return;
+    const { channel, ts } = event;
+    const card = await this.host.memory.get<string>(threadKey(channel, thread));
+    if (card) await this.noteUnread(readReference(card).id, { channel, user, thread, ts, text }, false);
+  }
+
+  /** Without this, a deadline or another vote could approve while the reply waits for its job. */
+  private async noteUnread(
+    questionId: string,
+    { ts, text, ...where }: Where & { ts: string; text: string },
+    willBeRead: boolean,
+  ): Promise<void> {
+    const key = `noted:${where.channel}:${ts}`;
+    // A message that Slack delivers again must not suspend a vote that was given since.
+    if (await this.host.memory.get<boolean>(key)) return;
+    const by = await personOf(this.api, this.host, where.user);
+    const suspends = by !== undefined && (await this.host.noteUnread(questionId, by, fromMrkdwn(text)));
+    if (suspends && !willBeRead)
+      await this.host.later(key, { type: "say", ...where, text: SUSPENDED, privately: true });
+    await this.host.memory.set(key, { value: true, keepMs: REMEMBER_NOTES_MS });
   }
 
   /** Once a thread has a mention or a second writer, "ok" may be said to a colleague, and mean "I will look". */

@@ -3,7 +3,7 @@ import { toText } from "../../base/values.js";
 import { newsOn, shownValue } from "../../questions/briefing.js";
 import { remarkText } from "../../questions/remark-text.js";
 import type { AnswerInput, AnswerResult, Question } from "../../questions/types.js";
-import { readByRules, readExact } from "../../replies/built-in-reader.js";
+import { readWithoutModel } from "../../replies/built-in-reader.js";
 import { newerVersionIn } from "../shared/wording.js";
 import { editText } from "./editor.js";
 import { askForm } from "./form-fields.js";
@@ -50,7 +50,7 @@ export class Conversation {
       try {
         const reply = await this.nextReply();
         if (!reply) return undefined;
-        const result = await this.send({ ...reply, edited: this.edited });
+        const result = await this.send({ ...reply, edited: this.edited, checkComment: true });
         if (!result) return undefined;
         if (result.reading && result.reading.by !== "exact") screen.say(result.reading.reason);
         if (result.status !== "unclear") return result;
@@ -67,7 +67,12 @@ export class Conversation {
   /** Where the outcome turns out to need words, such as a result that the person supplies, it asks for them. */
   private async send(reply: Reply): Promise<AnswerResult | undefined> {
     try {
-      return await this.desk.answer({ ...reply, version: this.question.version });
+      const result = await this.desk.answer({ ...reply, version: this.question.version });
+      if (result.status !== "unclear" || reply.outcome === undefined) return result;
+      this.screen.say(result.reading?.reason ?? "");
+      // The comment would otherwise go with the next choice too, and the person has no way to take it back.
+      this.comment = undefined;
+      return this.sendIfConfirmed({ ...reply, checkComment: false });
     } catch (error) {
       const newer = newerVersionIn(error);
       if (newer) return this.askAgain(reply, newer, messageOf(error));
@@ -78,11 +83,17 @@ export class Conversation {
     }
   }
 
-  /** What they typed waits while they read, and goes again only on their word. A script's next line is no such word. */
+  /** What they typed waits while they read, and goes again only on their word. */
   private async askAgain(reply: Reply, newer: Question, why: string): Promise<AnswerResult | undefined> {
     const { screen } = this;
     screen.say(why);
     this.catchUp(newer);
+    return this.sendIfConfirmed(reply);
+  }
+
+  /** A script's next line is no confirmation. */
+  private async sendIfConfirmed(reply: Reply): Promise<AnswerResult | undefined> {
+    const { screen } = this;
     if (!screen.isInteractive) return undefined;
     await screen.forgetTypedAhead();
     const line = await screen.ask("Send the same answer all the same? Type yes, or press Enter to answer anew: ");
@@ -123,7 +134,7 @@ export class Conversation {
   private read(line: string): { reply: Reply; means?: string; isClear: boolean } {
     const { choices, message, defaultOutcome, freeText } = this.question;
     const context = { outcomes: choices, message, defaultOutcome: defaultOutcome ?? undefined };
-    const { outcome } = readExact(line, context) ?? readByRules(line, context);
+    const { outcome } = readWithoutModel(line, context);
     const position = choices.findIndex(({ name }) => name === outcome);
     const choice = choices[position];
     const isBare = choice && [choice.name.toLowerCase(), String(position + 1)].includes(line.trim().toLowerCase());

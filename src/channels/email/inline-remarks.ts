@@ -1,0 +1,44 @@
+import { ENDING, OPENING } from "./letters.js";
+import { REPLY_TOKEN } from "./tokens.js";
+
+/** Gateways rewrite links, and clients show them in their own ways. */
+const LINK = /(?:https?:\/\/|mailto:)\S*/g;
+/** A shorter line could occur further on in the letter by chance. */
+const SHORTEST_TELLING_LINE = 16;
+const MOST_LINES = 5000;
+
+/** What stays of a text however a client wraps, quotes and marks it up. */
+export function essenceOf(text: string): string {
+  return text
+    .replace(LINK, "")
+    .replace(REPLY_TOKEN, "")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}\p{Extended_Pictographic}?]/gu, "");
+}
+
+/**
+ * The lines that a person typed into the quote of our letter, whose essence is `sent`. Outlook marks no quoted lines,
+ * and other clients mark what is typed among them, so only a comparison with the letter finds these.
+ */
+export function inlineRemarks(body: string, sent: string): string[] {
+  const lines = body.split(/\r\n?|\n/, MOST_LINES);
+  const [opening, ending] = [essenceOf(OPENING), essenceOf(ENDING)];
+  const first = lines.findIndex((line) => essenceOf(line) === opening);
+  if (first < 0) return [];
+  const isMarked = /^\s*>/.test(lines[first] ?? "");
+  const remarks: string[] = [];
+  let at = 0;
+  let isInLink = false;
+  for (const line of lines.slice(first)) {
+    const text = line.replace(/^[\s>]+/, "").trim();
+    const essence = essenceOf(text);
+    const found = sent.indexOf(essence, at);
+    const isRestOfLink: boolean = isInLink && /^[!-~]+$/.test(text) && !/^[A-Z]?[a-z]+[.!]?$/.test(text);
+    if (found === at || (found > at && essence.length >= SHORTEST_TELLING_LINE)) at = found + essence.length;
+    // Among marked lines, one without a mark is part of the new text already.
+    else if (!isRestOfLink && (!isMarked || /^\s*>/.test(line))) remarks.push(text);
+    if (at === sent.length || essence.endsWith(ending)) break;
+    isInLink = isRestOfLink || /https?:\/\/\S*$/.test(text);
+  }
+  return remarks;
+}
