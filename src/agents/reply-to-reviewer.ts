@@ -3,18 +3,19 @@ import { toText } from "../base/values.js";
 import type { Models } from "../models/models.js";
 import { recorded } from "../models/on-record.js";
 import { withoutThinking } from "../models/structured.js";
-import { idsOf } from "../questions/lifecycle.js";
+import type { Handling } from "../questions/handling.js";
+import { idsOf, type Lifecycle } from "../questions/lifecycle.js";
 import { scrub, secretsOf } from "../questions/masks.js";
-import type { Questions } from "../questions/questions.js";
 import type { QuestionChange } from "../questions/seams.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "../questions/stored-question.js";
-import type { StepDefinition } from "../runs/program.js";
+import type { Programs } from "../runs/programs.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
+import type { Jobs } from "../store/jobs.js";
 import { type Conversation, loadConversation } from "./conversations.js";
 import { ownModelsOf } from "./own-models.js";
 
-const TASK = "agent-reply";
+export const AGENT_REPLY_TASK = "agent-reply";
 const LONGEST_ENTRY = 8000;
 const MOST_ENTRIES = 40;
 const LONGEST_REPLY = 8000;
@@ -27,59 +28,55 @@ You get your work so far, the open question and the thread as JSON. Reply to the
 Say only what your work supports, and say so when you do not know. Nothing that is under review has happened yet.
 You cannot use tools or change anything in this reply: for a change, the person edits it or turns it down with a reason.`;
 
-/** The step that asked a question, where this process has its flow. */
-export type StepOf = (question: StoredQuestion) => Promise<StepDefinition | undefined>;
-
-interface Payload {
+export interface AgentReplyJob {
   id: string;
   /** An unclear answer that was really a question. */
   asked?: { by: string; text: string };
+}
+
+/** Plans a job for the agent behind a question to reply, when a reviewer comments or asks something back. */
+export function scheduleAgentReply(
+  tx: Transaction,
+  jobs: Jobs,
+  { type, question }: QuestionChange,
+): Promise<void> | undefined {
+  if (question.runId === null) return undefined;
+  const { id, progress } = question;
+  const enqueue = async (key: string, payload: AgentReplyJob): Promise<void> => {
+    if (await loadConversation(tx, question))
+      jobs.enqueue(tx, { task: AGENT_REPLY_TASK, key, payload: { ...payload } });
+  };
+  if (type === "commented" && progress.comments?.at(-1)?.role === "reviewer")
+    return enqueue(`${AGENT_REPLY_TASK}:${id}`, { id });
+  const answer = type === "answered" ? progress.answers?.at(-1) : undefined;
+  if (!answer || answer.counted || !answer.text || !asksBack(answer.text)) return undefined;
+  return enqueue(`${AGENT_REPLY_TASK}:${id}:${answer.by}`, { id, asked: { by: answer.by, text: answer.text } });
 }
 
 /** Lets the agent behind an open question answer a reviewer's comment. The reply decides nothing. */
 export class ReplyToReviewer {
   constructor(
     private readonly foundation: Foundation,
-    private readonly questions: Questions,
+    private readonly lifecycle: Lifecycle,
+    private readonly handling: Handling,
     private readonly models: Models,
-    private readonly stepOf: StepOf,
-  ) {
-    questions.lifecycle.seams.observers.push((tx, change) => this.observe(tx, change));
-    foundation.jobs.handle<Payload>(TASK, async ({ id, asked }) => {
-      await (asked ? this.postAsComment(id, asked) : this.reply(id)).catch((error: unknown) => {
-        if (!isHandraiseError(error) || !MOVED_ON.includes(error.code)) throw error;
-      });
-      return undefined;
-    });
-  }
+    private readonly programs: Programs,
+  ) {}
 
-  private observe(tx: Transaction, { type, question }: QuestionChange): Promise<void> | undefined {
-    if (question.runId === null) return undefined;
-    const { id, progress } = question;
-    if (type === "commented" && progress.comments?.at(-1)?.role === "reviewer") {
-      return this.enqueue(tx, question, `${TASK}:${id}`, { id });
-    }
-    const answer = type === "answered" ? progress.answers?.at(-1) : undefined;
-    if (!answer || answer.counted || !answer.text || !asksBack(answer.text)) return undefined;
-    return this.enqueue(tx, question, `${TASK}:${id}:${answer.by}`, {
-      id,
-      asked: { by: answer.by, text: answer.text },
+  async runJob({ id, asked }: AgentReplyJob): Promise<undefined> {
+    await (asked ? this.postAsComment(id, asked) : this.reply(id)).catch((error: unknown) => {
+      if (!isHandraiseError(error) || !MOVED_ON.includes(error.code)) throw error;
     });
-  }
-
-  private async enqueue(tx: Transaction, question: StoredQuestion, key: string, payload: Payload): Promise<void> {
-    if (!(await loadConversation(tx, question))) return;
-    this.foundation.jobs.enqueue(tx, { task: TASK, key, payload: { ...payload } });
   }
 
   private async postAsComment(id: string, asked: { by: string; text: string }): Promise<void> {
-    const { comments = [] } = (await this.questions.lifecycle.load(id)).progress;
+    const { comments = [] } = (await this.lifecycle.load(id)).progress;
     const isPosted = comments.some(({ by, text }) => by === asked.by && text === asked.text);
-    if (!isPosted) await this.questions.handling.comment(id, asked, { repeatsReply: true });
+    if (!isPosted) await this.handling.comment(id, asked, { repeatsReply: true });
   }
 
   private async reply(id: string): Promise<void> {
-    const question = await this.questions.lifecycle.load(id);
+    const question = await this.lifecycle.load(id);
     const { comments = [] } = question.progress;
     if (question.status !== "open" || comments.at(-1)?.role !== "reviewer") return;
     const conversation = await loadConversation(this.foundation.store, question);
@@ -90,13 +87,14 @@ export class ReplyToReviewer {
       return "";
     });
     // A reply must cover every comment above it.
-    if ((await this.questions.lifecycle.load(id)).progress.comments?.length !== comments.length) return this.reply(id);
-    await this.questions.handling.comment(id, { by: "agent", role: "asker", text: text || CANNOT_REPLY });
+    if ((await this.lifecycle.load(id)).progress.comments?.length !== comments.length) return this.reply(id);
+    await this.handling.comment(id, { by: "agent", role: "asker", text: text || CANNOT_REPLY });
   }
 
   private async compose(question: StoredQuestion, { model: stored, transcript }: Conversation): Promise<string> {
     const model =
-      this.models.restore(stored) ?? this.models.recognise(stored, ownModelsOf((await this.stepOf(question))?.run));
+      this.models.restore(stored) ??
+      this.models.recognise(stored, ownModelsOf((await this.programs.stepOf(question))?.run));
     if (!model) throw new Error("its model is an object or has a key of its own, and this process does not have it.");
     const secrets = secretsOf(toRecord(question));
     const { message, content, comments } = toMaskedRecord(question);

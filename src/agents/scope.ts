@@ -1,5 +1,6 @@
 import { untilAborted } from "../base/waiting.js";
-import { INTERNALS, internalsOf } from "../runs/step-services.js";
+import { internalsOf } from "../flows/step-services.js";
+import { INTERNALS } from "../runs/step-context.js";
 import type { ToolContext } from "./tools.js";
 
 const namesTaken = new WeakMap<object, Map<string, number>>();

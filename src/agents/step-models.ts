@@ -1,6 +1,6 @@
+import { internalsOf } from "../flows/step-services.js";
 import { recorded } from "../models/on-record.js";
 import type { Model } from "../models/types.js";
-import { internalsOf } from "../runs/step-services.js";
 import type { ToolContext } from "./tools.js";
 
 /** The model, with its token use recorded against the step's run. */

@@ -3,11 +3,9 @@ import { isRecord } from "../base/options.js";
 import { parseWebAddress } from "../base/web-address.js";
 import type { AnyChannel } from "../delivery/channel.js";
 import type { Questions } from "../questions/questions.js";
-import type { Runs } from "../runs/runs.js";
 import type { Foundation } from "../store/foundation.js";
 import { ChannelService } from "./channel-service.js";
 import { Host } from "./host.js";
-import { publishEndedRuns } from "./run-events.js";
 import type { ChannelSettings } from "./settings.js";
 
 export interface ChannelOptions {
@@ -21,7 +19,6 @@ export interface ChannelOptions {
 export async function installChannels(
   foundation: Foundation,
   questions: Questions,
-  runs: Runs,
   { channels = [], publicUrl }: ChannelOptions,
 ): Promise<ChannelService> {
   const address = publicUrl === undefined ? null : checkPublicUrl(publicUrl);
@@ -33,7 +30,6 @@ export async function installChannels(
     outbox.add(channel);
     channel.attach?.(new Host(channel.name, address, foundation, questions));
   }
-  runs.observers.push(publishEndedRuns(outbox));
   return new ChannelService(foundation, questions);
 }
 

@@ -2,13 +2,12 @@ import { type Json, toPlainJson } from "../base/values.js";
 import type { Outbox } from "../delivery/outbox.js";
 import { scrub } from "../questions/masks.js";
 import { secretsOfRun } from "../questions/run-secrets.js";
-import type { RunObserver } from "../runs/engine.js";
 import { toRun } from "../runs/run-records.js";
 import type { RunRow } from "../runs/run-table.js";
 import type { Transaction } from "../store/contract.js";
 
-export function publishEndedRuns(outbox: Outbox): RunObserver {
-  return (tx, row) => (outbox.registry.isIdle ? undefined : outbox.runEnded(tx, row.id, () => scrubbedRun(tx, row)));
+export function publishRunEnded(tx: Transaction, outbox: Outbox, row: RunRow): Promise<void> | undefined {
+  return outbox.registry.isIdle ? undefined : outbox.runEnded(tx, row.id, () => scrubbedRun(tx, row));
 }
 
 async function scrubbedRun(tx: Transaction, row: RunRow): Promise<Json> {

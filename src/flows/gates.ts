@@ -6,29 +6,14 @@ import { type QuestionRequest, refuseUnknownFields } from "../questions/prepare.
 import type { Question } from "../questions/types.js";
 import type { Review } from "../runs/program.js";
 import type { StepContext } from "../runs/step-context.js";
-import { internalsOf } from "../runs/step-services.js";
 import type { GateOptions, Provider } from "./definition.js";
-
-/** What models and lessons add to gates. `model` is the gate's own, if it has one. */
-export interface GateLearning {
-  /** Notes the model on the question, and with `learn` applies lessons to its content. */
-  revise(request: QuestionRequest, context: StepContext, model: unknown): Promise<QuestionRequest>;
-  /** Draws lessons at once, for a gate that learns strictly. */
-  distil(question: Question, context: StepContext, model: unknown): Promise<void>;
-}
-
-declare module "../runs/step-services.js" {
-  interface StepServices {
-    readonly gateLearning: GateLearning;
-  }
-}
+import { internalsOf } from "./step-services.js";
 
 /** `kind` is `flow/step`. */
 export function compileGate(kind: string, gate: GateOptions): { review: Review; channel?: Channel } {
   const { provider, model, dynamic, ...options } = gate;
   const channel = typeof provider === "function" ? providerChannel(`provider:${kind}`, provider) : undefined;
   const named = typeof provider === "string" ? provider : channel?.name;
-  const learningOf = (context: StepContext): GateLearning => internalsOf(context).services.gateLearning;
   const review: Review = {
     model,
     slow: Boolean(options.learn || options.autopilot),
@@ -45,12 +30,13 @@ export function compileGate(kind: string, gate: GateOptions): { review: Review; 
       };
       request.kind ??= kind;
       if (named !== undefined) request.channels = [named, ...(request.channels ?? [])];
-      return learningOf(context).revise(request, context, model);
+      return internalsOf(context).services.gateLearning.revise(request, context, model);
     },
   };
   if (dynamic) review.reviewsEdit = (question, context) => needsOtherApprovers(gate, question, context);
   if (typeof options.learn === "object" && options.learn.strict) {
-    review.beforeListeners = (question, context) => learningOf(context).distil(question, context, model);
+    review.beforeListeners = (question, context) =>
+      internalsOf(context).services.gateLearning.distil(question, context, model);
   }
   return { review, channel };
 }

@@ -1,9 +1,9 @@
 import { parseDuration } from "../base/duration.js";
 import { programOf } from "../flows/flow.js";
+import { AutopilotControls } from "../learning/autopilot/controls.js";
 import { loadAttachment } from "../questions/attachments.js";
 import { fromEvent } from "../runs/run-records.js";
 import type { HistoryEntry } from "../runs/types.js";
-import { installStats } from "../stats/install.js";
 import { openStore } from "../store/open-store.js";
 import { assemble, checkHubOptions, type HubParts, PARTS } from "./parts.js";
 import { shutDown, whenIdle } from "./shutdown.js";
@@ -25,7 +25,7 @@ export async function open(options: HubOptions = {}): Promise<Hub> {
   const store = await openStore(options.store ?? (process.env.HANDRAISE_STORE || DEFAULT_STORE), options.clock);
   try {
     const parts = await assemble(store, options);
-    await parts.runs.engine.start();
+    await parts.engine.start();
     parts.foundation.jobs.start();
     return hubOf(parts);
   } catch (error) {
@@ -48,11 +48,11 @@ function hubOf(parts: HubParts): Hub {
     runs: runsApi(parts),
     lessons: services.lessons,
     people: services.people,
-    autopilot: services.autopilot,
-    stats: installStats(questions, services.people),
+    autopilot: new AutopilotControls(foundation),
+    stats: async (query) => (await import("../stats/read-stats.js")).readStats(questions, services.people, query),
     channels: parts.channels,
     audit: { list: (filter) => foundation.audit.list(filter) },
-    on: (type, listener) => runs.engine.emitter.on(type, listener),
+    on: (type, listener) => parts.engine.emitter.on(type, listener),
     idle: () => whenIdle(parts),
     close: async ({ timeout = "10s" } = {}) => {
       closed ??= shutDown(parts, parseDuration(timeout, "timeout"));

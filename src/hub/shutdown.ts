@@ -2,9 +2,9 @@ import { endsWithin, keepingAlive } from "../base/clock.js";
 import type { HubParts } from "./parts.js";
 
 /** Runs and jobs cause each other, so this goes round until neither has anything in hand. */
-async function finishWork({ foundation, runs }: HubParts): Promise<boolean> {
+async function finishWork({ foundation, engine }: HubParts): Promise<boolean> {
   let hadWork = false;
-  while ((await runs.engine.finishHeld()) || (await foundation.jobs.finishCaused())) hadWork = true;
+  while ((await engine.finishHeld()) || (await foundation.jobs.finishCaused())) hadWork = true;
   return hadWork;
 }
 
@@ -26,7 +26,7 @@ export async function shutDown(parts: HubParts, timeoutMs: number): Promise<void
   };
   await endsWithin(drain(), timeoutMs);
   jobs.stop();
-  await parts.runs.engine.stop();
+  await parts.engine.stop();
   parts.closing.abort();
   await store.close();
 }

@@ -14,12 +14,6 @@ import { checkRouting } from "./settings.js";
 import { addAnswers, LiveHistory } from "./track-record.js";
 import type { People, RoutingSettings } from "./types.js";
 
-declare module "../runs/step-services.js" {
-  interface StepServices {
-    readonly people: People;
-  }
-}
-
 export function installPeople(
   questions: Questions,
   routing: RoutingSettings | undefined,

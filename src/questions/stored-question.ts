@@ -1,6 +1,7 @@
 import { isoTime } from "../base/clock.js";
-import type { Json } from "../base/values.js";
+import type { StoredModel } from "../models/models.js";
 import { maskQuestion } from "./masks.js";
+import type { Notes } from "./notes.js";
 import { ECHOED_KEYS, type EchoedOptions, type StoredOptions } from "./options/schema.js";
 import type {
   Answer,
@@ -23,9 +24,8 @@ export interface Asked extends StoredOptions {
   attachments?: Attachment[];
   preReview?: PreReview;
   /** A reference to the model that reads replies, never its key. */
-  model?: Json;
-  /** Built-in features keep what they need here, each under its own name. It is in no public record. */
-  notes?: Record<string, Json>;
+  model?: StoredModel;
+  notes?: Notes;
 }
 
 /** When and how one addressee was told. */

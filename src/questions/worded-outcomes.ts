@@ -6,8 +6,7 @@ import type { Answer, AnswerInput } from "./types.js";
 
 /** Some outcomes of a built-in question, such as giving guidance, mean nothing without words to go with them. */
 export function needsWords({ asked }: StoredQuestion, outcome: string | null | undefined): outcome is string {
-  const needing = asked.notes?.needsReply;
-  return Array.isArray(needing) && needing.includes(outcome ?? null);
+  return outcome != null && asked.notes?.needsReply?.includes(outcome) === true;
 }
 
 /** Makes an outcome and its words of a reply such as "guide: refund the later charge", which is all an email can be. */

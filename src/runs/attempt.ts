@@ -14,8 +14,7 @@ import type { Review, StepDefinition } from "./program.js";
 import type { RunHandle } from "./run-host.js";
 import type { StateChanges } from "./state-changes.js";
 import { StateCopy } from "./state-copy.js";
-import type { Feedback, StepContext } from "./step-context.js";
-import { INTERNALS, type StepInternals } from "./step-services.js";
+import { type Feedback, INTERNALS, type StepContext, type StepInternals } from "./step-context.js";
 import { Suspension } from "./suspension.js";
 import { View } from "./view.js";
 
@@ -78,9 +77,7 @@ export class Attempt {
       );
       return this.end(() => progress.ask(firing, ready));
     }
-    const question = await this.suspension.patiently(() =>
-      host.services.questions.lifecycle.load(firing.question ?? ""),
-    );
+    const question = await this.suspension.patiently(() => host.services().lifecycle.load(firing.question ?? ""));
     if (question.status !== "decided") return this.end(() => progress.finish(firing));
     const record = toRecord(question);
     await step.review?.beforeListeners?.(record, context);
@@ -158,7 +155,7 @@ export class Attempt {
     const { run, firing } = this;
     const previousId = run.progress.head.asked.find(([step]) => step === firing.step)?.[1];
     const request = await review.question(decodeValue(output), context);
-    return run.host.services.questions.lifecycle.prepare(request, { ...originOf(run, firing), previousId });
+    return run.host.services().lifecycle.prepare(request, { ...originOf(run, firing), previousId });
   }
 
   private limitTime(milliseconds: number): () => void {
@@ -211,7 +208,10 @@ export class Attempt {
     const idempotencyKey = `${run.row.id}-${firing.id}`;
     const calls = new JournalledCalls(run, firing, suspension, idempotencyKey);
     this.calls = calls;
-    const internals: StepInternals = { services: run.host.services, ask: (request, name) => calls.ask(request, name) };
+    const internals: StepInternals = {
+      services: run.host.services().forSteps,
+      ask: (request, name) => calls.ask(request, name),
+    };
     let outputs: Record<string, unknown> | undefined;
     const lazy: LazyFields = {
       state: () => {

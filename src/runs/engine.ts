@@ -1,18 +1,18 @@
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
 import { decodeValue } from "../base/values.js";
+import type { QuestionChange } from "../questions/seams.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { type AtRest, Driver } from "./driver.js";
-import { Emitter } from "./emitter.js";
+import type { Emitter } from "./emitter.js";
 import { Holder } from "./holder.js";
 import { writeEntries } from "./journal.js";
-import type { NewRun } from "./new-run.js";
 import type { Program } from "./program.js";
-import { Programs, type ProgramsOptions } from "./programs.js";
-import type { RunHost } from "./run-host.js";
-import { findRun, insertRun, lockRun, lockRunAhead, type RunRow, saveMail, updateRun } from "./run-table.js";
-import type { StepServices } from "./step-services.js";
+import type { Programs } from "./programs.js";
+import type { RunHost, RunServices } from "./run-host.js";
+import type { NewRun } from "./run-progress.js";
+import { findRun, insertRun, lockRun, type RunRow, saveMail, updateRun } from "./run-table.js";
 import type { View } from "./view.js";
 import { ViewCache } from "./view-cache.js";
 
@@ -21,15 +21,8 @@ const CHECK_ON_HOLDER_MS = 2000;
 const HEARTBEAT_MS = 500;
 const DISCOVER_EVERY_MS = 2000;
 
-/** Runs inside the transaction in which a run completes, fails or is cancelled. */
-export type RunObserver = (tx: Transaction, row: RunRow) => void | Promise<void>;
-
 /** Decides which process holds each run, and starts a driver for those that this one holds. */
 export class Engine implements RunHost {
-  readonly foundation: Foundation;
-  readonly emitter: Emitter;
-  readonly programs: Programs;
-  readonly observers: RunObserver[] = [];
   private readonly holder = new Holder();
   private readonly drivers = new Map<string, { driver: Driver; done: Promise<AtRest | undefined> }>();
   private readonly views = new ViewCache();
@@ -37,21 +30,18 @@ export class Engine implements RunHost {
   private readonly reported = new Set<string>();
   private isStopped = false;
 
+  /** `services` is a function because they are built after the engine, which observes their questions. */
   constructor(
-    readonly services: StepServices,
-    options: Omit<ProgramsOptions, "onFlow">,
-  ) {
-    this.foundation = services.foundation;
-    this.emitter = new Emitter(this.foundation.log);
-    this.programs = new Programs(this.foundation.store, {
-      ...options,
-      onFlow: (name, program) => this.offer(name, program),
-    });
-    const { seams } = services.questions.lifecycle;
-    seams.readAhead.push((tx, { runId }) => runId !== null && lockRunAhead(tx, runId));
-    seams.observers.push((tx, { type, question }) =>
-      type === "settled" && question.runId !== null ? this.post(tx, question.runId, question.id, question) : undefined,
-    );
+    readonly foundation: Foundation,
+    readonly programs: Programs,
+    readonly emitter: Emitter,
+    readonly services: () => RunServices,
+  ) {}
+
+  /** Tells a run that one of its questions is settled. */
+  observe(tx: Transaction, { type, question }: QuestionChange): Promise<void> | undefined {
+    if (type !== "settled" || question.runId === null) return undefined;
+    return this.post(tx, question.runId, question.id, question);
   }
 
   async start(): Promise<void> {
@@ -108,7 +98,7 @@ export class Engine implements RunHost {
       const data = error ? { code: error.code, step: error.step } : undefined;
       this.foundation.audit.append(tx, { type: `run.${status}`, runId, data });
     }
-    for (const observer of this.observers) await observer(tx, row);
+    await this.services().onRunEnded(tx, row);
     if (row.parent_id !== null) await this.post(tx, row.parent_id, runId);
   }
 
@@ -169,13 +159,8 @@ export class Engine implements RunHost {
     await Promise.all(rows.map((row) => this.release(row, 0)));
   }
 
-  private offer(flow: string, program?: Program): void {
-    for (const channel of program?.channels ?? []) this.services.questions.outbox.add(channel);
-    this.foundation.jobs.handle<string>(taskOf({ flow }), (id) => this.onJob(id));
-  }
-
   /** Its next time is always set under the run's lock, never by returning one, which could undo a newer job. */
-  private async onJob(id: string): Promise<undefined> {
+  async runJob(id: string): Promise<undefined> {
     const { store } = this.foundation;
     const row = await findRun(store, id);
     if (!row) return;
@@ -224,7 +209,7 @@ export class Engine implements RunHost {
   }
 
   private schedule(tx: Transaction, row: RunRow, runAt: number): void {
-    tx.enqueue({ task: taskOf(row), key: jobKey(row), payload: row.id, runAt, failures: 0 });
+    tx.enqueue({ task: runTask(row.flow), key: jobKey(row), payload: row.id, runAt, failures: 0 });
   }
 
   private launch(row: RunRow, known: { program?: Program; view?: View }, question?: StoredQuestion): void {
@@ -280,7 +265,8 @@ export class Engine implements RunHost {
   }
 }
 
-function taskOf({ flow }: Pick<RunRow, "flow">): string {
+/** Each flow is a task of its own, so that a process takes only the runs that it can continue. */
+export function runTask(flow: string): string {
   return `run:${flow}`;
 }
 

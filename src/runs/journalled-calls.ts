@@ -81,7 +81,7 @@ export class JournalledCalls {
 
   async ask(request: QuestionRequest, name = ""): Promise<Question> {
     const { services, foundation } = this.run.host;
-    const { lifecycle } = services.questions;
+    const { lifecycle } = services();
     const { path, scope } = this.place("ask", name);
     const origin = originOf(this.run, this.firing);
     let question = await this.suspension.busy(async () => {

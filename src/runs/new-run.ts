@@ -3,20 +3,11 @@ import { isRecord } from "../base/options.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Emitter } from "./emitter.js";
 import type { Head } from "./head.js";
-import type { Entry } from "./journal.js";
 import type { Program } from "./program.js";
-import { RunProgress } from "./run-progress.js";
+import { type NewRun, RunProgress } from "./run-progress.js";
 import type { RunRow } from "./run-table.js";
 import { StateCopy } from "./state-copy.js";
 import { View } from "./view.js";
-
-/** A run with checked inputs and its first steps planned, not stored yet. */
-export interface NewRun {
-  row: RunRow;
-  program: Program;
-  entries: Entry[];
-  view: View;
-}
 
 export type Lineage = Partial<
   Pick<RunRow, "key" | "fingerprint" | "parent_id" | "root_id" | "owner" | "source_hash" | "allow_code">

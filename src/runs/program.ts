@@ -1,6 +1,7 @@
 import type { Duration } from "../base/duration.js";
 import type { Json } from "../base/values.js";
 import type { Channel } from "../delivery/channel.js";
+import type { ModelRef } from "../models/types.js";
 import type { QuestionRequest } from "../questions/prepare.js";
 import type { Question } from "../questions/types.js";
 import type { Feedback, StepContext } from "./step-context.js";
@@ -62,7 +63,7 @@ export interface Review {
   /** Runs after a decision and before the scheduler hears of it. Its failure fails the step, and keeps the answer. */
   beforeListeners?(question: Question, context: StepContext): Promise<void>;
   /** The gate's model, for reading replies and learning. It may hold a key, so it is never stored. */
-  model?: unknown;
+  model?: ModelRef;
 }
 
 export interface StepDefinition {

@@ -74,7 +74,7 @@ async function writeRow(tx: Transaction, wanted: RunRow, read: ReadonlySet<strin
 }
 
 async function writeRest(host: RunHost, tx: Transaction, row: RunRow, writes: Writes): Promise<StoredQuestion[]> {
-  const { lifecycle } = host.services.questions;
+  const { lifecycle } = host.services();
   writeEntries(tx, row.id, writes.entries);
   // First, because a question that autopilot settles at once will wake the run again.
   if (row.status !== "running") await host.cameToRest(tx, row);

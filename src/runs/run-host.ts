@@ -1,16 +1,24 @@
+import type { Lifecycle } from "../questions/lifecycle.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Emitter } from "./emitter.js";
-import type { NewRun } from "./new-run.js";
 import type { Programs } from "./programs.js";
-import type { RunProgress } from "./run-progress.js";
+import type { NewRun, RunProgress } from "./run-progress.js";
 import type { RunRow } from "./run-table.js";
-import type { StepServices } from "./step-services.js";
+
+/** What runs use of the hub's services. */
+export interface RunServices {
+  readonly lifecycle: Lifecycle;
+  /** Becomes `StepInternals.services` in each step's context. */
+  readonly forSteps: object;
+  /** Called inside the transaction in which a run completes, fails or is cancelled. */
+  onRunEnded(tx: Transaction, row: RunRow): void | Promise<void>;
+}
 
 /** What the execution of one run needs from the engine. */
 export interface RunHost {
   readonly foundation: Foundation;
-  readonly services: StepServices;
+  readonly services: () => RunServices;
   readonly emitter: Emitter;
   readonly programs: Programs;
   insert(tx: Transaction, run: NewRun): Promise<boolean>;

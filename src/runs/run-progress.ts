@@ -8,11 +8,19 @@ import type { Foundation } from "../store/foundation.js";
 import type { Emitter } from "./emitter.js";
 import { type Firing, type Head, toRunError, type Waits } from "./head.js";
 import type { Entry } from "./journal.js";
-import type { NewRun } from "./new-run.js";
 import type { Plan, Program } from "./program.js";
+import type { RunRow } from "./run-table.js";
 import { entriesFor, type StateChanges } from "./state-changes.js";
 import type { Feedback } from "./step-context.js";
 import { ROUTED, type View } from "./view.js";
+
+/** A run with checked inputs and its first steps planned, not stored yet. */
+export interface NewRun {
+  row: RunRow;
+  program: Program;
+  entries: Entry[];
+  view: View;
+}
 
 /** What the next commit must write, besides the head. */
 export interface Writes {

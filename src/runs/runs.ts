@@ -4,12 +4,14 @@ import { HandraiseError, isHandraiseError } from "../base/errors.js";
 import { checkName, isRecord, refuseUnknownKeys } from "../base/options.js";
 import { encodeValue, mapFields } from "../base/values.js";
 import { type WaitOptions, waitWithin } from "../base/waiting.js";
+import type { Lifecycle } from "../questions/lifecycle.js";
 import { loadOfRoot, lockQuestion } from "../questions/question-table.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
 import type { Page } from "../store/paging.js";
 import type { AtRest } from "./driver.js";
-import type { Engine, RunObserver } from "./engine.js";
+import type { Engine } from "./engine.js";
 import type { Head } from "./head.js";
 import { loadEntries } from "./journal.js";
 import { planRun } from "./new-run.js";
@@ -33,13 +35,12 @@ interface Resting {
 
 /** The run service. `owner` is the API caller that keys and lists are confined to. */
 export class Runs {
-  readonly programs: Programs;
-  readonly observers: RunObserver[];
-
-  constructor(readonly engine: Engine) {
-    this.programs = engine.programs;
-    this.observers = engine.observers;
-  }
+  constructor(
+    private readonly foundation: Foundation,
+    private readonly engine: Engine,
+    private readonly programs: Programs,
+    private readonly lifecycle: Lifecycle,
+  ) {}
 
   async start(
     flow: Program | string,
@@ -47,7 +48,7 @@ export class Runs {
     options: StartOptions = {},
     owner?: string,
   ): Promise<Run> {
-    const { store, limits } = this.engine.foundation;
+    const { store, limits } = this.foundation;
     refuseUnknownKeys(options, ["key", "from", "wait"], "The options of start", "invalid_input");
     const program = typeof flow === "string" ? this.programs.named(flow) : flow;
     this.programs.add(program);
@@ -75,32 +76,32 @@ export class Runs {
   }
 
   async get(id: string): Promise<Run> {
-    return this.recordOf(await loadRun(this.engine.foundation.store, id));
+    return this.recordOf(await loadRun(this.foundation.store, id));
   }
 
   /** Newest first. */
   async list(filter: RunFilter = {}, owner?: string): Promise<Page<Run>> {
     refuseUnknownKeys(filter, ["status", "flow", "limit", "cursor"], "The filter", "invalid_input");
-    await this.engine.services.questions.lifecycle.expireOverdue();
-    const { items, next } = await listRuns(this.engine.foundation.store, filter, { owner });
+    await this.lifecycle.expireOverdue();
+    const { items, next } = await listRuns(this.foundation.store, filter, { owner });
     return { items: await Promise.all(items.map((row) => this.recordOf(row))), next };
   }
 
   async state(id: string): Promise<Record<string, unknown>> {
-    const { store } = this.engine.foundation;
+    const { store } = this.foundation;
     const row = await loadRun(store, id);
     return View.empty.with(await loadEntries(store, row.id, (JSON.parse(row.head) as Head).live)).state();
   }
 
   async history(id: string): Promise<HistoryEntry[]> {
-    const { foundation } = this.engine;
+    const { foundation } = this;
     const row = await loadRun(foundation.store, id);
     return historyOf(foundation, branchOf(await loadFamily(foundation.store, row.root_id), row.id));
   }
 
   /** Resolves when the run waits or has ended, whichever process is at work on it. */
   wait(id: string, limits: WaitOptions = {}): Promise<Run> {
-    const { foundation } = this.engine;
+    const { foundation } = this;
     const rest = async (over?: AbortSignal): Promise<Run> =>
       this.rest(this.engine.held(id) ?? (await loadRun(foundation.store, id)), { over });
     if (limits.timeout === undefined && limits.signal === undefined) return keepingAlive(rest());
@@ -109,12 +110,12 @@ export class Runs {
 
   /** As `wait`, but an interrupted run whose flow this process lacks is an error. */
   async resume(id: string): Promise<Run> {
-    return keepingAlive(this.rest(await loadRun(this.engine.foundation.store, id), { mustTakeOver: true }));
+    return keepingAlive(this.rest(await loadRun(this.foundation.store, id), { mustTakeOver: true }));
   }
 
   /** Retries what failed, in the run and in the runs above and under it. */
   async retry(id: string, { by, wait = true }: { by?: string; wait?: boolean } = {}): Promise<Run> {
-    const { store, audit } = this.engine.foundation;
+    const { store, audit } = this.foundation;
     const known = await loadRun(store, id);
     await store.transaction(async (tx) => {
       const family = await this.lockBranch(tx, known.root_id, known.root_id);
@@ -132,8 +133,8 @@ export class Runs {
 
   /** Ends a run and its children, and withdraws their questions. */
   async cancel(id: string, { by, reason }: { by?: string; reason?: string } = {}): Promise<Run> {
-    const { store, audit, clock } = this.engine.foundation;
-    const { lifecycle } = this.engine.services.questions;
+    const { store, audit, clock } = this.foundation;
+    const { lifecycle } = this;
     const known = await loadRun(store, id);
     await store.transaction(async (tx) => {
       // Questions first, which is the order in which an answer takes its locks.
@@ -176,7 +177,7 @@ export class Runs {
   /** Helps the run along until neither it nor a run above or under it has anything to do. */
   private async rest({ id, root_id }: RunRow, { isNew, mustTakeOver, over }: Resting): Promise<Run> {
     const { engine } = this;
-    const { store, jobs } = engine.foundation;
+    const { store, jobs } = this.foundation;
     for (;;) {
       try {
         let left: AtRest | undefined;
@@ -200,13 +201,13 @@ export class Runs {
   }
 
   private isDue({ row, open }: AtRest): boolean {
-    const { lifecycle } = this.engine.services.questions;
+    const { lifecycle } = this;
     return this.engine.isUnattended(row) || open.some((question) => lifecycle.isOverdue(question));
   }
 
   private async nextChange(): Promise<void> {
     const changed = deferred();
-    const unsubscribe = this.engine.foundation.store.onChange(changed.resolve);
+    const unsubscribe = this.foundation.store.onChange(changed.resolve);
     const timer = setTimeout(changed.resolve, LOOK_AGAIN_MS);
     await changed.promise;
     clearTimeout(timer);
@@ -221,8 +222,8 @@ export class Runs {
 
   /** Expires any question whose deadline has passed, and then reads again. */
   private async read(rootId: string): Promise<{ family: RunRow[]; open: StoredQuestion[] }> {
-    const { store } = this.engine.foundation;
-    const { lifecycle } = this.engine.services.questions;
+    const { store } = this.foundation;
+    const { lifecycle } = this;
     const family = await loadFamily(store, rootId);
     const open = family.every(({ status }) => status === "completed") ? [] : await loadOfRoot(store, rootId, "open");
     const overdue = open.filter((question) => lifecycle.isOverdue(question));

@@ -1,4 +1,5 @@
 import type { Duration } from "../base/duration.js";
+import type { QuestionRequest } from "../questions/prepare.js";
 import type { Attachment, Decision, Question, QuestionInput } from "../questions/types.js";
 
 /** The result of a gate. */
@@ -60,4 +61,14 @@ export interface StepContext<State = Record<string, unknown>, Outputs = Record<s
   ): Promise<Output>;
   /** Runs `cleanUp` when the step ends, fails or is dropped to wait. A `finally` block does not run in the last case. */
   onLeave(cleanUp: () => unknown): void;
+}
+
+/** The key of a context's `StepInternals`. `Symbol.for`, as a flow file may have imported another copy of this package. */
+export const INTERNALS: unique symbol = Symbol.for("handraise.step-internals");
+
+/** What built-in steps can do and users' steps cannot. The engine passes `services` on without looking at them. */
+export interface StepInternals<Services = object> {
+  readonly services: Services;
+  /** `askAndWait`, with the fields that only Handraise sets. */
+  ask(question: QuestionRequest, name?: string): Promise<Question>;
 }

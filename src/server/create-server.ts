@@ -121,10 +121,10 @@ export function createServer(hub: Hub, options: ServerOptions = {}): Server {
 
 function contextOf(hub: Hub, settings: Settings, closing: AbortSignal): ServerContext {
   const parts = partsOf(hub);
-  const { foundation, runs } = parts;
+  const { foundation } = parts;
   const { adminToken, authenticate, rateLimit, basePath, publicUrl } = settings;
-  const programs = settings.flows?.map(programOf) ?? runs.programs.list();
-  for (const program of programs) runs.programs.add(program);
+  const programs = settings.flows?.map(programOf) ?? parts.programs.list();
+  for (const program of programs) parts.programs.add(program);
   const credentials = new Credentials(foundation);
   const origins = publicUrl ? [...settings.origins, new URL(publicUrl).origin] : settings.origins;
   return {

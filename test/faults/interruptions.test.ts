@@ -72,10 +72,10 @@ describeStores("an interruption at an awkward moment", ({ newStore }) => {
       .start("review", () => 1, GATE)
       .listen("pay", "approved", () => ++payments);
     const { id, questions } = await hub.start(flow);
-    const { questions: service, runs } = partsOf(hub);
+    const { questions: service, engine } = partsOf(hub);
     const stopped = deferred();
-    const stop = runs.engine.stop.bind(runs.engine);
-    vi.spyOn(runs.engine, "stop").mockImplementation(() => stop().then(stopped.resolve));
+    const stop = engine.stop.bind(engine);
+    vi.spyOn(engine, "stop").mockImplementation(() => stop().then(stopped.resolve));
     service.lifecycle.seams.observers.push((_tx, { type }) => {
       if (type !== "settled") return undefined;
       void hub.close();

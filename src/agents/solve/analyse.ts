@@ -2,13 +2,13 @@ import { isHandraiseError } from "../../base/errors.js";
 import { isRecord } from "../../base/options.js";
 import { oneLine } from "../../base/printable.js";
 import { toText } from "../../base/values.js";
+import { internalsOf } from "../../flows/step-services.js";
 import { recorded } from "../../models/on-record.js";
 import { generateValue } from "../../models/structured.js";
 import type { Model } from "../../models/types.js";
 import { skillsNamedIn } from "../../people/ranking/skills.js";
 import { fold, wordsOf } from "../../people/ranking/terms.js";
 import type { Subject } from "../../people/types.js";
-import { internalsOf } from "../../runs/step-services.js";
 import type { ToolContext } from "../tools.js";
 import type { Analysis, RiskRule, Task } from "./types.js";
 

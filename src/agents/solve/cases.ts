@@ -1,7 +1,7 @@
 import { isoTime } from "../../base/clock.js";
+import type { StepServices } from "../../flows/step-services.js";
 import { wordsOf } from "../../people/ranking/terms.js";
 import { addSolution, latestHelped } from "../../runs/solution-table.js";
-import type { StepServices } from "../../runs/step-services.js";
 import type { Reader } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import type { Help } from "./types.js";

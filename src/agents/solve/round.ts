@@ -3,7 +3,7 @@ import { counted } from "../../base/counted.js";
 import { parseDuration } from "../../base/duration.js";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { isRecord, refuseUnknownKeys } from "../../base/options.js";
-import { internalsOf } from "../../runs/step-services.js";
+import { internalsOf } from "../../flows/step-services.js";
 import { withLimit, withOverrides } from "../scope.js";
 import type { Shape } from "../shape.js";
 import { invalidAgent, type ToolContext } from "../tools.js";

@@ -1,10 +1,11 @@
 import { HandraiseError, messageOf } from "../../base/errors.js";
-import { type Json, toText } from "../../base/values.js";
+import { toText } from "../../base/values.js";
+import { internalsOf } from "../../flows/step-services.js";
 import { parseJsonAnswer } from "../../models/structured.js";
 import { maskContent, refuseMisspeltMasks, scrub, secretsIn } from "../../questions/masks.js";
+import type { QuestionRequest } from "../../questions/prepare.js";
 import type { Decision, Question } from "../../questions/types.js";
 import type { StepContext } from "../../runs/step-context.js";
-import { internalsOf } from "../../runs/step-services.js";
 import { claimName } from "../scope.js";
 import { shapeOf } from "../shape.js";
 import { invalidAgent, type ToolContext } from "../tools.js";
@@ -164,10 +165,10 @@ async function work(session: Session): Promise<Ending> {
 async function ask(session: Session, facts: Omit<Brief, "guidance" | "cases">): Promise<Question> {
   const { step, name, kind, guidance, cases, help, options } = session;
   const brief = briefFor(session, { ...facts, guidance, cases });
-  const request = {
+  const request: QuestionRequest = {
     ...brief,
     kind,
-    model: internalsOf(step).services.models.toStored(options.model ?? options.agent?.model, `${kind}/solve`) as Json,
+    model: internalsOf(step).services.models.toStored(options.model ?? options.agent?.model, `${kind}/solve`),
     learn: options.learn !== false,
     notes: { ...brief.notes, lessons: { inStep: true } },
   };

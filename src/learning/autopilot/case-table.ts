@@ -1,10 +1,10 @@
 import { sql } from "kysely";
+import type { Forecast } from "../../questions/notes.js";
 import type { Reader, Transaction } from "../../store/contract.js";
 import { type Arg, all, type Fields, one, queryBuilder, run, write } from "../../store/query.js";
 import { table } from "../../store/table.js";
 import { CHECK_WINDOW } from "./calibration.js";
 import { REMEMBERED_EXAMPLES } from "./learner.js";
-import type { Forecast } from "./pilot.js";
 import type { AutopilotMode } from "./types.js";
 
 export const ALL_KINDS = "";

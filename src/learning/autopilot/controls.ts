@@ -9,7 +9,7 @@ import type { AutopilotApi, AutopilotMode, AutopilotStatus } from "./types.js";
 
 const CODE = "invalid_input";
 
-export class Controls implements AutopilotApi {
+export class AutopilotControls implements AutopilotApi {
   readonly #foundation: Foundation;
 
   constructor(foundation: Foundation) {

@@ -1,16 +1,7 @@
+import type { Forecast } from "../../questions/notes.js";
 import { Calibration, type Licence } from "./calibration.js";
 import { DriftWatch } from "./drift.js";
 import { type Input, Learner } from "./learner.js";
-
-/** A guess as it stood when the question was asked, before anyone answered. */
-export type Forecast = {
-  label: string;
-  confidence: number;
-  /** Null until there are checks enough to say. */
-  risk: number | null;
-  /** Whether autopilot was licensed to decide. If a person then decides instead, that is an audit. */
-  licensed: boolean;
-};
 
 /** A settled question: a person's decision to learn from, a forecast, or both. */
 export interface Case {

@@ -1,9 +1,10 @@
 import { setImmediate as breathe } from "node:timers/promises";
+import type { Forecast } from "../../questions/notes.js";
 import type { Reader } from "../../store/contract.js";
 import { CASES_PER_PAGE, type CaseRow, casesAfter } from "./case-table.js";
 import type { Input } from "./learner.js";
 import { unpackEmbedding, unpackFeatures } from "./packing.js";
-import { type Forecast, Pilot } from "./pilot.js";
+import { Pilot } from "./pilot.js";
 
 export interface ReplicaOptions {
   kind: string;

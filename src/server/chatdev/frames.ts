@@ -77,8 +77,12 @@ export function statusData(session: Session, run: Run | undefined): Data {
   };
 }
 
-export async function completedData({ foundation, runs }: HubParts, run: Run, ends: readonly NodeEnd[]): Promise<Data> {
-  const program = await runs.programs.forRun(await loadRun(foundation.store, run.id)).catch(() => undefined);
+export async function completedData(
+  { foundation, programs }: HubParts,
+  run: Run,
+  ends: readonly NodeEnd[],
+): Promise<Data> {
+  const program = await programs.forRun(await loadRun(foundation.store, run.id)).catch(() => undefined);
   const { nodes, edges } = program?.graph() ?? { nodes: [], edges: [] };
   const results = nodes.map(({ id, description }) => ({
     node_id: id,

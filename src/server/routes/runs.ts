@@ -28,7 +28,7 @@ async function describeFlow(program: Program): Promise<z.infer<typeof flow>> {
 
 /** Why a flow cannot be loaded names the server's files, so only an admin is told. */
 function programOf({ parts, caller }: Call, row: RunRow): Promise<Program> {
-  return parts.runs.programs.forRun(row).catch((error: unknown) => {
+  return parts.programs.forRun(row).catch((error: unknown) => {
     const why = caller.role === "admin" ? messageOf(error) : "An admin can see why.";
     throw new HandraiseError("flow_unavailable", `This server does not have the flow "${row.flow}". ${why}`);
   });

@@ -1,13 +1,14 @@
 import { HandraiseError, messageOf } from "../../base/errors.js";
 import type { Json } from "../../base/values.js";
 import type { Embedder } from "../../models/types.js";
+import type { Notes } from "../../questions/notes.js";
+import type { QuestionChange } from "../../questions/seams.js";
 import type { StoredQuestion } from "../../questions/stored-question.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { appendCase, loadKind, loadMode, type NewCase } from "./case-table.js";
 import { featuresOf, type Situation } from "./features.js";
 import { packEmbedding, packFeatures } from "./packing.js";
-import type { Forecast } from "./pilot.js";
 import { Replica } from "./replica.js";
 import { EDITED, gistOf, situationOf } from "./situation.js";
 
@@ -15,11 +16,8 @@ const EMBEDDING_TIME_LIMIT_MS = 30_000;
 const KINDS_IN_MEMORY = 100;
 const PRECEDENTS_SHOWN = 3;
 
-/** Kept with the question and shown to nobody, so that an audit looks like any other question. */
-type Notes = { embedder: string; embedding?: string; forecast?: Forecast; generation?: number };
-
 /** Decides new questions where it may, and records settled ones. */
-export class Decider {
+export class Autopilot {
   private readonly replicas = new Map<string, Replica>();
 
   constructor(
@@ -27,6 +25,7 @@ export class Decider {
     private readonly embedder: Embedder | undefined,
   ) {}
 
+  /** Called before the question is stored. It adds its forecast to `question.asked.notes`. */
   async consider(question: StoredQuestion): Promise<{ outcome: string; evidence: Json } | undefined> {
     const { asked } = question;
     const situation = situationOf(question);
@@ -38,7 +37,7 @@ export class Decider {
     const mode = await loadMode(this.foundation.store, kind);
     if (mode === "off") return undefined;
 
-    const notes: Notes = { embedder: this.embedder?.name ?? "" };
+    const notes: Notes["autopilot"] = { embedder: this.embedder?.name ?? "" };
     asked.notes = { ...asked.notes, autopilot: notes };
     const embedding = await this.embed(situation, kind);
     if (this.embedder && !embedding) return undefined;
@@ -71,10 +70,14 @@ export class Decider {
     return { outcome: forecast.label, evidence };
   }
 
-  /** Only a person's decision teaches. Autopilot's own are counted, and a default or an expiry is nothing. */
-  async record(tx: Transaction, question: StoredQuestion): Promise<void> {
+  observe(tx: Transaction, { type, question }: QuestionChange): Promise<void> | undefined {
+    return type === "settled" && question.asked.autopilot ? this.record(tx, question) : undefined;
+  }
+
+  /** Only a person's decision is learned from. Autopilot's own are only counted, and a default or an expiry is ignored. */
+  private async record(tx: Transaction, question: StoredQuestion): Promise<void> {
     const { kind, autopilot, notes: allNotes } = question.asked;
-    const notes = allNotes?.autopilot as Notes | undefined;
+    const notes = allNotes?.autopilot;
     const { decision } = question.progress;
     if (!notes || !autopilot || kind === undefined || !decision || decision.outcome === null) return;
     // A forecast from before a reset was another learner's, and is no evidence for this one.

@@ -1,13 +1,17 @@
 import { DAY_MS } from "../../base/duration.js";
-import { isHandraiseError, messageOf } from "../../base/errors.js";
+import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { printable } from "../../base/printable.js";
 import { toText } from "../../base/values.js";
-import type { ModelOfQuestion } from "../../models/install.js";
+import type { Models } from "../../models/models.js";
 import { recorded } from "../../models/on-record.js";
-import type { Model } from "../../models/types.js";
-import { idsOf } from "../../questions/lifecycle.js";
-import { type StoredQuestion, toMaskedRecord } from "../../questions/stored-question.js";
+import type { Model, ModelRef } from "../../models/types.js";
+import { idsOf, type Lifecycle } from "../../questions/lifecycle.js";
+import type { QuestionModels } from "../../questions/question-models.js";
+import type { QuestionChange } from "../../questions/seams.js";
+import { type StoredQuestion, toMaskedRecord, toRecord } from "../../questions/stored-question.js";
+import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
+import type { Jobs, NewJob } from "../../store/jobs.js";
 import { distil } from "./distil.js";
 import { type Feedback, feedbackOf } from "./feedback.js";
 import { loadDrawnFrom } from "./lesson-table.js";
@@ -20,33 +24,56 @@ const KNOWN_SHOWN = 20;
 const SOONEST_RETRY_MS = 60_000;
 const RETRY_FOR_MS = 7 * DAY_MS;
 
-/** Kept with a gate's question, since the answer may be taken by a process with other settings. */
-export type LearningNotes = { inStep?: true; requireAcceptance?: true };
+export const DISTIL_TASK = "distil";
 
-export function learningNotes({ asked }: StoredQuestion): LearningNotes {
-  return (asked.notes?.lessons ?? {}) as LearningNotes;
+/** Plans the job that draws lessons from a settled question, and refuses `learn` on a question without a kind. */
+export function scheduleLearning(tx: Transaction, jobs: Jobs, { type, question }: QuestionChange): void {
+  const { learn, kind, notes } = question.asked;
+  if (!learn) return;
+  if (kind === undefined) {
+    throw new HandraiseError("invalid_question", 'learn needs a kind to file the lessons under, such as "refund".');
+  }
+  if (type !== "settled" || notes?.lessons?.inStep || !feedbackOf(toRecord(question))) return;
+  jobs.enqueue(tx, distilJob(question));
+}
+
+function distilJob({ id }: StoredQuestion): NewJob {
+  return { task: DISTIL_TASK, key: `${DISTIL_TASK}:${id}`, payload: id };
 }
 
 /** Turns the feedback on a settled question into lessons. Doing so twice for one question changes nothing. */
-export class Learner {
+export class LessonExtractor {
   constructor(
     private readonly foundation: Foundation,
+    private readonly lifecycle: Lifecycle,
     private readonly recall: Recall,
-    private readonly modelOf: ModelOfQuestion,
+    private readonly models: Models,
+    private readonly questionModels: QuestionModels,
     private readonly settings: LessonSettings,
   ) {}
 
-  /** Throws where the model fails. */
-  async learn(question: StoredQuestion, model: Model | undefined): Promise<void> {
-    const feedback = feedbackOf(toMaskedRecord(question));
-    if (!feedback) return;
-    await (model ? this.drawRules(question, feedback, model) : this.keepWords(question, feedback));
+  /** With the model `ref`, or else the question's own. Throws where the model fails. */
+  async learnNow(question: StoredQuestion, ref: ModelRef | undefined): Promise<void> {
+    await this.learn(question, ref == null ? await this.questionModels.modelOf(question) : this.models.find(ref));
   }
 
-  /** While the model is failing or out of reach, keeps the reviewer's words and says when to try again. */
-  async learnInBackground(question: StoredQuestion): Promise<{ againAt: number } | undefined> {
+  /** Leaves to a job what cannot be done now. */
+  async learnNowOrLater(id: string, ref: ModelRef | undefined): Promise<void> {
+    const { store, jobs } = this.foundation;
+    const question = await this.lifecycle.load(id);
+    await this.learnNow(question, ref).catch(() =>
+      store.transaction(async (tx) => jobs.enqueue(tx, distilJob(question))),
+    );
+  }
+
+  /** The job. While the model is failing or out of reach, it keeps the reviewer's words and says when to try again. */
+  async learnInBackground(id: string): Promise<{ againAt: number } | undefined> {
     const { clock, audit, log } = this.foundation;
-    const model = await this.modelOf(question);
+    const question = await this.lifecycle.load(id).catch((error: unknown) => {
+      if (!isHandraiseError(error, "not_found")) throw error;
+    });
+    if (!question) return undefined;
+    const model = await this.questionModels.modelOf(question);
     try {
       await this.learn(question, model);
       if (model || question.asked.model === undefined) return undefined;
@@ -58,6 +85,12 @@ export class Learner {
     }
     const age = clock.now() - (question.settledAt ?? 0);
     return age > RETRY_FOR_MS ? undefined : { againAt: clock.now() + Math.max(SOONEST_RETRY_MS, age) };
+  }
+
+  private async learn(question: StoredQuestion, model: Model | undefined): Promise<void> {
+    const feedback = feedbackOf(toMaskedRecord(question));
+    if (!feedback) return;
+    await (model ? this.drawRules(question, feedback, model) : this.keepWords(question, feedback));
   }
 
   private async drawRules(question: StoredQuestion, feedback: Feedback, model: Model): Promise<void> {
@@ -100,8 +133,8 @@ export class Learner {
 
   private scopeOf(question: StoredQuestion): Pick<NewLesson, "kind" | "status"> & { source: string } {
     const { kind, learn } = question.asked as Required<StoredQuestion["asked"]>;
-    const held = this.settings.requireAcceptance || learningNotes(question).requireAcceptance;
-    return { kind, source: learn.source, status: held ? "proposed" : "active" };
+    const isProposal = this.settings.requireAcceptance || question.asked.notes?.lessons?.requireAcceptance;
+    return { kind, source: learn.source, status: isProposal ? "proposed" : "active" };
   }
 }
 
