@@ -11,7 +11,7 @@ export interface StepOptions {
 }
 
 /** What the compiler knows of a flow so far. */
-export interface Known {
+export interface FlowTypes {
   inputs: unknown;
   state: unknown;
   outputs: object;
@@ -29,7 +29,7 @@ export type SignalsIn<When> = When extends string
     : never;
 
 /** Unknown for a signal that only a later step gives. */
-type InputOf<Signal extends Known["signal"], Name> = Name extends Signal[0]
+type InputOf<Signal extends FlowTypes["signal"], Name> = Name extends Signal[0]
   ? Signal extends readonly [infer Given, infer Input]
     ? Name extends Given
       ? Input
@@ -37,13 +37,13 @@ type InputOf<Signal extends Known["signal"], Name> = Name extends Signal[0]
     : never
   : unknown;
 
-export type ContextOf<Flow extends Known, When> = StepContext<
+export type ContextOf<Flow extends FlowTypes, When> = StepContext<
   Flow["state"],
   Flow["outputs"],
   [When] extends [never] ? undefined : InputOf<Flow["signal"], SignalsIn<When>>
 >;
 
-export type GateOf<Flow extends Known, When, Output, Outcome extends string> = GateOptions<
+export type GateOf<Flow extends FlowTypes, When, Output, Outcome extends string> = GateOptions<
   Outcome,
   NoInfer<Awaited<Output>>,
   ContextOf<Flow, When>
@@ -68,7 +68,13 @@ type LabelOf<Output> = Output extends string | number | boolean ? `${Output}` : 
 export type RouterSignals<Step extends string, Output> =
   readonly [Step, Output] | Labelled<Step, LabelOf<Output>, LabelOf<Output>>;
 
-export interface WithStep<Flow extends Known, Step extends string, When, Output, Signal extends Known["signal"]> {
+export interface WithStep<
+  Flow extends FlowTypes,
+  Step extends string,
+  When,
+  Output,
+  Signal extends FlowTypes["signal"],
+> {
   inputs: Flow["inputs"];
   state: Flow["state"];
   outputs: Flow["outputs"] & { [Name in Step]: Output };
@@ -78,7 +84,7 @@ export interface WithStep<Flow extends Known, Step extends string, When, Output,
 
 /** `Gated` is inferred from whether `humanFeedback` was given. */
 export type WithListener<
-  Flow extends Known,
+  Flow extends FlowTypes,
   Step extends string,
   When,
   Output,

@@ -1,19 +1,28 @@
 import { refuseUnknownKeys } from "../base/options.js";
 import type { Program } from "../runs/program.js";
-import type { ContextOf, GateOf, Known, RouterSignals, StepOptions, WithListener, WithStep } from "./builder-types.js";
+import type {
+  ContextOf,
+  FlowTypes,
+  GateOf,
+  RouterSignals,
+  StepOptions,
+  WithListener,
+  WithStep,
+} from "./builder-types.js";
 import { compileFlow } from "./compile.js";
 import type { Condition } from "./conditions.js";
 import type { StepSpec } from "./definition.js";
 import { checkFlowOptions, definitionOf, type Flow, type FlowOptions, PROGRAM } from "./flow.js";
 import { problemsOfStep, refuseProblems } from "./problems.js";
 
-type Gate<Now extends Known, When, Output, Outcome extends string, Gated> = StepOptions & {
+type Gate<Current extends FlowTypes, When, Output, Outcome extends string, Gated> = StepOptions & {
   /** Sends the step's output to a person. */
-  humanFeedback?: GateOf<Now, When, Output, Outcome> & { message: Gated };
+  humanFeedback?: GateOf<Current, When, Output, Outcome> & { message: Gated };
 };
 
 /** A flow. Each method returns a new flow with one more step. */
-export interface FlowBuilder<Now extends Known> extends Flow<Now["inputs"], Exclude<Now["heard"], Now["signal"][0]>> {
+export interface FlowBuilder<Current extends FlowTypes>
+  extends Flow<Current["inputs"], Exclude<Current["heard"], Current["signal"][0]>> {
   /** A step that runs first. With `when`, it also runs on that; it then runs first only if no start lacks a `when`. */
   start<
     Step extends string,
@@ -23,9 +32,9 @@ export interface FlowBuilder<Now extends Known> extends Flow<Now["inputs"], Excl
     Gated = unknown,
   >(
     name: Step,
-    run: (context: ContextOf<Now, never>) => Output,
-    options?: Gate<Now, never, Output, Outcome, Gated> & { when?: When },
-  ): FlowBuilder<WithListener<Now, Step, When, Awaited<Output>, Outcome, Gated>>;
+    run: (context: ContextOf<Current, never>) => Output,
+    options?: Gate<Current, never, Output, Outcome, Gated> & { when?: When },
+  ): FlowBuilder<WithListener<Current, Step, When, Awaited<Output>, Outcome, Gated>>;
 
   listen<
     Step extends string,
@@ -36,9 +45,9 @@ export interface FlowBuilder<Now extends Known> extends Flow<Now["inputs"], Excl
   >(
     name: Step,
     when: When,
-    run: (context: ContextOf<Now, When>) => Output,
-    options?: Gate<Now, When, Output, Outcome, Gated>,
-  ): FlowBuilder<WithListener<Now, Step, When, Awaited<Output>, Outcome, Gated>>;
+    run: (context: ContextOf<Current, When>) => Output,
+    options?: Gate<Current, When, Output, Outcome, Gated>,
+  ): FlowBuilder<WithListener<Current, Step, When, Awaited<Output>, Outcome, Gated>>;
 
   /** A step whose return value is a label that others listen to. `emit` lists the labels, for `check` and `graph`. */
   router<
@@ -48,9 +57,9 @@ export interface FlowBuilder<Now extends Known> extends Flow<Now["inputs"], Excl
   >(
     name: Step,
     when: When,
-    run: (context: ContextOf<Now, When>) => Label | Promise<Label>,
+    run: (context: ContextOf<Current, When>) => Label | Promise<Label>,
     options?: StepOptions & { emit?: readonly string[] },
-  ): FlowBuilder<WithStep<Now, Step, When, Label, RouterSignals<Step, Label>>>;
+  ): FlowBuilder<WithStep<Current, Step, When, Label, RouterSignals<Step, Label>>>;
 }
 
 /**
@@ -70,7 +79,7 @@ export function defineFlow<Inputs = Record<string, unknown>, State = Record<stri
   return new Builder(name, options as FlowOptions<unknown, unknown>, []) as never;
 }
 
-type Run = StepSpec["run"];
+type StepFunction = StepSpec["run"];
 const STEP_OPTIONS = ["description", "retry", "timeout"];
 
 class Builder {
@@ -88,15 +97,15 @@ class Builder {
     return this.compiled;
   }
 
-  start(name: string, run: Run, options: { when?: Condition } = {}): Builder {
+  start(name: string, run: StepFunction, options: { when?: Condition } = {}): Builder {
     return this.with({ name, run, start: options?.when ?? true }, options, ["when", "humanFeedback"]);
   }
 
-  listen(name: string, when: Condition, run: Run, options: object = {}): Builder {
+  listen(name: string, when: Condition, run: StepFunction, options: object = {}): Builder {
     return this.with({ name, run, listen: when }, options, ["humanFeedback"]);
   }
 
-  router(name: string, when: Condition, run: Run, options: object = {}): Builder {
+  router(name: string, when: Condition, run: StepFunction, options: object = {}): Builder {
     return this.with({ name, run, listen: when, router: true }, options, ["emit"]);
   }
 

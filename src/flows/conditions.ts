@@ -11,7 +11,7 @@ export function or<const Parts extends readonly [Condition, ...Condition[]]>(...
   return { or: parts };
 }
 
-export function partsOf(condition: Exclude<Condition, string>): readonly Condition[] {
+export function operandsOf(condition: Exclude<Condition, string>): readonly Condition[] {
   return "and" in condition ? condition.and : condition.or;
 }
 
@@ -23,7 +23,7 @@ export function isCondition(value: unknown, depth = 0): value is Condition {
 }
 
 export function signalsIn(condition: Condition): string[] {
-  return typeof condition === "string" ? [condition] : partsOf(condition).flatMap(signalsIn);
+  return typeof condition === "string" ? [condition] : operandsOf(condition).flatMap(signalsIn);
 }
 
 export function isMet(condition: Condition, heard: readonly string[]): boolean {
@@ -35,5 +35,5 @@ export function isMet(condition: Condition, heard: readonly string[]): boolean {
 /** Whether it can be met in more than one way. */
 export function hasAlternatives(condition: Condition): boolean {
   if (typeof condition === "string") return false;
-  return ("or" in condition && condition.or.length > 1) || partsOf(condition).some(hasAlternatives);
+  return ("or" in condition && condition.or.length > 1) || operandsOf(condition).some(hasAlternatives);
 }

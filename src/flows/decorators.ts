@@ -8,23 +8,23 @@ import type { GateOptions, StepSpec } from "./definition.js";
 import { checkFlowOptions, definitionOf, type Flow, type FlowOptions, flowFrom } from "./flow.js";
 import { checkGate } from "./problems.js";
 
-type Notes = Partial<Omit<StepSpec, "name" | "run">>;
+type StepAnnotations = Partial<Omit<StepSpec, "name" | "run">>;
 type StepDecorator = (method: (context: never) => unknown, context: ClassMethodDecoratorContext) => void;
 
 /** Kept by instance, since `context.metadata` is missing under some compilers. */
-const notesByInstance = new WeakMap<object, Map<string, Notes>>();
+const annotationsByInstance = new WeakMap<object, Map<string, StepAnnotations>>();
 
 export function start(when?: Condition, options: StepOptions = {}): StepDecorator {
-  return noting({ ...checked(options), start: when ?? true });
+  return annotate({ ...checked(options), start: when ?? true });
 }
 
 export function listen(when: Condition, options: StepOptions = {}): StepDecorator {
-  return noting({ ...checked(options), listen: when });
+  return annotate({ ...checked(options), listen: when });
 }
 
 /** Without a condition, it makes a router of a `@start`. */
 export function router(when?: Condition, options: StepOptions & { emit?: readonly string[] } = {}): StepDecorator {
-  return noting({ ...checked(options, "emit"), ...(when !== undefined && { listen: when }), router: true });
+  return annotate({ ...checked(options, "emit"), ...(when !== undefined && { listen: when }), router: true });
 }
 
 export function humanFeedback<const Outcome extends string>(
@@ -36,7 +36,7 @@ export function humanFeedback<const Outcome extends string>(
   } catch (error) {
     throw new HandraiseError("invalid_flow", `@humanFeedback is not valid. ${messageOf(error)}`, { cause: error });
   }
-  return noting({ humanFeedback: gate });
+  return annotate({ humanFeedback: gate });
 }
 
 /**
@@ -48,10 +48,10 @@ export function flowOf<Inputs = Record<string, unknown>, State = Record<string, 
   { name = FlowClass.name, ...options }: FlowOptions<Inputs, State> & { name?: string } = {},
 ): Flow<Inputs> {
   checkFlowOptions(options);
-  const steps = [...(notesByInstance.get(new FlowClass()) ?? [])].map(([step, notes]): StepSpec => {
+  const steps = [...(annotationsByInstance.get(new FlowClass()) ?? [])].map(([step, annotations]): StepSpec => {
     const run = (context: StepContext): unknown =>
       (new FlowClass() as Record<string, StepSpec["run"]>)[step]?.(context);
-    return { ...notes, name: step, run };
+    return { ...annotations, name: step, run };
   });
   return flowFrom(compileFlow(definitionOf(name, options as FlowOptions<unknown, unknown>, steps)));
 }
@@ -61,7 +61,7 @@ function checked<Options extends StepOptions>(options: Options, ...extras: strin
   return options;
 }
 
-function noting(notes: Notes): StepDecorator {
+function annotate(annotations: StepAnnotations): StepDecorator {
   return (_method, context) => {
     if (context?.kind !== "method" || context.static || context.private || typeof context.name !== "string") {
       const message =
@@ -70,8 +70,8 @@ function noting(notes: Notes): StepDecorator {
     }
     const { name } = context;
     context.addInitializer(function (this: unknown): void {
-      const steps = notesByInstance.get(this as object) ?? new Map<string, Notes>();
-      notesByInstance.set(this as object, steps.set(name, { ...steps.get(name), ...notes }));
+      const steps = annotationsByInstance.get(this as object) ?? new Map<string, StepAnnotations>();
+      annotationsByInstance.set(this as object, steps.set(name, { ...steps.get(name), ...annotations }));
     });
   };
 }

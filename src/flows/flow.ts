@@ -5,13 +5,13 @@ import type { Program, Reducer } from "../runs/program.js";
 import type { FlowDefinition, StepSpec } from "./definition.js";
 import { stateGaps } from "./state-defaults.js";
 
-/** Registered, because a flow file may have imported another copy of this package. */
+/** `Symbol.for`, because a flow file may have imported another copy of this package. */
 export const PROGRAM: unique symbol = Symbol.for("handraise.program");
 
 /** Something that a hub can start. The compiler refuses one that listens to a signal which nothing gives. */
 export interface Flow<Inputs = Record<string, unknown>, UnknownSignal = never> {
   readonly name: string;
-  /** For the compiler alone. */
+  /** Only for type checking: it is never set. */
   readonly types?: { inputs: Inputs; listensToUnknownSignal: UnknownSignal };
 }
 

@@ -4,17 +4,17 @@ import { toPlainJson } from "../base/values.js";
 import type { Channel, Delivery, DeliveryResult } from "../delivery/channel.js";
 import { type QuestionRequest, refuseUnknownFields } from "../questions/prepare.js";
 import type { Question } from "../questions/types.js";
-import type { Review } from "../runs/program.js";
+import type { StepReview } from "../runs/program.js";
 import type { StepContext } from "../runs/step-context.js";
 import type { GateOptions, Provider } from "./definition.js";
 import { internalsOf } from "./step-services.js";
 
 /** `kind` is `flow/step`. */
-export function compileGate(kind: string, gate: GateOptions): { review: Review; channel?: Channel } {
+export function compileGate(kind: string, gate: GateOptions): { review: StepReview; channel?: Channel } {
   const { provider, model, dynamic, ...options } = gate;
   const channel = typeof provider === "function" ? providerChannel(`provider:${kind}`, provider) : undefined;
   const named = typeof provider === "string" ? provider : channel?.name;
-  const review: Review = {
+  const review: StepReview = {
     model,
     slow: Boolean(options.learn || options.autopilot),
     async question(output: unknown, context: StepContext): Promise<QuestionRequest> {

@@ -1,5 +1,5 @@
 import type { FlowGraph } from "../runs/program.js";
-import { type Condition, partsOf } from "./conditions.js";
+import { type Condition, operandsOf } from "./conditions.js";
 import { conditionOf, labelsOf, outcomesOf, type StepSpec, signalsFor } from "./definition.js";
 
 export function graphOf(steps: readonly StepSpec[]): FlowGraph {
@@ -22,7 +22,7 @@ function typeOf({ humanFeedback, router, start }: StepSpec): FlowGraph["nodes"][
 function leavesOf(condition: Condition, join: boolean): Array<{ signal: string; join: boolean }> {
   if (typeof condition === "string") return [{ signal: condition, join }];
   const isJoin = join || ("and" in condition && condition.and.length > 1);
-  return partsOf(condition).flatMap((part) => leavesOf(part, isJoin));
+  return operandsOf(condition).flatMap((part) => leavesOf(part, isJoin));
 }
 
 /** A label that no step declares can only come from a router that lists none. */

@@ -17,7 +17,7 @@ import {
 
 const CODE = "invalid_flow";
 
-export interface FlowProblem {
+export interface DefinitionProblem {
   step?: string;
   /** The field of the step, or else of the definition, that is wrong. */
   field: string;
@@ -27,7 +27,7 @@ export interface FlowProblem {
 }
 
 /** Everything that is wrong with a definition, so that it can all be reported at once. */
-export function findProblems(definition: FlowDefinition): FlowProblem[] {
+export function findProblems(definition: FlowDefinition): DefinitionProblem[] {
   const { name, steps, maxStepRuns = 1, reducers = {} } = definition;
   const problems = [...caught({ field: "name" }, () => checkName(name, "The flow's name", CODE))];
   if (!Number.isInteger(maxStepRuns) || maxStepRuns < 1) {
@@ -48,13 +48,13 @@ export function findProblems(definition: FlowDefinition): FlowProblem[] {
   return [...problems, ...danglingSignals(steps)];
 }
 
-/** What can be told of a step without knowing those after it. */
-export function problemsOfStep(spec: StepSpec, earlier: readonly StepSpec[]): FlowProblem[] {
+/** The problems of one step that can be found without knowing the steps after it. */
+export function problemsOfStep(spec: StepSpec, earlier: readonly StepSpec[]): DefinitionProblem[] {
   const { name: step, retry, timeout, humanFeedback } = spec;
   const condition = conditionOf(spec);
   const field = spec.start === undefined ? "listen" : "start";
   const problems = caught({ step, field: "name" }, () => checkName(step, "A step's name", CODE));
-  const add = (problem: Omit<FlowProblem, "step">): number => problems.push({ step, ...problem });
+  const add = (problem: Omit<DefinitionProblem, "step">): number => problems.push({ step, ...problem });
   if (step === "__proto__") add({ field: "name", message: 'A step cannot be named "__proto__".' });
   if (earlier.some(({ name }) => name === step))
     add({ field: "name", message: `There are two steps named "${step}".` });
@@ -82,7 +82,7 @@ export function checkGate(gate: GateOptions): void {
   if (gate.provider !== undefined && typeof gate.provider !== "function") checkName(gate.provider, "provider", CODE);
 }
 
-export function refuseProblems(flow: string, problems: readonly FlowProblem[]): void {
+export function refuseProblems(flow: string, problems: readonly DefinitionProblem[]): void {
   if (problems.length === 0) return;
   const lines = problems.map(({ step, message }) =>
     step && !message.includes(`"${step}"`) ? `In "${step}": ${message}` : message,
@@ -101,7 +101,7 @@ function checkRetry(retry: NonNullable<StepSpec["retry"]>): void {
 }
 
 /** A router that does not list its labels could return any, so then nothing can be called dangling. */
-function danglingSignals(steps: readonly StepSpec[]): FlowProblem[] {
+function danglingSignals(steps: readonly StepSpec[]): DefinitionProblem[] {
   if (steps.some((step) => step.router && !step.emit && outcomesOf(step).length === 0)) return [];
   const known = new Set(
     steps.flatMap((step) => [step.name, ...labelsOf(step).flatMap((label) => signalsFor(step.name, label))]),
@@ -118,7 +118,7 @@ function danglingSignals(steps: readonly StepSpec[]): FlowProblem[] {
   });
 }
 
-function caught(place: Omit<FlowProblem, "message">, check: () => unknown): FlowProblem[] {
+function caught(place: Omit<DefinitionProblem, "message">, check: () => unknown): DefinitionProblem[] {
   try {
     check();
     return [];

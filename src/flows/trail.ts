@@ -1,6 +1,6 @@
 /**
- * The firings that led to a signal, oldest first: each step with the number of its run. An `or` goes by this, and not
- * by timing, to tell a new round of a loop from a second branch arriving.
+ * The firings that led to a signal, oldest first: each step with the number of its run. An `or` uses this, and not
+ * timing, to tell a new round of a loop from a second branch arriving.
  */
 export type Trail = ReadonlyArray<readonly [step: string, run: number]>;
 

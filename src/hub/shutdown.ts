@@ -1,7 +1,7 @@
 import { endsWithin, keepingAlive } from "../base/clock.js";
 import type { HubParts } from "./parts.js";
 
-/** Runs and jobs cause each other, so this goes round until neither has anything in hand. */
+/** Runs and jobs cause each other, so this loops until neither has work under way. Returns whether there was any. */
 async function finishWork({ foundation, engine }: HubParts): Promise<boolean> {
   let hadWork = false;
   while ((await engine.finishHeld()) || (await foundation.jobs.finishCaused())) hadWork = true;

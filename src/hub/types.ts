@@ -48,7 +48,7 @@ export interface HubOptions extends ChannelOptions {
   concurrency?: number;
   /** Whether it continues runs of flow files that are not in `flows`, by loading them. Default true. */
   restoreFlows?: boolean;
-  /** Permits the inline scripts of such files, for runs that were started without that grant. */
+  /** Permits the inline scripts of such files, for runs that were started without that permission. */
   allowCode?: boolean;
 }
 
@@ -78,7 +78,7 @@ export interface RunsApi {
   state(id: string): Promise<Record<string, unknown>>;
   /** One timeline of the run, its questions and its children. */
   history(id: string): Promise<HistoryEntry[]>;
-  /** Resolves when the run next waits or has ended, whichever process is at work on it. */
+  /** Resolves when the run next waits or has ended, whichever process is executing it. */
   wait(id: string, options?: WaitOptions): Promise<Run>;
   /** As `wait`, but fails with `flow_unavailable` where the run needs a flow that this process lacks. */
   resume(id: string): Promise<Run>;
@@ -124,6 +124,6 @@ export interface Hub extends HubApi {
   on<Type extends keyof HubEvents>(type: Type, listener: (event: HubEvents[Type]) => unknown): () => void;
   /** Resolves when this hub has no background work that is due. */
   idle(): Promise<void>;
-  /** Finishes the work in hand, for at most `timeout` (default 10 s). What is left continues in another process. */
+  /** Finishes the work under way, for at most `timeout` (default 10 s). What is left continues in another process. */
   close(options?: { timeout?: Duration }): Promise<void>;
 }

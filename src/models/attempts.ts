@@ -24,11 +24,11 @@ interface Failure {
 const DEFAULT_TIMEOUT_SECONDS = 120;
 const LONGEST_RETRY_AFTER_MS = 120_000;
 const LONGEST_REASON = 500;
-const PASSING_STATUSES = new Set([408, 409, 425, 429]);
+const TRANSIENT_STATUSES = new Set([408, 409, 425, 429]);
 
 const realSleep: Sleep = (ms, signal) => delay(ms, undefined, { signal });
 
-/** Calls a provider under a timeout, again while the failure may pass. */
+/** Calls a provider under a timeout, and retries transient failures. */
 export async function withAttempts<T>(
   policy: AttemptPolicy,
   call: (signal: AbortSignal) => PromiseLike<T>,
@@ -67,7 +67,7 @@ function describeFailure(error: unknown): Failure {
   const reason = messageOf(error);
   if (statusCode === undefined) return { reason, retryable: isRetryable === true };
   // A success that could not be read was cut short on the way, or came from a proxy.
-  const retryable = PASSING_STATUSES.has(statusCode) || statusCode >= 500 || statusCode < 300;
+  const retryable = TRANSIENT_STATUSES.has(statusCode) || statusCode >= 500 || statusCode < 300;
   return { reason, status: statusCode, retryable, retryAfterMs: retryAfter(responseHeaders ?? {}) };
 }
 

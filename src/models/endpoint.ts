@@ -13,20 +13,20 @@ export interface Endpoint {
   headers: Record<string, string>;
 }
 
-interface Provider {
+interface ProviderDefaults {
   protocol: Endpoint["protocol"];
   keyVariables: readonly string[];
   urlVariables: readonly string[];
   defaultUrl?: string;
 }
 
-const GOOGLE: Provider = {
+const GOOGLE: ProviderDefaults = {
   protocol: "google",
   keyVariables: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"],
   urlVariables: ["GEMINI_BASE_URL"],
 };
 
-const PROVIDERS = new Map<string, Provider>([
+const PROVIDERS = new Map<string, ProviderDefaults>([
   [
     "openai",
     { protocol: "openai", keyVariables: ["OPENAI_API_KEY"], urlVariables: ["OPENAI_BASE_URL", "OPENAI_API_BASE"] },
@@ -39,7 +39,7 @@ const PROVIDERS = new Map<string, Provider>([
   ["openai-compatible", { protocol: "compatible", keyVariables: [], urlVariables: [] }],
 ]);
 
-function local(urlVariable: string, defaultUrl: string): Provider {
+function local(urlVariable: string, defaultUrl: string): ProviderDefaults {
   return { protocol: "compatible", keyVariables: [], urlVariables: [urlVariable], defaultUrl };
 }
 
@@ -71,7 +71,7 @@ function guessProvider({ model, baseUrl }: ModelSettings): string {
 /** Reads the variables. Throws `invalid_config` before any request when a key or an address is missing. */
 export function resolveEndpoint(settings: ModelSettings, secrets: Secrets): Endpoint {
   const { provider: providerName, name } = splitModelName(settings);
-  const provider = PROVIDERS.get(providerName) as Provider;
+  const provider = PROVIDERS.get(providerName) as ProviderDefaults;
   const firstSet = (names: readonly string[]): string | undefined =>
     names.map((variable) => secrets.variable(variable)).find(Boolean);
   const address = settings.baseUrl ? secrets.expand(settings.baseUrl) : firstSet(provider.urlVariables);

@@ -71,7 +71,7 @@ export class Models {
     return "held" in ref ? this.#held.get(ref.held) : createModel(ref, this.#options);
   }
 
-  /** The held model among those that a step's code declares. Two of one name cannot be told apart, so neither is. */
+  /** Finds a held model by name among those that a step's code declares. Undefined if two different ones match. */
   recognise(stored: StoredModel, declared: readonly ModelRef[]): Model | undefined {
     if (!("own" in stored && "held" in stored.own)) return undefined;
     const { name } = stored.own;

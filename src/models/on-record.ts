@@ -9,7 +9,7 @@ export interface CallOrigin {
   step?: string | null;
 }
 
-/** The same model, with each call's token use or failure in the audit log. What was said is not. */
+/** The same model, with each call's token use or failure in the audit log. Prompts and replies are not recorded. */
 export function recorded(model: Model, audit: AuditLog, { runId, questionId, ...origin }: CallOrigin): Model {
   const facts = { model: model.name, ...origin };
   return {

@@ -52,7 +52,7 @@ async function compatible(
 function clientOptions(endpoint: Endpoint, params: Params): ClientOptions {
   return {
     baseURL: endpoint.baseUrl,
-    // An undefined key would make the client look in process.env, behind the back of the hub's own environment.
+    // An undefined key would make the client read process.env, and not the hub's own environment.
     apiKey: endpoint.apiKey ?? "",
     headers: endpoint.headers,
     fetch: (url, init) => {

@@ -41,7 +41,7 @@ export async function generateValue<T>(model: Model, request: ValueRequest<T>): 
   throw new HandraiseError("model_failed", message, { details: { model: model.name, usage } });
 }
 
-/** Not when the key was refused, the quota is spent or nothing answered: a plainer request would fare no better. */
+/** False when the key was refused, the quota is spent or nothing answered: a plain request would fail too. */
 function mayAcceptPlainText(error: unknown): boolean {
   if (!isHandraiseError(error, "model_failed")) return false;
   const { status, unreachable } = error.details;

@@ -105,7 +105,7 @@ export interface ModelReply {
 export interface Model {
   /** `provider/name`, safe to store and show. */
   readonly name: string;
-  /** Retries what may pass, then throws `model_failed`. */
+  /** Retries transient failures, then throws `model_failed`. */
   generate(request: ModelRequest): Promise<ModelReply>;
 }
 

@@ -10,7 +10,7 @@ import type { Firing } from "./head.js";
 import { loadReviews, loadUpTo } from "./journal.js";
 import { JournalledCalls, originOf } from "./journalled-calls.js";
 import { type LazyFields, withLazyFields } from "./lazy-fields.js";
-import type { Review, StepDefinition } from "./program.js";
+import type { StepDefinition, StepReview } from "./program.js";
 import type { RunHandle } from "./run-host.js";
 import type { StateChanges } from "./state-changes.js";
 import { StateCopy } from "./state-copy.js";
@@ -19,7 +19,7 @@ import { Suspension } from "./suspension.js";
 import { View } from "./view.js";
 
 /** One try at the current phase of a firing. It ends once: by a result, an error, a timeout, a wait, or being dropped. */
-export class Attempt {
+export class StepAttempt {
   private readonly suspension: Suspension;
   private readonly cleanUps: Array<() => unknown> = [];
   /** Encoded, for the state keys that the flow has gained since the run began. */
@@ -29,7 +29,7 @@ export class Attempt {
   private abortReason: unknown;
   private state: StateCopy | undefined;
 
-  /** `ended` is called after the run's progress has taken the result. */
+  /** `ended` is called once the result has been applied to the run's progress. */
   constructor(
     private readonly run: RunHandle,
     private readonly firing: Firing,
@@ -48,11 +48,11 @@ export class Attempt {
     });
   }
 
-  notice(id: string): void {
-    this.suspension.notice(id);
+  onEnded(id: string): void {
+    this.suspension.onEnded(id);
   }
 
-  /** The run is no longer this process's to continue. Whatever the step still does is ignored. */
+  /** This process no longer holds the run. Whatever the step still does is ignored. */
   drop(reason: HandraiseError): void {
     if (this.suspension.isOver) return;
     this.leave();
@@ -72,12 +72,12 @@ export class Attempt {
     if (firing.phase === "body") return this.performBody(step, context, snapshot);
     if (firing.phase === "draft" && step.review) {
       const { review } = step;
-      const ready = await this.suspension.patiently(() =>
+      const ready = await this.suspension.retrying(() =>
         this.prepareQuestion(review, firing.output ?? "null", context),
       );
       return this.end(() => progress.ask(firing, ready));
     }
-    const question = await this.suspension.patiently(() => host.services().lifecycle.load(firing.question ?? ""));
+    const question = await this.suspension.retrying(() => host.services().lifecycle.load(firing.question ?? ""));
     if (question.status !== "decided") return this.end(() => progress.finish(firing));
     const record = toRecord(question);
     await step.review?.beforeListeners?.(record, context);
@@ -112,8 +112,8 @@ export class Attempt {
 
   private async rebuildSnapshot(): Promise<View> {
     const { run, firing } = this;
-    const entries = await this.suspension.patiently(() => loadUpTo(run.host.foundation.store, run.row.id, firing.asOf));
-    await run.confirmHold();
+    const entries = await this.suspension.retrying(() => loadUpTo(run.host.foundation.store, run.row.id, firing.asOf));
+    await run.confirmLease();
     return View.empty.with(entries);
   }
 
@@ -131,7 +131,7 @@ export class Attempt {
       const output = encodeValue(value ?? null, `The output of "${firing.step}"`, limits);
       const changes = this.state?.changes(limits) ?? new Map<string, string>();
       const { review } = step;
-      // Made now, the question shares the step's commit. If that fails, the draft phase tries again and reports it.
+      // Preparing the question now saves a commit. If it fails, the draft phase tries again and reports the error.
       const isQuick = review && !review.slow;
       const ready = isQuick ? await this.prepareQuestion(review, output, context).catch(() => undefined) : undefined;
       this.end(() => {
@@ -142,7 +142,7 @@ export class Attempt {
           snapshot,
           review !== undefined,
         );
-        progress.writes.leftovers.push(...(this.calls?.unsettled ?? []));
+        progress.writes.abandoned.push(...(this.calls?.unsettled ?? []));
         if (ready) progress.ask(firing, ready);
       });
     } catch (error) {
@@ -151,7 +151,7 @@ export class Attempt {
     }
   }
 
-  private async prepareQuestion(review: Review, output: string, context: StepContext): Promise<ReadyQuestion> {
+  private async prepareQuestion(review: StepReview, output: string, context: StepContext): Promise<ReadyQuestion> {
     const { run, firing } = this;
     const previousId = run.progress.head.asked.find(([step]) => step === firing.step)?.[1];
     const request = await review.question(decodeValue(output), context);

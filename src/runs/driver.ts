@@ -2,7 +2,7 @@ import { type Deferred, deferred } from "../base/deferred.js";
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
 import { loadQuestion } from "../questions/question-table.js";
 import { type StoredQuestion, toRecord } from "../questions/stored-question.js";
-import { Attempt } from "./attempt.js";
+import { StepAttempt } from "./attempt.js";
 import { type Firing, type Head, wakeTime } from "./head.js";
 import { loadEntries } from "./journal.js";
 import type { Program } from "./program.js";
@@ -13,10 +13,11 @@ import { idsIn, type RunRow } from "./run-table.js";
 import type { RunStatus } from "./types.js";
 import { View } from "./view.js";
 
-/** A shorter backoff is sat out in the process, so that `start` and `answer` see the retry through. */
-const LONGEST_HELD_BACKOFF_MS = 30_000;
+/** Up to this long, the process keeps the run through a backoff, so that its caller gets the result of the retry. */
+const LONGEST_BACKOFF_IN_PROCESS_MS = 30_000;
 
-export interface AtRest {
+/** A run that waits or has ended, with its open questions. */
+export interface StoppedRun {
   row: RunRow;
   open: StoredQuestion[];
 }
@@ -24,21 +25,21 @@ export interface AtRest {
 /** Executes one run for as long as this process holds it: until it waits, ends or is lost. */
 export class Driver implements RunHandle {
   progress!: RunProgress;
-  private readonly attempts = new Map<Firing, Attempt>();
+  private readonly attempts = new Map<Firing, StepAttempt>();
   private readonly inbox: string[] = [];
-  private readonly noticed = new Set<string>();
+  private readonly received = new Set<string>();
   private readonly read = new Set<string>();
   private readonly settled = new Map<string, StoredQuestion>();
   private nextCommit: Deferred<void> | undefined;
-  private poked: Deferred<void> | undefined;
-  private quiet: Deferred<void> | undefined;
+  private woken: Deferred<void> | undefined;
+  private becameIdle: Deferred<void> | undefined;
   private mustCommit = false;
   private isCommitting = false;
   /** When this process last knew that it held the run, on the monotonic clock. */
   private confirmedAt: number;
   private renewalsBeforeLaunch = 0;
   private dropped: HandraiseError | undefined;
-  /** All the questions that the run has ever asked, for as long as they all come from its last commit. */
+  /** All the questions that the run has asked, while its last commit asked every one of them. Otherwise unknown. */
   private questions: StoredQuestion[] | undefined;
 
   constructor(
@@ -47,10 +48,10 @@ export class Driver implements RunHandle {
   ) {
     this.confirmedAt = this.leaseStart();
     this.questions = row.fence === 1 ? [] : undefined;
-    this.notice(row.mail);
+    this.receiveMail(row.mail);
   }
 
-  /** Resolves with the run's view when it has come to rest, and with nothing when it was lost. */
+  /** Resolves with the run's view when it waits or ends, and with undefined when this process lost it. */
   async drive(known: { program?: Program; view?: View }): Promise<View | undefined> {
     try {
       const program = known.program ?? (await this.host.programs.forRun(this.row));
@@ -68,13 +69,13 @@ export class Driver implements RunHandle {
       if (isHandraiseError(error, "aborted")) return undefined;
       throw error;
     } finally {
-      this.quiet ??= deferred();
-      this.quiet.resolve();
+      this.becameIdle ??= deferred();
+      this.becameIdle.resolve();
     }
   }
 
-  /** The run as its last commit left it, where that is all that a read of the store would tell. */
-  atRest(): AtRest | undefined {
+  /** The run as last committed, which saves the caller a query. Undefined where the store may hold more. */
+  stoppedRun(): StoppedRun | undefined {
     const { row, questions } = this;
     if (this.dropped || row.parent_id !== null || this.progress.program.children?.length) return undefined;
     if (row.status === "completed") return { row, open: [] };
@@ -82,14 +83,14 @@ export class Driver implements RunHandle {
     return isKnown && questions ? { row, open: questions } : undefined;
   }
 
-  /** Takes the run's mail as some transaction saw it, with the question that has just joined it, if at hand. */
-  notice(mail: string, question?: StoredQuestion): void {
+  /** Queues the ids in `mail` that are new to this driver. Passing the `question` just settled saves loading it. */
+  receiveMail(mail: string, question?: StoredQuestion): void {
     if (question) this.settled.set(question.id, question);
     for (const id of idsIn(mail)) {
-      if (this.noticed.has(id)) continue;
-      this.noticed.add(id);
+      if (this.received.has(id)) continue;
+      this.received.add(id);
       this.inbox.push(id);
-      this.poke();
+      this.wake();
     }
   }
 
@@ -99,27 +100,27 @@ export class Driver implements RunHandle {
     return this.nextCommit.promise;
   }
 
-  async confirmHold(): Promise<void> {
-    for (let renewals = 0; this.isHoldInDoubt(renewals); renewals++) await this.persist();
+  async confirmLease(): Promise<void> {
+    for (let renewals = 0; this.isLeaseInDoubt(renewals); renewals++) await this.persist();
   }
 
   /** Renews the lease of a run that has been busy for a while, which also finds new mail and a cancellation. */
   keepAlive(olderThanMs: number): void {
-    // On a slow store, one renewal asked for during another would leave no turn in which to start a step.
+    // On a slow store, renewals requested during a commit would follow each other with no gap to start a step in.
     if (!this.isCommitting && performance.now() - this.confirmedAt >= olderThanMs) this.requestCommit();
   }
 
-  /** Resolves when the run has come to rest, or only time can move it. */
-  whenQuiet(): Promise<void> {
-    this.quiet ??= deferred();
-    this.poke();
-    return this.quiet.promise;
+  /** Resolves when the run has stopped, or is only waiting for a timer. */
+  whenIdle(): Promise<void> {
+    this.becameIdle ??= deferred();
+    this.wake();
+    return this.becameIdle.promise;
   }
 
   drop(reason: HandraiseError): void {
     this.dropped ??= reason;
     for (const attempt of this.attempts.values()) attempt.drop(reason);
-    this.poke();
+    this.wake();
   }
 
   private async turn(): Promise<void> {
@@ -128,12 +129,12 @@ export class Driver implements RunHandle {
     const { head } = this.progress;
     const now = this.host.foundation.clock.now();
     const due = head.error ? [] : head.firings.filter((firing) => !this.attempts.has(firing) && isDue(firing, now));
-    const isHeld =
+    const isBackingOff =
       !head.error &&
-      head.firings.some(({ waits }) => waits?.backoff && (waits.until ?? 0) - now <= LONGEST_HELD_BACKOFF_MS);
-    if (due.length === 0 && this.attempts.size === 0 && !isHeld) return this.commit(restingStatus(head));
+      head.firings.some(({ waits }) => waits?.backoff && (waits.until ?? 0) - now <= LONGEST_BACKOFF_IN_PROCESS_MS);
+    if (due.length === 0 && this.attempts.size === 0 && !isBackingOff) return this.commit(statusWhenStopped(head));
     if (due.length > 0 && !this.mustCommit) {
-      this.mustCommit = this.isHoldInDoubt(this.renewalsBeforeLaunch);
+      this.mustCommit = this.isLeaseInDoubt(this.renewalsBeforeLaunch);
       this.renewalsBeforeLaunch = this.mustCommit ? this.renewalsBeforeLaunch + 1 : 0;
     }
     if (this.mustCommit) return this.commit("running");
@@ -153,7 +154,7 @@ export class Driver implements RunHandle {
       this.progress.review(gate, toRecord(question));
     }
     for (const firing of head.firings) if (firing.waits?.on.includes(id)) firing.waits = undefined;
-    for (const attempt of this.attempts.values()) attempt.notice(id);
+    for (const attempt of this.attempts.values()) attempt.onEnded(id);
     this.settled.delete(id);
     this.read.add(id);
   }
@@ -161,7 +162,7 @@ export class Driver implements RunHandle {
   private launch(firing: Firing): void {
     if (this.dropped) return;
     firing.waits = undefined;
-    const attempt = new Attempt(this, firing, () => {
+    const attempt = new StepAttempt(this, firing, () => {
       this.attempts.delete(firing);
       this.requestCommit();
     });
@@ -172,13 +173,13 @@ export class Driver implements RunHandle {
   private async idle(): Promise<void> {
     const { head } = this.progress;
     const time = head.error ? null : wakeTime(head);
-    const cancel = time === null ? undefined : this.host.foundation.clock.at(time, () => this.whenQuiet());
+    const cancel = time === null ? undefined : this.host.foundation.clock.at(time, () => this.whenIdle());
     if (this.attempts.size === 0) {
-      this.quiet?.resolve();
-      this.quiet = undefined;
+      this.becameIdle?.resolve();
+      this.becameIdle = undefined;
     }
-    this.poked = deferred();
-    await this.poked.promise;
+    this.woken = deferred();
+    await this.woken.promise;
     cancel?.();
   }
 
@@ -194,21 +195,21 @@ export class Driver implements RunHandle {
     this.isCommitting = false;
     this.confirmedAt = this.leaseStart();
     // A child run that failed and was retried ends a second time, under the same id.
-    for (const id of this.read) this.noticed.delete(id);
+    for (const id of this.read) this.received.delete(id);
     this.read.clear();
-    this.notice(this.row.mail);
+    this.receiveMail(this.row.mail);
     waiting?.resolve();
   }
 
   /**
-   * A process that was frozen must learn that it lost the run before it starts any work. One that finds its lease old
-   * after each renewal has a slow store, and must start all the same.
+   * A process that was frozen must learn that it lost the run before it starts any work. The limit grows with each
+   * renewal, because on a slow store the lease is already old when its commit ends, and steps must still start.
    */
-  private isHoldInDoubt(renewals: number): boolean {
+  private isLeaseInDoubt(renewals: number): boolean {
     return performance.now() - this.confirmedAt >= (this.host.foundation.store.leaseMs / 2) * (1 + renewals);
   }
 
-  /** Not now, since the process may have been frozen after it wrote the lease. */
+  /** When the lease was written, on the monotonic clock. The process may have been frozen since. */
   private leaseStart(): number {
     const { clock, store } = this.host.foundation;
     return performance.now() - (clock.now() - ((this.row.lease_until ?? 0) - store.leaseMs));
@@ -216,11 +217,11 @@ export class Driver implements RunHandle {
 
   private requestCommit(): void {
     this.mustCommit = true;
-    this.poke();
+    this.wake();
   }
 
-  private poke(): void {
-    this.poked?.resolve();
+  private wake(): void {
+    this.woken?.resolve();
   }
 }
 
@@ -228,7 +229,7 @@ function isDue({ waits, failed }: Firing, now: number): boolean {
   return failed === undefined && (waits === undefined || (waits.until !== undefined && waits.until <= now));
 }
 
-function restingStatus({ error, firings }: Head): RunStatus {
+function statusWhenStopped({ error, firings }: Head): RunStatus {
   if (error) return "failed";
   return firings.length === 0 ? "completed" : "waiting";
 }

@@ -4,10 +4,10 @@ import type { QuestionChange } from "../questions/seams.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
-import { type AtRest, Driver } from "./driver.js";
+import { Driver, type StoppedRun } from "./driver.js";
 import type { Emitter } from "./emitter.js";
-import { Holder } from "./holder.js";
 import { writeEntries } from "./journal.js";
+import { LeaseHolder } from "./lease-holder.js";
 import type { Program } from "./program.js";
 import type { Programs } from "./programs.js";
 import type { RunHost, RunServices } from "./run-host.js";
@@ -16,15 +16,15 @@ import { findRun, insertRun, lockRun, type RunRow, saveMail, updateRun } from ".
 import type { View } from "./view.js";
 import { ViewCache } from "./view-cache.js";
 
-/** How soon another process looks whether a run's holder is still at work. */
+/** How soon another process checks that the process holding a run is still alive. */
 const CHECK_ON_HOLDER_MS = 2000;
 const HEARTBEAT_MS = 500;
 const DISCOVER_EVERY_MS = 2000;
 
 /** Decides which process holds each run, and starts a driver for those that this one holds. */
 export class Engine implements RunHost {
-  private readonly holder = new Holder();
-  private readonly drivers = new Map<string, { driver: Driver; done: Promise<AtRest | undefined> }>();
+  private readonly holder = new LeaseHolder();
+  private readonly drivers = new Map<string, { driver: Driver; done: Promise<StoppedRun | undefined> }>();
   private readonly views = new ViewCache();
   private readonly timers: NodeJS.Timeout[] = [];
   private readonly reported = new Set<string>();
@@ -41,7 +41,7 @@ export class Engine implements RunHost {
   /** Tells a run that one of its questions is settled. */
   observe(tx: Transaction, { type, question }: QuestionChange): Promise<void> | undefined {
     if (type !== "settled" || question.runId === null) return undefined;
-    return this.post(tx, question.runId, question.id, question);
+    return this.sendMail(tx, question.runId, question.id, question);
   }
 
   async start(): Promise<void> {
@@ -55,34 +55,35 @@ export class Engine implements RunHost {
     this.timers.push(setInterval(() => this.programs.discover().catch(() => {}), DISCOVER_EVERY_MS).unref());
   }
 
-  /** Stores a new run and starts it. False when its key is taken. */
+  /** Stores a new run and starts it. Returns false when another run has its key. */
   async insert(tx: Transaction, { row: planned, program, entries, view }: NewRun): Promise<boolean> {
     const isHere = this.foundation.jobs.mode !== "none";
-    const row = isHere ? this.claimed(planned) : planned;
+    const row = isHere ? this.withLease(planned) : planned;
     if (!(await insertRun(tx, row))) return false;
     writeEntries(tx, row.id, entries);
     this.foundation.audit.append(tx, { type: "run.started", runId: row.id, actor: row.owner });
     tx.afterCommit(() => this.emitter.emit("run.started", () => ({ runId: row.id, flow: row.flow })));
-    this.handOver(tx, row, { program, view });
+    this.dispatch(tx, row, { program, view });
     return true;
   }
 
   /** Makes a locked run running again, here if this process can, and otherwise wherever its job is taken. */
-  wake(tx: Transaction, resting: RunRow, question?: StoredQuestion): void {
+  wake(tx: Transaction, stopped: RunRow, question?: StoredQuestion): void {
     const { jobs, clock } = this.foundation;
-    const running: RunRow = { ...resting, status: "running", wakes_at: null, error: null, updated_at: clock.now() };
+    const running: RunRow = { ...stopped, status: "running", wakes_at: null, error: null, updated_at: clock.now() };
     const canRun = this.programs.mayRun(running);
     const hasRoom = jobs.mode === "caused" || (jobs.mode === "all" && this.drivers.size < jobs.concurrency);
-    const row = canRun && hasRoom ? this.claimed(running) : { ...running, holder: null, fence: running.fence + 1 };
+    const row = canRun && hasRoom ? this.withLease(running) : { ...running, holder: null, fence: running.fence + 1 };
     updateRun(tx, row);
-    this.handOver(tx, row, {}, question);
+    this.dispatch(tx, row, {}, question);
     if (!canRun && jobs.mode === "all") {
       const message = `This process does not have the flow "${row.flow}". Its answers are stored, and its runs are left to a process that has it.`;
       tx.afterCommit(() => this.reportOnce(row, message));
     }
   }
 
-  async cameToRest(tx: Transaction, row: RunRow): Promise<void> {
+  /** Schedules, emits and records what follows when a run waits, completes, fails or is cancelled. */
+  async onStopped(tx: Transaction, row: RunRow): Promise<void> {
     const { id: runId, flow, status } = row;
     if (row.wakes_at === null) tx.dequeue(jobKey(row));
     else this.schedule(tx, row, row.wakes_at);
@@ -99,35 +100,36 @@ export class Engine implements RunHost {
       this.foundation.audit.append(tx, { type: `run.${status}`, runId, data });
     }
     await this.services().onRunEnded(tx, row);
-    if (row.parent_id !== null) await this.post(tx, row.parent_id, runId);
+    if (row.parent_id !== null) await this.sendMail(tx, row.parent_id, runId);
   }
 
-  /** Takes a run over if it is due and nobody is at work on it. Throws `flow_unavailable` if it could not be run here. */
+  /** Takes a run over if it is due and no live process holds it. Throws `flow_unavailable` if it could not be run here. */
   async takeOver(known: RunRow): Promise<void> {
     const { store, clock } = this.foundation;
     const program = await this.programs.forRun(known);
     await store.transaction(async (tx) => {
       const row = await lockRun(tx, known.id);
       if (!row) return;
-      if (this.isUnattended(row) && this.foundation.jobs.mode !== "none") {
-        const taken = this.claimed({ ...row, status: "running", wakes_at: null, updated_at: clock.now() });
+      if (this.needsWorker(row) && this.foundation.jobs.mode !== "none") {
+        const taken = this.withLease({ ...row, status: "running", wakes_at: null, updated_at: clock.now() });
         updateRun(tx, taken);
         if (row.holder !== null) this.foundation.audit.append(tx, { type: "run.recovered", runId: row.id });
-        this.handOver(tx, taken, { program });
+        this.dispatch(tx, taken, { program });
       } else this.keepScheduled(tx, row);
     });
   }
 
-  isUnattended({ id, status, wakes_at, holder, lease_until }: RunRow): boolean {
+  /** Whether the run should be executing and no live process is executing it. */
+  needsWorker({ id, status, wakes_at, holder, lease_until }: RunRow): boolean {
     const now = this.foundation.clock.now();
     if (status === "waiting") return wakes_at !== null && wakes_at <= now;
     if (status !== "running") return false;
     if (holder === this.holder.id && this.drivers.has(id)) return false;
-    return holder === null || !this.holder.isAtWork(holder, lease_until ?? 0, now);
+    return holder === null || !this.holder.isAlive(holder, lease_until ?? 0, now);
   }
 
-  /** What this process is doing for a run or its children, if anything. */
-  workOn(rootId: string): Promise<AtRest | undefined> | undefined {
+  /** A promise of the work that this process is doing on a run or its children, if there is any. */
+  activeWork(rootId: string): Promise<StoppedRun | undefined> | undefined {
     const own = this.drivers.get(rootId);
     if (own) return own.done;
     for (const { driver, done } of this.drivers.values()) if (driver.row.root_id === rootId) return done;
@@ -139,7 +141,7 @@ export class Engine implements RunHost {
     return this.drivers.get(id)?.driver.row;
   }
 
-  /** Resolves when the runs held here have come to rest. Says whether there were any. */
+  /** Resolves when the runs held here have stopped. Returns whether there were any. */
   async finishHeld(): Promise<boolean> {
     const hadWork = this.drivers.size > 0;
     while (this.drivers.size > 0) await Promise.allSettled([...this.drivers.values()].map(({ done }) => done));
@@ -159,7 +161,7 @@ export class Engine implements RunHost {
     await Promise.all(rows.map((row) => this.release(row, 0)));
   }
 
-  /** Its next time is always set under the run's lock, never by returning one, which could undo a newer job. */
+  /** The run's job. It reschedules itself under the run's lock: returning `againAt` could overwrite a newer job. */
   async runJob(id: string): Promise<undefined> {
     const { store } = this.foundation;
     const row = await findRun(store, id);
@@ -172,26 +174,26 @@ export class Engine implements RunHost {
       this.reportOnce(row, error.message);
       await store.transaction(async (tx) => this.keepScheduled(tx, (await lockRun(tx, id)) ?? row));
     }
-    if (!wasHeld) await this.drivers.get(id)?.driver.whenQuiet();
+    if (!wasHeld) await this.drivers.get(id)?.driver.whenIdle();
   }
 
   /** Tells a run that a question or a child run of it has ended. */
-  private async post(tx: Transaction, runId: string, id: string, question?: StoredQuestion): Promise<void> {
+  private async sendMail(tx: Transaction, runId: string, id: string, question?: StoredQuestion): Promise<void> {
     const row = await lockRun(tx, runId);
     if (!row || row.status === "completed" || row.status === "cancelled") return;
     const mail = row.mail + id;
     if (row.status === "waiting") return this.wake(tx, { ...row, mail }, question);
     saveMail(tx, runId, mail);
-    tx.afterCommit(() => this.drivers.get(runId)?.driver.notice(mail, question));
+    tx.afterCommit(() => this.drivers.get(runId)?.driver.receiveMail(mail, question));
   }
 
-  private claimed(row: RunRow): RunRow {
+  private withLease(row: RunRow): RunRow {
     const { clock, store } = this.foundation;
     return { ...row, holder: this.holder.id, lease_until: clock.now() + store.leaseMs, fence: row.fence + 1 };
   }
 
-  /** A run that this process has claimed starts after the commit, and its job is only the safety net. */
-  private handOver(
+  /** If this process holds the run, it starts after the commit, and the job only recovers it after a crash. */
+  private dispatch(
     tx: Transaction,
     row: RunRow,
     known: { program?: Program; view?: View },
@@ -205,7 +207,7 @@ export class Engine implements RunHost {
   private keepScheduled(tx: Transaction, row: RunRow): void {
     const soon = this.foundation.clock.now() + CHECK_ON_HOLDER_MS;
     if (row.status === "running") this.schedule(tx, row, soon);
-    else if (row.wakes_at !== null) this.schedule(tx, row, this.isUnattended(row) ? soon : row.wakes_at);
+    else if (row.wakes_at !== null) this.schedule(tx, row, this.needsWorker(row) ? soon : row.wakes_at);
   }
 
   private schedule(tx: Transaction, row: RunRow, runAt: number): void {
@@ -214,17 +216,17 @@ export class Engine implements RunHost {
 
   private launch(row: RunRow, known: { program?: Program; view?: View }, question?: StoredQuestion): void {
     if (this.isStopped) {
-      // It was claimed by a commit that was under way as the hub closed.
+      // A commit that was under way as the hub closed took the lease.
       void this.release(row, 0);
       return;
     }
     const driver = new Driver(this, row);
-    driver.notice("", question);
-    const drive = async (): Promise<AtRest | undefined> => {
+    driver.receiveMail("", question);
+    const drive = async (): Promise<StoppedRun | undefined> => {
       try {
         const view = await driver.drive({ program: known.program, view: known.view ?? this.views.take(row.id) });
         if (view && driver.row.status === "waiting") this.views.put(row.id, view);
-        return driver.atRest();
+        return driver.stoppedRun();
       } catch (error) {
         await this.release(driver.row, isHandraiseError(error, "flow_unavailable") ? 0 : CHECK_ON_HOLDER_MS);
         throw error;
@@ -245,7 +247,7 @@ export class Engine implements RunHost {
     });
   }
 
-  /** It keeps trying, since other processes on this machine leave a run to a holder that they can see is alive. */
+  /** Gives up the lease, retrying until it can: while this process lives, others on its machine will not take the run. */
   private async release(held: RunRow, delay: number): Promise<void> {
     const { store, clock } = this.foundation;
     const releasing = store.transaction(async (tx) => {

@@ -3,7 +3,7 @@ import type { RunError } from "./types.js";
 
 /**
  * `body` runs the step's code. A gate goes on to `draft` (its question is being made), `review` (it waits) and perhaps
- * `settle` (work before its listeners). `done` is a finished step that the scheduler could not yet take.
+ * `settle` (work before its listeners). `done` is a finished step on which the scheduler threw.
  */
 type Phase = "body" | "draft" | "review" | "settle" | "done";
 
@@ -22,7 +22,7 @@ export interface Firing {
   readonly tag: unknown;
   phase: Phase;
   attempt: number;
-  /** It sees the state and outputs as they were at this journal entry, however often it is replayed. */
+  /** The step sees the state and outputs as they were at this journal entry, however often it is replayed. */
   asOf: number;
   input?: string;
   output?: string;

@@ -11,7 +11,7 @@ import { table } from "../store/table.js";
  */
 type EntryType = "state" | "patch" | "completed" | "drafted" | "reviewed" | "call" | "retrying" | "failed";
 
-export interface Entry {
+export interface JournalEntry {
   seq: number;
   at: number;
   type: EntryType;
@@ -21,13 +21,13 @@ export interface Entry {
   data: string | null;
 }
 
-const db = queryBuilder<{ journal: Entry & { run_id: string } }>();
+const db = queryBuilder<{ journal: JournalEntry & { run_id: string } }>();
 const journal = table(db, "journal");
 const WITHOUT_DATA = ["seq", "at", "type", "firing", "step", "name"] as const;
 const ofRun = (runId: Arg<string>) => db.selectFrom("journal").select(WITHOUT_DATA).where("run_id", "=", runId);
 const entriesOf = (runId: Arg<string>) => ofRun(runId).select("data").orderBy("seq");
 
-export function writeEntries(tx: Transaction, runId: string, entries: readonly Entry[]): void {
+export function writeEntries(tx: Transaction, runId: string, entries: readonly JournalEntry[]): void {
   for (const { seq, at, type, firing, step, name, data } of entries) {
     journal.insert(tx, { run_id: runId, seq, at, type, firing, step, name, data });
   }
@@ -35,7 +35,7 @@ export function writeEntries(tx: Transaction, runId: string, entries: readonly E
 
 const numbered = all((runId: Arg<string>, seqs: List<number>) => entriesOf(runId).where("seq", "in", seqs));
 
-export async function loadEntries(reader: Reader, runId: string, seqs: readonly number[]): Promise<Entry[]> {
+export async function loadEntries(reader: Reader, runId: string, seqs: readonly number[]): Promise<JournalEntry[]> {
   return seqs.length === 0 ? [] : numbered(reader, runId, seqs);
 }
 

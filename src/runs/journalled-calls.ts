@@ -13,11 +13,11 @@ import type { Program } from "./program.js";
 import { digest } from "./programs.js";
 import type { RunHandle } from "./run-host.js";
 import { loadRun } from "./run-table.js";
-import { forever, newScope, type Scope, type Suspension } from "./suspension.js";
+import { type CallScope, forever, newScope, type Suspension } from "./suspension.js";
 import type { RunError } from "./types.js";
 
-/** Which `once` the running code is inside. Each entry names its attempt, so hubs and steps do not mix. */
-const enclosing = new AsyncLocalStorage<{ calls: JournalledCalls; scope: Scope }>();
+/** Which `once` the running code is inside. `calls` identifies the attempt, so that other steps ignore the entry. */
+const enclosing = new AsyncLocalStorage<{ calls: JournalledCalls; scope: CallScope }>();
 
 const ASK = /^(\w+\/)?ask"/;
 
@@ -29,7 +29,7 @@ export function originOf({ row }: RunHandle, { step }: Firing): Origin {
 export class JournalledCalls {
   /** The questions of this firing that have not been seen settled. */
   readonly unsettled = new Set<string>();
-  private readonly top: Scope;
+  private readonly top: CallScope;
   private recorded: Promise<Map<string | null, string | null>> | undefined;
 
   constructor(
@@ -45,10 +45,10 @@ export class JournalledCalls {
     if (typeof name !== "string" || typeof work !== "function") {
       throw new HandraiseError("invalid_input", 'once takes a name and a function: once("charge", () => charge()).');
     }
-    const { path, scope } = this.place("once", name);
+    const { path, scope } = this.nextCall("once", name);
     const stored = await this.suspension.busy(async () => {
       const found = await this.replay(path);
-      if (found === undefined) await this.run.confirmHold();
+      if (found === undefined) await this.run.confirmLease();
       return found;
     });
     if (stored !== undefined) return decodeValue<T>(stored);
@@ -68,7 +68,7 @@ export class JournalledCalls {
   async sleep(duration: Duration): Promise<void> {
     const { clock } = this.run.host.foundation;
     const milliseconds = parseDuration(duration, "The time to sleep");
-    const { path, scope } = this.place("sleep", "");
+    const { path, scope } = this.nextCall("sleep", "");
     const until = await this.suspension.busy(async () => {
       const stored = await this.replay(path);
       if (stored !== undefined) return Number(stored);
@@ -82,7 +82,7 @@ export class JournalledCalls {
   async ask(request: QuestionRequest, name = ""): Promise<Question> {
     const { services, foundation } = this.run.host;
     const { lifecycle } = services();
-    const { path, scope } = this.place("ask", name);
+    const { path, scope } = this.nextCall("ask", name);
     const origin = originOf(this.run, this.firing);
     let question = await this.suspension.busy(async () => {
       const id = await this.replay(path);
@@ -113,7 +113,7 @@ export class JournalledCalls {
   async runFlow(flow: string | { readonly name: string }, inputs: Record<string, unknown> = {}): Promise<unknown> {
     const { host, row, progress } = this.run;
     const program = childNamed(progress.program, typeof flow === "string" ? flow : flow?.name);
-    const { path, scope } = this.place("flow", program.name);
+    const { path, scope } = this.nextCall("flow", program.name);
     const id = await this.suspension.busy(async () => {
       const stored = await this.replay(path);
       if (stored !== undefined) return stored;
@@ -140,8 +140,8 @@ export class JournalledCalls {
     }
   }
 
-  /** Counted before anything is awaited, so that parallel calls are numbered in the order they were made. */
-  private place(type: string, name: string): { path: string; scope: Scope } {
+  /** Names a call. It must run before anything is awaited, so that parallel calls are numbered in the order they were made. */
+  private nextCall(type: string, name: string): { path: string; scope: CallScope } {
     const inside = enclosing.getStore();
     const scope = inside?.calls === this ? inside.scope : this.top;
     const key = `${type}${JSON.stringify(name)}`;
@@ -151,7 +151,7 @@ export class JournalledCalls {
   }
 
   private async replay(path: string): Promise<string | undefined> {
-    this.recorded ??= this.suspension.patiently(() => this.loadRecorded());
+    this.recorded ??= this.suspension.retrying(() => this.loadRecorded());
     return (await this.recorded).get(path) ?? undefined;
   }
 

@@ -6,7 +6,7 @@ const SOURCE = Symbol("lazy fields");
 /** The fields of a step's context that are made on first use, since most steps read few of them. */
 export type LazyFields = { [Name in (typeof NAMES)[number]]: () => StepContext[Name] };
 
-/** Own properties, so that a context can be spread. With getters of their own, contexts would not share a shape. */
+/** Own properties, so that a context can be spread. The getters are shared, so that V8 gives all contexts one shape. */
 const GETTERS = NAMES.map((name) => ({
   name,
   enumerable: true,

@@ -9,14 +9,14 @@ import type { RunRow } from "./run-table.js";
 import { StateCopy } from "./state-copy.js";
 import { View } from "./view.js";
 
-export type Lineage = Partial<
+export type RunOrigin = Partial<
   Pick<RunRow, "key" | "fingerprint" | "parent_id" | "root_id" | "owner" | "source_hash" | "allow_code">
 >;
 
 export async function planRun(
   program: Program,
   inputs: unknown,
-  lineage: Lineage,
+  origin: RunOrigin,
   tools: { foundation: Foundation; emitter: Emitter },
 ): Promise<NewRun> {
   const { newId, clock, limits } = tools.foundation;
@@ -50,7 +50,7 @@ export async function planRun(
     error: null,
     head: JSON.stringify(head),
     output: progress.output,
-    ...lineage,
+    ...origin,
   };
   return { row, program, entries, view: progress.view };
 }

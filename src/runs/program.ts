@@ -51,16 +51,16 @@ export interface RetryPolicy {
 }
 
 /** Makes a step a gate: its output goes to a person, and the step has finished when the question is settled. */
-export interface Review {
+export interface StepReview {
   /** The question to ask about `output`. Its `content` is what the step's listeners get. */
   question(output: unknown, context: StepContext): QuestionRequest | Promise<QuestionRequest>;
   /** The names of its outcomes, which are the same for every question. */
   outcomes?: readonly string[];
   /** Whether `question` may take long, as with a model. The step's own result is then committed first. */
   slow?: boolean;
-  /** Whether a decision's edit must itself be reviewed, in a new question, before the scheduler hears of it. */
+  /** Whether a decision's edit must itself be reviewed, in a new question, before the scheduler is told of it. */
   reviewsEdit?(question: Question, context: StepContext): Promise<boolean>;
-  /** Runs after a decision and before the scheduler hears of it. Its failure fails the step, and keeps the answer. */
+  /** Runs after a decision and before the scheduler is told of it. Its failure fails the step, and keeps the answer. */
   beforeListeners?(question: Question, context: StepContext): Promise<void>;
   /** The gate's model, for reading replies and learning. It may hold a key, so it is never stored. */
   model?: ModelRef;
@@ -70,7 +70,7 @@ export interface StepDefinition {
   run(context: StepContext): unknown;
   retry?: RetryPolicy;
   timeout?: Duration;
-  review?: Review;
+  review?: StepReview;
 }
 
 /** Merges a step's value for a state key (`mine`, changed from `base`) with what a parallel step has since written. */

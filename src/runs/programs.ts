@@ -12,7 +12,7 @@ export interface ProgramsOptions {
   load: SourceLoader;
   /** Whether runs of flows that this hub was not given are continued by loading their files. */
   restore: boolean;
-  /** Grants code to runs that were started without it. */
+  /** Permits inline scripts in runs that were started without that permission. */
   allowCode: boolean;
   /** Told of each flow that this hub can run. */
   onFlow(name: string, program?: Program): void;
@@ -57,7 +57,7 @@ export class Programs {
     throw new HandraiseError("not_found", `This hub has no flow named "${String(name).slice(0, 80)}".${hint}`);
   }
 
-  /** Whether `forRun` is worth trying. */
+  /** False where `forRun` is sure to fail. */
   mayRun({ flow, source_hash }: RunIdentity): boolean {
     return this.byName.has(flow) || (source_hash !== null && this.options.restore);
   }
@@ -115,7 +115,7 @@ export class Programs {
     const stored = await findSource(this.store, hash);
     const snapshot = JSON.parse(stored?.snapshot ?? "null");
     const root = this.given.get(hash.slice(hash.indexOf(":") + 1));
-    // Code is matched by name. A flow file keeps its stored text, and finds its refs beside this machine's copy.
+    // A module is matched by its flow's name. A file is built from its stored text, with paths from the local copy.
     if (!stored || (snapshot === null && root)) return this.byName;
     const path = existsSync(stored.path) ? stored.path : (root?.source?.path ?? stored.path);
     try {

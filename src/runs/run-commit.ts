@@ -4,9 +4,9 @@ import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
 import { wakeTime } from "./head.js";
 import { writeEntries } from "./journal.js";
-import { COMMIT_PATIENCE_MS, outlastOutage } from "./outage.js";
+import { RETRY_COMMIT_FOR_MS, retryDuringOutage } from "./outage.js";
 import type { RunHost } from "./run-host.js";
-import type { RunProgress, Writes } from "./run-progress.js";
+import type { PendingWrites, RunProgress } from "./run-progress.js";
 import { commitRun, idsIn, lockRun, type RunRow } from "./run-table.js";
 import type { RunStatus } from "./types.js";
 
@@ -15,13 +15,13 @@ export interface Commit {
   row: RunRow;
   progress: RunProgress;
   status: RunStatus;
-  /** Mail that the head already reflects. */
+  /** The ids in the run's mail that have been applied to its head, and so can be removed. */
   read: ReadonlySet<string>;
 }
 
 export interface Committed {
   row: RunRow;
-  /** The questions that it asked, unless it may also have changed others. */
+  /** The questions that the commit asked. Undefined if it may also have withdrawn some. */
   asked?: StoredQuestion[];
 }
 
@@ -38,20 +38,20 @@ export async function commitProgress(host: RunHost, { row, progress, status, rea
     error: status === "failed" ? JSON.stringify(head.error) : null,
     output: status === "completed" ? progress.output : null,
   };
-  const commit = (setback?: HandraiseError): Promise<Committed> =>
+  const commit = (lastError?: HandraiseError): Promise<Committed> =>
     store.transaction(async (tx) => {
       // A try that lost its connection in mid-commit may have been saved.
-      const stored = setback && (await lockRun(tx, row.id));
+      const stored = lastError && (await lockRun(tx, row.id));
       if (stored?.fence === row.fence && isSaved(stored, wanted, row)) return { row: stored };
       const now = clock.now();
       const written = await writeRow(tx, { ...wanted, updated_at: now, lease_until: now + store.leaseMs }, read);
-      const asked = await writeRest(host, tx, written, writes);
-      return { row: written, asked: writes.leftovers.length === 0 ? asked : undefined };
+      const asked = await writePending(host, tx, written, writes);
+      return { row: written, asked: writes.abandoned.length === 0 ? asked : undefined };
     });
-  return outlastOutage(commit, COMMIT_PATIENCE_MS, () => closed.aborted);
+  return retryDuringOutage(commit, RETRY_COMMIT_FOR_MS, () => closed.aborted);
 }
 
-/** Under one fence only the holder changes a run's head or status, and whatever else it writes changes the head too. */
+/** Whether an earlier try was committed. Only the holder changes a run's head or status, and each write changes one. */
 function isSaved(stored: RunRow, wanted: RunRow, before: RunRow): boolean {
   return stored.status !== "running" || (stored.head === wanted.head && stored.head !== before.head);
 }
@@ -73,15 +73,20 @@ async function writeRow(tx: Transaction, wanted: RunRow, read: ReadonlySet<strin
   }
 }
 
-async function writeRest(host: RunHost, tx: Transaction, row: RunRow, writes: Writes): Promise<StoredQuestion[]> {
+async function writePending(
+  host: RunHost,
+  tx: Transaction,
+  row: RunRow,
+  writes: PendingWrites,
+): Promise<StoredQuestion[]> {
   const { lifecycle } = host.services();
   writeEntries(tx, row.id, writes.entries);
   // First, because a question that autopilot settles at once will wake the run again.
-  if (row.status !== "running") await host.cameToRest(tx, row);
+  if (row.status !== "running") await host.onStopped(tx, row);
   const asked: StoredQuestion[] = [];
   for (const question of writes.questions) asked.push(await lifecycle.insert(tx, question));
   for (const child of writes.children) await host.insert(tx, child);
-  for (const id of writes.leftovers) {
+  for (const id of writes.abandoned) {
     const question = await lifecycle.lock(tx, await loadQuestion(tx, id));
     if (question.status === "open") await lifecycle.withdraw(tx, question, null, "The step finished without it.");
   }

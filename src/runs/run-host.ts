@@ -22,8 +22,8 @@ export interface RunHost {
   readonly emitter: Emitter;
   readonly programs: Programs;
   insert(tx: Transaction, run: NewRun): Promise<boolean>;
-  /** Does what goes with a run's new status, when it is no longer running. */
-  cameToRest(tx: Transaction, row: RunRow): Promise<void>;
+  /** Called in the transaction in which a run begins to wait, or ends. */
+  onStopped(tx: Transaction, row: RunRow): Promise<void>;
 }
 
 /** What one attempt at a step needs from its run. */
@@ -34,5 +34,5 @@ export interface RunHandle {
   /** Resolves when all that has happened so far is on disk, and never if the run is lost first. */
   persist(): Promise<void>;
   /** A process that was frozen must learn that it has lost the run before it runs any more of it. */
-  confirmHold(): Promise<void>;
+  confirmLease(): Promise<void>;
 }

@@ -7,7 +7,7 @@ import type { Question } from "../questions/types.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Emitter } from "./emitter.js";
 import { type Firing, type Head, toRunError, type Waits } from "./head.js";
-import type { Entry } from "./journal.js";
+import type { JournalEntry } from "./journal.js";
 import type { Plan, Program } from "./program.js";
 import type { RunRow } from "./run-table.js";
 import { entriesFor, type StateChanges } from "./state-changes.js";
@@ -18,24 +18,24 @@ import { ROUTED, type View } from "./view.js";
 export interface NewRun {
   row: RunRow;
   program: Program;
-  entries: Entry[];
+  entries: JournalEntry[];
   view: View;
 }
 
 /** What the next commit must write, besides the head. */
-export interface Writes {
-  entries: Entry[];
+export interface PendingWrites {
+  entries: JournalEntry[];
   questions: ReadyQuestion[];
   children: NewRun[];
   /** Questions that their step no longer waits for. */
-  leftovers: string[];
+  abandoned: string[];
 }
 
-type NewEntry = Pick<Entry, "type"> & Partial<Pick<Entry, "name" | "data">>;
+type NewEntry = Pick<JournalEntry, "type"> & Partial<Pick<JournalEntry, "name" | "data">>;
 
 /** A run in memory: applies what its steps did to its head and view, and collects the writes. It does no I/O. */
 export class RunProgress {
-  writes: Writes = noWrites();
+  writes: PendingWrites = noWrites();
   /** The encoded output that the scheduler last gave. */
   output: string | null = null;
   private readonly snapshots = new Map<number, View>();
@@ -48,7 +48,7 @@ export class RunProgress {
     private readonly tools: { foundation: Foundation; emitter: Emitter },
   ) {}
 
-  takeWrites(): Writes {
+  takeWrites(): PendingWrites {
     const { writes } = this;
     this.writes = noWrites();
     this.head.live = this.view.live();
@@ -200,7 +200,7 @@ export class RunProgress {
     this.view = this.view.with(entries.map((entry) => this.append(firing, entry)));
   }
 
-  private append(firing: Firing | undefined, { type, name = null, data = null }: NewEntry): Entry {
+  private append(firing: Firing | undefined, { type, name = null, data = null }: NewEntry): JournalEntry {
     const at = this.tools.foundation.clock.now();
     const entry = {
       seq: this.head.nextSeq++,
@@ -216,8 +216,8 @@ export class RunProgress {
   }
 }
 
-function noWrites(): Writes {
-  return { entries: [], questions: [], children: [], leftovers: [] };
+function noWrites(): PendingWrites {
+  return { entries: [], questions: [], children: [], abandoned: [] };
 }
 
 function toFeedback(step: string, question: Question): Feedback {

@@ -4,11 +4,11 @@ import { type StoredQuestion, toMaskedRecord } from "../questions/stored-questio
 import type { AuditEvent } from "../store/audit-log.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Head } from "./head.js";
-import { type Entry, loadStepEntries } from "./journal.js";
+import { type JournalEntry, loadStepEntries } from "./journal.js";
 import { branchOf, type RunRow } from "./run-table.js";
 import type { HistoryEntry, Run } from "./types.js";
 
-/** `family` and `open` may hold more than concerns this run. */
+/** `family` and `open` may include other runs of the same root and their questions, which are left out. */
 export function toRun(row: RunRow, family: readonly RunRow[] = [row], open: readonly StoredQuestion[] = []): Run {
   const branch = branchOf(family, row.id);
   const { firings } = JSON.parse(row.head) as Head;
@@ -32,7 +32,7 @@ export function toRun(row: RunRow, family: readonly RunRow[] = [row], open: read
   };
 }
 
-const STEP_EVENTS: Partial<Record<Entry["type"], string>> = {
+const STEP_EVENTS: Partial<Record<JournalEntry["type"], string>> = {
   completed: "step.completed",
   drafted: "step.drafted",
   reviewed: "step.reviewed",
@@ -50,15 +50,15 @@ export async function historyOf({ store, audit }: Foundation, runs: readonly Run
       history.push({ ...entry, data: JSON.parse(data ?? "{}") });
     }
   }
-  return history.sort((a, b) => a.at.localeCompare(b.at) || placeInMoment(a) - placeInMoment(b));
+  return history.sort((a, b) => a.at.localeCompare(b.at) || orderWithinMillisecond(a) - orderWithinMillisecond(b));
 }
 
 export function fromEvent({ at, type, runId, questionId, actor, data }: AuditEvent): HistoryEntry {
   return { at, type, runId, step: typeof data.step === "string" ? data.step : null, questionId, actor, data };
 }
 
-/** Journal and audit log have no shared order, so entries of one millisecond are put in their likeliest. */
-function placeInMoment({ type }: HistoryEntry): number {
+/** Journal and audit log have no shared order, so entries of one millisecond are put in the most likely one. */
+function orderWithinMillisecond({ type }: HistoryEntry): number {
   if (type === "run.started" || type === "run.retried") return 0;
   if (/^question\.(decided|expired|withdrawn)$|^answer\./.test(type)) return 1;
   if (type.startsWith("step.")) return 2;

@@ -10,7 +10,7 @@ import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Page } from "../store/paging.js";
-import type { AtRest } from "./driver.js";
+import type { StoppedRun } from "./driver.js";
 import type { Engine } from "./engine.js";
 import type { Head } from "./head.js";
 import { loadEntries } from "./journal.js";
@@ -26,7 +26,8 @@ import { View } from "./view.js";
 
 const LOOK_AGAIN_MS = 200;
 
-interface Resting {
+interface UntilStopped {
+  /** Whether the caller has just started the run. */
   isNew?: boolean;
   /** Whether lacking the run's flow is an error. */
   mustTakeOver?: boolean;
@@ -54,25 +55,27 @@ export class Runs {
     this.programs.add(program);
     const given = options.from === undefined ? inputs : { ...(await this.state(options.from)), ...inputs };
     const key = options.key === undefined ? null : `${owner ?? ""}\n${checkName(options.key, "key", "invalid_input")}`;
-    const lineage = {
+    const origin = {
       key,
       fingerprint: key && digest(encodeValue([program.name, sorted(inputs)], "The inputs", limits)),
       owner: owner ?? null,
       source_hash: this.programs.hashOf(program),
       allow_code: program.source?.allowCode ? 1 : 0,
     };
-    const planned = await planRun(program, given, lineage, this.engine);
+    const planned = await planRun(program, given, origin, this.engine);
     const row = await store.transaction(async (tx) => {
       this.programs.saveSource(tx, program);
       return (await this.engine.insert(tx, planned)) ? planned.row : findRunByKey(tx, key);
     });
-    if (row?.fingerprint !== lineage.fingerprint) {
+    if (row?.fingerprint !== origin.fingerprint) {
       throw new HandraiseError(
         "key_conflict",
         `Run ${row?.id} already has this key, with another flow or other inputs. Use a new key.`,
       );
     }
-    return options.wait === false ? this.get(row.id) : keepingAlive(this.rest(row, { isNew: row === planned.row }));
+    return options.wait === false
+      ? this.get(row.id)
+      : keepingAlive(this.untilStopped(row, { isNew: row === planned.row }));
   }
 
   async get(id: string): Promise<Run> {
@@ -99,21 +102,21 @@ export class Runs {
     return historyOf(foundation, branchOf(await loadFamily(foundation.store, row.root_id), row.id));
   }
 
-  /** Resolves when the run waits or has ended, whichever process is at work on it. */
+  /** Resolves when the run waits or has ended, whichever process is executing it. */
   wait(id: string, limits: WaitOptions = {}): Promise<Run> {
     const { foundation } = this;
     const rest = async (over?: AbortSignal): Promise<Run> =>
-      this.rest(this.engine.held(id) ?? (await loadRun(foundation.store, id)), { over });
+      this.untilStopped(this.engine.held(id) ?? (await loadRun(foundation.store, id)), { over });
     if (limits.timeout === undefined && limits.signal === undefined) return keepingAlive(rest());
     return waitWithin(limits, foundation, `run ${id}`, rest);
   }
 
   /** As `wait`, but an interrupted run whose flow this process lacks is an error. */
   async resume(id: string): Promise<Run> {
-    return keepingAlive(this.rest(await loadRun(this.foundation.store, id), { mustTakeOver: true }));
+    return keepingAlive(this.untilStopped(await loadRun(this.foundation.store, id), { mustTakeOver: true }));
   }
 
-  /** Retries what failed, in the run and in the runs above and under it. */
+  /** Retries what failed, in the run and in its ancestors and descendants. */
   async retry(id: string, { by, wait = true }: { by?: string; wait?: boolean } = {}): Promise<Run> {
     const { store, audit } = this.foundation;
     const known = await loadRun(store, id);
@@ -147,7 +150,7 @@ export class Runs {
         const cancelled: RunRow = { ...row, ...idle, status: "cancelled", error: null };
         updateRun(tx, cancelled);
         audit.append(tx, { type: "run.cancelled", runId: row.id, actor: by, data: { reason } });
-        await this.engine.cameToRest(tx, cancelled);
+        await this.engine.onStopped(tx, cancelled);
         tx.afterCommit(() => this.engine.drop(row.id, lostRun(row.id)));
       }
       for (const open of await loadOfRoot(tx, known.root_id, "open")) {
@@ -160,7 +163,7 @@ export class Runs {
     return this.get(known.id);
   }
 
-  /** Parents first. Each level is read again once its parent is locked, and so can start no more children. */
+  /** Locks a run and its descendants, parents first. Children are read after their parent's lock, so none is missed. */
   private async lockBranch(tx: Transaction, rootId: string, id: string): Promise<RunRow[]> {
     const locked = new Map<string, RunRow>();
     for (let pending = [id]; pending.length > 0; ) {
@@ -174,35 +177,35 @@ export class Runs {
     return [...locked.values()];
   }
 
-  /** Helps the run along until neither it nor a run above or under it has anything to do. */
-  private async rest({ id, root_id }: RunRow, { isNew, mustTakeOver, over }: Resting): Promise<Run> {
+  /** Waits until the run, its ancestors and its descendants have all stopped. Executes any that need a worker. */
+  private async untilStopped({ id, root_id }: RunRow, { isNew, mustTakeOver, over }: UntilStopped): Promise<Run> {
     const { engine } = this;
     const { store, jobs } = this.foundation;
     for (;;) {
       try {
-        let left: AtRest | undefined;
-        for (let work = engine.workOn(root_id); work; work = engine.workOn(root_id)) left = await work;
-        // Only the caller that started a run cannot know of an answer that is newer than this commit.
+        let left: StoppedRun | undefined;
+        for (let work = engine.activeWork(root_id); work; work = engine.activeWork(root_id)) left = await work;
+        // The last commit will do for the caller that started the run. Any other may have answered a question since.
         if (left?.row.id === id && (left.row.status === "completed" || (isNew && !this.isDue(left)))) {
           return toRun(left.row, [left.row], left.open);
         }
         const { family, open } = await this.read(root_id);
-        const unattended = family.filter((row) => engine.isUnattended(row));
-        const isAtRest = unattended.length === 0 && family.every(({ status }) => status !== "running");
+        const orphans = family.filter((row) => engine.needsWorker(row));
+        const isStopped = orphans.length === 0 && family.every(({ status }) => status !== "running");
         const row = family.find((member) => member.id === id) ?? (await loadRun(store, id));
-        if (engine.workOn(root_id)) continue;
-        if (isAtRest || over?.aborted) return toRun(row, family, open);
-        if (jobs.mode !== "none") for (const member of unattended) await engine.takeOver(member);
+        if (engine.activeWork(root_id)) continue;
+        if (isStopped || over?.aborted) return toRun(row, family, open);
+        if (jobs.mode !== "none") for (const member of orphans) await engine.takeOver(member);
       } catch (error) {
         if (mustTakeOver || !isHandraiseError(error, "flow_unavailable")) throw error;
       }
-      if (!engine.workOn(root_id)) await this.nextChange();
+      if (!engine.activeWork(root_id)) await this.nextChange();
     }
   }
 
-  private isDue({ row, open }: AtRest): boolean {
+  private isDue({ row, open }: StoppedRun): boolean {
     const { lifecycle } = this;
-    return this.engine.isUnattended(row) || open.some((question) => lifecycle.isOverdue(question));
+    return this.engine.needsWorker(row) || open.some((question) => lifecycle.isOverdue(question));
   }
 
   private async nextChange(): Promise<void> {

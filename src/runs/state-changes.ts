@@ -2,14 +2,14 @@ import { isDeepStrictEqual } from "node:util";
 import { HandraiseError } from "../base/errors.js";
 import type { Limits } from "../base/limits.js";
 import { decodeValue, encodeValue } from "../base/values.js";
-import type { Entry } from "./journal.js";
+import type { JournalEntry } from "./journal.js";
 import type { Reducer } from "./program.js";
 import { makePatch } from "./text-patch.js";
 import { encodeKey, ROW_WEIGHT, type StateSlot, type View } from "./view.js";
 
 /** Encoded values by key. Null deletes the key. */
 export type StateChanges = ReadonlyMap<string, string | null>;
-export type StateEntry = Pick<Entry, "type" | "name" | "data">;
+export type StateEntry = Pick<JournalEntry, "type" | "name" | "data">;
 
 const SMALLEST_PATCHED = 512;
 

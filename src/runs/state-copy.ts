@@ -45,7 +45,7 @@ export class StateCopy {
   }
 }
 
-/** Texts are shared, so this costs nothing for their length. */
+/** Strings are shared and not copied, so long ones cost nothing. */
 function copyOf(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(copyOf);
   return isRecord(value) ? mapFields(value, copyOf) : value;
@@ -55,7 +55,7 @@ function startsWith(list: readonly unknown[], start: readonly unknown[]): boolea
   return list.length >= start.length && start.every((item, index) => isUnchanged(list[index], item));
 }
 
-/** Dates, maps and the like are not copied, and may have been changed in place, so they never pass. */
+/** Dates, maps and the like are not copied, and may have been changed in place, so they always count as changed. */
 function isUnchanged(value: unknown, copy: unknown): boolean {
   if (typeof copy !== "object" || copy === null) return Object.is(value, copy);
   if (Array.isArray(copy)) return Array.isArray(value) && value.length === copy.length && startsWith(value, copy);

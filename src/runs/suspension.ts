@@ -1,25 +1,25 @@
 import { setImmediate } from "node:timers";
 import type { Clock } from "../base/clock.js";
 import type { Waits } from "./head.js";
-import { outlastOutage, READ_PATIENCE_MS } from "./outage.js";
+import { RETRY_READ_FOR_MS, retryDuringOutage } from "./outage.js";
 
 /** A step, or the work of one `once` in it. Journalled calls are named and counted within their scope. */
-export interface Scope {
+export interface CallScope {
   readonly prefix: string;
-  readonly parent: Scope | undefined;
+  readonly parent: CallScope | undefined;
   readonly counts: Map<string, number>;
   /** How many calls in it, or in scopes under it, are waiting. */
   waiting: number;
 }
 
 interface Wait {
-  scope: Scope;
+  scope: CallScope;
   on?: string;
   until?: number;
   wake(): void;
 }
 
-export function newScope(prefix: string, parent?: Scope): Scope {
+export function newScope(prefix: string, parent?: CallScope): CallScope {
   return { prefix, parent, counts: new Map(), waiting: 0 };
 }
 
@@ -31,11 +31,11 @@ export function forever(): Promise<never> {
 /** Decides when a step can be dropped: some call waits, and no other journalled call is making progress. */
 export class Suspension {
   private readonly waits = new Set<Wait>();
-  private readonly working = new Set<Scope>();
+  private readonly working = new Set<CallScope>();
   private readonly alarms: Array<() => void> = [];
   /** Ids that ended while the step ran, perhaps just before a call began to wait for them. */
   private readonly ended = new Set<string>();
-  private bookkeeping = 0;
+  private busyCalls = 0;
   private checkQueued = false;
   isOver = false;
 
@@ -44,26 +44,26 @@ export class Suspension {
     private readonly suspend: (waits: Waits) => void,
   ) {}
 
-  /** Runs the engine's own work for the step, which an outage of the store delays and does not fail. */
-  patiently<T>(work: () => Promise<T>): Promise<T> {
-    return outlastOutage(work, READ_PATIENCE_MS, () => this.isOver);
+  /** Runs the engine's own work for the step. An outage of the store delays it, and does not fail the step. */
+  retrying<T>(work: () => Promise<T>): Promise<T> {
+    return retryDuringOutage(work, RETRY_READ_FOR_MS, () => this.isOver);
   }
 
   /** Runs a piece of a journalled call, during which the step is not dropped. */
   async busy<T>(work: () => Promise<T>): Promise<T> {
     if (this.isOver) return forever();
-    this.bookkeeping++;
+    this.busyCalls++;
     try {
-      return await this.patiently(work);
+      return await this.retrying(work);
     } finally {
-      this.bookkeeping--;
+      this.busyCalls--;
       this.checkSoon();
       if (this.isOver) await forever();
     }
   }
 
   /** Runs the user's work in a scope, during which the step is dropped only if that work itself waits. */
-  async within<T>(scope: Scope, work: () => T | Promise<T>): Promise<T> {
+  async within<T>(scope: CallScope, work: () => T | Promise<T>): Promise<T> {
     this.working.add(scope);
     try {
       return await work();
@@ -73,12 +73,12 @@ export class Suspension {
     }
   }
 
-  wait(scope: Scope, target: { on: string } | { until: number }): Promise<void> {
+  wait(scope: CallScope, target: { on: string } | { until: number }): Promise<void> {
     if ("on" in target && this.ended.delete(target.on)) return Promise.resolve();
     if (this.isOver) return forever();
     return new Promise<void>((resolve) => {
       const count = (change: number): void => {
-        for (let each: Scope | undefined = scope; each; each = each.parent) each.waiting += change;
+        for (let each: CallScope | undefined = scope; each; each = each.parent) each.waiting += change;
       };
       const wait: Wait = {
         scope,
@@ -97,7 +97,7 @@ export class Suspension {
   }
 
   /** A question or a child run has ended. */
-  notice(id: string): void {
+  onEnded(id: string): void {
     const wait = [...this.waits].find(({ on }) => on === id);
     if (wait) wait.wake();
     else this.ended.add(id);
@@ -115,7 +115,7 @@ export class Suspension {
     setImmediate(() => {
       this.checkQueued = false;
       const isStuck =
-        this.waits.size > 0 && this.bookkeeping === 0 && [...this.working].every(({ waiting }) => waiting > 0);
+        this.waits.size > 0 && this.busyCalls === 0 && [...this.working].every(({ waiting }) => waiting > 0);
       if (this.isOver || !isStuck) return;
       const times = [...this.waits].flatMap(({ until }) => until ?? []);
       const on = [...this.waits].flatMap((wait) => wait.on ?? []);

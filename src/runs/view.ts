@@ -1,5 +1,5 @@
 import { decodeValue } from "../base/values.js";
-import type { Entry } from "./journal.js";
+import type { JournalEntry } from "./journal.js";
 import type { Feedback } from "./step-context.js";
 import { applyPatch } from "./text-patch.js";
 
@@ -22,11 +22,11 @@ export class View {
   private constructor(
     readonly seq: number,
     readonly slots: ReadonlyMap<string, StateSlot>,
-    private readonly results: ReadonlyMap<string, Entry>,
-    private readonly lastReview: Entry | undefined,
+    private readonly results: ReadonlyMap<string, JournalEntry>,
+    private readonly lastReview: JournalEntry | undefined,
   ) {}
 
-  with(entries: readonly Entry[]): View {
+  with(entries: readonly JournalEntry[]): View {
     const slots = new Map(this.slots);
     const results = new Map(this.results);
     let seq = this.seq;
@@ -91,11 +91,11 @@ function decodeKey(name: string): string {
 /** The `name` of a `reviewed` entry whose gate has outcomes, and whose output is therefore the reviewed version. */
 export const ROUTED = "routed";
 
-function outputOf({ name, data }: Entry): unknown {
+function outputOf({ name, data }: JournalEntry): unknown {
   return name === ROUTED ? decodeValue<Feedback>(data ?? "null").output : decodeValue(data ?? "null");
 }
 
-function patched(slot: StateSlot | undefined, { seq, data }: Entry): StateSlot {
+function patched(slot: StateSlot | undefined, { seq, data }: JournalEntry): StateSlot {
   const patch = data ?? "";
   return {
     text: applyPatch(slot?.text ?? "", patch),

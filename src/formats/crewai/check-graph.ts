@@ -1,7 +1,7 @@
 import { didYouMean } from "../../base/suggest.js";
 import type { Path } from "../../documents/document.js";
 import { conditionOf, type FlowDefinition, labelsOf, type StepSpec, signalsFor } from "../../flows/definition.js";
-import { type FlowProblem, findProblems } from "../../flows/problems.js";
+import { type DefinitionProblem, findProblems } from "../../flows/problems.js";
 import type { FlowLoader } from "./flow-loader.js";
 
 /**
@@ -68,7 +68,7 @@ function signalsOfStep(step: StepSpec): [signal: string, path: Path][] {
   return signalsOf(conditionOf(step), ["methods", step.name, step.start ? "start" : "listen"]);
 }
 
-function pathOf({ step, field, signal }: FlowProblem, steps: readonly StepSpec[]): Path {
+function pathOf({ step, field, signal }: DefinitionProblem, steps: readonly StepSpec[]): Path {
   const spec = steps.find(({ name }) => name === step);
   if (!spec) return [field === "steps" ? "methods" : field];
   return signalsOfStep(spec).find(([each]) => each === signal)?.[1] ?? ["methods", spec.name];

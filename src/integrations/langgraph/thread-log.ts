@@ -1,6 +1,6 @@
 import { type BaseCheckpointSaver, emptyCheckpoint, type LangGraphRunnableConfig } from "@langchain/langgraph";
 import { HandraiseError } from "../../base/errors.js";
-import { Holder } from "../../runs/holder.js";
+import { LeaseHolder } from "../../runs/lease-holder.js";
 import { guardedSaver } from "./guarded-saver.js";
 
 const LEASE_MS = 30_000;
@@ -24,7 +24,7 @@ export interface Entry {
  * checkpointer, where the first write for a task stands: whoever writes the next number has the thread.
  */
 export class ThreadLog {
-  private readonly holder = new Holder();
+  private readonly holder = new LeaseHolder();
 
   constructor(
     private readonly saver: BaseCheckpointSaver,
@@ -49,7 +49,7 @@ export class ThreadLog {
   }
 
   isBusy({ state, holder, until }: Entry): boolean {
-    return state === "held" && this.holder.isAtWork(holder, until, Date.now());
+    return state === "held" && this.holder.isAlive(holder, until, Date.now());
   }
 
   /** Does the work, unless anyone has had the thread since `seen`. The signal aborts if the thread is taken away. */

@@ -7,10 +7,10 @@ import type { StoredQuestion } from "../../questions/stored-question.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { appendCase, loadKind, loadMode, type NewCase } from "./case-table.js";
-import { featuresOf, type Situation } from "./features.js";
+import { featuresOf, type QuestionText } from "./features.js";
 import { packEmbedding, packFeatures } from "./packing.js";
+import { EDITED, textOf, textToEmbed } from "./question-text.js";
 import { Replica } from "./replica.js";
-import { EDITED, gistOf, situationOf } from "./situation.js";
 
 const EMBEDDING_TIME_LIMIT_MS = 30_000;
 const KINDS_IN_MEMORY = 100;
@@ -28,8 +28,8 @@ export class Autopilot {
   /** Called before the question is stored. It adds its forecast to `question.asked.notes`. */
   async consider(question: StoredQuestion): Promise<{ outcome: string; evidence: Json } | undefined> {
     const { asked } = question;
-    const situation = situationOf(question);
-    if (!asked.autopilot || !situation) return undefined;
+    const shown = textOf(question);
+    if (!asked.autopilot || !shown) return undefined;
     const { kind, autopilot } = asked;
     if (kind === undefined) {
       throw new HandraiseError("invalid_question", 'autopilot needs a kind to learn about, such as "refund".');
@@ -39,33 +39,40 @@ export class Autopilot {
 
     const notes: Notes["autopilot"] = { embedder: this.embedder?.name ?? "" };
     asked.notes = { ...asked.notes, autopilot: notes };
-    const embedding = await this.embed(situation, kind);
+    const embedding = await this.embed(shown, kind);
     if (this.embedder && !embedding) return undefined;
     const replica = await this.replicaOf(kind);
-    const pilot = replica?.pilot;
-    const features = featuresOf(situation);
+    const predictor = replica?.predictor;
+    const features = featuresOf(shown);
     // A request for changes is of no use without a person to say which.
     const allowed = (label: string): boolean =>
       asked.choices.some(({ name, means }) => name === label && means !== "revise");
     const {
       forecast,
-      licence,
+      operatingPoint,
       auditShare = 1,
-    } = pilot?.judge({ features, embedding }, allowed, autopilot.maxError) ?? {};
+    } = predictor?.predict({ features, embedding }, allowed, autopilot.maxError) ?? {};
     if (forecast) Object.assign(notes, { forecast, generation: replica?.options.generation });
 
-    if (!pilot || !forecast || !licence || mode === "shadow" || autopilot.shadow || Math.random() < auditShare) {
+    if (
+      !predictor ||
+      !forecast ||
+      !operatingPoint ||
+      mode === "shadow" ||
+      autopilot.shadow ||
+      Math.random() < auditShare
+    ) {
       if (embedding) notes.embedding = packEmbedding(embedding).toString("base64");
       return undefined;
     }
     const evidence = {
       risk: forecast.risk,
-      estimatedError: licence.estimatedError,
-      errorBound: licence.errorBound,
+      estimatedError: operatingPoint.estimatedError,
+      errorBound: operatingPoint.errorBound,
       maxError: autopilot.maxError,
-      learnedFrom: pilot.learner.size,
-      checked: licence.checked,
-      precedents: pilot.learner.precedents(features, forecast.label, PRECEDENTS_SHOWN),
+      learnedFrom: predictor.classifier.size,
+      checked: operatingPoint.checked,
+      precedents: predictor.classifier.precedents(features, forecast.label, PRECEDENTS_SHOWN),
     };
     return { outcome: forecast.label, evidence };
   }
@@ -80,7 +87,7 @@ export class Autopilot {
     const notes = allNotes?.autopilot;
     const { decision } = question.progress;
     if (!notes || !autopilot || kind === undefined || !decision || decision.outcome === null) return;
-    // A forecast from before a reset was another learner's, and is no evidence for this one.
+    // A forecast from before a reset was another classifier's, and is no evidence for this one.
     const isStale = notes.forecast !== undefined && notes.generation !== (await loadKind(tx, kind))?.generation;
     const added: NewCase = {
       kind,
@@ -92,20 +99,20 @@ export class Autopilot {
       forecast: isStale ? undefined : notes.forecast,
     };
     if (decision.source === "autopilot") return appendCase(tx, added);
-    const situation = decision.source === "person" ? situationOf(question) : undefined;
-    if (!situation) return;
-    const lesson = {
+    const shown = decision.source === "person" ? textOf(question) : undefined;
+    if (!shown) return;
+    const example = {
       label: decision.edited === null ? decision.outcome : EDITED,
-      features: packFeatures(featuresOf(situation)),
+      features: packFeatures(featuresOf(shown)),
       embedding: notes.embedding === undefined ? null : Buffer.from(notes.embedding, "base64"),
     };
-    await appendCase(tx, { ...added, lesson });
+    await appendCase(tx, { ...added, example });
   }
 
-  private async embed(situation: Situation, kind: string): Promise<Float32Array | undefined> {
+  private async embed(shown: QuestionText, kind: string): Promise<Float32Array | undefined> {
     if (!this.embedder) return undefined;
     try {
-      return (await this.embedder.embed([gistOf(situation)], AbortSignal.timeout(EMBEDDING_TIME_LIMIT_MS)))[0];
+      return (await this.embedder.embed([textToEmbed(shown)], AbortSignal.timeout(EMBEDDING_TIME_LIMIT_MS)))[0];
     } catch (error) {
       this.foundation.log.warn({ kind }, `Autopilot left a question to a person: ${messageOf(error)}`);
       return undefined;

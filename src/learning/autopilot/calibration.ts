@@ -1,7 +1,7 @@
 import { fitRiskCurve, type RiskCurve } from "./risk-curve.js";
 
-/** What autopilot may do under one ceiling. */
-export interface Licence {
+/** The threshold at which autopilot may decide under one ceiling on its error, and what to expect of it. */
+export interface OperatingPoint {
   /** The least confidence at which it may decide. */
   threshold: number;
   /** The share of recent questions at or above the threshold. */
@@ -21,13 +21,13 @@ const TRAFFIC_WINDOW = 600;
 const STANDARD_ERRORS = 2.2;
 /** With no mistake in n checks, the error is under this / n with 90% confidence. */
 const CLEAN_RECORD = 2.3;
-/** A good average does not excuse a guess that is this likely to be wrong. */
+/** A guess that is this likely to be wrong is never used, however good the average. */
 const WORST_SINGLE_RISK = 0.3;
 /** The running error is forecast this many decisions ahead. */
 const HORIZON = 100;
-/** The margin that present decisions keep even when the record has room to spare. */
+/** The least safety margin on the estimated error, however far under the ceiling earlier decisions stayed. */
 const LEAST_STANDARD_ERRORS = 0.15;
-/** The margin on present decisions narrows to the least over this many of them. */
+/** Over this many decisions, the safety margin narrows to `LEAST_STANDARD_ERRORS`. */
 const EXPERIENCED_AFTER = 5000;
 
 /** Turns confidences into risks, from the guesses that people have checked, and finds the threshold for a ceiling. */
@@ -37,7 +37,7 @@ export class Calibration {
   private readonly decisionRisks: number[] = [];
   private questions = 0;
   private changesSinceFit = 0;
-  private fit: { curve: RiskCurve; licences: Map<number, Licence | undefined> } | undefined;
+  private fit: { curve: RiskCurve; operatingPoints: Map<number, OperatingPoint | undefined> } | undefined;
 
   /** Records a guess that a person's decision has checked. */
   checked(confidence: number, wrong: boolean): void {
@@ -63,10 +63,11 @@ export class Calibration {
   }
 
   /** Undefined while no threshold holds the ceiling. */
-  licence(maxError: number): Licence | undefined {
+  operatingPoint(maxError: number): OperatingPoint | undefined {
     const fit = this.fitted();
-    if (fit && !fit.licences.has(maxError)) fit.licences.set(maxError, this.widestLicence(fit.curve, maxError));
-    return fit?.licences.get(maxError);
+    if (fit && !fit.operatingPoints.has(maxError))
+      fit.operatingPoints.set(maxError, this.widestOperatingPoint(fit.curve, maxError));
+    return fit?.operatingPoints.get(maxError);
   }
 
   private count(confidence: number): void {
@@ -82,17 +83,17 @@ export class Calibration {
       wrong,
       age: (this.questions - at) / CHECK_WINDOW,
     }));
-    this.fit = { curve: fitRiskCurve(checks, this.traffic.slice(-100)), licences: new Map() };
+    this.fit = { curve: fitRiskCurve(checks, this.traffic.slice(-100)), operatingPoints: new Map() };
     return this.fit;
   }
 
   /** Lowers the threshold through recent confidences, and keeps the lowest at which the bound holds. */
-  private widestLicence(curve: RiskCurve, maxError: number): Licence | undefined {
+  private widestOperatingPoint(curve: RiskCurve, maxError: number): OperatingPoint | undefined {
     const traffic = Float64Array.from(this.traffic).sort().reverse();
     const checked = Float64Array.from(this.checks, ({ confidence }) => confidence)
       .sort()
       .reverse();
-    let licence: Licence | undefined;
+    let operatingPoint: OperatingPoint | undefined;
     const spent = this.decisionRisks.reduce((sum, risk) => sum + risk, 0);
     const inexperience = Math.max(0, 1 - this.decisionRisks.length / EXPERIENCED_AFTER);
     const caution = LEAST_STANDARD_ERRORS + inexperience * STANDARD_ERRORS;
@@ -114,9 +115,9 @@ export class Calibration {
       const chance = Math.sqrt(expected / (this.decisionRisks.length + HORIZON));
       const errorBound = expected + STANDARD_ERRORS * Math.hypot(expected * uncertainty, chance);
       if (errorBound <= maxError && estimatedError * (1 + caution * uncertainty) <= maxError) {
-        licence = { threshold, coverage: count / traffic.length, estimatedError, errorBound, checked: checks };
+        operatingPoint = { threshold, coverage: count / traffic.length, estimatedError, errorBound, checked: checks };
       }
     }
-    return licence;
+    return operatingPoint;
   }
 }

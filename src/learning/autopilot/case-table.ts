@@ -4,7 +4,7 @@ import type { Reader, Transaction } from "../../store/contract.js";
 import { type Arg, all, type Fields, one, queryBuilder, run, write } from "../../store/query.js";
 import { table } from "../../store/table.js";
 import { CHECK_WINDOW } from "./calibration.js";
-import { REMEMBERED_EXAMPLES } from "./learner.js";
+import { REMEMBERED_EXAMPLES } from "./classifier.js";
 import type { AutopilotMode } from "./types.js";
 
 export const ALL_KINDS = "";
@@ -46,7 +46,7 @@ export interface NewCase {
   embedder: string;
   forecast: Forecast | undefined;
   /** Absent where autopilot decided. */
-  lesson?: { label: string; features: Uint8Array; embedding: Uint8Array | null };
+  example?: { label: string; features: Uint8Array; embedding: Uint8Array | null };
 }
 
 const db = queryBuilder<{
@@ -70,14 +70,14 @@ const addToKind = one((row: Fields<Omit<KindRow, "generation" | "cases">>) => {
 });
 
 export async function appendCase(tx: Transaction, added: NewCase): Promise<void> {
-  const { kind, forecast, lesson, embedder } = added;
-  const audited = lesson !== undefined && forecast?.licensed === true;
+  const { kind, forecast, example, embedder } = added;
+  const audited = example !== undefined && forecast?.licensed === true;
   const row = await addToKind(tx, {
     kind,
-    learned: Number(lesson !== undefined),
-    decided: Number(lesson === undefined),
+    learned: Number(example !== undefined),
+    decided: Number(example === undefined),
     audited: Number(audited),
-    overruled: Number(audited && lesson.label !== forecast.label),
+    overruled: Number(audited && example.label !== forecast.label),
     max_error: added.maxError,
     shadow: Number(added.shadow),
     embedder,
@@ -91,14 +91,14 @@ export async function appendCase(tx: Transaction, added: NewCase): Promise<void>
     embedder,
     forecast: forecast ? JSON.stringify(forecast) : null,
     // As JSON, because an outcome's name may hold what a TEXT column cannot.
-    label: lesson ? JSON.stringify(lesson.label) : null,
-    features: lesson?.features ?? null,
-    embedding: lesson?.embedding ?? null,
+    label: example ? JSON.stringify(example.label) : null,
+    features: example?.features ?? null,
+    embedding: example?.embedding ?? null,
   });
   if (num % TRIM_EVERY === 0) trim(tx, kind, num - 2 * CHECK_WINDOW);
 }
 
-/** Drops the cases up to `num`, which calibration no longer reads, but for those that the learner remembers. */
+/** Drops the cases up to `num`, which calibration no longer reads, but for those that the classifier remembers. */
 const trim = write((kind: Arg<string>, num: Arg<number>) => {
   const labelled = casesOf(kind).select("num").where("label", "is not", null).orderBy("num", "desc");
   const old = db.deleteFrom("autopilot_cases").where("kind", "=", kind).where("num", "<=", num);

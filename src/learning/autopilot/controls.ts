@@ -61,18 +61,18 @@ export class AutopilotControls implements AutopilotApi {
     } = row ?? {};
     const replica = new Replica(store, { kind, generation, embedder, learns: false });
     await replica.catchUp(cases);
-    const licence = row && replica.pilot.licence(row.max_error);
+    const operatingPoint = row && replica.predictor.operatingPoint(row.max_error);
     return {
       kind,
       mode: switched === "on" && row?.shadow ? "shadow" : switched,
-      state: !licence ? "learning" : replica.pilot.awaitsAudit ? "awaiting_audit" : "ready",
+      state: !operatingPoint ? "learning" : replica.predictor.awaitsAudit ? "awaiting_audit" : "ready",
       maxError: row?.max_error ?? null,
       learned,
       decided,
       audited,
       overruled,
-      coverage: licence?.coverage ?? 0,
-      estimatedError: licence?.estimatedError ?? null,
+      coverage: operatingPoint?.coverage ?? 0,
+      estimatedError: operatingPoint?.estimatedError ?? null,
       steppedBackAt: replica.steppedBackAt === undefined ? null : isoTime(replica.steppedBackAt),
     };
   }

@@ -2,7 +2,7 @@
 const CHANGED_SHARES = [0.3, 0.06];
 /** No single mistake may be enough for an alarm. */
 const LEAST_RISK = 0.005;
-const WARY_AT = 3;
+const MORE_AUDITS_AT = 3;
 const ALL_AUDITED_AT = 6;
 const ALARM_AT = 9;
 
@@ -22,8 +22,8 @@ export class DriftWatch {
     return true;
   }
 
-  /** The share to audit on present suspicion, so that one surprise is followed up at once. */
+  /** The share to audit, which rises as the sums near the alarm, so that an unexpected mistake is checked at once. */
   get auditShare(): number {
-    return Math.min(1, Math.max(0, (Math.max(...this.sums) - WARY_AT) / (ALL_AUDITED_AT - WARY_AT)));
+    return Math.min(1, Math.max(0, (Math.max(...this.sums) - MORE_AUDITS_AT) / (ALL_AUDITED_AT - MORE_AUDITS_AT)));
   }
 }

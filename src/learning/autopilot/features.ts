@@ -1,12 +1,12 @@
 import type { Json } from "../../base/values.js";
 
 /** What a person would have seen, with sensitive fields masked. */
-export interface Situation {
+export interface QuestionText {
   message: string;
   content: Json;
 }
 
-/** Hashed and sorted. `ids` and `weights` run in step. */
+/** Hashed and sorted. `ids` and `weights` are parallel arrays. */
 export interface Features {
   ids: Int32Array;
   weights: Float32Array;
@@ -18,7 +18,7 @@ const ID_MASK = 2 ** 18 - 1;
 const WORD = /[\p{L}\p{M}]+|\d[\d,]*(?:\.\d+)?|\p{Extended_Pictographic}|\p{Sc}/gu;
 const PAIR_WEIGHT = 0.4;
 const PIECE_WEIGHT = 0.6;
-/** Pieces make up for the few words of a short text. In a long one they would only cost time. */
+/** Character n-grams make up for the few words of a short text. In a long one they would only cost time. */
 const LONGEST_IN_PIECES = 600;
 const FIELD_WEIGHT = 2;
 const LONGEST_CATEGORY = 40;
@@ -28,7 +28,7 @@ const STEPS_PER_DECADE = 8;
  * Words, word pairs and pieces of words for text; the value or the size for each field of structured content.
  * Features are stored, so a change here needs a migration that clears the cases.
  */
-export function featuresOf({ message, content }: Situation): Features {
+export function featuresOf({ message, content }: QuestionText): Features {
   const found = new Map<number, number>();
   const magnitudes = new Set<number>();
   const add = (name: string, weight: number): void => void found.set(idOf(name), weight);

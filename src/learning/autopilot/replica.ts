@@ -1,10 +1,10 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Forecast } from "../../questions/notes.js";
 import type { Reader } from "../../store/contract.js";
 import { CASES_PER_PAGE, type CaseRow, casesAfter } from "./case-table.js";
-import type { Input } from "./learner.js";
+import type { ClassifierInput } from "./classifier.js";
 import { unpackEmbedding, unpackFeatures } from "./packing.js";
-import { Pilot } from "./pilot.js";
+import { Predictor } from "./predictor.js";
 
 export interface ReplicaOptions {
   kind: string;
@@ -14,9 +14,9 @@ export interface ReplicaOptions {
   learns: boolean;
 }
 
-/** One process's pilot for a kind. The stored cases are the truth, and this follows them. */
+/** One process's predictor for a kind, kept up to date by replaying the stored cases in order. */
 export class Replica {
-  readonly pilot = new Pilot();
+  readonly predictor = new Predictor();
   steppedBackAt: number | undefined;
   private seen = 0;
   private turn: Promise<unknown> = Promise.resolve();
@@ -38,23 +38,24 @@ export class Replica {
       const rows = await casesAfter(this.store, this.options.kind, this.seen);
       for (const row of rows) this.observe(row);
       if (rows.length < CASES_PER_PAGE) return;
-      await breathe();
+      await yieldToEventLoop();
     }
   }
 
   private observe(row: CaseRow): void {
     this.seen = row.num;
-    // With another embedder it was another learner, whose confidences say nothing of this one's.
+    // With another embedder it was another classifier, whose confidences say nothing of this one's.
     const isOurs = row.embedder === this.options.embedder;
     const forecast = isOurs && row.forecast !== null ? (JSON.parse(row.forecast) as Forecast) : undefined;
     const label = row.label === null ? undefined : (JSON.parse(row.label) as string);
-    const input: Input | undefined =
+    const input: ClassifierInput | undefined =
       this.options.learns && row.features
         ? {
             features: unpackFeatures(row.features),
             embedding: isOurs && row.embedding ? unpackEmbedding(row.embedding) : undefined,
           }
         : undefined;
-    if (this.pilot.observe({ id: row.question_id, forecast, label, input }) === "drifted") this.steppedBackAt = row.at;
+    if (this.predictor.observe({ id: row.question_id, forecast, label, input }) === "drifted")
+      this.steppedBackAt = row.at;
   }
 }

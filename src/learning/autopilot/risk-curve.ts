@@ -1,5 +1,5 @@
 /** A guess that a person's decision has checked. */
-export interface Check {
+export interface CheckedGuess {
   confidence: number;
   wrong: boolean;
   /** From 0, for the latest question, to 1, for the oldest that still counts. */
@@ -22,24 +22,24 @@ const PRIOR_PRECISION = [0.01, 0.05, 10, 25];
 const PRIOR_MEAN = [0, 0, 1, 0];
 const BEND = 4;
 const HIGHEST_CONFIDENCE = 12;
-const IMAGINED_MISTAKES = 0.1;
+const PRIOR_MISTAKES = 0.1;
 const MOST_STEPS = 40;
 const LONGEST_STEP = 2;
 
-/** The bend lets the curve level off, as it does where people disagree. Age accounts for the learner's progress. */
+/** The bend lets the curve level off, as it does where people disagree. Age accounts for the classifier's progress. */
 function basis(confidence: number, age = 0): Vector {
   const level = Math.min(confidence, HIGHEST_CONFIDENCE) / BEND;
   return [1, level, Math.max(0, level - 1), age];
 }
 
 /**
- * Fits a logistic curve by Newton's method. Part of an imagined mistake is spread over the `typical` confidences, so
+ * Fits a logistic curve by Newton's method. As a prior, a tenth of a mistake is spread over the `typical` confidences, so
  * that a record with no mistakes still has a risk.
  */
-export function fitRiskCurve(checks: readonly Check[], typical: readonly number[]): RiskCurve {
+export function fitRiskCurve(checks: readonly CheckedGuess[], typical: readonly number[]): RiskCurve {
   const points = [
     ...checks.map(({ confidence, wrong, age }) => ({ x: basis(confidence, age), y: Number(wrong), weight: 1 })),
-    ...typical.map((confidence) => ({ x: basis(confidence), y: 1, weight: IMAGINED_MISTAKES / typical.length })),
+    ...typical.map((confidence) => ({ x: basis(confidence), y: 1, weight: PRIOR_MISTAKES / typical.length })),
   ];
   const coefficients = [...PRIOR_MEAN];
   let covariance: Vector[] = [];

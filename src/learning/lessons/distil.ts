@@ -5,7 +5,7 @@ import { generateValue } from "../../models/structured.js";
 import type { Model } from "../../models/types.js";
 import { MASK } from "../../questions/masks.js";
 import type { Question } from "../../questions/types.js";
-import type { Feedback } from "./feedback.js";
+import type { ReviewerFeedback } from "./feedback.js";
 import { LONGEST_LESSON } from "./lessons.js";
 
 const MOST_RULES = 5;
@@ -53,7 +53,7 @@ export interface DrawnRule<Known> {
 export async function distil<Known extends { text: string }>(
   model: Model,
   question: Question,
-  feedback: Feedback,
+  feedback: ReviewerFeedback,
   known: readonly Known[],
   signal: AbortSignal,
 ): Promise<DrawnRule<Known>[]> {
@@ -71,14 +71,14 @@ export async function distil<Known extends { text: string }>(
   const toRule = (item: unknown): DrawnRule<Known> => {
     const { rule, repeats, contradicts } = isRecord(item) ? item : { rule: item, repeats: 0, contradicts: [] };
     if (typeof rule !== "string") throw new Error("a lesson had no rule");
-    const rivals = Array.isArray(contradicts) ? contradicts.flatMap((number) => numbered(number) ?? []) : [];
-    const twin = numbered(repeats);
+    const contradicted = Array.isArray(contradicts) ? contradicts.flatMap((number) => numbered(number) ?? []) : [];
+    const duplicate = numbered(repeats);
     // A model that calls one rule both the same and contrary has told us nothing about it.
-    const isMuddled = twin !== undefined && rivals.includes(twin);
+    const isInconsistent = duplicate !== undefined && contradicted.includes(duplicate);
     return {
       text: printable(rule).trim(),
-      repeats: isMuddled ? undefined : twin,
-      contradicts: isMuddled ? [] : rivals,
+      repeats: isInconsistent ? undefined : duplicate,
+      contradicts: isInconsistent ? [] : contradicted,
     };
   };
   const { value } = await generateValue(model, {

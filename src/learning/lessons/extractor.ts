@@ -13,9 +13,9 @@ import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import type { Jobs, NewJob } from "../../store/jobs.js";
 import { distil } from "./distil.js";
-import { type Feedback, feedbackOf } from "./feedback.js";
+import { feedbackOf, type ReviewerFeedback } from "./feedback.js";
 import { loadDrawnFrom } from "./lesson-table.js";
-import { LessonWriter, type NewLesson, type Origin } from "./lesson-writer.js";
+import { type ChangeOrigin, LessonWriter, type NewLesson } from "./lesson-writer.js";
 import { LONGEST_LESSON } from "./lessons.js";
 import type { Recall } from "./recall.js";
 import type { LessonSettings } from "./types.js";
@@ -66,7 +66,7 @@ export class LessonExtractor {
     );
   }
 
-  /** The job. While the model is failing or out of reach, it keeps the reviewer's words and says when to try again. */
+  /** The job. While the model is failing or unavailable, it keeps the reviewer's words and says when to try again. */
   async learnInBackground(id: string): Promise<{ againAt: number } | undefined> {
     const { clock, audit, log } = this.foundation;
     const question = await this.lifecycle.load(id).catch((error: unknown) => {
@@ -90,10 +90,10 @@ export class LessonExtractor {
   private async learn(question: StoredQuestion, model: Model | undefined): Promise<void> {
     const feedback = feedbackOf(toMaskedRecord(question));
     if (!feedback) return;
-    await (model ? this.drawRules(question, feedback, model) : this.keepWords(question, feedback));
+    await (model ? this.drawRules(question, feedback, model) : this.keepAsNotes(question, feedback));
   }
 
-  private async drawRules(question: StoredQuestion, feedback: Feedback, model: Model): Promise<void> {
+  private async drawRules(question: StoredQuestion, feedback: ReviewerFeedback, model: Model): Promise<void> {
     const { store, audit, closed } = this.foundation;
     if ((await loadDrawnFrom(store, question.id)).some(({ form }) => form === "rule")) return;
     const scope = this.scopeOf(question);
@@ -102,8 +102,8 @@ export class LessonExtractor {
     const query = said.length > 0 ? said.join("\n") : toText(masked.decision?.edited);
     const search = { kinds: [scope.kind], source: scope.source, form: "rule" as const, withProposed: true };
     const known = await this.recall.find({ ...search, query, limit: KNOWN_SHOWN });
-    const onRecord = recorded(model, audit, { purpose: "distil", ...idsOf(question) });
-    const rules = await distil(onRecord, masked, feedback, known, closed);
+    const audited = recorded(model, audit, { purpose: "distil", ...idsOf(question) });
+    const rules = await distil(audited, masked, feedback, known, closed);
     await LessonWriter.change(this.foundation, originOf(question, feedback), async (writer) => {
       const earlier = await loadDrawnFrom(writer.tx, question.id);
       if (earlier.some(({ form }) => form === "rule")) return;
@@ -111,7 +111,7 @@ export class LessonExtractor {
       for (const { text, repeats, contradicts } of rules) {
         // Feedback on one kind of question does not overturn a lesson that other kinds rely on.
         const replaces = contradicts.filter(({ kind }) => kind === scope.kind).map(({ id }) => id);
-        const id = await writer.absorb({ ...scope, text, form: "rule", repeats: repeats?.id, replaces });
+        const id = await writer.addOrMerge({ ...scope, text, form: "rule", repeats: repeats?.id, replaces });
         first ??= id;
       }
       for (const note of earlier.filter(({ status }) => status !== "retired")) {
@@ -120,13 +120,13 @@ export class LessonExtractor {
     });
   }
 
-  private async keepWords(question: StoredQuestion, feedback: Feedback): Promise<void> {
+  private async keepAsNotes(question: StoredQuestion, feedback: ReviewerFeedback): Promise<void> {
     if (feedback.comments.length === 0) return;
     await LessonWriter.change(this.foundation, originOf(question, feedback), async (writer) => {
       if ((await loadDrawnFrom(writer.tx, question.id)).length > 0) return;
       for (const { by, text: words } of feedback.comments) {
         const text = printable(words.length > LONGEST_LESSON ? `${words.slice(0, LONGEST_LESSON - 1)}…` : words).trim();
-        await writer.absorb({ ...this.scopeOf(question), text, form: "note", replaces: [] }, by);
+        await writer.addOrMerge({ ...this.scopeOf(question), text, form: "note", replaces: [] }, by);
       }
     });
   }
@@ -138,7 +138,7 @@ export class LessonExtractor {
   }
 }
 
-function originOf(question: StoredQuestion, { comments }: Feedback): Origin {
+function originOf(question: StoredQuestion, { comments }: ReviewerFeedback): ChangeOrigin {
   const by = comments[0]?.by ?? question.progress.decision?.by ?? null;
   return { ...idsOf(question), by, at: question.settledAt ?? question.createdAt };
 }

@@ -11,7 +11,7 @@ const VERDICT_WORDS = new Set(
 );
 
 /** What the people who decided a question said or changed. */
-export interface Feedback {
+export interface ReviewerFeedback {
   /** Comments on the answers that counted, without bare verdicts. */
   comments: Array<{ by: string; text: string }>;
   /** What the same people wrote first, where they then had to choose an outcome. */
@@ -21,7 +21,7 @@ export interface Feedback {
 }
 
 /** Undefined where there is nothing to learn: a bare verdict, a deadline, a withdrawal or an autopilot. */
-export function feedbackOf({ decision, answers, outcomes }: Question): Feedback | undefined {
+export function feedbackOf({ decision, answers, outcomes }: Question): ReviewerFeedback | undefined {
   if (decision?.source !== "person" && decision?.source !== "quorum") return undefined;
   const names = new Set(outcomes.flatMap((name, index) => [...wordsIn(name), String(index + 1)]));
   const isVerdict = (word: string): boolean =>
@@ -30,7 +30,7 @@ export function feedbackOf({ decision, answers, outcomes }: Question): Feedback 
     !wordsIn(answer.text ?? "").every(isVerdict);
   const deciders = new Set(decision.answers.map(({ by }) => by));
   const wasUnclear = ({ by, counted, outcome }: Answer): boolean => !counted && outcome === null && deciders.has(by);
-  const feedback: Feedback = {
+  const feedback: ReviewerFeedback = {
     comments: decision.answers.filter(saysMore).map(({ by, text }) => ({ by, text })),
     unclear: answers
       .filter(wasUnclear)

@@ -11,7 +11,7 @@ import type { PreReview, Question } from "../../questions/types.js";
 import type { Foundation } from "../../store/foundation.js";
 import type { LessonExtractor } from "./extractor.js";
 import type { LessonRow } from "./lesson-table.js";
-import { RECALLED } from "./lessons.js";
+import { DEFAULT_RECALL_LIMIT } from "./lessons.js";
 import type { Recall } from "./recall.js";
 import { revise } from "./revise.js";
 import type { LessonSettings } from "./types.js";
@@ -63,15 +63,15 @@ export class GateLearning {
     const { kind, learn, content } = question.asked;
     if (kind === undefined || learn === undefined || content === undefined) return request;
     const query = toText(toMaskedRecord(question).content);
-    const search = { kinds: [kind], source: learn.source, query, limit: RECALLED };
+    const search = { kinds: [kind], source: learn.source, query, limit: DEFAULT_RECALL_LIMIT };
     const rules = model ? await recall.find({ ...search, form: "rule" }) : [];
     if (!model || rules.length === 0) {
       const notes = await recall.find(search);
       return notes.length === 0 ? request : { ...request, preReview: { status: "notes", lessons: cite(notes) } };
     }
     try {
-      const onRecord = recorded(model, foundation.audit, { purpose: "revise", runId, step });
-      const revision = await revise(onRecord, question, rules, signal);
+      const audited = recorded(model, foundation.audit, { purpose: "revise", runId, step });
+      const revision = await revise(audited, question, rules, signal);
       if (!revision) return { ...request, preReview: { status: "unchanged", lessons: cite(rules) } };
       const lessons = cite(revision.applied);
       return { ...request, content: revision.content, preReview: { status: "revised", original: content, lessons } };

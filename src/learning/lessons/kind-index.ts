@@ -3,7 +3,7 @@ import { type LessonRow, loadChanges } from "./lesson-table.js";
 import { isCurrent } from "./lesson-writer.js";
 
 /** What ranking needs of a lesson. */
-export interface Entry extends Pick<LessonRow, "num" | "source" | "form" | "status" | "affirmed_at"> {
+export interface IndexedLesson extends Pick<LessonRow, "num" | "source" | "form" | "status" | "affirmed_at"> {
   revision: number;
   /** Split once, as that takes longer than scoring them. */
   words: string[];
@@ -14,7 +14,7 @@ export interface Entry extends Pick<LessonRow, "num" | "source" | "form" | "stat
 
 /** The current lessons of one kind, in memory. Ranking here gives the same order on SQLite and PostgreSQL. */
 export class KindIndex {
-  readonly entries = new Map<number, Entry>();
+  readonly entries = new Map<number, IndexedLesson>();
   private revision = 0;
 
   constructor(
@@ -36,7 +36,7 @@ export class KindIndex {
   }
 }
 
-export function vectorOf(entry: Entry): Float32Array | undefined {
+export function vectorOf(entry: IndexedLesson): Float32Array | undefined {
   if (entry.vector || !entry.embedding) return entry.vector;
   // PostgreSQL's driver may put the bytes anywhere in a shared buffer.
   const bytes = entry.embedding.byteOffset % 4 === 0 ? entry.embedding : new Uint8Array(entry.embedding);

@@ -27,7 +27,7 @@ export interface NewLesson {
   replaces: readonly string[];
 }
 
-export interface Origin {
+export interface ChangeOrigin {
   questionId: string | null;
   runId: string | null;
   by: string | null;
@@ -40,12 +40,12 @@ export class LessonWriter {
     private readonly foundation: Foundation,
     readonly tx: Transaction,
     private readonly revision: number,
-    private readonly origin: Origin,
+    private readonly origin: ChangeOrigin,
   ) {}
 
   static change<T>(
     foundation: Foundation,
-    origin: Partial<Origin>,
+    origin: Partial<ChangeOrigin>,
     work: (writer: LessonWriter) => Promise<T>,
   ): Promise<T> {
     const whole = { questionId: null, runId: null, by: null, at: foundation.clock.now(), ...origin };
@@ -55,7 +55,7 @@ export class LessonWriter {
   }
 
   /** Stores a lesson, or merges it into one that says the same. Gives the id. */
-  async absorb(lesson: NewLesson, by: string | null = this.origin.by): Promise<string> {
+  async addOrMerge(lesson: NewLesson, by: string | null = this.origin.by): Promise<string> {
     const { gist, negated } = gistOf(lesson.text);
     const alike = (await loadByGist(this.tx, gist)).filter(
       (row) => row.kind === lesson.kind && row.form === lesson.form && [null, lesson.source].includes(row.source),
@@ -63,21 +63,22 @@ export class LessonWriter {
     const agrees = (row: LessonRow): boolean => gistOf(row.text).negated === negated;
     const opposites = lesson.form === "rule" ? alike.filter((row) => !agrees(row)) : [];
     const named = await loadLessons(this.tx, lesson.repeats === undefined ? [] : [lesson.repeats]);
-    const twin = [...alike.filter(agrees), ...named.filter((row) => !opposites.some(({ id }) => id === row.id))].find(
-      (row) => row.status !== "superseded",
-    );
+    const duplicate = [
+      ...alike.filter(agrees),
+      ...named.filter((row) => !opposites.some(({ id }) => id === row.id)),
+    ].find((row) => row.status !== "superseded");
     const replaces = [...new Set([...lesson.replaces, ...opposites.filter(isCurrent).map(({ id }) => id)])].filter(
-      (id) => id !== twin?.id,
+      (id) => id !== duplicate?.id,
     );
-    const id = twin ? this.merge(twin) : this.insert(lesson, gist);
-    if (!twin && by !== null) addAuthor(this.tx, { lesson_id: id, person: by });
+    const id = duplicate ? this.merge(duplicate) : this.insert(lesson, gist);
+    if (!duplicate && by !== null) addAuthor(this.tx, { lesson_id: id, person: by });
     const { questionId, runId, at } = this.origin;
     addOrigin(this.tx, { lesson_id: id, question_id: questionId, run_id: runId, person: by, at });
     // Feedback does not bring back what someone retired, or skip acceptance. A person adding it directly does both.
-    const status = twin && questionId !== null ? twin.status : lesson.status;
-    if (twin && twin.status !== status) this.setStatus(id, status, "lesson.restored");
-    if (replaces.length > 0 && status !== "retired" && (!twin || status === lesson.status)) {
-      const all = new Set([...JSON.parse(twin?.replaces ?? "[]"), ...replaces]);
+    const status = duplicate && questionId !== null ? duplicate.status : lesson.status;
+    if (duplicate && duplicate.status !== status) this.setStatus(id, status, "lesson.restored");
+    if (replaces.length > 0 && status !== "retired" && (!duplicate || status === lesson.status)) {
+      const all = new Set([...JSON.parse(duplicate?.replaces ?? "[]"), ...replaces]);
       updateLessons(this.tx, { id }, { replaces: JSON.stringify([...all]) });
       if (status === "active") await this.supersede(id, replaces);
     }
@@ -86,10 +87,10 @@ export class LessonWriter {
 
   /** Feedback may be distilled late, so a lesson that was given after this one wins over it. */
   async supersede(id: string, older: readonly string[]): Promise<void> {
-    const rivals = (await loadLessons(this.tx, older)).filter(isCurrent);
-    const later = rivals.find((rival) => rival.status === "active" && rival.affirmed_at > this.origin.at);
+    const contradicted = (await loadLessons(this.tx, older)).filter(isCurrent);
+    const later = contradicted.find((other) => other.status === "active" && other.affirmed_at > this.origin.at);
     if (later) this.setStatus(id, "superseded", "lesson.superseded", later.id);
-    else for (const rival of rivals) this.setStatus(rival.id, "superseded", "lesson.superseded", id);
+    else for (const other of contradicted) this.setStatus(other.id, "superseded", "lesson.superseded", id);
   }
 
   setStatus(id: string, status: LessonStatus, event: string, supersededBy: string | null = null): void {
@@ -101,9 +102,9 @@ export class LessonWriter {
     this.update(id, { text, kind, form, ...derived }, "lesson.edited");
   }
 
-  private merge(twin: LessonRow): string {
-    this.update(twin.id, { affirmed_at: Math.max(twin.affirmed_at, this.origin.at) }, "lesson.repeated");
-    return twin.id;
+  private merge(duplicate: LessonRow): string {
+    this.update(duplicate.id, { affirmed_at: Math.max(duplicate.affirmed_at, this.origin.at) }, "lesson.repeated");
+    return duplicate.id;
   }
 
   private insert({ text, form, kind, source, status }: NewLesson, gist: string): string {

@@ -11,7 +11,7 @@ import type { Lesson, LessonEdit, LessonFilter, LessonInput, RecallInput } from 
 
 const CODE = "invalid_input";
 export const LONGEST_LESSON = 2000;
-export const RECALLED = 10;
+export const DEFAULT_RECALL_LIMIT = 10;
 
 /** `hub.lessons`. An id may be shortened to any start that no other lesson shares. */
 export class Lessons {
@@ -38,7 +38,7 @@ export class Lessons {
   /** The active lessons of a kind: all of them up to `limit`, and beyond that those most relevant to `query`. */
   async recall(request: RecallInput = {}): Promise<Lesson[]> {
     refuseUnknownKeys(request, ["kind", "query", "source", "form", "limit"], "A recall", CODE);
-    const { kind = [], query = "", source, form, limit = RECALLED } = request;
+    const { kind = [], query = "", source, form, limit = DEFAULT_RECALL_LIMIT } = request;
     if (form !== undefined && form !== "rule" && form !== "note") {
       throw new HandraiseError(CODE, "form must be rule or note.");
     }
@@ -59,7 +59,7 @@ export class Lessons {
     const id = await LessonWriter.change(this.#foundation, { by: checkBy(input.by) }, async (writer) => {
       const replaces: string[] = [];
       for (const prefix of named) replaces.push((await loadLesson(writer.tx, prefix)).id);
-      return writer.absorb({ ...lesson, form: "rule", status: "active", replaces });
+      return writer.addOrMerge({ ...lesson, form: "rule", status: "active", replaces });
     });
     return this.get(id);
   }

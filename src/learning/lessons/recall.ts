@@ -2,7 +2,7 @@ import { messageOf } from "../../base/errors.js";
 import { similarity } from "../../models/embedder.js";
 import type { Embedder } from "../../models/types.js";
 import type { Foundation } from "../../store/foundation.js";
-import { type Entry, KindIndex, vectorOf } from "./kind-index.js";
+import { type IndexedLesson, KindIndex, vectorOf } from "./kind-index.js";
 import { EVERY_KIND, type LessonRow, loadLessons, updateLessons } from "./lesson-table.js";
 import { scoreByWords } from "./word-match.js";
 
@@ -50,7 +50,7 @@ export class Recall {
     }
   }
 
-  private async choose(indexes: readonly KindIndex[], search: Search): Promise<Entry[]> {
+  private async choose(indexes: readonly KindIndex[], search: Search): Promise<IndexedLesson[]> {
     const candidates = indexes.flatMap(({ entries }) => [...entries.values()].filter((entry) => fits(entry, search)));
     if (candidates.length <= search.limit) return candidates.sort((a, b) => a.num - b.num);
     const query = search.query.slice(0, SEARCHED_CHARACTERS);
@@ -63,7 +63,7 @@ export class Recall {
   }
 
   /** Undefined where there is no embedder or it fails: full text then decides. */
-  private async byMeaning(entries: readonly Entry[], query: string): Promise<Float64Array | undefined> {
+  private async byMeaning(entries: readonly IndexedLesson[], query: string): Promise<Float64Array | undefined> {
     const { embedder } = this;
     if (!embedder || query.trim() === "") return undefined;
     try {
@@ -82,7 +82,7 @@ export class Recall {
     }
   }
 
-  private async embed(embedder: Embedder, entries: readonly Entry[]): Promise<void> {
+  private async embed(embedder: Embedder, entries: readonly IndexedLesson[]): Promise<void> {
     const { store, closed } = this.foundation;
     const rows = await loadLessons(
       store,
@@ -118,11 +118,11 @@ function fits(lesson: Pick<LessonRow, "status" | "source" | "form">, { source, f
   return source === undefined || lesson.source === null || lesson.source === source;
 }
 
-/** Ties go to the lesson given last, so that general rules fill the places that no match takes. */
-function best(entries: readonly Entry[], scores: Float64Array, limit: number): Entry[] {
-  const top: Array<{ entry: Entry; score: number }> = [];
+/** Ties go to the lesson given last, so that the newest rules fill the list when few match the query. */
+function best(entries: readonly IndexedLesson[], scores: Float64Array, limit: number): IndexedLesson[] {
+  const top: Array<{ entry: IndexedLesson; score: number }> = [];
   for (let at = entries.length - 1; at >= 0; at--) {
-    const entry = entries[at] as Entry;
+    const entry = entries[at] as IndexedLesson;
     const score = scores[at] as number;
     let place = top.length;
     for (let above = top[place - 1]; above; above = top[--place - 1]) {

@@ -4,23 +4,23 @@ import { hostname } from "node:os";
 import { sha256 } from "../base/hash.js";
 
 /** How long past its lease a process that is known to be running keeps a run. Its step may just be blocking. */
-const PATIENCE_WITH_A_BUSY_PROCESS_MS = 600_000;
+const BUSY_PROCESS_GRACE_MS = 600_000;
 
-/** Names one hub as `machine.pid.start.nonce`, and judges whether other hubs are still at work. */
-export class Holder {
+/** Names one hub as `machine.pid.start.nonce`, and judges whether the hub that holds a run is still alive. */
+export class LeaseHolder {
   private readonly machine = machineId();
   readonly id = [this.machine, process.pid, processInfo(process.pid)?.start ?? "", randomBytes(4).toString("hex")].join(
     ".",
   );
 
   /** On this machine the process itself is looked at, so a killed one is replaced at once. Elsewhere the lease decides. */
-  isAtWork(holder: string, leaseUntil: number, now: number): boolean {
+  isAlive(holder: string, leaseUntil: number, now: number): boolean {
     const [machine, pid, start] = holder.split(".");
     if (machine !== this.machine || holder === this.id) return now < leaseUntil;
     if (!exists(Number(pid))) return false;
     const info = processInfo(Number(pid));
     if (!info || info.state === "T" || info.state === "t") return now < leaseUntil;
-    return info.start === start && info.state !== "Z" && now < leaseUntil + PATIENCE_WITH_A_BUSY_PROCESS_MS;
+    return info.start === start && info.state !== "Z" && now < leaseUntil + BUSY_PROCESS_GRACE_MS;
   }
 }
 
@@ -39,7 +39,7 @@ function exists(pid: number): boolean {
   }
 }
 
-/** Only Linux tells. The start time shows when a process id has been used again. */
+/** Undefined except on Linux. A different start time shows that the process id has been reused. */
 function processInfo(pid: number): { state: string; start: string } | undefined {
   const stat = quietly(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
   const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ");

@@ -1,6 +1,6 @@
 import type { Features } from "./features.js";
 
-export interface Input {
+export interface ClassifierInput {
   features: Features;
   embedding?: Float32Array;
 }
@@ -11,22 +11,22 @@ export interface Guess {
   confidence: number;
 }
 
-interface Example extends Input {
+interface Example extends ClassifierInput {
   id: string;
   label: number;
 }
 
 /** One feature: how many examples had it, and its weight for each label. */
-interface Row {
+interface FeatureRow {
   seen: number;
   weights: Float32Array;
 }
 
 export const REMEMBERED_EXAMPLES = 6000;
 const RATE = 2;
-const REHEARSALS = 8;
+const REPLAYS = 8;
 /** Training goes on until the right label leads by this much, which spreads the confidences out. */
-const WANTED_LEAD = 3;
+const MARGIN = 3;
 const DROPOUT = 0.1;
 const EMBEDDING_WEIGHT = 0.8;
 const NEGLIGIBLE = 0.003;
@@ -35,10 +35,10 @@ const LEAST_FAMILIAR = 0.4;
 const COMPARED_PRECEDENTS = 30;
 
 /** Online softmax regression. The same examples in the same order give the same model. */
-export class Learner {
+export class Classifier {
   private readonly labels: string[] = [];
-  private readonly rows = new Map<number, Row>();
-  private readonly embeddingRows: Row[] = [];
+  private readonly rows = new Map<number, FeatureRow>();
+  private readonly embeddingRows: FeatureRow[] = [];
   private readonly magnitudes = new Set<number>();
   private examples: Example[] = [];
   private learned = 0;
@@ -48,9 +48,9 @@ export class Learner {
     return this.examples.length;
   }
 
-  guess(input: Input): Guess | undefined {
+  guess(input: ClassifierInput): Guess | undefined {
     const scores = this.scores(this.terms(input, false));
-    let [best, top, second] = [-1, -Infinity, scores.length > 1 ? -Infinity : -WANTED_LEAD];
+    let [best, top, second] = [-1, -Infinity, scores.length > 1 ? -Infinity : -MARGIN];
     for (const [label, score] of scores.entries()) {
       if (score > top) [best, top, second] = [label, score, Math.max(top, second)];
       else second = Math.max(second, score);
@@ -59,7 +59,7 @@ export class Learner {
     return label === undefined ? undefined : { label, confidence: Math.max(0, top - second) };
   }
 
-  /** False for mostly new words, or a number of a size not met before: a lead means little there. */
+  /** False for mostly new words, or a number of a size not met before: confidence means little there. */
   isFamiliar({ ids, magnitudes }: Features): boolean {
     let [known, total] = [0, 0];
     for (const id of ids) {
@@ -72,7 +72,7 @@ export class Learner {
     return known >= LEAST_FAMILIAR * total && magnitudes.every((id) => this.magnitudes.has(id));
   }
 
-  learn(id: string, input: Input, name: string): void {
+  learn(id: string, input: ClassifierInput, name: string): void {
     if (!this.labels.includes(name)) this.labels.push(name);
     for (const feature of input.features.ids) {
       const row = this.rows.get(feature) ?? newRow();
@@ -85,13 +85,13 @@ export class Learner {
     this.learned++;
     if (this.examples.push(example) > REMEMBERED_EXAMPLES) this.examples.shift();
     this.train(example);
-    for (let turn = 0; turn < REHEARSALS; turn++) {
+    for (let turn = 0; turn < REPLAYS; turn++) {
       this.train(this.examples[Math.floor(this.random() * this.examples.length)] ?? example);
     }
   }
 
-  /** People decide differently now: old examples are rehearsed no more, and what they taught is held loosely. */
-  loosen(): void {
+  /** People decide differently now: old examples are no longer replayed, and the weights learned from them shrink. */
+  decay(): void {
     this.examples = [];
     for (const row of [...this.rows.values(), ...this.embeddingRows]) {
       row.weights = row.weights.map((weight) => weight * KEPT_AFTER_DRIFT);
@@ -101,19 +101,19 @@ export class Learner {
   /** The ids of the most similar among the latest examples with this label. */
   precedents({ ids }: Features, name: string, count: number): string[] {
     const label = this.labels.indexOf(name);
-    const found: Array<{ id: string; likeness: number }> = [];
+    const found: Array<{ id: string; similarity: number }> = [];
     for (let at = this.examples.length - 1; at >= 0 && found.length < COMPARED_PRECEDENTS; at--) {
       const example = this.examples[at];
-      if (example?.label === label) found.push({ id: example.id, likeness: overlap(ids, example.features.ids) });
+      if (example?.label === label) found.push({ id: example.id, similarity: overlap(ids, example.features.ids) });
     }
     return found
-      .sort((a, b) => b.likeness - a.likeness)
+      .sort((a, b) => b.similarity - a.similarity)
       .slice(0, count)
       .map(({ id }) => id);
   }
 
   /** The input as rows and values: rare features count for more, and the whole has unit length. */
-  private terms({ features: { ids, weights }, embedding }: Input, training: boolean): Terms {
+  private terms({ features: { ids, weights }, embedding }: ClassifierInput, training: boolean): Terms {
     const terms: Terms = { rows: [], values: [] };
     let squares = 0;
     for (let at = 0; at < ids.length; at++) {
@@ -127,7 +127,7 @@ export class Learner {
     const length = Math.sqrt(squares) * (training ? 1 - DROPOUT : 1);
     for (let at = 0; at < terms.values.length; at++) (terms.values[at] as number) /= length;
     for (let at = 0; embedding && at < this.embeddingRows.length; at++) {
-      terms.rows.push(this.embeddingRows[at] as Row);
+      terms.rows.push(this.embeddingRows[at] as FeatureRow);
       terms.values.push((embedding[at] ?? 0) * EMBEDDING_WEIGHT);
     }
     return terms;
@@ -138,7 +138,7 @@ export class Learner {
     for (let at = 0; at < rows.length; at++) {
       const value = values[at] as number;
       if (Math.abs(value) < NEGLIGIBLE) continue;
-      const { weights } = rows[at] as Row;
+      const { weights } = rows[at] as FeatureRow;
       // Most of autopilot's time goes here, and four labels a turn is much quicker than one.
       for (let label = 0; label < weights.length; label += 4) {
         (scores[label] as number) += (weights[label] as number) * value;
@@ -153,7 +153,7 @@ export class Learner {
   private train(example: Example): void {
     const terms = this.terms(example, true);
     const steps = this.scores(terms);
-    (steps[example.label] as number) -= WANTED_LEAD;
+    (steps[example.label] as number) -= MARGIN;
     softmax(steps);
     const moved: number[] = [];
     for (let label = 0; label < steps.length; label++) {
@@ -162,7 +162,7 @@ export class Learner {
     }
     if (moved.length === 0) return;
     for (let at = 0; at < terms.rows.length; at++) {
-      const weights = widened(terms.rows[at] as Row, this.labels.length);
+      const weights = widened(terms.rows[at] as FeatureRow, this.labels.length);
       const value = RATE * (terms.values[at] as number);
       for (const label of moved) weights[label] = (weights[label] as number) + value * (steps[label] as number);
     }
@@ -175,13 +175,13 @@ export class Learner {
 }
 
 interface Terms {
-  rows: Row[];
+  rows: FeatureRow[];
   values: number[];
 }
 
 const NO_WEIGHTS = new Float32Array(0);
 
-function newRow(): Row {
+function newRow(): FeatureRow {
   return { seen: 0, weights: NO_WEIGHTS };
 }
 
@@ -199,7 +199,7 @@ function softmax(scores: Float64Array): void {
   for (let at = 0; at < scores.length; at++) (scores[at] as number) /= total;
 }
 
-function widened(row: Row, labels: number): Float32Array {
+function widened(row: FeatureRow, labels: number): Float32Array {
   if (row.weights.length < labels) {
     const wider = new Float32Array(paddedSize(labels));
     wider.set(row.weights);

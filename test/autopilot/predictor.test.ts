@@ -3,25 +3,26 @@ import type { Json } from "../../src/base/values.js";
 import { Calibration } from "../../src/learning/autopilot/calibration.js";
 import { featuresOf } from "../../src/learning/autopilot/features.js";
 import { packEmbedding, packFeatures, unpackEmbedding, unpackFeatures } from "../../src/learning/autopilot/packing.js";
-import { Pilot } from "../../src/learning/autopilot/pilot.js";
+import { Predictor } from "../../src/learning/autopilot/predictor.js";
 import { fitRiskCurve } from "../../src/learning/autopilot/risk-curve.js";
 import { seeded, TEAMS, tickets } from "./tickets.js";
 
 type Result = "asked" | "right" | "wrong";
 
 function fly(count: number, next: (turn: number) => { content: Json; label: string }, seed: number, maxError = 0.05) {
-  const pilot = new Pilot();
+  const predictor = new Predictor();
   const random = seeded(seed + 500);
   const drifts: number[] = [];
   const results = Array.from({ length: count }, (_, turn): Result => {
     const { content, label } = next(turn);
     const input = { features: featuresOf({ message: "Which?", content }) };
-    const { forecast, licence, auditShare = 1 } = pilot.judge(input, () => true, maxError) ?? {};
-    const decides = licence !== undefined && random() >= auditShare;
-    if (pilot.observe({ id: `q${turn}`, forecast, ...(!decides && { label, input }) }) === "drifted") drifts.push(turn);
+    const { forecast, operatingPoint, auditShare = 1 } = predictor.predict(input, () => true, maxError) ?? {};
+    const decides = operatingPoint !== undefined && random() >= auditShare;
+    if (predictor.observe({ id: `q${turn}`, forecast, ...(!decides && { label, input }) }) === "drifted")
+      drifts.push(turn);
     return !decides ? "asked" : forecast?.label === label ? "right" : "wrong";
   });
-  return { pilot, results, drifts };
+  return { predictor, results, drifts };
 }
 
 const count = (results: Result[], result: Result) => results.filter((one) => one === result).length;
@@ -101,7 +102,7 @@ describe.each([1, 2, 3])("a stream with seed %i", (seed) => {
   it("learns a limit on an amount, and leaves amounts of a new size to people", () => {
     const random = seeded(seed);
     const refund = (amount: number) => ({ amount, order: `A-${Math.floor(1000 + random() * 9000)}` });
-    const { pilot, results } = fly(
+    const { predictor, results } = fly(
       1200,
       () => {
         const amount = Math.round(5 + random() * 400);
@@ -111,10 +112,10 @@ describe.each([1, 2, 3])("a stream with seed %i", (seed) => {
     );
     expect(error(results)).toBeLessThan(0.05);
     expect(asked(results.slice(-400))).toBeLessThan(0.3);
-    const judge = (amount: number) =>
-      pilot.judge({ features: featuresOf({ message: "Which?", content: refund(amount) }) }, () => true, 0.05);
-    expect(judge(40)?.forecast).toMatchObject({ label: "approved", licensed: true });
-    expect([judge(40_000), judge(-40)]).toEqual([undefined, undefined]);
+    const predict = (amount: number) =>
+      predictor.predict({ features: featuresOf({ message: "Which?", content: refund(amount) }) }, () => true, 0.05);
+    expect(predict(40)?.forecast).toMatchObject({ label: "approved", licensed: true });
+    expect([predict(40_000), predict(-40)]).toEqual([undefined, undefined]);
   });
 });
 
@@ -125,7 +126,7 @@ it("does not spend a good average on a guess that is wrong a third of the time",
     const isDoubtful = turn % 25 === 0;
     calibration.checked(isDoubtful ? 1 : 8, random() < (isDoubtful ? 0.4 : 0.002));
   }
-  expect(calibration.licence(0.05)).toMatchObject({ threshold: 8, coverage: 0.96 });
+  expect(calibration.operatingPoint(0.05)).toMatchObject({ threshold: 8, coverage: 0.96 });
 });
 
 it("recovers a known risk curve", () => {

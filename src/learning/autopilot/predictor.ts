@@ -1,22 +1,22 @@
 import type { Forecast } from "../../questions/notes.js";
-import { Calibration, type Licence } from "./calibration.js";
+import { Calibration, type OperatingPoint } from "./calibration.js";
+import { Classifier, type ClassifierInput } from "./classifier.js";
 import { DriftWatch } from "./drift.js";
-import { type Input, Learner } from "./learner.js";
 
 /** A settled question: a person's decision to learn from, a forecast, or both. */
-export interface Case {
+export interface SettledCase {
   id: string;
   forecast?: Forecast;
   /** What a person decided. Absent where autopilot did. */
   label?: string;
-  input?: Input;
+  input?: ClassifierInput;
 }
 
-export interface Judgement {
+export interface Prediction {
   forecast: Forecast;
-  /** Present when the forecast is licensed. */
-  licence?: Licence;
-  /** The chance with which a licensed question must still go to a person. */
+  /** Present when the forecast is confident enough to decide the question. */
+  operatingPoint?: OperatingPoint;
+  /** The chance with which the question must go to a person all the same. */
   auditShare: number;
 }
 
@@ -28,43 +28,43 @@ const LEAST_ASKED_SHARE = 0.1;
 const LONGEST_UNAUDITED = 200;
 
 /** All that is known of one kind of question. Pure: its state follows from the cases it is shown, in order. */
-export class Pilot {
-  readonly learner = new Learner();
+export class Predictor {
+  readonly classifier = new Classifier();
   private calibration = new Calibration();
   private readonly drift = new DriftWatch();
   private unaudited = 0;
 
-  observe({ id, forecast, label, input }: Case): "drifted" | "steady" {
+  observe({ id, forecast, label, input }: SettledCase): "drifted" | "steady" {
     const drifted = forecast !== undefined && this.check(forecast, label);
     if (drifted) {
       this.calibration = new Calibration();
-      this.learner.loosen();
+      this.classifier.decay();
     }
-    if (input && label !== undefined) this.learner.learn(id, input, label);
+    if (input && label !== undefined) this.classifier.learn(id, input, label);
     return drifted ? "drifted" : "steady";
   }
 
   /** Undefined where it has no guess worth checking: the question is unlike any before, or the guess is not allowed. */
-  judge(input: Input, allowed: (label: string) => boolean, maxError: number): Judgement | undefined {
-    const guess = this.learner.isFamiliar(input.features) ? this.learner.guess(input) : undefined;
+  predict(input: ClassifierInput, allowed: (label: string) => boolean, maxError: number): Prediction | undefined {
+    const guess = this.classifier.isFamiliar(input.features) ? this.classifier.guess(input) : undefined;
     if (!guess || !allowed(guess.label)) return undefined;
     const risk = this.calibration.risk(guess.confidence) ?? null;
-    const licence = this.licence(maxError);
-    if (!licence || guess.confidence < licence.threshold) {
+    const operatingPoint = this.operatingPoint(maxError);
+    if (!operatingPoint || guess.confidence < operatingPoint.threshold) {
       return { forecast: { ...guess, risk, licensed: false }, auditShare: 1 };
     }
     // Riskier guesses are audited more: they say most about the error, and teach most.
     const usual = Math.max(
       LEAST_AUDIT_SHARE,
       (risk ?? 1) * AUDITS_PER_RISK,
-      LEAST_ASKED_SHARE - (1 - licence.coverage),
+      LEAST_ASKED_SHARE - (1 - operatingPoint.coverage),
     );
     const auditShare = this.awaitsAudit ? 1 : Math.max(usual, this.drift.auditShare);
-    return { forecast: { ...guess, risk, licensed: true }, licence, auditShare };
+    return { forecast: { ...guess, risk, licensed: true }, operatingPoint, auditShare };
   }
 
-  licence(maxError: number): Licence | undefined {
-    return this.calibration.licence(maxError);
+  operatingPoint(maxError: number): OperatingPoint | undefined {
+    return this.calibration.operatingPoint(maxError);
   }
 
   get awaitsAudit(): boolean {
