@@ -37,6 +37,11 @@ describe("invisible characters", () => {
     fc.assert(fc.property(text, check), { seed: 13 });
   });
 
+  test("of direction are all escaped once a text has thousands", () => {
+    const word = "שלום\u200f ";
+    expect(printable(word.repeat(2001))).toBe(`${word.repeat(2000)}שלום\\u200f `);
+  });
+
   test("in a command include a space that is none, and a carriage return", async () => {
     const hub = await openHub();
     const shown = async (contentType: "shell" | "text") =>
