@@ -12,7 +12,10 @@ import {
   requeue,
   toDeliveryRecord,
 } from "../delivery/delivery-table.js";
+import type { Dispatcher } from "../delivery/dispatcher.js";
 import { revokeMemory } from "../delivery/memory-table.js";
+import type { Outbox } from "../delivery/outbox.js";
+import type { Registry } from "../delivery/registry.js";
 import { expandQuestionId } from "../questions/question-table.js";
 import type { Questions } from "../questions/questions.js";
 import type { Question } from "../questions/types.js";
@@ -50,6 +53,9 @@ export class ChannelService implements Channels {
   constructor(
     private readonly foundation: Foundation,
     private readonly questions: Questions,
+    private readonly registry: Registry,
+    private readonly outbox: Outbox,
+    private readonly dispatcher: Dispatcher,
   ) {}
 
   start(): Promise<void> {
@@ -99,7 +105,7 @@ export class ChannelService implements Channels {
       const queued: string[] = [];
       for (const row of found) if (!row.retired) queued.push(await requeue(tx, this.foundation, row));
       if (queued.length > 0) audit.append(tx, { type: "delivery.replayed", data: { ...filter, count: queued.length } });
-      tx.afterCommit(() => this.questions.outbox.courier.resume());
+      tx.afterCommit(() => this.dispatcher.resume());
       return loadDeliveries(tx, queued);
     });
     return rows.map(toDeliveryRecord);
@@ -143,12 +149,12 @@ export class ChannelService implements Channels {
       channels: channel === undefined ? undefined : [channel],
     });
     await this.foundation.jobs.finishCaused();
-    const deliveries = await this.questions.outbox.list(question.id);
+    const deliveries = await this.outbox.list(question.id);
     return { question, deliveries: deliveries.filter((sent) => channel === undefined || sent.channel === channel) };
   }
 
   private get own(): ReadonlyMap<string, AnyChannel> {
-    return this.questions.outbox.registry.own;
+    return this.registry.own;
   }
 
   private async wholeId(id: string | undefined): Promise<string | undefined> {
@@ -157,7 +163,7 @@ export class ChannelService implements Channels {
 
   private async begin(): Promise<void> {
     if (this.own.size === 0) return;
-    await this.questions.outbox.registry.announce();
+    await this.registry.announce();
     this.renewLater();
     await this.each("start");
   }
@@ -166,7 +172,7 @@ export class ChannelService implements Channels {
     const { clock, log } = this.foundation;
     this.cancelRenewal = clock.at(clock.now() + RENEW_EVERY_MS, () => {
       this.renewLater();
-      return this.questions.outbox.registry
+      return this.registry
         .renew()
         .catch((error: unknown) => log.warn({}, `The list of channels was not renewed: ${messageOf(error)}`));
     });

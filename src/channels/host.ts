@@ -6,7 +6,11 @@ import type { Logger } from "../base/logger.js";
 import type { Json } from "../base/values.js";
 import type { ChannelHost, Recipient } from "../delivery/channel.js";
 import { retryingOf } from "../delivery/delivery-error.js";
+import type { People } from "../people/types.js";
+import type { Answering } from "../questions/answering.js";
+import type { Directory } from "../questions/directory.js";
 import { checkEligible } from "../questions/eligibility.js";
+import type { Lifecycle } from "../questions/lifecycle.js";
 import { idsOf } from "../questions/lifecycle.js";
 import type { Questions } from "../questions/questions.js";
 import { toMaskedRecord } from "../questions/stored-question.js";
@@ -22,6 +26,14 @@ interface Work {
   at: number;
 }
 
+interface HostServices {
+  readonly questions: Questions;
+  readonly lifecycle: Lifecycle;
+  readonly answering: Answering;
+  readonly directory: Directory;
+  readonly people: People;
+}
+
 /** One channel's view of its hub. What goes beyond `ChannelHost` is for the built-in channels only. */
 export class Host implements ChannelHost {
   readonly clock: Clock;
@@ -34,7 +46,7 @@ export class Host implements ChannelHost {
     private readonly channel: string,
     readonly publicUrl: string | null,
     private readonly foundation: Foundation,
-    private readonly questions: Questions,
+    private readonly services: HostServices,
   ) {
     this.clock = foundation.clock;
     this.log = foundation.log;
@@ -44,33 +56,33 @@ export class Host implements ChannelHost {
   }
 
   question(id: string): Promise<Question> {
-    return this.questions.get(id);
+    return this.services.questions.get(id);
   }
 
   answer(id: string, answer: Omit<AnswerInput, "channel">): Promise<AnswerResult> {
-    return this.questions.answering.answer(id, { ...answer, channel: this.channel });
+    return this.services.answering.answer(id, { ...answer, channel: this.channel });
   }
 
   noteUnread(id: string, by: string, text: string): Promise<boolean> {
-    return this.questions.answering.noteUnread(id, by, text);
+    return this.services.answering.noteUnread(id, by, text);
   }
 
   async findPerson(type: string, address: string): Promise<Recipient | null> {
-    return (await this.questions.outbox.contacts?.findByContact(type, address)) ?? null;
+    return this.services.people.findByContact(type, address);
   }
 
   /** The masked question, for someone who may answer it. Anyone else gets `forbidden`. */
   async questionFor(id: string, person: string): Promise<Question> {
-    const { lifecycle } = this.questions;
+    const { lifecycle, directory } = this.services;
     const question = await lifecycle.load(id);
-    const identities = await lifecycle.directory.identities(this.foundation.store);
+    const identities = await directory.identities(this.foundation.store);
     checkEligible("see", question, identities.resolve(person), identities);
     return toMaskedRecord(question);
   }
 
   /** Puts on record an attempt that never reached the answering path, as that path does for its own refusals. */
   async recordRefusal(id: string, actor: string, reason: string): Promise<void> {
-    const ids = idsOf(await this.questions.lifecycle.load(id));
+    const ids = idsOf(await this.services.lifecycle.load(id));
     const data = { channel: this.channel, code: "forbidden", reason };
     await this.foundation.audit.record({ type: "answer.refused", ...ids, actor, data });
   }

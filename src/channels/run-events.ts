@@ -6,8 +6,8 @@ import { toRun } from "../runs/run-records.js";
 import type { RunRow } from "../runs/run-table.js";
 import type { Transaction } from "../store/contract.js";
 
-export function publishRunEnded(tx: Transaction, outbox: Outbox, row: RunRow): Promise<void> | undefined {
-  return outbox.registry.isIdle ? undefined : outbox.runEnded(tx, row.id, () => scrubbedRun(tx, row));
+export function publishRunEnded(tx: Transaction, outbox: Outbox, row: RunRow): Promise<void> {
+  return outbox.runEnded(tx, row.id, () => scrubbedRun(tx, row));
 }
 
 async function scrubbedRun(tx: Transaction, row: RunRow): Promise<Json> {

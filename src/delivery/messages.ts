@@ -7,6 +7,8 @@ import { scrub, secretsOf } from "../questions/masks.js";
 import type { SettlementWatch } from "../questions/settlement-watch.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "../questions/stored-question.js";
 import type { Assignment, Question } from "../questions/types.js";
+import type { Reader } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
 import type { Alert } from "./alerts.js";
 import type { Channel, EventChannel, EventType, Notification, Recipient } from "./channel.js";
 import { deliveryError, retryingOf } from "./delivery-error.js";
@@ -15,15 +17,19 @@ import { type DeliveryRow, parse } from "./delivery-table.js";
 /** Undefined where there turned out to be nothing to send. */
 export type Sent = { receipt?: Json; closable?: boolean } | undefined;
 
+/** A copy of a person's profile. Called inside transactions too. */
+export type FindRecipient = (reader: Reader, id: string) => Promise<Recipient | null>;
+
 const MOST_LISTED = 50;
 
 /** Turns a stored delivery into the call of its channel. Only masked records leave here. */
 export class Messages {
   constructor(
+    private readonly foundation: Foundation,
     private readonly lifecycle: Lifecycle,
     private readonly answering: Answering,
     private readonly watch: SettlementWatch,
-    private readonly profileOf: (person: string) => Promise<Recipient | null>,
+    private readonly findRecipient: FindRecipient,
   ) {}
 
   async send(channel: Channel, row: DeliveryRow): Promise<Sent> {
@@ -79,13 +85,13 @@ export class Messages {
   }
 
   private async address(row: DeliveryRow): Promise<Pick<Notification, "person" | "recipient" | "idempotencyKey">> {
-    const recipient = await this.profileOf(row.person);
+    const recipient = row.person ? await this.findRecipient(this.foundation.store, row.person) : null;
     if (recipient?.active === false) throw deliveryError(`${row.person} is deactivated.`, { unreachable: true });
     return { person: row.person || null, recipient, idempotencyKey: row.id };
   }
 
   private async deliver(channel: Channel, row: DeliveryRow, question: StoredQuestion): Promise<Sent> {
-    const { closed } = this.lifecycle.foundation;
+    const { closed } = this.foundation;
     const address = await this.address(row);
     const over = new AbortController();
     const abort = (): void => over.abort();

@@ -1,18 +1,13 @@
-import { HandraiseError } from "../base/errors.js";
-import { checkName } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
 import { type Json, toPlainJson } from "../base/values.js";
-import type { Answering } from "../questions/answering.js";
-import { idsOf, type Lifecycle } from "../questions/lifecycle.js";
+import type { QuestionChange } from "../questions/change.js";
+import { idsOf } from "../questions/lifecycle.js";
 import { loadQuestion } from "../questions/question-table.js";
-import type { QuestionChange } from "../questions/seams.js";
-import type { SettlementWatch } from "../questions/settlement-watch.js";
 import { addresseesOf, recipientsOf, type StoredQuestion } from "../questions/stored-question.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { type Alert, raise } from "./alerts.js";
-import { type AnyChannel, type EventType, isEventChannel, type Recipient } from "./channel.js";
-import { type Again, Courier } from "./courier.js";
+import type { EventType } from "./channel.js";
 import {
   addClosing,
   addDelivery,
@@ -24,13 +19,10 @@ import {
   parse,
   retire,
   skip,
-  taskOf,
   toDeliveryRecord,
 } from "./delivery-table.js";
-import { Ledger } from "./ledger.js";
-import { Messages } from "./messages.js";
-import { OwnRetries } from "./own-retries.js";
-import { Registry, type Traits } from "./registry.js";
+import type { FindRecipient } from "./messages.js";
+import type { Registry, Traits } from "./registry.js";
 
 export type { DeliveryRecord } from "./delivery-table.js";
 
@@ -40,50 +32,27 @@ export type Notice =
   | { type: "digest"; person: string | null; questionIds: string[] }
   | ({ type: "alert" } & Alert);
 
-export interface Contacts {
-  /** Called inside transactions too. */
-  find(reader: Reader, id: string): Promise<Recipient | null>;
-  findByContact(type: string, address: string): Promise<Recipient | null>;
-}
-
 /** Stored before told: a message commits with the change that causes it, and a job sends it. */
 export class Outbox {
-  contacts: Contacts | undefined;
-  readonly registry: Registry;
-  readonly courier: Courier;
-  private readonly foundation: Foundation;
-  private readonly ownRetries: OwnRetries | undefined;
+  /** Read now, because a hub that is closing also changes to this mode. */
+  private readonly retriesOwnMessages: boolean;
 
-  constructor(lifecycle: Lifecycle, answering: Answering, watch: SettlementWatch) {
-    const { foundation } = lifecycle;
-    this.foundation = foundation;
-    this.ownRetries = foundation.jobs.mode === "caused" ? new OwnRetries(foundation) : undefined;
-    this.registry = new Registry(foundation);
-    lifecycle.seams.isUndelivered = (reader, question) => this.isUndelivered(reader, question);
-    const profileOf = async (id: string): Promise<Recipient | null> =>
-      (id && (await this.contacts?.find(foundation.store, id))) || null;
-    const messages = new Messages(lifecycle, answering, watch, profileOf);
-    this.courier = new Courier(foundation, messages, new Ledger(foundation, this.registry));
-    lifecycle.seams.observers.push((tx, change) =>
-      this.registry.isIdle && !change.question.asked.channels ? undefined : this.observe(tx, change),
-    );
+  constructor(
+    private readonly foundation: Foundation,
+    private readonly registry: Registry,
+    private readonly findRecipient: FindRecipient,
+  ) {
+    this.retriesOwnMessages = foundation.jobs.mode === "caused";
+  }
+
+  /** Returns no promise where there is nobody to tell, which keeps a hub without channels fast. */
+  observe(tx: Transaction, change: QuestionChange): Promise<void> | undefined {
+    return this.registry.isIdle && !change.question.asked.channels ? undefined : this.plan(tx, change);
   }
 
   /** Whether there is a channel that interrupts people, as far as is known without a query. */
   get reachesPeople(): boolean {
     return !this.registry.isIdle && this.registry.lastKnown.some((channel) => !channel.events && isRemote(channel));
-  }
-
-  add(channel: AnyChannel): void {
-    const name = checkName(channel?.name, "A channel's name", "invalid_config");
-    if (typeof (isEventChannel(channel) ? channel.publish : channel.deliver) !== "function") {
-      throw new HandraiseError("invalid_config", `The channel "${name}" needs a deliver function.`);
-    }
-    this.registry.own.set(name, channel);
-    this.foundation.jobs.handle<string>(taskOf(name), (id) => {
-      const send = (): Promise<Again> => this.courier.attempt(channel, id);
-      return this.ownRetries?.attempt(name, id, send) ?? send();
-    });
   }
 
   /** Where a question was sent, or is being sent. */
@@ -117,13 +86,14 @@ export class Outbox {
 
   /** `data` is worked out only if some channel wants it. */
   async runEnded(tx: Transaction, runId: string, data: () => Promise<Json>): Promise<void> {
+    if (this.registry.isIdle) return;
     const channels = subscribers(await this.registry.known(tx), "run.ended");
     if (channels.length === 0) return;
     const event = { type: "run.ended", questionId: null, runId, payload: await data() } as const;
     for (const channel of channels) await addDelivery(tx, this.foundation, { ...event, channel });
   }
 
-  private async observe(tx: Transaction, { type, question }: QuestionChange): Promise<void> {
+  private async plan(tx: Transaction, { type, question }: QuestionChange): Promise<void> {
     if (type === "settled") return this.close(tx, question);
     if (type !== "asked" && type !== "assigned") return;
     const ids = idsOf(question);
@@ -149,7 +119,7 @@ export class Outbox {
     if (channels.length === 0 || question.status !== "open") return;
     const message = { type: "question", ...idsOf(question), inDigest } as const;
     for (const person of untold(people, await deliveriesOf(tx, question.id), channels)) {
-      const profile = person === "" ? null : await this.contacts?.find(tx, person);
+      const profile = person === "" ? null : await this.findRecipient(tx, person);
       for (const route of routesFor(profile?.channels ?? [], channels))
         await addDelivery(tx, this.foundation, { ...message, ...route, person });
     }
@@ -202,7 +172,7 @@ export class Outbox {
   /** Whether a command should take up this message: no process is likely to be in the middle of its first attempt. */
   private isLeftOver({ status, attempts, created_at, channel }: DeliveryRow): boolean {
     const { clock, store } = this.foundation;
-    if (!this.ownRetries || status !== "pending" || !this.registry.own.has(channel)) return false;
+    if (!this.retriesOwnMessages || status !== "pending" || !this.registry.own.has(channel)) return false;
     return attempts > 0 || created_at + store.leaseMs <= clock.now();
   }
 

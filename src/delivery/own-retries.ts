@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Foundation } from "../store/foundation.js";
-import type { Again } from "./courier.js";
 import { jobFor } from "./delivery-table.js";
+import type { Again } from "./dispatcher.js";
 
 const LONGEST_WAIT_IN_PLACE_MS = 1000;
 /** The stored job is due this much later, so that a server on the same store does not send the message too. */
@@ -11,9 +11,7 @@ const HEAD_START_MS = 2000;
 export class OwnRetries {
   private readonly cancels = new Map<string, () => void>();
 
-  constructor(private readonly foundation: Foundation) {
-    foundation.closed.addEventListener("abort", () => this.giveUp());
-  }
+  constructor(private readonly foundation: Foundation) {}
 
   async attempt(channel: string, id: string, send: () => Promise<Again>): Promise<Again> {
     const { clock, store, jobs } = this.foundation;
@@ -33,7 +31,8 @@ export class OwnRetries {
     return { againAt: again.againAt + HEAD_START_MS };
   }
 
-  private giveUp(): void {
+  /** For the hub, once it has closed. */
+  giveUp(): void {
     if (this.cancels.size === 0) return;
     for (const cancel of this.cancels.values()) cancel();
     const advice =

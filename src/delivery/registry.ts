@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
 import { DAY_MS } from "../base/duration.js";
+import { HandraiseError } from "../base/errors.js";
+import { checkName } from "../base/options.js";
 import type { Reader } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { type Arg, all, queryBuilder } from "../store/query.js";
@@ -48,6 +50,14 @@ export class Registry {
   /** Whether it is known, without a query, that there is nobody to tell and no message to close. */
   get isIdle(): boolean {
     return this.own.size === 0 && this.announced.length === 0 && !this.storeHasDeliveries && this.isFresh;
+  }
+
+  add(channel: AnyChannel): void {
+    const name = checkName(channel?.name, "A channel's name", "invalid_config");
+    if (typeof (isEventChannel(channel) ? channel.publish : channel.deliver) !== "function") {
+      throw new HandraiseError("invalid_config", `The channel "${name}" needs a deliver function.`);
+    }
+    this.own.set(name, channel);
   }
 
   async known(reader: Reader): Promise<Traits[]> {

@@ -5,7 +5,8 @@ import { loadAttachment } from "../questions/attachments.js";
 import { fromEvent } from "../runs/run-records.js";
 import type { HistoryEntry } from "../runs/types.js";
 import { openStore } from "../store/open-store.js";
-import { assemble, checkHubOptions, type HubParts, PARTS } from "./parts.js";
+import { checkHubOptions } from "./options.js";
+import { assemble, type HubParts, PARTS } from "./parts.js";
 import { shutDown, whenIdle } from "./shutdown.js";
 import type { Hub, HubOptions, QuestionsApi, RunsApi } from "./types.js";
 
@@ -35,24 +36,24 @@ export async function open(options: HubOptions = {}): Promise<Hub> {
 }
 
 function hubOf(parts: HubParts): Hub {
-  const { foundation, questions, runs, services } = parts;
+  const { foundation, lifecycle, questions, answering, runs, people, emitter } = parts;
   let closed: Promise<void> | undefined;
   const hub: Hub = {
     ask: ((question) => questions.ask(question)) as Hub["ask"],
-    answer: (id, answer) => questions.answering.answer(id, answer),
+    answer: (id, answer) => answering.answer(id, answer),
     waitFor: (id, limits) => questions.waitFor(id, limits),
     withdraw: (id, options) => questions.withdraw(id, options),
     start: async (flow, inputs, options) =>
       runs.start(typeof flow === "string" ? flow : programOf(flow), inputs as Record<string, unknown>, options),
     questions: questionsApi(parts),
     runs: runsApi(parts),
-    lessons: services.lessons,
-    people: services.people,
+    lessons: parts.lessons,
+    people,
     autopilot: new AutopilotControls(foundation),
-    stats: async (query) => (await import("../stats/read-stats.js")).readStats(questions, services.people, query),
+    stats: async (query) => (await import("../stats/read-stats.js")).readStats(foundation, lifecycle, people, query),
     channels: parts.channels,
     audit: { list: (filter) => foundation.audit.list(filter) },
-    on: (type, listener) => parts.engine.emitter.on(type, listener),
+    on: (type, listener) => emitter.on(type, listener),
     idle: () => whenIdle(parts),
     close: async ({ timeout = "10s" } = {}) => {
       closed ??= shutDown(parts, parseDuration(timeout, "timeout"));
@@ -62,8 +63,7 @@ function hubOf(parts: HubParts): Hub {
   return Object.defineProperty(hub, PARTS, { value: parts });
 }
 
-function questionsApi({ foundation, questions }: HubParts): QuestionsApi {
-  const { handling, lifecycle } = questions;
+function questionsApi({ foundation, lifecycle, questions, answering, handling, outbox }: HubParts): QuestionsApi {
   return {
     get: (id) => questions.get(id),
     list: (filter) => questions.list(filter),
@@ -73,8 +73,8 @@ function questionsApi({ foundation, questions }: HubParts): QuestionsApi {
       for await (const event of foundation.audit.all({ questionId })) history.push(fromEvent(event));
       return history;
     },
-    deliveries: async (id) => questions.outbox.list((await lifecycle.load(id)).id),
-    preview: (id, text) => questions.answering.preview(id, text),
+    deliveries: async (id) => outbox.list((await lifecycle.load(id)).id),
+    preview: (id, text) => answering.preview(id, text),
     reveal: (id, actor) => handling.reveal(id, actor),
     claim: (id, actor) => handling.claim(id, actor),
     release: (id, actor) => handling.release(id, actor),

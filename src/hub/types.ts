@@ -4,7 +4,7 @@ import type { Limits } from "../base/limits.js";
 import type { Logger } from "../base/logger.js";
 import type { WaitOptions } from "../base/waiting.js";
 import type { Channels } from "../channels/channel-service.js";
-import type { ChannelOptions } from "../channels/install.js";
+import type { ChannelOptions } from "../channels/options.js";
 import type { DeliveryRecord } from "../delivery/outbox.js";
 import type { Flow } from "../flows/flow.js";
 import type { AutopilotApi } from "../learning/autopilot/types.js";

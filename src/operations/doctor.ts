@@ -48,8 +48,8 @@ function checkModel(model: DoctorOptions["model"]): CheckResult[] {
   return [["ok", `${settings.model} has the key or address that it needs. It was not called.`]];
 }
 
-async function checkChannels({ channels, questions }: HubParts): Promise<CheckResult[]> {
-  const names = [...questions.outbox.registry.own.keys()];
+async function checkChannels({ channels, registry }: HubParts): Promise<CheckResult[]> {
+  const names = [...registry.own.keys()];
   if (names.length === 0) return [["ok", "None is set. Questions can be answered in the terminal and the inbox."]];
   const found = await channels.check();
   return names.flatMap((name): CheckResult[] => {

@@ -1,5 +1,5 @@
 import { HandraiseError } from "../base/errors.js";
-import type { Identities } from "../questions/seams.js";
+import type { Identities } from "../questions/directory.js";
 import type { Audience } from "../questions/types.js";
 import { levelOf } from "./ranking/skills.js";
 import { fold } from "./ranking/terms.js";

@@ -18,10 +18,10 @@ import { rankPeople } from "./ranking/rank.js";
 import { levelOf } from "./ranking/skills.js";
 import { fold } from "./ranking/terms.js";
 import { revokeAccess } from "./revoke-access.js";
-import { conflicts, mergeRoster, type RosterFile } from "./roster.js";
+import { conflicts, mergeRoster } from "./roster.js";
 import type { Roster } from "./roster-table.js";
 import { cover, scheduleCover } from "./routing/cover.js";
-import type { Router, Team } from "./routing/router.js";
+import type { PeopleContext } from "./routing/router.js";
 import { addVerdict, addWork, summarise } from "./track-record.js";
 import type * as Public from "./types.js";
 import { whoHasQueue } from "./workload-table.js";
@@ -29,20 +29,14 @@ import { whoHasQueue } from "./workload-table.js";
 const CODE = "invalid_input";
 const ROUTE_FIELDS = ["message", "topic", "tags", "to", "quorum", "priority", "requester", "deadline", "at"];
 
-export type RosterReader = (roster: string | Uint8Array, name?: string) => Promise<RosterFile>;
-
 /** Profiles are handed out as copies, because the roster in memory is shared. */
 export class PeopleService implements Public.People {
-  readonly #team: Team;
-  readonly #router: Router;
-  readonly #readRoster: RosterReader;
+  readonly #context: PeopleContext;
   readonly #foundation: Foundation;
 
-  constructor(team: Team, router: Router, readRoster: RosterReader) {
-    this.#team = team;
-    this.#router = router;
-    this.#readRoster = readRoster;
-    this.#foundation = team.questions.lifecycle.foundation;
+  constructor(context: PeopleContext) {
+    this.#context = context;
+    this.#foundation = context.foundation;
   }
 
   async put(input: Public.PersonInput): Promise<Public.Person> {
@@ -57,16 +51,16 @@ export class PeopleService implements Public.People {
   }
 
   async get(id: string): Promise<Public.Person> {
-    return structuredClone(known(await this.#team.roster.read(), id));
+    return structuredClone(known(await this.#context.roster.read(), id));
   }
 
   async find(id: string): Promise<Public.Person | null> {
-    return structuredClone((await this.#team.roster.read()).get(id) ?? null);
+    return structuredClone((await this.#context.roster.read()).get(id) ?? null);
   }
 
   async findByContact(channel: string, address: string): Promise<Public.Person | null> {
     if (typeof channel !== "string" || typeof address !== "string") return null;
-    return structuredClone((await this.#team.roster.byContact(channel, address)) ?? null);
+    return structuredClone((await this.#context.roster.byContact(channel, address)) ?? null);
   }
 
   async list(filter: Public.PeopleFilter = {}): Promise<Public.Person[]> {
@@ -78,7 +72,7 @@ export class PeopleService implements Public.People {
       (person.active || filter.all === true) &&
       (!group || person.groups.includes(group)) &&
       (!skill || levelOf(person, skill) > 0);
-    return structuredClone([...(await this.#team.roster.read()).values()].filter(matches));
+    return structuredClone([...(await this.#context.roster.read()).values()].filter(matches));
   }
 
   /** The move is done here so that it can be reported. Its job is the safety net, should this process die first. */
@@ -88,7 +82,7 @@ export class PeopleService implements Public.People {
       (roster) => [{ ...known(roster, id), active: false }],
       clock.now() + store.leaseMs,
     );
-    return { person: structuredClone(person as Public.Person), moved: await cover(this.#team, this.#router, id) };
+    return { person: structuredClone(person as Public.Person), moved: await cover(this.#context, id) };
   }
 
   async import(
@@ -99,8 +93,8 @@ export class PeopleService implements Public.People {
     if (typeof roster !== "string" && !(roster instanceof Uint8Array)) {
       throw new HandraiseError(CODE, "Pass the roster file's text or bytes.");
     }
-    const file = await this.#readRoster(roster, options.name);
-    let before = await this.#team.roster.read();
+    const file = await (await import("./import/read-roster.js")).readRoster(roster, options.name);
+    let before = await this.#context.roster.read();
     const merge = (latest: Roster): Public.Person[] => {
       before = latest;
       return mergeRoster(latest, file);
@@ -113,7 +107,7 @@ export class PeopleService implements Public.People {
   async record(input: Public.RecordInput | readonly Public.RecordInput[]): Promise<void> {
     const { store, clock } = this.#foundation;
     const works = [input].flat().map((work) => checkRecord(work, clock.now()));
-    const roster = await this.#team.roster.read();
+    const roster = await this.#context.roster.read();
     for (const { person } of works) known(roster, person);
     await store.transaction(async (tx) => {
       for (const work of works) addWork(tx, work);
@@ -121,7 +115,7 @@ export class PeopleService implements Public.People {
   }
 
   async verdict(questionId: string, verdict: { correct: boolean; by?: string; note?: string }): Promise<void> {
-    const { lifecycle } = this.#team.questions;
+    const { lifecycle } = this.#context;
     const { store, audit, limits } = this.#foundation;
     refuseUnknownKeys(verdict, ["correct", "by", "note"], "A verdict", CODE);
     const { correct, by, note } = verdict;
@@ -144,17 +138,17 @@ export class PeopleService implements Public.People {
   }
 
   async trackRecord(id: string): Promise<Public.TrackRecord> {
-    return summarise(this.#foundation.store, known(await this.#team.roster.read(), id).id);
+    return summarise(this.#foundation.store, known(await this.#context.roster.read(), id).id);
   }
 
   async rank(input: Public.RankInput = {}): Promise<Public.Ranked[]> {
     const { store, clock } = this.#foundation;
     const { at, among, ...work } = checkRank(input, clock.now());
-    const roster = await this.#team.roster.read();
+    const roster = await this.#context.roster.read();
     const people = among
       ? [...new Set(among)].map((id) => known(roster, id))
       : [...roster.values()].filter(({ active }) => active);
-    const ratings = rankPeople(people, await this.#team.history.read(store), work, at);
+    const ratings = rankPeople(people, await this.#context.history.read(store), work, at);
     return ratings.map(({ person, score, reasons }) => ({ person, score, reasons }));
   }
 
@@ -163,7 +157,7 @@ export class PeopleService implements Public.People {
     const { store, clock } = this.#foundation;
     const { at, message, topic, to = "best", ...options } = input;
     const now = checkMoment(at, clock.now());
-    const roster = await this.#team.roster.read();
+    const roster = await this.#context.roster.read();
     const request = { ...options, to, message: message || "?", topic: topic ?? undefined };
     const { question } = await prepareQuestion(
       request,
@@ -171,13 +165,13 @@ export class PeopleService implements Public.People {
       { ...this.#foundation, clock: { ...clock, now: () => now } },
     );
     question.asked.requester &&= identitiesIn(roster).requesterNamed(question.asked.requester);
-    const { selection, shortage } = await this.#router.rehearse(question, to);
+    const { selection, shortage } = await this.#context.router.rehearse(question, to);
     const loads = await loadsOf(
       store,
       selection.assignments.flatMap(({ person }) => roster.get(person) ?? []),
       now,
     );
-    const circumstances = { now, isFlood: false, settings: this.#team.settings };
+    const circumstances = { now, isFlood: false, settings: this.#context.settings };
     return {
       assignments: selection.assignments.map((assignment) => {
         const held = firstHold(question, roster.get(assignment.person), loads.get(assignment.person), circumstances);
@@ -191,7 +185,7 @@ export class PeopleService implements Public.People {
   #change(change: (roster: Roster) => Public.Person[], coverAt?: number): Promise<Public.Person[]> {
     return this.#foundation.store.transaction(async (tx) => {
       let before: Roster = new Map();
-      const changed = await this.#team.roster.change(tx, (roster) => {
+      const changed = await this.#context.roster.change(tx, (roster) => {
         before = roster;
         return change(roster);
       });

@@ -2,16 +2,18 @@ import { isoTime } from "../base/clock.js";
 import { isHandraiseError } from "../base/errors.js";
 import { doubtInComment, type Reading, readByRules, readExact } from "../replies/built-in-reader.js";
 import type { Reader, Transaction } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
 import { type AttachmentFile, describeAttachments, prepareAttachments, saveAttachments } from "./attachments.js";
 import { checkAnswerShape, checkForm, chosenOutcome } from "./check-answer.js";
+import type { Directory, Identities } from "./directory.js";
 import { addDoubt, replyContextOf, weigh, withStanding } from "./doubts.js";
 import { checkEdit } from "./edits.js";
 import { checkEligible } from "./eligibility.js";
-import { alreadySettled, idsOf, type Lifecycle } from "./lifecycle.js";
+import { alreadySettled, idsOf, type Lifecycle, type Prefetch } from "./lifecycle.js";
 import { scrub, secretsOf } from "./masks.js";
+import type { QuestionModels } from "./question-models.js";
 import { saveProgress } from "./question-table.js";
 import { decisionFrom, isObjection, withOneVoteEach } from "./quorum.js";
-import type { Identities } from "./seams.js";
 import { type StoredQuestion, toMaskedRecord, toRecord, versionOf } from "./stored-question.js";
 import type { Answer, AnswerInput, AnswerResult } from "./types.js";
 import { refuseOutOfDate } from "./versions.js";
@@ -23,10 +25,16 @@ const RECORDED_REFUSALS = ["already_settled", "forbidden", "claimed", "invalid_a
 
 /** The one path of every answer: eligibility, validation, reading, quorum, record. */
 export class Answering {
-  constructor(private readonly lifecycle: Lifecycle) {}
+  constructor(
+    private readonly foundation: Foundation,
+    private readonly lifecycle: Lifecycle,
+    private readonly directory: Directory,
+    private readonly models: QuestionModels,
+    private readonly prefetch: Prefetch,
+  ) {}
 
   async answer(id: string, given: AnswerInput): Promise<AnswerResult> {
-    const { foundation } = this.lifecycle;
+    const { foundation } = this;
     const checked = checkAnswerShape(given, foundation.limits);
     const files = prepareAttachments(checked.attachments, foundation, "invalid_answer");
     const [question, identities] = await Promise.all([this.lifecycle.load(id), this.identities()]);
@@ -67,7 +75,7 @@ export class Answering {
 
   /** How a reply would be read, without keeping it. */
   async preview(id: string, text: string): Promise<Reading> {
-    const input = checkAnswerShape({ by: "preview", text }, this.lifecycle.foundation.limits);
+    const input = checkAnswerShape({ by: "preview", text }, this.foundation.limits);
     const question = await this.lifecycle.load(id);
     if (isTakenAsItIs(question, input.text))
       return { outcome: null, by: "none", reason: "The reply is taken as it is." };
@@ -76,7 +84,7 @@ export class Answering {
   }
 
   private async accept(known: StoredQuestion, input: AnswerInput, files: AttachmentFile[]): Promise<AnswerResult> {
-    const { foundation } = this.lifecycle;
+    const { foundation } = this;
     const { by, text, data, channel = "library" } = input;
     if (known.status !== "open") throw alreadySettled(known);
     const chosen = chosenOutcome(known, input);
@@ -119,7 +127,7 @@ export class Answering {
       saveAttachments(tx, locked.id, files);
       await this.count(tx, locked, answer, input, identities);
     };
-    const question = await this.lifecycle.whileOpen(known, take, by);
+    const question = await this.lifecycle.whileOpen(known, take, this.prefetch);
     const status = question.status === "decided" ? "decided" : answer.counted ? "recorded" : "unclear";
     return { status, question: toMaskedRecord(question), reading: answer.reading };
   }
@@ -135,7 +143,7 @@ export class Answering {
       reading = withStanding(locked, by, reading, identities);
       saveProgress(tx, locked);
       const data = { ...this.forRecord(known, input), outcome: null };
-      this.lifecycle.foundation.audit.append(tx, { type: "answer.unclear", ...idsOf(locked), actor: by, data });
+      this.foundation.audit.append(tx, { type: "answer.unclear", ...idsOf(locked), actor: by, data });
     });
     return { status: "unclear", question: toMaskedRecord(question), reading };
   }
@@ -148,7 +156,7 @@ export class Answering {
     state: "read" | "unread",
     received?: Record<string, string | undefined>,
   ): Promise<boolean> {
-    const { foundation } = this.lifecycle;
+    const { foundation } = this;
     let suspends = false;
     await this.lifecycle.whileOpen(known, async (tx, question) => {
       const identities = await this.identities(tx);
@@ -161,8 +169,8 @@ export class Answering {
     return suspends;
   }
 
-  private identities(reader: Reader = this.lifecycle.foundation.store): Promise<Identities> {
-    return this.lifecycle.directory.identities(reader);
+  private identities(reader: Reader = this.foundation.store): Promise<Identities> {
+    return this.directory.identities(reader);
   }
 
   private async count(
@@ -180,12 +188,13 @@ export class Answering {
     if (!decision || decision.source === "quorum") {
       const type = answer.counted ? "answer.recorded" : "answer.unclear";
       const data = { ...this.forRecord(question, input), outcome: answer.outcome };
-      this.lifecycle.foundation.audit.append(tx, { type, ...idsOf(question), actor: answer.by, data });
+      this.foundation.audit.append(tx, { type, ...idsOf(question), actor: answer.by, data });
     }
     await this.lifecycle.tell(tx, { type: "answered", question });
     if (decision) return this.lifecycle.decide(tx, question, decision);
     saveProgress(tx, question);
-    if (answer.counted) await this.lifecycle.seams.directory?.refill(tx, question);
+    const assignments = answer.counted && (await this.directory.refill(tx, question));
+    if (assignments) await this.lifecycle.reassign(tx, question, assignments, null);
   }
 
   /** `keep` stores the reply, before a model call that may fail or hang. */
@@ -194,7 +203,7 @@ export class Answering {
     const context = replyContextOf(question);
     const exact = readExact(text, context);
     if (exact) return exact;
-    const readWithModel = await this.lifecycle.seams.modelReading?.(question);
+    const readWithModel = await this.models.replyReader(question);
     if (!readWithModel) return readByRules(text, context);
     await keep();
     return unlessGuessed(question, await readWithModel(maskedText(question, input) ?? ""));

@@ -1,8 +1,8 @@
 import { sha256 } from "../base/hash.js";
 import { agreesWith, type Reading, type ReplyContext, readWithoutModel } from "../replies/built-in-reader.js";
 import { holdsBack } from "../replies/outcomes.js";
+import type { Identities } from "./directory.js";
 import { isObjection } from "./quorum.js";
-import type { Identities } from "./seams.js";
 import { countedAnswers, type Doubt, type StoredQuestion } from "./stored-question.js";
 import type { Answer } from "./types.js";
 

@@ -1,5 +1,5 @@
 import { HandraiseError } from "../base/errors.js";
-import type { Identities } from "./seams.js";
+import type { Identities } from "./directory.js";
 import { type Asked, assigneesOf, countedAnswers, isRestricted, type StoredQuestion } from "./stored-question.js";
 import type { Audience } from "./types.js";
 

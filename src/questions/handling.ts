@@ -4,11 +4,12 @@ import { checkTextSize } from "../base/limits.js";
 import { checkName } from "../base/options.js";
 import type { NewEvent } from "../store/audit-log.js";
 import type { Transaction } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
+import type { Directory, Identities } from "./directory.js";
 import { addDoubt } from "./doubts.js";
 import { type Act, checkEligible, explainObstacle, needsSeveral, obstacleTo } from "./eligibility.js";
 import { idsOf, type Lifecycle } from "./lifecycle.js";
 import { saveProgress } from "./question-table.js";
-import type { Identities } from "./seams.js";
 import {
   assigneesOf,
   countedAnswers,
@@ -46,7 +47,11 @@ interface Acting {
 
 /** What people do with a question short of answering it. */
 export class Handling {
-  constructor(private readonly lifecycle: Lifecycle) {}
+  constructor(
+    private readonly foundation: Foundation,
+    private readonly lifecycle: Lifecycle,
+    private readonly directory: Directory,
+  ) {}
 
   claim(id: string, actor: Actor): Promise<Question> {
     return this.act(id, actor.by, "claim", async ({ tx, question, by, record }) => {
@@ -65,7 +70,7 @@ export class Handling {
   }
 
   async decline(id: string, actor: Actor & { note?: string }): Promise<Question> {
-    await this.lifecycle.directory.prepare(await this.lifecycle.load(id));
+    await this.directory.prepare(await this.lifecycle.load(id));
     return this.act(id, actor.by, actor.override ? "override" : "decline", (acting) => {
       acting.record("question.declined");
       return this.passOn(acting, actor, [acting.by]);
@@ -79,7 +84,7 @@ export class Handling {
       const to = identities.resolve(checkName(handOver.to, "to", "invalid_input"));
       if (to === by && !override)
         throw new HandraiseError("invalid_input", `${to} has this question already. Name someone else.`);
-      await this.lifecycle.directory.checkKnown(tx, to);
+      await this.directory.checkKnown(tx, to);
       const act = override ? "beAssigned" : "standIn";
       const obstacle = obstacleTo(act, question, to, identities);
       if (obstacle) {
@@ -112,7 +117,7 @@ export class Handling {
 
   /** The question without its masks. Each look is on record. */
   async reveal(id: string, actor: Actor): Promise<Question> {
-    const { foundation, directory } = this.lifecycle;
+    const { foundation, directory } = this;
     const identities = await directory.identities(foundation.store);
     const by = identities.resolve(checkName(actor.by, "by", "invalid_input"));
     const question = await this.lifecycle.load(id);
@@ -135,14 +140,14 @@ export class Handling {
     const isGiven = ({ person }: Assignment): boolean => givers.includes(identities.resolve(person));
     const kept = assignments.filter((held) => !isGiven(held) && identities.resolve(held.person) !== to);
     const [standsInFor, ...otherAbsentees] = assignments.filter(isGiven).flatMap((held) => held.standsInFor ?? []);
-    const at = isoTime(this.lifecycle.foundation.clock.now());
+    const at = isoTime(this.foundation.clock.now());
     if (to !== undefined) kept.push({ person: to, at, reasons: [`Handed over by ${by}.`], standsInFor });
     progress.passedBy = [...new Set([...passedBy, by, ...givers, ...otherAbsentees])];
-    await this.lifecycle.reassign(tx, question, await this.lifecycle.directory.assign(tx, question, kept), by);
+    await this.lifecycle.reassign(tx, question, await this.directory.assign(tx, question, kept), by);
   }
 
   private addComment(question: StoredQuestion, { by, role, text }: Omit<Comment, "at">): void {
-    const { limits, clock } = this.lifecycle.foundation;
+    const { limits, clock } = this.foundation;
     if (typeof text !== "string" || text.trim() === "")
       throw new HandraiseError("invalid_input", "The comment is blank.");
     if (role !== "reviewer" && role !== "asker")
@@ -168,7 +173,7 @@ export class Handling {
     act: Act | "asAsker",
     change: (acting: Acting) => Promise<void>,
   ): Promise<Question> {
-    const { foundation, directory } = this.lifecycle;
+    const { foundation, directory } = this;
     checkName(name, "by", "invalid_input");
     const known = await this.lifecycle.load(id);
     const atDoor = await directory.identities(foundation.store);

@@ -1,8 +1,11 @@
 import { isoTime } from "../base/clock.js";
 import { HandraiseError, isHandraiseError } from "../base/errors.js";
-import type { Transaction } from "../store/contract.js";
+import type { Json } from "../base/values.js";
+import type { Reader, Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { saveAttachments } from "./attachments.js";
+import type { QuestionChange, QuestionObserver } from "./change.js";
+import type { Directory } from "./directory.js";
 import { expiryApproves, isExpiryContested } from "./doubts.js";
 import {
   type Origin,
@@ -20,45 +23,51 @@ import {
   saveAssignees,
   saveProgress,
 } from "./question-table.js";
-import type { Directory, QuestionChange, QuestionSeams } from "./seams.js";
 import { assigneesOf, type Progress, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
 import type { Assignment } from "./types.js";
 
-const EXPIRE_TASK = "expire";
+export const EXPIRE_TASK = "expire";
 const EXPIRED_PER_COMMIT = 200;
 
 type NewDecision = Partial<Omit<NonNullable<Progress["decision"]>, "at">> &
   Pick<NonNullable<Progress["decision"]>, "source">;
 export type ReadyQuestion = PreparedQuestion & { decision?: NewDecision };
 
+/** Starts, without waiting, the reads that a transaction on this question will make. It changes only the speed. */
+export type Prefetch = (tx: Transaction, question: StoredQuestion) => void;
+
+export interface LifecycleParts {
+  readonly directory: Directory;
+  /** Consulted before a question with `autopilot` is stored. It may add to `question.asked.notes`. */
+  readonly autopilot: { consider(question: StoredQuestion): Promise<{ outcome: string; evidence: Json } | undefined> };
+  readonly outbox: { isUndelivered(reader: Reader, question: StoredQuestion): Promise<boolean> };
+  /** Called in this order on every change. */
+  readonly observers: readonly QuestionObserver[];
+}
+
 /** Every change to a question goes through here: stored, settled once, on record, and observed. */
 export class Lifecycle {
-  readonly seams: QuestionSeams = { observers: [], readAhead: [] };
+  constructor(
+    private readonly foundation: Foundation,
+    private readonly parts: LifecycleParts,
+  ) {}
 
-  constructor(readonly foundation: Foundation) {
-    foundation.jobs.handle<string>(EXPIRE_TASK, async (id) => {
-      const question = await this.load(id).catch((error: unknown) => {
-        if (!isHandraiseError(error, "not_found")) throw error;
-      });
-      return question?.status === "open" && question.deadlineAt !== null ? { againAt: question.deadlineAt } : undefined;
-    });
-  }
-
-  get directory(): Directory {
-    if (!this.seams.directory) throw new Error("The hub has not connected its people yet.");
-    return this.seams.directory;
+  /** The job of a deadline. Loading the question expires it, if it is due. */
+  async runExpiryJob(id: string): Promise<{ againAt: number } | undefined> {
+    const question = await this.find(id);
+    return question?.status === "open" && question.deadlineAt !== null ? { againAt: question.deadlineAt } : undefined;
   }
 
   /** All of asking that may take time, and so must come before the transaction. */
   async prepare(request: QuestionRequest, origin: Origin): Promise<ReadyQuestion> {
     const prepared = await prepareQuestion(request, origin, this.foundation);
     const { asked } = prepared.question;
-    if (asked.quorum?.excludeRequester && asked.requester !== undefined && this.seams.directory) {
-      asked.requester = await this.seams.directory.identify(asked.requester);
+    if (asked.quorum?.excludeRequester && asked.requester !== undefined) {
+      asked.requester = await this.parts.directory.identify(asked.requester);
     }
-    if (asked.to !== undefined) await this.seams.directory?.prepare(prepared.question);
+    if (asked.to !== undefined) await this.parts.directory.prepare(prepared.question);
     if (!asked.autopilot) return prepared;
-    const choice = await this.seams.autopilot?.(prepared.question);
+    const choice = await this.parts.autopilot.consider(prepared.question);
     return choice ? { ...prepared, decision: { ...choice, source: "autopilot" } } : prepared;
   }
 
@@ -74,7 +83,7 @@ export class Lifecycle {
     if (!(await insertQuestion(tx, question))) {
       const earlier = await loadByKey(tx, question);
       if (!earlier) throw new HandraiseError("key_conflict", "The question with this key was just removed. Ask again.");
-      refuseDifferent(earlier, question, await this.directory.identities(tx), "Use a new key for a new question.");
+      await this.checkSame(tx, earlier, question, "Use a new key for a new question.");
       return earlier;
     }
     saveAttachments(tx, question.id, ready.files);
@@ -93,14 +102,27 @@ export class Lifecycle {
       });
     }
     if (question.asked.to !== undefined)
-      this.setAssignments(tx, question, await this.firstAssignments(tx, question), null);
+      this.setAssignments(tx, question, await this.parts.directory.assign(tx, question, []), null);
     await this.tell(tx, { type: "asked", question });
     return question;
+  }
+
+  /** Throws `key_conflict` unless an answer to the `earlier` question can stand for the `later` one. */
+  async checkSame(reader: Reader, earlier: StoredQuestion, later: StoredQuestion, advice: string): Promise<void> {
+    refuseDifferent(earlier, later, await this.parts.directory.identities(reader), advice);
   }
 
   /** Reads a question, and first expires it if its deadline has passed. */
   async load(idOrPrefix: string): Promise<StoredQuestion> {
     return this.current(await loadQuestion(this.foundation.store, idOrPrefix));
+  }
+
+  /** As `load`, for a job whose question may have been pruned. */
+  find(id: string): Promise<StoredQuestion | undefined> {
+    return this.load(id).catch((error: unknown) => {
+      if (isHandraiseError(error, "not_found")) return undefined;
+      throw error;
+    });
   }
 
   async current(question: StoredQuestion): Promise<StoredQuestion> {
@@ -133,7 +155,7 @@ export class Lifecycle {
     if (isExpiryContested(question)) return "Someone replied in time, and did not agree to the default.";
     const { tellings, answers = [] } = question.progress;
     if (answers.length > 0) return undefined;
-    const isUntold = tellings?.every(({ at }) => at === null) || (await this.seams.isUndelivered?.(tx, question));
+    const isUntold = tellings?.every(({ at }) => at === null) || (await this.parts.outbox.isUndelivered(tx, question));
     return isUntold ? "Nobody was told of the question in time." : undefined;
   }
 
@@ -141,10 +163,10 @@ export class Lifecycle {
   async whileOpen(
     known: StoredQuestion,
     change: (tx: Transaction, question: StoredQuestion) => Promise<void>,
-    answerer?: string,
+    prefetch?: Prefetch,
   ): Promise<StoredQuestion> {
     const { question, wasOpen } = await this.foundation.store.transaction(async (tx) => {
-      if (answerer !== undefined) for (const announce of this.seams.readAhead) announce(tx, known, answerer);
+      prefetch?.(tx, known);
       const question = await this.lock(tx, known);
       const wasOpen = question.status === "open";
       if (wasOpen) await change(tx, question);
@@ -178,9 +200,7 @@ export class Lifecycle {
   }
 
   async tell(tx: Transaction, change: QuestionChange): Promise<void> {
-    const tracking = this.seams.directory?.track(tx, change);
-    if (tracking) await tracking;
-    for (const observer of this.seams.observers) {
+    for (const observer of this.parts.observers) {
       const working = observer(tx, change);
       if (working) await working;
     }
@@ -222,14 +242,6 @@ export class Lifecycle {
     saveAssignees(tx, question);
     const data = { assignments: assignments.map(({ person, reasons }) => ({ person, reasons })) };
     this.foundation.audit.append(tx, { type: "question.assigned", ...idsOf(question), actor, data });
-  }
-
-  private async firstAssignments(tx: Transaction, question: StoredQuestion): Promise<Assignment[]> {
-    if (this.seams.directory) return this.seams.directory.assign(tx, question, []);
-    const { to = [] } = question.asked;
-    const names = typeof to === "string" ? [to] : "length" in to ? to : (to.people ?? []);
-    const at = isoTime(question.createdAt);
-    return [...new Set(names)].map((person) => ({ person, at, reasons: ["Named by the asker."] }));
   }
 
   isOverdue({ status, deadlineAt }: StoredQuestion): boolean {

@@ -7,11 +7,11 @@ import { decodeValue, encodeRecord, encodeValue } from "../base/values.js";
 import type { Foundation } from "../store/foundation.js";
 import { type AttachmentFile, describeAttachments, prepareAttachments } from "./attachments.js";
 import { checkOptions } from "./check-options.js";
+import type { Identities } from "./directory.js";
 import { isExcludedRequester, isStrict } from "./eligibility.js";
 import { refuseMisspeltMasks } from "./masks.js";
 import { deadlineOf } from "./options/deadline.js";
 import { OPTION_KEYS } from "./options/schema.js";
-import type { Identities } from "./seams.js";
 import { type Asked, countedAnswers, type StoredQuestion } from "./stored-question.js";
 import type { Audience, QuestionInput } from "./types.js";
 

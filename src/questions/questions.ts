@@ -1,16 +1,16 @@
+import { deferred } from "../base/deferred.js";
 import { checkTextSize } from "../base/limits.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
 import type { WaitOptions } from "../base/waiting.js";
-import { Outbox } from "../delivery/outbox.js";
+import { waitWithin } from "../base/waiting.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Page } from "../store/paging.js";
-import { Answering } from "./answering.js";
-import { Handling } from "./handling.js";
-import { Lifecycle } from "./lifecycle.js";
+import type { Lifecycle } from "./lifecycle.js";
 import { listQuestions } from "./list-questions.js";
 import { refuseUnknownFields } from "./prepare.js";
 import { expandRunId } from "./question-queries.js";
-import { SettlementWatch } from "./settlement-watch.js";
+import type { SettlementWatch } from "./settlement-watch.js";
+import type { StoredQuestion } from "./stored-question.js";
 import { toMaskedRecord, toRecord } from "./stored-question.js";
 import type { Question, QuestionFilter, QuestionInput } from "./types.js";
 
@@ -29,19 +29,11 @@ const FILTERS = [
 
 /** The question service. `owner` is the API caller that keys and lists are confined to. */
 export class Questions {
-  readonly lifecycle: Lifecycle;
-  readonly answering: Answering;
-  readonly handling: Handling;
-  readonly watch: SettlementWatch;
-  readonly outbox: Outbox;
-
-  constructor(private readonly foundation: Foundation) {
-    this.lifecycle = new Lifecycle(foundation);
-    this.answering = new Answering(this.lifecycle);
-    this.handling = new Handling(this.lifecycle);
-    this.watch = new SettlementWatch(this.lifecycle);
-    this.outbox = new Outbox(this.lifecycle, this.answering, this.watch);
-  }
+  constructor(
+    private readonly foundation: Foundation,
+    private readonly lifecycle: Lifecycle,
+    private readonly watch: SettlementWatch,
+  ) {}
 
   /** Not masked: the asker gets back what it asked, and the real values of an edit. */
   async ask(input: QuestionInput, owner?: string): Promise<Question> {
@@ -50,8 +42,22 @@ export class Questions {
   }
 
   /** Not masked, as with `ask`. */
-  async waitFor(id: string, limits: WaitOptions = {}): Promise<Question> {
-    return toRecord(await this.watch.waitFor(id, limits));
+  async waitFor(idOrPrefix: string, limits: WaitOptions = {}): Promise<Question> {
+    const { foundation } = this;
+    const stored = await waitWithin(limits, foundation, `question ${idOrPrefix}`, async (over) => {
+      const question = await this.lifecycle.load(idOrPrefix);
+      if (question.status !== "open" || over.aborted) return question;
+      const settled = deferred<StoredQuestion>();
+      over.addEventListener("abort", this.watch.listen(question.id, settled.resolve));
+      if (question.deadlineAt !== null) {
+        const expire = async (): Promise<void> => {
+          await this.lifecycle.current(question).catch(settled.reject);
+        };
+        over.addEventListener("abort", foundation.clock.at(question.deadlineAt, expire));
+      }
+      return settled.promise;
+    });
+    return toRecord(stored);
   }
 
   async get(id: string): Promise<Question> {

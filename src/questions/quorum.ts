@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Meaning } from "../replies/outcomes.js";
+import type { Identities } from "./directory.js";
 import { isExcludedRequester } from "./eligibility.js";
-import type { Identities } from "./seams.js";
 import { assigneesOf, countedAnswers, type StoredQuestion } from "./stored-question.js";
 import type { Answer, Decision } from "./types.js";
 

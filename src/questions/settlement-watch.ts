@@ -1,6 +1,6 @@
-import { deferred } from "../base/deferred.js";
-import { type WaitOptions, waitWithin } from "../base/waiting.js";
-import type { Lifecycle } from "./lifecycle.js";
+import type { Transaction } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
+import type { QuestionChange } from "./change.js";
 import { loadSettledAmong } from "./question-table.js";
 import type { StoredQuestion } from "./stored-question.js";
 
@@ -14,16 +14,16 @@ export class SettlementWatch {
   private unsubscribe: (() => void) | undefined;
   private nextLook: NodeJS.Timeout | undefined;
 
-  constructor(private readonly lifecycle: Lifecycle) {
-    lifecycle.seams.observers.push((tx, { type, question }) => {
-      if (type === "settled") tx.afterCommit(() => this.announce(question));
-    });
+  constructor(private readonly foundation: Foundation) {}
+
+  observe(tx: Transaction, { type, question }: QuestionChange): void {
+    if (type === "settled") tx.afterCommit(() => this.announce(question));
   }
 
   /** Returns the function that stops listening. */
   listen(id: string, listener: Listener): () => void {
     this.listeners.set(id, (this.listeners.get(id) ?? new Set<Listener>()).add(listener));
-    this.unsubscribe ??= this.lifecycle.foundation.store.onChange(() => this.lookSoon(LOOK_AT_MOST_EVERY_MS));
+    this.unsubscribe ??= this.foundation.store.onChange(() => this.lookSoon(LOOK_AT_MOST_EVERY_MS));
     this.lookSoon(LOOK_AT_MOST_EVERY_MS);
     return () => {
       const others = this.listeners.get(id);
@@ -35,23 +35,6 @@ export class SettlementWatch {
     };
   }
 
-  async waitFor(idOrPrefix: string, limits: WaitOptions): Promise<StoredQuestion> {
-    const { foundation } = this.lifecycle;
-    return waitWithin(limits, foundation, `question ${idOrPrefix}`, async (over) => {
-      const question = await this.lifecycle.load(idOrPrefix);
-      if (question.status !== "open" || over.aborted) return question;
-      const settled = deferred<StoredQuestion>();
-      over.addEventListener("abort", this.listen(question.id, settled.resolve));
-      if (question.deadlineAt !== null) {
-        const expire = async (): Promise<void> => {
-          await this.lifecycle.current(question).catch(settled.reject);
-        };
-        over.addEventListener("abort", foundation.clock.at(question.deadlineAt, expire));
-      }
-      return settled.promise;
-    });
-  }
-
   private announce(question: StoredQuestion): void {
     for (const listener of this.listeners.get(question.id) ?? []) listener(question);
   }
@@ -61,7 +44,7 @@ export class SettlementWatch {
   }
 
   private async look(): Promise<void> {
-    const { store, closed } = this.lifecycle.foundation;
+    const { store, closed } = this.foundation;
     this.nextLook = undefined;
     if (this.listeners.size === 0 || closed.aborted) return;
     try {

@@ -1,5 +1,8 @@
 import { messageOf } from "../base/errors.js";
 import type { Logger } from "../base/logger.js";
+import type { QuestionChange } from "../questions/change.js";
+import { toMaskedRecord } from "../questions/stored-question.js";
+import type { Transaction } from "../store/contract.js";
 import type { HubEvents } from "./types.js";
 
 type Listener<Type extends keyof HubEvents> = (event: HubEvents[Type]) => unknown;
@@ -14,6 +17,11 @@ export class Emitter {
     const listeners = this.listeners.get(type) ?? new Set();
     this.listeners.set(type, listeners.add(listener));
     return () => listeners.delete(listener);
+  }
+
+  observe(tx: Transaction, { type, question }: QuestionChange): void {
+    if (type !== "asked" && type !== "settled") return;
+    tx.afterCommit(() => this.emit(`question.${type}`, () => ({ question: toMaskedRecord(question) })));
   }
 
   /** `describe` is called only if someone listens. */

@@ -1,6 +1,6 @@
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
 import { decodeValue } from "../base/values.js";
-import type { QuestionChange } from "../questions/seams.js";
+import type { QuestionChange } from "../questions/change.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";

@@ -3,7 +3,7 @@ import { type Duration, parseDuration } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
 import { decodeValue, encodeValue } from "../base/values.js";
-import { type Origin, prepareQuestion, type QuestionRequest, refuseDifferent } from "../questions/prepare.js";
+import { type Origin, prepareQuestion, type QuestionRequest } from "../questions/prepare.js";
 import { toRecord } from "../questions/stored-question.js";
 import type { Question } from "../questions/types.js";
 import type { Firing } from "./head.js";
@@ -98,7 +98,7 @@ export class JournalledCalls {
       const advice =
         "A step runs again from its top after waiting, so wrap what can vary (a model, the time, a random value) in once().";
       const { question: later } = await prepareQuestion(request, origin, foundation);
-      refuseDifferent(earlier, later, await lifecycle.directory.identities(foundation.store), advice);
+      await lifecycle.checkSame(foundation.store, earlier, later, advice);
       return earlier;
     });
     while (question.status === "open") {

@@ -3,10 +3,11 @@ import { isoTime } from "../base/clock.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
 import { fold } from "../people/ranking/terms.js";
 import type { People } from "../people/types.js";
+import type { Lifecycle } from "../questions/lifecycle.js";
 import { askedWithin, assigneesAmong, countAllOpen, countHeld, oldestOpen } from "../questions/question-queries.js";
-import type { Questions } from "../questions/questions.js";
 import { solvedAlone } from "../runs/solution-table.js";
 import type { Reader } from "../store/contract.js";
+import type { Foundation } from "../store/foundation.js";
 import { Tally, tallyIn } from "./figures.js";
 import { type Period, periodOf } from "./period.js";
 import { skillGaps } from "./skill-gaps.js";
@@ -17,9 +18,14 @@ const FEWEST_APPROVALS = 20;
 
 type Row = Awaited<ReturnType<typeof askedWithin>>[number];
 
-export async function readStats({ lifecycle }: Questions, people: People, query: StatsFilter = {}): Promise<Stats> {
+export async function readStats(
+  foundation: Foundation,
+  lifecycle: Lifecycle,
+  people: People,
+  query: StatsFilter = {},
+): Promise<Stats> {
   refuseUnknownKeys(query, ["since", "until", "kind", "interval"], "The query", "invalid_input");
-  const { store, clock } = lifecycle.foundation;
+  const { store, clock } = foundation;
   const kind = query.kind === undefined ? undefined : checkName(query.kind, "kind", "invalid_input");
   const period = periodOf(query, clock.now());
   await lifecycle.expireOverdue();

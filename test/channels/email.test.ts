@@ -15,8 +15,8 @@ async function setUp(settings: object = {}, options: object = {}) {
 }
 
 async function notify({ hub }: Team, notice: object) {
-  const { foundation, questions } = partsOf(hub);
-  await foundation.store.transaction((tx) => questions.outbox.notify(tx, notice));
+  const { foundation, outbox } = partsOf(hub);
+  await foundation.store.transaction((tx) => outbox.notify(tx, notice));
   await hub.idle();
 }
 

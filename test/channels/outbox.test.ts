@@ -237,10 +237,10 @@ test("a blocking channel that is cut off by close is asked again by the next hub
 
 test("a hub with no channel anywhere makes no query about them for each question", async () => {
   const hub = await openHub();
-  const { outbox } = partsOf(hub).questions;
+  const { registry } = partsOf(hub);
   await hub.ask(REFUND);
   const now = vi.spyOn(performance, "now").mockReturnValue(0);
-  const known = vi.spyOn(outbox.registry, "known");
+  const known = vi.spyOn(registry, "known");
   await hub.answer((await hub.ask(REFUND)).id, { by: "p1", outcome: "approved" });
   now.mockRestore();
   expect(known).not.toHaveBeenCalled();

@@ -88,10 +88,10 @@ describe("cards", () => {
 
   test("a reminder goes in the question's thread, and a digest line opens the whole question", async () => {
     const { slack, hub, ask, settled } = await setUp();
-    const { foundation, questions } = partsOf(hub);
+    const { foundation, outbox } = partsOf(hub);
     const first = await ask();
     await foundation.store.transaction((tx) =>
-      questions.outbox.notify(tx, { type: "reminder", person: "p1", questionId: first.id }),
+      outbox.notify(tx, { type: "reminder", person: "p1", questionId: first.id }),
     );
     await hub.idle();
     expect(slack.messages[1]).toMatchObject({
@@ -105,9 +105,7 @@ describe("cards", () => {
       ),
     );
     const questionIds = asked.map(({ id }) => id);
-    await foundation.store.transaction((tx) =>
-      questions.outbox.notify(tx, { type: "digest", person: "p2", questionIds }),
-    );
+    await foundation.store.transaction((tx) => outbox.notify(tx, { type: "digest", person: "p2", questionIds }));
     await hub.idle();
     const digest = slack.messages.filter(({ channel }) => channel === "DUP2");
     expect(

@@ -72,14 +72,16 @@ describeStores("an interruption at an awkward moment", ({ newStore }) => {
       .start("review", () => 1, GATE)
       .listen("pay", "approved", () => ++payments);
     const { id, questions } = await hub.start(flow);
-    const { questions: service, engine } = partsOf(hub);
+    const { engine } = partsOf(hub);
     const stopped = deferred();
     const stop = engine.stop.bind(engine);
     vi.spyOn(engine, "stop").mockImplementation(() => stop().then(stopped.resolve));
-    service.lifecycle.seams.observers.push((_tx, { type }) => {
-      if (type !== "settled") return undefined;
+    const observe = engine.observe.bind(engine);
+    vi.spyOn(engine, "observe").mockImplementation(async (tx, change) => {
+      await observe(tx, change);
+      if (change.type !== "settled") return;
       void hub.close();
-      return stopped.promise;
+      await stopped.promise;
     });
     await hub.answer(questions[0].id, { by: "p1", outcome: "approved" });
     await hub.close();

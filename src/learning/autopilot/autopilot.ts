@@ -1,8 +1,8 @@
 import { HandraiseError, messageOf } from "../../base/errors.js";
 import type { Json } from "../../base/values.js";
 import type { Embedder } from "../../models/types.js";
+import type { QuestionChange } from "../../questions/change.js";
 import type { Notes } from "../../questions/notes.js";
-import type { QuestionChange } from "../../questions/seams.js";
 import type { StoredQuestion } from "../../questions/stored-question.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";

@@ -5,9 +5,9 @@ import { toText } from "../../base/values.js";
 import type { Models } from "../../models/models.js";
 import { recorded } from "../../models/on-record.js";
 import type { Model, ModelRef } from "../../models/types.js";
+import type { QuestionChange } from "../../questions/change.js";
 import { idsOf, type Lifecycle } from "../../questions/lifecycle.js";
 import type { QuestionModels } from "../../questions/question-models.js";
-import type { QuestionChange } from "../../questions/seams.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "../../questions/stored-question.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
@@ -69,9 +69,7 @@ export class LessonExtractor {
   /** The job. While the model is failing or unavailable, it keeps the reviewer's words and says when to try again. */
   async learnInBackground(id: string): Promise<{ againAt: number } | undefined> {
     const { clock, audit, log } = this.foundation;
-    const question = await this.lifecycle.load(id).catch((error: unknown) => {
-      if (!isHandraiseError(error, "not_found")) throw error;
-    });
+    const question = await this.lifecycle.find(id);
     if (!question) return undefined;
     const model = await this.questionModels.modelOf(question);
     try {

@@ -6,7 +6,8 @@ import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { nextAtWork } from "../calendar.js";
 import type { Roster } from "../roster-table.js";
-import type { Router, Team } from "../routing/router.js";
+import { whileOpen } from "../routing/cover.js";
+import type { PeopleContext } from "../routing/router.js";
 
 export const FOLLOW_UP_TASK = "follow-up";
 
@@ -29,12 +30,16 @@ export function scheduleFollowUp(
   progress.followUpAt = runAt;
 }
 
+export async function runFollowUpJob(context: PeopleContext, id: string): Promise<undefined> {
+  await whileOpen(context, id, (tx, question) => followUp(tx, context, question));
+}
+
 /** Does what is due on a question that is open and locked. After a long outage that is one reminder and one step. */
-export async function followUp(tx: Transaction, team: Team, router: Router, question: StoredQuestion): Promise<void> {
-  const { lifecycle, outbox } = team.questions;
-  const { clock, audit } = lifecycle.foundation;
+async function followUp(tx: Transaction, context: PeopleContext, question: StoredQuestion): Promise<void> {
+  const { foundation, lifecycle, outbox, router } = context;
+  const { clock, audit } = foundation;
   const { progress, asked } = question;
-  const roster = await team.roster.read(tx);
+  const roster = await context.roster.read(tx);
   const now = clock.now();
   for (const telling of progress.tellings ?? []) {
     if ((reminderAt(question, telling, roster, now) ?? Number.POSITIVE_INFINITY) > now) continue;
@@ -48,7 +53,7 @@ export async function followUp(tx: Transaction, team: Team, router: Router, ques
   const done = progress.escalations?.done ?? 0;
   const step = (escalationAt(question) ?? Number.POSITIVE_INFINITY) <= now ? asked.escalate?.[done] : undefined;
   if (!step) {
-    scheduleFollowUp(tx, lifecycle.foundation, question, roster);
+    scheduleFollowUp(tx, foundation, question, roster);
     return saveProgress(tx, question);
   }
   const before = assigneesOf(question);

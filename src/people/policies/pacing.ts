@@ -1,14 +1,14 @@
 import { isoTime } from "../../base/clock.js";
+import type { QuestionChange } from "../../questions/change.js";
 import { idsOf } from "../../questions/lifecycle.js";
 import { PRIORITIES } from "../../questions/options/schema.js";
 import { saveProgress } from "../../questions/question-table.js";
-import type { QuestionChange } from "../../questions/seams.js";
 import { addresseesOf, countedAnswers, type StoredQuestion, type Telling } from "../../questions/stored-question.js";
 import type { Hold } from "../../questions/types.js";
 import type { Transaction } from "../../store/contract.js";
 import { nextAtWork } from "../calendar.js";
 import { lockRoster, type Roster } from "../roster-table.js";
-import type { Team } from "../routing/router.js";
+import type { RoutingContext } from "../routing/router.js";
 import type { RoutingRules } from "../settings.js";
 import type { Person } from "../types.js";
 import { addWorkload, deleteWorkload, type Held, whoOwes } from "../workload-table.js";
@@ -22,15 +22,15 @@ import { scheduleRelease } from "./release.js";
 export class Pacing {
   private readonly flood: FloodGuard | undefined;
 
-  constructor(private readonly team: Team) {
-    this.flood = team.settings.flood && new FloodGuard(team.settings.flood);
+  constructor(private readonly context: RoutingContext) {
+    this.flood = context.settings.flood && new FloodGuard(context.settings.flood);
   }
 
   /** Returns no promise for a question that has no policy, which is most of them. */
-  track(tx: Transaction, { type, question }: QuestionChange): Promise<void> | undefined {
+  observe(tx: Transaction, { type, question }: QuestionChange): Promise<void> | undefined {
     if (type === "commented") return undefined;
     const { to, priority, remind, escalate } = question.asked;
-    const isGuarded = type === "asked" && priority !== "urgent" && this.team.questions.outbox.reachesPeople;
+    const isGuarded = type === "asked" && priority !== "urgent" && this.context.outbox.reachesPeople;
     const suspect = isGuarded && this.flood?.isClear(question) === false ? this.flood : undefined;
     const hasPolicy = to !== undefined || priority === "low" || remind !== undefined || escalate !== undefined;
     const isTracked =
@@ -44,11 +44,10 @@ export class Pacing {
     isTracked: boolean,
     guard?: FloodGuard,
   ): Promise<void> {
-    const { lifecycle, outbox } = this.team.questions;
-    const { foundation } = lifecycle;
+    const { foundation, outbox } = this.context;
     const flood = await guard?.find(tx, question);
     if (!flood && !isTracked) return;
-    const roster = await this.team.roster.read(tx);
+    const roster = await this.context.roster.read(tx);
     const { progress } = question;
     const before = progress.tellings ?? [];
     const addressees = addresseesOf(question);
@@ -76,13 +75,13 @@ export class Pacing {
     roster: Roster,
     isFlood: boolean,
   ): Promise<Telling[]> {
-    const { foundation } = this.team.questions.lifecycle;
+    const { foundation } = this.context;
     const now = foundation.clock.now();
     const limited = ids.flatMap((id) => roster.get(id) ?? []).filter(hasLimits);
     const loads = await loadsOf(tx, limited, now);
     return ids.map((id) => {
       const person = roster.get(id);
-      const held = firstHold(question, person, loads.get(id), { now, isFlood, settings: this.team.settings });
+      const held = firstHold(question, person, loads.get(id), { now, isFlood, settings: this.context.settings });
       const dueAt = held?.until ? Date.parse(held.until) : null;
       const line = !held ? null : held.why === "digest" || held.why === "flood" ? held.why : "queue";
       if (id !== "" || held) addDebt(tx, question, id, line, dueAt);
@@ -98,7 +97,7 @@ export class Pacing {
 
   /** Whoever has answered, passed it on or been overtaken has room for their next question. */
   private async dropSettledDebts(tx: Transaction, question: StoredQuestion, roster: Roster): Promise<void> {
-    const { foundation } = this.team.questions.lifecycle;
+    const { foundation } = this.context;
     const isOpen = question.status === "open";
     const isShort = isOpen && question.progress.alert !== undefined;
     const voters = new Set(countedAnswers(question).map(({ by }) => by));

@@ -5,7 +5,7 @@ import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { nextAtWork } from "../calendar.js";
 import { lockRoster } from "../roster-table.js";
-import type { Team } from "../routing/router.js";
+import type { PeopleContext } from "../routing/router.js";
 import type { Person } from "../types.js";
 import { deleteWorkload, digestOf, postponeDigest, queueOf, updateWorkload } from "../workload-table.js";
 import { endOfPeriod, holdFor, type Load, loadsOf, noteInterruption, passesInSilence } from "./load.js";
@@ -19,20 +19,20 @@ export function scheduleRelease(tx: Transaction, { jobs }: Foundation, person: s
 }
 
 /** Sends a person what was held for them, as far as their hours and limits now allow. */
-export async function release(team: Team, id: string): Promise<void> {
-  const { store } = team.questions.lifecycle.foundation;
-  await store.transaction((tx) => releaseQueue(tx, team, id));
-  await store.transaction((tx) => releaseDigest(tx, team, id));
+export async function release(context: PeopleContext, id: string): Promise<undefined> {
+  const { store } = context.foundation;
+  await store.transaction((tx) => releaseQueue(tx, context, id));
+  await store.transaction((tx) => releaseDigest(tx, context, id));
 }
 
-async function releaseQueue(tx: Transaction, team: Team, id: string): Promise<void> {
-  const { foundation } = team.questions.lifecycle;
+async function releaseQueue(tx: Transaction, context: PeopleContext, id: string): Promise<void> {
+  const { foundation } = context;
   const now = foundation.clock.now();
-  const person = (await team.roster.read(tx)).get(id);
+  const person = (await context.roster.read(tx)).get(id);
   if (!person?.active) return;
   const batch = Math.min(MOST_AT_ONCE, person.limits.open ?? MOST_AT_ONCE, person.limits.perHour ?? MOST_AT_ONCE);
   const rows = await queueOf(tx, id, batch);
-  const queue = await lockHeld(tx, team, id, rows);
+  const queue = await lockHeld(tx, context, id, rows);
   if (rows.length > 0) await lockRoster(tx);
   const load = (await loadsOf(tx, [person], now)).get(id) as Load;
   for (const question of queue) {
@@ -48,31 +48,30 @@ async function releaseQueue(tx: Transaction, team: Team, id: string): Promise<vo
     load.interruptions.push(now);
     noteInterruption(tx, person, now);
     updateWorkload(tx, { question_id: question.id, person: id }, { held: null, due_at: null });
-    await markTold(tx, team, question, id, false);
+    await markTold(tx, context, question, id, false);
   }
   if (rows.length === batch) scheduleRelease(tx, foundation, id, now);
 }
 
 /** A digest is one interruption, and what it lists does not count toward the person's limits. */
-async function releaseDigest(tx: Transaction, team: Team, id: string): Promise<void> {
-  const { lifecycle, outbox } = team.questions;
-  const { foundation } = lifecycle;
+async function releaseDigest(tx: Transaction, context: PeopleContext, id: string): Promise<void> {
+  const { foundation, outbox } = context;
   const now = foundation.clock.now();
-  const person: Person | undefined = (await team.roster.read(tx)).get(id);
+  const person: Person | undefined = (await context.roster.read(tx)).get(id);
   const rows = await digestOf(tx, id, now, MOST_AT_ONCE);
   if (rows.length === 0 || person?.active === false) return;
   const atWork = person ? nextAtWork(person, now) : now;
   if (atWork > now) return scheduleRelease(tx, foundation, id, atWork);
-  const listed = await lockHeld(tx, team, id, rows);
+  const listed = await lockHeld(tx, context, id, rows);
   for (const question of listed) {
     deleteWorkload(tx, { question_id: question.id, person: id });
-    await markTold(tx, team, question, id, true);
+    await markTold(tx, context, question, id, true);
   }
   if (listed.length > 0) {
     noteInterruption(tx, person, now);
     await outbox.notify(tx, { type: "digest", person: id || null, questionIds: listed.map((question) => question.id) });
   }
-  const { digestEvery, flood } = team.settings;
+  const { digestEvery, flood } = context.settings;
   for (const [held, period] of Object.entries({ digest: digestEvery, flood: flood?.per ?? digestEvery })) {
     const next = endOfPeriod(now, period);
     const left = await postponeDigest(tx, id, held, now, next);
@@ -83,13 +82,13 @@ async function releaseDigest(tx: Transaction, team: Team, id: string): Promise<v
 /** The questions that, once locked, are still open and still held. */
 async function lockHeld(
   tx: Transaction,
-  team: Team,
+  context: PeopleContext,
   id: string,
   rows: { question_id: string }[],
 ): Promise<StoredQuestion[]> {
   const held: StoredQuestion[] = [];
   for (const row of rows) {
-    const question = await team.questions.lifecycle.lock(tx, await loadQuestion(tx, row.question_id));
+    const question = await context.lifecycle.lock(tx, await loadQuestion(tx, row.question_id));
     const telling = question.progress.tellings?.find(({ person }) => person === id);
     if (question.status === "open" && telling?.held) held.push(question);
   }
@@ -98,13 +97,13 @@ async function lockHeld(
 
 async function markTold(
   tx: Transaction,
-  team: Team,
+  context: PeopleContext,
   question: StoredQuestion,
   id: string,
   inDigest: boolean,
 ): Promise<void> {
-  const { lifecycle } = team.questions;
-  const { clock, audit } = lifecycle.foundation;
+  const { foundation, lifecycle } = context;
+  const { clock, audit } = foundation;
   const told = { person: id, at: clock.now(), ...(inDigest && { inDigest }) };
   question.progress.tellings = question.progress.tellings?.map((telling) => (telling.person === id ? told : telling));
   audit.append(tx, { type: "question.hold_ended", ...idsOf(question), data: { person: id || null, inDigest } });

@@ -3,7 +3,7 @@ import { obstacleTo } from "../../questions/eligibility.js";
 import { idsOf } from "../../questions/lifecycle.js";
 import { openAssignedTo, openWithProgressLike } from "../../questions/question-queries.js";
 import { loadQuestion, saveProgress } from "../../questions/question-table.js";
-import { assigneesOf, countedAnswers, type StoredQuestion } from "../../questions/stored-question.js";
+import type { StoredQuestion } from "../../questions/stored-question.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { containing } from "../../store/paging.js";
@@ -11,7 +11,7 @@ import { leaveAt, nextLeaveChange } from "../calendar.js";
 import { identitiesIn } from "../identities.js";
 import type { Deactivation } from "../types.js";
 import { unrouted } from "../workload-table.js";
-import type { Router, Team } from "./router.js";
+import type { PeopleContext } from "./router.js";
 
 export const COVER_TASK = "cover";
 
@@ -24,10 +24,10 @@ export function scheduleCover(tx: Transaction, { jobs }: Foundation, person: str
  * Runs when a profile changes and when leave starts or ends. It moves the open questions of someone who is away, and
  * those whose strict audience they have left.
  */
-export async function cover(team: Team, router: Router, id: string): Promise<Deactivation["moved"]> {
-  const { foundation } = team.questions.lifecycle;
+export async function cover(context: PeopleContext, id: string): Promise<Deactivation["moved"]> {
+  const { foundation } = context;
   const { store, clock } = foundation;
-  const roster = await team.roster.read();
+  const roster = await context.roster.read();
   const person = roster.get(id);
   const isAway = person && (!person.active || leaveAt(person, clock.now()));
   const moved: Deactivation["moved"] = [];
@@ -35,12 +35,12 @@ export async function cover(team: Team, router: Router, id: string): Promise<Dea
     const isOutside = async (): Promise<boolean> =>
       obstacleTo("beAssigned", await loadQuestion(store, questionId), id, identitiesIn(roster)) === "outside";
     if (!isAway && !(await isOutside())) continue;
-    const to = await whileOpen(team, router, questionId, (tx, question) => reroute(tx, team, router, question, id));
+    const to = await whileOpen(context, questionId, (tx, question) => reroute(tx, context, question, id));
     if (to) moved.push({ question: questionId, to });
   }
-  if (isAway) await releaseClaims(team, router, id);
+  if (isAway) await releaseClaims(context, id);
   for (const { question_id: questionId } of isAway ? [] : await unrouted(store)) {
-    await whileOpen(team, router, questionId, (tx, question) => reroute(tx, team, router, question));
+    await whileOpen(context, questionId, (tx, question) => reroute(tx, context, question));
   }
   const next = person?.active ? nextLeaveChange(person, clock.now()) : undefined;
   if (next !== undefined) await store.transaction(async (tx) => scheduleCover(tx, foundation, id, next));
@@ -49,12 +49,11 @@ export async function cover(team: Team, router: Router, id: string): Promise<Dea
 
 /** Changes a question if it still exists and is open. */
 export async function whileOpen<T>(
-  { questions: { lifecycle } }: Team,
-  router: Router,
+  { foundation, lifecycle, router }: PeopleContext,
   id: string,
   change: (tx: Transaction, question: StoredQuestion) => Promise<T>,
 ): Promise<T | undefined> {
-  const { store } = lifecycle.foundation;
+  const { store } = foundation;
   try {
     const known = await loadQuestion(store, id);
     await router.prepare(known, known.asked.escalate !== undefined);
@@ -68,35 +67,28 @@ export async function whileOpen<T>(
   }
 }
 
-/** Gives those who have it afterwards. A vote that was cast stays, and so its seat is not given away. */
-export async function reroute(
+/** Returns those who have it afterwards. */
+async function reroute(
   tx: Transaction,
-  team: Team,
-  router: Router,
+  { router, lifecycle }: PeopleContext,
   question: StoredQuestion,
   leaving?: string,
 ): Promise<string[] | undefined> {
-  const { assignments = [], alert } = question.progress;
-  const identities = identitiesIn(await team.roster.read(tx));
-  if (countedAnswers(question).some(({ by }) => identities.resolve(by) === leaving)) return undefined;
-  const kept = assignments.filter(({ person }) => identities.resolve(person) !== leaving);
-  const after = await router.assign(tx, question, kept, leaving === undefined ? [] : [leaving]);
-  const before = assigneesOf(question);
-  const isSame = after.length === before.length && after.every(({ person }) => before.includes(person));
-  if (!isSame || alert !== question.progress.alert) await team.questions.lifecycle.reassign(tx, question, after, null);
-  return after.map(({ person }) => person);
+  const result = await router.reconsider(tx, question, leaving);
+  if (result?.isChanged) await lifecycle.reassign(tx, question, result.assignments, null);
+  return result?.assignments.map(({ person }) => person);
 }
 
 /** A question that anyone may answer has no assignment to move, but their claim on it would keep everyone out. */
-async function releaseClaims(team: Team, router: Router, id: string): Promise<void> {
-  const { lifecycle } = team.questions;
+async function releaseClaims(context: PeopleContext, id: string): Promise<void> {
+  const { foundation } = context;
   const pattern = containing(`"claimedBy":${JSON.stringify(id)}`);
-  for (const row of await openWithProgressLike(lifecycle.foundation.store, pattern)) {
-    await whileOpen(team, router, row.id, async (tx, question) => {
+  for (const row of await openWithProgressLike(foundation.store, pattern)) {
+    await whileOpen(context, row.id, async (tx, question) => {
       if (question.progress.claimedBy !== id) return;
       question.progress.claimedBy = undefined;
       saveProgress(tx, question);
-      lifecycle.foundation.audit.append(tx, { type: "question.released", ...idsOf(question) });
+      foundation.audit.append(tx, { type: "question.released", ...idsOf(question) });
     });
   }
 }

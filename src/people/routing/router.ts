@@ -1,10 +1,12 @@
+import type { Outbox } from "../../delivery/outbox.js";
 import { isExcludedRequester, obstacleTo } from "../../questions/eligibility.js";
+import type { Lifecycle } from "../../questions/lifecycle.js";
 import { idsOf } from "../../questions/lifecycle.js";
-import type { Questions } from "../../questions/questions.js";
 import { dissentingVotes } from "../../questions/quorum.js";
-import { countedAnswers, type StoredQuestion } from "../../questions/stored-question.js";
+import { assigneesOf, countedAnswers, type StoredQuestion } from "../../questions/stored-question.js";
 import type { Assignment, Audience } from "../../questions/types.js";
 import type { Reader, Transaction } from "../../store/contract.js";
+import type { Foundation } from "../../store/foundation.js";
 import { identitiesIn } from "../identities.js";
 import { raiseAlert } from "../policies/alerts.js";
 import { loadsOf } from "../policies/load.js";
@@ -18,23 +20,30 @@ import { type Need, Selection } from "./selection.js";
 
 const NEWCOMERS_TURN_EVERY = 10;
 
-/** What the parts of `people` share. */
-export interface Team {
-  readonly questions: Questions;
+/** What is needed to decide who has a question, and when they are told. */
+export interface RoutingContext {
+  readonly foundation: Foundation;
+  readonly outbox: Outbox;
   readonly roster: RosterTable;
   readonly history: LiveHistory;
   readonly settings: RoutingRules;
 }
 
+/** What is needed to change stored questions too. It is apart because `Lifecycle` itself is built on a `Router`. */
+export interface PeopleContext extends RoutingContext {
+  readonly router: Router;
+  readonly lifecycle: Lifecycle;
+}
+
 /** Decides who has a question. */
 export class Router {
-  constructor(private readonly team: Team) {}
+  constructor(private readonly context: RoutingContext) {}
 
   /** The first ranking in a process reads the whole track record, which must not hold up other writers. */
   async prepare({ asked: { to } }: StoredQuestion, mayEscalate = false): Promise<void> {
-    const { history, questions, settings } = this.team;
+    const { history, foundation, settings } = this.context;
     const mayRank = mayEscalate || [to, settings.fallback].some((audience) => audience && isBestOnly(audience));
-    if (mayRank) await history.read(questions.lifecycle.foundation.store);
+    if (mayRank) await history.read(foundation.store);
   }
 
   /** Those who are `kept`, and more from the audience, the deputies of those `leaving`, or the fallback. */
@@ -59,6 +68,22 @@ export class Router {
     return selection.assignments;
   }
 
+  /** Assigns a question again, without the person `leaving`. Undefined if they have voted: their vote keeps its place. */
+  async reconsider(
+    tx: Transaction,
+    question: StoredQuestion,
+    leaving?: string,
+  ): Promise<{ assignments: Assignment[]; isChanged: boolean } | undefined> {
+    const { assignments: current = [], alert } = question.progress;
+    const identities = identitiesIn(await this.context.roster.read(tx));
+    if (countedAnswers(question).some(({ by }) => identities.resolve(by) === leaving)) return undefined;
+    const kept = current.filter(({ person }) => identities.resolve(person) !== leaving);
+    const assignments = await this.assign(tx, question, kept, leaving === undefined ? [] : [leaving]);
+    const before = assigneesOf(question);
+    const isSame = assignments.length === before.length && assignments.every(({ person }) => before.includes(person));
+    return { assignments, isChanged: !isSame || alert !== question.progress.alert };
+  }
+
   /** Those who have it, and at least one more. */
   async escalate(
     tx: Transaction,
@@ -69,7 +94,7 @@ export class Router {
     const kept = question.progress.assignments ?? [];
     const selection = await this.begin(tx, question, kept);
     selection.widen();
-    await selection.draw(to ?? nextBestWithin(question.asked.to, await this.team.roster.read(tx)), [because]);
+    await selection.draw(to ?? nextBestWithin(question.asked.to, await this.context.roster.read(tx)), [because]);
     const shortage = await this.fallBack(selection);
     if (shortage) await this.alert(tx, question, `It could not be escalated. ${shortage}`, selection);
     return selection.assignments;
@@ -80,8 +105,8 @@ export class Router {
     question: StoredQuestion,
     to: Audience,
   ): Promise<{ selection: Selection; shortage: string | undefined }> {
-    const { store } = this.team.questions.lifecycle.foundation;
-    const situation = this.situation(store, question, await this.team.roster.read(), question.createdAt);
+    const { store } = this.context.foundation;
+    const situation = this.situation(store, question, await this.context.roster.read(), question.createdAt);
     const selection = new Selection([], needOf(question, situation.roster), situation);
     await selection.draw(to);
     return { selection, shortage: await this.fallBack(selection) };
@@ -89,8 +114,8 @@ export class Router {
 
   private async begin(tx: Transaction, question: StoredQuestion, kept: Assignment[]): Promise<Selection> {
     await lockRoster(tx);
-    const { clock } = this.team.questions.lifecycle.foundation;
-    const situation = this.situation(tx, question, await this.team.roster.read(tx), clock.now());
+    const { clock } = this.context.foundation;
+    const situation = this.situation(tx, question, await this.context.roster.read(tx), clock.now());
     const isNewcomersTurn = (): Promise<boolean> => situation.isNewcomersTurn().finally(() => addTurn(tx));
     return new Selection(byId(kept, situation.roster), needOf(question, situation.roster), {
       ...situation,
@@ -103,7 +128,7 @@ export class Router {
       roster,
       now,
       rate: async (people, skills) =>
-        rankPeople(people, await this.team.history.read(reader), { ...subjectOf(question), skills }, now),
+        rankPeople(people, await this.context.history.read(reader), { ...subjectOf(question), skills }, now),
       loads: (people) => loadsOf(reader, people, now),
       isNewcomersTurn: async () => ((await countTurns(reader)) + 1) % NEWCOMERS_TURN_EVERY === 0,
     };
@@ -113,7 +138,7 @@ export class Router {
   private async fallBack(selection: Selection): Promise<string | undefined> {
     if (selection.missing === 0) return undefined;
     const shortage = selection.explain();
-    const { fallback } = this.team.settings;
+    const { fallback } = this.context.settings;
     if (fallback !== undefined) await selection.draw(fallback, ["is the fallback, as too few others are eligible"]);
     return shortage;
   }
@@ -124,17 +149,17 @@ export class Router {
     shortage: string,
     selection: Selection,
   ): Promise<void> {
-    const { lifecycle, outbox } = this.team.questions;
+    const { foundation, outbox } = this.context;
     const fellBack = selection.missing === 0;
     const next = fellBack
       ? "It went to the fallback."
       : "It stays open: correct the roster, hand it to someone, or set routing.fallback.";
-    lifecycle.foundation.audit.append(tx, {
+    foundation.audit.append(tx, {
       type: "question.unroutable",
       ...idsOf(question),
       data: { reason: shortage, fellBack },
     });
-    await raiseAlert(tx, lifecycle.foundation, outbox, {
+    await raiseAlert(tx, foundation, outbox, {
       code: "nobody_eligible",
       cause: shortage,
       message: `Question ${question.id}: ${shortage} ${next}`,

@@ -1,4 +1,4 @@
-import type { Identities } from "../../questions/seams.js";
+import type { Identities } from "../../questions/directory.js";
 
 export const ROLES = ["admin", "reviewer", "agent"] as const;
 export type Role = (typeof ROLES)[number];

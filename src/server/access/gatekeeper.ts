@@ -3,7 +3,7 @@ import { HandraiseError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { checkName } from "../../base/options.js";
 import type { HubParts } from "../../hub/parts.js";
-import type { Identities } from "../../questions/seams.js";
+import type { Identities } from "../../questions/directory.js";
 import { type Caller, type Identity, ROLES, type Role } from "./caller.js";
 import type { Credentials } from "./credentials.js";
 import { RateLimit } from "./rate-limit.js";
@@ -138,7 +138,7 @@ export class Gatekeeper {
   }
 
   private identities(): Promise<Identities> {
-    return this.parts.questions.lifecycle.directory.identities(this.parts.foundation.store);
+    return this.parts.directory.identities(this.parts.foundation.store);
   }
 
   private refusal({ address }: Knock, message: string): HandraiseError {

@@ -52,7 +52,7 @@ export class Sight {
   }
 
   async question(prefix: string): Promise<StoredQuestion> {
-    return this.parts.questions.lifecycle.load(await this.idIn("questions", prefix));
+    return this.parts.lifecycle.load(await this.idIn("questions", prefix));
   }
 
   async run(prefix: string): Promise<RunRow> {

@@ -20,7 +20,7 @@ async function answer(call: Call, id: string, given: Omit<AnswerInput, "by">): P
 
 /** An answer to someone else's question goes on record, though its sender is not told that the question exists. */
 async function recordStrayAnswer({ parts, caller }: Call, id: string, channel: string): Promise<void> {
-  const stored = await parts.questions.lifecycle.load(id).catch(() => undefined);
+  const stored = await parts.lifecycle.load(id).catch(() => undefined);
   if (stored?.id !== id) return;
   const event = { type: "answer.refused", ...idsOf(stored), actor: caller.id, data: { code: "forbidden", channel } };
   await parts.foundation.audit.record(event).catch(() => {});

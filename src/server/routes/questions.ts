@@ -92,7 +92,7 @@ export const questionRoutes: Route[] = [
     roles: EVERYONE,
     returns: z.object({ open: z.int(), mine: z.int(), urgent: z.int() }),
     async handle({ parts, caller }) {
-      await parts.questions.lifecycle.expireOverdue();
+      await parts.lifecycle.expireOverdue();
       const count = (filter: Parameters<typeof countOpen>[1]): Promise<number> =>
         countOpen(parts.foundation.store, filter, MOST_COUNTED);
       if (caller.role === "agent") return { open: await count({ owner: caller.id }), mine: 0, urgent: 0 };
@@ -114,7 +114,7 @@ export const questionRoutes: Route[] = [
       let stored = await sight.question(call.id);
       if (query.wait && stored.status === "open") {
         const { id } = stored;
-        await longPoll(call, query.wait, (signal) => parts.questions.watch.waitFor(id, { signal }));
+        await longPoll(call, query.wait, (signal) => parts.questions.waitFor(id, { signal }));
         stored = await sight.question(id);
       }
       return query.wait !== undefined && sight.owns(stored) ? toRecord(stored) : sight.showOne(toMaskedRecord(stored));

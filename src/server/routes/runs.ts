@@ -100,7 +100,7 @@ export const runRoutes: Route[] = [
     returns: pageOf(run),
     async handle(call) {
       const { parts, sight, query } = call;
-      await parts.questions.lifecycle.expireOverdue();
+      await parts.lifecycle.expireOverdue();
       const { items, next } = await listRuns(parts.foundation.store, query, sight.viewer);
       return { items: await Promise.all(items.map((row) => atRest(call, row, 0))), next };
     },

@@ -16,7 +16,7 @@ const LONGEST_PAUSE_MS = DAY_MS;
 const RECHECK_ORDER_MS = 5000;
 
 /** Decides when a delivery goes out, and with which others. */
-export class Courier {
+export class Dispatcher {
   private readonly pausedUntil = new Map<string, number>();
   private readonly turns = new Map<string, Promise<unknown>>();
 

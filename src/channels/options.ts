@@ -2,10 +2,6 @@ import { HandraiseError } from "../base/errors.js";
 import { isRecord } from "../base/options.js";
 import { parseWebAddress } from "../base/web-address.js";
 import type { AnyChannel } from "../delivery/channel.js";
-import type { Questions } from "../questions/questions.js";
-import type { Foundation } from "../store/foundation.js";
-import { ChannelService } from "./channel-service.js";
-import { Host } from "./host.js";
 import type { ChannelSettings } from "./settings.js";
 
 export interface ChannelOptions {
@@ -15,22 +11,15 @@ export interface ChannelOptions {
   publicUrl?: string;
 }
 
-/** Call it before jobs start, so that each channel's stored work is taken. */
-export async function installChannels(
-  foundation: Foundation,
-  questions: Questions,
-  { channels = [], publicUrl }: ChannelOptions,
-): Promise<ChannelService> {
-  const address = publicUrl === undefined ? null : checkPublicUrl(publicUrl);
-  const { outbox } = questions;
-  for (const given of channels) {
-    const channel = isSettings(given) ? await fromSettings(given, outbox.registry.own) : given;
-    if (outbox.registry.own.has(channel?.name))
-      throw invalid(`Two channels are named "${channel.name}". Give one of them another name.`);
-    outbox.add(channel);
-    channel.attach?.(new Host(channel.name, address, foundation, questions));
-  }
-  return new ChannelService(foundation, questions);
+/** One of `channels` as a channel, with a name that is not `taken`. */
+export async function toChannel(
+  given: AnyChannel | ChannelSettings,
+  taken: ReadonlyMap<string, unknown>,
+): Promise<AnyChannel> {
+  const channel = isSettings(given) ? await fromSettings(given, taken) : given;
+  if (taken.has(channel?.name))
+    throw invalid(`Two channels are named "${channel.name}". Give one of them another name.`);
+  return channel;
 }
 
 function isSettings(given: AnyChannel | ChannelSettings): given is ChannelSettings {
@@ -45,7 +34,7 @@ async function fromSettings(settings: ChannelSettings, taken: ReadonlyMap<string
   return channelFrom({ ...settings, name: `${settings.type}-${count}` });
 }
 
-function checkPublicUrl(given: string): string {
+export function checkPublicUrl(given: string): string {
   const url = parseWebAddress(given);
   if (!url || url.username || url.search || url.hash)
     throw invalid("publicUrl must be the server's address as people reach it, such as https://reviews.example.com.");

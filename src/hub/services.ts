@@ -1,0 +1,147 @@
+import {
+  AGENT_REPLY_TASK,
+  type AgentReplyJob,
+  ReplyToReviewer,
+  scheduleAgentReply,
+} from "../agents/reply-to-reviewer.js";
+import { publishRunEnded } from "../channels/run-events.js";
+import { Dispatcher } from "../delivery/dispatcher.js";
+import { Ledger } from "../delivery/ledger.js";
+import { Messages } from "../delivery/messages.js";
+import { Outbox } from "../delivery/outbox.js";
+import type { StepServices } from "../flows/step-services.js";
+import { Autopilot } from "../learning/autopilot/autopilot.js";
+import { DISTIL_TASK, LessonExtractor, scheduleLearning } from "../learning/lessons/extractor.js";
+import { GateLearning } from "../learning/lessons/gate-learning.js";
+import { Lessons } from "../learning/lessons/lessons.js";
+import { Recall } from "../learning/lessons/recall.js";
+import { directoryOf, recipientsIn } from "../people/directory.js";
+import { PeopleService } from "../people/people.js";
+import { FOLLOW_UP_TASK, runFollowUpJob } from "../people/policies/follow-ups.js";
+import { Pacing } from "../people/policies/pacing.js";
+import { RELEASE_TASK, release } from "../people/policies/release.js";
+import { RosterTable } from "../people/roster-table.js";
+import { COVER_TASK, cover } from "../people/routing/cover.js";
+import { Router } from "../people/routing/router.js";
+import { checkRouting } from "../people/settings.js";
+import { addAnswers, LiveHistory } from "../people/track-record.js";
+import type { People } from "../people/types.js";
+import { Answering } from "../questions/answering.js";
+import type { QuestionObserver } from "../questions/change.js";
+import type { Directory } from "../questions/directory.js";
+import { Handling } from "../questions/handling.js";
+import { EXPIRE_TASK, Lifecycle } from "../questions/lifecycle.js";
+import { QuestionModels } from "../questions/question-models.js";
+import { Questions } from "../questions/questions.js";
+import type { RunServices } from "../runs/run-host.js";
+import { lockRunAhead } from "../runs/run-table.js";
+import { Runs } from "../runs/runs.js";
+import type { Foundation } from "../store/foundation.js";
+import type { JobHandler } from "../store/jobs.js";
+import type { Runtime } from "./runtime.js";
+import type { HubOptions } from "./types.js";
+
+export interface Services {
+  readonly directory: Directory;
+  readonly outbox: Outbox;
+  readonly lifecycle: Lifecycle;
+  readonly questions: Questions;
+  readonly answering: Answering;
+  readonly handling: Handling;
+  readonly people: People;
+  readonly dispatcher: Dispatcher;
+  readonly lessons: Lessons;
+  readonly runs: Runs;
+  readonly forRuns: RunServices;
+  /** The jobs that every hub does, by the name of their task. `parts.ts` adds one for each flow and channel. */
+  readonly jobHandlers: Readonly<Record<string, JobHandler<never>>>;
+}
+
+/**
+ * Builds each service from those above it. All their reads and writes go through `foundation`. Building them makes no
+ * query, starts no timer and registers nothing, so it is cheap and there is nothing to close.
+ */
+export function createServices(foundation: Foundation, runtime: Runtime, options: HubOptions): Services {
+  const { jobs } = foundation;
+  const { models, emitter, registry, watch, programs, engine } = runtime;
+
+  // What the lifecycle of a question consults and informs.
+  const roster = new RosterTable(foundation.store);
+  const findRecipient = recipientsIn(roster);
+  const outbox = new Outbox(foundation, registry, findRecipient);
+  const routing = { foundation, outbox, roster, history: new LiveHistory(), settings: checkRouting(options.routing) };
+  const router = new Router(routing);
+  const pacing = new Pacing(routing);
+  const directory = directoryOf(roster, router);
+  const autopilot = new Autopilot(foundation, models.embedder);
+
+  // Questions.
+  const observers: QuestionObserver[] = [
+    (tx, { type, question }) => (type === "settled" ? addAnswers(tx, question) : undefined),
+    // Before the outbox, because it decides who is told now and who later.
+    (tx, change) => pacing.observe(tx, change),
+    (tx, change) => watch.observe(tx, change),
+    (tx, change) => outbox.observe(tx, change),
+    (tx, change) => engine.observe(tx, change),
+    (tx, change) => scheduleLearning(tx, jobs, change),
+    (tx, change) => autopilot.observe(tx, change),
+    (tx, change) => scheduleAgentReply(tx, jobs, change),
+    (tx, change) => emitter.observe(tx, change),
+  ];
+  const lifecycle = new Lifecycle(foundation, { directory, autopilot, outbox, observers });
+  const questions = new Questions(foundation, lifecycle, watch);
+  const questionModels = new QuestionModels(
+    foundation,
+    models,
+    async (question) => (await programs.stepOf(question))?.review?.model,
+  );
+  const answering = new Answering(foundation, lifecycle, directory, questionModels, (tx, { runId }) => {
+    // On PostgreSQL, these two reads then share the round trip of the question's lock.
+    if (runId !== null) lockRunAhead(tx, runId);
+    roster.readAhead(tx);
+  });
+  const handling = new Handling(foundation, lifecycle, directory);
+
+  // People, and the messages to them.
+  const peopleContext = { ...routing, router, lifecycle };
+  const people = new PeopleService(peopleContext);
+  const messages = new Messages(foundation, lifecycle, answering, watch, findRecipient);
+  const dispatcher = new Dispatcher(foundation, messages, new Ledger(foundation, registry));
+
+  // Lessons.
+  const { lessons: lessonSettings = {} } = options;
+  const recall = new Recall(foundation, models.embedder);
+  const lessons = new Lessons(foundation, recall);
+  const extractor = new LessonExtractor(foundation, lifecycle, recall, models, questionModels, lessonSettings);
+  const gateLearning = new GateLearning(foundation, lifecycle, recall, models, extractor, lessonSettings);
+
+  // Runs, and the agents in them.
+  const learnFrom: StepServices["learnFrom"] = (id, model) => extractor.learnNowOrLater(id, model);
+  const forSteps: StepServices = { foundation, models, questions, people, lessons, gateLearning, learnFrom };
+  const forRuns: RunServices = { lifecycle, forSteps, onRunEnded: (tx, row) => publishRunEnded(tx, outbox, row) };
+  const runs = new Runs(foundation, engine, programs, lifecycle);
+  const agentReplies = new ReplyToReviewer(foundation, lifecycle, handling, models, programs);
+
+  const jobHandlers: Services["jobHandlers"] = {
+    [EXPIRE_TASK]: (id: string) => lifecycle.runExpiryJob(id),
+    [RELEASE_TASK]: (person: string) => release(peopleContext, person),
+    [COVER_TASK]: (person: string) => cover(peopleContext, person).then(() => undefined),
+    [FOLLOW_UP_TASK]: (id: string) => runFollowUpJob(peopleContext, id),
+    [DISTIL_TASK]: (id: string) => extractor.learnInBackground(id),
+    [AGENT_REPLY_TASK]: (job: AgentReplyJob) => agentReplies.runJob(job),
+  };
+  return {
+    directory,
+    outbox,
+    lifecycle,
+    questions,
+    answering,
+    handling,
+    people,
+    dispatcher,
+    lessons,
+    runs,
+    forRuns,
+    jobHandlers,
+  };
+}

@@ -1,0 +1,11 @@
+import type { Transaction } from "../store/contract.js";
+import type { StoredQuestion } from "./stored-question.js";
+
+/** Something that has just happened to a question. `question` is its state afterwards. */
+export interface QuestionChange {
+  type: "asked" | "assigned" | "answered" | "commented" | "settled";
+  question: StoredQuestion;
+}
+
+/** Runs inside the transaction of the change, so what it writes or enqueues commits with it. */
+export type QuestionObserver = (tx: Transaction, change: QuestionChange) => void | Promise<void>;
