@@ -1,3 +1,4 @@
+import stripJsonComments from "strip-json-comments";
 import { Composer, type CST, Lexer, LineCounter, Parser, type YAMLError } from "yaml";
 import { DEFAULT_LIMITS } from "../base/limits.js";
 import type { Document, Position } from "./document.js";
@@ -57,7 +58,8 @@ export function parseDocument(text: string, file: string, options: ParseOptions 
     throw problems.toError("too_large");
   };
 
-  const source = isJson ? blankComments(text) : text;
+  // Comments become spaces, so that positions stay true.
+  const source = isJson ? stripJsonComments(text) : text;
   const tokens = tokenize(source, lines, maxDepth, (offset) => tooLarge(offset, tooDeep(maxDepth)));
   const composer = new Composer({ schema: "failsafe", uniqueKeys: false, merge: false, resolveKnownTags: false });
   const trees = [...composer.compose(tokens, true, source.length)];
@@ -118,22 +120,4 @@ function* tokenize(
     if (parser.stack.length > maxDepth + 2) refuse(parser.offset);
   }
   yield* parser.end();
-}
-
-/** Comments become spaces, so that positions stay true. */
-function blankComments(json: string): string {
-  let blanked = "";
-  let kept = 0;
-  const token = /\\.|"|\/\/|\/\*/g;
-  let inString = false;
-  for (let match = token.exec(json); match; match = token.exec(json)) {
-    if (match[0] === '"') inString = !inString;
-    if (inString || !match[0].startsWith("/")) continue;
-    const closer = match[0] === "//" ? "\n" : "*/";
-    const close = json.indexOf(closer, token.lastIndex);
-    const end = close < 0 ? json.length : close + closer.length;
-    blanked += json.slice(kept, match.index) + json.slice(match.index, end).replace(/[^\n]/g, " ");
-    kept = token.lastIndex = end;
-  }
-  return blanked + json.slice(kept);
 }
