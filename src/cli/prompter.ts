@@ -3,6 +3,7 @@ import { asksBack } from "../agents/reply-to-reviewer.js";
 import { isHandraiseError } from "../base/errors.js";
 import type { Reply } from "../channels/terminal/conversation.js";
 import { Terminal } from "../channels/terminal/terminal.js";
+import { partsOf } from "../hub/parts.js";
 import type { Hub, HubApi } from "../hub/types.js";
 import type { AnswerResult, Question } from "../questions/types.js";
 import type { Run } from "../runs/types.js";
@@ -48,8 +49,8 @@ export class Prompter {
   }
 
   /** The name that this person's answers go under. A server goes by the token. */
-  get id(): string {
-    return this.cli.remote?.caller?.id ?? this.person;
+  async id(): Promise<string> {
+    return this.cli.remote?.caller.id ?? partsOf(this.hub as Hub).questions.idOf(this.person);
   }
 
   get interrupted(): AbortSignal {
@@ -70,7 +71,8 @@ export class Prompter {
     for (;;) {
       const run = await this.advance(id);
       if (run.status !== "waiting" || this.interrupted.aborted) return run;
-      const question = run.questions.find((open) => this.mayAnswer(open));
+      const mayAnswer = await Promise.all(run.questions.map((open) => this.mayAnswer(open)));
+      const question = run.questions[mayAnswer.indexOf(true)];
       if (question) {
         if ((await this.ask(question)) === "left") return this.hub.runs.get(id);
       } else if (run.questions.length === 0 && run.wakesAt !== null) {
@@ -88,9 +90,11 @@ export class Prompter {
     this.report(await (asks ? this.runInteractively(id) : this.advance(id)));
   }
 
-  mayAnswer({ id, to, assignees }: Question): boolean {
+  async mayAnswer({ id, to, assignees }: Question): Promise<boolean> {
     const role = this.cli.remote?.caller?.role;
-    return role !== "agent" && !this.skipped.has(id) && (to === null || assignees.includes(this.id));
+    // An assignment may hold the very address that they go by, from before it was on their profile.
+    const names = [await this.id(), this.cli.remote ? this.cli.remote.caller.subject : this.person];
+    return role !== "agent" && !this.skipped.has(id) && (to === null || assignees.some((name) => names.includes(name)));
   }
 
   /** `left`: input ended, or Ctrl-C. `elsewhere`: it was settled by someone else, or is not this person's to answer. */
@@ -131,7 +135,7 @@ export class Prompter {
     );
     try {
       const desk = {
-        person: this.id,
+        person: await this.id(),
         answer: (reply: Reply) => this.answer(id, reply),
         reveal: () => hub.questions.reveal(id, { by }),
         askBack: (text: string) => this.askBack(id, text),

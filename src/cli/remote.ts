@@ -24,7 +24,7 @@ export async function connectToServer(url: string, flags: Record<string, unknown
   }
   const client = connect(url);
   const caller = await client.me();
-  if (flags.as === undefined || flags.as === caller.id) return { client, caller };
+  if (flags.as === undefined || flags.as === caller.id || flags.as === caller.subject) return { client, caller };
   const message = `HANDRAISE_TOKEN speaks for ${caller.id}, and a server goes by the token. Leave --as out.`;
   throw new HandraiseError("invalid_input", message);
 }

@@ -18,7 +18,7 @@ export interface Client extends HubApi {
   /** The flows that the server lets callers start. */
   readonly flows: { list(): Promise<ServedFlow[]>; get(name: string): Promise<ServedFlow> };
   /** Whom the token speaks for. */
-  me(): Promise<{ id: string; role: "admin" | "reviewer" | "agent"; name: string | null }>;
+  me(): Promise<{ id: string; role: "admin" | "reviewer" | "agent"; name: string | null; subject?: string }>;
 }
 
 /**

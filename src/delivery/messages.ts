@@ -2,6 +2,7 @@ import { isoTime } from "../base/clock.js";
 import { HandraiseError, messageOf } from "../base/errors.js";
 import { type Json, toPlainJson } from "../base/values.js";
 import type { Answering } from "../questions/answering.js";
+import { needsSeveral } from "../questions/eligibility.js";
 import type { Lifecycle } from "../questions/lifecycle.js";
 import { scrub, secretsOf } from "../questions/masks.js";
 import type { SettlementWatch } from "../questions/settlement-watch.js";
@@ -102,9 +103,10 @@ export class Messages {
         ...address,
         question: toMaskedRecord(question),
         signal: over.signal,
-        answer: (given) => {
+        answer: async (given) => {
           const answer = typeof given === "string" ? { text: given } : given;
-          const by = (typeof given === "string" ? undefined : given.by) ?? (row.person || channel.name);
+          const named = typeof given === "string" ? undefined : given.by;
+          const by = named ?? (row.person || anyoneOn(channel, question));
           return this.answering.answer(question.id, { ...answer, by, channel: channel.name });
         },
       });
@@ -120,4 +122,11 @@ export class Messages {
       closed.removeEventListener("abort", abort);
     }
   }
+}
+
+/** An unnamed answer goes on record as the channel's. It could be the requester's, or a second one by someone who has voted. */
+function anyoneOn({ name }: Channel, { id, asked }: StoredQuestion): string {
+  if (!needsSeveral(asked) && !asked.quorum?.excludeRequester) return name;
+  const message = `Question ${id} has a quorum, so the channel "${name}" must say in \`by\` who answered.`;
+  throw new HandraiseError("invalid_answer", message, { details: { field: "by" } });
 }

@@ -89,7 +89,7 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
     (tx, change) => emitter.observe(tx, change),
   ];
   const lifecycle = new Lifecycle(foundation, { directory, autopilot, outbox, observers });
-  const questions = new Questions(foundation, lifecycle, watch);
+  const questions = new Questions(foundation, lifecycle, watch, directory);
   const questionModels = new QuestionModels(
     foundation,
     models,

@@ -5,7 +5,7 @@ import { parseJsonObject } from "../base/parse-json.js";
 import { STORE_FORMAT } from "../store/migrations/index.js";
 import type { ExportLine } from "./export.js";
 
-export type BodyLine = Exclude<ExportLine, { handraise: "export" } | { end: number }>;
+export type BodyLine = Exclude<ExportLine, { end: number }>;
 
 const LONGEST_HEADER = 1000;
 const NOT_AN_EXPORT = "This is not what handraise export writes. To restore a backup, use its file as the store.";
@@ -14,7 +14,7 @@ export function badLine(number: number, problem: string): HandraiseError {
   return new HandraiseError("invalid_input", `Nothing was imported. Line ${number}: ${problem}`);
 }
 
-/** The lines between an export's first and last, which it checks. It throws at the end if any are missing. */
+/** The lines before an export's last, which it checks. It throws at the end if any are missing. */
 export async function* readExport(path: string): AsyncGenerator<{ line: BodyLine; number: number; size: number }> {
   let part: "header" | "body" | "after" = "header";
   let number = 0;
@@ -24,7 +24,7 @@ export async function* readExport(path: string): AsyncGenerator<{ line: BodyLine
     if (text.trim() === "") continue;
     const line = parseJsonObject(text);
     if (part === "header") {
-      checkHeader(line, number);
+      yield { line: checkHeader(line, number), number, size: text.length };
       part = "body";
     } else if (part === "after") {
       throw badLine(number, "The export has ended, yet the file goes on. Import one export at a time.");
@@ -40,12 +40,13 @@ export async function* readExport(path: string): AsyncGenerator<{ line: BodyLine
   if (part === "body") throw badLine(number, "The file stops before the export's end. Export again.");
 }
 
-function checkHeader(line: Record<string, unknown> | undefined, number: number): void {
-  if (line?.handraise !== "export" || typeof line.format !== "number") throw badLine(number, NOT_AN_EXPORT);
-  if (line.format === STORE_FORMAT) return;
+function checkHeader(line: Record<string, unknown> | undefined, number: number): BodyLine {
+  const format = line?.handraise === "export" ? line.format : undefined;
+  if (typeof format !== "number" || !Number.isInteger(format) || format < 1) throw badLine(number, NOT_AN_EXPORT);
+  if (format <= STORE_FORMAT) return line as BodyLine;
   throw new HandraiseError(
-    line.format > STORE_FORMAT ? "store_too_new" : "unsupported",
-    `The export has format ${line.format}, and this Handraise imports format ${STORE_FORMAT}. Import it with the version that wrote it.`,
+    "store_too_new",
+    `The export has format ${format}, and this Handraise imports up to format ${STORE_FORMAT}. Import it with the version that wrote it.`,
   );
 }
 

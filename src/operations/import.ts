@@ -17,6 +17,7 @@ import {
   type TableInfo,
 } from "../store/catalog.js";
 import type { Param, Reader, Store, Transaction } from "../store/contract.js";
+import { backfill, STORE_FORMAT } from "../store/migrations/index.js";
 import { openStore } from "../store/open-store.js";
 import { MEMORY } from "../store/sqlite/connection.js";
 import type { RowCounts } from "./export.js";
@@ -71,6 +72,7 @@ async function copyIn(tx: Transaction, path: string): Promise<RowCounts> {
   const tables = new Map((await listTables(tx)).map((table) => [table.name, table]));
   const rows: RowCounts["rows"] = Object.fromEntries([...tables.keys()].map((name) => [name, 0]));
   const serials = new Map<string, number>();
+  let format = STORE_FORMAT;
   let jobs = 0;
   let unsent = 0;
   for await (const { line, number, size } of readExport(path)) {
@@ -78,6 +80,10 @@ async function copyIn(tx: Transaction, path: string): Promise<RowCounts> {
     if (unsent > SEND_EVERY_BYTES) {
       await sendWrites(tx);
       unsent = 0;
+    }
+    if ("handraise" in line) {
+      format = line.format;
+      continue;
     }
     if ("job" in line) {
       tx.enqueue(line.job);
@@ -92,10 +98,13 @@ async function copyIn(tx: Transaction, path: string): Promise<RowCounts> {
     }
     // The export's rows take the place of those that a new store starts with.
     if (rows[table.name] === 0) clearTable(tx, table);
-    insertRow(tx, table, paramsOf(table, line.row, number));
+    // A column that a later format added takes its default.
+    const columns = table.columns.filter((column) => format === STORE_FORMAT || Object.hasOwn(line.row, column));
+    insertRow(tx, { ...table, columns }, paramsOf({ ...table, columns }, line.row, number));
     rows[table.name] = (rows[table.name] ?? 0) + 1;
   }
   for (const table of tables.values()) if (table.serial) await continueSerial(tx, table, serials.get(table.name) ?? 0);
+  backfill(tx, format);
   // Whoever held a run was at work on the other store.
   releaseAllRuns(tx);
   return { rows, jobs };

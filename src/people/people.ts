@@ -5,6 +5,8 @@ import { didYouMean } from "../base/suggest.js";
 import { idsOf } from "../questions/lifecycle.js";
 import { scrub, secretsOf } from "../questions/masks.js";
 import { prepareQuestion } from "../questions/prepare.js";
+import { openAssigneesAmong } from "../questions/question-queries.js";
+import { listAlsoUnder } from "../questions/question-table.js";
 import { toRecord } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
@@ -18,7 +20,7 @@ import { rankPeople } from "./ranking/rank.js";
 import { levelOf } from "./ranking/skills.js";
 import { fold } from "./ranking/terms.js";
 import { revokeAccess } from "./revoke-access.js";
-import { conflicts, mergeRoster } from "./roster.js";
+import { addressKey, conflicts, mergeRoster } from "./roster.js";
 import type { Roster } from "./roster-table.js";
 import { cover, scheduleCover } from "./routing/cover.js";
 import type { PeopleContext } from "./routing/router.js";
@@ -122,7 +124,8 @@ export class PeopleService implements Public.People {
     if (typeof correct !== "boolean") throw new HandraiseError(CODE, "correct must be true or false.");
     if (note !== undefined && typeof note !== "string") throw new HandraiseError(CODE, "note must be text.");
     checkTextSize(note ?? "", "The note", "reply", limits);
-    const actor = by === undefined ? null : checkName(by, "by", CODE);
+    const actor =
+      by === undefined ? null : identitiesIn(await this.#context.roster.read()).resolve(checkName(by, "by", CODE));
     const question = await lifecycle.load(questionId);
     if (question.status !== "decided") {
       throw new HandraiseError(
@@ -192,6 +195,7 @@ export class PeopleService implements Public.People {
       // Also on coming back, for what was issued while they were away, or outlived a deactivation by an older release.
       const switched = changed.filter(({ id, active }) => active !== (before.get(id)?.active ?? true));
       await revokeAccess(tx, this.#foundation, switched, before);
+      await listUnderIds(tx, changed, before);
       await this.#followChange(tx, changed, before, coverAt);
       return changed;
     });
@@ -215,6 +219,18 @@ export class PeopleService implements Public.People {
       const mayLoseQuestions = !active || leave.length > 0 || hasLostStanding(before.get(id), person);
       if (mayLoseQuestions) scheduleCover(tx, this.#foundation, id, coverAt ?? now);
     }
+  }
+}
+
+/** Open questions that were assigned to an address are listed for the person who has now been given it. */
+async function listUnderIds(tx: Transaction, changed: readonly Public.Person[], before: Roster): Promise<void> {
+  const addresses = changed.flatMap(({ id, contacts }) =>
+    Object.values(contacts).filter((address) => !Object.values(before.get(id)?.contacts ?? {}).includes(address)),
+  );
+  if (addresses.length === 0) return;
+  const identities = identitiesIn(new Map([...before, ...changed.map((person) => [person.id, person] as const)]));
+  for (const { person: name } of await openAssigneesAmong(tx, addresses.map(addressKey))) {
+    listAlsoUnder(tx, name, identities.resolve(name));
   }
 }
 

@@ -48,6 +48,15 @@ export const openAssignedTo = all((person: Arg<string>) => {
   return open.select("id").where("id", "in", own).orderBy("num");
 });
 
+/** The names, in whatever case, that open questions are assigned to among these in lower case. */
+export const openAssigneesAmong = all((names: List<string>) =>
+  assignments
+    .select("person")
+    .distinct()
+    .where("open_urgency", "is not", null)
+    .where(sql<string>`lower(person)`, "in", names),
+);
+
 export const openWithProgressLike = all((pattern: Arg<string>) =>
   open.select("id").where(sql<boolean>`progress like ${pattern} escape '!'`),
 );

@@ -161,6 +161,17 @@ const assign = write((id: Arg<string>, person: Arg<string>) => {
     .expression(values);
 });
 
+/** Lists for a person the questions that are assigned to another of their names. */
+export const listAlsoUnder = write((name: Arg<string>, id: Arg<string>) => {
+  const copied = ["question_id", "question_num", "open_urgency"] as const;
+  const theirs = db.selectFrom("assignments").select(sql<string>`${id}`.as("person")).select(copied);
+  return db
+    .insertInto("assignments")
+    .columns(["person", ...copied])
+    .expression(theirs.where("person", "=", name))
+    .onConflict((conflict) => conflict.doNothing());
+});
+
 export function saveAssignees(tx: Transaction, question: StoredQuestion): void {
   if (question.asked.to === undefined)
     questions.update(tx, { id: question.id }, { restricted: Number(isRestricted(question)) });

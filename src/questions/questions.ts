@@ -5,6 +5,7 @@ import type { WaitOptions } from "../base/waiting.js";
 import { waitWithin } from "../base/waiting.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Page } from "../store/paging.js";
+import type { Directory } from "./directory.js";
 import type { Lifecycle } from "./lifecycle.js";
 import { listQuestions } from "./list-questions.js";
 import { refuseUnknownFields } from "./prepare.js";
@@ -33,6 +34,7 @@ export class Questions {
     private readonly foundation: Foundation,
     private readonly lifecycle: Lifecycle,
     private readonly watch: SettlementWatch,
+    private readonly directory: Directory,
   ) {}
 
   /** Not masked: the asker gets back what it asked, and the real values of an edit. */
@@ -69,16 +71,23 @@ export class Questions {
     refuseUnknownKeys(filter, FILTERS, "The filter", "invalid_input");
     const runId = filter.runId === undefined ? undefined : await expandRunId(store, filter.runId);
     await this.lifecycle.expireOverdue();
-    const { items, next } = await listQuestions(store, { ...filter, runId, owner });
+    const [assignee, answerableBy] = await Promise.all([this.idOf(filter.assignee), this.idOf(filter.answerableBy)]);
+    const { items, next } = await listQuestions(store, { ...filter, assignee, answerableBy, runId, owner });
     return { items: items.map(toMaskedRecord), next };
   }
 
   async withdraw(id: string, { by, reason }: { by?: string; reason?: string } = {}): Promise<Question> {
-    const actor = by === undefined ? null : checkName(by, "by", "invalid_input");
+    const actor = (await this.idOf(by === undefined ? by : checkName(by, "by", "invalid_input"))) ?? null;
     checkTextSize(reason ?? "", "The reason", "reply", this.foundation.limits);
     const withdrawn = await this.lifecycle.whileOpen(await this.lifecycle.load(id), (tx, question) =>
       this.lifecycle.withdraw(tx, question, actor, reason ?? null),
     );
     return toMaskedRecord(withdrawn);
+  }
+
+  /** The id of the person whom a name stands for. */
+  async idOf<Name extends string | undefined>(name: Name): Promise<Name | string> {
+    if (typeof name !== "string") return name;
+    return (await this.directory.identities(this.foundation.store)).resolve(name);
   }
 }

@@ -125,7 +125,7 @@ function contextOf(hub: Hub, settings: Settings, closing: AbortSignal): ServerCo
   const { adminToken, authenticate, rateLimit, basePath, publicUrl } = settings;
   const programs = settings.flows?.map(programOf) ?? parts.programs.list();
   for (const program of programs) parts.programs.add(program);
-  const credentials = new Credentials(foundation);
+  const credentials = new Credentials(foundation, parts.questions);
   const origins = publicUrl ? [...settings.origins, new URL(publicUrl).origin] : settings.origins;
   return {
     hub,

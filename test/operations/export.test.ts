@@ -136,7 +136,7 @@ describeStores("import", ({ newStore }) => {
       [lines.toSpliced(run, 1).join("\n"), /held \d+ records/],
       [lines.with(run, lines[run + 1]).join("\n"), /refused a row/],
       [text + text, /one export at a time/],
-      [text.replace('"format":1', '"format":99'), /format 99/],
+      [text.replace(/"format":\d+/, '"format":99'), /format 99/],
       [text.replace('"table":"runs"', '"table":"runs\\"; DROP TABLE runs"'), /no table/],
       [text.replace('"fence":', '"fen\\"ce":'), new RegExp(`Line ${run + 1}: A row of runs must have`)],
     ];

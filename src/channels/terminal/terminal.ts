@@ -1,6 +1,7 @@
 import { printable } from "../../base/printable.js";
 import type { Channel, Delivery } from "../../delivery/channel.js";
 import { bannerFor } from "../../formats/chatdev/banner.js";
+import { addressKey } from "../../people/roster.js";
 import type { AnswerResult, Question } from "../../questions/types.js";
 import { Conversation, type Desk } from "./conversation.js";
 import { type Keyboard, Lines, type TerminalStreams } from "./keyboard.js";
@@ -71,11 +72,14 @@ export function terminalChannel({
   return {
     name: "terminal",
     blocking: true,
-    async deliver({ question, person: addressee, signal, answer }: Delivery): Promise<void> {
-      if (addressee !== null && addressee !== person) return;
+    async deliver({ question, person: addressee, recipient, signal, answer }: Delivery): Promise<void> {
+      const isTheirAddress = Object.values(recipient?.contacts ?? {}).some(
+        (own) => addressKey(own) === addressKey(person),
+      );
+      if (addressee !== null && addressee !== person && !isTheirAddress) return;
       const result = await terminal.put(
         question,
-        { person, answer: (reply) => answer({ ...reply, by: person }) },
+        { person: addressee ?? person, answer: (reply) => answer({ ...reply, by: person }) },
         signal,
       );
       if (!result && !signal.aborted) terminal.say(`Still open. To answer it later: handraise answer ${question.id}`);

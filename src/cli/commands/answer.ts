@@ -72,8 +72,9 @@ export default function define(command: Command, cli: CliContext): void {
 
 /** Shows what the person has not seen: the asker's reply to a question of theirs, or what outdated their version. */
 async function answerByFlags(prompter: Prompter, id: string, reply: Reply): Promise<AnswerResult> {
+  const person = await prompter.id();
   const showNews = (question: Question, since: number | undefined): void => {
-    for (const remark of newsOn(question, { person: prompter.id, since })) prompter.terminal.say(remarkText(remark));
+    for (const remark of newsOn(question, { person, since })) prompter.terminal.say(remarkText(remark));
   };
   try {
     const result = await prompter.answer(id, reply);

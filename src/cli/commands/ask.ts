@@ -62,7 +62,7 @@ export default function define(command: Command, cli: CliContext): void {
 
 async function awaitAnswer(cli: CliContext, prompter: Prompter, question: Question): Promise<Question> {
   const { hub, interrupted } = prompter;
-  const hasLeft = prompter.mayAnswer(question) && (await prompter.ask(question)) === "left";
+  const hasLeft = (await prompter.mayAnswer(question)) && (await prompter.ask(question)) === "left";
   if (hasLeft && !(await expectsOthers(cli, prompter, question))) return hub.questions.get(question.id);
   const latest = await hub.questions.get(question.id);
   if (latest.status === "open") sayHowToAnswer(cli, latest, "Waiting. ");

@@ -14,6 +14,7 @@ import {
   listLive,
   tryDeleteCredential,
 } from "../../people/credential-table.js";
+import type { Questions } from "../../questions/questions.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { type Identity, ROLES, type Role } from "./caller.js";
@@ -49,7 +50,10 @@ export const SESSION_MS = 30 * DAY_MS;
 export const REVOKED = "credential.revoked";
 
 export class Credentials {
-  constructor(private readonly foundation: Foundation) {}
+  constructor(
+    private readonly foundation: Foundation,
+    private readonly people: Pick<Questions, "idOf">,
+  ) {}
 
   async createToken(request: CredentialInput): Promise<Credential & { token: string }> {
     const { credential, secret } = await this.issue("token", request);
@@ -98,15 +102,21 @@ export class Credentials {
     throw new HandraiseError("not_found", "No token, link or session has that id. List them to see their ids.");
   }
 
-  revokeAllFor(subject: string, by?: string): Promise<Credential[]> {
-    return this.remove("subject", checkName(subject, "The name", CODE), by);
+  /** Under any of the person's names. */
+  async revokeAllFor(name: string, by?: string): Promise<Credential[]> {
+    const id = await this.people.idOf(checkName(name, "The name", CODE));
+    const subjects = new Set([name]);
+    for (const { for: subject, role } of await this.list()) {
+      if (role !== "agent" && (await this.people.idOf(subject)) === id) subjects.add(subject);
+    }
+    return this.remove("subject", [...subjects], by);
   }
 
   async endSession(secret: string, by: string): Promise<void> {
     await this.remove("hash", sha256(secret), by);
   }
 
-  private remove(column: "id" | "subject" | "hash", value: string, by?: string): Promise<Credential[]> {
+  private remove(column: "id" | "subject" | "hash", value: string | string[], by?: string): Promise<Credential[]> {
     const { store, audit } = this.foundation;
     return store.transaction(async (tx) => {
       const rows = await findCredentials(tx, { [column]: value });
@@ -122,10 +132,12 @@ export class Credentials {
     refuseUnknownKeys(request, ["for", "role", "label", "expiresIn", "by"], `A ${type}`, CODE);
     const { role, label, expiresIn, by } = request;
     if (!ROLES.includes(role)) throw new HandraiseError(CODE, `role must be one of ${ROLES.join(", ")}.`);
+    const name = checkName(request.for, "for (whom it speaks for)", CODE);
     const row = {
       type,
       role,
-      subject: checkName(request.for, "for (whom it speaks for)", CODE),
+      // By id, so that it does not pass to whoever has the address next.
+      subject: role === "agent" ? name : await this.people.idOf(name),
       label: label === undefined ? null : checkName(label, "label", CODE),
       parent: null,
     };

@@ -13,8 +13,15 @@ import { duration, role } from "../schemas/requests.js";
 async function describeCaller({ hub, parts }: OpenCall, caller: Caller): Promise<z.infer<typeof me>> {
   const { content, reply, attachment } = parts.foundation.limits;
   const person = caller.role === "agent" ? null : await hub.people.find(caller.id);
-  const { id, role, via } = caller;
-  return { id, role, via, name: person?.name ?? null, limits: { content, reply, attachment } };
+  const { id, role, via, subject } = caller;
+  return {
+    id,
+    role,
+    via,
+    ...(subject !== id && { subject }),
+    name: person?.name ?? null,
+    limits: { content, reply, attachment },
+  };
 }
 
 function cookie(call: OpenCall, secret: string): Record<string, string> {

@@ -190,6 +190,7 @@ export const me = z
     role,
     name: text,
     via: z.enum(["token", "session", "custom"]),
+    subject: z.string().optional().describe("The name on the credential, where that is an address and not the id."),
     limits: z.object({ content: z.int(), reply: z.int(), attachment: z.int() }),
   })
   .meta({ id: "Caller" });

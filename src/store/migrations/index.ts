@@ -1,5 +1,5 @@
 import { HandraiseError } from "../../base/errors.js";
-import type { Dialect } from "../contract.js";
+import type { Dialect, Transaction } from "../contract.js";
 import { accessTables } from "./001/access.js";
 import { autopilotTables } from "./001/autopilot.js";
 import { deliveryTables } from "./001/deliveries.js";
@@ -37,6 +37,6 @@ export function migrationSql(found: number, dialect: Dialect, location: string):
 }
 
 /** For rows of format `found` that were copied into the tables of today. */
-export function backfillSql(found: number, dialect: Dialect): string[] {
-  return BACKFILLS.slice(found).flatMap((parts) => parts.map((part) => part(dialect)));
+export function backfill(tx: Transaction, found: number): void {
+  for (const part of BACKFILLS.slice(found).flat()) tx.write(part(tx.dialect).replace(/;$/, ""));
 }
