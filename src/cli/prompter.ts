@@ -81,10 +81,7 @@ export class Prompter {
     }
   }
 
-  /**
-   * Continues a run and prints it. It asks only in an interactive terminal, so that a script's leftover input never
-   * answers.
-   */
+  /** Continues a run and prints it. Asks only in a terminal, so that a script's leftover input never answers. */
   async continueAndReport(id: string): Promise<void> {
     const asks = this.terminal.isInteractive && !this.cli.out.json;
     this.report(await (asks ? this.runInteractively(id) : this.advance(id)));

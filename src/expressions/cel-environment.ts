@@ -99,10 +99,7 @@ function mapOf(pairs: [unknown, unknown][]): Map<unknown, unknown> {
   return map;
 }
 
-/**
- * CrewAI wraps an agent's answer in an object with `raw`, `json_dict` and `pydantic`. We store it bare, and derive
- * those.
- */
+/** CrewAI wraps an agent's answer in `raw`, `json_dict` and `pydantic`. We store it bare, and derive those. */
 function agentField(answer: unknown, field: string): unknown {
   if (answer instanceof Map && answer.has(field)) return answer.get(field);
   if (field === "raw") return typeof answer === "string" ? answer : JSON.stringify(fromCel(answer));

@@ -4,10 +4,7 @@ import { conditionOf, type FlowDefinition, labelsOf, type StepSpec, signalsFor }
 import { type DefinitionProblem, findProblems } from "../../flows/problems.js";
 import type { FlowLoader } from "./flow-loader.js";
 
-/**
- * Assumes that a step with invalid fields starts, and may emit any label, so that the graph check does not repeat its
- * error.
- */
+/** Assumes that an invalid step starts and may emit any label, so that the graph check does not repeat its error. */
 export function withLenientDefaults(step: StepSpec, written: unknown): StepSpec {
   const lostLabels =
     !step.emit && !step.humanFeedback?.outcomes && /"(?:emit|outcomes|router)":/.test(JSON.stringify(written));

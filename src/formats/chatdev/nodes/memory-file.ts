@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { HandraiseError } from "../../../base/errors.js";
 import { isMapping } from "../../../base/options.js";
+import { parseJson } from "../../../base/parse-json.js";
 import { displayPath } from "../../../documents/problems.js";
 import { readText } from "../../../documents/read-text.js";
 
@@ -21,12 +22,7 @@ export interface StoredItem {
 export function readMemoryFile(file: string): StoredItem[] {
   if (!existsSync(file)) return [];
   const text = readText(file, { maxBytes: MOST_BYTES, code: "invalid_input" });
-  let items: unknown;
-  try {
-    items = JSON.parse(text.trim() || "[]");
-  } catch {
-    items = undefined;
-  }
+  const items = parseJson(text.trim() || "[]");
   if (Array.isArray(items) && items.every((item) => isMapping(item) && typeof item.content_summary === "string")) {
     return items;
   }

@@ -93,10 +93,7 @@ export class NodeContext {
     return Object.defineProperty(withOverrides(context, {}), "workspace", { get }) as FunctionContext;
   }
 
-  /**
-   * Beside the store or the workflow, and not in the working folder, which may differ in the process that continues a
-   * run.
-   */
+  /** Beside the store or the workflow, since the process that continues a run may have another working folder. */
   #workspace(): string {
     const { dialect, location } = this.services.foundation.store;
     const isFile = dialect.name === "sqlite" && location !== ":memory:";

@@ -80,10 +80,7 @@ export async function runProcess(request: ProcessRequest): Promise<ProcessEnd> {
   }
 }
 
-/**
- * If this process is killed its timer dies too, and the code would run for ever. The watchdog sees its pipe close, and
- * kills the group.
- */
+/** Our timer dies with this process, so a watchdog kills the group when its pipe from us closes. */
 function startWatchdog(group: number | undefined): ChildProcess | undefined {
   if (!HAS_PROCESS_GROUPS || group === undefined) return undefined;
   const options: SpawnOptions = { stdio: ["pipe", "ignore", "ignore"], detached: true, env: {} };

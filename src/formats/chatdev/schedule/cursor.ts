@@ -40,10 +40,7 @@ export interface LayerWalk {
   active: (Firing | LayerWalk)[];
 }
 
-/**
- * One execution of a node. A plain node makes one call; a dynamic one makes a round of calls, and a tree several
- * rounds.
- */
+/** One execution of a node: one call if it is plain, a round of calls for a map, and several rounds for a tree. */
 export interface Firing {
   node: number;
   /** Inputs that every call of this round gets before its own. */
