@@ -11,7 +11,7 @@ import type { Program } from "../runs/program.js";
 import { importModule, MODULE_EXTENSIONS } from "./code/import-module.js";
 import { FlowFiles, type Snapshot } from "./files/flow-files.js";
 import { hideSecrets, secretVariables } from "./files/secrets.js";
-import type { LoadOptions } from "./load.js";
+import type { LoadOptions } from "./load-options.js";
 
 /** What is stored with a run, as `FlowSource.snapshot`. */
 interface StoredFlow {

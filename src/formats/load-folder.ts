@@ -4,8 +4,8 @@ import { HandraiseError, isHandraiseError } from "../base/errors.js";
 import { isFile } from "../documents/is-file.js";
 import { readText } from "../documents/read-text.js";
 import type { Program } from "../runs/program.js";
-import type { LoadOptions } from "./load.js";
 import { duplicateNameError, exportedFlows, isModule, loadFile } from "./load-file.js";
+import type { LoadOptions } from "./load-options.js";
 
 const DATA_FILE = /\.(?:ya?ml|jsonc?)$/i;
 const NOT_A_FLOW = /^\.|\.(?:test|spec|d)\.\w+$|^package(?:-lock)?\.json$|\.schema\.json$/;

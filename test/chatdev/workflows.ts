@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
-import { type LoadOptions, loadFlow } from "../../src/formats/load.js";
+import { loadFlow } from "../../src/formats/load.js";
+import type { LoadOptions } from "../../src/formats/load-options.js";
 import type { AnswerInput, HubOptions, Run } from "../../src/index.js";
 import { failure, openHub, tempFolder } from "../support/hubs.js";
 
