@@ -1,12 +1,12 @@
 import { HandraiseError } from "../base/errors.js";
 import { checkName, checkNames, refuseUnknownKeys } from "../base/options.js";
-import type { Work } from "./track-record.js";
+import type { WorkRecord } from "./track-record.js";
 import type { RankInput, RecordInput, Subject } from "./types.js";
 
 const CODE = "invalid_input";
 const SUBJECT = ["message", "topic", "tags", "at"];
 
-export function checkRecord(input: RecordInput, now: number): Work {
+export function checkRecord(input: RecordInput, now: number): WorkRecord {
   refuseUnknownKeys(input, [...SUBJECT, "person", "correct", "responseMs"], "A record", CODE);
   const { correct, responseMs } = input;
   if (correct !== undefined && typeof correct !== "boolean")

@@ -17,7 +17,7 @@ const ROWS_A_READ = 2000;
 /** On PostgreSQL a row may commit after later ones, so a number that was skipped is looked for this many rows longer. */
 const LATE_WITHIN = 2000;
 
-export interface Work extends Subject {
+export interface WorkRecord extends Subject {
   person: string;
   questionId?: string;
   at: number;
@@ -67,7 +67,7 @@ export function subjectOf(question: StoredQuestion): Subject {
   return { message: `${message.slice(0, KEPT_CHARACTERS / 2)}\n${text.slice(0, KEPT_CHARACTERS / 2)}`, topic, tags };
 }
 
-export function addWork(tx: Transaction, work: Work): void {
+export function addWork(tx: Transaction, work: WorkRecord): void {
   const { person, questionId = null, at, correct, responseMs = null, topic, message = "", tags = [] } = work;
   const subject = JSON.stringify([message.slice(0, KEPT_CHARACTERS), ...tags.slice(0, KEPT_TAGS)]);
   const verdict = correct === undefined ? null : Number(correct);

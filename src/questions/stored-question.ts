@@ -29,7 +29,7 @@ export interface Asked extends StoredOptions {
 }
 
 /** When and how one addressee was told. */
-export interface Telling {
+export interface NoticeState {
   /** Empty for the channel as a whole. */
   person: string;
   /** Null while it is held. */
@@ -51,7 +51,7 @@ export interface Doubt {
 /** What has happened since. */
 export interface Progress {
   assignments?: Assignment[];
-  tellings?: Telling[];
+  tellings?: NoticeState[];
   /** Those who declined it or handed it over, and so are not chosen again. */
   passedBy?: string[];
   /** Set while a question that was asked of anyone belongs to those it was handed to. */

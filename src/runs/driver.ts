@@ -31,7 +31,7 @@ export class Driver implements RunHandle {
   private readonly read = new Set<string>();
   private readonly settled = new Map<string, StoredQuestion>();
   private nextCommit: Deferred<void> | undefined;
-  private woken: Deferred<void> | undefined;
+  private waitInterrupted: Deferred<void> | undefined;
   private becameIdle: Deferred<void> | undefined;
   private mustCommit = false;
   private isCommitting = false;
@@ -90,7 +90,7 @@ export class Driver implements RunHandle {
       if (this.received.has(id)) continue;
       this.received.add(id);
       this.inbox.push(id);
-      this.wake();
+      this.interruptWait();
     }
   }
 
@@ -113,14 +113,14 @@ export class Driver implements RunHandle {
   /** Resolves when the run has stopped, or is only waiting for a timer. */
   whenIdle(): Promise<void> {
     this.becameIdle ??= deferred();
-    this.wake();
+    this.interruptWait();
     return this.becameIdle.promise;
   }
 
   drop(reason: HandraiseError): void {
     this.dropped ??= reason;
     for (const attempt of this.attempts.values()) attempt.drop(reason);
-    this.wake();
+    this.interruptWait();
   }
 
   private async turn(): Promise<void> {
@@ -178,8 +178,8 @@ export class Driver implements RunHandle {
       this.becameIdle?.resolve();
       this.becameIdle = undefined;
     }
-    this.woken = deferred();
-    await this.woken.promise;
+    this.waitInterrupted = deferred();
+    await this.waitInterrupted.promise;
     cancel?.();
   }
 
@@ -217,11 +217,11 @@ export class Driver implements RunHandle {
 
   private requestCommit(): void {
     this.mustCommit = true;
-    this.wake();
+    this.interruptWait();
   }
 
-  private wake(): void {
-    this.woken?.resolve();
+  private interruptWait(): void {
+    this.waitInterrupted?.resolve();
   }
 }
 

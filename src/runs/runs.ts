@@ -137,7 +137,6 @@ export class Runs {
   /** Ends a run and its children, and withdraws their questions. */
   async cancel(id: string, { by, reason }: { by?: string; reason?: string } = {}): Promise<Run> {
     const { store, audit, clock } = this.foundation;
-    const { lifecycle } = this;
     const known = await loadRun(store, id);
     await store.transaction(async (tx) => {
       // Questions first, which is the order in which an answer takes its locks.
@@ -155,9 +154,9 @@ export class Runs {
       }
       for (const open of await loadOfRoot(tx, known.root_id, "open")) {
         if (!unfinished.some((row) => row.id === open.runId)) continue;
-        const question = await lifecycle.lock(tx, open);
+        const question = await this.lifecycle.lock(tx, open);
         if (question.status === "open")
-          await lifecycle.withdraw(tx, question, by ?? null, reason ?? "Its run was cancelled.");
+          await this.lifecycle.withdraw(tx, question, by ?? null, reason ?? "Its run was cancelled.");
       }
     });
     return this.get(known.id);
@@ -204,8 +203,7 @@ export class Runs {
   }
 
   private isDue({ row, open }: StoppedRun): boolean {
-    const { lifecycle } = this;
-    return this.engine.needsWorker(row) || open.some((question) => lifecycle.isOverdue(question));
+    return this.engine.needsWorker(row) || open.some((question) => this.lifecycle.isOverdue(question));
   }
 
   private async nextChange(): Promise<void> {
@@ -226,12 +224,11 @@ export class Runs {
   /** Expires any question whose deadline has passed, and then reads again. */
   private async read(rootId: string): Promise<{ family: RunRow[]; open: StoredQuestion[] }> {
     const { store } = this.foundation;
-    const { lifecycle } = this;
     const family = await loadFamily(store, rootId);
     const open = family.every(({ status }) => status === "completed") ? [] : await loadOfRoot(store, rootId, "open");
-    const overdue = open.filter((question) => lifecycle.isOverdue(question));
+    const overdue = open.filter((question) => this.lifecycle.isOverdue(question));
     if (overdue.length === 0) return { family, open };
-    await Promise.all(overdue.map((question) => lifecycle.current(question)));
+    await Promise.all(overdue.map((question) => this.lifecycle.current(question)));
     return this.read(rootId);
   }
 }

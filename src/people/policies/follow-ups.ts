@@ -1,7 +1,7 @@
 import { formatDuration } from "../../base/duration.js";
 import { idsOf } from "../../questions/lifecycle.js";
 import { saveProgress } from "../../questions/question-table.js";
-import { assigneesOf, countedAnswers, type StoredQuestion, type Telling } from "../../questions/stored-question.js";
+import { assigneesOf, countedAnswers, type NoticeState, type StoredQuestion } from "../../questions/stored-question.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { nextAtWork } from "../calendar.js";
@@ -19,7 +19,7 @@ export function scheduleFollowUp(
   roster: Roster,
 ): void {
   const { id, progress } = question;
-  const reminders = (progress.tellings ?? []).map((telling) => reminderAt(question, telling, roster, clock.now()));
+  const reminders = (progress.tellings ?? []).map((notice) => reminderAt(question, notice, roster, clock.now()));
   const times = [...reminders, escalationAt(question)].filter((time) => time !== undefined);
   const runAt = question.status === "open" && times.length > 0 ? Math.min(...times) : undefined;
   if (runAt === progress.followUpAt) return;
@@ -41,12 +41,12 @@ async function followUp(tx: Transaction, context: PeopleContext, question: Store
   const { progress, asked } = question;
   const roster = await context.roster.read(tx);
   const now = clock.now();
-  for (const telling of progress.tellings ?? []) {
-    if ((reminderAt(question, telling, roster, now) ?? Number.POSITIVE_INFINITY) > now) continue;
-    telling.reminders = { sent: (telling.reminders?.sent ?? 0) + 1, lastAt: now };
-    if (progress.claimedBy !== undefined && !asked.quorum && ![progress.claimedBy, ""].includes(telling.person))
+  for (const notice of progress.tellings ?? []) {
+    if ((reminderAt(question, notice, roster, now) ?? Number.POSITIVE_INFINITY) > now) continue;
+    notice.reminders = { sent: (notice.reminders?.sent ?? 0) + 1, lastAt: now };
+    if (progress.claimedBy !== undefined && !asked.quorum && ![progress.claimedBy, ""].includes(notice.person))
       continue;
-    const person = telling.person || null;
+    const person = notice.person || null;
     audit.append(tx, { type: "question.reminded", ...idsOf(question), data: { person } });
     await outbox.notify(tx, { type: "reminder", person, questionId: question.id });
   }
@@ -75,7 +75,7 @@ function escalationAt({ asked, progress, createdAt }: StoredQuestion): number | 
 /** Counts from when the person was told, and waits for their hours unless the question is urgent. */
 function reminderAt(
   question: StoredQuestion,
-  { person: id, at, reminders }: Telling,
+  { person: id, at, reminders }: NoticeState,
   roster: Roster,
   now: number,
 ): number | undefined {

@@ -3,7 +3,12 @@ import type { QuestionChange } from "../../questions/change.js";
 import { idsOf } from "../../questions/lifecycle.js";
 import { PRIORITIES } from "../../questions/options/schema.js";
 import { saveProgress } from "../../questions/question-table.js";
-import { addresseesOf, countedAnswers, type StoredQuestion, type Telling } from "../../questions/stored-question.js";
+import {
+  addresseesOf,
+  countedAnswers,
+  type NoticeState,
+  type StoredQuestion,
+} from "../../questions/stored-question.js";
 import type { Hold } from "../../questions/types.js";
 import type { Transaction } from "../../store/contract.js";
 import { nextAtWork } from "../calendar.js";
@@ -74,7 +79,7 @@ export class Pacing {
     ids: string[],
     roster: Roster,
     isFlood: boolean,
-  ): Promise<Telling[]> {
+  ): Promise<NoticeState[]> {
     const { foundation } = this.context;
     const now = foundation.clock.now();
     const limited = ids.flatMap((id) => roster.get(id) ?? []).filter(hasLimits);

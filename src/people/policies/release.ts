@@ -89,8 +89,8 @@ async function lockHeld(
   const held: StoredQuestion[] = [];
   for (const row of rows) {
     const question = await context.lifecycle.lock(tx, await loadQuestion(tx, row.question_id));
-    const telling = question.progress.tellings?.find(({ person }) => person === id);
-    if (question.status === "open" && telling?.held) held.push(question);
+    const notice = question.progress.tellings?.find(({ person }) => person === id);
+    if (question.status === "open" && notice?.held) held.push(question);
   }
   return held;
 }
@@ -105,7 +105,7 @@ async function markTold(
   const { foundation, lifecycle } = context;
   const { clock, audit } = foundation;
   const told = { person: id, at: clock.now(), ...(inDigest && { inDigest }) };
-  question.progress.tellings = question.progress.tellings?.map((telling) => (telling.person === id ? told : telling));
+  question.progress.tellings = question.progress.tellings?.map((notice) => (notice.person === id ? told : notice));
   audit.append(tx, { type: "question.hold_ended", ...idsOf(question), data: { person: id || null, inDigest } });
   await lifecycle.tell(tx, { type: "assigned", question });
 }
