@@ -140,12 +140,12 @@ describe.each(["socket", "http"] as const)("dialogs by %s", (transport) => {
       urgent: "No",
       reasons: ["late", "7"],
       extra: '{"a":1}',
-      Comment: "Less",
+      Comment: "Fine",
     });
     expect(viewProblems(done.view)).toEqual([]);
     expect(shownIn(done.view)).toContain('Decided as "approved"');
     const data = { amount: 120.5, urgent: false, reasons: ["late", 7], note: "none", extra: { a: 1 } };
-    expect((await settled(id)).decision).toMatchObject({ outcome: "approved", text: "Less", data });
+    expect((await settled(id)).decision).toMatchObject({ outcome: "approved", text: "Fine", data });
   });
 
   test("a rejection needs no form, and a request for changes asks what to change", async () => {

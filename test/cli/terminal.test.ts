@@ -35,7 +35,7 @@ test("the content is shown, Enter alone chooses nothing, and a closed terminal l
 
 test("a request for changes asks what should change, and a comment goes with any outcome", async () => {
   expect((await typing(["2", "less"])).decision).toMatchObject({ outcome: "revise", text: "less", by: "p1" });
-  expect((await typing(["/comment but watch them", "approved"])).decision).toMatchObject({
+  expect((await typing(["/comment but watch them", "approved", "yes"])).decision).toMatchObject({
     outcome: "approved",
     text: "but watch them",
   });

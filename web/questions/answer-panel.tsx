@@ -58,7 +58,7 @@ export function AnswerPanel({ question, drafting, edited, editor, onAnswered }: 
     if (editor.current?.reportValidity() === false || !(skipsForm || form.current?.reportValidity())) return;
     const given = { text: text || undefined, data: skipsForm ? undefined : data, edited, files };
     const lacksEdit = Boolean(draft.hasSecretEdit) && !draft.edit;
-    answering.send({ ...given, choice, version, lacksEdit, checksText: !freeText });
+    answering.send({ ...given, choice, version, lacksEdit, checkComment: true });
   }
   const hasAnything = text !== "" || schema !== undefined || edited !== undefined || files.length > 0;
   const canSend = helps ? way !== undefined : isRead ? Boolean(live.reading?.outcome) : hasAnything;

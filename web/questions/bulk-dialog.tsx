@@ -2,7 +2,7 @@ import { useQueries } from "@tanstack/react-query";
 import { type ReactNode, useId, useRef, useState } from "react";
 import { post, request } from "../base/api.js";
 import { useAction, useSnapshot } from "../base/queries.js";
-import type { List, Outcome, Question } from "../base/records.js";
+import type { List, Outcome, Question, Reading } from "../base/records.js";
 import { useMe, useNames } from "../base/session.js";
 import { counted } from "../base/words.js";
 import { Text } from "../content/text.js";
@@ -12,7 +12,7 @@ import { Loaded } from "../ui/states.js";
 import { toast } from "../ui/toasts.js";
 import { useArming } from "./arming.js";
 import { BulkItem, needsOwnPage } from "./bulk-item.js";
-import { DoubtDialog, doubtAbout } from "./doubt.js";
+import { type Doubt, DoubtDialog } from "./doubt.js";
 import { OutcomeButtons } from "./outcome-buttons.js";
 import { choiceOf, isObjection, settlementOf, toneOf, verdictOf } from "./wording.js";
 
@@ -20,6 +20,14 @@ type Result = { id: string } & (
   | { status: "decided" | "recorded" | "withdrawn"; question: Question }
   | { status: "refused"; error: { code: string; detail: string } }
 );
+
+type Unconfirmed = { id: string; status: "unclear"; reading: Reading };
+
+/** Without a choice, the questions are withdrawn. */
+interface Batch {
+  choice?: Outcome;
+  checkComment?: boolean;
+}
 
 interface BulkDialogProps {
   /** As they were when it opened. Nothing that arrives later joins them. */
@@ -78,31 +86,39 @@ function Round({ questions: all, earlier, onOutOfDate, onClose }: RoundProps): R
     isClosed.current = true;
     onClose();
   };
-  const send = (choice: Outcome | undefined): Promise<List<Result>> =>
-    choice
-      ? post<List<Result>>("answers", {
-          items: ids.map((id) => ({ id, outcome: choice.name, text, version: versions[id] })),
+  const [doubt, setDoubt] = useState<Doubt & { choice: Outcome }>();
+  /** Answers that counted, where others of the same batch wait for a confirmation. */
+  const [done, setDone] = useState<Result[]>([]);
+  const send = ({ choice, checkComment }: Batch): Promise<List<Result | Unconfirmed>> => {
+    const left = ids.filter((id) => !done.some((result) => result.id === id));
+    return choice
+      ? post("answers", {
+          items: left.map((id) => ({ id, outcome: choice.name, text, checkComment, version: versions[id] })),
         })
-      : post<List<Result>>("withdrawals", { ids, reason: text });
-  const action = useAction((choice: Outcome | undefined) => {
-    const sending = send(choice);
+      : post("withdrawals", { ids: left, reason: text });
+  };
+  const action = useAction((batch: Batch) => {
+    setDoubt(undefined);
+    const sending = send(batch);
     // Whoever closes the dialog before the report comes must still hear what was not done.
     sending.then(
-      ({ items }) => isClosed.current && toast({ text: summaryOf(items), isBad: items.some(isRefused) }),
+      ({ items }) => isClosed.current && toast({ text: summaryOf(items), isBad: !items.every(isDone) }),
       ({ message }: Error) => isClosed.current && toast({ text: message, isBad: true }),
     );
-    return sending.then(({ items }) => {
+    return sending.then(({ items: sent }) => {
+      const items = [...done, ...sent.filter((item) => item.status !== "unclear")];
+      const unconfirmed = sent.find((item) => item.status === "unclear");
+      if (unconfirmed && batch.choice) {
+        setDone(items.filter(isDone));
+        setDoubt({ text: text ?? "", reason: unconfirmed.reading.reason, choice: batch.choice });
+        return undefined;
+      }
       const results = [...(earlier?.results ?? []), ...items.filter((item) => !isOutOfDate(item))];
       const again = items.filter(isOutOfDate).map(({ id }) => [id, versions[id]] as const);
       if (again.length === 0) return results;
       onOutOfDate({ comment, results, versions: Object.fromEntries(again) });
       return undefined;
     });
-  });
-  const choose = useAction(async (choice: Outcome) => {
-    const doubt = await doubtAbout(ids[0] ?? "", choice, text);
-    if (!doubt) action.mutate(choice);
-    return doubt;
   });
   if (action.data) return <Report questions={all} results={action.data} onClose={onClose} />;
 
@@ -113,7 +129,7 @@ function Round({ questions: all, earlier, onOutOfDate, onClose }: RoundProps): R
     )
     .filter((choice) => !hasForm || isObjection(choice))
     .map(({ name, means }) => ({ name, means }));
-  const isBusy = action.isPending || choose.isPending || !isShown;
+  const isBusy = action.isPending || !isShown;
   return (
     <Dialog title={`Review ${counted(ids.length, "question")}`} isWide onClose={close}>
       {earlier && (
@@ -141,22 +157,25 @@ function Round({ questions: all, earlier, onOutOfDate, onClose }: RoundProps): R
       {shared.length === 0 ? (
         <Notice>These have no outcome in common. Filter by kind, and select them again.</Notice>
       ) : (
-        <OutcomeButtons choices={shared} arming={arming} isBusy={isBusy} onChoose={choose.mutate} />
+        <OutcomeButtons
+          choices={shared}
+          arming={arming}
+          isBusy={isBusy}
+          onChoose={(choice) => action.mutate({ choice, checkComment: true })}
+        />
       )}
-      <Failure error={action.error ?? choose.error} />
-      {choose.data && (
+      <Failure error={action.error} />
+      {done.length > 0 && <Notice>Your answer has already counted for {counted(done.length, "question")}.</Notice>}
+      {doubt && (
         <DoubtDialog
-          {...choose.data}
-          onBack={choose.reset}
-          onApprove={() => {
-            choose.reset();
-            action.mutate(choose.variables);
-          }}
+          {...doubt}
+          onBack={() => setDoubt(undefined)}
+          onApprove={() => action.mutate({ choice: doubt.choice })}
         />
       )}
       {me.isAdmin && (
         <footer>
-          <Button {...arming.guard(() => action.mutate(undefined), action.isPending)}>Withdraw all</Button>
+          <Button {...arming.guard(() => action.mutate({}), action.isPending)}>Withdraw all</Button>
         </footer>
       )}
     </Dialog>
@@ -171,8 +190,12 @@ function isOutOfDate(result: Result): boolean {
   return result.status === "refused" && result.error.code === "out_of_date";
 }
 
-function summaryOf(results: Result[]): string {
-  return `${results.length - results.filter(isRefused).length} of ${results.length} done`;
+function isDone({ status }: Result | Unconfirmed): boolean {
+  return status !== "refused" && status !== "unclear";
+}
+
+function summaryOf(results: Array<Result | Unconfirmed>): string {
+  return `${results.filter(isDone).length} of ${results.length} done`;
 }
 
 function Report({ questions, results, onClose }: BulkDialogProps & { results: Result[] }): ReactNode {

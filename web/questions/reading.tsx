@@ -2,7 +2,6 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { post } from "../base/api.js";
 import { useSettled } from "../base/hooks.js";
-import { cache } from "../base/queries.js";
 import type { Question, Reading } from "../base/records.js";
 import { labelOf } from "../base/words.js";
 import { Badge } from "../ui/bits.js";
@@ -10,21 +9,6 @@ import { choiceOf, toneOf } from "./wording.js";
 
 /** A reading may cost a call to a model, so it waits for a pause, and is made once for each text. */
 const PAUSE_MS = 400;
-
-function readingQuery(
-  id: string,
-  text: string,
-): { queryKey: string[]; staleTime: number; queryFn(): Promise<Reading> } {
-  return {
-    queryKey: ["reading", id, text],
-    staleTime: Number.POSITIVE_INFINITY,
-    queryFn: () => post(`questions/${id}/preview`, { text }),
-  };
-}
-
-export function readReply(id: string, text: string): Promise<Reading> {
-  return cache.fetchQuery(readingQuery(id, text));
-}
 
 export interface LiveReading {
   /** Only ever that of the text as it is now. */
@@ -34,7 +18,12 @@ export interface LiveReading {
 
 export function useReading(id: string, text: string): LiveReading {
   const isAtRest = useSettled(text, PAUSE_MS) === text;
-  const { data, error } = useQuery({ ...readingQuery(id, text), enabled: isAtRest && text !== "" });
+  const { data, error } = useQuery({
+    queryKey: ["reading", id, text],
+    staleTime: Number.POSITIVE_INFINITY,
+    queryFn: () => post<Reading>(`questions/${id}/preview`, { text }),
+    enabled: isAtRest && text !== "",
+  });
   return { reading: data, error };
 }
 

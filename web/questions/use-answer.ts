@@ -4,7 +4,7 @@ import { useAction } from "../base/queries.js";
 import type { AnswerResult, Outcome, Question } from "../base/records.js";
 import { labelOf } from "../base/words.js";
 import { toast } from "../ui/toasts.js";
-import { type Doubt, type DoubtProps, doubtAbout } from "./doubt.js";
+import type { Doubt, DoubtProps } from "./doubt.js";
 import { toUpload } from "./file-picker.js";
 import { isObjection, verdictOf } from "./wording.js";
 
@@ -18,8 +18,8 @@ export interface Reply {
   version: number;
   /** They edited the content, and that edit is not among what is being sent. */
   lacksEdit: boolean;
-  /** Whether the text should be checked against an approval that it goes with. */
-  checksText: boolean;
+  /** False once they have confirmed an approval whose comment casts doubt on it. */
+  checkComment: boolean;
 }
 
 export interface Answering {
@@ -34,27 +34,28 @@ export function useAnswer({ id }: Question, onAnswered: () => void): Answering {
   const [doubt, setDoubt] = useState<Doubt & { reply: Reply }>();
   const isSending = useRef(false);
   const action = useAction(async (reply: Reply): Promise<void> => {
-    const { choice, text, data, edited, files, version, lacksEdit, checksText } = reply;
+    const { choice, text, data, edited, files, version, lacksEdit, checkComment } = reply;
     if (lacksEdit && !isObjection(choice))
       throw new Error("Your earlier edit is not part of this answer. See the notice above the content first.");
     // The server takes null for no edit, and so would let the original through.
     if (edited === null) throw new Error("An edit cannot leave the content empty. Change it, or discard your edits.");
-    const found = checksText && edited === undefined && (await doubtAbout(id, choice, text));
-    if (found) return setDoubt({ ...found, reply });
     const body = {
       outcome: choice?.name,
       text,
+      checkComment,
       data,
       edited,
       version,
       attachments: await Promise.all(files.map(toUpload)),
     };
     const to = `questions/${id}`;
-    const { status, question } = await post<AnswerResult>(`${to}/answers`, body).catch((error: Error) => {
+    const { status, question, reading } = await post<AnswerResult>(`${to}/answers`, body).catch((error: Error) => {
       // The form is about to make way for what happened instead, and its error with it.
       if (hasStatus(error, 404, 409)) toast({ text: `This answer was not counted. ${error.message}`, to, isBad: true });
       throw error;
     });
+    if (status === "unclear" && choice)
+      return setDoubt({ text: text ?? "", reason: reading?.reason ?? "", isEdited: edited !== undefined, reply });
     const what = status === "decided" ? verdictOf(question) : `Voted “${labelOf(choice?.name ?? "")}”`;
     toast({ text: `${what}: ${question.message}`, to });
     onAnswered();
@@ -76,7 +77,7 @@ export function useAnswer({ id }: Question, onAnswered: () => void): Answering {
     doubt: doubt && {
       ...doubt,
       onBack: () => setDoubt(undefined),
-      onApprove: () => send({ ...doubt.reply, checksText: false }),
+      onApprove: () => send({ ...doubt.reply, checkComment: false }),
     },
   };
 }

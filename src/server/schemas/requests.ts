@@ -70,6 +70,11 @@ export const reply = z
   .strictObject({
     outcome: z.string(),
     text: z.string().describe("A comment beside an outcome, or a reply to be read into one."),
+    checkComment: z
+      .boolean()
+      .describe(
+        "For a button. If `text` casts doubt on an approval, the status is `unclear`. To confirm, leave it out.",
+      ),
     data: z.unknown().describe("The filled form."),
     edited: z.unknown().describe("The whole content, as the person changed it."),
     version: z
