@@ -72,6 +72,16 @@ test("null stands for an option that is left out, at any depth", async () => {
   }
 });
 
+test("an option that an instance of a class gives by a getter counts", async () => {
+  class Payment {
+    message = "Pay?";
+    get quorum() {
+      return 2;
+    }
+  }
+  expect((await (await openHub()).ask(new Payment())).quorum?.approvals).toBe(2);
+});
+
 test.each([
   [{ message: 7 }, "A question needs a message, as text."],
   [

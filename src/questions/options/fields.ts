@@ -149,13 +149,17 @@ export function object<F extends Fields>(fields: F): Field<Inputs<F>, Outputs<F>
 
 /** Checks the keys that `fields` names, and ignores others. What it gives has no key whose value is undefined. */
 export function checkerOf<F extends Fields>(fields: F): (given: object, prefix: string) => Outputs<F> {
-  const entries = Object.entries(fields);
+  const byKey = new Map(Object.entries(fields));
+  const mandatory = [...byKey].filter(([, field]) => field.required);
   return (given, prefix) => {
+    const values = given as Record<string, unknown>;
     const checked: Record<string, unknown> = {};
-    for (const [key, field] of entries) {
-      const value = (given as Record<string, unknown>)[key];
-      if (value == null && !field.required) continue;
-      const output = field.check(value, prefix + key);
+    for (const [key, field] of mandatory) checked[key] = field.check(values[key], prefix + key);
+    // Few options are given, so it is quicker to go by those. An instance of a class may have getters, which have no key.
+    for (const key of isRecord(given) ? Object.keys(given) : byKey.keys()) {
+      const field = byKey.get(key);
+      if (!field || field.required || values[key] == null) continue;
+      const output = field.check(values[key], prefix + key);
       if (output !== undefined) checked[key] = output;
     }
     return checked as Outputs<F>;

@@ -32,12 +32,12 @@ import {
 const MOST_FOLLOW_UPS = 100;
 const NOBODY = "names nobody. Name someone, or leave it out to let anyone answer.";
 
-/** Most urgent first. */
-export const PRIORITIES = ["urgent", "high", "normal", "low"] as const;
-const CONTENT_TYPES = ["text", "markdown", "code", "shell", "diff"] as const;
+export type Priority = "low" | "normal" | "high" | "urgent";
+export type ContentType = "text" | "markdown" | "code" | "shell" | "diff";
 
-export type Priority = (typeof PRIORITIES)[number];
-export type ContentType = (typeof CONTENT_TYPES)[number];
+/** Most urgent first. */
+export const PRIORITIES: readonly Priority[] = ["urgent", "high", "normal", "low"];
+const CONTENT_TYPES: readonly ContentType[] = ["text", "markdown", "code", "shell", "diff"];
 
 const names = list(name);
 
@@ -46,38 +46,38 @@ const wait = refine(duration, (milliseconds, path) => {
   throw invalid(`${path} must be longer than nothing, such as "1h".`);
 });
 
-const describedAudience = refine(
-  object({
-    people: optional(names, "People, by id."),
-    groups: optional(names, "Groups, by name."),
-    skills: optional(names, "Skills that the person must have."),
-    best: optional(boolean, "Ask only the best match."),
-    /** No hand-over, deputy or next-best person leads outside this audience. */
-    strict: optional(boolean, "No hand-over, deputy or next-best person leads outside this audience."),
-  }),
-  (to, path) => {
-    if (to.best || to.people?.length || to.groups?.length || to.skills?.length) return to;
-    throw invalid(`${path} ${NOBODY}`);
-  },
-);
+// An object whose keys have doc comments is a constant of its own, or the declaration file would lose them.
+const AUDIENCE_FIELDS = {
+  people: optional(names, "People, by id."),
+  groups: optional(names, "Groups, by name."),
+  skills: optional(names, "Skills that the person must have."),
+  best: optional(boolean, "Ask only the best match."),
+  /** No hand-over, deputy or next-best person leads outside this audience. */
+  strict: optional(boolean, "No hand-over, deputy or next-best person leads outside this audience."),
+};
+
+const describedAudience = refine(object(AUDIENCE_FIELDS), (to, path) => {
+  if (to.best || to.people?.length || to.groups?.length || to.skills?.length) return to;
+  throw invalid(`${path} ${NOBODY}`);
+});
 
 /** People or groups by name, `"best"`, or a description of who is needed. */
-export type Audience = string | readonly string[] | InputOf<typeof describedAudience>;
+export type Audience = string | readonly string[] | Inputs<typeof AUDIENCE_FIELDS>;
 
 export const audience: Field<Audience, Audience> = either(name, list(name, { ifEmpty: NOBODY }), describedAudience);
 
-const quorumRules = object({
+const QUORUM_FIELDS = {
   /** How many different people must give the same outcome. */
   approvals: required(count(), "How many different people must give the same outcome."),
   /** Whether one rejection or request for changes settles the question. Default true. */
   veto: optional(boolean, "Whether one rejection or request for changes settles it. Default: true."),
   /** Bars the question's `requester` from approving it. */
   excludeRequester: optional(boolean, "Bars the requester from approving."),
-});
+};
 
-export interface Quorum extends InputOf<typeof quorumRules> {}
+export interface Quorum extends Inputs<typeof QUORUM_FIELDS> {}
 
-const quorum: Field<number | Quorum, Required<Quorum>> = refine(either(count(), quorumRules), (given) => {
+const quorum: Field<number | Quorum, Required<Quorum>> = refine(either(count(), object(QUORUM_FIELDS)), (given) => {
   const rules: Quorum = typeof given === "number" ? { approvals: given } : given;
   return { approvals: rules.approvals, veto: rules.veto ?? true, excludeRequester: rules.excludeRequester ?? false };
 });
@@ -148,7 +148,7 @@ const WORDING_OPTIONS = {
     "What the person is asked.",
   ),
   /** What the content is, so that it is drawn as that. */
-  contentType: optional(choice<ContentType>(CONTENT_TYPES), "What the content is, so that it is drawn as that."),
+  contentType: optional(choice(CONTENT_TYPES), "What the content is, so that it is drawn as that."),
   outcomes: optional(
     custom<readonly OutcomeInput[], Outcome[]>(list(either(name, outcome)), normaliseOutcomes),
     "The choices.",
@@ -177,7 +177,7 @@ export const ASK_OPTIONS = {
   /** Each step waits from the one before. Those asked earlier may still answer. */
   escalate: optional(escalate, "When to ask someone else, and whom."),
   /** `urgent` breaks through hours and limits. `low` waits for a digest. */
-  priority: optional(choice<Priority>(PRIORITIES), "urgent breaks through hours and limits. low waits for a digest."),
+  priority: optional(choice(PRIORITIES), "urgent breaks through hours and limits. low waits for a digest."),
   /** The person on whose behalf it is asked. */
   requester: optional(name, "The person on whose behalf it is asked."),
   kind: optional(name, "Names a recurring question. Scopes lessons, autopilot and statistics. In a flow: flow/step."),

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { ECHOED_KEYS } from "../../questions/options/schema.js";
-import { fields, names, options, priority, role } from "./requests.js";
+import { ECHOED_KEYS, OPTIONS } from "../../questions/options/schema.js";
+import { toZod } from "../../questions/options/to-zod.js";
+import { fields, JSON_NOTATION, names, options, priority, role } from "./requests.js";
 
 // What the API sends, for the OpenAPI document. A later version may add fields.
 
@@ -64,7 +65,7 @@ export const question = z
     version: z.int(),
     message: z.string(),
     content: anything,
-    ...Object.fromEntries(ECHOED_KEYS.map((key) => [key, options[key]])),
+    ...Object.fromEntries(ECHOED_KEYS.map((key) => [key, toZod(OPTIONS[key], JSON_NOTATION).optional()])),
     excerpt: z.string().optional(),
     outcomes: names,
     choices: z.array(z.looseObject({ name: z.string() })),

@@ -23,7 +23,7 @@ export const waiting = z.strictObject({
   wait: z.coerce.number().min(0).optional().describe("Seconds to wait, of which at most 120 count."),
 });
 
-const JSON_NOTATION: Notation = {
+export const JSON_NOTATION: Notation = {
   key: (name) => name,
   checksLength: false,
   scalar(shape) {
