@@ -38,7 +38,7 @@ export interface Channels {
   replay(filter?: { id?: string; questionId?: string; channel?: string }): Promise<DeliveryRecord[]>;
   /** Ends the email links and reply addresses of a question or a person. Gives the number ended. */
   revoke(filter: { questionId?: string; person?: string }): Promise<number>;
-  /** Proves each channel's settings, and sends nothing. */
+  /** Tests each channel's settings, and sends nothing. */
   check(): Promise<Array<ChannelCheck & { channel: string }>>;
   /** Asks a real question that expires in an hour, and resolves after the first attempts to deliver it. */
   test(options?: { channel?: string; to?: string }): Promise<{ question: Question; deliveries: DeliveryRecord[] }>;
@@ -74,7 +74,7 @@ export class ChannelService implements Channels {
   }
 
   async fetch(request: Request): Promise<Response> {
-    const channel = [...this.own.values()].find(({ name }) => routeOf(request, name) !== undefined);
+    const channel = [...this.local.values()].find(({ name }) => routeOf(request, name) !== undefined);
     if (!channel?.fetch) return new Response("There is no such channel.\n", { status: 404 });
     try {
       return await channel.fetch(request);
@@ -105,7 +105,7 @@ export class ChannelService implements Channels {
       const queued: string[] = [];
       for (const row of found) if (!row.retired) queued.push(await requeue(tx, this.foundation, row));
       if (queued.length > 0) audit.append(tx, { type: "delivery.replayed", data: { ...filter, count: queued.length } });
-      tx.afterCommit(() => this.dispatcher.resume());
+      tx.afterCommit(() => this.dispatcher.clearPauses());
       return loadDeliveries(tx, queued);
     });
     return rows.map(toDeliveryRecord);
@@ -125,7 +125,7 @@ export class ChannelService implements Channels {
   }
 
   async check(): Promise<Array<ChannelCheck & { channel: string }>> {
-    const checks = [...this.own.values()].map(async (channel) => {
+    const checks = [...this.local.values()].map(async (channel) => {
       const found = await channel.check?.().catch((error: unknown) => [{ ok: false, message: messageOf(error) }]);
       return (found ?? []).map((check) => ({ channel: channel.name, ...check }));
     });
@@ -133,7 +133,7 @@ export class ChannelService implements Channels {
   }
 
   async test({ channel, to }: { channel?: string; to?: string } = {}): ReturnType<Channels["test"]> {
-    const names = [...this.own.keys()];
+    const names = [...this.local.keys()];
     if (channel === undefined ? names.length === 0 : !names.includes(channel)) {
       const hint = didYouMean(channel ?? "", names) || " Add it under `channels` in handraise.yaml.";
       throw new HandraiseError("not_found", `There is no channel${channel ? ` "${channel}"` : ""} to test.${hint}`);
@@ -153,8 +153,8 @@ export class ChannelService implements Channels {
     return { question, deliveries: deliveries.filter((sent) => channel === undefined || sent.channel === channel) };
   }
 
-  private get own(): ReadonlyMap<string, AnyChannel> {
-    return this.registry.own;
+  private get local(): ReadonlyMap<string, AnyChannel> {
+    return this.registry.local;
   }
 
   private async wholeId(id: string | undefined): Promise<string | undefined> {
@@ -162,7 +162,7 @@ export class ChannelService implements Channels {
   }
 
   private async begin(): Promise<void> {
-    if (this.own.size === 0) return;
+    if (this.local.size === 0) return;
     await this.registry.announce();
     this.renewLater();
     await this.each("start");
@@ -179,7 +179,7 @@ export class ChannelService implements Channels {
   }
 
   private async each(action: "start" | "stop"): Promise<void> {
-    const work = [...this.own.values()].map(async (channel) => {
+    const work = [...this.local.values()].map(async (channel) => {
       try {
         await channel[action]?.();
       } catch (error) {

@@ -1,6 +1,6 @@
 import type { Clock } from "../base/clock.js";
 import { DAY_MS } from "../base/duration.js";
-import { messageOf } from "../base/errors.js";
+import { isHandraiseError, messageOf } from "../base/errors.js";
 import type { Limits } from "../base/limits.js";
 import type { Logger } from "../base/logger.js";
 import type { Json } from "../base/values.js";
@@ -18,10 +18,12 @@ import type { AnswerInput, AnswerResult, Question } from "../questions/types.js"
 import type { Foundation } from "../store/foundation.js";
 import { Memory } from "./memory.js";
 
-const REMEMBER_WORK_MS = 60 * DAY_MS;
+const REMEMBER_JOB_KEYS_MS = 60 * DAY_MS;
 const KEEP_TRYING_MS = DAY_MS;
 
-interface Work {
+type OnceResult = AnswerResult & { isRepeat: boolean };
+
+interface StoredJob {
   payload: Json;
   at: number;
 }
@@ -34,7 +36,7 @@ interface HostServices {
   readonly people: People;
 }
 
-/** One channel's view of its hub. What goes beyond `ChannelHost` is for the built-in channels only. */
+/** The `ChannelHost` of one channel. */
 export class Host implements ChannelHost {
   readonly clock: Clock;
   readonly log: Logger;
@@ -63,6 +65,23 @@ export class Host implements ChannelHost {
     return this.services.answering.answer(id, { ...answer, channel: this.channel });
   }
 
+  async answerOnce(id: string, messageId: string, answer: Omit<AnswerInput, "channel">): Promise<OnceResult> {
+    // The answer is stored under the person's id, whatever name the channel has for them.
+    const by = (await this.services.directory.identities(this.foundation.store)).resolve(answer.by);
+    const repeat = earlierResult(await this.question(id), messageId, by);
+    if (repeat) return repeat;
+    try {
+      const metadata = { ...answer.metadata, messageId };
+      return { ...(await this.answer(id, { ...answer, metadata })), isRepeat: false };
+    } catch (error) {
+      // The first copy of the event may have settled the question just now.
+      const raced =
+        isHandraiseError(error, "already_settled") && earlierResult(error.details.question as Question, messageId, by);
+      if (raced) return raced;
+      throw error;
+    }
+  }
+
   noteUnread(id: string, by: string, text: string): Promise<boolean> {
     return this.services.answering.noteUnread(id, by, text);
   }
@@ -71,7 +90,6 @@ export class Host implements ChannelHost {
     return this.services.people.findByContact(type, address);
   }
 
-  /** The masked question, for someone who may answer it. Anyone else gets `forbidden`. */
   async questionFor(id: string, person: string): Promise<Question> {
     const { lifecycle, directory } = this.services;
     const question = await lifecycle.load(id);
@@ -80,33 +98,39 @@ export class Host implements ChannelHost {
     return toMaskedRecord(question);
   }
 
-  /** Puts on record an attempt that never reached the answering path, as that path does for its own refusals. */
   async recordRefusal(id: string, actor: string, reason: string): Promise<void> {
     const ids = idsOf(await this.services.lifecycle.load(id));
     const data = { channel: this.channel, code: "forbidden", reason };
     await this.foundation.audit.record({ type: "answer.refused", ...ids, actor, data });
   }
 
-  /** Sets what `later` runs. It is run again while it throws, for a day. */
-  onLater<Payload>(work: (payload: Payload) => Promise<void>): void {
-    this.foundation.jobs.handle<Work>(`channel:${this.channel}`, async ({ payload, at }) => {
+  onJob<Payload>(handler: (payload: Payload) => Promise<void>): void {
+    this.foundation.jobs.handle<StoredJob>(`channel:${this.channel}`, async ({ payload, at }) => {
       try {
-        await work(payload as Payload);
+        await handler(payload as Payload);
       } catch (error) {
         if (retryingOf(error).retry !== false && this.clock.now() < at + KEEP_TRYING_MS) throw error;
-        this.log.warn({}, `The channel "${this.channel}" could not follow up a reply: ${messageOf(error)}`);
+        this.log.warn({}, `The channel "${this.channel}" gave up on a job: ${messageOf(error)}`);
       }
       return undefined;
     });
   }
 
-  /** Stores work to do after this resolves, crash or no crash. A key that was seen before is ignored. */
-  later(key: string, payload: Json): Promise<void> {
+  enqueue(key: string, payload: Json): Promise<void> {
     const { store, jobs } = this.foundation;
     const task = `channel:${this.channel}`;
     return store.transaction(async (tx) => {
-      const stored = await this.memory.add(tx, `work:${key}`, { value: null, keepMs: REMEMBER_WORK_MS });
+      const stored = await this.memory.add(tx, `work:${key}`, { value: null, keepMs: REMEMBER_JOB_KEYS_MS });
       if (stored) jobs.enqueue(tx, { task, key: `${task}:${stored}`, payload: { payload, at: this.clock.now() } });
     });
   }
+}
+
+/** What came of this message, if the question already has an answer from it. */
+function earlierResult(question: Question, messageId: string, person: string): OnceResult | undefined {
+  const first = question.answers.find(({ by, metadata }) => by === person && metadata.messageId === messageId);
+  if (!first) return undefined;
+  const wasUnclear = first.outcome === null && question.outcomes.length > 0;
+  const status = wasUnclear ? "unclear" : question.status === "decided" ? "decided" : "recorded";
+  return { status, question, reading: first.reading, isRepeat: true };
 }

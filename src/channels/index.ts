@@ -4,6 +4,7 @@ export type {
   ChannelCheck,
   ChannelEvent,
   ChannelHost,
+  ChannelMemory,
   Delivery,
   DeliveryResult,
   EventChannel,
@@ -12,5 +13,7 @@ export type {
 } from "../delivery/channel.js";
 export { deliveryError } from "../delivery/delivery-error.js";
 export { type Briefing, briefing } from "../questions/briefing.js";
+export { conversationText } from "../questions/remark-text.js";
 export { email, slack, webhook } from "./built-in.js";
 export type { ChannelSettings, EmailSettings, SlackSettings, WebhookSettings } from "./settings.js";
+export { describeAnswer, describeSettlement, isRefusal } from "./shared/wording.js";

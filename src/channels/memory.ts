@@ -1,26 +1,26 @@
+import { HandraiseError } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
-import type { Json } from "../base/values.js";
-import { addMemory, findMemory, forgetExpired, type MemoryRow, putMemory } from "../delivery/memory-table.js";
+import type { ChannelMemory, MemoryEntry } from "../delivery/channel.js";
+import {
+  addMemory,
+  deleteMemory,
+  findMemory,
+  forgetExpired,
+  type MemoryRow,
+  putMemory,
+} from "../delivery/memory-table.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 
-interface Entry {
-  value: Json;
-  keepMs: number;
-  /** With `person`, what an entry can be revoked by. */
-  questionId?: string | null;
-  person?: string | null;
-}
-
-/** What a channel has to remember between processes. Keys are stored as hashes, so a token can be one. */
-export class Memory {
+export class Memory implements ChannelMemory {
   constructor(
     private readonly channel: string,
     private readonly foundation: Foundation,
   ) {}
 
   async get<Value>(key: string): Promise<Value | undefined> {
-    return (await this.find<Value>(key))?.value;
+    const found = await this.find<Value>(key);
+    return found?.isRevoked ? undefined : found?.value;
   }
 
   async find<Value>(key: string): Promise<{ value: Value; isRevoked: boolean } | undefined> {
@@ -29,7 +29,7 @@ export class Memory {
     return row && { value: JSON.parse(row.value), isRevoked: row.revoked === 1 };
   }
 
-  set(key: string, entry: Entry): Promise<void> {
+  set(key: string, entry: MemoryEntry): Promise<void> {
     const { store, clock } = this.foundation;
     return store.transaction(async (tx) => {
       forgetExpired(tx, clock.now());
@@ -37,13 +37,24 @@ export class Memory {
     });
   }
 
-  /** Gives the stored form of the key, or undefined if it was there already. */
-  async add(tx: Transaction, key: string, entry: Entry): Promise<string | undefined> {
+  delete(key: string): Promise<boolean> {
+    const { store, clock } = this.foundation;
+    return store.transaction(async (tx) => (await deleteMemory(tx, this.channel, sha256(key), clock.now())) > 0);
+  }
+
+  /** Sets an entry unless it exists. Gives the key's hash if it was new. */
+  async add(tx: Transaction, key: string, entry: MemoryEntry): Promise<string | undefined> {
     return (await addMemory(tx, this.row(key, entry))) ? sha256(key) : undefined;
   }
 
-  private row(key: string, { value, keepMs, questionId = null, person = null }: Entry): MemoryRow {
-    const stored = { value: JSON.stringify(value), expires_at: this.foundation.clock.now() + keepMs };
+  private row(key: string, { value, keepMs, questionId = null, person = null }: MemoryEntry): MemoryRow {
+    if (!(Number.isFinite(keepMs) && keepMs > 0)) {
+      throw new HandraiseError("invalid_input", "A memory entry needs keepMs: how many milliseconds to keep it.");
+    }
+    const stored = {
+      value: JSON.stringify(value ?? null),
+      expires_at: this.foundation.clock.now() + Math.ceil(keepMs),
+    };
     return { channel: this.channel, key: sha256(key), question_id: questionId, person, ...stored };
   }
 }

@@ -1,7 +1,7 @@
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { addDelivery, recentAlerts } from "./delivery-table.js";
-import type { Traits } from "./registry.js";
+import type { ChannelInfo } from "./registry.js";
 
 export interface Alert {
   code: "nobody_eligible" | "nobody_reached" | "flood";
@@ -13,18 +13,23 @@ const MOST_ALERTS = 5;
 const ALERT_WINDOW_MS = 600_000;
 
 /** Programs get every alert. People get a few at a time, since one outage raises an alert for every question. */
-export async function raise(tx: Transaction, foundation: Foundation, channels: Traits[], alert: Alert): Promise<void> {
+export async function queueAlert(
+  tx: Transaction,
+  foundation: Foundation,
+  channels: ChannelInfo[],
+  alert: Alert,
+): Promise<void> {
   const { code, message, questionId } = alert;
   for (const { name, events, notifies, onlyWhenNamed } of channels) {
     const wanted = events
       ? events.includes("alert")
-      : notifies && !onlyWhenNamed && (code === "flood" || (await hasRoom(tx, name, foundation.clock.now())));
+      : notifies && !onlyWhenNamed && (code === "flood" || (await isUnderLimit(tx, name, foundation.clock.now())));
     if (!wanted) continue;
     const payload = { code, message, questionId };
     await addDelivery(tx, foundation, { type: "alert", channel: name, questionId, runId: null, payload });
   }
 }
 
-async function hasRoom(tx: Transaction, channel: string, now: number): Promise<boolean> {
+async function isUnderLimit(tx: Transaction, channel: string, now: number): Promise<boolean> {
   return (await recentAlerts(tx, channel, now - ALERT_WINDOW_MS, MOST_ALERTS)).length < MOST_ALERTS;
 }

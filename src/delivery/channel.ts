@@ -1,3 +1,6 @@
+import type { Clock } from "../base/clock.js";
+import type { Limits } from "../base/limits.js";
+import type { Logger } from "../base/logger.js";
 import type { Json } from "../base/values.js";
 import type { AnswerInput, AnswerResult, Question } from "../questions/types.js";
 
@@ -55,23 +58,67 @@ export interface ChannelCheck {
   message: string;
 }
 
-/** What a hub gives a channel that takes answers outside `deliver`. */
+export interface MemoryEntry {
+  value: Json;
+  keepMs: number;
+  /** Makes the entry personal: `hub.channels.revoke` revokes it, as does deactivating this person. */
+  person?: string | null;
+  /** Lets a personal entry be revoked by its question too. */
+  questionId?: string | null;
+}
+
+/** One channel's own key-value store, shared by all processes. Keys are stored as hashes, so a token can be a key. */
+export interface ChannelMemory {
+  /** Undefined once the entry has expired or been revoked. */
+  get<Value>(key: string): Promise<Value | undefined>;
+  /** Gives a revoked entry too, so that the owner of a link can be told why it no longer works. */
+  find<Value>(key: string): Promise<{ value: Value; isRevoked: boolean } | undefined>;
+  /** An entry that exists keeps its `person` and `questionId`, and stays revoked if it was. */
+  set(key: string, entry: MemoryEntry): Promise<void>;
+  /** True for the one call that removed a live entry, so a one-time code is spent once. */
+  delete(key: string): Promise<boolean>;
+}
+
+/** All that a channel, built-in or not, has of its hub. */
 export interface ChannelHost {
   /** The server's address as people reach it, with no slash at the end. */
   readonly publicUrl: string | null;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly limits: Readonly<Limits>;
+  /** Aborts when the hub closes. */
+  readonly closed: AbortSignal;
+  readonly memory: ChannelMemory;
   /** With its sensitive fields masked. */
   question(id: string): Promise<Question>;
+  /** As `question`, but throws `forbidden` unless this person has the question. */
+  questionFor(id: string, person: string): Promise<Question>;
+  /** Who has this address, such as `findPerson("email", "p1@example.com")`. */
+  findPerson(type: string, address: string): Promise<Recipient | null>;
   answer(id: string, answer: Omit<AnswerInput, "channel">): Promise<AnswerResult>;
+  /**
+   * As `answer`, for an event that the service may send twice. `messageId` is stored with the answer, so a repeat
+   * changes nothing, and is given the result of the first.
+   */
+  answerOnce(
+    id: string,
+    messageId: string,
+    answer: Omit<AnswerInput, "channel">,
+  ): Promise<AnswerResult & { isRepeat: boolean }>;
   /**
    * Call this before acknowledging a reply that you will pass to `answer` later, or not at all. It stops an approving
    * expiry, and suspends its author's vote if it casts doubt on that. It then gives true: tell them.
    */
   noteUnread(id: string, by: string, text: string): Promise<boolean>;
-  /** Who has this address, such as `findPerson("email", "p1@example.com")`. */
-  findPerson(type: string, address: string): Promise<Recipient | null>;
+  /** Writes to the audit log an attempt that the channel turned away itself. `answer` records its own refusals. */
+  recordRefusal(id: string, actor: string, reason: string): Promise<void>;
+  /** Stores a job, which runs even after a crash. A key that was seen in the last 60 days is ignored. */
+  enqueue(key: string, payload: Json): Promise<void>;
+  /** Sets what runs this channel's jobs. Call it in `attach`. A job that throws is retried for a day. */
+  onJob<Payload>(handler: (payload: Payload) => Promise<void>): void;
 }
 
-interface ChannelParts {
+interface BaseChannel {
   readonly name: string;
   /** People may prefer a channel by its type as well as by its name. */
   readonly type?: string;
@@ -82,12 +129,12 @@ interface ChannelParts {
   /** Opens lasting connections. Only long-lived hubs call it. */
   start?(): Promise<void> | void;
   stop?(): Promise<void> | void;
-  /** Proves the settings without sending a message. */
+  /** Tests the settings without sending a message. */
   check?(): Promise<ChannelCheck[]>;
 }
 
 /** A way to reach people. It hears of a question only once that is stored; a call that throws is made again. */
-export interface Channel extends ChannelParts {
+export interface Channel extends BaseChannel {
   /** The channel takes only questions that name it in `channels`. */
   readonly onlyWhenNamed?: boolean;
   /** `deliver` waits for the person, so a run does not count as waiting until it has returned. */
@@ -112,8 +159,8 @@ export interface ChannelEvent {
   data: Json;
 }
 
-/** Tells a program, not a person: it hears of every question once, whoever that is for. */
-export interface EventChannel extends ChannelParts {
+/** A channel to a program. It gets each event once, whoever the question is assigned to. */
+export interface EventChannel extends BaseChannel {
   readonly events: readonly EventType[];
   publish(event: ChannelEvent): Promise<void>;
 }

@@ -3,13 +3,13 @@ import { HandraiseError, isHandraiseError } from "../base/errors.js";
 export interface Retrying {
   /** `false` where trying again cannot help. */
   retry?: boolean;
-  /** The service asked for this many milliseconds of quiet. */
+  /** The service's `Retry-After`. The whole channel pauses for this long. */
   retryAfterMs?: number;
   /** The channel has no address for this person. */
   unreachable?: boolean;
 }
 
-/** For a channel to throw, when it knows more than that the message did not go out. */
+/** An error for a channel to throw, which tells the outbox whether and when to try again. */
 export function deliveryError(message: string, retrying: Retrying = {}): HandraiseError {
   return new HandraiseError("delivery_failed", message, { details: { ...retrying } });
 }

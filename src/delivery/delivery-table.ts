@@ -64,7 +64,9 @@ export interface DeliveryRow {
   person: string;
   status: DeliveryRecord["status"];
   attempts: number;
+  /** 1 once the person no longer has the question, or a replay has replaced this message. */
   retired: number;
+  /** 1 where the channel is to be told when the question is settled. */
   closable: number;
   in_digest: number;
   fallbacks: string | null;
@@ -132,7 +134,7 @@ function dueAt(now: number): Pick<DeliveryRow, "status" | "attempts" | "updated_
 }
 
 export async function addClosing(tx: Transaction, foundation: Foundation, sent: DeliveryRow): Promise<void> {
-  await addDelivery(tx, foundation, { ...addressOf(sent), type: "closing", payload: parse(sent.receipt) });
+  await addDelivery(tx, foundation, { ...addressOf(sent), type: "closing", payload: parseColumn(sent.receipt) });
 }
 
 /** Makes a delivery due now, with a fresh allowance of attempts. Gives its id, or that of the copy that goes in its place. */
@@ -242,7 +244,7 @@ export function addressOf(row: DeliveryRow): Pick<NewDelivery, "channel" | "ques
   return { channel: row.channel, questionId: row.question_id, runId: row.run_id, person: row.person };
 }
 
-export function parse<T = Json>(column: string | null): T {
+export function parseColumn<T = Json>(column: string | null): T {
   return JSON.parse(column ?? "null");
 }
 
@@ -257,7 +259,7 @@ export function toDeliveryRecord(row: DeliveryRow): DeliveryRecord {
     status: row.status,
     attempts: row.attempts,
     inDigest: row.in_digest === 1,
-    receipt: parse(row.receipt),
+    receipt: parseColumn(row.receipt),
     error: row.error,
     nextAttemptAt: row.status === "pending" ? isoTime(row.next_at) : null,
     createdAt: isoTime(row.created_at),

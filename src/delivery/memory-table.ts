@@ -27,6 +27,11 @@ export const findMemory = one((channel: Arg<string>, key: Arg<string>, now: Arg<
   return live.where("channel", "=", channel).where("key", "=", key);
 });
 
+export const deleteMemory = run((channel: Arg<string>, key: Arg<string>, now: Arg<number>) => {
+  const live = db.deleteFrom("channel_memory").where("expires_at", ">", now).where("revoked", "=", 0);
+  return live.where("channel", "=", channel).where("key", "=", key);
+});
+
 export const forgetExpired = write((now: Arg<number>) =>
   db.deleteFrom("channel_memory").where("expires_at", "<=", now),
 );

@@ -6,7 +6,7 @@ import { loadQuestion } from "../questions/question-table.js";
 import { addresseesOf, recipientsOf, type StoredQuestion } from "../questions/stored-question.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
-import { type Alert, raise } from "./alerts.js";
+import { type Alert, queueAlert } from "./alerts.js";
 import type { EventType } from "./channel.js";
 import {
   addClosing,
@@ -16,13 +16,13 @@ import {
   type DeliveryRow,
   deliveriesOf,
   jobFor,
-  parse,
+  parseColumn,
   retire,
   skip,
   toDeliveryRecord,
 } from "./delivery-table.js";
-import type { FindRecipient } from "./messages.js";
-import type { Registry, Traits } from "./registry.js";
+import type { ChannelInfo, Registry } from "./registry.js";
+import type { FindRecipient } from "./sender.js";
 
 export type { DeliveryRecord } from "./delivery-table.js";
 
@@ -32,7 +32,7 @@ export type Notice =
   | { type: "digest"; person: string | null; questionIds: string[] }
   | ({ type: "alert" } & Alert);
 
-/** Stored before told: a message commits with the change that causes it, and a job sends it. */
+/** A transactional outbox: a message is stored in the commit of the change that causes it, and a job sends it. */
 export class Outbox {
   /** Read now, because a hub that is closing also changes to this mode. */
   private readonly retriesOwnMessages: boolean;
@@ -52,7 +52,9 @@ export class Outbox {
 
   /** Whether there is a channel that interrupts people, as far as is known without a query. */
   get reachesPeople(): boolean {
-    return !this.registry.isIdle && this.registry.lastKnown.some((channel) => !channel.events && isRemote(channel));
+    return (
+      !this.registry.isIdle && this.registry.lastKnown.some((channel) => !channel.events && followsPreferences(channel))
+    );
   }
 
   /** Where a question was sent, or is being sent. */
@@ -67,7 +69,7 @@ export class Outbox {
     // A terminal, or a gate's own provider, returns only with the answer, so its message is pending while it is shown.
     const waitsForAnswer = (channel: string): boolean => {
       const traits = known.find(({ name }) => name === channel);
-      return traits ? !isRemote(traits) : !asked.channels?.includes(channel);
+      return traits ? !followsPreferences(traits) : !asked.channels?.includes(channel);
     };
     const isOut = ({ status, attempts, channel }: DeliveryRow): boolean =>
       status === "sent" || (status === "pending" && attempts === 0 && waitsForAnswer(channel));
@@ -79,7 +81,7 @@ export class Outbox {
 
   async notify(tx: Transaction, notice: Notice): Promise<void> {
     if (this.registry.isIdle) return;
-    if (notice.type === "alert") return raise(tx, this.foundation, await this.registry.known(tx), notice);
+    if (notice.type === "alert") return queueAlert(tx, this.foundation, await this.registry.known(tx), notice);
     if (notice.type === "reminder") return this.remind(tx, notice.questionId, notice.person ?? "");
     for (const id of notice.questionIds) await this.send(tx, await loadQuestion(tx, id), [notice.person ?? ""], true);
   }
@@ -106,7 +108,7 @@ export class Outbox {
       for (const channel of subscribers(await this.registry.known(tx), "question.asked"))
         await addDelivery(tx, this.foundation, { type: "question.asked", ...ids, channel, payload });
     }
-    for (const { name, blocking } of channels.filter((channel) => !isRemote(channel))) {
+    for (const { name, blocking } of channels.filter((channel) => !followsPreferences(channel))) {
       const message = { type: "question", ...ids, channel: name, holdsRun: blocking ? question.rootId : null } as const;
       for (const person of people) await addDelivery(tx, this.foundation, { ...message, person });
     }
@@ -115,10 +117,10 @@ export class Outbox {
 
   /** Tells those who have not been told, each in the way that they prefer. */
   private async send(tx: Transaction, question: StoredQuestion, people: string[], inDigest: boolean): Promise<void> {
-    const channels = (await this.channelsFor(tx, question)).filter(isRemote);
+    const channels = (await this.channelsFor(tx, question)).filter(followsPreferences);
     if (channels.length === 0 || question.status !== "open") return;
     const message = { type: "question", ...idsOf(question), inDigest } as const;
-    for (const person of untold(people, await deliveriesOf(tx, question.id), channels)) {
+    for (const person of notYetTold(people, await deliveriesOf(tx, question.id), channels)) {
       const profile = person === "" ? null : await this.findRecipient(tx, person);
       for (const route of routesFor(profile?.channels ?? [], channels))
         await addDelivery(tx, this.foundation, { ...message, ...route, person });
@@ -126,7 +128,7 @@ export class Outbox {
   }
 
   /** The channels for people that may carry this question. One that it names may be in a process unknown to this one. */
-  private async channelsFor(tx: Transaction, { asked }: StoredQuestion): Promise<Traits[]> {
+  private async channelsFor(tx: Transaction, { asked }: StoredQuestion): Promise<ChannelInfo[]> {
     const known = await this.registry.known(tx);
     const chosen = asked.channels
       ? [...new Set(asked.channels)]
@@ -136,8 +138,8 @@ export class Outbox {
     return chosen.filter(({ events }) => !events);
   }
 
-  /** Such a message waits for a process that has the channel. If the name is a slip, that is for ever. */
-  private warnOfUnknown(tx: Transaction, { id }: StoredQuestion, channels: Traits[]): void {
+  /** A message for an unknown channel waits for a process that has it, which is for ever if the name is misspelt. */
+  private warnOfUnknown(tx: Transaction, { id }: StoredQuestion, channels: ChannelInfo[]): void {
     const known = this.registry.lastKnown.map(({ name }) => name);
     for (const { name } of channels.filter((channel) => !known.includes(channel.name))) {
       const message = `Question ${id} waits for the channel "${name}", which is not set up here or on a server.`;
@@ -145,10 +147,10 @@ export class Outbox {
     }
   }
 
-  /** Lets go of those who no longer have the question, so that they are told again if it comes back to them. */
+  /** Retires the messages of those who no longer have the question, so that they get a new one if it returns to them. */
   private async retireOthers(tx: Transaction, { id }: StoredQuestion, people: string[]): Promise<void> {
     for (const row of await deliveriesOf(tx, id)) {
-      if (!isAsking(row) || row.retired || people.includes(row.person)) continue;
+      if (!asksForAnswer(row) || row.retired || people.includes(row.person)) continue;
       retire(tx, row);
       skip(tx, this.foundation, row);
     }
@@ -156,13 +158,13 @@ export class Outbox {
 
   private async close(tx: Transaction, question: StoredQuestion): Promise<void> {
     const rows = await deliveriesOf(tx, question.id);
-    for (const row of rows.filter(isAsking)) {
+    for (const row of rows.filter(asksForAnswer)) {
       if (row.status === "pending") skip(tx, this.foundation, row);
       if (row.closable) await addClosing(tx, this.foundation, row);
     }
     const asked = rows.filter(({ type }) => type === "question.asked");
-    // The new event waits for the earlier one, which would itself wait for a server that may never run.
-    for (const row of asked.filter((one) => this.isLeftOver(one)))
+    // `question.settled` waits for `question.asked`, so a command sends an abandoned one itself: no server may ever run.
+    for (const row of asked.filter((one) => this.isAbandoned(one)))
       this.foundation.jobs.enqueue(tx, jobFor(row.channel, row.id));
     const heardOfIt = asked.map(({ channel }) => channel);
     for (const channel of new Set([...subscribers(await this.registry.known(tx), "question.settled"), ...heardOfIt]))
@@ -170,13 +172,13 @@ export class Outbox {
   }
 
   /** Whether a command should take up this message: no process is likely to be in the middle of its first attempt. */
-  private isLeftOver({ status, attempts, created_at, channel }: DeliveryRow): boolean {
+  private isAbandoned({ status, attempts, created_at, channel }: DeliveryRow): boolean {
     const { clock, store } = this.foundation;
-    if (!this.retriesOwnMessages || status !== "pending" || !this.registry.own.has(channel)) return false;
+    if (!this.retriesOwnMessages || status !== "pending" || !this.registry.local.has(channel)) return false;
     return attempts > 0 || created_at + store.leaseMs <= clock.now();
   }
 
-  /** A reminder follows the message that it is about, and replaces one that has not gone out. */
+  /** A reminder goes on each channel that delivered the question, and replaces an earlier reminder that is still pending. */
   private async remind(tx: Transaction, questionId: string, person: string): Promise<void> {
     const known = await this.registry.known(tx);
     const theirs = (await deliveriesOf(tx, questionId)).filter((row) => row.person === person && !row.retired);
@@ -184,28 +186,32 @@ export class Outbox {
       if (row.type === "reminder" && row.status === "pending") skip(tx, this.foundation, row);
       if (row.type !== "question" || row.status !== "sent") continue;
       if (!known.some(({ name, notifies }) => name === row.channel && notifies)) continue;
-      await addDelivery(tx, this.foundation, { ...addressOf(row), type: "reminder", payload: parse(row.receipt) });
+      await addDelivery(tx, this.foundation, {
+        ...addressOf(row),
+        type: "reminder",
+        payload: parseColumn(row.receipt),
+      });
     }
   }
 }
 
-/** Every question is in the inbox already, so choosing it sends nothing. */
+/** A name that people may prefer like a channel. Every question is in the inbox already, so it sends nothing. */
 const INBOX = "inbox";
 
-/** Whether preferences and pacing apply: they do not to someone at the terminal, or to a gate's own provider. */
-function isRemote({ blocking, onlyWhenNamed }: Traits): boolean {
+/** Whether people's preferences and hours apply. They do not apply to a terminal, or to a gate's own provider. */
+function followsPreferences({ blocking, onlyWhenNamed }: ChannelInfo): boolean {
   return !blocking && !onlyWhenNamed;
 }
 
-function isAsking({ type }: DeliveryRow): boolean {
+function asksForAnswer({ type }: DeliveryRow): boolean {
   return type === "question" || type === "reminder";
 }
 
-function subscribers(channels: Traits[], type: EventType): string[] {
+function subscribers(channels: ChannelInfo[], type: EventType): string[] {
   return channels.filter(({ events }) => events?.includes(type)).map(({ name }) => name);
 }
 
-function untold(people: string[], rows: DeliveryRow[], channels: Traits[]): string[] {
+function notYetTold(people: string[], rows: DeliveryRow[], channels: ChannelInfo[]): string[] {
   const live = rows.filter(
     (row) => row.type === "question" && !row.retired && channels.some(({ name }) => name === row.channel),
   );
@@ -213,7 +219,7 @@ function untold(people: string[], rows: DeliveryRow[], channels: Traits[]): stri
 }
 
 /** Without a preference, every channel at once. With one, a chain: those preferred, then the rest. */
-function routesFor(preferences: string[], channels: Traits[]): Array<{ channel: string; fallbacks?: string[] }> {
+function routesFor(preferences: string[], channels: ChannelInfo[]): Array<{ channel: string; fallbacks?: string[] }> {
   const end = preferences.indexOf(INBOX);
   const preferred = (end < 0 ? preferences : preferences.slice(0, end)).flatMap((wanted) =>
     channels.filter(({ name, type }) => name === wanted || type === wanted),

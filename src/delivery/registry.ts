@@ -9,8 +9,8 @@ import { type Arg, all, queryBuilder } from "../store/query.js";
 import { table } from "../store/table.js";
 import { type AnyChannel, type EventType, isEventChannel } from "./channel.js";
 
-/** All that planning needs to know of a channel, which may be in another process. */
-export interface Traits {
+/** What the outbox needs to know to queue messages for a channel, which may be in another process. */
+export interface ChannelInfo {
   name: string;
   type?: string;
   /** Set for a channel that tells programs. */
@@ -20,8 +20,8 @@ export interface Traits {
   notifies?: boolean;
 }
 
-/** In real time. A busy hub reads the store's list this often, and not once for each question. */
-const TRUST_FOR_MS = 200;
+/** How long the store's list of channels is cached, in real time, so that it is not read for each question. */
+const CACHE_FOR_MS = 200;
 const FORGET_AFTER_MS = 7 * DAY_MS;
 
 const db = queryBuilder<{
@@ -40,8 +40,8 @@ const seenSince = all((time: Arg<number>) => {
 
 /** This hub's channels, and those that a server or worker on the same store has announced. */
 export class Registry {
-  readonly own = new Map<string, AnyChannel>();
-  private announced: Traits[] = [];
+  readonly local = new Map<string, AnyChannel>();
+  private announced: ChannelInfo[] = [];
   private storeHasDeliveries = false;
   private readAt = Number.NEGATIVE_INFINITY;
 
@@ -49,7 +49,7 @@ export class Registry {
 
   /** Whether it is known, without a query, that there is nobody to tell and no message to close. */
   get isIdle(): boolean {
-    return this.own.size === 0 && this.announced.length === 0 && !this.storeHasDeliveries && this.isFresh;
+    return this.local.size === 0 && this.announced.length === 0 && !this.storeHasDeliveries && this.isFresh;
   }
 
   add(channel: AnyChannel): void {
@@ -57,44 +57,44 @@ export class Registry {
     if (typeof (isEventChannel(channel) ? channel.publish : channel.deliver) !== "function") {
       throw new HandraiseError("invalid_config", `The channel "${name}" needs a deliver function.`);
     }
-    this.own.set(name, channel);
+    this.local.set(name, channel);
   }
 
-  async known(reader: Reader): Promise<Traits[]> {
+  async known(reader: Reader): Promise<ChannelInfo[]> {
     if (!this.isFresh) await this.read(reader);
     return this.lastKnown;
   }
 
-  get lastKnown(): Traits[] {
-    return [...[...this.own.values()].map(traitsOf), ...this.announced.filter(({ name }) => !this.own.has(name))];
+  get lastKnown(): ChannelInfo[] {
+    return [...[...this.local.values()].map(infoOf), ...this.announced.filter(({ name }) => !this.local.has(name))];
   }
 
   /** Replaces the store's list, and resolves once every process will see it. */
   async announce(): Promise<void> {
     const { store, clock } = this.foundation;
-    const lasting = [...this.own.values()].map(traitsOf).filter(({ blocking }) => !blocking);
+    const lasting = [...this.local.values()].map(infoOf).filter(({ blocking }) => !blocking);
     if (lasting.length === 0) return;
     await this.read(store);
-    const isNews = JSON.stringify(lasting) !== JSON.stringify(this.announced);
+    const hasChanged = JSON.stringify(lasting) !== JSON.stringify(this.announced);
     await store.transaction(async (tx) => {
       channels.delete(tx, {});
       for (const [position, traits] of lasting.entries()) {
         channels.insertIfNew(tx, { name: traits.name, position, traits: JSON.stringify(traits), seen_at: clock.now() });
       }
     });
-    if (isNews) await sleep(TRUST_FOR_MS);
+    if (hasChanged) await sleep(CACHE_FOR_MS);
   }
 
   /** Keeps this hub's channels on the list, where a later start has not replaced them. */
   async renew(): Promise<void> {
     const { store, clock } = this.foundation;
     await store.transaction(async (tx) =>
-      channels.update(tx, { name: [...this.own.keys()] }, { seen_at: clock.now() }),
+      channels.update(tx, { name: [...this.local.keys()] }, { seen_at: clock.now() }),
     );
   }
 
   private get isFresh(): boolean {
-    return performance.now() - this.readAt < TRUST_FOR_MS;
+    return performance.now() - this.readAt < CACHE_FOR_MS;
   }
 
   private async read(reader: Reader): Promise<void> {
@@ -106,7 +106,7 @@ export class Registry {
   }
 }
 
-function traitsOf(channel: AnyChannel): Traits {
+function infoOf(channel: AnyChannel): ChannelInfo {
   const { name, type } = channel;
   if (isEventChannel(channel)) return { name, type, events: channel.events };
   const { onlyWhenNamed, blocking } = channel;

@@ -4,7 +4,7 @@ import { Host } from "../channels/host.js";
 import { checkPublicUrl, toChannel } from "../channels/options.js";
 import type { AnyChannel } from "../delivery/channel.js";
 import { taskOf } from "../delivery/delivery-table.js";
-import type { Again } from "../delivery/dispatcher.js";
+import type { NextAttempt } from "../delivery/dispatcher.js";
 import { programOf } from "../flows/flow.js";
 import { runTask } from "../runs/engine.js";
 import type { Program } from "../runs/program.js";
@@ -30,7 +30,7 @@ export function partsOf(hub: Hub): HubParts {
 /** Builds the parts and registers their jobs. Nothing runs until the jobs and the engine are started. */
 export async function assemble(store: Store, options: HubOptions): Promise<HubParts> {
   const runtime: Runtime = createRuntime(store, options, { services: () => services.forRuns, onFlow: addFlow });
-  const { foundation, registry, ownRetries, programs, engine } = runtime;
+  const { foundation, registry, inProcessRetries, programs, engine } = runtime;
   const { jobs } = foundation;
   const services = createServices(foundation, runtime, options);
   const { questions, outbox, dispatcher } = services;
@@ -39,7 +39,7 @@ export async function assemble(store: Store, options: HubOptions): Promise<HubPa
   for (const [task, handler] of Object.entries(services.jobHandlers)) jobs.handle(task, handler);
   const publicUrl = options.publicUrl === undefined ? null : checkPublicUrl(options.publicUrl);
   for (const given of options.channels ?? []) {
-    const channel = await toChannel(given, registry.own);
+    const channel = await toChannel(given, registry.local);
     addChannel(channel);
     channel.attach?.(new Host(channel.name, publicUrl, foundation, services));
   }
@@ -55,8 +55,8 @@ export async function assemble(store: Store, options: HubOptions): Promise<HubPa
   function addChannel(channel: AnyChannel): void {
     registry.add(channel);
     jobs.handle<string>(taskOf(channel.name), (id) => {
-      const send = (): Promise<Again> => dispatcher.attempt(channel, id);
-      return ownRetries?.attempt(channel.name, id, send) ?? send();
+      const send = (): Promise<NextAttempt> => dispatcher.attempt(channel, id);
+      return inProcessRetries?.attempt(channel.name, id, send) ?? send();
     });
   }
 }

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { randomIds } from "../base/ids.js";
 import { resolveLimits } from "../base/limits.js";
 import { stderrLogger } from "../base/logger.js";
-import { OwnRetries } from "../delivery/own-retries.js";
+import { InProcessRetries } from "../delivery/in-process-retries.js";
 import { Registry } from "../delivery/registry.js";
 import { restoreFlows } from "../formats/load.js";
 import { Models } from "../models/models.js";
@@ -26,7 +26,7 @@ export interface Runtime {
   readonly emitter: Emitter;
   readonly registry: Registry;
   /** Only in a hub that takes no stored jobs, such as a command's. */
-  readonly ownRetries: OwnRetries | undefined;
+  readonly inProcessRetries: InProcessRetries | undefined;
   readonly watch: SettlementWatch;
   readonly programs: Programs;
   readonly engine: Engine;
@@ -56,7 +56,7 @@ export function createRuntime(store: Store, options: HubOptions, { services, onF
   const models = new Models({ model: options.model, embedder: options.embedder });
   const emitter = new Emitter(log);
   const registry = new Registry(foundation);
-  const ownRetries = mode === "caused" ? new OwnRetries(foundation) : undefined;
+  const inProcessRetries = mode === "caused" ? new InProcessRetries(foundation) : undefined;
   const watch = new SettlementWatch(foundation);
   const programs = new Programs(store, {
     load: (source) => restoreFlows(source, { limits }),
@@ -65,5 +65,5 @@ export function createRuntime(store: Store, options: HubOptions, { services, onF
     onFlow,
   });
   const engine = new Engine(foundation, programs, emitter, services);
-  return { foundation, closing, models, emitter, registry, ownRetries, watch, programs, engine };
+  return { foundation, closing, models, emitter, registry, inProcessRetries, watch, programs, engine };
 }

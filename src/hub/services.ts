@@ -5,10 +5,10 @@ import {
   scheduleAgentReply,
 } from "../agents/reply-to-reviewer.js";
 import { publishRunEnded } from "../channels/run-events.js";
+import { AttemptRecorder } from "../delivery/attempt-recorder.js";
 import { Dispatcher } from "../delivery/dispatcher.js";
-import { Ledger } from "../delivery/ledger.js";
-import { Messages } from "../delivery/messages.js";
 import { Outbox } from "../delivery/outbox.js";
+import { Sender } from "../delivery/sender.js";
 import type { StepServices } from "../flows/step-services.js";
 import { Autopilot } from "../learning/autopilot/autopilot.js";
 import { DISTIL_TASK, LessonExtractor, scheduleLearning } from "../learning/lessons/extractor.js";
@@ -105,8 +105,8 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
   // People, and the messages to them.
   const peopleContext = { ...routing, router, lifecycle };
   const people = new PeopleService(peopleContext);
-  const messages = new Messages(foundation, lifecycle, answering, watch, findRecipient);
-  const dispatcher = new Dispatcher(foundation, messages, new Ledger(foundation, registry));
+  const sender = new Sender(foundation, lifecycle, answering, watch, findRecipient);
+  const dispatcher = new Dispatcher(foundation, sender, new AttemptRecorder(foundation, registry));
 
   // Lessons.
   const { lessons: lessonSettings = {} } = options;

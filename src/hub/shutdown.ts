@@ -28,6 +28,6 @@ export async function shutDown(parts: HubParts, timeoutMs: number): Promise<void
   jobs.stop();
   await parts.engine.stop();
   parts.closing.abort();
-  parts.ownRetries?.giveUp();
+  parts.inProcessRetries?.giveUp();
   await store.close();
 }

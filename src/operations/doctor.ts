@@ -49,7 +49,7 @@ function checkModel(model: DoctorOptions["model"]): CheckResult[] {
 }
 
 async function checkChannels({ channels, registry }: HubParts): Promise<CheckResult[]> {
-  const names = [...registry.own.keys()];
+  const names = [...registry.local.keys()];
   if (names.length === 0) return [["ok", "None is set. Questions can be answered in the terminal and the inbox."]];
   const found = await channels.check();
   return names.flatMap((name): CheckResult[] => {

@@ -1,6 +1,6 @@
 import { HandraiseError } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
-import type { FindRecipient } from "../delivery/messages.js";
+import type { FindRecipient } from "../delivery/sender.js";
 import type { Directory } from "../questions/directory.js";
 import { dissentingVotes } from "../questions/quorum.js";
 import { identitiesIn } from "./identities.js";

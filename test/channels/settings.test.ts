@@ -53,7 +53,7 @@ test.each([
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   const settings = await loadSettings({ file: EXAMPLES + file }).finally(() => vi.unstubAllEnvs());
   const hub = await openHub({ ...settings, jobs: "none" });
-  expect([...partsOf(hub).registry.own.keys()]).toEqual(names);
+  expect([...partsOf(hub).registry.local.keys()]).toEqual(names);
 });
 
 test("the example of a channel of one's own asks and closes", async () => {

@@ -6,7 +6,7 @@ import { toText } from "../../base/values.js";
 import type { Question } from "../../questions/types.js";
 
 /** One input of a form. What has no simpler control is typed as JSON. */
-export interface Field {
+export interface FormField {
   /** Safe to use as a control's name, whatever the key is. */
   id: string;
   /** Null where the field is the whole of the data. */
@@ -27,7 +27,7 @@ const YES_OR_NO = [
   { label: "No", value: false },
 ];
 
-export function fieldsOf(form: JsonSchema | null): Field[] {
+export function formFieldsOf(form: JsonSchema | null): FormField[] {
   if (!form) return [];
   const properties = isRecord(form.properties) ? Object.entries(form.properties) : [];
   if (properties.length === 0 || properties.length > MOST_FIELDS) return [fieldOf(form, null, 0, true)];
@@ -38,10 +38,10 @@ export function fieldsOf(form: JsonSchema | null): Field[] {
 }
 
 /**
- * The answer's `data`, from what was entered in each control. A form that was left as it came gives none where the
- * person objects, since they need not fill it in.
+ * The answer's `data`, from what was entered in each control. Someone who objects need not fill the form in, so if
+ * they left it unchanged there is no data.
  */
-export function dataFrom(fields: Field[], enteredIn: (field: Field) => string[], objects: boolean): unknown {
+export function formDataOf(fields: FormField[], enteredIn: (field: FormField) => string[], objects: boolean): unknown {
   const entries = fields.map((field) => ({ field, entered: enteredIn(field).filter((text) => text.trim() !== "") }));
   if (objects && entries.every(({ field, entered }) => entered.join() === field.initial.join())) return undefined;
   const filled = entries
@@ -55,7 +55,7 @@ export function isObjection({ choices }: Question, outcome: string | undefined):
   return choices.some(({ name, means }) => name === outcome && (means === "reject" || means === "revise"));
 }
 
-function fieldOf(schema: JsonSchema, key: string | null, index: number, required: boolean): Field {
+function fieldOf(schema: JsonSchema, key: string | null, index: number, required: boolean): FormField {
   const many = schema.type === "array" && isRecord(schema.items) ? optionsOf(schema.items) : [];
   const options = many.length > 0 ? many : optionsOf(schema);
   const type = [schema.type].flat().find((name) => name !== "null");
@@ -67,20 +67,20 @@ function fieldOf(schema: JsonSchema, key: string | null, index: number, required
   return { id: `field${index}`, key, label, hint: hint.join(" ").trim(), kind, required, options, initial };
 }
 
-function optionsOf(schema: JsonSchema): Field["options"] {
+function optionsOf(schema: JsonSchema): FormField["options"] {
   if (schema.type === "boolean") return YES_OR_NO;
   const values: unknown[] = Array.isArray(schema.enum) && schema.enum.length <= MOST_OPTIONS ? schema.enum : [];
   return values.map((value) => ({ label: toText(value).trim() || "(blank)", value }));
 }
 
-function initialOf(value: unknown, kind: Field["kind"], options: Field["options"]): string[] {
+function initialOf(value: unknown, kind: FormField["kind"], options: FormField["options"]): string[] {
   if (value === undefined || value === null || value === "") return [];
   if (options.length === 0) return [kind === "json" ? JSON.stringify(value) : String(value)];
   const chosen: unknown[] = [value].flat();
   return options.flatMap((option, index) => (chosen.includes(option.value) ? [String(index)] : []));
 }
 
-function readField(field: Field, entered: string[]): unknown {
+function readField(field: FormField, entered: string[]): unknown {
   const [text = ""] = entered;
   const refuse = (problem: string): never => {
     throw new HandraiseError("invalid_answer", `${field.label} ${problem}.`, { details: { control: field.id } });

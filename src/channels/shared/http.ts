@@ -22,7 +22,7 @@ export function routeOf(request: Request, channel: string): string | undefined {
   return start < 0 ? undefined : pathname.slice(start + prefix.length);
 }
 
-export function plain(status: number, message: string, headers: Record<string, string> = {}): Response {
+export function textResponse(status: number, message: string, headers: Record<string, string> = {}): Response {
   return new Response(`${message}\n`, { status, headers: { "content-type": "text/plain; charset=utf-8", ...headers } });
 }
 

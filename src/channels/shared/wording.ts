@@ -5,7 +5,7 @@ export const NOT_SAVED = "Your answer was not saved, and nothing was decided. Pl
 export const SUSPENDED = "Your vote is suspended until you choose again.";
 const REFUSALS = ["already_settled", "forbidden", "claimed", "invalid_answer", "out_of_date", "too_large", "not_found"];
 
-/** Whether the answer was turned down, as opposed to lost in a fault that may pass. */
+/** Whether an answer was refused, with a message for its author. After any other error it may be tried again. */
 export function isRefusal(error: unknown): boolean {
   return isHandraiseError(error) && REFUSALS.includes(error.code);
 }
@@ -27,12 +27,13 @@ export function whereToFindMore(publicUrl: string | null, more: number): string 
   return `${more} more are waiting: ${publicUrl ?? "handraise questions"}`;
 }
 
-/** Cuts between characters, so that no half of a pair is left. */
-export function startOf(text: string, length: number): string {
+/** The start of a text. A surrogate pair is never cut in half. */
+export function truncate(text: string, length: number): string {
   return text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
 }
 
-export function settlementOf({ decision, withdrawal, answers }: Question): string {
+/** How a question was settled and by whom, in a sentence. */
+export function describeSettlement({ decision, withdrawal, answers }: Question): string {
   if (withdrawal)
     return `Withdrawn${withdrawal.by ? ` by ${withdrawal.by}` : ""}${withdrawal.reason ? `: ${withdrawal.reason}` : "."}`;
   if (!decision) return answers.length > 0 ? "Expired without a decision." : "Expired without an answer.";
@@ -44,10 +45,10 @@ export function settlementOf({ decision, withdrawal, answers }: Question): strin
 }
 
 /** Tells a person what came of their answer, and how its text was read. */
-export function resultOf({ status, question, reading }: AnswerResult): string {
+export function describeAnswer({ status, question, reading }: AnswerResult): string {
   if (status === "unclear")
     return `Nothing is decided yet. ${reading?.reason ?? ""} Please choose one of: ${question.outcomes.join(", ")}.`;
   const read = reading?.outcome ? `Your reply was read as "${reading.outcome}". ` : "";
-  if (status === "decided") return read + settlementOf(question);
+  if (status === "decided") return read + describeSettlement(question);
   return `${read}Your answer is recorded. ${question.quorum?.approvals} people have to agree before it is decided.`;
 }

@@ -3,7 +3,7 @@ import { oneLine, printable } from "../../base/printable.js";
 import { type Briefing, briefing, isCode } from "../../questions/briefing.js";
 import { conversationText } from "../../questions/remark-text.js";
 import type { Question } from "../../questions/types.js";
-import { inboxUrl, settlementOf, whereToRead } from "../shared/wording.js";
+import { describeSettlement, inboxUrl, whereToRead } from "../shared/wording.js";
 import { fitting, note, plainText, preformatted, section, verbatim } from "./text.js";
 
 export const CHOOSE = "handraise_choose_";
@@ -86,7 +86,7 @@ export function openCard(question: Question, person: string | null, publicUrl: s
 
 export function closedCard(question: Question, publicUrl: string | null, sizes: Sizes): Block[] {
   const comment = question.decision?.text?.trim();
-  const result = settlementOf(question) + (comment ? `\n“${comment}”` : "");
+  const result = describeSettlement(question) + (comment ? `\n“${comment}”` : "");
   const brief = { ...briefing(question), remarks: [], facts: [] };
   return [...briefingBlocks(question, brief, publicUrl, sizes), { type: "divider" }, section(result, MESSAGE)];
 }

@@ -1,7 +1,7 @@
 import type { InputBlock, ModalView } from "@slack/web-api";
 import { briefing, type Viewer } from "../../questions/briefing.js";
 import type { AnswerInput, Question } from "../../questions/types.js";
-import { dataFrom, type Field, fieldsOf, isObjection } from "../shared/form-fields.js";
+import { type FormField, formDataOf, formFieldsOf, isObjection } from "../shared/form-fields.js";
 import { briefingBlocks, referenceTo } from "./cards.js";
 import { plainText, section } from "./text.js";
 
@@ -34,8 +34,8 @@ interface DialogOptions extends Viewer {
 export function dialogFor(question: Question, publicUrl: string | null, options: DialogOptions): ModalView {
   const { choices, form } = question;
   const { chosen, notice, confirmation, state } = options;
-  const filled = (field: Field): Field => (state ? { ...field, initial: enteredIn(state, field.id) } : field);
-  const outcome: Field = {
+  const filled = (field: FormField): FormField => (state ? { ...field, initial: enteredIn(state, field.id) } : field);
+  const outcome: FormField = {
     id: OUTCOME,
     key: OUTCOME,
     label: "Decision",
@@ -46,7 +46,13 @@ export function dialogFor(question: Question, publicUrl: string | null, options:
     initial: chosen === undefined ? [] : [String(chosen)],
   };
   const isReply = choices.length === 0 && !form;
-  const comment: Field = { ...outcome, id: COMMENT, label: isReply ? "Reply" : "Comment", kind: "text", initial: [] };
+  const comment: FormField = {
+    ...outcome,
+    id: COMMENT,
+    label: isReply ? "Reply" : "Comment",
+    kind: "text",
+    initial: [],
+  };
   return {
     type: "modal",
     callback_id: DIALOG,
@@ -59,7 +65,7 @@ export function dialogFor(question: Question, publicUrl: string | null, options:
       ...briefingBlocks(question, briefing(question, options), publicUrl),
       ...(choices.length > 0 ? [input(filled(outcome), true)] : []),
       // Someone who objects need not fill the form in, so the hub checks what is required.
-      ...fieldsOf(form).map((field) =>
+      ...formFieldsOf(form).map((field) =>
         input({ ...filled(field), label: field.label + (field.required ? " *" : "") }, false),
       ),
       input(filled(comment), isReply),
@@ -79,7 +85,11 @@ export function messageView(text: string): ModalView {
 export function answerFrom(question: Question, state: DialogState): Pick<AnswerInput, "outcome" | "text" | "data"> {
   const [picked] = enteredIn(state, OUTCOME);
   const outcome = question.choices.length > MOST_OPTIONS ? picked : question.outcomes[Number(picked)];
-  const data = dataFrom(fieldsOf(question.form), ({ id }) => enteredIn(state, id), isObjection(question, outcome));
+  const data = formDataOf(
+    formFieldsOf(question.form),
+    ({ id }) => enteredIn(state, id),
+    isObjection(question, outcome),
+  );
   return { outcome, data, text: enteredIn(state, COMMENT)[0]?.trim() || undefined };
 }
 
@@ -90,7 +100,7 @@ function enteredIn(state: DialogState, id: string): string[] {
   );
 }
 
-function input(field: Field, required: boolean): InputBlock {
+function input(field: FormField, required: boolean): InputBlock {
   return {
     type: "input",
     block_id: field.id,
@@ -101,7 +111,7 @@ function input(field: Field, required: boolean): InputBlock {
   };
 }
 
-function controlFor({ kind, options, initial }: Field): InputBlock["element"] {
+function controlFor({ kind, options, initial }: FormField): InputBlock["element"] {
   if (kind !== "choice" && kind !== "choices") {
     const initial_value = initial.find((text) => text.length <= LONGEST_INPUT);
     return { type: "plain_text_input", action_id: VALUE, multiline: kind !== "number", initial_value };

@@ -2,20 +2,19 @@ import { endsWithin } from "../../base/clock.js";
 import { DAY_MS } from "../../base/duration.js";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
+import type { ChannelHost } from "../../delivery/channel.js";
 import { newsOn } from "../../questions/briefing.js";
 import { conversationText } from "../../questions/remark-text.js";
 import type { Question } from "../../questions/types.js";
-import type { Host } from "../host.js";
-import { answerOnce } from "../shared/answer-once.js";
 import { confirmationOf } from "../shared/confirmation.js";
 import { isObjection } from "../shared/form-fields.js";
 import {
+  describeAnswer,
+  describeSettlement,
   isRefusal,
   NOT_SAVED,
   newerVersionIn,
-  resultOf,
   SUSPENDED,
-  settlementOf,
   whereToRead,
 } from "../shared/wording.js";
 import { CHOOSE, OPEN_DIALOG, readReference } from "./cards.js";
@@ -57,12 +56,13 @@ export interface Payload {
   };
 }
 
-type Where = { channel: string; user: string; thread?: string };
-export type FollowUp =
-  | ({ type: "reply"; questionId: string; version?: number; ts: string; text: string; isTalk: boolean } & Where)
-  | ({ type: "say" } & Saying);
+type Location = { channel: string; user: string; thread?: string };
+/** Payloads of stored jobs. `isTalk` marks a reply in a thread where colleagues are talking, which answers nothing. */
+export type SlackJob =
+  | ({ type: "reply"; questionId: string; version?: number; ts: string; text: string; isTalk: boolean } & Location)
+  | ({ type: "say" } & OutgoingMessage);
 /** `shows` is the version of the thread's question that the person has seen, once they have been told this. */
-type Saying = Where & { text: string; privately: boolean; shows?: number };
+type OutgoingMessage = Location & { text: string; privately: boolean; shows?: number };
 
 /** Slack shows an error unless it is acknowledged within three seconds. */
 const ACKNOWLEDGE_WITHIN_MS = 2500;
@@ -77,7 +77,7 @@ export function threadKey(channel: string, ts: string): string {
   return `thread:${channel}:${ts}`;
 }
 
-function seenKey({ channel, thread, user }: Where): string {
+function seenKey({ channel, thread, user }: Location): string {
   return `seen:${channel}:${thread}:${user}`;
 }
 
@@ -85,9 +85,9 @@ function seenKey({ channel, thread, user }: Where): string {
 export class Interactions {
   constructor(
     private readonly api: SlackApi,
-    private readonly host: Host,
+    private readonly host: ChannelHost,
   ) {
-    host.onLater<FollowUp>((work) => (work.type === "reply" ? this.readReply(work) : this.say(work)));
+    host.onJob<SlackJob>((work) => (work.type === "reply" ? this.readReply(work) : this.say(work)));
   }
 
   /** Resolves to the body of the acknowledgement. It rejects where Slack should send the payload again. */
@@ -95,7 +95,7 @@ export class Interactions {
     if (payload.type === "url_verification") return { challenge: payload.challenge };
     if (payload.type === "view_submission") return this.submit(payload);
     if (payload.type === "event_callback")
-      await (payload.event?.subtype === "message_changed" ? this.noteEdit(payload) : this.keepReply(payload));
+      await (payload.event?.subtype === "message_changed" ? this.noteEdit(payload) : this.storeReply(payload));
     if (payload.type === "block_actions") await endsWithin(this.click(payload), ACKNOWLEDGE_WITHIN_MS);
     return undefined;
   }
@@ -109,7 +109,7 @@ export class Interactions {
       (error: unknown) => this.explain(error),
     );
     if (text === undefined) return;
-    // Not through the store, which may be the very thing that failed.
+    // Sent directly, not as a job: the failure being reported may be that of the store.
     await this.say({ channel: channel.id, user: user.id, text, privately: true }).catch((error) => this.report(error));
   }
 
@@ -135,12 +135,12 @@ export class Interactions {
         if (isRefusal(error)) await this.host.recordRefusal(id, by, messageOf(error));
         throw error;
       });
-      if (question.status !== "open") return settlementOf(question);
+      if (question.status !== "open") return describeSettlement(question);
       return openDialog(question);
     }
     try {
-      const result = await answerOnce(this.host, id, clickId, { by, outcome, version });
-      return result.isRepeat || result.status === "decided" ? undefined : resultOf(result);
+      const result = await this.host.answerOnce(id, clickId, { by, outcome, version });
+      return result.isRepeat || result.status === "decided" ? undefined : describeAnswer(result);
     } catch (error) {
       // The card stays as it is, so that the second half of a double click cannot land on a newer one.
       const newer = newerVersionIn(error);
@@ -167,13 +167,13 @@ export class Interactions {
         const submission = `${view.id}:${sha256(JSON.stringify(answer)).slice(0, 16)}`;
         const confirmation = confirmationOf(answer);
         const checkComment = !view.blocks?.some(({ block_id }) => block_id === confirmation);
-        const result = await answerOnce(this.host, id, submission, { ...answer, by, checkComment });
+        const result = await this.host.answerOnce(id, submission, { ...answer, by, checkComment });
         if (result.status === "unclear" && answer.outcome !== undefined) {
           const notice = `Nothing is decided yet. ${result.reading?.reason} Change your answer, or confirm it.`;
           const again = { person: by, since: version, state, notice, confirmation };
           return { response_action: "update", view: dialogFor(result.question, this.host.publicUrl, again) };
         }
-        return { response_action: "update", view: messageView(resultOf(result)) };
+        return { response_action: "update", view: messageView(describeAnswer(result)) };
       } catch (error) {
         const newer = newerVersionIn(error);
         if (!newer) return errorAt(isHandraiseError(error) && error.details.control, this.explain(error));
@@ -187,25 +187,26 @@ export class Interactions {
   }
 
   /** Stores a reply before it is acknowledged, and reads it afterwards, since reading may call a model. */
-  private async keepReply({ event, authorizations }: Payload): Promise<void> {
+  private async storeReply({ event, authorizations }: Payload): Promise<void> {
     if (event?.type !== "message" || event.bot_id || !event.user || !PEOPLES_SUBTYPES.includes(event.subtype)) return;
     const { channel, user, ts, thread_ts: thread } = event;
     const text = (event.text ?? "").replaceAll(`<@${authorizations?.[0]?.user_id}>`, "").trim();
     const card = thread && (await this.host.memory.get<string>(threadKey(channel, thread)));
-    const isTalk = card && event.channel_type !== "im" ? await this.isTalk({ channel, user, thread }, text) : false;
+    const isTalk =
+      card && event.channel_type !== "im" ? await this.isDiscussion({ channel, user, thread }, text) : false;
     if (card && text !== "") {
       const { id: questionId, version: onCard } = readReference(card);
-      // Settled now: by the time that this reply is read, its writer may have been told more.
+      // The version is fixed now, because the writer may be shown a newer one before the job reads this reply.
       const version = (await this.host.memory.get<number>(seenKey({ channel, thread, user }))) ?? onCard;
       const reply = { type: "reply", questionId, version, channel, user, thread, ts, text, isTalk };
       // A fault here is no reason to lose the reply as well.
       await this.noteUnread(questionId, { channel, user, thread, ts, text }, !isTalk).catch((error) =>
         this.report(error),
       );
-      await this.host.later(`${channel}:${ts}`, reply);
+      await this.host.enqueue(`${channel}:${ts}`, reply);
     } else if (event.channel_type === "im") {
       const hint = "That did not answer anything. Use a question's buttons, or write in that question's own thread.";
-      await this.host.later(`${channel}:${ts}`, { type: "say", channel, user, text: hint, privately: false });
+      await this.host.enqueue(`${channel}:${ts}`, { type: "say", channel, user, text: hint, privately: false });
     }
   }
 
@@ -221,7 +222,7 @@ export class Interactions {
   /** Without this, a deadline or another vote could approve while the reply waits for its job. */
   private async noteUnread(
     questionId: string,
-    { ts, text, ...where }: Where & { ts: string; text: string },
+    { ts, text, ...where }: Location & { ts: string; text: string },
     willBeRead: boolean,
   ): Promise<void> {
     const key = `noted:${where.channel}:${ts}`;
@@ -230,12 +231,12 @@ export class Interactions {
     const by = await personOf(this.api, this.host, where.user);
     const suspends = by !== undefined && (await this.host.noteUnread(questionId, by, fromMrkdwn(text)));
     if (suspends && !willBeRead)
-      await this.host.later(key, { type: "say", ...where, text: SUSPENDED, privately: true });
+      await this.host.enqueue(key, { type: "say", ...where, text: SUSPENDED, privately: true });
     await this.host.memory.set(key, { value: true, keepMs: REMEMBER_NOTES_MS });
   }
 
   /** Once a thread has a mention or a second writer, "ok" may be said to a colleague, and mean "I will look". */
-  private async isTalk({ channel, user, thread }: Where, text: string): Promise<boolean> {
+  private async isDiscussion({ channel, user, thread }: Location, text: string): Promise<boolean> {
     const key = `writer:${channel}:${thread}`;
     const onlyWriter = await this.host.memory.get<string | null>(key);
     const isTalk = MENTION.test(text) || (onlyWriter !== undefined && onlyWriter !== user);
@@ -252,10 +253,10 @@ export class Interactions {
     ts,
     text,
     isTalk,
-  }: FollowUp & { type: "reply" }): Promise<void> {
+  }: SlackJob & { type: "reply" }): Promise<void> {
     const key = `${channel}:${ts}`;
     const tell = (words: string, privately: boolean, more: { shows?: number } = {}): Promise<void> =>
-      this.host.later(`said:${key}`, { type: "say", channel, user, thread, text: words, privately, ...more });
+      this.host.enqueue(`said:${key}`, { type: "say", channel, user, thread, text: words, privately, ...more });
     let by: string | undefined;
     try {
       if (isTalk) {
@@ -263,8 +264,8 @@ export class Interactions {
         return;
       }
       by = await this.identify(user, questionId);
-      const result = await answerOnce(this.host, questionId, key, { by, text: fromMrkdwn(text), version });
-      await tell(resultOf(result), result.status === "unclear");
+      const result = await this.host.answerOnce(questionId, key, { by, text: fromMrkdwn(text), version });
+      await tell(describeAnswer(result), result.status === "unclear");
     } catch (error) {
       if (!isRefusal(error)) throw error;
       const newer = newerVersionIn(error);
@@ -279,7 +280,7 @@ export class Interactions {
     }
   }
 
-  private async say(message: Saying): Promise<void> {
+  private async say(message: OutgoingMessage): Promise<void> {
     const { channel, user, thread: thread_ts } = message;
     const common = { channel, thread_ts, text: fit(message.text, 3000), parse: "none" } as const;
     await this.api.call<unknown>((client) =>

@@ -13,19 +13,19 @@ import { deliveryError } from "../../delivery/delivery-error.js";
 import type { Question } from "../../questions/types.js";
 import type { SlackSettings } from "../settings.js";
 import { HostedChannel } from "../shared/hosted-channel.js";
-import { plain, routeOf } from "../shared/http.js";
+import { routeOf, textResponse } from "../shared/http.js";
 import { type Connection, stayConnected } from "../shared/stay-connected.js";
-import { settlementOf, whereToFindMore } from "../shared/wording.js";
+import { describeSettlement, whereToFindMore } from "../shared/wording.js";
 import { BRIEF, closedCard, digestMessages, FULL, openCard, referenceTo, type Sizes } from "./cards.js";
 import { FOLLOW_THREADS_MS, Interactions, type Payload, threadKey } from "./interactions.js";
 import { serveSigned } from "./signed-requests.js";
 import { SlackApi, slackSaid } from "./slack-api.js";
 import { checkSlack } from "./slack-checks.js";
 import { userOf } from "./slack-people.js";
-import { socketSession } from "./socket-mode.js";
-import { fit, quietly, section } from "./text.js";
+import { socketConnector } from "./socket-mode.js";
+import { fit, section, unparsedText } from "./text.js";
 
-type Posted = { channel: string; ts: string };
+type PostedMessage = { channel: string; ts: string };
 
 const REMEMBER_PARTS_MS = 600_000;
 
@@ -54,7 +54,7 @@ export class SlackChannel extends HostedChannel implements Channel {
   async deliver(delivery: Delivery): Promise<DeliveryResult> {
     const { question, person } = delivery;
     const channel = await this.destination(delivery);
-    const posted = await shrinking((sizes) =>
+    const posted = await withFallbackToBrief((sizes) =>
       this.post(channel, question.message, openCard(question, person, this.host.publicUrl, sizes)),
     );
     const thread = { value: referenceTo(question), questionId: question.id, keepMs: FOLLOW_THREADS_MS };
@@ -63,9 +63,13 @@ export class SlackChannel extends HostedChannel implements Channel {
   }
 
   async settled({ question, receipt }: { question: Question; receipt: Json }): Promise<void> {
-    const update = { ...(receipt as Posted), text: fit(settlementOf(question), 1000), parse: "none" } as const;
+    const update = {
+      ...(receipt as PostedMessage),
+      text: fit(describeSettlement(question), 1000),
+      parse: "none",
+    } as const;
     try {
-      await shrinking((sizes) => {
+      await withFallbackToBrief((sizes) => {
         const blocks = closedCard(question, this.host.publicUrl, sizes);
         return this.api.call((client) => client.chat.update({ ...update, blocks }));
       });
@@ -77,9 +81,9 @@ export class SlackChannel extends HostedChannel implements Channel {
   async notify(notification: Notification): Promise<void> {
     const { type, message, questions, more, receipt } = notification;
     if (type === "reminder" && receipt) {
-      const { channel, ts } = receipt as Posted;
-      // It ends on the question, since an "ok" under it is read as the answer to that.
-      const words = quietly([message, ...questions.map((question) => question.message)].join("\n"));
+      const { channel, ts } = receipt as PostedMessage;
+      // The reminder repeats the question, because an "ok" written under it is read as the answer.
+      const words = unparsedText([message, ...questions.map((question) => question.message)].join("\n"));
       const reminder = { channel, thread_ts: ts, reply_broadcast: true, ...words } as const;
       await this.api.call((client) => client.chat.postMessage(reminder));
       return;
@@ -94,7 +98,7 @@ export class SlackChannel extends HostedChannel implements Channel {
 
   async fetch(request: Request): Promise<Response> {
     const { signingSecret } = this.#settings;
-    if (!signingSecret || routeOf(request, this.name) !== "events") return plain(404, "There is no such route.");
+    if (!signingSecret || routeOf(request, this.name) !== "events") return textResponse(404, "There is no such route.");
     return serveSigned(request, signingSecret, (payload) => this.receive(payload));
   }
 
@@ -103,8 +107,8 @@ export class SlackChannel extends HostedChannel implements Channel {
     // Loaded now, because a click has to be handled within three seconds.
     await import("@slack/web-api");
     if (!appToken) return;
-    const session = socketSession({ appToken, apiUrl }, this.host.log, (payload) => this.receive(payload));
-    this.socket = stayConnected(`The channel "${this.name}"`, this.host.log, session);
+    const connect = socketConnector({ appToken, apiUrl }, this.host.log, (payload) => this.receive(payload));
+    this.socket = stayConnected(`The channel "${this.name}"`, this.host.log, connect);
     await this.socket.ready;
   }
 
@@ -143,14 +147,14 @@ export class SlackChannel extends HostedChannel implements Channel {
     await this.host.memory.set(key, { value: true, keepMs: REMEMBER_PARTS_MS });
   }
 
-  private async post(channel: string, text: string, blocks: KnownBlock[]): Promise<Posted> {
-    const posted = await this.api.call((client) => client.chat.postMessage({ channel, blocks, ...quietly(text) }));
+  private async post(channel: string, text: string, blocks: KnownBlock[]): Promise<PostedMessage> {
+    const posted = await this.api.call((client) => client.chat.postMessage({ channel, blocks, ...unparsedText(text) }));
     return { channel: posted.channel ?? channel, ts: posted.ts ?? "" };
   }
 }
 
 /** A card that Slack finds too large goes again with less of its content. */
-function shrinking<Result>(send: (sizes: Sizes) => Promise<Result>): Promise<Result> {
+function withFallbackToBrief<Result>(send: (sizes: Sizes) => Promise<Result>): Promise<Result> {
   return send(FULL).catch((error: unknown) => {
     if (!["msg_blocks_too_long", "msg_too_long", "invalid_blocks"].some((code) => slackSaid(error, code))) throw error;
     return send(BRIEF);

@@ -1,6 +1,6 @@
 import type { ChannelCheck } from "../../delivery/channel.js";
 import type { SlackSettings } from "../settings.js";
-import { attempt } from "../shared/attempt.js";
+import { runCheck } from "../shared/run-check.js";
 import { SlackApi } from "./slack-api.js";
 
 const NEEDED_SCOPES = ["chat:write", "im:write", "im:history"];
@@ -8,7 +8,7 @@ const NEEDED_SCOPES = ["chat:write", "im:write", "im:history"];
 export async function checkSlack(settings: SlackSettings, api: SlackApi, requestUrl: string): Promise<ChannelCheck[]> {
   const { appToken, apiUrl, channel, signingSecret } = settings;
   const checks = [
-    await attempt(async () => {
+    await runCheck(async () => {
       const { user, team, response_metadata } = await api.call((client) => client.auth.test());
       const missing = NEEDED_SCOPES.filter((scope) => response_metadata?.scopes?.includes(scope) === false);
       if (missing.length > 0) throw new Error(`The app lacks ${missing.join(", ")}. Add them, and install it again.`);
@@ -18,7 +18,7 @@ export async function checkSlack(settings: SlackSettings, api: SlackApi, request
   if (channel === undefined) {
     checks.push({ ok: true, message: "No channel is set, so Slack gets only the questions that are assigned." });
   } else if (checks[0]?.ok) {
-    const membership = attempt(async () => {
+    const membership = runCheck(async () => {
       const info = (await api.call((client) => client.conversations.info({ channel }))).channel;
       if (!info?.is_member) throw new Error(`The app is not in #${info?.name}. Invite it there.`);
       return `The app is in #${info.name}.`;
@@ -26,7 +26,7 @@ export async function checkSlack(settings: SlackSettings, api: SlackApi, request
     checks.push(await membership);
   }
   if (appToken) {
-    const socket = attempt(async () => {
+    const socket = runCheck(async () => {
       await new SlackApi(appToken, apiUrl).call((client) => client.apps.connections.open({}));
       return "The app token works. Answers are taken while `handraise serve` or `handraise worker` runs.";
     });

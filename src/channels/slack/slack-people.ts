@@ -1,6 +1,5 @@
-import type { Recipient } from "../../delivery/channel.js";
+import type { ChannelHost, Recipient } from "../../delivery/channel.js";
 import { deliveryError } from "../../delivery/delivery-error.js";
-import type { Host } from "../host.js";
 import { type SlackApi, slackSaid } from "./slack-api.js";
 
 /** A person's Slack user: their `slack` contact, or else the member who has their email address. */
@@ -15,14 +14,14 @@ export async function userOf(api: SlackApi, person: string, recipient: Recipient
 }
 
 /** The person that a Slack user is. Nobody answers from Slack without being on the roster. */
-export async function personOf(api: SlackApi, host: Host, user: string): Promise<string | undefined> {
+export async function personOf(api: SlackApi, host: ChannelHost, user: string): Promise<string | undefined> {
   const known = await host.findPerson("slack", user);
   if (known) return known.id;
   const found = await api
     .call((client) => client.users.info({ user }))
     .catch(unless("missing_scope", "user_not_found"));
   const member = found?.user;
-  // Another organisation vouches for a stranger's address, and nobody for one that is not confirmed.
+  // An address is trusted only if Slack has confirmed it, for a member of the app's own workspace.
   if (!member?.profile?.email || member.is_stranger || member.is_bot || !member.is_email_confirmed) return undefined;
   if (member.team_id !== (await api.call((client) => client.auth.test())).team_id) return undefined;
   const person = await host.findPerson("email", member.profile.email);

@@ -2,7 +2,7 @@ import type { WebAPICallError } from "@slack/web-api";
 import { deferred } from "../../base/deferred.js";
 import { messageOf } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
-import type { Session } from "../shared/stay-connected.js";
+import type { Connector } from "../shared/stay-connected.js";
 import type { Payload } from "./interactions.js";
 import { clientOptions, explain, silentLogger } from "./slack-api.js";
 
@@ -11,11 +11,11 @@ interface Envelope {
   ack(response?: object): Promise<void>;
 }
 
-export function socketSession(
+export function socketConnector(
   { appToken, apiUrl }: { appToken: string; apiUrl?: string },
   log: Logger,
   receive: (payload: Payload) => Promise<object | undefined>,
-): Session {
+): Connector {
   return async (connected, stopping) => {
     const { SocketModeClient } = await import("@slack/socket-mode");
     if (stopping.aborted) return;

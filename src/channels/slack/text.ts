@@ -1,6 +1,6 @@
 import type { ContextBlock, PlainTextElement, RichTextBlock, SectionBlock } from "@slack/web-api";
 import { printable } from "../../base/printable.js";
-import { startOf } from "../shared/wording.js";
+import { truncate } from "../shared/wording.js";
 
 /** The three characters that Slack reads as control. Escaped, they can neither mention nor link. */
 export function escapeText(text: string): string {
@@ -11,7 +11,7 @@ export function escapeText(text: string): string {
 export function fitting(text: string, most: number): string {
   let size = 0;
   let length = 0;
-  for (const character of startOf(text, most)) {
+  for (const character of truncate(text, most)) {
     size += escapeText(character).length;
     if (size > most) break;
     length += character.length;
@@ -52,7 +52,7 @@ export function note(text: string, link?: { url: string; label: string }): Conte
 }
 
 /** The top-level fields of a message: its text for notifications, with nothing parsed or unfurled. */
-export function quietly(text: string): {
+export function unparsedText(text: string): {
   text: string;
   mrkdwn: false;
   parse: "none";

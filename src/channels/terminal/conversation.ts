@@ -12,7 +12,7 @@ import { quoted, renderChoices, renderContent } from "./render.js";
 export type Reply = Omit<AnswerInput, "by" | "channel">;
 
 /** What can be done with the question. Those that are absent are not offered. */
-export interface Desk {
+export interface QuestionActions {
   /** Who is answering. */
   person: string;
   answer(reply: Reply): Promise<AnswerResult>;
@@ -24,7 +24,7 @@ export interface Desk {
 export interface Screen {
   readonly isInteractive: boolean;
   say(text: string): void;
-  forgetTypedAhead(): Promise<void>;
+  discardTypedAhead(): Promise<void>;
   /** Undefined when input has ended or the question needs no more. */
   ask(prompt: string): Promise<string | undefined>;
 }
@@ -38,12 +38,12 @@ export class Conversation {
 
   constructor(
     private question: Question,
-    private readonly desk: Desk,
+    private readonly actions: QuestionActions,
     private readonly screen: Screen,
   ) {}
 
   /** Undefined when the person left, or input ended, without an answer that counted. */
-  async hold(): Promise<AnswerResult | undefined> {
+  async run(): Promise<AnswerResult | undefined> {
     const { screen } = this;
     if (screen.isInteractive) screen.say(this.help());
     for (;;) {
@@ -54,7 +54,7 @@ export class Conversation {
         if (!result) return undefined;
         if (result.reading && result.reading.by !== "exact") screen.say(result.reading.reason);
         if (result.status !== "unclear") return result;
-        this.catchUp(result.question);
+        this.showNews(result.question);
         screen.say(`Your reply is kept, and nothing is decided. Choose one:\n${renderChoices(this.question)}`);
       } catch (error) {
         const canGoOn = ["invalid_answer", "too_large", "aborted", "invalid_input"];
@@ -67,7 +67,7 @@ export class Conversation {
   /** Where the outcome turns out to need words, such as a result that the person supplies, it asks for them. */
   private async send(reply: Reply): Promise<AnswerResult | undefined> {
     try {
-      const result = await this.desk.answer({ ...reply, version: this.question.version });
+      const result = await this.actions.answer({ ...reply, version: this.question.version });
       if (result.status !== "unclear" || reply.outcome === undefined) return result;
       this.screen.say(result.reading?.reason ?? "");
       // The comment would otherwise go with the next choice too, and the person has no way to take it back.
@@ -83,19 +83,19 @@ export class Conversation {
     }
   }
 
-  /** What they typed waits while they read, and goes again only on their word. */
+  /** Shows what is new, and sends the same reply again only if the person confirms it. */
   private async askAgain(reply: Reply, newer: Question, why: string): Promise<AnswerResult | undefined> {
     const { screen } = this;
     screen.say(why);
-    this.catchUp(newer);
+    this.showNews(newer);
     return this.sendIfConfirmed(reply);
   }
 
-  /** A script's next line is no confirmation. */
+  /** Piped input never confirms: its next line was written before the warning. */
   private async sendIfConfirmed(reply: Reply): Promise<AnswerResult | undefined> {
     const { screen } = this;
     if (!screen.isInteractive) return undefined;
-    await screen.forgetTypedAhead();
+    await screen.discardTypedAhead();
     const line = await screen.ask("Send the same answer all the same? Type yes, or press Enter to answer anew: ");
     if (line === undefined) return undefined;
     if (/^y(es)?$/i.test(line.trim())) return this.send(reply);
@@ -103,8 +103,8 @@ export class Conversation {
   }
 
   /** Shows what has been said since the version on the screen, and so moves on to the latest. */
-  private catchUp(latest: Question): void {
-    const news = newsOn(latest, { person: this.desk.person, since: this.question.version });
+  private showNews(latest: Question): void {
+    const news = newsOn(latest, { person: this.actions.person, since: this.question.version });
     for (const remark of news) this.screen.say(remarkText(remark));
     this.question = { ...this.question, version: latest.version };
   }
@@ -116,7 +116,7 @@ export class Conversation {
     let line = await ask("> ");
     while (line !== undefined && screen.isInteractive && /^\/[a-z]+( |$)/.test(line)) {
       if (line.trim() === "/later") return undefined;
-      await this.obey(line);
+      await this.runCommand(line);
       line = await ask("> ");
     }
     if (line === undefined) return undefined;
@@ -145,8 +145,8 @@ export class Conversation {
     return { reply, means: choice?.means, isClear: choice !== undefined };
   }
 
-  private async obey(line: string): Promise<void> {
-    const { desk, screen } = this;
+  private async runCommand(line: string): Promise<void> {
+    const { actions, screen } = this;
     const [command] = line.split(" ");
     const rest = line.slice(command?.length).trim();
     if (command === "/edit" && this.question.edit !== false) return this.edit();
@@ -154,9 +154,9 @@ export class Conversation {
       this.comment = rest;
       return screen.say("The comment goes with the outcome that you choose next.");
     }
-    if (command === "/ask" && rest && desk.askBack) return this.catchUp(await desk.askBack(rest));
-    if (command !== "/reveal" || !desk.reveal) return screen.say(this.help());
-    this.question = { ...this.question, content: (await desk.reveal()).content };
+    if (command === "/ask" && rest && actions.askBack) return this.showNews(await actions.askBack(rest));
+    if (command !== "/reveal" || !actions.reveal) return screen.say(this.help());
+    this.question = { ...this.question, content: (await actions.reveal()).content };
     const content = shownValue(this.question.content, this.question.contentType);
     if (content) screen.say(renderContent(content));
   }
@@ -176,13 +176,13 @@ export class Conversation {
   }
 
   private help(): string {
-    const { question, desk } = this;
+    const { question, actions } = this;
     const hasChoices = question.outcomes.length > 0;
     const commands = [
       question.edit !== false && question.content !== null && "/edit",
       hasChoices && "/comment TEXT",
-      desk.askBack && "/ask TEXT",
-      desk.reveal && question.sensitive.length > 0 && "/reveal",
+      actions.askBack && "/ask TEXT",
+      actions.reveal && question.sensitive.length > 0 && "/reveal",
       "/later",
     ];
     const reply = hasChoices ? "Type a number, a name or a reply in your own words." : "Type your reply.";

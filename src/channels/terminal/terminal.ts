@@ -1,34 +1,35 @@
+import { messageOf } from "../../base/errors.js";
 import { printable } from "../../base/printable.js";
-import type { Channel, Delivery } from "../../delivery/channel.js";
+import type { Channel, ChannelHost, Delivery, Recipient } from "../../delivery/channel.js";
 import { bannerFor } from "../../formats/chatdev/banner.js";
-import { addressKey } from "../../people/roster.js";
 import type { AnswerResult, Question } from "../../questions/types.js";
-import { Conversation, type Desk } from "./conversation.js";
-import { type Keyboard, Lines, type TerminalStreams } from "./keyboard.js";
-import { hasKeys, Keys } from "./keys.js";
+import { describeAnswer, isRefusal } from "../shared/wording.js";
+import { Conversation, type QuestionActions } from "./conversation.js";
+import { type Input, LineInput, type TerminalStreams } from "./input.js";
 import { renderQuestion } from "./render.js";
+import { isTty, TtyInput } from "./tty-input.js";
 
 /** Puts questions to whoever is at a terminal, or reads their replies from a pipe, one question at a time. */
 export class Terminal {
-  private readonly keyboard: Keyboard;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly input: Input;
+  private queue: Promise<unknown> = Promise.resolve();
 
   /** ChatDev's banner goes to `bannerOutput`, where scripts written for ChatDev look for it. */
   constructor(
     private readonly streams: TerminalStreams,
     private readonly bannerOutput: NodeJS.WritableStream = streams.output,
   ) {
-    this.keyboard = hasKeys(streams) ? new Keys(streams) : new Lines(streams);
+    this.input = isTty(streams) ? new TtyInput(streams) : new LineInput(streams);
   }
 
   get isInteractive(): boolean {
-    return this.keyboard.isInteractive;
+    return this.input.isInteractive;
   }
 
   /** Undefined when the person left, input ended or the signal aborted, all of which leave the question open. */
-  put(question: Question, desk: Desk, signal: AbortSignal): Promise<AnswerResult | undefined> {
-    const result = this.turn.then(() => (signal.aborted ? undefined : this.converse(question, desk, signal)));
-    this.turn = result.catch(() => {});
+  put(question: Question, actions: QuestionActions, signal: AbortSignal): Promise<AnswerResult | undefined> {
+    const result = this.queue.then(() => (signal.aborted ? undefined : this.converse(question, actions, signal)));
+    this.queue = result.catch(() => {});
     return result;
   }
 
@@ -36,24 +37,28 @@ export class Terminal {
     this.streams.output.write(`${printable(text)}\n`);
   }
 
-  private async converse(question: Question, desk: Desk, signal: AbortSignal): Promise<AnswerResult | undefined> {
+  private async converse(
+    question: Question,
+    actions: QuestionActions,
+    signal: AbortSignal,
+  ): Promise<AnswerResult | undefined> {
     const { isInteractive } = this;
-    await this.keyboard.forgetTypedAhead();
+    await this.input.discardTypedAhead();
     const banner = isInteractive ? undefined : bannerFor(question);
     if (banner) this.bannerOutput.write(printable(banner));
     else this.say(`\n${renderQuestion(question)}`);
     const ask = async (prompt: string): Promise<string | undefined> => {
-      const line = await this.keyboard.line(printable(prompt), signal);
+      const line = await this.input.line(printable(prompt), signal);
       if (line === undefined && isInteractive) this.say("");
       return line;
     };
-    const forgetTypedAhead = async (): Promise<void> => this.keyboard.forgetTypedAhead();
-    return new Conversation(question, desk, {
+    const discardTypedAhead = async (): Promise<void> => this.input.discardTypedAhead();
+    return new Conversation(question, actions, {
       isInteractive,
       ask,
-      forgetTypedAhead,
+      discardTypedAhead,
       say: (text) => this.say(text),
-    }).hold();
+    }).run();
   }
 }
 
@@ -69,20 +74,35 @@ export function terminalChannel({
   output = process.stderr,
 }: TerminalChannelOptions): Channel {
   const terminal = new Terminal({ input, output });
+  let host: ChannelHost | undefined;
+  /** `person` may be a contact address, and a delivery is addressed to an id. */
+  const isAtTerminal = async (recipient: Recipient | null): Promise<boolean> => {
+    const owners = await Promise.all(
+      Object.keys(recipient?.contacts ?? {}).map((type) => host?.findPerson(type, person)),
+    );
+    return owners.some((owner) => owner && owner.id === recipient?.id);
+  };
   return {
     name: "terminal",
     blocking: true,
+    attach(given: ChannelHost): void {
+      host = given;
+    },
     async deliver({ question, person: addressee, recipient, signal, answer }: Delivery): Promise<void> {
-      const isTheirAddress = Object.values(recipient?.contacts ?? {}).some(
-        (own) => addressKey(own) === addressKey(person),
-      );
-      if (addressee !== null && addressee !== person && !isTheirAddress) return;
-      const result = await terminal.put(
-        question,
-        { person: addressee ?? person, answer: (reply) => answer({ ...reply, by: person }) },
-        signal,
-      );
-      if (!result && !signal.aborted) terminal.say(`Still open. To answer it later: handraise answer ${question.id}`);
+      if (addressee !== null && addressee !== person && !(await isAtTerminal(recipient))) return;
+      const actions: QuestionActions = {
+        person: addressee ?? person,
+        answer: (reply) => answer({ ...reply, by: person }),
+      };
+      try {
+        const result = await terminal.put(question, actions, signal);
+        if (result?.status === "recorded") terminal.say(describeAnswer(result));
+        if (!result && !signal.aborted) terminal.say(`Still open. To answer it later: handraise answer ${question.id}`);
+      } catch (error) {
+        // Delivering again would only put the same question to someone who cannot answer it.
+        if (!isRefusal(error)) throw error;
+        terminal.say(messageOf(error));
+      }
     },
   };
 }

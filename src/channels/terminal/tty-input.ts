@@ -1,11 +1,11 @@
 import { createInterface } from "node:readline";
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { ReadStream } from "node:tty";
-import { type Keyboard, SETTLE_MS, type TerminalStreams } from "./keyboard.js";
+import { type Input, SETTLE_MS, type TerminalStreams } from "./input.js";
 
-type KeyStreams = TerminalStreams & { input: ReadStream };
+type TtyStreams = TerminalStreams & { input: ReadStream };
 
-export function hasKeys(streams: TerminalStreams): streams is KeyStreams {
+export function isTty(streams: TerminalStreams): streams is TtyStreams {
   return streams.input instanceof ReadStream && streams.output.isTTY === true;
 }
 
@@ -13,10 +13,10 @@ export function hasKeys(streams: TerminalStreams): streams is KeyStreams {
  * A real terminal, read key by key: the arrow keys work, a line has no length limit, and a paste of several lines is one
  * reply, so that its first line cannot approve without the rest. Between prompts the terminal is left as it was found.
  */
-export class Keys implements Keyboard {
+export class TtyInput implements Input {
   readonly isInteractive = true;
 
-  constructor(private readonly streams: KeyStreams) {}
+  constructor(private readonly streams: TtyStreams) {}
 
   async line(prompt: string, signal: AbortSignal): Promise<string | undefined> {
     const { input, output } = this.streams;
@@ -47,7 +47,7 @@ export class Keys implements Keyboard {
     }
   }
 
-  async forgetTypedAhead(): Promise<void> {
+  async discardTypedAhead(): Promise<void> {
     const { input } = this.streams;
     if (!input.readable) return;
     const drop = (keys: Buffer | string): void => {

@@ -3,17 +3,17 @@ import { oneLine, printable } from "../../base/printable.js";
 import { briefing, type Remark } from "../../questions/briefing.js";
 import { conversationText } from "../../questions/remark-text.js";
 import type { Question } from "../../questions/types.js";
-import { startOf } from "../shared/wording.js";
+import { truncate } from "../shared/wording.js";
 
-/** A message in both its forms. */
-export interface Letter {
+/** A mail as plain text and as HTML. */
+export interface MailContent {
   subject: string;
   text: string;
   html: string;
 }
 
-/** The ways that one recipient can answer one question. */
-export interface Ways {
+/** How one recipient can answer one question. */
+export interface AnswerMethods {
   link: string | null;
   /** Whether the link answers without a login. */
   isPersonal: boolean;
@@ -21,7 +21,7 @@ export interface Ways {
   replyToken: string | null;
 }
 
-/** Every letter starts and ends with these, which shows where its quote lies in a reply, whatever the client. */
+/** Every mail starts and ends with these, which shows where its quote lies in a reply, whatever the client. */
 export const OPENING = "[Message from Handraise]";
 export const ENDING = "[End of message from Handraise]";
 
@@ -37,90 +37,90 @@ const BUTTON =
 export type Html = ReturnType<typeof html>;
 type Paragraph = { text: string; html: Html };
 type Part = Paragraph | "" | false | null | undefined;
-/** How many characters of each a letter shows. */
-type Room = { message: number; content: number; remarks: number };
+/** How many characters of each a mail shows. */
+type SizeLimits = { message: number; content: number; remarks: number };
 
 export function subjectOf({ message, id }: Question): string {
   // With the id, clients do not fold two questions of one wording into one conversation.
   return `${oneLine(message, 100).replaceAll("=?", "= ?")} [${id.slice(0, 8)}]`;
 }
 
-export function questionLetter(
+export function questionMail(
   question: Question,
   person: string | null,
-  { link, isPersonal, replyToken }: Ways,
+  { link, isPersonal, replyToken }: AnswerMethods,
   { lead, fullText }: { lead?: string; fullText: string },
-): Letter {
+): MailContent {
   const { choices, form } = question;
-  const room = { message: LONGEST_MESSAGE, content: LONGEST_CONTENT, remarks: LONGEST_CONVERSATION };
+  const sizes = { message: LONGEST_MESSAGE, content: LONGEST_CONTENT, remarks: LONGEST_CONVERSATION };
   const options = choices.map(({ name, description }) => `- ${name}${description ? `: ${description}` : ""}`);
   const byReply = `${link ? "Or reply" : "Reply"} to this message${choices.length > 0 ? " with your choice" : ""}.`;
   const canReply = replyToken !== null && !form;
-  return letter(subjectOf(question), replyToken, [
-    lead && words(lead),
-    ...briefingParts(question, person, room, link ?? fullText),
-    options.length > 0 && words(`Choices:\n${options.join("\n")}`),
-    link && action("Review and answer", link),
-    canReply && words(byReply),
+  return compose(subjectOf(question), replyToken, [
+    lead && paragraph(lead),
+    ...briefingParts(question, person, sizes, link ?? fullText),
+    options.length > 0 && paragraph(`Choices:\n${options.join("\n")}`),
+    link && button("Review and answer", link),
+    canReply && paragraph(byReply),
     isPersonal && small(KEEP_TO_YOURSELF),
-    !link && !canReply && words(`To answer, run: handraise answer ${question.id}`),
+    !link && !canReply && paragraph(`To answer, run: handraise answer ${question.id}`),
   ]);
 }
 
 /** Without a link, an entry shows its content and offers a new mail that carries its own token. */
-export function digestLetter(
+export function digestMail(
   message: string,
-  entries: Array<{ question: Question } & Ways>,
+  entries: Array<{ question: Question } & AnswerMethods>,
   { replyTo, token, more }: { replyTo: string; token: string | null; more: string | null },
-): Letter {
+): MailContent {
   const paragraphs = entries.flatMap(({ question, link, replyToken }) => {
-    if (link) return [heading(oneLine(question.message, 200)), action("Review and answer", link)];
-    const room = { message: 200, content: LONGEST_IN_DIGEST, remarks: LONGEST_IN_DIGEST };
+    if (link) return [heading(oneLine(question.message, 200)), button("Review and answer", link)];
+    const sizes = { message: 200, content: LONGEST_IN_DIGEST, remarks: LONGEST_IN_DIGEST };
     const mailto = `mailto:${replyTo}?subject=${encodeURIComponent(`Answer ${replyToken}`)}`;
     return [
-      ...briefingParts(question, null, room, `handraise show ${question.id}`),
-      words(question.outcomes.length > 0 ? `Choices: ${question.outcomes.join(", ")}` : ""),
-      replyToken ? action("Answer by mail", mailto) : words(`To answer, run: handraise answer ${question.id}`),
+      ...briefingParts(question, null, sizes, `handraise show ${question.id}`),
+      paragraph(question.outcomes.length > 0 ? `Choices: ${question.outcomes.join(", ")}` : ""),
+      replyToken ? button("Answer by mail", mailto) : paragraph(`To answer, run: handraise answer ${question.id}`),
     ];
   });
   const warning = entries.some(({ isPersonal }) => isPersonal) && small(KEEP_TO_YOURSELF);
-  return letter(message, token, [words(message), ...paragraphs, more && words(more), warning]);
+  return compose(message, token, [paragraph(message), ...paragraphs, more && paragraph(more), warning]);
 }
 
-export function shortLetter(subject: string, text: string): Letter {
-  return letter(subject, null, [words(text)]);
+export function shortMail(subject: string, text: string): MailContent {
+  return compose(subject, null, [paragraph(text)]);
 }
 
-/** Says what came of a reply, and what others have said since the letter that it answered. */
-export function responseLetter(
+/** Says what came of a reply, and what others have said since the mail that it answered. */
+export function responseMail(
   subject: string,
   text: string,
   replyToken: string | null,
   { news, fullText }: { news: Remark[]; fullText: string },
-): Letter {
-  const said = conversationText(news, (all) => startOf(all, LONGEST_CONVERSATION));
-  return letter(subject, replyToken, [words(text), verbatim(said.text), said.isCut && cutShort(fullText)]);
+): MailContent {
+  const said = conversationText(news, (all) => truncate(all, LONGEST_CONVERSATION));
+  return compose(subject, replyToken, [paragraph(text), verbatim(said.text), said.isCut && cutShort(fullText)]);
 }
 
-function briefingParts(question: Question, person: string | null, room: Room, fullText: string): Part[] {
+function briefingParts(question: Question, person: string | null, sizes: SizeLimits, fullText: string): Part[] {
   const { message, content, remarks, facts } = briefing(question, { person });
-  const said = conversationText(remarks, (all) => startOf(all, room.remarks));
-  const isCut = said.isCut || message.length > room.message || (content?.text.length ?? 0) > room.content;
+  const said = conversationText(remarks, (all) => truncate(all, sizes.remarks));
+  const isCut = said.isCut || message.length > sizes.message || (content?.text.length ?? 0) > sizes.content;
   return [
-    heading(startOf(message, room.message)),
-    content && verbatim(startOf(content.text, room.content)),
-    said.text && words("Said so far:"),
+    heading(truncate(message, sizes.message)),
+    content && verbatim(truncate(content.text, sizes.content)),
+    said.text && paragraph("Said so far:"),
     verbatim(said.text),
     isCut && cutShort(fullText),
-    words(facts.map(({ text }) => text).join("\n")),
+    paragraph(facts.map(({ text }) => text).join("\n")),
   ];
 }
 
 function cutShort(fullText: string): Paragraph {
-  return words(`Cut short. Read all of it before you decide: ${fullText}`);
+  return paragraph(`Cut short. Read all of it before you decide: ${fullText}`);
 }
 
-function letter(subject: string, replyToken: string | null, parts: Part[]): Letter {
+function compose(subject: string, replyToken: string | null, parts: Part[]): MailContent {
   const ending = replyToken ? `Reference: ${replyToken}\n${ENDING}` : ENDING;
   const all = [small(OPENING), ...parts, small(ending)];
   const body = all.flatMap((part) => (part ? [part] : [])).filter(({ text }) => text !== "");
@@ -131,8 +131,8 @@ ${body.map((part) => part.html)}</body></html>`;
   return { subject, text: `${body.map(({ text }) => text).join("\n\n")}\n`, html: String(page) };
 }
 
-/** Text from a question cannot pass for the edge of the quote. */
-function shown(text: string): string {
+/** Also defuses `OPENING` and `ENDING` in a question's text, where they would make a reply's quote end early. */
+function displayed(text: string): string {
   return printable(text).replace(/\[((?:End of message|Message) from Handraise)\]/g, "($1)");
 }
 
@@ -140,18 +140,18 @@ function lines(text: string): Html[] {
   return text.split("\n").map((line, index) => html`${index > 0 && html`<br>`}${line}`);
 }
 
-function words(given: string): Paragraph {
-  const text = shown(given);
+function paragraph(given: string): Paragraph {
+  const text = displayed(given);
   return { text, html: html`<p>${lines(text)}</p>\n` };
 }
 
 function heading(given: string): Paragraph {
-  const text = shown(given);
+  const text = displayed(given);
   return { text, html: html`<p style="font-size:18px;font-weight:600">${lines(text)}</p>\n` };
 }
 
 function verbatim(given: string): Paragraph {
-  const text = shown(given);
+  const text = displayed(given);
   const style =
     "white-space:pre-wrap;overflow-wrap:anywhere;background:#f3f4f6;color:#111;padding:12px;border-radius:6px";
   return { text, html: html`<pre style="${style}">\n${text}</pre>\n` };
@@ -161,6 +161,6 @@ function small(text: string): Paragraph {
   return { text, html: html`<p style="font-size:12px;color:#6b7280">${lines(text)}</p>\n` };
 }
 
-function action(label: string, url: string): Paragraph {
+function button(label: string, url: string): Paragraph {
   return { text: `${label}: ${url}`, html: html`<p><a href="${url}" style="${BUTTON}">${label}</a></p>\n` };
 }

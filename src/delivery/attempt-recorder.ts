@@ -5,7 +5,7 @@ import { lockStatus } from "../questions/question-table.js";
 import { hasEvent } from "../store/audit-log.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
-import { raise } from "./alerts.js";
+import { queueAlert } from "./alerts.js";
 import { retryingOf } from "./delivery-error.js";
 import {
   addClosing,
@@ -15,12 +15,12 @@ import {
   deliveriesOf,
   jobFor,
   markSent,
-  parse,
+  parseColumn,
   skip,
   updateIfPending,
 } from "./delivery-table.js";
-import type { Sent } from "./messages.js";
 import type { Registry } from "./registry.js";
+import type { Sent } from "./sender.js";
 
 /** A pause longer than this is an outage, not a rate limit. */
 export const LONG_PAUSE_MS = 60_000;
@@ -31,7 +31,7 @@ const ALERT_AFTER_ATTEMPTS = 8;
 const NOBODY_REACHED = "delivery.nobody_reached";
 
 /** Records how an attempt went, and commits what follows from it: a closing, a fallback or an alert. */
-export class Ledger {
+export class AttemptRecorder {
   constructor(
     private readonly foundation: Foundation,
     private readonly registry: Registry,
@@ -46,14 +46,14 @@ export class Ledger {
           skip(tx, this.foundation, row);
           continue;
         }
-        // Locked, so that either this or the settling transaction sees that there is a message to close.
+        // The question may be settling right now. Under its lock, exactly one of the two transactions queues the closing.
         const isOpen = await lockIfOpen(tx, row);
         const flags = { closable: sent.closable ? 1 : 0, in_digest: rows.length > 1 ? 1 : 0 };
         markSent(tx, row.id, { receipt, ...flags, updated_at: clock.now() });
         if (row.type !== "closing") this.record(tx, "delivery.sent", row);
         if (sent.closable && !isOpen) await addClosing(tx, this.foundation, { ...row, receipt });
-        if (row.fallbacks !== null) await this.dropRestOfChain(tx, row);
-        if (row.type === "question.asked" && !isOpen) await this.releaseSettled(tx, row);
+        if (row.fallbacks !== null) await this.skipOtherFallbacks(tx, row);
+        if (row.type === "question.asked" && !isOpen) await this.sendSettledEventNow(tx, row);
       }
     });
   }
@@ -90,21 +90,21 @@ export class Ledger {
   }
 
   private async fallBack(tx: Transaction, row: DeliveryRow): Promise<void> {
-    const [channel, ...fallbacks] = parse<string[] | null>(row.fallbacks) ?? [];
+    const [channel, ...fallbacks] = parseColumn<string[] | null>(row.fallbacks) ?? [];
     if (channel === undefined) return;
     const next = { ...addressOf(row), channel, fallbacks, inDigest: row.in_digest === 1 };
     await addDelivery(tx, this.foundation, { ...next, type: "question" });
   }
 
   /** The person has the question now, so a preferred channel that recovers does not send it again. */
-  private async dropRestOfChain(tx: Transaction, row: DeliveryRow): Promise<void> {
+  private async skipOtherFallbacks(tx: Transaction, row: DeliveryRow): Promise<void> {
     for (const other of await deliveriesOf(tx, row.question_id as string)) {
       if (other.person === row.person && other.fallbacks !== null && other.status === "pending")
         skip(tx, this.foundation, other);
     }
   }
 
-  private async releaseSettled(tx: Transaction, { question_id, channel }: DeliveryRow): Promise<void> {
+  private async sendSettledEventNow(tx: Transaction, { question_id, channel }: DeliveryRow): Promise<void> {
     for (const { id, type, status, channel: other } of await deliveriesOf(tx, question_id as string)) {
       if (type === "question.settled" && other === channel && status === "pending")
         this.foundation.jobs.enqueue(tx, jobFor(channel, id));
@@ -125,9 +125,9 @@ export class Ledger {
     const message = `Nobody has been reached about question ${questionId}. The channel "${row.channel}" said: ${error}`;
     audit.append(tx, { type: NOBODY_REACHED, questionId, runId: row.run_id, data: { message } });
     tx.afterCommit(() => log.warn({ questionId }, message));
-    // The channel that has just failed this way has no better luck with an alert.
+    // An alert goes to a channel as a whole, so it is not sent to one that has just failed to reach that address.
     const channels = (await this.registry.known(tx)).filter(({ name }) => row.person || name !== row.channel);
-    await raise(tx, this.foundation, channels, { code: "nobody_reached", message, questionId });
+    await queueAlert(tx, this.foundation, channels, { code: "nobody_reached", message, questionId });
   }
 
   private record(tx: Transaction, type: string, row: DeliveryRow, extra: Record<string, string> = {}): void {

@@ -13,7 +13,7 @@ import type { Foundation } from "../store/foundation.js";
 import type { Alert } from "./alerts.js";
 import type { Channel, EventChannel, EventType, Notification, Recipient } from "./channel.js";
 import { deliveryError, retryingOf } from "./delivery-error.js";
-import { type DeliveryRow, parse } from "./delivery-table.js";
+import { type DeliveryRow, parseColumn } from "./delivery-table.js";
 
 /** Undefined where there turned out to be nothing to send. */
 export type Sent = { receipt?: Json; closable?: boolean } | undefined;
@@ -23,8 +23,8 @@ export type FindRecipient = (reader: Reader, id: string) => Promise<Recipient | 
 
 const MOST_LISTED = 50;
 
-/** Turns a stored delivery into the call of its channel. Only masked records leave here. */
-export class Messages {
+/** Turns a stored delivery into a call of its channel. Every question that it passes on is masked. */
+export class Sender {
   constructor(
     private readonly foundation: Foundation,
     private readonly lifecycle: Lifecycle,
@@ -37,7 +37,7 @@ export class Messages {
     const stored = row.question_id === null ? undefined : await this.lifecycle.load(row.question_id);
     if (row.type === "closing" && stored) {
       const question = toMaskedRecord(stored);
-      await channel.settled?.({ question, person: row.person || null, receipt: parse(row.payload) });
+      await channel.settled?.({ question, person: row.person || null, receipt: parseColumn(row.payload) });
       return {};
     }
     if (stored && stored.status !== "open") return undefined;
@@ -46,8 +46,8 @@ export class Messages {
     const about = { ...(await this.address(row)), questions: stored ? [toMaskedRecord(stored)] : [], more: 0 };
     await channel.notify(
       row.type === "alert"
-        ? { ...about, type: "alert", message: parse<Alert>(row.payload).message, receipt: null }
-        : { ...about, type: "reminder", message: "This still needs an answer.", receipt: parse(row.payload) },
+        ? { ...about, type: "alert", message: parseColumn<Alert>(row.payload).message, receipt: null }
+        : { ...about, type: "reminder", message: "This still needs an answer.", receipt: parseColumn(row.payload) },
     );
     return {};
   }
@@ -77,11 +77,11 @@ export class Messages {
   }
 
   private async dataOf({ type, question_id, payload }: DeliveryRow): Promise<Json> {
-    if (question_id === null || type === "alert") return parse(payload);
+    if (question_id === null || type === "alert") return parseColumn(payload);
     const question = await this.lifecycle.load(question_id);
     if (type === "question.settled") return toPlainJson(toMaskedRecord(question));
     // As it was when asked, so that every retry has the same body.
-    const progress = { assignments: parse<Assignment[]>(payload) };
+    const progress = { assignments: parseColumn<Assignment[]>(payload) };
     return toPlainJson(toMaskedRecord({ ...question, status: "open", settledAt: null, progress }));
   }
 
@@ -94,15 +94,15 @@ export class Messages {
   private async deliver(channel: Channel, row: DeliveryRow, question: StoredQuestion): Promise<Sent> {
     const { closed } = this.foundation;
     const address = await this.address(row);
-    const over = new AbortController();
-    const abort = (): void => over.abort();
+    const ended = new AbortController();
+    const abort = (): void => ended.abort();
     const stopListening = this.watch.listen(question.id, abort);
     closed.addEventListener("abort", abort);
     try {
       const result = await channel.deliver({
         ...address,
         question: toMaskedRecord(question),
-        signal: over.signal,
+        signal: ended.signal,
         answer: async (given) => {
           const answer = typeof given === "string" ? { text: given } : given;
           const named = typeof given === "string" ? undefined : given.by;
@@ -110,7 +110,7 @@ export class Messages {
           return this.answering.answer(question.id, { ...answer, by, channel: channel.name });
         },
       });
-      // It returned because it was told to stop, so the next process has to ask again.
+      // A blocking channel also returns when the hub closes. The delivery stays pending, for the next process.
       if (channel.blocking && closed.aborted) throw new HandraiseError("closed", "The hub closed before an answer.");
       return { receipt: toPlainJson(result?.receipt), closable: channel.settled !== undefined };
     } catch (error) {

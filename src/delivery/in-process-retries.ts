@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Foundation } from "../store/foundation.js";
 import { jobFor } from "./delivery-table.js";
-import type { Again } from "./dispatcher.js";
+import type { NextAttempt } from "./dispatcher.js";
 
 const LONGEST_WAIT_IN_PLACE_MS = 1000;
 /** The stored job is due this much later, so that a server on the same store does not send the message too. */
 const HEAD_START_MS = 2000;
 
-/** A command takes no stored jobs, and may be the only process there is. So it retries its own messages while it lives. */
-export class OwnRetries {
+/** Retries for a short-lived command, which does not poll for stored jobs and may be the only process on its store. */
+export class InProcessRetries {
   private readonly cancels = new Map<string, () => void>();
 
   constructor(private readonly foundation: Foundation) {}
 
-  async attempt(channel: string, id: string, send: () => Promise<Again>): Promise<Again> {
+  async attempt(channel: string, id: string, send: () => Promise<NextAttempt>): Promise<NextAttempt> {
     const { clock, store, jobs } = this.foundation;
     let again = await send();
     if (again && again.againAt - clock.now() <= LONGEST_WAIT_IN_PLACE_MS) {

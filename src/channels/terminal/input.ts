@@ -9,16 +9,16 @@ export interface TerminalStreams {
 export const SETTLE_MS = 25;
 
 /** Where replies come from. */
-export interface Keyboard {
+export interface Input {
   readonly isInteractive: boolean;
   /** Undefined at the end of input, or when the signal aborts. */
   line(prompt: string, signal: AbortSignal): Promise<string | undefined>;
   /** Drops what was typed while no prompt was showing, so that it cannot answer a question not yet seen. */
-  forgetTypedAhead(): Promise<void>;
+  discardTypedAhead(): Promise<void>;
 }
 
 /** Whole lines, from a pipe or from a terminal that does its own line editing. */
-export class Lines implements Keyboard {
+export class LineInput implements Input {
   readonly isInteractive: boolean;
   private readonly unread: string[] = [];
   private reader: Interface | undefined;
@@ -49,7 +49,7 @@ export class Lines implements Keyboard {
     }
   }
 
-  async forgetTypedAhead(): Promise<void> {
+  async discardTypedAhead(): Promise<void> {
     if (!this.isInteractive) return;
     this.listen();
     await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
