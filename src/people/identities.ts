@@ -1,8 +1,8 @@
 import { HandraiseError } from "../base/errors.js";
+import { fold } from "../base/words.js";
 import type { Identities } from "../questions/directory.js";
 import type { Audience } from "../questions/types.js";
 import { levelOf } from "./ranking/skills.js";
-import { fold } from "./ranking/terms.js";
 import { addressKey } from "./roster.js";
 import type { Roster } from "./roster-table.js";
 import { describeAudience } from "./routing/audience.js";

@@ -1,8 +1,8 @@
 import { HandraiseError } from "../base/errors.js";
 import { isMapping } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
+import { fold } from "../base/words.js";
 import { formatHours, parseHours } from "./hours.js";
-import { fold } from "./ranking/terms.js";
 import type { Leave, Person, PersonLimits } from "./types.js";
 
 /** The level of a skill that is named without one. */

@@ -1,7 +1,7 @@
 import { HandraiseError } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
+import { fold } from "../base/words.js";
 import { applyChange, deputiesOf, type ProfileChange } from "./profile.js";
-import { fold } from "./ranking/terms.js";
 import type { Person } from "./types.js";
 
 const MOST_LISTED = 20;

@@ -1,12 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 import { type Generated, sql } from "kysely";
 import { toPlainJson } from "../base/values.js";
+import { fold } from "../base/words.js";
 import { countedAnswers, type StoredQuestion, toMaskedRecord } from "../questions/stored-question.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import { type Arg, all, type List, queryBuilder, scalar, write } from "../store/query.js";
 import { table } from "../store/table.js";
 import { History } from "./ranking/history.js";
-import { fold } from "./ranking/terms.js";
 import type { Subject, TrackRecord } from "./types.js";
 
 const KEPT_CHARACTERS = 600;

@@ -9,7 +9,7 @@ import { dispatch, explain } from "./http/dispatch.js";
 import { InboxFiles } from "./http/inbox-files.js";
 import { Metrics } from "./http/metrics.js";
 import { problemResponse, toProblem } from "./http/problems.js";
-import type { Route } from "./http/route.js";
+import type { ApiRoute } from "./http/route.js";
 import type { Settings } from "./options.js";
 import { accessRoutes } from "./routes/access.js";
 import { answerRoutes } from "./routes/answers.js";
@@ -103,7 +103,7 @@ export function createApp(context: ServerContext, settings: Settings, sockets: S
   return app;
 }
 
-function noSuchRoute(routes: readonly Route[], path: string): Response {
+function noSuchRoute(routes: readonly ApiRoute[], path: string): Response {
   const allow = routes
     .filter((route) => new RegExp(`^${route.path.replace(/\{\w+\}/, "[^/]+")}$`).test(path))
     .map(({ method }) => method.toUpperCase())

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { isoTime } from "../base/clock.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
-import { fold } from "../people/ranking/terms.js";
+import { fold } from "../base/words.js";
 import type { People } from "../people/types.js";
 import type { Lifecycle } from "../questions/lifecycle.js";
 import { askedWithin, assigneesAmong, countAllOpen, countHeld, oldestOpen } from "../questions/question-queries.js";

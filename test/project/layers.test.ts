@@ -13,7 +13,7 @@ const INNER = {
   questions: ["store", "replies", "models"],
   delivery: ["store", "questions"],
   people: ["store", "documents", "questions", "delivery"],
-  learning: ["store", "replies", "models", "questions", "people"],
+  learning: ["store", "replies", "models", "questions"],
   runs: ["store", "models", "questions", "delivery"],
   stats: ["store", "questions", "people", "runs"],
   flows: ["store", "models", "questions", "delivery", "people", "learning", "runs"],

@@ -1,6 +1,6 @@
 import { isoTime } from "../../base/clock.js";
+import { wordsOf } from "../../base/words.js";
 import type { StepServices } from "../../flows/step-services.js";
-import { wordsOf } from "../../people/ranking/terms.js";
 import { addSolution, latestHelped } from "../../runs/solution-table.js";
 import type { Reader } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";

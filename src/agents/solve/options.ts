@@ -1,7 +1,7 @@
 import { parseDuration } from "../../base/duration.js";
 import { checkNames, refuseUnknownKeys } from "../../base/options.js";
+import { wordsOf } from "../../base/words.js";
 import { createModel } from "../../models/model.js";
-import { wordsOf } from "../../people/ranking/terms.js";
 import { checkOptions } from "../../questions/check-options.js";
 import { ASK_KEYS } from "../../questions/options/schema.js";
 import { checkAgent } from "../agent-options.js";

@@ -1,4 +1,4 @@
-import { wordsOf } from "../../people/ranking/terms.js";
+import { wordsOf } from "../../base/words.js";
 
 /** The usual constants of BM25. Lessons are short, so a word counts once in each. */
 const SATURATION = 1.2;

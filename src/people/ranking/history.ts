@@ -1,6 +1,7 @@
 import { DAY_MS } from "../../base/duration.js";
+import { fold } from "../../base/words.js";
 import type { Subject } from "../types.js";
-import { fold, termsOf } from "./terms.js";
+import { termsOf } from "./terms.js";
 
 /** Who is on a subject changes within days; how good they are at it changes over seasons. */
 const FAMILIARITY_FADES_MS = DAY_MS;

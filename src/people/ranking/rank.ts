@@ -1,9 +1,9 @@
 import { counted } from "../../base/counted.js";
 import { DAY_MS } from "../../base/duration.js";
+import { fold } from "../../base/words.js";
 import type { Person, Ranked, RankInput } from "../types.js";
 import { Evidence, type History } from "./history.js";
 import { levelOf, skillsNamedIn } from "./skills.js";
-import { fold } from "./terms.js";
 
 /** How many results it takes for each level to count as much as the one above: team, person, subject. */
 const TEAM_PRIOR = 10;

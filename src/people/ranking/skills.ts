@@ -1,5 +1,5 @@
+import { fold, wordsOf } from "../../base/words.js";
 import type { Person, Subject } from "../types.js";
-import { fold, wordsOf } from "./terms.js";
 
 type Skilled = Pick<Person, "skills">;
 

@@ -1,5 +1,5 @@
+import { fold } from "../../base/words.js";
 import type { Audience } from "../../questions/types.js";
-import { fold } from "../ranking/terms.js";
 import type { Roster } from "../roster-table.js";
 
 export type Description = Exclude<Audience, string | readonly string[]>;

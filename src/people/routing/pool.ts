@@ -1,7 +1,7 @@
 import { didYouMean } from "../../base/suggest.js";
+import { fold } from "../../base/words.js";
 import type { Audience } from "../../questions/types.js";
 import { identitiesIn } from "../identities.js";
-import { fold } from "../ranking/terms.js";
 import type { Roster } from "../roster-table.js";
 import { type Description, describeAudience } from "./audience.js";
 

@@ -4,7 +4,7 @@ import { didYouMean } from "../../base/suggest.js";
 import type { Session } from "../../formats/chatdev/session-table.js";
 import { readBytes } from "../http/body.js";
 import { toProblem } from "../http/problems.js";
-import { ASKERS, type Call, type Route, route } from "../http/route.js";
+import { type ApiRoute, ASKERS, type Call, route } from "../http/route.js";
 import type { Sessions } from "./sessions.js";
 import type { Sockets } from "./sockets.js";
 import { workflowsOf } from "./workflows.js";
@@ -59,7 +59,7 @@ async function readUpload({ request, parts }: Call): Promise<File> {
   throw new HandraiseError("invalid_input", "Send multipart/form-data, with the file in the field `file`.");
 }
 
-export function chatDevRoutes(sockets: Sockets): Route[] {
+export function chatDevRoutes(sockets: Sockets): ApiRoute[] {
   const { sessions } = sockets;
   const common = { roles: ASKERS, chatdev: true } as const;
   return [

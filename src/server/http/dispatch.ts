@@ -7,7 +7,7 @@ import { Sight } from "../access/sight.js";
 import { parseJson, readBytes } from "./body.js";
 import type { ServerContext } from "./context.js";
 import { type Problem, problemResponse, toProblem } from "./problems.js";
-import type { Call, Route } from "./route.js";
+import type { ApiRoute, Call } from "./route.js";
 import { readQuery, validate } from "./validate.js";
 
 export function json(value: unknown, status = 200, headers: Record<string, string> = {}): Response {
@@ -18,7 +18,7 @@ export function json(value: unknown, status = 200, headers: Record<string, strin
 /** Origin, credential, role, size, shape: in that order, so that a stranger's body is never read. */
 export async function dispatch(
   context: ServerContext,
-  route: Route,
+  route: ApiRoute,
   given: Knock,
   id: string,
 ): Promise<{ response: Response; caller?: Caller }> {

@@ -3,10 +3,10 @@ import { z } from "zod";
 import { packageVersion } from "../../base/version.js";
 import { SESSION_COOKIE } from "../access/gatekeeper.js";
 import { problem } from "../schemas/records.js";
-import type { Route } from "./route.js";
+import type { ApiRoute } from "./route.js";
 
 /** OpenAPI 3.1, from the schemas that validate the requests. `x-roles` says who may call each operation. */
-export function describeApi(routes: readonly Route[], basePath: string): unknown {
+export function describeApi(routes: readonly ApiRoute[], basePath: string): unknown {
   const version = packageVersion();
   const app = new OpenAPIHono();
   const registry = app.openAPIRegistry;
@@ -17,14 +17,14 @@ export function describeApi(routes: readonly Route[], basePath: string): unknown
   return app.getOpenAPI31Document({ openapi: "3.1.0", info, servers: [{ url: basePath || "/" }] });
 }
 
-function describeBody({ body, upload }: Route): NonNullable<RouteConfig["request"]>["body"] {
+function describeBody({ body, upload }: ApiRoute): NonNullable<RouteConfig["request"]>["body"] {
   if (body) return { required: !body.safeParse({}).success, content: { "application/json": { schema: body } } };
   if (upload === undefined) return undefined;
   const schema = z.object({ [upload]: z.string().meta({ format: "binary" }) });
   return { required: true, content: { "multipart/form-data": { schema } } };
 }
 
-function describeRoute(route: Route): RouteConfig {
+function describeRoute(route: ApiRoute): RouteConfig {
   const { name, method, path, summary, roles, query, returns, alsoReturns = [], status } = route;
   const parameter = /\{(\w+)\}/.exec(path)?.[1];
   const content = {

@@ -49,7 +49,7 @@ interface Declaration<Query, Body> {
 }
 
 /** `handle` gives the value to send, or a whole `Response`. */
-export type Route<Query = unknown, Body = unknown> = Declaration<Query, Body> &
+export type ApiRoute<Query = unknown, Body = unknown> = Declaration<Query, Body> &
   (
     | { roles: readonly Role[]; handle(call: Call<Query, Body>): unknown }
     | { roles: "open"; handle(call: OpenCall<Query, Body>): unknown }
@@ -57,13 +57,13 @@ export type Route<Query = unknown, Body = unknown> = Declaration<Query, Body> &
 
 export function route<Query, Body>(
   declared: Declaration<Query, Body> & { roles: readonly Role[]; handle(call: Call<Query, Body>): unknown },
-): Route {
+): ApiRoute {
   return declared;
 }
 
 /** A route that needs no credential. */
 export function openRoute<Query, Body>(
   declared: Declaration<Query, Body> & { handle(call: OpenCall<Query, Body>): unknown },
-): Route {
+): ApiRoute {
   return { ...declared, roles: "open" };
 }

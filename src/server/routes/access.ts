@@ -6,7 +6,7 @@ import { SESSION_MS } from "../access/credentials.js";
 import { SESSION_COOKIE, sessionOf } from "../access/gatekeeper.js";
 import { baseUrlOf } from "../http/context.js";
 import { json } from "../http/dispatch.js";
-import { ADMINS, EVERYONE, type OpenCall, openRoute, type Route, route } from "../http/route.js";
+import { ADMINS, type ApiRoute, EVERYONE, type OpenCall, openRoute, route } from "../http/route.js";
 import { credential, listOf, me } from "../schemas/records.js";
 import { duration, role } from "../schemas/requests.js";
 
@@ -31,7 +31,7 @@ function cookie(call: OpenCall, secret: string): Record<string, string> {
   return { "set-cookie": serialize(SESSION_COOKIE, secret, options) };
 }
 
-export const accessRoutes: Route[] = [
+export const accessRoutes: ApiRoute[] = [
   route({
     name: "getCaller",
     method: "get",

@@ -3,7 +3,7 @@ import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import { idsOf } from "../../questions/lifecycle.js";
 import type { AnswerInput, AnswerResult, Question } from "../../questions/types.js";
 import { explain } from "../http/dispatch.js";
-import { ASKERS, type Call, EVERYONE, PEOPLE, type Route, route } from "../http/route.js";
+import { type ApiRoute, ASKERS, type Call, EVERYONE, PEOPLE, route } from "../http/route.js";
 import { answerResult, listOf, question, reading, refusedItem } from "../schemas/records.js";
 import { answerInput, MOST_IN_BULK, reply } from "../schemas/requests.js";
 
@@ -48,7 +48,7 @@ function action<Body>(
   roles: typeof PEOPLE,
   body: z.ZodObject & z.ZodType<Body>,
   act: (call: Call<unknown, Body>, actor: { by: string; override: boolean }) => Promise<Question>,
-): Route {
+): ApiRoute {
   return route<unknown, Body>({
     name,
     method: "post",
@@ -69,7 +69,7 @@ const nothing = z.strictObject({});
 const note = z.strictObject({ note: z.string().optional() });
 const reason = z.strictObject({ reason: z.string().optional() });
 
-export const answerRoutes: Route[] = [
+export const answerRoutes: ApiRoute[] = [
   route({
     name: "answer",
     method: "post",

@@ -4,7 +4,7 @@ import { HandraiseError } from "../../base/errors.js";
 import type { AuditEvent } from "../../store/audit-log.js";
 import { eventStream } from "../events/event-stream.js";
 import { whileConnected } from "../http/long-poll.js";
-import { ADMINS, EVERYONE, type Route, route } from "../http/route.js";
+import { ADMINS, type ApiRoute, EVERYONE, route } from "../http/route.js";
 import { auditEvent, pageOf } from "../schemas/records.js";
 import { paging } from "../schemas/requests.js";
 
@@ -26,7 +26,7 @@ async function* lines(events: AsyncIterable<AuditEvent>, format: "jsonl" | "csv"
   }
 }
 
-export const eventRoutes: Route[] = [
+export const eventRoutes: ApiRoute[] = [
   route({
     name: "followEvents",
     method: "get",

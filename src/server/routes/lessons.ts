@@ -3,7 +3,7 @@ import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import { loadSoleAuthors } from "../../learning/lessons/lesson-table.js";
 import type { Lesson } from "../../learning/lessons/types.js";
 import { pageSize } from "../../store/paging.js";
-import { ADMINS, ASKERS, type Call, PEOPLE, type Route, route } from "../http/route.js";
+import { ADMINS, type ApiRoute, ASKERS, type Call, PEOPLE, route } from "../http/route.js";
 import { lesson, listOf, pageOf } from "../schemas/records.js";
 import { names, paging } from "../schemas/requests.js";
 
@@ -53,7 +53,7 @@ async function find(call: Call): Promise<Lesson> {
   throw new HandraiseError("not_found", "There is no lesson with that id that you can see. Give the whole id.");
 }
 
-function change(action: "accept" | "retire" | "restore", summary: string): Route {
+function change(action: "accept" | "retire" | "restore", summary: string): ApiRoute {
   return route({
     name: `${action}Lesson`,
     method: "post",
@@ -69,7 +69,7 @@ function change(action: "accept" | "retire" | "restore", summary: string): Route
   });
 }
 
-export const lessonRoutes: Route[] = [
+export const lessonRoutes: ApiRoute[] = [
   route({
     name: "listLessons",
     method: "get",

@@ -4,7 +4,7 @@ import { toMaskedRecord } from "../../questions/stored-question.js";
 import { parseJson, readBytes } from "../http/body.js";
 import { explain } from "../http/dispatch.js";
 import { whileConnected } from "../http/long-poll.js";
-import { ASKERS, type Call, type Route, route } from "../http/route.js";
+import { type ApiRoute, ASKERS, type Call, route } from "../http/route.js";
 
 /** The hub as this caller has it through the other routes. The tools wait for and withdraw only what they have read. */
 function hubOf(call: Call, signal: AbortSignal): McpHub {
@@ -25,7 +25,7 @@ function hubOf(call: Call, signal: AbortSignal): McpHub {
   };
 }
 
-export const mcpRoutes: Route[] = [
+export const mcpRoutes: ApiRoute[] = [
   route({
     name: "mcp",
     method: "post",

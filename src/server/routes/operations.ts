@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { ADMINS, type Route, route } from "../http/route.js";
+import { ADMINS, type ApiRoute, route } from "../http/route.js";
 import { delivery, listOf, pageOf, question } from "../schemas/records.js";
 import { fields, paging } from "../schemas/requests.js";
 
 const mode = z.enum(["on", "shadow", "off"]);
 
-export const operationRoutes: Route[] = [
+export const operationRoutes: ApiRoute[] = [
   route({
     name: "getStats",
     method: "get",

@@ -3,7 +3,7 @@ import { HandraiseError } from "../../base/errors.js";
 import type { Person, PersonInput } from "../../people/types.js";
 import { countOpenByPerson } from "../../questions/question-queries.js";
 import type { ServerContext } from "../http/context.js";
-import { ADMINS, ASKERS, type Call, PEOPLE, type Route, route } from "../http/route.js";
+import { ADMINS, type ApiRoute, ASKERS, type Call, PEOPLE, route } from "../http/route.js";
 import { listOf, person } from "../schemas/records.js";
 import { fields, flag, names, options } from "../schemas/requests.js";
 
@@ -37,7 +37,7 @@ async function ownOrAny({ hub, caller, id }: Call): Promise<Person> {
   throw new HandraiseError("not_found", `${id} is not on the roster. An admin can add them.`);
 }
 
-export const peopleRoutes: Route[] = [
+export const peopleRoutes: ApiRoute[] = [
   route({
     name: "listNames",
     method: "get",

@@ -7,7 +7,7 @@ import { loadOfRoot } from "../../questions/question-table.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "../../questions/stored-question.js";
 import type { Question, QuestionInput } from "../../questions/types.js";
 import { longPoll } from "../http/long-poll.js";
-import { ASKERS, type Call, EVERYONE, type Route, route } from "../http/route.js";
+import { type ApiRoute, ASKERS, type Call, EVERYONE, route } from "../http/route.js";
 import { delivery, historyEntry, listOf, pageOf, question, run } from "../schemas/records.js";
 import { questionFilter, questionInput, waiting } from "../schemas/requests.js";
 
@@ -50,7 +50,7 @@ async function placeInRun({ hub, parts, sight }: Call, stored: StoredQuestion): 
   };
 }
 
-export const questionRoutes: Route[] = [
+export const questionRoutes: ApiRoute[] = [
   route({
     name: "ask",
     method: "post",

@@ -8,7 +8,7 @@ import type { Run } from "../../runs/types.js";
 import { takesOnlyTask } from "../chatdev/workflows.js";
 import type { ServerContext } from "../http/context.js";
 import { longPoll } from "../http/long-poll.js";
-import { ASKERS, type Call, EVERYONE, type Route, route } from "../http/route.js";
+import { type ApiRoute, ASKERS, type Call, EVERYONE, route } from "../http/route.js";
 import { flow, graph, historyEntry, listOf, pageOf, run, runStatus } from "../schemas/records.js";
 import { fields, paging, waiting } from "../schemas/requests.js";
 
@@ -41,7 +41,7 @@ async function atRest(call: Call, row: Pick<RunRow, "id" | "owner" | "root_id">,
   return call.sight.showRun(await runs.get(row.id), row);
 }
 
-export const runRoutes: Route[] = [
+export const runRoutes: ApiRoute[] = [
   route({
     name: "listFlows",
     method: "get",

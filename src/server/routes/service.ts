@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { Metrics } from "../http/metrics.js";
-import { ADMINS, openRoute, type Route, route } from "../http/route.js";
+import { ADMINS, type ApiRoute, openRoute, route } from "../http/route.js";
 import { fields } from "../schemas/requests.js";
 
 /** Health, metrics, and the description of `others` and of these. */
-export function withServiceRoutes(others: readonly Route[], metrics: Metrics, openMetrics: boolean): Route[] {
+export function withServiceRoutes(others: readonly ApiRoute[], metrics: Metrics, openMetrics: boolean): ApiRoute[] {
   let description: Promise<unknown> | undefined;
   const scrape = {
     name: "getMetrics",
@@ -15,7 +15,7 @@ export function withServiceRoutes(others: readonly Route[], metrics: Metrics, op
     handle: async (): Promise<Response> =>
       new Response(await metrics.text(), { headers: { "content-type": metrics.contentType } }),
   } as const;
-  const routes: Route[] = [
+  const routes: ApiRoute[] = [
     ...others,
     openMetrics ? openRoute(scrape) : route({ ...scrape, roles: ADMINS }),
     openRoute({
