@@ -18,7 +18,7 @@ methods:
       to: "\${output > 500 ? 'p2' : 'p1'}"
   pay:
     listen: approved
-    do: { call: expression, expr: outputs.quote.output }
+    do: { call: expression, expr: outputs.quote }
 `;
 
 it("a flow file's gate takes only a valid edit, from those whom it would have gone to", async () => {

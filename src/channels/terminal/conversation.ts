@@ -1,6 +1,8 @@
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
+import { parseExactJson } from "../../base/exact-json.js";
 import { toText } from "../../base/values.js";
 import { newsOn, shownValue } from "../../questions/briefing.js";
+import { EMPTY_EDIT } from "../../questions/edits.js";
 import { remarkText } from "../../questions/remark-text.js";
 import type { AnswerInput, AnswerResult, Question } from "../../questions/types.js";
 import { readWithoutModel } from "../../replies/built-in-reader.js";
@@ -166,12 +168,15 @@ export class Conversation {
     const isText = typeof current === "string";
     const saved = await editText(this.unparsed ?? toText(current), isText ? "md" : "json");
     try {
-      this.edited = isText ? saved : JSON.parse(saved);
+      const edited = isText ? saved : parseExactJson(saved);
+      if (edited === null) throw new Error(EMPTY_EDIT);
+      this.edited = edited;
       this.unparsed = undefined;
       this.screen.say(`Your version, which goes with the answer that you give next:\n${quoted(this.edited)}`);
     } catch (error) {
       this.unparsed = saved;
-      this.screen.say(`The edit is NOT applied, because it is not JSON (${messageOf(error)}). /edit opens it again.`);
+      const reason = error instanceof SyntaxError ? `It is not JSON (${error.message}).` : messageOf(error);
+      this.screen.say(`The edit is NOT applied. ${reason} /edit opens it again.`);
     }
   }
 

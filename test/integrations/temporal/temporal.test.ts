@@ -74,6 +74,13 @@ function checked(run, times = 1) {
   }, PATIENCE);
 }
 
+test("content that JSON would hide is shown", async () => {
+  const { work, start, asked } = await setUp();
+  await work();
+  await start("askAboutCollections");
+  expect((await asked())[0].content).toEqual({ fees: { a: "9223372036854775808" }, ids: [1], cap: "Infinity" });
+});
+
 test("a workflow is woken with the decision, through a server, and sees an edit without masks", async () => {
   const { hub, work, start, asked } = await setUp();
   const server = createServer(hub);

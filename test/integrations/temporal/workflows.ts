@@ -20,3 +20,7 @@ export function askBriefly(question) {
 export function askWithSchemaObject(question) {
   return askHuman({ ...question, form: { "~standard": { validate: () => ({}) } } });
 }
+
+export function askAboutCollections(question) {
+  return askHuman({ ...question, content: { fees: new Map([["a", 2n ** 63n]]), ids: new Set([1]), cap: Infinity } });
+}
