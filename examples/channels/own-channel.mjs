@@ -1,10 +1,15 @@
 import { open } from "handraise";
+import { briefing } from "handraise/channels";
 
 const pager = {
   name: "pager",
   async deliver({ question, person, answer }) {
-    console.log(`To ${person}: ${question.message}`);
-    await answer("yes"); // a real channel calls this when the person replies
+    const { message, content, remarks, facts, version } = briefing(question, { person });
+    console.log(`To ${person}: ${message}`);
+    if (content) console.log(content.text);
+    for (const { heading, text } of remarks) console.log(`${heading}: ${text}`);
+    for (const { text } of facts) console.log(text);
+    await answer({ text: "yes", version }); // a real channel calls this when the person replies
     return { receipt: "page-1" };
   },
   settled({ question, receipt }) {

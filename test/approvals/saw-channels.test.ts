@@ -1,10 +1,12 @@
+import { writeFileSync } from "node:fs";
 import { PassThrough } from "node:stream";
 import { describe, expect, test } from "vitest";
-import { terminalChannel } from "../../src/index.js";
+import { loadFlows, terminalChannel } from "../../src/index.js";
 import { linksIn, postRaw, replyTo, smtpServer, submit } from "../channels/support/mail.js";
 import { viewProblems } from "../channels/support/slack-limits.js";
 import { shownIn, slackStandIn } from "../channels/support/slack-stand-in.js";
 import { openTeam, REFUND, type Team } from "../channels/support/team.js";
+import { openSocket, startServer } from "../server/support.js";
 import { cli } from "../support/cli.js";
 import { eventually } from "../support/eventually.js";
 import { openHub, tempFolder } from "../support/hubs.js";
@@ -224,4 +226,20 @@ test("the command shows the briefing and its version, and --saw refuses an older
   const refused = await run("answer", id, "--outcome", "approved", "--saw", "1");
   expect(refused).toMatchObject({ code: 1, stderr: expect.stringMatching(/CORRECTION.*--saw 2/s) });
   expect((await run("answer", id, "--outcome", "approved", "--saw", "2")).code).toBe(0);
+});
+
+test("ChatDev's socket prompts again, with what was said since its prompt", async () => {
+  const folder = tempFolder();
+  const graph = { start: ["Pay"], nodes: [{ id: "Pay", type: "human", config: { description: "Pay?" } }] };
+  writeFileSync(`${folder}/pay.yaml`, JSON.stringify({ graph }));
+  const { hub, url, admin } = await startServer({ flows: await loadFlows(folder) });
+  const { sessionId, next, send } = await openSocket(url, admin.headers);
+  await admin.post("/api/workflow/execute", { yaml_file: "pay.yaml", task_prompt: "9,000", session_id: sessionId });
+  const { question_id } = await next("human_input_required");
+  await hub.questions.comment(question_id, CORRECTION);
+  send("human_input", { input: "Go ahead", question_id });
+  expect((await next("error")).code).toBe("out_of_date");
+  expect((await next("human_input_required")).task_description).toContain(CORRECTION.text);
+  send("human_input", { input: "Go ahead", question_id });
+  expect((await hub.waitFor(question_id)).decision?.text).toBe("Go ahead");
 });
