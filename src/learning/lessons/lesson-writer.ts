@@ -97,6 +97,12 @@ export class LessonWriter {
     this.update(id, { status, superseded_by: supersededBy }, event);
   }
 
+  /** A program that takes a lesson out of use in nobody's name overrules no one, so its author may bring it back. */
+  retire({ id, status }: LessonRow): void {
+    const keepsAuthor = status === "active" && this.origin.by === null;
+    this.update(id, { status: "retired", superseded_by: null }, "lesson.retired", keepsAuthor);
+  }
+
   rewrite(id: string, { text, kind, form }: Pick<LessonRow, "text" | "kind" | "form">): void {
     const derived = { words: searchWordsOf(text), gist: gistOf(text).gist, embedder: null, embedding: null };
     this.update(id, { text, kind, form, ...derived }, "lesson.edited");
@@ -117,11 +123,11 @@ export class LessonWriter {
     return id;
   }
 
-  private update(id: string, changes: Partial<FullLessonRow>, event: string): void {
+  private update(id: string, changes: Partial<FullLessonRow>, event: string, keepsAuthor = false): void {
     updateLessons(this.tx, { id }, { ...changes, revision: this.revision, updated_at: this.foundation.clock.now() });
     // Feedback that repeats a lesson neither makes it the reviewer's nor takes it from its author.
     const isFeedback = event === "lesson.repeated" && this.origin.questionId !== null;
-    if (!isFeedback) removeOtherAuthor(this.tx, id, this.origin.by ?? "");
+    if (!isFeedback && !keepsAuthor) removeOtherAuthor(this.tx, id, this.origin.by ?? "");
     this.record(id, event);
   }
 

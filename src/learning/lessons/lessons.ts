@@ -88,7 +88,7 @@ export class Lessons {
   /** Takes a lesson out of use, or discards a proposed one. The same feedback does not bring it back. */
   retire(id: string, { by }: { by?: string } = {}): Promise<Lesson> {
     return this.#change(id, by, async (writer, row) => {
-      if (row.status !== "retired") writer.setStatus(row.id, "retired", "lesson.retired");
+      if (row.status !== "retired") writer.retire(row);
     });
   }
 
