@@ -4,7 +4,7 @@ import { briefing } from "handraise/channels";
 const pager = {
   name: "pager",
   async deliver({ question, person, answer }) {
-    const { message, content, remarks, facts, version } = briefing(question, { person });
+    const { message, content, remarks, facts, version } = briefing(question);
     console.log(`To ${person}: ${message}`);
     if (content) console.log(content.text);
     for (const { heading, text } of remarks) console.log(`${heading}: ${text}`);
