@@ -101,6 +101,7 @@ test("a table whose rows name no question and no run is one that prune is meant 
     "autopilot_kinds",
     "autopilot_modes",
     "channels",
+    "lesson_authors",
     "lesson_revision",
     "lessons",
     "people",
