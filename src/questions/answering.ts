@@ -99,8 +99,6 @@ export class Answering {
     const outcome = chosen ?? reading?.outcome ?? null;
     const counted = !needsReading || outcome !== null;
     if (counted && known.asked.form) await checkForm(known, outcome, data);
-    const doubt = doubtToConfirm(known, input, chosen);
-    if (doubt) return this.askToConfirm(known, input, doubt);
 
     const answer: Answer = {
       by,
@@ -116,6 +114,8 @@ export class Answering {
       counted,
       ...(input.version !== undefined && { saw: input.version }),
     };
+    const doubt = doubtToConfirm(known, input, chosen);
+    if (doubt) return this.askToConfirm(known, input, answer, doubt);
     checkWordsGiven(known, answer);
     const take = async (tx: Transaction, locked: StoredQuestion): Promise<void> => {
       const identities = await this.identities(tx);
@@ -132,8 +132,13 @@ export class Answering {
     return { status, question: toMaskedRecord(question), reading: answer.reading };
   }
 
-  /** The answer is not kept, since it comes again with the confirmation. Until then its comment is a doubt. */
-  private async askToConfirm(known: StoredQuestion, input: AnswerInput, reason: string): Promise<AnswerResult> {
+  /** The answer comes again with the confirmation. Until then its comment is a doubt, which other approvers must see. */
+  private async askToConfirm(
+    known: StoredQuestion,
+    input: AnswerInput,
+    answer: Answer,
+    reason: string,
+  ): Promise<AnswerResult> {
     const { by, text = "" } = input;
     let reading: Reading = { outcome: null, by: "none", reason };
     const question = await this.lifecycle.whileOpen(known, async (tx, locked) => {
@@ -141,6 +146,8 @@ export class Answering {
       checkEligible("approve", locked, by, identities);
       addDoubt(locked, by, text, "read", identities);
       reading = withStanding(locked, by, reading, identities);
+      const words = { outcome: null, data: null, attachments: [], reading, counted: false };
+      append(locked, { ...answer, ...words, version: versionOf(locked) + 1 }, identities);
       saveProgress(tx, locked);
       const data = { ...this.forRecord(known, input), outcome: null };
       this.foundation.audit.append(tx, { type: "answer.unclear", ...idsOf(locked), actor: by, data });
@@ -180,10 +187,7 @@ export class Answering {
     input: AnswerInput,
     identities: Identities,
   ): Promise<void> {
-    const earlier = withOneVoteEach([...(question.progress.answers ?? []), answer], identities).slice(0, -1);
-    const uncounted = earlier.filter(({ counted }) => !counted);
-    const dropped = uncounted.slice(0, Math.max(0, uncounted.length - MOST_UNCOUNTED_KEPT));
-    question.progress.answers = [...earlier.filter((other) => !dropped.includes(other)), answer];
+    append(question, answer, identities);
     const decision = answer.counted ? decisionFrom(question, answer, identities) : undefined;
     if (!decision || decision.source === "quorum") {
       const type = answer.counted ? "answer.recorded" : "answer.unclear";
@@ -232,4 +236,15 @@ function doubtToConfirm(question: StoredQuestion, input: AnswerInput, chosen?: s
   const choice = question.asked.choices.find(({ name }) => name === chosen);
   if (!input.checkComment || !input.text || !choice || needsWords(question, chosen)) return undefined;
   return doubtInComment(input.text, replyContextOf(question), choice);
+}
+
+/** A confirmation takes the place of the words that were kept while it was awaited. */
+function append({ progress }: StoredQuestion, answer: Answer, identities: Identities): void {
+  const isConfirmed = ({ by, text, outcome, counted }: Answer): boolean =>
+    answer.counted && !counted && outcome === null && by === answer.by && text === answer.text;
+  const kept = (progress.answers ?? []).filter((other) => !isConfirmed(other));
+  const earlier = withOneVoteEach([...kept, answer], identities).slice(0, -1);
+  const uncounted = earlier.filter(({ counted }) => !counted);
+  const dropped = uncounted.slice(0, Math.max(0, uncounted.length - MOST_UNCOUNTED_KEPT));
+  progress.answers = [...earlier.filter((other) => !dropped.includes(other)), answer];
 }

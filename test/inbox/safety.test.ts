@@ -84,7 +84,7 @@ inChromium("the inbox", () => {
     await field(page, "Amount").press("Enter");
     await button(page, "Discard edits").click();
     await button(page, "Rejected").click();
-    expect((await served.hub.waitFor(id)).answers).toMatchObject([{ outcome: "rejected", edited: null }]);
+    expect((await served.hub.waitFor(id)).decision?.answers).toMatchObject([{ outcome: "rejected", edited: null }]);
 
     const mixed = await served.hub.ask({ ...REFUND, message: "Mixed", content: [1, "two"] });
     await choose(page, "Mixed");
