@@ -1,6 +1,6 @@
 import type { ModelRef } from "../models/types.js";
 
-/** Registered, because a flow file may have imported another copy of this package. */
+/** `Symbol.for`, because a flow file may have imported another copy of this package. */
 const OWN_MODELS = Symbol.for("handraise.own-models");
 
 /**
