@@ -101,6 +101,8 @@ function questionsApi(connection: Connection): QuestionsApi {
     decline: (id, actor) => post(id, "decline", { note: actor?.note }),
     handOver: (id, { to, from, note }) => post(id, "hand-over", { to, from, note }),
     comment: (id, { text, role }) => post(id, "comments", { text, role }),
+    spend: (id, options) => post(id, "spend", options),
+    report: (id, report) => post(id, "report", report),
     async attachment(id) {
       const { headers, bytes } = await connection.send("GET", at("attachments", id));
       const name = decodeURIComponent(

@@ -63,7 +63,15 @@ function hubOf(parts: HubParts): Hub {
   return Object.defineProperty(hub, PARTS, { value: parts });
 }
 
-function questionsApi({ foundation, lifecycle, questions, answering, handling, outbox }: HubParts): QuestionsApi {
+function questionsApi({
+  foundation,
+  lifecycle,
+  questions,
+  answering,
+  handling,
+  executions,
+  outbox,
+}: HubParts): QuestionsApi {
   return {
     get: (id) => questions.get(id),
     list: (filter) => questions.list(filter),
@@ -81,6 +89,8 @@ function questionsApi({ foundation, lifecycle, questions, answering, handling, o
     decline: (id, actor) => handling.decline(id, actor),
     handOver: (id, actor) => handling.handOver(id, actor),
     comment: (id, comment) => handling.comment(id, comment),
+    spend: (id, options) => executions.spend(id, options),
+    report: (id, report) => executions.report(id, report),
     attachment: (id) => loadAttachment(foundation.store, id),
   };
 }

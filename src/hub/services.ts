@@ -29,6 +29,7 @@ import type { People } from "../people/types.js";
 import { Answering } from "../questions/answering.js";
 import type { QuestionObserver } from "../questions/change.js";
 import type { Directory } from "../questions/directory.js";
+import { EXECUTION_TASK, Executions } from "../questions/executions.js";
 import { Handling } from "../questions/handling.js";
 import { EXPIRE_TASK, Lifecycle } from "../questions/lifecycle.js";
 import { QuestionModels } from "../questions/question-models.js";
@@ -48,6 +49,7 @@ export interface Services {
   readonly questions: Questions;
   readonly answering: Answering;
   readonly handling: Handling;
+  readonly executions: Executions;
   readonly people: People;
   readonly dispatcher: Dispatcher;
   readonly lessons: Lessons;
@@ -100,6 +102,7 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
     if (runId !== null) lockRunAhead(tx, runId);
     roster.readAhead(tx);
   });
+  const executions = new Executions(foundation, lifecycle);
   const handling = new Handling(foundation, lifecycle, directory);
 
   // People, and the messages to them.
@@ -124,6 +127,7 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
 
   const jobHandlers: Services["jobHandlers"] = {
     [EXPIRE_TASK]: (id: string) => lifecycle.runExpiryJob(id),
+    [EXECUTION_TASK]: (id: string) => executions.runLeaseJob(id),
     [RELEASE_TASK]: (person: string) => release(peopleContext, person),
     [COVER_TASK]: (person: string) => cover(peopleContext, person).then(() => undefined),
     [FOLLOW_UP_TASK]: (id: string) => runFollowUpJob(peopleContext, id),
@@ -137,6 +141,7 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
     questions,
     answering,
     handling,
+    executions,
     people,
     dispatcher,
     lessons,

@@ -13,11 +13,13 @@ import type { LessonSettings } from "../learning/lessons/types.js";
 import type { EmbedderRef, ModelRef } from "../models/types.js";
 import type { People, RoutingSettings } from "../people/types.js";
 import type { AttachmentFile } from "../questions/attachments.js";
+import type { ExecutionReport, Spending, SpendOptions } from "../questions/executions.js";
 import type { Actor } from "../questions/handling.js";
 import type {
   AnswerInput,
   AnswerResult,
   Comment,
+  Execution,
   Question,
   QuestionFilter,
   QuestionInput,
@@ -68,6 +70,10 @@ export interface QuestionsApi {
   handOver(id: string, actor: Actor & { to: string; from?: string; note?: string }): Promise<Question>;
   /** Asks back, or with `role: "asker"` replies, without deciding. */
   comment(id: string, comment: { by: string; text: string; role?: Comment["role"] }): Promise<Question>;
+  /** Claims the right to act on an approval. Of all callers, in any process, only the first gets a `claim`. */
+  spend(id: string, options?: SpendOptions): Promise<Spending>;
+  /** Records what came of the call that a claim allowed. */
+  report(id: string, report: ExecutionReport): Promise<Execution>;
   attachment(attachmentId: string): Promise<AttachmentFile>;
 }
 

@@ -2,7 +2,7 @@
 import { formatBytes } from "../base/limits.js";
 import { printable, printableCode } from "../base/printable.js";
 import { toText } from "../base/values.js";
-import type { Answer, Attachment, Comment, ContentType, Question } from "./types.js";
+import type { Answer, Attachment, Comment, ContentType, Execution, Question } from "./types.js";
 
 /** The content, an edit of it, or a filled form. */
 export interface ShownValue {
@@ -31,7 +31,7 @@ export interface Remark {
 
 /** Something beside the content that a decision may depend on. */
 export interface Fact {
-  about: "deadline" | "quorum" | "priority" | "requester" | "lessons" | "attachments" | "assignment";
+  about: "deadline" | "quorum" | "priority" | "requester" | "lessons" | "attachments" | "assignment" | "execution";
   /** A whole sentence. */
   text: string;
 }
@@ -135,8 +135,21 @@ function factsOf(question: Question, person: Viewer["person"]): Fact[] {
     ["lessons", (preReview?.status === "revised" || preReview?.status === "failed") && lessons[preReview.status]],
     ["attachments", attachments.length > 0 && `Attachments, in the inbox: ${listFiles(attachments)}.`],
     ["assignment", reasons.length > 0 && `Why ${person}: ${reasons.map((one) => one.replace(/\.$/, "")).join("; ")}.`],
+    ["execution", question.execution ? describeExecution(question.execution) : null],
   ];
   return facts.flatMap(([about, text]) => (text ? [{ about, text: printable(text) }] : []));
+}
+
+const RESULT_EXCERPT = 300;
+
+function describeExecution({ status, result }: Execution): string {
+  if (status === "running") return "It is running.";
+  if (status === "lapsed") return "The approval was not used in time, and nothing ran.";
+  if (status === "unknown") return "It was cut off while running, so its outcome is unknown. It will not be run again.";
+  const what = status === "failed" ? "It ran and failed" : "It ran";
+  if (result === null) return `${what}.`;
+  const text = typeof result === "string" ? result : JSON.stringify(result);
+  return `${what}, and gave: ${text.length > RESULT_EXCERPT ? `${text.slice(0, RESULT_EXCERPT)}…` : text}`;
 }
 
 export function listFiles(files: readonly Attachment[]): string {

@@ -151,6 +151,7 @@ export function maskQuestion(question: Question): Question {
     answers: question.answers.map(answer),
     comments: question.comments.map((comment) => ({ ...comment, text: hide(comment.text) })),
     decision: decision && { ...reply(decision), answers: decision.answers.map(answer) },
+    ...(question.execution && { execution: { ...question.execution, result: content(question.execution.result) } }),
     withdrawal: question.withdrawal && { ...question.withdrawal, reason: hide(question.withdrawal.reason) },
   };
 }

@@ -9,6 +9,7 @@ import type {
   Attachment,
   Comment,
   Decision,
+  Execution,
   Hold,
   PreReview,
   Question,
@@ -65,6 +66,9 @@ export interface Progress {
   doubts?: Doubt[];
   comments?: Comment[];
   decision?: Omit<Decision, "answers">;
+  execution?: Execution;
+  /** Who may report on the execution, and when it counts as cut off unless they do. */
+  executionLease?: { claimHash: string; until: number };
   withdrawal?: { by: string | null; reason: string | null };
 }
 
@@ -153,6 +157,7 @@ export function toRecord(stored: StoredQuestion): Question {
     answers: progress.answers ?? [],
     comments: progress.comments ?? [],
     decision: progress.decision ? { ...progress.decision, answers: countedAnswers(stored) } : null,
+    ...(progress.execution && { execution: progress.execution }),
     withdrawal: progress.withdrawal ?? null,
     createdAt: isoTime(stored.createdAt),
     deadline: stored.deadlineAt === null ? null : isoTime(stored.deadlineAt),

@@ -123,6 +123,17 @@ export interface PreReview {
   error?: string;
 }
 
+/** What came of an approval that was spent. */
+export interface Execution {
+  /** `unknown`: the call was cut off, and may have taken effect. `lapsed`: it was not used in time, and nothing ran. */
+  status: "running" | "succeeded" | "failed" | "unknown" | "lapsed";
+  /** The API caller that spent it. */
+  by: string | null;
+  startedAt: string | null;
+  endedAt: string | null;
+  result: unknown;
+}
+
 export interface Question<Name extends string = string> extends EchoedOptions {
   id: string;
   status: QuestionStatus;
@@ -161,6 +172,8 @@ export interface Question<Name extends string = string> extends EchoedOptions {
   answers: Answer[];
   comments: Comment[];
   decision: Decision<Name> | null;
+  /** Present once the approval has been spent. */
+  execution?: Execution;
   withdrawal: { by: string | null; reason: string | null } | null;
   createdAt: string;
   deadline: string | null;

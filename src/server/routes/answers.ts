@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
+import { REPORTED_STATUSES } from "../../questions/executions.js";
 import { idsOf } from "../../questions/lifecycle.js";
 import type { AnswerInput, AnswerResult, Question } from "../../questions/types.js";
 import { explain } from "../http/dispatch.js";
 import { type ApiRoute, ASKERS, type Call, EVERYONE, PEOPLE, route } from "../http/route.js";
-import { answerResult, listOf, question, reading, refusedItem } from "../schemas/records.js";
+import { answerResult, execution, listOf, question, reading, refusedItem } from "../schemas/records.js";
 import { answerInput, MOST_IN_BULK, reply } from "../schemas/requests.js";
 
 async function answer(call: Call, id: string, given: Omit<AnswerInput, "by">): Promise<AnswerResult> {
@@ -63,6 +64,13 @@ function action<Body>(
       return sight.showOne(await act({ ...call, id }, { by: caller.id, override: caller.role === "admin" }));
     },
   });
+}
+
+/** An approval belongs to whoever asked for it, and what its call gave is not masked. */
+async function ownQuestion({ sight, id }: Call): Promise<string> {
+  const stored = await sight.question(id);
+  if (sight.owns(stored)) return stored.id;
+  throw new HandraiseError("forbidden", `Only the caller that asked question ${stored.id} can spend its approval.`);
 }
 
 const nothing = z.strictObject({});
@@ -139,6 +147,27 @@ export const answerRoutes: ApiRoute[] = [
   action(["withdraw", "withdraw", "Withdraw a question"], ASKERS, reason, (call, { by }) =>
     call.hub.withdraw(call.id, { ...call.body, by }),
   ),
+  route({
+    name: "spendApproval",
+    method: "post",
+    path: "/v1/questions/{id}/spend",
+    summary: "Claim the right to act on an approval. Only the first request gets a `claim`",
+    roles: ASKERS,
+    body: z.strictObject({ within: z.union([z.string(), z.number()]).optional() }),
+    returns: z.object({ claim: z.string().nullable(), execution }),
+    handle: async (call) => call.parts.executions.spend(await ownQuestion(call), call.body, call.caller.id),
+  }),
+  route({
+    name: "reportExecution",
+    method: "post",
+    path: "/v1/questions/{id}/report",
+    summary: "Record what came of the call that a claim allowed",
+    roles: ASKERS,
+    body: z.strictObject({ claim: z.string(), status: z.enum(REPORTED_STATUSES), result: z.unknown().optional() }),
+    size: "content",
+    returns: execution,
+    handle: async (call) => call.parts.executions.report(await ownQuestion(call), call.body),
+  }),
   route({
     name: "withdrawMany",
     method: "post",

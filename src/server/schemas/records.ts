@@ -58,6 +58,16 @@ const decision = z.object({
   evidence: anything.optional(),
 });
 
+export const execution = z
+  .object({
+    status: z.enum(["running", "succeeded", "failed", "unknown", "lapsed"]),
+    by: text,
+    startedAt: time.nullable(),
+    endedAt: time.nullable(),
+    result: anything,
+  })
+  .meta({ id: "Execution" });
+
 export const question = z
   .object({
     id: z.string(),
@@ -102,6 +112,7 @@ export const question = z
       }),
     ),
     decision: decision.nullable(),
+    execution: execution.optional(),
     withdrawal: z.object({ by: text, reason: text }).nullable(),
     createdAt: time,
     deadline: time.nullable(),
