@@ -111,14 +111,14 @@ describe("cards", () => {
     expect(
       digest
         .flatMap(buttonsOf)
-        .map(({ value }) => value)
+        .map(({ value }) => value.split(":")[0])
         .sort(),
     ).toEqual(questionIds.toSorted());
     expect(digest).toHaveLength(3);
     await slack.send(slack.click("UP2", digest[0], "Review"));
     expect(shownIn(slack.views[0])).toContain("The draft");
     await slack.send(slack.submission("UP2", { Decision: "yes" }));
-    expect((await settled(slack.views[0].private_metadata)).status).toBe("decided");
+    expect((await settled(slack.views[0].private_metadata.split(":")[0])).status).toBe("decided");
   });
 });
 

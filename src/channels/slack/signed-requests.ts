@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { parseJsonObject } from "../../base/parse-json.js";
 import { isSameSecret, readBody, textResponse } from "../shared/http.js";
-import type { Payload } from "./interactions.js";
+import type { Payload } from "./payload.js";
 
 const LARGEST_BODY = 1024 * 1024;
 const OLDEST_SECONDS = 300;

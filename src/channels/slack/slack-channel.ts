@@ -17,13 +17,15 @@ import { routeOf, textResponse } from "../shared/http.js";
 import { type Connection, stayConnected } from "../shared/stay-connected.js";
 import { describeSettlement, whereToFindMore } from "../shared/wording.js";
 import { BRIEF, closedCard, digestMessages, FULL, openCard, referenceTo, type Sizes } from "./cards.js";
-import { FOLLOW_THREADS_MS, Interactions, type Payload, threadKey } from "./interactions.js";
+import { Interactions } from "./interactions.js";
+import type { Payload } from "./payload.js";
 import { serveSigned } from "./signed-requests.js";
 import { SlackApi, slackSaid } from "./slack-api.js";
 import { checkSlack } from "./slack-checks.js";
 import { userOf } from "./slack-people.js";
 import { socketConnector } from "./socket-mode.js";
 import { fit, section, unparsedText } from "./text.js";
+import { FOLLOW_THREADS_MS, threadKey } from "./threads.js";
 
 type PostedMessage = { channel: string; ts: string };
 

@@ -1,3 +1,4 @@
+import { HandraiseError } from "../../base/errors.js";
 import type { ChannelHost, Recipient } from "../../delivery/channel.js";
 import { deliveryError } from "../../delivery/delivery-error.js";
 import { type SlackApi, slackSaid } from "./slack-api.js";
@@ -26,6 +27,15 @@ export async function personOf(api: SlackApi, host: ChannelHost, user: string): 
   if (member.team_id !== (await api.call((client) => client.auth.test())).team_id) return undefined;
   const person = await host.findPerson("email", member.profile.email);
   return person && !person.contacts.slack ? person.id : undefined;
+}
+
+/** As `personOf`, but someone who is not on the roster is refused, on record. */
+export async function identify(api: SlackApi, host: ChannelHost, user: string, questionId: string): Promise<string> {
+  const person = await personOf(api, host, user);
+  if (person !== undefined) return person;
+  const reason = `The Slack user ${user} is not on the roster, so this did not count. Ask an admin to add you.`;
+  await host.recordRefusal(questionId, `slack:${user}`, reason);
+  throw new HandraiseError("forbidden", reason);
 }
 
 function unless(...codes: string[]): (error: unknown) => undefined {

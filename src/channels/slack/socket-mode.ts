@@ -3,7 +3,7 @@ import { deferred } from "../../base/deferred.js";
 import { messageOf } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 import type { Connector } from "../shared/stay-connected.js";
-import type { Payload } from "./interactions.js";
+import type { Payload } from "./payload.js";
 import { clientOptions, explain, silentLogger } from "./slack-api.js";
 
 interface Envelope {
