@@ -127,8 +127,8 @@ function entitled({ to, approvals }: Terms, facts: readonly Fact[]): Set<Human> 
       const isAdmin = fact.who === "admin";
       if (!isAdmin && holders?.has(fact.who) === false) continue;
       if (!holders && approvals > 1) continue;
-      // An admin takes it from its only holder. Of several, the guarantee does not say which.
-      if (!holders || (isAdmin && holders.size === 1)) holders = new Set();
+      // An admin takes it from its only holder. Under a quorum they may be filling an empty place instead.
+      if (!holders || (isAdmin && holders.size === 1 && approvals === 1)) holders = new Set();
       holders.delete(fact.who as Human);
       if (mayReceive(fact.to) || (isAdmin && !to?.strict)) holders.add(fact.to);
     } else if (["declined", "left", "deactivated", "returned"].includes(fact.type)) {
