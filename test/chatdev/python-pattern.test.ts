@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { findAll, groupNumber } from "../../src/formats/chatdev/text/matching.js";
-import { compilePattern } from "../../src/formats/chatdev/text/python-pattern.js";
+import { findAll, groupNumber } from "../../src/expressions/pattern-matching.js";
+import { compilePattern } from "../../src/expressions/python-pattern.js";
 import { needsPython } from "../support/python.js";
 
 const matches = (pattern: string, text: string, group = 0) => findAll(compilePattern(pattern), text, group);

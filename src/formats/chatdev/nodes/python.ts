@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { HandraiseError, messageOf } from "../../../base/errors.js";
 import type { PythonNode } from "../workflow/model.js";
 import { CODE_FAILURE } from "./conditions.js";
-import { DEFAULT_INTERPRETER, type ProcessEnd, type ProcessRequest, runProcess } from "./run-process.js";
+import { DEFAULT_INTERPRETER, type ProcessEnd, type ProcessRequest, runProcess } from "../../../tools/run-process.js";
 
 export interface Script {
   nodeId: string;

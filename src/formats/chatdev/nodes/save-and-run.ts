@@ -2,7 +2,7 @@ import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { ATTACHMENTS } from "./node-context.js";
 import { runInterpreter } from "./python.js";
-import { DEFAULT_INTERPRETER } from "./run-process.js";
+import { DEFAULT_INTERPRETER } from "../../../tools/run-process.js";
 
 const TRIAL_SECONDS = 3;
 

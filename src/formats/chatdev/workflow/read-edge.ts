@@ -1,8 +1,8 @@
 import { messageOf } from "../../../base/errors.js";
 import { isMapping } from "../../../base/options.js";
 import type { Path } from "../../../documents/document.js";
-import { groupNumber } from "../text/matching.js";
-import { compilePattern, type Pattern, type PatternFlags } from "../text/python-pattern.js";
+import { groupNumber } from "../../../expressions/pattern-matching.js";
+import { compilePattern, type Pattern, type PatternFlags } from "../../../expressions/python-pattern.js";
 import type { Fields } from "./fields.js";
 import type { Condition, Dynamic, Edge, Processor, Split } from "./model.js";
 import type { Requirements } from "./read-context.js";

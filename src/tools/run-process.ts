@@ -1,5 +1,5 @@
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
-import { LONGEST_TIMEOUT } from "../../../base/clock.js";
+import { LONGEST_TIMEOUT } from "../base/clock.js";
 
 const HAS_PROCESS_GROUPS = process.platform !== "win32";
 const MOST_OUTPUT_BYTES = 1024 * 1024;

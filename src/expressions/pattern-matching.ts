@@ -1,5 +1,5 @@
 import { type Context, createContext, Script } from "node:vm";
-import { HandraiseError } from "../../../base/errors.js";
+import { HandraiseError } from "../base/errors.js";
 import type { Pattern } from "./python-pattern.js";
 
 const TIME_LIMIT_MS = 5_000;
