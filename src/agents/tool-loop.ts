@@ -1,8 +1,9 @@
 import { HandraiseError } from "../base/errors.js";
-import type { Message, Model, ToolSpec, Usage } from "../models/types.js";
+import type { FilePart, Message, Model, ToolSpec, Usage } from "../models/types.js";
 import { addUsage, NO_USAGE } from "../models/usage.js";
 import { secretsIn } from "../questions/masks.js";
 import type { AskOptions } from "../questions/options/schema.js";
+import type { Attachment } from "../questions/types.js";
 import { ASK_HUMAN } from "./ask-human.js";
 import { Objections } from "./objections.js";
 import { claimName, withOverrides } from "./scope.js";
@@ -25,6 +26,8 @@ export interface ToolLoopOptions {
   maxRounds?: number;
   /** Gets the conversation so far and its sensitive values, before a person is asked anything. */
   beforeAsking?(messages: readonly Message[], sensitive: readonly string[]): Promise<void>;
+  /** Stores the images that the model makes, which are too large to journal. Without it they are dropped. */
+  keepFiles?(files: readonly FilePart[]): Promise<Attachment[]>;
   /** Throws to refuse the last answer, which is then not journalled. */
   checkAnswer?(text: string, truncated: boolean): void;
 }
@@ -37,6 +40,8 @@ export interface ToolLoopResult {
   messages: Message[];
   /** The values in those turns' calls that a tool's approval calls sensitive. */
   sensitive: string[];
+  /** What `keepFiles` stored. */
+  files: Attachment[];
   usage: Usage;
 }
 
@@ -71,22 +76,29 @@ async function converse(
   const objections = new Objections();
   const secrets: string[] = [];
   const beforeAsking = async (): Promise<void> => options.beforeAsking?.(messages, sensitiveIn(messages, tools));
+  const files: Attachment[] = [];
   let usage = NO_USAGE;
   for (let turn = 1; ; turn++) {
     const toolChoice = objections.isExhausted ? "none" : "auto";
     const reply = await step.once(`${name}/${turn}/model`, async () => {
-      const fresh = await model.generate({ messages, tools: specs, toolChoice, signal: step.signal });
+      const { files: made, ...fresh } = await model.generate({
+        messages,
+        tools: specs,
+        toolChoice,
+        signal: step.signal,
+      });
       // Thrown before it is journalled, so that a retry asks the model again.
       if (fresh.message.toolCalls && objections.isExhausted) throw keptRepeating();
       if (!fresh.message.toolCalls) options.checkAnswer?.(fresh.message.content, fresh.truncated);
-      return fresh;
+      return { ...fresh, kept: made && (await options.keepFiles?.(made)) };
     });
     const { message, truncated } = reply;
     usage = addUsage(usage, reply.usage);
     messages.push(message);
+    files.push(...(reply.kept ?? []));
     if (!message.toolCalls) {
       const added = messages.slice(options.messages.length);
-      return { text: message.content, truncated, messages: added, sensitive: sensitiveIn(added, tools), usage };
+      return { text: message.content, truncated, messages: added, sensitive: sensitiveIn(added, tools), usage, files };
     }
     if (turn > maxRounds) {
       const text = `The agent was still calling tools after ${maxRounds} rounds. Raise its limit, or narrow its task.`;

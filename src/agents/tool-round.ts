@@ -1,11 +1,12 @@
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
 import { toPlainJson } from "../base/values.js";
-import type { ToolCall, ToolMessage } from "../models/types.js";
+import type { FilePart, Message, ToolCall, ToolMessage } from "../models/types.js";
 import { maskContent, secretsIn, secretsOf } from "../questions/masks.js";
 import type { AskOptions } from "../questions/options/schema.js";
 import { type CheckedCall, checkCall, commentsOf, lossInArguments, seekApproval, type Verdict } from "./approval.js";
 import { ASK_HUMAN, askHuman, checkHumanQuestion, type HumanQuestion } from "./ask-human.js";
+import { isFileResult } from "./file-result.js";
 import { maskText } from "./mask-text.js";
 import type { Objections } from "./objections.js";
 import { withOverrides } from "./scope.js";
@@ -39,7 +40,7 @@ export interface Round {
 }
 
 type Plan = { problem: string; isRepeat?: boolean } | { ask: HumanQuestion } | CheckedCall;
-type Result = Pick<ToolMessage, "content" | "isError">;
+type Result = Pick<ToolMessage, "content" | "isError"> & { file?: FilePart };
 
 export async function readyTool(tool: Tool): Promise<ReadyTool> {
   const what = `The tool "${tool.name}"`;
@@ -48,7 +49,7 @@ export async function readyTool(tool: Tool): Promise<ReadyTool> {
 }
 
 /** Puts all of a turn's questions to people together. Once they are settled, runs its calls in order. */
-export async function runRound(step: ToolContext, round: Round, calls: readonly ToolCall[]): Promise<ToolMessage[]> {
+export async function runRound(step: ToolContext, round: Round, calls: readonly ToolCall[]): Promise<Message[]> {
   const plans = await step.once(`${round.name}/plan`, async () => {
     const planned = await Promise.all(
       calls.map((call) => (round.truncated && call === calls.at(-1) ? { problem: CUT_OFF } : planCall(round, call))),
@@ -63,7 +64,8 @@ export async function runRound(step: ToolContext, round: Round, calls: readonly 
   }));
   const heard = await Promise.all(entries.map(({ call, plan, name }) => consult(step, round, name, call, plan)));
   for (const [index, { call }] of entries.entries()) round.secrets.push(...secretsAdded(call, heard[index]));
-  const messages: ToolMessage[] = [];
+  const messages: Message[] = [];
+  const files: FilePart[] = [];
   const refused: string[] = [];
   const approved: string[] = [];
   for (const [index, { call, plan, name }] of entries.entries()) {
@@ -82,15 +84,19 @@ export async function runRound(step: ToolContext, round: Round, calls: readonly 
         result = { ...result, content: `${describeApproval(round, call, said)}\n\n${result.content}` };
       }
     }
+    const { file, ...told } = result;
+    if (file) files.push(file);
     messages.push({
       role: "tool",
       callId: call.id,
       name: call.name,
-      ...result,
+      ...told,
       content: maskText(result.content, round.secrets),
     });
   }
   round.objections.endRound({ refused, approved, repeated: plans.some((plan) => "isRepeat" in plan) });
+  // Not every provider takes a file as a tool's result, and all of them take one from the user.
+  if (files.length > 0) messages.push({ role: "user", content: [{ text: "The files from those calls:" }, ...files] });
   return messages;
 }
 
@@ -156,7 +162,10 @@ function execute(step: ToolContext, round: Round, name: string, toolName: string
     const tool = round.tools.get(toolName)?.tool;
     if (!tool) throw toolGone(toolName);
     try {
-      return { content: resultText(await tool.execute(args, withOverrides(step, { idempotencyKey }))) };
+      const result = await tool.execute(args, withOverrides(step, { idempotencyKey }));
+      if (!isFileResult(result)) return { content: resultText(result) };
+      const { type: _, ...file } = result;
+      return { content: `${file.name} is in the next message.`, file };
     } catch (error) {
       step.signal.throwIfAborted();
       if (isHandraiseError(error)) throw error;

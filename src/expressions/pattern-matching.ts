@@ -25,11 +25,11 @@ export function groupNumber(pattern: Pattern, group: string | undefined): number
 }
 
 /** A script's timeout is the only thing that can interrupt a match that backtracks without end. */
-function withinTimeLimit<T>(pattern: Pattern, work: () => T): T {
+export function withinTimeLimit<T>(pattern: Pick<Pattern, "written">, work: () => T, timeout = TIME_LIMIT_MS): T {
   guard ??= { script: new Script("work()"), context: createContext({}) };
   guard.context.work = work;
   try {
-    return guard.script.runInContext(guard.context, { timeout: TIME_LIMIT_MS }) as T;
+    return guard.script.runInContext(guard.context, { timeout }) as T;
   } catch (cause) {
     const message = `The pattern ${pattern.written} backtracks too much on this text. Simplify its repeats.`;
     throw new HandraiseError("expression_failed", message, { cause });

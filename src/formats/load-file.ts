@@ -115,6 +115,10 @@ class FlowBundle {
         const { loadChatDev } = await import("./chatdev/load.js");
         return await loadChatDev(path, { ...shared, allowCode: this.allowCode, vars, functions, env: process.env });
       }
+      if (isMapping(document.value) && "nodes" in document.value && !("methods" in document.value)) {
+        const advice = 'In a ChatDev workflow, "nodes", "edges" and "start" go under "graph:". Indent them below that.';
+        throw new HandraiseError("invalid_flow", `${displayPath(path)} has "nodes" at its root. ${advice}`);
+      }
       for (const { position, message } of document.duplicates ?? []) problems.addAt(path, position, message);
       if (!isMapping(document.value)) throw notAFlow(document);
       const isOptedIn = /^(1|true|yes)$/i.test(process.env[SCRIPT_OPT_IN]?.trim() ?? "");

@@ -78,9 +78,15 @@ export function toReply(result: CallResult): ModelReply {
       message.toolCalls = [...calls, { id, name: part.toolName, args: parseArguments(part.input), ...data }];
     }
   }
+  const files = result.content.flatMap((part) => {
+    if (part.type !== "file") return [];
+    const base64 = typeof part.data === "string" ? part.data : Buffer.from(part.data).toString("base64");
+    return [{ base64, mediaType: part.mediaType }];
+  });
   const { inputTokens, outputTokens } = result.usage;
   return {
     message,
+    ...(files.length > 0 && { files }),
     truncated: finishReasonOf(result) === "length",
     usage: { calls: 1, inputTokens: tokens(inputTokens), outputTokens: tokens(outputTokens) },
   };

@@ -52,7 +52,13 @@ export interface ToolCall {
   providerData?: ProviderData;
 }
 
-export type UserPart = { text: string } | { base64: string; mediaType: string; name?: string };
+export interface FilePart {
+  base64: string;
+  mediaType: string;
+  name?: string;
+}
+
+export type UserPart = { text: string } | FilePart;
 
 export interface AssistantMessage {
   role: "assistant";
@@ -97,6 +103,8 @@ export interface ModelRequest {
 
 export interface ModelReply {
   message: AssistantMessage;
+  /** Images that the model made. */
+  files?: FilePart[];
   /** The answer was cut off at the token limit. */
   truncated: boolean;
   usage: Usage;

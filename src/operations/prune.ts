@@ -99,6 +99,8 @@ async function endedFamilies(tx: Transaction, roots: string[], ended: string[], 
 function deleteAll(tx: Transaction, tables: readonly TableInfo[], { runs, questions }: Prunable): void {
   deleteRows(tx, "questions", "id", questions);
   deleteRows(tx, "runs", "id", runs);
+  // The files that a run was given, or made, are stored under its id.
+  deleteRows(tx, "attachments", "question_id", runs);
   for (const { name, columns } of tables) {
     if (columns.includes("question_id")) deleteRows(tx, name, "question_id", questions);
     if (columns.includes("run_id") && name !== "questions") deleteRows(tx, name, "run_id", runs);

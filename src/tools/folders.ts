@@ -36,7 +36,8 @@ function transfer(operation: "rename" | "move" | "copy", description: string): D
     const to = workspace.resolveEntry(dst);
     const stats = statsOf(from);
     if (!stats) throw new Error(`There is no "${src}" in the workspace.`);
-    if (isWithin(from, to) || isWithin(to, from)) throw new Error(`"${src}" and "${dst}" overlap. Nothing was changed.`);
+    if (isWithin(from, to) || isWithin(to, from))
+      throw new Error(`"${src}" and "${dst}" overlap. Nothing was changed.`);
     if (statsOf(to) && !overwrite) throw new Error(`"${dst}" exists. Set overwrite to replace it.`);
     if (operation === "copy" && !stats.isDirectory()) workspace.resolveFile(src);
     await rm(to, { recursive: true, force: true });

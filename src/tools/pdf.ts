@@ -35,7 +35,9 @@ export async function writePdf(markdown: string, variable: Variables): Promise<B
   const document = new Document({ size: "A4", margin: MARGIN });
   const font = variable(FONT_VARIABLE);
   // A PDF's standard fonts have only these letters, and would print any other as nonsense.
-  const unprintable = [...new Set(markdown)].filter((letter) => letter !== "?" && iconv.encode(letter, "win1252")[0] === 63);
+  const unprintable = [...new Set(markdown)].filter(
+    (letter) => letter !== "?" && iconv.encode(letter, "win1252")[0] === 63,
+  );
   const foreign = unprintable.filter((letter) => /\p{L}/u.test(letter));
   if (!font && foreign.length > 0) {
     const advice = `Set ${FONT_VARIABLE} to a .ttf or .otf file that has them, then retry the run.`;
@@ -71,7 +73,10 @@ function writeBlocks(document: PDFKit.PDFDocument, tokens: Token[], left: number
       const data = [token.header, ...token.rows].map((row) =>
         row.map((cell) => spansOf(cell.tokens, "body").reduce((all, { text }) => all + text, "")),
       );
-      document.font("body").fillColor("black").table({ data, position: { x: left, y: document.y } });
+      document
+        .font("body")
+        .fillColor("black")
+        .table({ data, position: { x: left, y: document.y } });
       document.moveDown(0.6);
     } else writeSpans(document, spansOf([token], token.type === "heading" ? "bold" : "body"), left);
   }

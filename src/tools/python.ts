@@ -58,7 +58,13 @@ export const uvTools: ToolModule = {
 
   init_python_env: define(
     "Make the workspace a Python project with a virtual environment.",
-    { python_version: z.string().regex(/^[\w.@<>=,]*$/).nullish().describe('Such as "3.12".') },
+    {
+      python_version: z
+        .string()
+        .regex(/^[\w.@<>=,]*$/)
+        .nullish()
+        .describe('Such as "3.12".'),
+    },
     async ({ python_version: version }, context) => {
       const python = version ? [`--python=${version}`] : [];
       const steps = [...(await ensureProject(context, python)), await uv(["sync", ...python], context)];
@@ -70,8 +76,15 @@ export const uvTools: ToolModule = {
   uv_run: define(
     "Run a Python script or module in the workspace's environment. Give one of script and module.",
     {
-      module: z.string().regex(/^[\w.]*$/).nullish(),
-      script: z.string().max(4096).nullish().describe(pathArgument.description ?? ""),
+      module: z
+        .string()
+        .regex(/^[\w.]*$/)
+        .nullish(),
+      script: z
+        .string()
+        .max(4096)
+        .nullish()
+        .describe(pathArgument.description ?? ""),
       args: z.array(z.string()).nullish(),
       env: z.record(z.string(), z.string()).nullish(),
       timeout_seconds: seconds.nullish(),
@@ -96,7 +109,11 @@ export const codeTools: ToolModule = {
       const file = workspace.write(`.code-${randomUUID()}.py`, code);
       try {
         const limit = Math.min(time_out, LONGEST_RUN_SECONDS);
-        const { stdout, stderr, error, returncode } = await runCommand([interpreterIn(workspace.root), file], context, limit);
+        const { stdout, stderr, error, returncode } = await runCommand(
+          [interpreterIn(workspace.root), file],
+          context,
+          limit,
+        );
         const ending = error ?? (returncode === 0 ? "" : `It ended with the exit code ${returncode}.`);
         return [stdout + stderr, ending].filter(Boolean).join("\n") || "It printed nothing.";
       } finally {

@@ -9,7 +9,10 @@ const REPORT = "deep_research/report.md";
 const PDF = "deep_research/report.pdf";
 const EMPTY = "The report is empty.";
 
-const title = z.string().regex(/^[^\r\n]{1,500}$/).describe('The text of a heading. "A/B" is the chapter B inside A.');
+const title = z
+  .string()
+  .regex(/^[^\r\n]{1,500}$/)
+  .describe('The text of a heading. "A/B" is the chapter B inside A.');
 const content = z.string().describe("Markdown, without the chapter's own heading.");
 
 class Report {

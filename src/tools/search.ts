@@ -56,7 +56,12 @@ export const searchTools: ToolModule = {
       const deadline = performance.now() + SEARCH_MS;
       const matches: Record<string, unknown>[] = [];
       let searched = 0;
-      const result = (limited: boolean): unknown => ({ limited, engine: "handraise", searched_files: searched, matches });
+      const result = (limited: boolean): unknown => ({
+        limited,
+        engine: "handraise",
+        searched_files: searched,
+        matches,
+      });
       for await (const { path, stats } of workspace.walk(".", options)) {
         signal.throwIfAborted();
         if (performance.now() > deadline) return result(true);

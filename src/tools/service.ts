@@ -31,7 +31,8 @@ export async function callService(request: ServiceRequest): Promise<string> {
       const advice = `Check ${request.keyName} and its credit, then retry the run.`;
       throw new HandraiseError("tool_failed", `${service} refused the request, with HTTP ${status}. ${advice}`);
     }
-    if (status !== 429 || tries === MOST_TRIES) throw new Error(`${service} answered HTTP ${status}. ${text.slice(0, 300)}`);
+    if (status !== 429 || tries === MOST_TRIES)
+      throw new Error(`${service} answered HTTP ${status}. ${text.slice(0, 300)}`);
     const asked = Number(headers.get("retry-after") ?? Number.NaN);
     await delay(Math.min(asked >= 0 ? asked : USUAL_PAUSE_SECONDS, TIMEOUT_SECONDS) * 1000, undefined, { signal });
   }

@@ -5,7 +5,12 @@ import type { Workspace } from "./workspace.js";
 
 const FILE = "deep_research/search_results.json";
 
-const source = z.object({ title: z.string(), abs: z.string(), detail: z.string(), highlight_keys: z.array(z.string()) });
+const source = z.object({
+  title: z.string(),
+  abs: z.string(),
+  detail: z.string(),
+  highlight_keys: z.array(z.string()),
+});
 type Source = z.infer<typeof source>;
 
 function readSources(workspace: Workspace): Map<string, Source> {

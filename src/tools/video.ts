@@ -34,7 +34,10 @@ export const videoTools: ToolModule = {
       if (!scene) throw new Error(`"${path}" defines no class.`);
       const video = workspace.resolveWritable(join(dirname(script), `${scene}.mp4`));
       return inScratch(context, async (media) => {
-        await runOrThrow(["manim", `-q${quality}`, "--progress_bar", "none", "--media_dir", media, script, scene], context);
+        await runOrThrow(
+          ["manim", `-q${quality}`, "--progress_bar", "none", "--media_dir", media, script, scene],
+          context,
+        );
         for await (const entry of workspace.walk(media)) {
           if (!entry.path.endsWith(`/${scene}.mp4`)) continue;
           await rename(entry.absolute, video);

@@ -18,6 +18,7 @@ const INNER = {
   stats: ["store", "questions", "people", "runs"],
   flows: ["store", "models", "questions", "delivery", "people", "learning", "runs"],
   agents: ["store", "replies", "models", "questions", "people", "runs", "flows"],
+  tools: ["store", "expressions", "flows", "agents"],
   formats: [
     "store",
     "documents",
@@ -29,6 +30,7 @@ const INNER = {
     "runs",
     "flows",
     "agents",
+    "tools",
   ],
   channels: ["store", "replies", "questions", "delivery", "people", "runs", "formats"],
 };

@@ -1,8 +1,8 @@
 import { HandraiseError, messageOf } from "../../../base/errors.js";
-import { goesAhead, saysKeyword } from "../../../replies/keywords.js";
-import { type Message, textOf } from "../message.js";
 import { findAll, isFound } from "../../../expressions/pattern-matching.js";
 import type { Pattern } from "../../../expressions/python-pattern.js";
+import { goesAhead, saysKeyword } from "../../../replies/keywords.js";
+import { type Message, textOf } from "../message.js";
 import type { Condition, Keywords } from "../workflow/model.js";
 
 export type ConditionFunction = (text: string) => boolean | Promise<boolean>;

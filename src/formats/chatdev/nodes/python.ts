@@ -1,9 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { HandraiseError, messageOf } from "../../../base/errors.js";
+import { DEFAULT_INTERPRETER, type ProcessEnd, type ProcessRequest, runProcess } from "../../../tools/run-process.js";
 import type { PythonNode } from "../workflow/model.js";
 import { CODE_FAILURE } from "./conditions.js";
-import { DEFAULT_INTERPRETER, type ProcessEnd, type ProcessRequest, runProcess } from "../../../tools/run-process.js";
 
 export interface Script {
   nodeId: string;

@@ -1,8 +1,8 @@
 import { isHandraiseError, messageOf } from "../../../base/errors.js";
+import { findAll } from "../../../expressions/pattern-matching.js";
 import { SAVE_AND_RUN, UPPERCASE } from "../functions.js";
 import { type Message, textOf } from "../message.js";
 import type { EdgeTraversal } from "../schedule/task.js";
-import { findAll } from "../../../expressions/pattern-matching.js";
 import type { Edge, Extraction, Processor } from "../workflow/model.js";
 import { holds } from "./conditions.js";
 import type { NodeContext } from "./node-context.js";

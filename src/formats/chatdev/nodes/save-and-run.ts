@@ -1,8 +1,8 @@
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
+import { DEFAULT_INTERPRETER } from "../../../tools/run-process.js";
 import { ATTACHMENTS } from "./node-context.js";
 import { runInterpreter } from "./python.js";
-import { DEFAULT_INTERPRETER } from "../../../tools/run-process.js";
 
 const TRIAL_SECONDS = 3;
 

@@ -2,8 +2,8 @@ import { sha256 } from "../../../base/hash.js";
 import { parseJson } from "../../../base/parse-json.js";
 import { pythonJson } from "../../../base/python-json.js";
 import { valueAt } from "../../../documents/document.js";
-import { type Message, textOf, withText } from "../message.js";
 import { findAll } from "../../../expressions/pattern-matching.js";
+import { type Message, textOf, withText } from "../message.js";
 import type { Split } from "../workflow/model.js";
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;

@@ -1,7 +1,7 @@
 import type { McpServerOptions } from "../../../agents/mcp-options.js";
+import type { Pattern } from "../../../expressions/python-pattern.js";
 import type { ModelSettings } from "../../../models/types.js";
 import type { QuestionOptions } from "../../../questions/types.js";
-import type { Pattern } from "../../../expressions/python-pattern.js";
 
 /** A workflow or subgraph, checked and with its variables filled in. Nodes, edges and stores go by their index. */
 export interface Graph {
