@@ -3,6 +3,7 @@ import { isHandraiseError } from "../base/errors.js";
 import type { Foundation } from "../store/foundation.js";
 import { type AttemptRecorder, LONG_PAUSE_MS } from "./attempt-recorder.js";
 import { type AnyChannel, type Channel, isEventChannel } from "./channel.js";
+import { CircuitBreaker } from "./circuit-breaker.js";
 import { deliveryError, retryingOf } from "./delivery-error.js";
 import { type DeliveryRow, deliveriesOf, loadDelivery, loadForDigest } from "./delivery-table.js";
 import type { Sender, Sent } from "./sender.js";
@@ -18,6 +19,7 @@ const RECHECK_ORDER_MS = 5000;
 /** Decides when a delivery goes out, and with which others. */
 export class Dispatcher {
   private readonly pausedUntil = new Map<string, number>();
+  private readonly breakers = new Map<string, CircuitBreaker>();
   private readonly queues = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -26,9 +28,15 @@ export class Dispatcher {
     private readonly recorder: AttemptRecorder,
   ) {}
 
-  /** Forgets each `Retry-After`, so that a replay goes out at once. */
+  /** Forgets each `Retry-After` and which channels are down, so that a replay goes out at once. */
   clearPauses(): void {
     this.pausedUntil.clear();
+    this.breakers.clear();
+  }
+
+  /** The channels on which every message has lately failed in this process. */
+  channelsDown(): string[] {
+    return [...this.breakers].filter(([, breaker]) => breaker.isDown).map(([name]) => name);
   }
 
   async attempt(channel: AnyChannel, id: string): Promise<NextAttempt> {
@@ -64,7 +72,7 @@ export class Dispatcher {
     let sent: Sent;
     try {
       if (pause > 0) throw deliveryError("The service has asked for a pause.", { retryAfterMs: pause });
-      sent = await call();
+      sent = await this.breakerOf(row.channel).call(row.id, call);
     } catch (error) {
       if (isHandraiseError(error, "closed")) throw error;
       const retryAfterMs = Math.min(retryingOf(error).retryAfterMs || 0, LONGEST_PAUSE_MS);
@@ -74,6 +82,12 @@ export class Dispatcher {
     }
     await this.recorder.sent(rows, sent);
     return undefined;
+  }
+
+  private breakerOf(channel: string): CircuitBreaker {
+    const breaker = this.breakers.get(channel) ?? new CircuitBreaker(channel, this.foundation);
+    this.breakers.set(channel, breaker);
+    return breaker;
   }
 
   /** Holds `question.settled` back until `question.asked` has gone to the same channel. */

@@ -59,9 +59,9 @@ async function* linesOf(snapshot: Reader, now: number, counts: RowCounts): Async
     counts.rows[table.name] = count;
     if (table.serial) yield toLine({ table: table.name, lastSerial: await lastSerial(snapshot, table) });
   }
-  for (const { task, key, payload, runAt, failures } of await storedJobs(snapshot)) {
+  for (const { task, scope, key, payload, runAt, failures } of await storedJobs(snapshot)) {
     counts.jobs++;
-    yield toLine({ job: { task, key, payload, runAt, failures } });
+    yield toLine({ job: { task, scope, key, payload, runAt, failures } });
   }
   yield toLine({ end: totalOf(counts) });
 }

@@ -4,6 +4,7 @@ import type { QuestionChange } from "../questions/change.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
+import { Places, type Share } from "../store/shares.js";
 import { Driver, type StoppedRun } from "./driver.js";
 import type { Emitter } from "./emitter.js";
 import { writeEntries } from "./journal.js";
@@ -25,6 +26,7 @@ const DISCOVER_EVERY_MS = 2000;
 export class Engine implements RunHost {
   private readonly holder = new LeaseHolder();
   private readonly drivers = new Map<string, { driver: Driver; done: Promise<StoppedRun | undefined> }>();
+  private readonly places: Places;
   private readonly views = new ViewCache();
   private readonly timers: NodeJS.Timeout[] = [];
   private readonly reported = new Set<string>();
@@ -36,7 +38,9 @@ export class Engine implements RunHost {
     readonly programs: Programs,
     readonly emitter: Emitter,
     readonly services: () => RunServices,
-  ) {}
+  ) {
+    this.places = new Places(foundation.jobs.concurrency);
+  }
 
   /** Tells a run that one of its questions is settled. */
   observe(tx: Transaction, { type, question }: QuestionChange): Promise<void> | undefined {
@@ -72,7 +76,7 @@ export class Engine implements RunHost {
     const { jobs, clock } = this.foundation;
     const running: RunRow = { ...stopped, status: "running", wakes_at: null, error: null, updated_at: clock.now() };
     const canRun = this.programs.mayRun(running);
-    const hasRoom = jobs.mode === "caused" || (jobs.mode === "all" && this.drivers.size < jobs.concurrency);
+    const hasRoom = jobs.mode === "caused" || (jobs.mode === "all" && this.places.hasRoom(shareOf(running)));
     const row = canRun && hasRoom ? this.withLease(running) : { ...running, holder: null, fence: running.fence + 1 };
     updateRun(tx, row);
     this.dispatch(tx, row, {}, question);
@@ -211,7 +215,7 @@ export class Engine implements RunHost {
   }
 
   private schedule(tx: Transaction, row: RunRow, runAt: number): void {
-    tx.enqueue({ task: runTask(row.flow), key: jobKey(row), payload: row.id, runAt, failures: 0 });
+    tx.enqueue({ ...shareOf(row), key: jobKey(row), payload: row.id, runAt, failures: 0 });
   }
 
   private launch(row: RunRow, known: { program?: Program; view?: View }, question?: StoredQuestion): void {
@@ -231,11 +235,13 @@ export class Engine implements RunHost {
         await this.release(driver.row, isHandraiseError(error, "flow_unavailable") ? 0 : CHECK_ON_HOLDER_MS);
         throw error;
       } finally {
+        this.places.free(shareOf(row));
         if (this.drivers.get(row.id)?.driver === driver) this.drivers.delete(row.id);
       }
     };
     // Deferred, so that no step runs inside the store's commit callbacks.
     const done = Promise.resolve().then(drive);
+    this.places.take(shareOf(row));
     this.drivers.set(row.id, { driver, done });
     done.catch((error: unknown) => {
       const isKnown = isHandraiseError(error, "closed") || isHandraiseError(error, "flow_unavailable");
@@ -270,6 +276,10 @@ export class Engine implements RunHost {
 /** Each flow is a task of its own, so that a process takes only the runs that it can continue. */
 export function runTask(flow: string): string {
   return `run:${flow}`;
+}
+
+function shareOf({ flow }: RunRow): Share {
+  return { task: runTask(flow) };
 }
 
 function jobKey({ id }: RunRow): string {

@@ -152,9 +152,9 @@ export async function storedJobs(reader: Reader): Promise<Job[]> {
   let jobs: Job[];
   if (reader.dialect.name === "sqlite") {
     const rows = await reader.all<Omit<Job, "payload"> & { payload: string }>(
-      "SELECT task, key, payload, run_at AS runAt, failures FROM jobs",
+      "SELECT task, scope, key, payload, run_at AS runAt, failures FROM jobs",
     );
-    jobs = rows.map((row) => ({ ...row, payload: JSON.parse(row.payload) }));
+    jobs = rows.map((row) => ({ ...row, scope: row.scope || undefined, payload: JSON.parse(row.payload) }));
   } else {
     const schema = await reader.get<{ name: string }>("SELECT current_schema() || '_jobs' AS name");
     const sql = `SELECT payload FROM "${schema?.name}"._private_jobs WHERE key IS NOT NULL`;

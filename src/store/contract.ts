@@ -26,7 +26,9 @@ export interface Reader {
 export interface Job {
   /** Names the handler. A process takes only the tasks that it has a handler for. */
   readonly task: string;
-  /** Names the piece of work. Enqueueing a key again replaces its job. */
+  /** Whose work it is, where a store serves several parties. With the task, it names the job's share of capacity. */
+  readonly scope?: string;
+  /** Names the piece of work, across all scopes. Enqueueing a key again replaces its job. */
   readonly key: string;
   readonly payload: Json;
   readonly runAt: number;
@@ -66,6 +68,7 @@ export interface JobRunnerOptions {
   tasks(): readonly string[];
   /** Never rejects. When it resolves the job is removed, unless its key was enqueued again meanwhile. */
   run(job: Job): Promise<void>;
+  /** How many jobs of each share may run at once. */
   concurrency: number;
   onError(error: unknown): void;
 }

@@ -3,15 +3,17 @@ import { isHandraiseError, messageOf } from "../base/errors.js";
 import type { Logger } from "../base/logger.js";
 import type { Json } from "../base/values.js";
 import type { Job, JobRunner, Store, Transaction } from "./contract.js";
+import { Places, shareKey } from "./shares.js";
 
 /** `all`: any due job. `caused`: only those that this process causes. `none`: they are left for others. */
 export type JobMode = "all" | "caused" | "none";
 
 /** Returning `againAt` keeps the job for that time. Throwing keeps it too, with a growing delay. */
-export type JobHandler<Payload> = (payload: Payload) => Promise<{ againAt: number } | undefined>;
+export type JobHandler<Payload> = (payload: Payload, scope?: string) => Promise<{ againAt: number } | undefined>;
 
 export interface NewJob {
   task: string;
+  scope?: string;
   key: string;
   payload?: Json;
   /** Default: now. */
@@ -20,19 +22,27 @@ export interface NewJob {
   holdsRun?: string | null;
 }
 
+interface Caused {
+  job: Job;
+  holdsRun: string | null;
+}
+
 const POSTPONE_EVERY_MS = 1000;
 const LONGEST_BACKOFF_MS = 300_000;
 
 /**
  * Background work. The process that causes a job does it at once (inline) where it can. It also stores a fallback copy,
  * due one lease later, which it keeps postponing: if the process dies, another takes that copy.
+ * `concurrency` holds for each share by itself (see `shares.ts`), so slow jobs delay only their own kind.
  */
 export class Jobs {
   private readonly handlers = new Map<string, JobHandler<never>>();
   /** The jobs caused here that are under way; `done` never rejects. */
-  private readonly inline = new Map<string, { job: Job; done: Promise<void>; holdsRun: string | null }>();
+  private readonly inline = new Map<string, Caused & { done: Promise<void> }>();
   private readonly ending = new Set<string>();
-  private readonly backlog: Array<{ job: Job; holdsRun: string | null }> = [];
+  /** The jobs caused here that wait for a place, or for an earlier job of their key: by share, and then by key. */
+  private readonly backlog = new Map<string, Map<string, Caused>>();
+  private readonly places: Places;
   /** A fallback has a key of its own, so that renewing or removing it cannot undo what has been enqueued since. */
   private readonly fallbackSuffix = `@${randomBytes(6).toString("hex")}`;
   private runner: JobRunner | undefined;
@@ -43,7 +53,9 @@ export class Jobs {
     private readonly log: Logger,
     public mode: JobMode,
     readonly concurrency: number,
-  ) {}
+  ) {
+    this.places = new Places(concurrency);
+  }
 
   handle<Payload>(task: string, handler: JobHandler<Payload>): void {
     const isNew = !this.handlers.has(task);
@@ -68,10 +80,10 @@ export class Jobs {
     });
   }
 
-  enqueue(tx: Transaction, { task, key, payload = null, runAt, holdsRun = null }: NewJob): void {
+  enqueue(tx: Transaction, { task, scope, key, payload = null, runAt, holdsRun = null }: NewJob): void {
     const now = this.store.clock.now();
-    const job: Job = { task, key, payload, runAt: runAt ?? now, failures: 0 };
-    const hasRoom = this.inline.size < this.concurrency || this.mode === "caused" || holdsRun !== null;
+    const job: Job = { task, scope, key, payload, runAt: runAt ?? now, failures: 0 };
+    const hasRoom = this.places.hasRoom(job) || this.mode === "caused" || holdsRun !== null;
     if (job.runAt > now || this.mode === "none" || !this.handlers.has(task) || !hasRoom) {
       tx.enqueue(job);
       return;
@@ -79,8 +91,9 @@ export class Jobs {
     tx.dequeue(key);
     tx.enqueue(this.fallbackFor(job));
     tx.afterCommit(() => {
-      this.backlog.push({ job, holdsRun });
-      this.startInline();
+      const waiting = this.backlog.get(shareKey(job)) ?? new Map<string, Caused>();
+      this.backlog.set(shareKey(job), waiting.set(key, { job, holdsRun }));
+      this.startIfFree({ job, holdsRun });
     });
   }
 
@@ -109,22 +122,23 @@ export class Jobs {
 
   stop(): void {
     this.mode = "none";
-    this.backlog.length = 0;
+    this.backlog.clear();
     clearInterval(this.postponer);
   }
 
-  private startInline(): void {
-    for (let index = 0; index < this.backlog.length; ) {
-      const { job, holdsRun } = this.backlog[index] as (typeof this.backlog)[number];
-      if (this.inline.has(job.key) || (holdsRun === null && this.inline.size >= this.concurrency)) {
-        index++;
-        continue;
-      }
-      this.backlog.splice(index, 1);
-      // Deferred, so that the handler runs after the commit's other callbacks.
-      const done = Promise.resolve().then(() => this.runInline(job));
-      this.inline.set(job.key, { job, holdsRun, done });
-    }
+  private waitingWith(job: Job): Map<string, Caused> | undefined {
+    return this.backlog.get(shareKey(job));
+  }
+
+  private startIfFree({ job, holdsRun }: Caused): void {
+    if (this.inline.has(job.key) || (holdsRun === null && !this.places.hasRoom(job))) return;
+    const waiting = this.waitingWith(job);
+    waiting?.delete(job.key);
+    if (waiting?.size === 0) this.backlog.delete(shareKey(job));
+    this.places.take(job);
+    // Deferred, so that the handler runs after the commit's other callbacks.
+    const done = Promise.resolve().then(() => this.runInline(job));
+    this.inline.set(job.key, { job, holdsRun, done });
   }
 
   private async runInline(job: Job): Promise<void> {
@@ -132,16 +146,22 @@ export class Jobs {
     this.ending.add(job.key);
     await this.save(job, async (tx) => {
       if (again) tx.enqueue(again);
-      if (!this.backlog.some((next) => next.job.key === job.key)) tx.dequeue(job.key + this.fallbackSuffix);
+      if (!this.waitingWith(job)?.has(job.key)) tx.dequeue(job.key + this.fallbackSuffix);
     });
     this.ending.delete(job.key);
     this.inline.delete(job.key);
-    this.startInline();
+    this.places.free(job);
+    const successor = this.waitingWith(job)?.get(job.key);
+    if (successor) this.startIfFree(successor);
+    for (const next of this.waitingWith(job)?.values() ?? []) {
+      if (!this.places.hasRoom(job)) break;
+      this.startIfFree(next);
+    }
   }
 
   private async runStored(job: Job): Promise<void> {
     const key = job.key.replace(this.fallbackSuffix, "");
-    const isInline = this.inline.has(key) || this.backlog.some((next) => next.job.key === key);
+    const isInline = this.inline.has(key) || this.waitingWith(job)?.has(key);
     const again = isInline ? { ...job, runAt: this.store.clock.now() + this.store.leaseMs } : await this.attempt(job);
     // Returning removes the stored job, so its next run must be saved first, even while the hub is closing.
     while (again && !(await this.save(job, async (tx) => tx.enqueue(again)))) {
@@ -156,7 +176,7 @@ export class Jobs {
   /** Gives the job to keep, if it is not finished. */
   private async attempt(job: Job): Promise<Job | undefined> {
     try {
-      const result = await this.handlers.get(job.task)?.(job.payload as never);
+      const result = await this.handlers.get(job.task)?.(job.payload as never, job.scope);
       return result && { ...job, runAt: result.againAt };
     } catch (error) {
       this.report(error, `The job ${job.key}`);
@@ -166,7 +186,8 @@ export class Jobs {
   }
 
   private postponeFallbacks(): void {
-    const jobs = [...this.inline.values(), ...this.backlog].filter(({ job }) => !this.ending.has(job.key));
+    const waiting = [...this.backlog.values()].flatMap((share) => [...share.values()]);
+    const jobs = [...this.inline.values(), ...waiting].filter(({ job }) => !this.ending.has(job.key));
     for (const { job } of jobs) void this.save(job, async (tx) => tx.enqueue(this.fallbackFor(job)));
   }
 

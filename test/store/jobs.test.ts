@@ -77,6 +77,23 @@ describeStores("jobs", ({ newStore }) => {
     expect(takers.flatMap(({ keys }) => keys()).sort()).toEqual(all.sort());
   });
 
+  test("a full share holds up neither another task nor another scope of its own task", async () => {
+    const store = await opened(newStore());
+    const gate = deferred();
+    const run = ({ key }) => (key.startsWith("stuck") ? gate.promise : Promise.resolve());
+    const stuck = (name, share) => Array.from({ length: 12 }, (_, n) => enqueue(store, `stuck ${name} ${n}`, share));
+    await Promise.all([...stuck("plain", {}), ...stuck("scoped", { scope: "busy" })]);
+    await enqueue(store, "other task", { task: "timer" });
+    await enqueue(store, "other scope", { scope: "quiet" });
+    await enqueue(store, "unknown task", { task: "unknown", scope: "quiet" });
+    const { runner, begun } = takeJobs(store, { tasks: ["work", "timer"], concurrency: 2, run });
+    const shares = () => begun.map(({ task, scope }) => `${task}/${scope ?? ""}`).sort();
+    await expect.poll(shares, SOON).toEqual(["timer/", "work/", "work/", "work/busy", "work/busy", "work/quiet"]);
+    gate.resolve();
+    await runner.runDue();
+    expect(begun).toHaveLength(26);
+  });
+
   test("a silent runner's job is taken over, and its late end does not delete what followed", async () => {
     const location = newStore();
     // A runner whose clock stands still renews nothing, as if it were frozen.

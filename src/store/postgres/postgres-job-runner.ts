@@ -1,9 +1,10 @@
-import type { RunOnceOptions, TaskList } from "graphile-worker";
+import type { RunOnceOptions } from "graphile-worker";
 import type pg from "pg";
 import { isoTime } from "../../base/clock.js";
 import type { Job, JobRunner, JobRunnerOptions, Store } from "../contract.js";
+import { Places, type Share } from "../shares.js";
 import type { Connections } from "./connections.js";
-import { type Graphile, graphileOptions, jobName, loadGraphile } from "./graphile.js";
+import { type Graphile, graphileOptions, jobName, loadGraphile, scopedPrefix, taskName } from "./graphile.js";
 import { explain } from "./postgres-errors.js";
 import { arrayLiteral } from "./routines.js";
 
@@ -17,10 +18,11 @@ const NO_ROWS = { rows: [] };
 export class PostgresJobRunner implements JobRunner {
   /** The workers that are running, by the name that they lock jobs under. */
   private readonly workers = new Map<string, Promise<void>>();
-  private readonly taskList: TaskList = {};
+  private readonly places: Places;
   private readonly ticker = setInterval(() => this.tick(), POLL_MS).unref();
   private readonly jobTable: string;
-  private graphile: { library: Graphile; options: RunOnceOptions } | undefined;
+  /** The options are by task name, because graphile-worker caches one list of task ids for each options object. */
+  private graphile: { library: Graphile; options: Map<string, RunOnceOptions> } | undefined;
   private timer: { at: number; cancel(): void } | undefined;
   private polling: Promise<void> = Promise.resolve();
   private pollQueued = false;
@@ -35,6 +37,7 @@ export class PostgresJobRunner implements JobRunner {
     private readonly options: JobRunnerOptions,
   ) {
     this.jobTable = `"${connections.address.jobSchema}"._private_jobs`;
+    this.places = new Places(options.concurrency);
     this.refresh();
   }
 
@@ -93,23 +96,26 @@ export class PostgresJobRunner implements JobRunner {
   private async poll(): Promise<void> {
     if (this.stopped || this.isPaused) return;
     await this.recoverLostJobs();
-    const room = this.options.concurrency - this.workers.size;
-    if (room <= 0) return;
-    const tasks = this.options.tasks().map(jobName);
-    const next = await this.connections.query<{ at: number }>(
-      `SELECT round(extract(epoch FROM run_at) * 1000) AS at FROM ${this.jobTable} WHERE is_available AND task_id = ANY (
-         ARRAY(SELECT id FROM "${this.connections.address.jobSchema}"._private_tasks WHERE identifier = ANY (?)))
+    const { concurrency } = this.options;
+    const tasks = this.options.tasks();
+    const names = [tasks.map(jobName), tasks.map(scopedPrefix), this.places.full().map(taskName)];
+    const next = await this.connections.query<{ payload: string }>(
+      `SELECT payload FROM ${this.jobTable} WHERE is_available AND task_id = ANY (ARRAY(
+         SELECT id FROM "${this.connections.address.jobSchema}"._private_tasks
+         WHERE (identifier = ANY (?) OR split_part(identifier, '/', 1) = ANY (?)) AND identifier <> ALL (?)))
        ORDER BY priority, run_at LIMIT ?`,
-      [arrayLiteral(tasks), room],
+      [...names.map(arrayLiteral), concurrency],
       0,
     );
     this.hasReported = false;
     const now = this.store.clock.now();
-    for (const task of tasks) this.taskList[task] ??= (job: unknown): Promise<void> => this.options.run(job as Job);
-    for (const { at } of next) {
-      if (at > now) return this.wakeAt(at);
-      await this.startWorker();
+    for (const { payload } of next) {
+      const job: Job = JSON.parse(payload);
+      if (job.runAt > now) return this.wakeAt(job.runAt);
+      if (this.places.hasRoom(job)) await this.startWorker(job);
     }
+    // Due jobs of other shares may be behind these.
+    if (next.length === concurrency) this.refresh();
   }
 
   private async recoverLostJobs(): Promise<void> {
@@ -125,13 +131,13 @@ export class PostgresJobRunner implements JobRunner {
     else await this.connections.query("SELECT recover_jobs(?, ?)", [silentSince + 1, this.workerIds()], 0);
   }
 
-  private async startWorker(): Promise<void> {
+  private async startWorker(share: Share): Promise<void> {
+    const { jobSchema, shown } = this.connections.address;
     if (!this.graphile) {
-      const { jobSchema, shown } = this.connections.address;
       const library = await loadGraphile(this.connections).catch((error: unknown) => {
         throw explain(error, shown);
       });
-      this.graphile = { library, options: { ...graphileOptions(library, jobSchema), useNodeTime: true } };
+      this.graphile = { library, options: new Map() };
     }
     // graphile-worker does not wait for the query that completes a job, so that is done here.
     let queries: Promise<unknown> = Promise.resolve();
@@ -139,13 +145,19 @@ export class PostgresJobRunner implements JobRunner {
       queries = queries.then(() => this.queryForWorker(config));
       return queries;
     };
-    const { library, options } = this.graphile;
-    const worker = library.runTaskListOnce(options, this.taskList, { query } as unknown as pg.PoolClient);
+    const { library } = this.graphile;
+    const name = taskName(share);
+    const options = this.graphile.options.get(name) ?? { ...graphileOptions(library, jobSchema), useNodeTime: true };
+    this.graphile.options.set(name, options);
+    const tasks = { [name]: (job: unknown): Promise<void> => this.options.run(job as Job) };
+    const worker = library.runTaskListOnce(options, tasks, { query } as unknown as pg.PoolClient);
+    this.places.take(share);
     const done = worker.promise
       .catch((error: unknown) => this.pauseAfter(error))
       .then(() => queries)
       .then(() => {
         this.workers.delete(worker.id);
+        this.places.free(share);
         this.refresh();
       });
     this.workers.set(worker.id, done);

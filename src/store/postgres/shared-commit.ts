@@ -3,7 +3,7 @@ import type { Job, NewEventRow, Param, Transaction } from "../contract.js";
 import { type Session, StatementFailure } from "./connections.js";
 import { postgresDialect } from "./dialect.js";
 import type { Result, Statement } from "./flight.js";
-import { jobName } from "./graphile.js";
+import { jobName, taskName } from "./graphile.js";
 import { encodeNotice, type Notice } from "./notices.js";
 import { arrayLiteral } from "./routines.js";
 
@@ -176,7 +176,7 @@ export class SharedCommit {
     const lists = [
       [...this.jobs].filter(([, job]) => job === null).map(([key]) => jobName(key)),
       added.map(({ key }) => jobName(key)),
-      added.map(({ task }) => jobName(task)),
+      added.map(taskName),
       added.map((job) => JSON.stringify(job)),
       added.map(({ runAt }) => runAt),
       ...(["at", "type", "questionId", "runId", "actor", "data"] as const).map((field) =>

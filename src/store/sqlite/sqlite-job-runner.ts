@@ -1,12 +1,22 @@
 import { randomUUID } from "node:crypto";
 import type { Job, JobRunner, JobRunnerOptions, Store } from "../contract.js";
+import { Places, shareKey } from "../shares.js";
 
 const EXTEND_CLAIMS_MS = 1000;
 const RETRY_AFTER_FAULT_MS = 1000;
 
+/** Its parameter lists the keys of the shares that are full. */
+const HAS_ROOM = "scope || char(10) || task NOT IN (SELECT value FROM json_each(?))";
+const NEXT_OF_EACH_TASK = `SELECT wanted.value AS task,
+  (SELECT run_at FROM jobs WHERE task = wanted.value AND ${HAS_ROOM} ORDER BY run_at LIMIT 1) AS at
+  FROM json_each(?) AS wanted`;
+const DUE_OF_TASK = `SELECT key, task, scope, payload, run_at, failures FROM jobs
+  WHERE task = ? AND run_at <= ? AND ${HAS_ROOM} ORDER BY run_at LIMIT ?`;
+
 interface JobRow {
   key: string;
   task: string;
+  scope: string;
   payload: string;
   run_at: number;
   failures: number;
@@ -16,6 +26,7 @@ interface JobRow {
 export class SqliteJobRunner implements JobRunner {
   private readonly running = new Map<string, { key: string; done: Promise<void> }>();
   private readonly extender = setInterval(() => this.extendClaims(), EXTEND_CLAIMS_MS).unref();
+  private readonly places: Places;
   private timer: { at: number; cancel(): void } | undefined;
   private taking: Promise<void> = Promise.resolve();
   private refreshQueued = false;
@@ -25,6 +36,7 @@ export class SqliteJobRunner implements JobRunner {
     private readonly store: Store,
     private readonly options: JobRunnerOptions,
   ) {
+    this.places = new Places(options.concurrency);
     this.refresh();
   }
 
@@ -71,15 +83,16 @@ export class SqliteJobRunner implements JobRunner {
 
   private async takeDue(): Promise<void> {
     try {
-      while (!this.stopped && this.running.size < this.options.concurrency) {
+      while (!this.stopped) {
+        const full = JSON.stringify(this.places.full().map(shareKey));
         const tasks = JSON.stringify(this.options.tasks());
-        const next = await this.store.get<{ at: number | null }>(
-          "SELECT min((SELECT min(run_at) FROM jobs WHERE task = value)) AS at FROM json_each(?)",
-          [tasks],
-        );
-        if (next?.at == null) return;
-        if (next.at > this.store.clock.now()) return this.wakeAt(next.at);
-        await this.claim(tasks);
+        const next = await this.store.all<{ task: string; at: number | null }>(NEXT_OF_EACH_TASK, [full, tasks]);
+        const soonest = next.reduce((least, { at }) => Math.min(least, at ?? least), Number.POSITIVE_INFINITY);
+        if (soonest === Number.POSITIVE_INFINITY) return;
+        const now = this.store.clock.now();
+        if (soonest > now) return this.wakeAt(soonest);
+        const due = next.filter(({ at }) => at !== null && at <= now).map(({ task }) => task);
+        await this.claim(due, full);
       }
     } catch (error) {
       if (this.stopped) return;
@@ -88,29 +101,38 @@ export class SqliteJobRunner implements JobRunner {
     }
   }
 
-  private async claim(tasks: string): Promise<void> {
+  private async claim(tasks: readonly string[], full: string): Promise<void> {
     const claim = randomUUID();
     const now = this.store.clock.now();
-    const rows = await this.store.transaction(async (tx) => {
-      const due = await tx.all<JobRow>(
-        `SELECT key, task, payload, run_at, failures FROM jobs
-         WHERE ${tx.dialect.inList("task", "text")} AND run_at <= ? ORDER BY run_at LIMIT ?`,
-        [tasks, now, this.options.concurrency - this.running.size],
-      );
-      for (const { key } of due) {
-        tx.write("UPDATE jobs SET claim = ? || key, run_at = ? WHERE key = ?", [claim, now + this.store.leaseMs, key]);
-      }
-      return due;
-    });
+    const rows: JobRow[] = [];
+    try {
+      await this.store.transaction(async (tx) => {
+        for (const task of tasks) {
+          for (const row of await tx.all<JobRow>(DUE_OF_TASK, [task, now, full, this.options.concurrency])) {
+            if (!this.places.hasRoom(row)) continue;
+            this.places.take(row);
+            rows.push(row);
+            const until = now + this.store.leaseMs;
+            tx.write("UPDATE jobs SET claim = ? || key, run_at = ? WHERE key = ?", [claim, until, row.key]);
+          }
+        }
+      });
+    } catch (error) {
+      for (const row of rows) this.places.free(row);
+      throw error;
+    }
+    rows.sort((a, b) => a.run_at - b.run_at);
     for (const row of rows) this.running.set(claim + row.key, { key: row.key, done: this.run(row, claim + row.key) });
   }
 
-  private async run({ key, task, payload, run_at, failures }: JobRow, claim: string): Promise<void> {
-    await this.options.run({ key, task, payload: JSON.parse(payload), runAt: run_at, failures });
+  private async run({ key, task, scope, payload, run_at, failures }: JobRow, claim: string): Promise<void> {
+    const share = scope === "" ? { task } : { task, scope };
+    await this.options.run({ ...share, key, payload: JSON.parse(payload), runAt: run_at, failures });
     await this.store
       .transaction(async (tx) => tx.write("DELETE FROM jobs WHERE key = ? AND claim = ?", [key, claim]))
       .catch(this.options.onError);
     this.running.delete(claim);
+    this.places.free(share);
     this.refresh();
   }
 

@@ -30,9 +30,10 @@ export class SqliteTransaction implements Transaction {
   }
 
   enqueue(job: Job): void {
-    this.write("INSERT OR REPLACE INTO jobs (key, task, payload, run_at, failures) VALUES (?, ?, ?, ?, ?)", [
+    this.write("INSERT OR REPLACE INTO jobs (key, task, scope, payload, run_at, failures) VALUES (?, ?, ?, ?, ?, ?)", [
       job.key,
       job.task,
+      job.scope ?? "",
       JSON.stringify(job.payload),
       job.runAt,
       job.failures,

@@ -1,0 +1,36 @@
+import type { Job } from "./contract.js";
+
+/** The jobs of one task in one scope. Each share has places of its own, so that none can use up another's. */
+export type Share = Pick<Job, "task" | "scope">;
+
+/** A scope has no line break, so two shares never have one key. */
+export function shareKey({ task, scope = "" }: Share): string {
+  return `${scope}\n${task}`;
+}
+
+/** Counts the places that are taken in each share. */
+export class Places {
+  private readonly taken = new Map<string, { share: Share; count: number }>();
+
+  constructor(private readonly perShare: number) {}
+
+  hasRoom(share: Share): boolean {
+    return (this.taken.get(shareKey(share))?.count ?? 0) < this.perShare;
+  }
+
+  /** Takes a place even where there is no room. */
+  take({ task, scope }: Share): void {
+    const share = { task, scope };
+    const count = (this.taken.get(shareKey(share))?.count ?? 0) + 1;
+    this.taken.set(shareKey(share), { share, count });
+  }
+
+  free(share: Share): void {
+    const entry = this.taken.get(shareKey(share));
+    if (entry && --entry.count === 0) this.taken.delete(shareKey(share));
+  }
+
+  full(): Share[] {
+    return [...this.taken.values()].filter(({ count }) => count >= this.perShare).map(({ share }) => share);
+  }
+}
