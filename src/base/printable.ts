@@ -1,5 +1,6 @@
 /** Runs of what is not drawn: controls other than tab and newline, lone surrogates, joiners, fillers and marks. */
-const INVISIBLE = /(?:(?![\t\n])[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\ufff9-\ufffc]){1,1000}/gu;
+const INVISIBLE =
+  /(?:(?![\t\n])[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\ufff9-\ufffc\u{1d159}]){1,1000}/gu;
 /** These look like the space between two words of a command, and are part of one word. */
 const FALSE_SPACE = /(?! )[\p{Zs}\u2800]/gu;
 /** How far to each side of an invisible character its use is judged from. */

@@ -95,7 +95,10 @@ export class Outbox {
     for (const channel of channels) await addDelivery(tx, this.foundation, { ...event, channel });
   }
 
-  private async plan(tx: Transaction, { type, question }: QuestionChange): Promise<void> {
+  private async plan(tx: Transaction, { type, question, suspended = [] }: QuestionChange): Promise<void> {
+    // A voter who got no message of their own heard of the question with the channel as a whole.
+    const addressees = suspended.map((person) => (addresseesOf(question).includes(person) ? person : ""));
+    for (const person of new Set(addressees)) await this.remind(tx, question.id, person);
     if (type === "settled") return this.close(tx, question);
     if (type !== "asked" && type !== "assigned") return;
     const ids = idsOf(question);

@@ -2,6 +2,7 @@ import { isoTime } from "../base/clock.js";
 import { HandraiseError, messageOf } from "../base/errors.js";
 import { type Json, toPlainJson } from "../base/values.js";
 import type { Answering } from "../questions/answering.js";
+import { suspendedVoters } from "../questions/doubts.js";
 import { needsSeveral } from "../questions/eligibility.js";
 import type { Lifecycle } from "../questions/lifecycle.js";
 import { scrub, secretsOf } from "../questions/masks.js";
@@ -47,7 +48,7 @@ export class Sender {
     await channel.notify(
       row.type === "alert"
         ? { ...about, type: "alert", message: parseColumn<Alert>(row.payload).message, receipt: null }
-        : { ...about, type: "reminder", message: "This still needs an answer.", receipt: parseColumn(row.payload) },
+        : { ...about, type: "reminder", message: reminderFor(row.person, stored), receipt: parseColumn(row.payload) },
     );
     return {};
   }
@@ -129,4 +130,13 @@ function anyoneOn({ name }: Channel, { id, asked }: StoredQuestion): string {
   if (!needsSeveral(asked) && !asked.quorum?.excludeRequester) return name;
   const message = `Question ${id} has a quorum, so the channel "${name}" must say in \`by\` who answered.`;
   throw new HandraiseError("invalid_answer", message, { details: { field: "by" } });
+}
+
+/** The empty name is the channel as a whole. */
+function reminderFor(person: string, question: StoredQuestion | null | undefined): string {
+  const suspended = question ? suspendedVoters(question) : [];
+  if (suspended.includes(person)) return "More has been said, so your vote is suspended until you choose again.";
+  return person === "" && suspended.length > 0
+    ? `More has been said, so these votes are suspended until they are given again: ${suspended.join(", ")}.`
+    : "This still needs an answer.";
 }

@@ -93,9 +93,9 @@ class RosterIdentities implements Identities {
   }
 }
 
-/** Leaves out what does not make another person: case, spacing, unseen characters, and the trimmings of an address. */
+/** Leaves out what does not make another person: case, spacing, unseen characters, and the trimmings of an address or a mention. */
 function loosely(name: string): string {
   const plain = fold(name.replace(/\p{Default_Ignorable_Code_Point}/gu, "")).replace(/\s+/g, " ");
   const address = /<([^<>]+)>$/.exec(plain)?.[1] ?? plain;
-  return address.replace(/^mailto:/, "").replace(/^([^+@]+)\+[^@]*@/, "$1@");
+  return address.replace(/^(?:mailto:|@)/, "").replace(/^([^+@]+)\+[^@]*@/, "$1@");
 }

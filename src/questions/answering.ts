@@ -1,6 +1,7 @@
 import { isoTime } from "../base/clock.js";
 import { isHandraiseError } from "../base/errors.js";
 import { doubtInComment, type Reading, readByRules, readExact } from "../replies/built-in-reader.js";
+import { holdsBack } from "../replies/outcomes.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { type AttachmentFile, describeAttachments, prepareAttachments, saveAttachments } from "./attachments.js";
@@ -51,9 +52,8 @@ export class Answering {
           .record({ type: "answer.refused", ...idsOf(question), actor: input.by, data })
           .catch(() => {});
         // Words that could not count, because of a claim for one, still break their author's silence.
-        const { by, outcome, text } = input;
-        const words = outcome === undefined ? text : isObjection(question, outcome) ? outcome : undefined;
-        if (words?.trim()) await this.note(question, by, words, "read").catch(() => {});
+        const words = error.code === "already_settled" ? undefined : wordsOfRefused(question, input);
+        if (words?.trim()) await this.note(question, input.by, words, "read").catch(() => {});
       }
       throw error;
     }
@@ -62,7 +62,7 @@ export class Answering {
   /**
    * For a reply that a channel has taken in, and will read later or not at all. Until its author's next answer counts,
    * it stops an approving expiry, and if it casts doubt on their vote it suspends that, and gives true. The words of
-   * someone who does not have the question are ignored.
+   * someone who has neither the question nor a vote on it are ignored.
    */
   async noteUnread(id: string, by: string, text: string): Promise<boolean> {
     try {
@@ -167,7 +167,7 @@ export class Answering {
     let suspends = false;
     await this.lifecycle.whileOpen(known, async (tx, question) => {
       const identities = await this.identities(tx);
-      checkEligible("see", question, by, identities);
+      checkEligible("doubt", question, by, identities);
       suspends = addDoubt(question, by, text, state, identities);
       saveProgress(tx, question);
       if (received)
@@ -221,6 +221,14 @@ export class Answering {
 /** The answer's own edit is not on the question yet, and its text may repeat a sensitive value from there. */
 function maskedText(question: StoredQuestion, { text, edited }: AnswerInput): string | undefined {
   return scrub(text, secretsOf(toRecord(question), edited));
+}
+
+/** What a refused answer says, beyond a bare vote in favour. */
+function wordsOfRefused(question: StoredQuestion, { outcome, text, edited }: AnswerInput): string | undefined {
+  if (outcome === undefined) return text;
+  const choice = question.asked.choices.find(({ name }) => name.toLowerCase() === outcome.trim().toLowerCase());
+  if (!choice || isObjection(question, choice.name) || holdsBack(choice.name)) return outcome;
+  return edited == null ? text : "An edit of the content";
 }
 
 /** Whether the reply is the answer itself, with no outcome to read from it. */

@@ -5,6 +5,8 @@ import type { StoredQuestion } from "./stored-question.js";
 export interface QuestionChange {
   type: "asked" | "assigned" | "answered" | "commented" | "settled";
   question: StoredQuestion;
+  /** Those whose votes a comment has suspended, and who have to be told. */
+  suspended?: readonly string[];
 }
 
 /** Runs inside the transaction of the change, so what it writes or enqueues commits with it. */

@@ -1,10 +1,11 @@
 import { sha256 } from "../base/hash.js";
 import { agreesWith, type Reading, type ReplyContext, readWithoutModel } from "../replies/built-in-reader.js";
+import { soundsAgainst } from "../replies/objections.js";
 import { holdsBack } from "../replies/outcomes.js";
 import type { Identities } from "./directory.js";
 import { isObjection } from "./quorum.js";
 import { countedAnswers, type Doubt, type StoredQuestion } from "./stored-question.js";
-import type { Answer } from "./types.js";
+import type { Answer, Comment } from "./types.js";
 
 const MOST_DOUBTS_EACH = 20;
 
@@ -46,9 +47,42 @@ export function addDoubt(
   return vote?.counted === false;
 }
 
+/** Suspends the votes that would let the work go ahead, if the asker's latest comment changes what they were given for. */
+export function suspendOnCorrection(question: StoredQuestion): void {
+  const latest = question.progress.comments?.at(-1);
+  if (!latest || !isCorrection(question, latest)) return;
+  for (const vote of countedAnswers(question)) vote.counted = isObjection(question, vote.outcome);
+}
+
+/** Anything but thanks that the asker says unprompted, and a reply to a reviewer that sounds like a correction. */
+function isCorrection(question: StoredQuestion, comment: Comment): boolean {
+  const { comments = [] } = question.progress;
+  if (comment.role !== "asker" || agreesWith(comment.text, replyContextOf(question), null)) return false;
+  return comments[comments.indexOf(comment) - 1]?.role !== "reviewer" || soundsAgainst(comment.text);
+}
+
+/**
+ * Store format 1 kept people's words without weighing them, and gave them no version. This suspends the votes of that time
+ * which a doubt or a correction followed.
+ */
+function weighOldWords(question: StoredQuestion, identities: Identities): void {
+  const { answers = [], comments = [] } = question.progress;
+  for (const vote of countedAnswers(question)) {
+    if (vote.version !== undefined || isObjection(question, vote.outcome)) continue;
+    const later = [...answers.slice(answers.indexOf(vote) + 1), ...comments.filter(({ at }) => at >= vote.at)];
+    vote.counted = !later.some((said) => {
+      if (said.version !== undefined) return false;
+      if ("role" in said && said.role === "asker") return isCorrection(question, said);
+      const isTheirs = identities.mayBeSame(said.by, vote.by);
+      return isTheirs && !agreesWith(said.text ?? "", replyContextOf(question), vote.outcome);
+    });
+  }
+}
+
 /** Sets an answer against what else its author has written. `wasKept` says that it was noted as unread. */
 export function weigh(question: StoredQuestion, answer: Answer, wasKept: boolean, identities: Identities): void {
   const { by, text, reading } = answer;
+  weighOldWords(question, identities);
   if (reading && isOvertaken(question, answer, wasKept)) {
     Object.assign(answer, { outcome: null, counted: false, reading: OVERTAKEN });
     // Now that it is read, the same words sent again are a new reply.
@@ -90,10 +124,22 @@ export function expiryApproves(question: StoredQuestion): boolean {
   return onExpiry !== undefined && !isObjection(question, onExpiry) && !holdsBack(onExpiry);
 }
 
-/** Whether anyone has said anything but a vote for the outcome that the deadline would choose. */
-export function isExpiryContested(question: StoredQuestion): boolean {
-  const { doubts = [], answers = [] } = question.progress;
-  return doubts.length > 0 || answers.some(({ by }) => voteOf(question, by)?.outcome !== question.asked.onExpiry);
+/** Whether anyone has said anything but a vote for the outcome that the deadline would choose, or the asker has corrected it. */
+export function isExpiryContested(question: StoredQuestion, identities: Identities): boolean {
+  weighOldWords(question, identities);
+  const { doubts = [], answers = [], comments = [] } = question.progress;
+  const unweighed = comments.filter(({ role, version }) => role === "reviewer" && version === undefined);
+  return (
+    doubts.length > 0 ||
+    [...answers, ...unweighed].some(({ by }) => voteOf(question, by)?.outcome !== question.asked.onExpiry) ||
+    comments.some((comment) => isCorrection(question, comment))
+  );
+}
+
+/** Those whose last vote no longer counts, and who have to choose again. */
+export function suspendedVoters(question: StoredQuestion): string[] {
+  const voters = question.progress.answers?.filter(({ outcome }) => outcome !== null).map(({ by }) => by);
+  return [...new Set(voters)].filter((person) => !voteOf(question, person));
 }
 
 function voteOf(question: StoredQuestion, person: string): Answer | undefined {

@@ -14,6 +14,8 @@ const TO_BE_ASSIGNED = ["outside", "deactivated", "requester"] as const;
 const OBSTACLES = {
   /** Also to reveal its masked fields, and to ask back. */
   see: TO_SEE,
+  /** To have words weighed that give no vote. A voter always may, so that a vote can be taken back for as long as it counts. */
+  doubt: TO_SEE,
   /** To object, or to write something that decides nothing. */
   answer: [...TO_SEE, "claimed"],
   approve: TO_APPROVE,
@@ -54,6 +56,7 @@ export function obstacleTo(
   person: string,
   identities: Identities,
 ): Obstacle | undefined {
+  if (act === "doubt" && TESTS.voted(question, person, identities)) return undefined;
   return OBSTACLES[act].find((obstacle) => TESTS[obstacle](question, person, identities));
 }
 

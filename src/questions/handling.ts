@@ -2,11 +2,12 @@ import { isoTime } from "../base/clock.js";
 import { HandraiseError } from "../base/errors.js";
 import { checkTextSize } from "../base/limits.js";
 import { checkName } from "../base/options.js";
+import { onlyPassesOn } from "../replies/built-in-reader.js";
 import type { NewEvent } from "../store/audit-log.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Directory, Identities } from "./directory.js";
-import { addDoubt } from "./doubts.js";
+import { addDoubt, suspendedVoters, suspendOnCorrection } from "./doubts.js";
 import { type Act, checkEligible, explainObstacle, needsSeveral, obstacleTo } from "./eligibility.js";
 import { idsOf, type Lifecycle } from "./lifecycle.js";
 import { saveProgress } from "./question-table.js";
@@ -105,13 +106,18 @@ export class Handling {
     { by, text, role = "reviewer" }: { by: string; text: string; role?: Comment["role"] },
     { repeatsReply = false } = {},
   ): Promise<Question> {
-    return this.act(id, by, role === "asker" ? "asAsker" : "see", async ({ tx, question, by, identities, record }) => {
+    return this.act(id, by, role === "asker" ? "asAsker" : "see", async (acting) => {
+      const { tx, question, by, identities, record } = acting;
+      const earlier = suspendedVoters(question);
       record("question.commented");
       this.addComment(question, { by, role, text });
       // A reply that asks back is also posted as a comment, perhaps after its author has voted again.
       if (role === "reviewer" && !repeatsReply) addDoubt(question, by, text, "read", identities);
+      suspendOnCorrection(question);
+      const suspended = suspendedVoters(question).filter((person) => !earlier.includes(person));
+      if (suspended.length > 0) record("question.votes_suspended", { people: suspended });
       saveProgress(tx, question);
-      await this.lifecycle.tell(tx, { type: "commented", question });
+      await this.lifecycle.tell(tx, { type: "commented", question, suspended });
     });
   }
 
@@ -136,6 +142,7 @@ export class Handling {
     const { progress } = question;
     const { assignments = [], passedBy = [], claimedBy } = progress;
     if (note) this.addComment(question, { by, role: "reviewer", text: note });
+    if (note && !onlyPassesOn(note)) addDoubt(question, by, note, "read", identities);
     if (override || identities.resolve(claimedBy ?? "") === by) progress.claimedBy = undefined;
     const isGiven = ({ person }: Assignment): boolean => givers.includes(identities.resolve(person));
     const kept = assignments.filter((held) => !isGiven(held) && identities.resolve(held.person) !== to);

@@ -152,7 +152,8 @@ export class Lifecycle {
 
   /** A deadline approves only on the silence of someone who was told. */
   private async whyNotSilence(tx: Transaction, question: StoredQuestion): Promise<string | undefined> {
-    if (isExpiryContested(question)) return "Someone replied in time, and did not agree to the default.";
+    if (isExpiryContested(question, await this.parts.directory.identities(tx)))
+      return "Someone replied in time and did not agree to the default, or the asker corrected the question.";
     const { tellings, answers = [] } = question.progress;
     if (answers.length > 0) return undefined;
     const isUntold = tellings?.every(({ at }) => at === null) || (await this.parts.outbox.isUndelivered(tx, question));

@@ -50,6 +50,18 @@ export function approves(words: readonly string[], { stance, undoes, slots }: Fr
   return !undoes || consents.some((clause) => occurs(approval(clause), words, usable));
 }
 
+/** As `approves`, for someone who has picked the approval by its button or keyword, and may add a note to it. */
+export function approvesWithNote(words: readonly string[], { stance, undoes, slots }: Framing): boolean {
+  if (words.length > LONGEST_APPROVAL || occurs(approval("insincere"), words, slots)) return false;
+  const approvals: Clause[] = stance === "plain" && !undoes ? [...ANY_APPROVAL, "conceded"] : ["explicit"];
+  return follows({ needs: approvals, allows: ["note", "aside"] }, words, stance === "plain" ? slots : {});
+}
+
+/** Whether the words only give a reason or a reference, or only pass a question on. */
+export function isNote(words: readonly string[], kind: "note" | "passingOn"): boolean {
+  return words.length <= LONGEST_APPROVAL && follows({ needs: [kind], allows: ["aside"] }, words, {});
+}
+
 /** Whether the words are only thanks, greetings and the like. */
 export function isCourtesy(words: readonly string[]): boolean {
   return words.length <= LONGEST_APPROVAL && follows({ needs: ["courtesy"], allows: [] }, words, {});

@@ -1,4 +1,6 @@
-import { approves, isAcknowledgement, isBareAnswer } from "./approves.js";
+import { approves, approvesWithNote, isAcknowledgement, isBareAnswer, isNote } from "./approves.js";
+import { GOES_AHEAD } from "./english/keyword.js";
+import { markReferences } from "./english/note.js";
 import { markNames } from "./english/signature.js";
 import { type Framing, framingOf } from "./framing.js";
 import { commentedOutcome, labelOf, namedOutcome, numberedOutcome } from "./labels.js";
@@ -89,13 +91,35 @@ export function agreesWith(text: string, context: ReplyContext, chosen: string |
   return trimmed.length <= READ_LENGTH && isAcknowledgement(wordsOf(markNames(tidy(trimmed))));
 }
 
+/** Whether the words approve, with at most a routine note beside that. For someone who has also picked the outcome. */
+export function readsAsNotedApproval(text: string, { outcomes, message }: ReplyContext): boolean {
+  return approvesWithNote(wordsOfNote(text), framingWith(outcomes, message));
+}
+
+/** Whether the note on a hand-over is known to say nothing about the question itself. */
+export function onlyPassesOn(note: string): boolean {
+  return isNote(wordsOfNote(note), "passingOn");
+}
+
+/** Whether an outcome or a keyword of this name lets the work go ahead. */
+export function goesAhead(name: string): boolean {
+  return impliedMeaning(name) === "approve" || GOES_AHEAD.test(name.trim());
+}
+
+/** No words for a text that is too long to be read whole. */
+function wordsOfNote(text: string): string[] {
+  return text.length > READ_LENGTH ? [] : wordsOf(markReferences(markNames(tidy(text))));
+}
+
 /**
  * Why the comment beside a chosen outcome calls for a confirmation, if it does. Beside an approval, any wording that is
- * not known to agree does. No model is asked, since a wrong yes from one would skip the confirmation.
+ * not known to agree, or to be a routine note, does. No model is asked, since a wrong yes from one would skip the confirmation.
  */
 export function doubtInComment(comment: string, context: ReplyContext, chosen: Outcome): string | undefined {
   if (agreesWith(comment, context, chosen.name)) return undefined;
-  if (chosen.means !== "approve" && !reservationIn(comment, context, chosen)) return undefined;
+  if (isNote(wordsOfNote(comment), "note") || readsAsNotedApproval(comment, context)) return undefined;
+  const isApproval = chosen.means === undefined ? goesAhead(chosen.name) : chosen.means === "approve";
+  if (!isApproval && !reservationIn(comment, context, chosen)) return undefined;
   const { outcome } = readWithoutModel(comment, context);
   const reads = outcome === null ? "does not read as a plain yes" : `reads as "${outcome}"`;
   return `Your comment ${reads}. "${chosen.name}" lets the work go ahead at once, whatever the comment asks for.`;

@@ -1,5 +1,5 @@
-import { readWithoutModel } from "./built-in-reader.js";
-import { GOES_AHEAD, keywordRule, MARK } from "./english/keyword.js";
+import { goesAhead, readsAsNotedApproval, readWithoutModel } from "./built-in-reader.js";
+import { keywordRule, MARK } from "./english/keyword.js";
 import { objection } from "./english/objection.js";
 import { holdsBack, impliedMeaning } from "./outcomes.js";
 import { occurs } from "./pattern.js";
@@ -8,14 +8,9 @@ import { BREAK, tidy, wordsOf } from "./words.js";
 /** How much text on either side of a keyword can bear on it. */
 const REACH = 240;
 
-/** Whether a keyword lets the work go ahead. */
-export function goesAhead(keyword: string): boolean {
-  return impliedMeaning(keyword) === "approve" || GOES_AHEAD.test(keyword.trim());
-}
-
 /**
  * Whether a person's reply uses a keyword and means it. One that lets the work go ahead needs the whole reply to read as
- * an approval. One that stops it is cancelled only by a negation right beside it. Any other is cancelled by a negation
+ * an approval, with at most a routine note. One that stops it is cancelled only by a negation right beside it. Any other is cancelled by a negation
  * in its clause, and by a condition, a delay or a refusal near it.
  */
 export function saysKeyword(reply: string, keyword: string, caseSensitive: boolean): boolean {
@@ -37,7 +32,9 @@ function approvesAs(reply: string, name: string): boolean {
   // The grammar knows "I approve this" and "approved", and so it knows them for any keyword that stands in that place.
   const inPlace = (word: string, form: string): string => reply.toLowerCase().replaceAll(word.toLowerCase(), form);
   const wordings = [reply, inPlace(name, "approve"), inPlace(`${name.replace(/e$/i, "")}ed`, "approved")];
-  return wordings.some((wording) => readWithoutModel(wording, context).outcome === name);
+  return wordings.some(
+    (wording) => readWithoutModel(wording, context).outcome === name || readsAsNotedApproval(wording, context),
+  );
 }
 
 /** Chinese has no spaces, and in "DO_NOT_HOLD" or "**HOLD**" the marks only stand between words. */

@@ -1,5 +1,6 @@
 import * as mail from "./english/mail.js";
 import { isName, isNamePart } from "./english/signature.js";
+import { soundsAgainst } from "./objections.js";
 
 /** What is known of who wrote a mail. */
 export interface Sender {
@@ -10,7 +11,7 @@ export interface Sender {
 
 const MOST_SIGNATURE_LINES = 12;
 const LONGEST_LINE = 200;
-const SEPARATOR = /\s*[|•·]\s*|,\s+|\s+[-–—/@]\s+/;
+const SEPARATOR = /\s*[|•·]\s*|,\s+|\s+[-–—/@]\s+|\s+(?=\(\w+ ?\/)/;
 const ADDRESS = /^[<[]?(?:\S+@\S+\.\S+|(?:https?:\/\/|www\.|mailto:|tel:|cid:)\S+)$/;
 /** A bare run of digits could be an amount. */
 const PHONE = /^(?:[+(0][\d ().-]{7,22}|\d{3}[ .-]\d{3}[ .-]\d{4})$/;
@@ -21,11 +22,14 @@ const PHONE = /^(?:[+(0][\d ().-]{7,22}|\d{3}[ .-]\d{3}[ .-]\d{4})$/;
  */
 export function withoutSignature(given: readonly string[], sender: Sender): string[] {
   const lines = withoutNotice(withoutBlankEnd(given.filter((line) => !mail.TAGLINE.test(line.trim()))));
+  const companies = domainsIn([sender.address ?? "", ...lines.slice(-MOST_SIGNATURE_LINES)]);
   const isSignOff = (line: string): boolean => mail.SIGN_OFF.test(line.trim());
   const startsSignature = (line: string, index: number): boolean => {
     if (isSignOff(line)) return true;
     const above = lines[index - 1] ?? "";
     if (above !== "" && !/[.!]$/.test(above)) return false;
+    const [name = ""] = line.split(SEPARATOR);
+    if (isSenderName(name, sender) && isSignatureLine(line, sender, companies)) return true;
     return isSenderName(line, sender) || (lines.slice(0, index).some(isSignOff) && isName(line.trim(), "given"));
   };
   const start = lines.findIndex(
@@ -33,7 +37,7 @@ export function withoutSignature(given: readonly string[], sender: Sender): stri
       index > 0 &&
       lines.length - index <= MOST_SIGNATURE_LINES &&
       startsSignature(line, index) &&
-      lines.slice(index + 1).every((below) => isSignOff(below) || isSignatureLine(below, sender)),
+      lines.slice(index + 1).every((below) => isSignOff(below) || isSignatureLine(below, sender, companies)),
   );
   return start < 0 ? lines : lines.slice(0, start);
 }
@@ -54,19 +58,28 @@ function withoutNotice(lines: string[]): string[] {
   return sentences.every(isBoilerplate) ? withoutBlankEnd(lines.slice(0, start)) : lines;
 }
 
-function isSignatureLine(line: string, sender: Sender): boolean {
+function isSignatureLine(line: string, sender: Sender, companies: readonly string[]): boolean {
   if (line.length > LONGEST_LINE) return false;
   const bare = line.replace(/[*_]|\s?[<[](?:https?|mailto|tel|cid):\S+/g, "").trim();
-  const [, domain = ""] = /@(.*)\./.exec(sender.address?.toLowerCase() ?? "") ?? [];
+  const isTitle = (part: string): boolean =>
+    wordsIn(part).every((word) => mail.TITLE_WORDS.has(word) || companies.includes(word));
   const isKnown = (part: string): boolean => {
     const contact = part.replace(mail.CONTACT_LABEL, "");
     if (ADDRESS.test(contact) || PHONE.test(contact) || isSenderName(part, sender)) return true;
     if (isName(part, "given or initial") || mail.PRONOUNS.test(part) || mail.STREET.test(part)) return true;
     if (mail.COMPANY.test(part) || mail.TOWN.test(part)) return part.split(/,? /).every(isNamePart);
-    const words = wordsIn(part);
-    return words.join("") === domain || words.every((word) => mail.TITLE_WORDS.has(word) || word === domain);
+    return companies.includes(wordsIn(part).join("")) || isTitle(part) || mail.FOOTER.test(part);
   };
+  const [, title, employer = ""] = mail.TITLE_AT.exec(bare) ?? [];
+  if (title && isTitle(title) && employer.split(" ").every(isNamePart) && !soundsAgainst(employer)) return true;
   return isKnown(bare) || bare.split(SEPARATOR).every(isKnown);
+}
+
+/** The names in the domains of mail and web addresses, which say what the sender's company is called. */
+function domainsIn(lines: readonly string[]): string[] {
+  const hosts = lines.flatMap((line) => line.slice(0, LONGEST_LINE).match(/(?<=@|www\.)[\w.-]+(?=\.\w)/g) ?? []);
+  const names = hosts.flatMap((host) => host.toLowerCase().replaceAll("-", "").split("."));
+  return names.filter((name) => isNamePart(name) && !soundsAgainst(name));
 }
 
 /** Whether the line is all or part of the sender's name, as it stands in `From` or in their address. */

@@ -6,6 +6,9 @@ import type { Meaning } from "./outcomes.js";
 import { occurs } from "./pattern.js";
 import { tidy, wordsOf } from "./words.js";
 
+/** A longer remark is not read, and so could say anything. */
+const LONGEST_REMARK = 4000;
+
 type Rule = Parameters<typeof objection>[0];
 
 /**
@@ -58,6 +61,12 @@ export function hasQualifier(text: string): boolean {
   return (
     occurs(keywordRule("negation"), words) || firstOf([...FIRM_DOUBTS, ...LESSER_DOUBTS.slice(1)], words) !== undefined
   );
+}
+
+/** Whether a remark that is no answer, such as a subject line, has any sign of an objection or a correction. */
+export function soundsAgainst(text: string): boolean {
+  const start = text.slice(0, LONGEST_REMARK);
+  return start !== text || hasQualifier(start) || occurs(objection("alarm"), wordsOf(tidy(start)));
 }
 
 /** Why a reply was not read, for the person who wrote it. */

@@ -185,3 +185,75 @@ describe("a mail", () => {
     expect((await settled(id)).answers).toEqual([]);
   });
 });
+
+describe("a mail that says OK", () => {
+  const okWith = async (change: (subject: string) => object) => {
+    const { id, letter, post, settled } = await byMail();
+    await post({ ...replyTo(letter, "OK"), ...change(letter.subject) });
+    return (await settled(id)).decision?.outcome === "approved";
+  };
+
+  test.each([
+    ["DECLINED Re: %", false],
+    ["Re: % - 50 at most", false],
+    ["[ABGELEHNT] %", false],
+    ["Do not pay", false],
+    ["AW: RE: [EXTERNAL] %", true],
+    ["Approved: %", true],
+    ["Re: your question", true],
+  ])("under the subject %j approves: %s", async (subject, approves) => {
+    expect(await okWith((ours) => ({ subject: subject.replace("%", ours) }))).toBe(approves);
+  });
+
+  test.each(["<s>OK</s>", '<span style="text-decoration: line-through">OK</span>'])(
+    "as %s does not approve",
+    async (html) => expect(await okWith(() => ({ html }))).toBe(false),
+  );
+
+  test.each([
+    ["Thanks,\nSam Okafor (she/her)\nVP, Revenue Operations\nNorthwind\nwww.northwind.example", true],
+    ["Sam Okafor, CPA\nController | Globex\n12 High Street, London EC1A 1BB\nLinkedIn | Twitter", true],
+    ["Regards,\nSam\nContoso Ltd\nRegistered in England and Wales No. 01234567\n[image: logo]", true],
+    ["Sam\n\nPlease consider the environment before printing this email.", true],
+    ["Sam Okafor\nController | Duplicate", false],
+    ["Sam Okafor\nController\nAbgelehnt", false],
+    ["Sam Okafor, declined", false],
+  ])("signed %j approves: %s", async (signature, approves) => {
+    const from = "Sam Okafor <p1@example.com>";
+    expect(await okWith(() => ({ from, text: `OK\n\n${signature}`, html: undefined }))).toBe(approves);
+  });
+});
+
+describe("a voter is sent word that their vote is suspended", () => {
+  test.each([
+    ["by asking back", { by: "p1", text: "Is this the right invoice?" }],
+    ["by a correction", { by: "agent", role: "asker", text: "CORRECTION: 1800" }],
+  ])("%s", async (_, comment) => {
+    const [smtp, slack] = [await smtpServer(), await slackStandIn("http")];
+    const { hub, ask } = await openTeam({ channels: [smtp.settings, slack.settings] });
+    const { id } = await ask(BOTH);
+    await hub.answer(id, { by: "p1", outcome: "approved" });
+    await hub.questions.comment(id, comment);
+    await hub.idle();
+    expect(smtp.to("p1@example.com").at(-1)?.text).toContain("your vote is suspended");
+    expect(slack.messages.at(-1)).toMatchObject({ channel: "DUP1", text: expect.stringContaining("suspended") });
+    expect(smtp.to("p2@example.com")).toHaveLength(1);
+  });
+});
+
+describe("in Slack, a vote is suspended", () => {
+  test.each([
+    ["by a message under the card, outside its thread", () => ({ thread_ts: undefined }), "recorded"],
+    ["but not by thanks there", () => ({ thread_ts: undefined, text: "Thanks!" }), "decided"],
+    [
+      "by deleting the reply",
+      (thread_ts) => ({ subtype: "message_deleted", previous_message: { user: "UP1", thread_ts, text: "LGTM" } }),
+      "recorded",
+    ],
+  ])("%s", async (_, event, status) => {
+    const { hub, id, card, write } = await inSlack(BOTH);
+    await write("LGTM");
+    await write("wait, don't pay that", event(card.ts));
+    expect((await hub.answer(id, { by: "p2", outcome: "approved" })).status).toBe(status);
+  });
+});

@@ -36,7 +36,6 @@ test.skipIf(skipWithout(existsSync(CHROMIUM)))(
     expect(await page.getByRole("alert").textContent()).toContain("amount");
     await page.getByLabel("Amount").fill("120");
     await page.getByRole("button").click();
-    await page.getByRole("button", { name: "Confirm and send" }).click();
     expect(await page.getByRole("status").textContent()).toBe('Decided as "approved" by p1.');
     expect((await page.getByRole("status").boundingBox())?.y).toBeLessThan(100);
     expect((await settled(id)).decision).toMatchObject({ text: "Goodwill\nonly", data: { amount: 120, notify: true } });

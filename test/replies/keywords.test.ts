@@ -42,6 +42,9 @@ test.each([
   "Shorter, please.\n\n> Reply ACCEPT, or say what to change.",
   "Fix the title first, then ACCEPT",
   "ACCEPT. Wait, no, stop.",
+  "Not perfect, but ACCEPT half",
+  "Not perfect, so do not ACCEPT",
+  "Great article, UNACCEPTABLE",
   "Say that we ACCEPT cards",
   "ACCEPT. If you have time, add a date.",
   "ACCEPT, can you send it today?",
@@ -56,6 +59,12 @@ test.each([
   "No changes needed, ACCEPT",
   "I have no objection and I ACCEPT",
   "ACCEPT, no need to change anything",
+  "Not perfect, but ACCEPT",
+  "no problems ACCEPT",
+  "Nothing is wrong so ACCEPT",
+  "After review, I ACCEPT",
+  "Great article, ACCEPT",
+  "不错，ACCEPT",
 ])("%j accepts", (reply) => {
   expect(saysKeyword(reply, "ACCEPT", true)).toBe(true);
 });

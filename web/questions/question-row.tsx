@@ -62,7 +62,7 @@ export function QuestionRow({ question, to, isCurrent, isSelected, onToggle }: Q
           <b dir="auto">{message}</b>
           <Time at={createdAt} />
         </span>
-        {excerpt && <span className="gist">{gistOf(excerpt)}</span>}
+        {excerpt && <span className="gist">{gistOf(excerpt, question.contentType === "markdown")}</span>}
         <span className="row">
           <Marks question={question} />
           {isOpen && deadline && (

@@ -50,12 +50,12 @@ export function settlementOf({ decision, withdrawal }: Question, nameOf: NameOf)
   return `${what} by ${listed(agreed)}${agreed.length === 1 && decision.channel ? ` ${placeOf(decision.channel)}` : ""}`;
 }
 
-/** An excerpt is the start of some Markdown or JSON, cut anywhere. This leaves its words. */
-export function gistOf(excerpt: string): string {
+/** An excerpt is the start of some text or JSON, cut anywhere. This leaves its words. */
+export function gistOf(excerpt: string, isMarkdown: boolean): string {
   const fields = /^[[{]/.test(excerpt) ? [...excerpt.matchAll(/"([\w ]+)":(?:"((?:[^"\\]|\\.)*)|([-\d.]+))/g)] : [];
   const words = fields.map(([, name = "", text, number]) => `${labelOf(name)}: ${text ?? number}`).join(" · ");
   const plain =
     words.replace(/\\[nt]/g, " ").replace(/\\(.)/g, "$1") ||
-    excerpt.replace(/^#+ (.*)\n/gm, "$1 · ").replace(/^[#>]+ |\*\*|`/gm, "");
+    (isMarkdown ? excerpt.replace(/^#+ (.*)\n/gm, "$1 · ").replace(/^[#>]+ |\*\*|`/gm, "") : excerpt);
   return oneLine(plain.replace(/data:image\/\S*/g, "(image)"), 200);
 }

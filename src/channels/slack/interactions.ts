@@ -33,7 +33,7 @@ export class Interactions {
     if (payload.type === "url_verification") return { challenge: payload.challenge };
     if (payload.type === "view_submission") return this.submit(payload);
     if (payload.type === "event_callback")
-      await (payload.event?.subtype === "message_changed"
+      await (["message_changed", "message_deleted"].includes(payload.event?.subtype ?? "")
         ? this.threads.noteEdit(payload)
         : this.threads.storeReply(payload));
     if (payload.type === "block_actions") await endsWithin(this.click(payload), ACKNOWLEDGE_WITHIN_MS);

@@ -1,5 +1,7 @@
 import type { DialogState } from "./dialog.js";
 
+type ChangedMessage = { user?: string; bot_id?: string; thread_ts?: string; text?: string };
+
 /** What Slack sends, by socket or by HTTP. Only the fields that are read are listed. */
 export interface Payload {
   type?: string;
@@ -27,8 +29,8 @@ export interface Payload {
     ts: string;
     thread_ts?: string;
     text?: string;
-    /** Where a message was edited: as it is now, and as it was. */
-    message?: { user?: string; bot_id?: string; thread_ts?: string; text?: string };
-    previous_message?: { text?: string };
+    /** Where a message was edited or deleted: as it is now, and as it was. */
+    message?: ChangedMessage;
+    previous_message?: ChangedMessage;
   };
 }

@@ -25,7 +25,7 @@ import { checkSlack } from "./slack-checks.js";
 import { userOf } from "./slack-people.js";
 import { socketConnector } from "./socket-mode.js";
 import { fit, section, unparsedText } from "./text.js";
-import { FOLLOW_THREADS_MS, threadKey } from "./threads.js";
+import { FOLLOW_THREADS_MS, latestCardKey, threadKey } from "./threads.js";
 
 type PostedMessage = { channel: string; ts: string };
 
@@ -61,6 +61,7 @@ export class SlackChannel extends HostedChannel implements Channel {
     );
     const thread = { value: referenceTo(question), questionId: question.id, keepMs: FOLLOW_THREADS_MS };
     await this.host.memory.set(threadKey(posted.channel, posted.ts), thread);
+    if (person !== null) await this.host.memory.set(latestCardKey(posted.channel), thread);
     return { receipt: posted };
   }
 

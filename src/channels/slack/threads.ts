@@ -29,6 +29,10 @@ export function threadKey(channel: string, ts: string): string {
   return `thread:${channel}:${ts}`;
 }
 
+export function latestCardKey(channel: string): string {
+  return `latest:${channel}`;
+}
+
 function seenKey({ channel, thread, user }: Location): string {
   return `seen:${channel}:${thread}:${user}`;
 }
@@ -65,14 +69,19 @@ export class Threads {
       );
       await this.host.enqueue(`${channel}:${ts}`, reply);
     } else if (event.channel_type === "im") {
+      // "Stop, wrong invoice" is easily typed under a card and not into its thread.
+      const latest = await this.host.memory.get<string>(latestCardKey(channel));
+      if (latest && !thread && text !== "")
+        await this.noteUnread(readReference(latest).id, { channel, user, ts, text }, false);
       const hint = "That did not answer anything. Use a question's buttons, or write in that question's own thread.";
       await this.host.enqueue(`${channel}:${ts}`, { type: "say", channel, user, text: hint, privately: false });
     }
   }
 
-  /** An edit of a reply answers nothing, but it may be how its writer goes back on what they wrote. */
+  /** To edit or delete a reply answers nothing, but it may be how its writer goes back on what they wrote. */
   async noteEdit({ event }: Payload): Promise<void> {
-    const { user, bot_id, thread_ts: thread, text = "" } = event?.message ?? {};
+    const { user, bot_id, thread_ts: thread } = event?.message ?? event?.previous_message ?? {};
+    const text = event?.subtype === "message_deleted" ? "A reply was deleted" : (event?.message?.text ?? "");
     if (!event || !user || bot_id || !thread || text === event.previous_message?.text) return;
     const { channel, ts } = event;
     const card = await this.host.memory.get<string>(threadKey(channel, thread));

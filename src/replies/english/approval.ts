@@ -1,7 +1,10 @@
 import { grammar } from "../pattern.js";
+import { NOTE_RULES } from "./note.js";
 
 /** The clauses that an approval may be made of. A word that no clause accounts for stops the approval. */
 export const approval = grammar({
+  ...NOTE_RULES,
+
   // Parts of clauses. A <name> that is not a rule here is a slot, which framing.ts fills from the question.
   it: "it | this | that | them | these | those | it all | all of (it | this | that | them) | everything",
   whole: `<it> | (the | this | that | these | those | your | all [of] [the | your]) (<topic> | <work>)`,

@@ -5,7 +5,7 @@ export const SIGN_OFF =
 
 /** What a mail app adds by itself. */
 export const TAGLINE =
-  /^(?:Sent (?:from|via) (?:my |the )?(?:iPhone|iPad|Android|Galaxy|Samsung|phone|mobile|Outlook|Mail|Gmail|Yahoo|Proton)(?: (?:for|iOS|iPhone|iPad|Android|Galaxy|Mail|Mobile|Mac|Windows|Pro|Ultra|Phone|Smartphone|[SAZ]?\d\d?)){0,4}|Get Outlook for (?:iOS|Android|Mac)|Von meinem \w+ gesendet|Envoyé de mon \w+|Enviado desde mi \w+)\.?\s?(?:[<[]https?:\S{1,200})?$/;
+  /^(?:Sent (?:from|via) (?:my |the )?(?:iPhone|iPad|Android|Galaxy|Samsung|phone|mobile|Outlook|Mail|Gmail|Yahoo|Proton)(?: (?:for|iOS|iPhone|iPad|Android|Galaxy|Mail|Mobile|Mac|Windows|Pro|Ultra|Phone|[Ss]martphone|[SAZ]?\d\d?)){0,4}|Get Outlook for (?:iOS|Android|Mac)|Please consider the environment before printing(?: this (?:e-?mail|message))?|Von meinem \w+ gesendet|Envoyé de mon \w+|Enviado desde mi \w+)\.?\s?(?:[<[]https?:\S{1,200})?$/;
 
 /** The words of job titles and departments. */
 export const TITLE_WORDS = setOf(
@@ -19,10 +19,17 @@ export const TITLE_WORDS = setOf(
   infrastructure international it legal logistics marketing media office operating operations payable payments payroll
   people planning platform procurement product program programme project public purchasing qa quality receivable
   regional relations reliability research resources risk sales security service services site software solutions
-  strategy success supply chain support systems tax team technical technology treasury of and the at for phd mba cpa`,
+  strategy success supply chain support systems tax team technical technology treasury of and the at for phd mba cpa
+  acca cfa pmp esq revenue clerk credit partnerships acquisition talent analytics learning cloud facilities investor
+  linkedin twitter facebook instagram einkauf vertrieb buchhaltung geschäftsführer geschäftsführerin`,
 );
 
 export const PRONOUNS = /^\(?(?:he|she|they) ?\/ ?(?:him|her|them)(?: ?\/ ?\w{3,6})?\)?$/i;
+/** What a client writes in the place of a picture, and the line that British companies must add. */
+export const FOOTER =
+  /^(?:\[(?:image: )?(?:\w+ )?(?:logo|signature|image\d*\.\w{3,4})\]|Registered in (?:England(?: (?:and|&) Wales)?|Scotland)[,.]?(?: (?:Company )?(?:No\.?|number):? ?(?:SC)?\d{6,8})?\.?)$/i;
+/** A job title, and after it the employer's name. */
+export const TITLE_AT = /^(.+?) (?:[|•·@]|at) (\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?)$/u;
 export const COMPANY =
   /^(?:[\p{Lu}&][\p{L}&.'-]* ){0,4}(?:Ltd|Limited|Inc|LLC|LLP|PLC|plc|Corp|Corporation|Co|GmbH|AG|S\.?A|B\.?V|AB|Oy)\.?$/u;
 export const CONTACT_LABEL =
@@ -35,7 +42,7 @@ export const TOWN = /^(?:\p{Lu}\p{Ll}+,? ){0,3}(?:[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2
 export const NOTICE_START =
   /^\W{0,8}(?:(?:this|the information (?:contained )?in this|the contents? of this) (?:e-?mail|message|communication)|if you (?:are not|have received)|confidential(?:ity)?(?: notice)?:|disclaimer)/i;
 export const NOTICE_PROOF =
-  /(?:not|for) the intended recipient|received this (?:e-?mail|message|communication) in error/i;
+  /(?:not|for) the intended recipient|received (?:it|this (?:e-?mail|message|communication)) in error/i;
 /** Each sentence of a legal notice is about one of these. */
 export const NOTICE_SUBJECT =
   /confidential|privileged|recipient|addresse[ed]|sender|virus|prohibited|unauthori[sz]ed|in error|disclaimer|liability|author\b|copies|environment/i;

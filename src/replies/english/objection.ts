@@ -63,6 +63,10 @@ export const objection = grammar({
   deferral: `later | tomorrow | not (yet | now) | ^ [please | but] wait | hold (on | off) | get back to
     | (let me | i will | i need to | i have to) (check | ask | look | review | read | think | see | confirm | approve
       | decide)`,
+  /** Words that speak against something wherever they stand. */
+  alarm: `reject | rejected | decline | declined | deny | denied | refused | stop | hold | wait | cancel | cancelled
+    | canceled | void | wrong | mistake | duplicate | fraud | ignore | disregard | correction | actually | instead
+    | changed | only | max | 👎`,
   quotation: `" | “ | ” | „ | « | » | ' | > | ~`,
   unsure: "not sure | unsure | no idea | kidding | joking | do not know | no , (wait | hold on | hang on)",
 });

@@ -1,7 +1,8 @@
 import { HandraiseError, messageOf } from "../../../base/errors.js";
 import { findAll, isFound } from "../../../expressions/pattern-matching.js";
 import type { Pattern } from "../../../expressions/python-pattern.js";
-import { goesAhead, saysKeyword } from "../../../replies/keywords.js";
+import { goesAhead } from "../../../replies/built-in-reader.js";
+import { saysKeyword } from "../../../replies/keywords.js";
 import { type Message, textOf } from "../message.js";
 import type { Condition, Keywords } from "../workflow/model.js";
 
