@@ -13,6 +13,7 @@ const WORDS: Record<string, string> = {
   "question.declined": "Passed on",
   "question.hold_ended": "Hold ended",
   "question.revealed": "Hidden fields revealed",
+  "question.votes_suspended": "Votes suspended",
   "question.unroutable": "Nobody is eligible",
   "question.verdict": "Decision judged",
   "answer.recorded": "Vote",

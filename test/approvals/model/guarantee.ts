@@ -53,6 +53,7 @@ function byDefault({ askings, facts, wasTold, ran }: History): string[] {
     "default: before the deadline": hours >= DEADLINE_HOURS,
     "default: nobody was told": wasTold,
     "said: someone's doubt or refusal stood": [...lastWords(facts).values()].every(({ means }) => means === "approve"),
+    "default: the asker corrected it": !facts.some(isCorrection),
     "ran: other content": askings.every(({ amount }) => amount === ran[0]),
   });
 }
@@ -73,6 +74,10 @@ function byPeople({ askings, facts, ran }: History): string[] {
     "ran: an edit that was not allowed": ran[0] === first.amount || mayEdit,
     "ran: the key gave the approval of other content": askings.every(({ amount }) => amount === first.amount),
   });
+}
+
+function isCorrection(fact: Fact): boolean {
+  return fact.type === "commented" && fact.who === "asker";
 }
 
 /** Each person's last word that meant anything, whatever name it came under. */
@@ -101,6 +106,7 @@ function votesIn(askings: readonly Terms[], facts: readonly Fact[]): Vote[] {
       "who: not entitled": audiences.every((terms) => entitled(terms, before)?.has(who) ?? true),
       "who: entitled by a display name": !first.to || alias !== "displayName",
       "saw: not all that was said": !before.slice(saw).some(isRemark),
+      "saw: the asker corrected it afterwards": !facts.slice(before.length).some(isCorrection),
     });
     return [{ who, amount, flaws }];
   });
