@@ -65,6 +65,7 @@ export type {
   Audience,
   ContentType,
   Decision,
+  GrantInput,
   Question,
   QuestionFilter,
   QuestionInput,
@@ -72,6 +73,8 @@ export type {
 } from "./questions/types.js";
 export type { Reading } from "./replies/built-in-reader.js";
 export type { Outcome, OutcomeInput } from "./replies/outcomes.js";
+export type { Rule } from "./rules/schema.js";
+export type { AutomaticDecision, Grant, Replay, RuleExplanation, RuleSet } from "./rules/types.js";
 export type { RetryPolicy } from "./runs/program.js";
 export type { AskAndWaitInput, Feedback, StepContext } from "./runs/step-context.js";
 export type { HistoryEntry, HubEvents, Run, RunFilter, StartOptions } from "./runs/types.js";

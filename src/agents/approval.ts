@@ -110,9 +110,9 @@ export async function seekApproval(step: Asker, request: ApprovalRequest): Promi
   }
 }
 
-/** Once a person has objected, neither an autopilot nor a deadline may approve in their place. */
+/** Once a person has objected, no rule, grant, autopilot or deadline may approve in their place. */
 function forPeopleOnly({ autopilot: _, ...options }: QuestionPart): QuestionPart {
-  return options.onExpiry === "approved" ? { ...options, onExpiry: undefined } : options;
+  return { ...options, needsPerson: true, onExpiry: options.onExpiry === "approved" ? undefined : options.onExpiry };
 }
 
 /** The question holds only one of the two schemas, and none of the rules that JSON Schema cannot state. */
@@ -145,5 +145,7 @@ function refusalOf(question: Question): string {
   }
   if (question.decision?.source === "autopilot") return "It was refused, as people have refused such calls before.";
   const comments = commentsOf(question);
+  if (question.decision?.source === "rule")
+    return `The rule "${question.rule?.name}" refuses it.${comments && ` ${comments}`}`;
   return comments ? `A person refused it, with this reason: ${JSON.stringify(comments)}` : "A person refused it.";
 }

@@ -4,7 +4,7 @@ import { addDelivery, recentAlerts } from "./delivery-table.js";
 import type { ChannelInfo } from "./registry.js";
 
 export interface Alert {
-  code: "nobody_eligible" | "nobody_reached" | "flood";
+  code: "nobody_eligible" | "nobody_reached" | "flood" | "rule_disputed";
   message: string;
   questionId: string | null;
 }
@@ -23,7 +23,9 @@ export async function queueAlert(
   for (const { name, events, notifies, onlyWhenNamed } of channels) {
     const wanted = events
       ? events.includes("alert")
-      : notifies && !onlyWhenNamed && (code === "flood" || (await isUnderLimit(tx, name, foundation.clock.now())));
+      : notifies &&
+        !onlyWhenNamed &&
+        (code === "flood" || code === "rule_disputed" || (await isUnderLimit(tx, name, foundation.clock.now())));
     if (!wanted) continue;
     const payload = { code, message, questionId };
     await addDelivery(tx, foundation, { type: "alert", channel: name, questionId, runId: null, payload });

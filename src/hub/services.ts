@@ -17,6 +17,7 @@ import { Lessons } from "../learning/lessons/lessons.js";
 import { Recall } from "../learning/lessons/recall.js";
 import { directoryOf, recipientsIn } from "../people/directory.js";
 import { PeopleService } from "../people/people.js";
+import { raiseAlert } from "../people/policies/alerts.js";
 import { FOLLOW_UP_TASK, runFollowUpJob } from "../people/policies/follow-ups.js";
 import { Pacing } from "../people/policies/pacing.js";
 import { RELEASE_TASK, release } from "../people/policies/release.js";
@@ -34,6 +35,11 @@ import { Handling } from "../questions/handling.js";
 import { EXPIRE_TASK, Lifecycle } from "../questions/lifecycle.js";
 import { QuestionModels } from "../questions/question-models.js";
 import { Questions } from "../questions/questions.js";
+import { Grants } from "../rules/grants/grants.js";
+import { Oversight } from "../rules/oversight/oversight.js";
+import { OversightRecorder } from "../rules/oversight/recorder.js";
+import { Rules } from "../rules/rules.js";
+import { StoredPolicy } from "../rules/stored-policy.js";
 import type { RunServices } from "../runs/run-host.js";
 import { lockRunAhead } from "../runs/run-table.js";
 import { Runs } from "../runs/runs.js";
@@ -52,6 +58,9 @@ export interface Services {
   readonly executions: Executions;
   readonly people: People;
   readonly dispatcher: Dispatcher;
+  readonly rules: Rules;
+  readonly grants: Grants;
+  readonly oversight: Oversight;
   readonly lessons: Lessons;
   readonly runs: Runs;
   readonly forRuns: RunServices;
@@ -76,6 +85,10 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
   const pacing = new Pacing(routing);
   const directory = directoryOf(roster, router);
   const autopilot = new Autopilot(foundation, models.embedder);
+  const policy = new StoredPolicy(foundation, directory);
+  const recorder = new OversightRecorder(foundation, (tx, alert) =>
+    raiseAlert(tx, foundation, outbox, { code: "rule_disputed", ...alert }),
+  );
 
   // Questions.
   const observers: QuestionObserver[] = [
@@ -87,17 +100,18 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
     (tx, change) => engine.observe(tx, change),
     (tx, change) => scheduleLearning(tx, jobs, change),
     (tx, change) => autopilot.observe(tx, change),
+    (tx, change) => recorder.observe(tx, change),
     (tx, change) => scheduleAgentReply(tx, jobs, change),
     (tx, change) => emitter.observe(tx, change),
   ];
-  const lifecycle = new Lifecycle(foundation, { directory, autopilot, outbox, observers });
+  const lifecycle = new Lifecycle(foundation, { directory, policy, autopilot, outbox, observers });
   const questions = new Questions(foundation, lifecycle, watch, directory);
   const questionModels = new QuestionModels(
     foundation,
     models,
     async (question) => (await programs.stepOf(question))?.review?.model,
   );
-  const answering = new Answering(foundation, lifecycle, directory, questionModels, (tx, { runId }) => {
+  const answering = new Answering(foundation, lifecycle, directory, policy, questionModels, (tx, { runId }) => {
     // On PostgreSQL, these two reads then share the round trip of the question's lock.
     if (runId !== null) lockRunAhead(tx, runId);
     roster.readAhead(tx);
@@ -110,6 +124,11 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
   const people = new PeopleService(peopleContext);
   const sender = new Sender(foundation, lifecycle, answering, watch, findRecipient);
   const dispatcher = new Dispatcher(foundation, sender, new AttemptRecorder(foundation, registry));
+
+  // What admins and approvers see of rules and grants.
+  const rules = new Rules(foundation, directory, policy);
+  const oversight = new Oversight(foundation, { directory, policy, recorder, autopilot });
+  const grants = new Grants(foundation, directory, oversight);
 
   // Lessons.
   const { lessons: lessonSettings = {} } = options;
@@ -144,6 +163,9 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
     executions,
     people,
     dispatcher,
+    rules,
+    grants,
+    oversight,
     lessons,
     runs,
     forRuns,

@@ -25,6 +25,7 @@ import type {
   QuestionInput,
 } from "../questions/types.js";
 import type { Reading } from "../replies/built-in-reader.js";
+import type { GrantsApi, OversightApi, RulesApi } from "../rules/types.js";
 import type { HistoryEntry, HubEvents, Run, RunFilter, StartOptions } from "../runs/types.js";
 import type { ReadStats } from "../stats/types.js";
 import type { AuditEvent, AuditFilter } from "../store/audit-log.js";
@@ -117,6 +118,9 @@ export interface Hub extends HubApi {
     inputs?: NoInfer<Inputs>,
     options?: StartOptions,
   ): Promise<Run>;
+  readonly rules: RulesApi;
+  readonly grants: GrantsApi;
+  readonly oversight: OversightApi;
   readonly lessons: Lessons;
   readonly people: People;
   readonly autopilot: AutopilotApi;

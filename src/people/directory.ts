@@ -5,12 +5,14 @@ import type { Directory } from "../questions/directory.js";
 import { dissentingVotes } from "../questions/quorum.js";
 import { identitiesIn } from "./identities.js";
 import type { RosterTable } from "./roster-table.js";
+import { describeAudience } from "./routing/audience.js";
 import type { Router } from "./routing/router.js";
 
 /** The roster and the router, as questions use them. */
 export function directoryOf(roster: RosterTable, router: Router): Directory {
   return {
     identities: async (reader) => identitiesIn(await roster.read(reader)),
+    describe: async (to) => describeAudience(to, await roster.read()),
     prepare: (question) => router.prepare(question),
     assign: (tx, question, kept) => router.assign(tx, question, kept),
     async refill(tx, question) {

@@ -12,6 +12,7 @@ import { checkEdit } from "./edits.js";
 import { checkEligible } from "./eligibility.js";
 import { alreadySettled, idsOf, type Lifecycle, type Prefetch } from "./lifecycle.js";
 import { scrub, secretsOf } from "./masks.js";
+import type { Policy } from "./policy.js";
 import type { QuestionModels } from "./question-models.js";
 import { saveProgress } from "./question-table.js";
 import { decisionFrom, isObjection, withOneVoteEach } from "./quorum.js";
@@ -30,6 +31,7 @@ export class Answering {
     private readonly foundation: Foundation,
     private readonly lifecycle: Lifecycle,
     private readonly directory: Directory,
+    private readonly policy: Policy,
     private readonly models: QuestionModels,
     private readonly prefetch: Prefetch,
   ) {}
@@ -117,12 +119,15 @@ export class Answering {
     const doubt = doubtToConfirm(known, input, chosen);
     if (doubt) return this.askToConfirm(known, input, answer, doubt);
     checkWordsGiven(known, answer);
+    const isGoverned = counted && (known.asked.ruling !== undefined || input.grant !== undefined);
+    const check = isGoverned ? await this.policy.checkAnswer(known, answer, input.grant) : undefined;
     const take = async (tx: Transaction, locked: StoredQuestion): Promise<void> => {
       const identities = await this.identities(tx);
       const mayApprove = counted && !isObjection(locked, outcome);
       checkEligible(mayApprove ? "approve" : "answer", locked, by, identities);
       weigh(locked, answer, wasKept, identities);
       refuseOutOfDate(locked, answer);
+      if (answer.counted) check?.(tx, locked, identities);
       answer.version = versionOf(locked) + 1;
       saveAttachments(tx, locked.id, files);
       await this.count(tx, locked, answer, input, identities);

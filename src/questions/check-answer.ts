@@ -18,6 +18,7 @@ const FIELDS = [
   "edited",
   "attachments",
   "version",
+  "grant",
   "channel",
   "metadata",
 ];
@@ -48,6 +49,7 @@ export function checkAnswerShape(input: AnswerInput, limits: Limits): AnswerInpu
     metadata: copy(input.metadata, "The answer's metadata"),
     attachments: input.attachments ?? undefined,
     version: input.version ?? undefined,
+    grant: copy(input.grant, "The grant"),
   };
 }
 

@@ -19,6 +19,8 @@ export interface Identities {
 /** What questions need to know about people. `people/directory.ts` implements it. */
 export interface Directory {
   identities(reader: Reader): Promise<Identities>;
+  /** An audience in its long form, with each bare name sorted into people and groups. */
+  describe(to: Audience): Promise<Exclude<Audience, string | readonly string[]>>;
   /** The slow part of `assign`, done before the transaction. */
   prepare(question: StoredQuestion): Promise<void>;
   /** Who has a question: those who are `kept`, and as many more as its `to` needs. */

@@ -40,7 +40,9 @@ export type Requirement = Pick<Asked, "to" | "quorum" | "requester">;
 const TESTS: Record<Obstacle, (question: StoredQuestion, person: string, identities: Identities) => boolean> = {
   unassigned: (question, person, identities) => !isAddressedTo(question, person, identities),
   deactivated: (_question, person, identities) => identities.mayBeDeactivated(person),
-  outside: ({ asked: { to } }, person, identities) => isStrict(to) && !identities.isWithin(to, person),
+  // A rule's audience does not widen a strict one of the asker's.
+  outside: ({ asked: { to, ruling } }, person, identities) =>
+    [to, ruling?.written?.to].some((audience) => isStrict(audience) && !identities.isWithin(audience, person)),
   outsideGroups: isOutsideGroups,
   requester: ({ asked }, person, identities) => isExcludedRequester(asked, person, identities),
   // A claim keeps others out, except where several people have to answer.

@@ -5,8 +5,10 @@ import type { Reader, Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { saveAttachments } from "./attachments.js";
 import type { QuestionChange, QuestionObserver } from "./change.js";
+import { automaticDecider, deciderOf } from "./decider.js";
 import type { Directory } from "./directory.js";
 import { expiryApproves, isExpiryContested } from "./doubts.js";
+import type { Judgement, NewDecision, Policy } from "./policy.js";
 import {
   type Origin,
   type PreparedQuestion,
@@ -23,21 +25,21 @@ import {
   saveAssignees,
   saveProgress,
 } from "./question-table.js";
-import { assigneesOf, type Progress, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
+import { assigneesOf, asWritten, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
 import type { Assignment } from "./types.js";
 
 export const EXPIRE_TASK = "expire";
 const EXPIRED_PER_COMMIT = 200;
 
-type NewDecision = Partial<Omit<NonNullable<Progress["decision"]>, "at">> &
-  Pick<NonNullable<Progress["decision"]>, "source">;
-export type ReadyQuestion = PreparedQuestion & { decision?: NewDecision };
+/** `written` is the question as its asker wrote it, and `question` as it will be stored. */
+export type ReadyQuestion = PreparedQuestion & Judgement & { written: StoredQuestion };
 
 /** Starts, without waiting, the reads that a transaction on this question will make. It changes only the speed. */
 export type Prefetch = (tx: Transaction, question: StoredQuestion) => void;
 
 export interface LifecycleParts {
   readonly directory: Directory;
+  readonly policy: Policy;
   /** Consulted before a question with `autopilot` is stored. It may add to `question.asked.notes`. */
   readonly autopilot: { consider(question: StoredQuestion): Promise<{ outcome: string; evidence: Json } | undefined> };
   readonly outbox: { isUndelivered(reader: Reader, question: StoredQuestion): Promise<boolean> };
@@ -61,25 +63,54 @@ export class Lifecycle {
   /** All of asking that may take time, and so must come before the transaction. */
   async prepare(request: QuestionRequest, origin: Origin): Promise<ReadyQuestion> {
     const prepared = await prepareQuestion(request, origin, this.foundation);
-    const { asked } = prepared.question;
+    return this.judge(prepared.question, prepared.files);
+  }
+
+  /** Rules come first, then grants (in `insert`, since a use is spent), then autopilot. */
+  private async judge(written: StoredQuestion, files: PreparedQuestion["files"]): Promise<ReadyQuestion> {
+    const { policy, directory, autopilot } = this.parts;
+    const judged = await policy.judge({ ...written, asked: { ...written.asked } });
+    const { revision, question, decision, mayGrant, mayAutopilot } = judged;
+    const ready: ReadyQuestion = { written, files, revision, question, decision, mayGrant, mayAutopilot };
+    const { asked } = question;
     if (asked.quorum?.excludeRequester && asked.requester !== undefined) {
-      asked.requester = await this.parts.directory.identify(asked.requester);
+      asked.requester = await directory.identify(asked.requester);
     }
-    if (asked.to !== undefined) await this.parts.directory.prepare(prepared.question);
-    if (!asked.autopilot) return prepared;
-    const choice = await this.parts.autopilot.consider(prepared.question);
-    return choice ? { ...prepared, decision: { ...choice, source: "autopilot" } } : prepared;
+    if (decision) return ready;
+    if (asked.to !== undefined) await directory.prepare(question);
+    const choice = asked.autopilot && mayAutopilot && !asked.needsPerson && (await autopilot.consider(question));
+    return choice ? { ...ready, decision: { ...choice, source: "autopilot" } } : ready;
+  }
+
+  /**
+   * Runs a transaction that inserts these questions. If another process has changed the rules since they were judged,
+   * it fails, and is run again once they have been judged anew.
+   */
+  async storing<T>(questions: readonly ReadyQuestion[], work: (tx: Transaction) => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await this.foundation.store.transaction(work);
+      } catch (error) {
+        // Then it may have been committed.
+        if (questions.length === 0 || isHandraiseError(error, "store_unavailable")) throw error;
+        const { revision } = await this.parts.policy.refresh().catch(() => ({ revision: 0 }));
+        const stale = questions.filter((ready) => ready.revision < revision);
+        if (stale.length === 0) throw error;
+        for (const ready of stale) Object.assign(ready, await this.judge(ready.written, ready.files));
+      }
+    }
   }
 
   async ask(request: QuestionRequest, origin: Origin): Promise<StoredQuestion> {
     const ready = await this.prepare(request, origin);
-    return this.current(await this.foundation.store.transaction((tx) => this.insert(tx, ready)));
+    return this.current(await this.storing([ready], (tx) => this.insert(tx, ready)));
   }
 
-  /** Stores a question, or gives the one that already has its key. */
+  /** Stores a question, or gives the one that already has its key. Call it within `storing`. */
   async insert(tx: Transaction, ready: ReadyQuestion): Promise<StoredQuestion> {
     const { audit, jobs } = this.foundation;
     const question: StoredQuestion = { ...ready.question, progress: {} };
+    this.parts.policy.confirm(tx, ready.revision);
     if (!(await insertQuestion(tx, question))) {
       const earlier = await loadByKey(tx, question);
       if (!earlier) throw new HandraiseError("key_conflict", "The question with this key was just removed. Ask again.");
@@ -89,8 +120,10 @@ export class Lifecycle {
     saveAttachments(tx, question.id, ready.files);
     // A caller's name is proven by its credential, and the requester's is only its word.
     audit.append(tx, { type: "question.asked", ...idsOf(question), actor: question.owner ?? question.asked.requester });
-    if (ready.decision) {
-      await this.decide(tx, question, ready.decision);
+    const mayGrant = question.asked.grants && ready.mayGrant && !question.asked.needsPerson;
+    const decision = (mayGrant && (await this.parts.policy.useGrant(tx, question))) || ready.decision;
+    if (decision) {
+      await this.decide(tx, question, decision);
       return question;
     }
     if (question.deadlineAt !== null) {
@@ -109,7 +142,8 @@ export class Lifecycle {
 
   /** Throws `key_conflict` unless an answer to the `earlier` question can stand for the `later` one. */
   async checkSame(reader: Reader, earlier: StoredQuestion, later: StoredQuestion, advice: string): Promise<void> {
-    refuseDifferent(earlier, later, await this.parts.directory.identities(reader), advice);
+    // As their askers wrote them, so that a change of the rules makes no difference.
+    refuseDifferent(asWritten(earlier), asWritten(later), await this.parts.directory.identities(reader), advice);
   }
 
   /** Reads a question, and first expires it if its deadline has passed. */
@@ -220,7 +254,7 @@ export class Lifecycle {
     if (question.deadlineAt !== null) tx.dequeue(expiryKey(question));
     const { decision } = question.progress;
     const data = decision
-      ? { outcome: decision.outcome, source: decision.source, channel: decision.channel }
+      ? { outcome: decision.outcome, source: decision.source, channel: decision.channel, ...deciderOf(decision) }
       : reason === undefined
         ? undefined
         : { reason };
@@ -264,7 +298,7 @@ export function alreadySettled(stored: StoredQuestion): HandraiseError {
   const { decision, withdrawal } = question;
   const byWhom = (by: string | null | undefined): string => (by ? ` by ${by}` : "");
   const how = decision
-    ? `was already decided${decision.outcome === null ? "" : ` as "${decision.outcome}"`}${byWhom(decision.by) || (decision.source === "default" ? " by its deadline" : " by autopilot")}`
+    ? `was already decided${decision.outcome === null ? "" : ` as "${decision.outcome}"`}${byWhom(automaticDecider(decision) ?? decision.by)}`
     : withdrawal
       ? `was withdrawn${byWhom(withdrawal.by)}${withdrawal.reason ? ` (${withdrawal.reason})` : ""}`
       : "expired";

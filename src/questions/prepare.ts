@@ -104,7 +104,9 @@ export function refuseDifferent(
 
 /** How the earlier question is easier to approve than the later, if it is. */
 function laxerIn(earlier: StoredQuestion, later: Asked, identities: Identities): string | undefined {
-  const { to, quorum } = earlier.asked;
+  const { to, quorum, kind } = earlier.asked;
+  const source = earlier.progress.decision?.source;
+  if ((source === "rule" || source === "grant") && later.kind !== kind) return "another kind";
   if ((later.quorum?.approvals ?? 1) > (quorum?.approvals ?? 1)) return "a lower quorum";
   if (later.to !== undefined && to === undefined) return "no audience";
   if (isStrict(later.to) && !isStrictlyInside(to, later.to)) return "a wider audience";

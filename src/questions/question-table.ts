@@ -138,12 +138,13 @@ export function saveProgress(tx: Transaction, question: StoredQuestion): void {
 }
 
 /** How it was settled, for statistics, which then need not read the whole record. */
-export type Result = "approved" | "changed" | "answered" | "autopilot" | "expired" | "withdrawn";
+export type Result = "approved" | "changed" | "answered" | "autopilot" | "rule" | "grant" | "expired" | "withdrawn";
 
 function resultOf(question: StoredQuestion): Result | null {
   const { decision } = question.progress;
   if (!decision) return question.status === "expired" || question.status === "withdrawn" ? question.status : null;
-  if (decision.source === "autopilot") return "autopilot";
+  const { source } = decision;
+  if (source === "autopilot" || source === "rule" || source === "grant") return source;
   if (decision.by === null) return "expired";
   if (decision.edited !== null || isObjection(question, decision.outcome)) return "changed";
   return meaningOf(question, decision.outcome) === "approve" ? "approved" : "answered";

@@ -27,6 +27,22 @@ export interface Asked extends StoredOptions {
   /** A reference to the model that reads replies, never its key. */
   model?: StoredModel;
   notes?: Notes;
+  /** Present if there were any rules when it was asked. */
+  ruling?: Ruling;
+}
+
+/** What the rules made of a question. */
+export interface Ruling {
+  /** The version that it was asked under, by which an edit is judged too. */
+  version: number;
+  /** Present where it is under a rule: one that matched, or could not be judged. */
+  rule?: string;
+  /** The `allow` rule of which it is an audit. */
+  audit?: string;
+  /** The rule refuses it, and no single outcome says so. People choose one, and cannot approve. */
+  isRefused?: true;
+  /** The asker's own options, where the rule's have taken their place. */
+  written?: Pick<StoredOptions, "to" | "quorum" | "tags">;
 }
 
 /** When and how one addressee was told. */
@@ -85,6 +101,14 @@ export interface StoredQuestion {
   settledAt: number | null;
   readonly asked: Asked;
   progress: Progress;
+}
+
+/** The question without the audience, quorum and tags that a rule gave it. */
+export function asWritten(question: StoredQuestion): StoredQuestion {
+  const { ruling, ...asked } = question.asked;
+  if (!ruling?.written) return question;
+  const { to, quorum, tags } = ruling.written;
+  return { ...question, asked: { ...asked, to, quorum, tags } };
 }
 
 export function assigneesOf({ progress }: StoredQuestion): string[] {
@@ -164,6 +188,7 @@ export function toRecord(stored: StoredQuestion): Question {
     onExpiry: asked.onExpiry ?? null,
     settledAt: stored.settledAt === null ? null : isoTime(stored.settledAt),
     ...echoedOptions(asked),
+    ...(asked.ruling?.rule !== undefined && { rule: { name: asked.ruling.rule, version: asked.ruling.version } }),
   };
 }
 

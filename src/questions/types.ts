@@ -1,3 +1,4 @@
+import type { Duration } from "../base/duration.js";
 import type { JsonSchema } from "../base/schemas.js";
 import type { Json } from "../base/values.js";
 import type { Reading } from "../replies/built-in-reader.js";
@@ -30,6 +31,18 @@ export interface QuestionInput<Name extends string = string> extends QuestionOpt
   key?: string;
 }
 
+/** How far an approval also holds for later questions of the same kind and asker. */
+export interface GrantInput {
+  /** Default: a day. */
+  for?: Duration;
+  /** How many questions it may decide. Default: no limit. */
+  uses?: number;
+  /** Paths in the content that must be equal. With neither this nor `atMost`, all of it must. */
+  same?: readonly string[];
+  /** Paths in the content that must be numbers within a bound. */
+  atMost?: Record<string, number>;
+}
+
 export interface AnswerInput {
   by: string;
   outcome?: string;
@@ -46,6 +59,8 @@ export interface AnswerInput {
   attachments?: readonly AttachmentInput[];
   /** The question's `version` as the person saw it. If more has been said since, an approval fails with `out_of_date`. */
   version?: number;
+  /** With an approval of a question that has `grants`: and more like this. */
+  grant?: GrantInput;
   /** Where the answer came from, for the record. Default: `library`. */
   channel?: string;
   metadata?: Record<string, unknown>;
@@ -77,13 +92,13 @@ export interface Decision<Name extends string = string> {
   data: unknown;
   /** Null when the content was not changed. */
   edited: unknown;
-  source: "person" | "quorum" | "autopilot" | "default";
+  source: "person" | "quorum" | "autopilot" | "default" | "rule" | "grant";
   by: string | null;
   channel: string | null;
   at: string;
   /** The answers that counted. */
   answers: Answer[];
-  /** What an autopilot went by. */
+  /** What it went by: `{ rule, version }`, `{ grant, question }`, or autopilot's precedents. */
   evidence?: Json;
 }
 
@@ -178,6 +193,8 @@ export interface Question<Name extends string = string> extends EchoedOptions {
   createdAt: string;
   deadline: string | null;
   onExpiry: Name | null;
+  /** Present where it is under a rule: its name, and the version of the rules. */
+  rule?: { name: string; version: number };
   settledAt: string | null;
 }
 

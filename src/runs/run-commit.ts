@@ -39,7 +39,7 @@ export async function commitProgress(host: RunHost, { row, progress, status, rea
     output: status === "completed" ? progress.output : null,
   };
   const commit = (lastError?: HandraiseError): Promise<Committed> =>
-    store.transaction(async (tx) => {
+    host.services().lifecycle.storing(writes.questions, async (tx) => {
       // A try that lost its connection in mid-commit may have been saved.
       const stored = lastError && (await lockRun(tx, row.id));
       if (stored?.fence === row.fence && isSaved(stored, wanted, row)) return { row: stored };
@@ -81,7 +81,7 @@ async function writePending(
 ): Promise<StoredQuestion[]> {
   const { lifecycle } = host.services();
   writeEntries(tx, row.id, writes.entries);
-  // First, because a question that autopilot settles at once will wake the run again.
+  // First, because a question that a rule or autopilot settles at once will wake the run again.
   if (row.status !== "running") await host.onStopped(tx, row);
   const asked: StoredQuestion[] = [];
   for (const question of writes.questions) asked.push(await lifecycle.insert(tx, question));

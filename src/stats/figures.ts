@@ -8,6 +8,8 @@ export class Tally {
     changed: 0,
     answered: 0,
     autopilot: 0,
+    rule: 0,
+    grant: 0,
     expired: 0,
     withdrawn: 0,
     open: 0,
@@ -21,20 +23,24 @@ export class Tally {
   }
 
   figures(): Figures {
-    const { approved, changed, answered, autopilot, expired, withdrawn, open, alone } = this.counts;
+    const { approved, changed, answered, autopilot, rule, grant, expired, withdrawn, open, alone } = this.counts;
     const byPeople = approved + changed + answered;
     const putToPeople = byPeople + expired + withdrawn + open;
+    const saved = autopilot + rule + grant;
     const waits = Float64Array.from(this.waits).sort();
     const percentile = (share: number): number => waits[Math.ceil(share * waits.length) - 1] as number;
     return {
-      questions: putToPeople + autopilot,
+      questions: putToPeople + saved,
       byPeople,
       byAutopilot: autopilot,
+      byRule: rule,
+      byGrant: grant,
+      interruptionsSaved: saved,
       expired,
       withdrawn,
       open,
       solvedAlone: alone,
-      interventionRate: share(putToPeople, putToPeople + autopilot + alone),
+      interventionRate: share(putToPeople, putToPeople + saved + alone),
       changed,
       changeRate: share(changed, approved + changed),
       timeToAnswer: waits.length === 0 ? null : { medianMs: percentile(0.5), p90Ms: percentile(0.9) },

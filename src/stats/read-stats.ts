@@ -15,6 +15,8 @@ import type { Backlog, RubberStamp, Stats, StatsFilter } from "./types.js";
 
 const ROWS_PER_READ = 5000;
 const FEWEST_APPROVALS = 20;
+/** The results of questions that no person saw. */
+const SPARED = ["autopilot", "rule", "grant"];
 
 type Row = Awaited<ReturnType<typeof askedWithin>>[number];
 
@@ -43,8 +45,9 @@ export async function readStats(
   for await (const { row, people: involved } of questionsIn(store, period, kind)) {
     const tallies = [...talliesOf(row.created_at, row.kind), ...involved.map((person) => tallyIn(byPerson, person))];
     for (const tally of tallies) tally.add(row.result ?? "open", (row.settled_at ?? 0) - row.created_at);
-    const skills: string[] =
-      row.result === "autopilot" ? [] : [...JSON.parse(row.skills ?? "[]"), ...(row.topic ? [row.topic] : [])];
+    const skills: string[] = SPARED.includes(row.result ?? "")
+      ? []
+      : [...JSON.parse(row.skills ?? "[]"), ...(row.topic ? [row.topic] : [])];
     for (const skill of new Set(skills.map(fold))) demand.set(skill, (demand.get(skill) ?? 0) + 1);
   }
   for (const row of await solvedAlone(store, period.since, period.until, kind)) {

@@ -13,6 +13,10 @@ export interface Figures {
   /** Settled by a person or a quorum. */
   byPeople: number;
   byAutopilot: number;
+  byRule: number;
+  byGrant: number;
+  /** The questions that autopilot, rules and grants kept from people. */
+  interruptionsSaved: number;
   expired: number;
   withdrawn: number;
   open: number;

@@ -11,6 +11,7 @@ const INNER = {
   replies: [],
   models: ["store", "replies"],
   questions: ["store", "replies", "models"],
+  rules: ["store", "documents", "expressions", "replies", "questions"],
   delivery: ["store", "questions"],
   people: ["store", "documents", "questions", "delivery"],
   learning: ["store", "replies", "models", "questions"],

@@ -30,6 +30,8 @@ const GIVEN = {
   metadata: { cost_centre: 7 },
   sensitive: [],
   learn: false,
+  grants: true,
+  needsPerson: true,
   autopilot: { maxError: 0.05, shadow: true },
 };
 

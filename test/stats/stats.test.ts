@@ -30,6 +30,7 @@ describeStores("statistics", ({ newStore }) => {
 
     const stats = await hub.stats({ since: "2030-01-07", interval: "day" });
     expect(stats.total).toEqual({
+      ...{ byRule: 0, byGrant: 0, interruptionsSaved: 0 },
       ...{ questions: 8, byPeople: 4, byAutopilot: 0, expired: 1, withdrawn: 1, open: 2, solvedAlone: 0 },
       ...{
         interventionRate: 1,

@@ -1,4 +1,6 @@
 import { oneLine } from "../../src/base/printable.js";
+import { automaticDecider } from "../../src/questions/decider.js";
+import type { Decision } from "../../src/questions/types.js";
 import type { Outcome, Question } from "../base/records.js";
 import type { NameOf } from "../base/session.js";
 import { labelOf, listed } from "../base/words.js";
@@ -44,7 +46,8 @@ export function settlementOf({ decision, withdrawal }: Question, nameOf: NameOf)
   if (withdrawal) return `Withdrawn${withdrawal.by ? ` by ${nameOf(withdrawal.by)}` : ""}`;
   if (!decision) return "Expired without an answer";
   const what = decision.outcome === null ? "Answered" : `Decided as “${labelOf(decision.outcome)}”`;
-  if (decision.source === "autopilot") return `${what} by autopilot`;
+  const decider = automaticDecider({ ...decision, by: decision.by && nameOf(decision.by) } as Decision);
+  if (decider) return `${what} by ${decider}`;
   const agreed = decision.answers.filter(({ outcome }) => outcome === decision.outcome).map(({ by }) => nameOf(by));
   if (agreed.length === 0) return `${what} by its deadline`;
   return `${what} by ${listed(agreed)}${agreed.length === 1 && decision.channel ? ` ${placeOf(decision.channel)}` : ""}`;

@@ -6,7 +6,7 @@ import type { Notes } from "../../questions/notes.js";
 import type { StoredQuestion } from "../../questions/stored-question.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
-import { appendCase, loadKind, loadMode, type NewCase } from "./case-table.js";
+import { addReview, appendCase, loadKind, loadMode, type NewCase } from "./case-table.js";
 import { featuresOf, type QuestionText } from "./features.js";
 import { packEmbedding, packFeatures } from "./packing.js";
 import { EDITED, textOf, textToEmbed } from "./question-text.js";
@@ -79,6 +79,18 @@ export class Autopilot {
 
   observe(tx: Transaction, { type, question }: QuestionChange): Promise<void> | undefined {
     return type === "settled" && question.asked.autopilot ? this.record(tx, question) : undefined;
+  }
+
+  /** A verdict on one of its decisions counts as an audit. `before` is the verdict that it replaces. */
+  async countVerdict(
+    tx: Transaction,
+    { asked }: StoredQuestion,
+    isRight: boolean,
+    before: boolean | undefined,
+  ): Promise<void> {
+    const generation = asked.notes?.autopilot?.generation;
+    if (asked.kind === undefined || generation === undefined) return;
+    addReview(tx, asked.kind, generation, Number(before === undefined), Number(!isRight) - Number(before === false));
   }
 
   /** Only a person's decision is learned from. Autopilot's own are only counted, and a default or an expiry is ignored. */

@@ -98,6 +98,13 @@ export async function appendCase(tx: Transaction, added: NewCase): Promise<void>
   if (num % TRIM_EVERY === 0) trim(tx, kind, num - 2 * CHECK_WINDOW);
 }
 
+export const addReview = write(
+  (kind: Arg<string>, generation: Arg<number>, audited: Arg<number>, overruled: Arg<number>) => {
+    const sums = { audited: sql<number>`audited + ${audited}`, overruled: sql<number>`overruled + ${overruled}` };
+    return db.updateTable("autopilot_kinds").set(sums).where("kind", "=", kind).where("generation", "=", generation);
+  },
+);
+
 /** Drops the cases up to `num`, which calibration no longer reads, but for those that the classifier remembers. */
 const trim = write((kind: Arg<string>, num: Arg<number>) => {
   const labelled = casesOf(kind).select("num").where("label", "is not", null).orderBy("num", "desc");

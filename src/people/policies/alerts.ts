@@ -11,7 +11,7 @@ const alerts = table(db, "routing_alerts");
 const forgetUpTo = write((time: Arg<number>) => db.deleteFrom("routing_alerts").where("at", "<=", time));
 
 export interface Alert {
-  code: "nobody_eligible" | "flood";
+  code: "nobody_eligible" | "flood" | "rule_disputed";
   /** Alerts with one cause are sent once in ten minutes, lest they become a flood themselves. */
   cause: string;
   message: string;

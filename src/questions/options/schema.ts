@@ -180,7 +180,10 @@ export const ASK_OPTIONS = {
   priority: optional(choice(PRIORITIES), "urgent breaks through hours and limits. low waits for a digest."),
   /** The person on whose behalf it is asked. */
   requester: optional(name, "The person on whose behalf it is asked."),
-  kind: optional(name, "Names a recurring question. Scopes lessons, autopilot and statistics. In a flow: flow/step."),
+  kind: optional(
+    name,
+    "Names a recurring question. Scopes rules, grants, lessons, autopilot and statistics. In a flow: flow/step.",
+  ),
   topic: optional(
     custom(name, (topic: string, path) => (topic ? name.check(topic, path) : undefined)),
     "What it is about, for finding the right person.",
@@ -197,6 +200,10 @@ export const REVIEW_OPTIONS = {
   sensitive: optional(names, "Paths in the content to mask, such as card.number."),
   /** Draws lessons from the answer. */
   learn: optional(learn, "Draw lessons from answers, and apply them to later drafts."),
+  /** Lets an approver allow more like it, and lets such a grant decide it. */
+  grants: optional(boolean, "Lets an approver allow more like it, and lets such a grant decide it."),
+  /** No rule, grant or autopilot approves it. A rule may still refuse it, or say who is asked. */
+  needsPerson: optional(boolean, "No rule, grant or autopilot approves it."),
   autopilot: optional(
     object({
       maxError: required(share, "The ceiling on its error rate, such as 0.05."),
@@ -215,7 +222,7 @@ export const ASK_KEYS = Object.keys(ASK_OPTIONS) as ReadonlyArray<keyof typeof A
 export const REVIEW_KEYS = Object.keys(REVIEW_OPTIONS) as ReadonlyArray<keyof typeof REVIEW_OPTIONS>;
 
 /** The options that a `Question` repeats as they are stored, and lacks where they were not given. */
-export const ECHOED_KEYS = ["contentType", "freeText"] as const satisfies readonly OptionName[];
+export const ECHOED_KEYS = ["contentType", "freeText", "grants"] as const satisfies readonly OptionName[];
 
 /** The options that a flow file may compute in each run, with `${...}`. */
 export const COMPUTED_KEYS: readonly OptionName[] = [

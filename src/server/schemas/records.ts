@@ -50,7 +50,7 @@ const decision = z.object({
   text,
   data: anything,
   edited: anything,
-  source: z.enum(["person", "quorum", "autopilot", "default"]),
+  source: z.enum(["person", "quorum", "autopilot", "default", "rule", "grant"]),
   by: text,
   channel: text,
   at: time,

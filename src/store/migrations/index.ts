@@ -10,17 +10,18 @@ import { runTables } from "./001/runs.js";
 import { sharedTables } from "./001/shared.js";
 import { assignmentsById, identityTables, lessonAuthors } from "./002/identity.js";
 import { jobScopes } from "./002/job-scopes.js";
+import { earlierAutomaticDecisions, ruleTables } from "./002/rules.js";
 
 type Tables = (dialect: Dialect) => string;
 
 /** Entry N takes a store from format N to N + 1. A released entry never changes. */
 const MIGRATIONS: ReadonlyArray<readonly Tables[]> = [
   [sharedTables, questionTables, runTables, deliveryTables, peopleTables, lessonTables, autopilotTables, accessTables],
-  [jobScopes, identityTables],
+  [jobScopes, identityTables, ruleTables],
 ];
 
 /** Entry N is single statements that work out, from rows of format N, the rows that format N + 1 adds. */
-const BACKFILLS: ReadonlyArray<readonly Tables[]> = [[], [lessonAuthors, assignmentsById]];
+const BACKFILLS: ReadonlyArray<readonly Tables[]> = [[], [lessonAuthors, assignmentsById, earlierAutomaticDecisions]];
 
 export const STORE_FORMAT = MIGRATIONS.length;
 

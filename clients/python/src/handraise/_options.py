@@ -39,6 +39,8 @@ class Policy(TypedDict, total=False):
     channels: Sequence[str] | None
     metadata: Mapping[str, Any] | None
     learn: bool | Mapping[str, Any] | None
+    grants: bool | None
+    needs_person: bool | None
     autopilot: Mapping[str, Any] | None
 
 

@@ -1,0 +1,35 @@
+import { isRecord } from "../../base/options.js";
+import type { ShellLine } from "./commands.js";
+import { readLine } from "./read-line.js";
+
+export { beginsWith, resembles } from "./commands.js";
+export { readLine };
+
+/** The shell line in a question's content: the content itself, or a tool call's `command` or `cmd`. */
+export function lineOf(content: unknown): ShellLine | undefined {
+  if (typeof content === "string") return readLine(content);
+  if (!isRecord(content)) return undefined;
+  const { command, cmd, args, env } = content;
+  const [line, ...others] = [command, cmd].flatMap((given) => (given == null ? [] : [read(given, args)]));
+  if (!line) return undefined;
+  for (const other of others) {
+    line.commands.push(...other.commands);
+    line.flaw ??= other.flaw;
+    line.hidesCommands ??= other.hidesCommands;
+  }
+  if (env != null && Object.keys(env).length > 0) line.flaw ??= "assigns a variable";
+  return line;
+}
+
+function read(given: unknown, args: unknown): ShellLine {
+  const more = args ?? [];
+  if (isWords(given) && isWords(more)) return readLine([...given, ...more]);
+  if (typeof given === "string" && isWords(more)) {
+    return readLine([given, ...more.map((word) => `'${word.replaceAll("'", "'\\''")}'`)].join(" "));
+  }
+  return { commands: [], flaw: "is neither text nor a list of words", hidesCommands: true };
+}
+
+function isWords(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((word) => typeof word === "string");
+}
