@@ -3,7 +3,7 @@ import { deferred } from "../base/deferred.js";
 import type { Json } from "../base/values.js";
 import type { Reader, Store, Transaction } from "./contract.js";
 import { type Page, type PageRequest, pageSize, positionOf, toPage } from "./paging.js";
-import { type Arg, all, type Fields, optional, queryBuilder, scalar } from "./query.js";
+import { type Arg, all, type Fields, optional, queryBuilder } from "./query.js";
 import { table } from "./table.js";
 
 export interface AuditEvent {
@@ -45,17 +45,18 @@ interface EventRow {
 }
 
 const db = queryBuilder<{ events: EventRow }>();
-// Rows are added by `tx.appendEvent`, which keeps them in order.
+// Rows are added by `tx.appendEvent`.
 const events = table(db, "events");
-const lastSeq = scalar(() => db.selectFrom("events").select(({ fn }) => fn.max("seq").as("n")));
-const eventsAfter = all((match: Fields<Partial<EventRow>>, seq: Arg<number> | undefined, limit: Arg<number>) =>
-  db
-    .selectFrom("events")
-    .selectAll()
-    .where(({ and }) => and(match))
-    .where("seq", ">", optional(seq))
-    .orderBy("seq")
-    .limit(limit),
+const eventsBetween = all(
+  (match: Fields<Partial<EventRow>>, after: Arg<number> | undefined, last: Arg<number>, limit: Arg<number>) =>
+    db
+      .selectFrom("events")
+      .selectAll()
+      .where(({ and }) => and(match))
+      .where("seq", ">", optional(after))
+      .where("seq", "<=", last)
+      .orderBy("seq")
+      .limit(limit),
 );
 
 export async function hasEvent(reader: Reader, questionId: string, type: string): Promise<boolean> {
@@ -86,7 +87,7 @@ export class AuditLog {
   async list({ questionId, runId, type, actor, cursor, limit }: AuditFilter = {}): Promise<Page<AuditEvent>> {
     const size = pageSize(limit);
     const match = { question_id: questionId, run_id: runId, type, actor };
-    const rows = await eventsAfter(this.store, match, positionOf(cursor), size + 1);
+    const rows = await eventsBetween(this.store, match, positionOf(cursor), await this.lastSeq(), size + 1);
     return toPage(rows.map(toEvent), size, ({ seq }) => [seq]);
   }
 
@@ -101,7 +102,7 @@ export class AuditLog {
   }
 
   lastSeq(): Promise<number> {
-    return lastSeq(this.store);
+    return this.store.lastEventSeq();
   }
 
   /** The events after `seq` from every process, as they happen, until the signal aborts. */

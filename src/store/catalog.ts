@@ -1,4 +1,5 @@
 import type { Job, Param, Reader, Transaction } from "./contract.js";
+import { allJobs } from "./postgres/job-table.js";
 import { fixed, type List, queryBuilder, write } from "./query.js";
 
 /** What export, import and prune need to know of a store, read from the database so that no table can be forgotten. */
@@ -156,9 +157,7 @@ export async function storedJobs(reader: Reader): Promise<Job[]> {
     );
     jobs = rows.map((row) => ({ ...row, scope: row.scope || undefined, payload: JSON.parse(row.payload) }));
   } else {
-    const schema = await reader.get<{ name: string }>("SELECT current_schema() || '_jobs' AS name");
-    const sql = `SELECT payload FROM "${schema?.name}"._private_jobs WHERE key IS NOT NULL`;
-    jobs = (await reader.all<{ payload: string }>(sql)).map(({ payload }) => JSON.parse(payload));
+    jobs = await allJobs(reader);
   }
   return jobs.sort((a, b) => a.runAt - b.runAt || (a.key < b.key ? -1 : 1));
 }

@@ -36,6 +36,8 @@ export interface Job {
   readonly failures: number;
 }
 
+export type LockMode = "shared" | "exclusive";
+
 export interface Transaction extends Reader {
   /** Runs a statement and gives the number of rows that it changed. */
   run(sql: string, params?: readonly Param[]): Promise<number>;
@@ -46,9 +48,14 @@ export interface Transaction extends Reader {
    * serve the next identical read, unless this transaction has written to that table meanwhile.
    */
   readAhead(table: string, sql: string, params: readonly Param[]): void;
+  /**
+   * Holds a named lock from before the next statement until the transaction ends. It costs no round trip. On SQLite,
+   * where transactions take turns anyway, it does nothing.
+   */
+  lock(name: string, mode: LockMode): void;
   enqueue(job: Job): void;
   dequeue(key: string): void;
-  /** Adds a row to `events`. Rows become visible in the order of their `seq`, so a reader with a cursor skips none. */
+  /** Adds a row to `events`. Rows may become visible out of the order of their `seq`: see `lastEventSeq`. */
   appendEvent(event: NewEventRow): void;
   /** Runs once the transaction is on disk, before its caller continues. */
   afterCommit(callback: () => void): void;
@@ -90,12 +97,14 @@ export interface Store extends Reader {
   /** How long a process may be silent before others take over its work. */
   readonly leaseMs: number;
   /**
-   * Resolves once the work is on disk. Transactions share commits, and one may be run again after a deadlock, so
+   * Resolves once the work is on disk. Transactions share commits, may run side by side, and may be run again, so
    * `work` awaits nothing but `tx` (never this store, a model or the network) and has no other effects.
    */
   transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T>;
   /** Gives `read` the store as it was at one moment, for as long as it takes. Writers are not held up. */
   snapshot<T>(read: (reader: Reader) => Promise<T>): Promise<T>;
+  /** The `seq` of the last event, once no lower one can still appear. A reader with a cursor that stops there skips none. */
+  lastEventSeq(): Promise<number>;
   /** Calls back soon after any process has committed an event, and perhaps at other times. Returns the unsubscribe. */
   onChange(listener: () => void): () => void;
   startJobs(options: JobRunnerOptions): JobRunner;

@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { inspect } from "node:util";
+import pg from "pg";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { deferred } from "../../src/base/deferred.js";
+import { AuditLog } from "../../src/store/audit-log.js";
 import { openStore } from "../../src/store/open-store.js";
 import { freePort } from "../support/ports.js";
 import { describePostgres, sqlOn } from "../support/postgres.js";
@@ -122,15 +124,98 @@ describePostgres("the PostgreSQL store", ({ newStore }) => {
     expect([order, await valueAt(store, "n")]).toEqual([["free", "blocked"], "2"]);
   });
 
-  test("a slow caller's commit does not also wait for those behind it", async () => {
+  test("a slow caller holds up none who come after it", async () => {
     const store = await opened(newStore());
+    const thaw = deferred();
     const first = store.transaction(async (tx) => {
-      await tx.get("SELECT pg_sleep(0.3)");
       put(tx, "first");
+      await thaw.promise;
     });
-    const second = store.transaction(async () => keys(store));
+    await store.transaction(async (tx) => put(tx, "second"));
+    expect(await keys(store)).toEqual(["second"]);
+    thaw.resolve();
     await first;
-    expect(await second).toEqual(["first"]);
+  });
+
+  test("a caller whose row another commit of the process holds steps aside, and those behind it go on", async () => {
+    const store = await opened(newStore());
+    await store.transaction(async (tx) => put(tx, "n", "0"));
+    const [locked, thaw] = [deferred(), deferred()];
+    const holder = store.transaction(async (tx) => {
+      await increment(tx, "n");
+      locked.resolve();
+      await thaw.promise;
+    });
+    await locked.promise;
+    let runs = 0;
+    const neighbour = store.transaction(async (tx) => put(tx, `neighbour ${++runs}`));
+    const blocked = store.transaction(async (tx) => {
+      put(tx, "once");
+      await increment(tx, "n");
+    });
+    await neighbour;
+    thaw.resolve();
+    await Promise.all([holder, blocked]);
+    expect([await keys(store), await valueAt(store, "n")]).toEqual([["n", "neighbour 1", "once"], "2"]);
+  });
+
+  test("a commit that is slow to finish holds up no other, and a reader of events does not pass it", async () => {
+    const location = newStore();
+    const [slow, quick] = [await opened(location), await opened(location)];
+    const gate = new pg.Client(location);
+    await gate.connect();
+    onTestFinished(() => gate.end());
+    await gate.query("SELECT pg_advisory_lock(pg_backend_pid())");
+    const [{ pid }] = (await gate.query("SELECT pg_backend_pid() AS pid")).rows;
+    await sqlOn(
+      location,
+      `CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
+         AS 'BEGIN PERFORM pg_advisory_xact_lock(${pid}); RETURN NULL; END';
+       CREATE CONSTRAINT TRIGGER linger AFTER INSERT ON events INITIALLY DEFERRED
+         FOR EACH ROW WHEN (NEW.type = 'slow') EXECUTE FUNCTION linger()`,
+    );
+    const waiters = async () =>
+      (await sqlOn(location, `SELECT FROM pg_locks WHERE NOT granted AND ${pid} = ANY (pg_blocking_pids(pid))`)).length;
+    const lingering = slow.transaction(async (tx) => addEvent(tx, "slow"));
+    await expect.poll(waiters, SOON).toBe(1);
+    await quick.transaction(async (tx) => addEvent(tx, "quick"));
+    expect(await quick.all("SELECT seq, type FROM events")).toEqual([{ seq: 2, type: "quick" }]);
+
+    const page = new AuditLog(quick).list();
+    const readers = `SELECT FROM pg_stat_activity WHERE wait_event = 'advisory' AND query LIKE '%last_event_seq%'`;
+    await expect.poll(() => sqlOn(location, readers), SOON).not.toHaveLength(0);
+    await gate.query("SELECT pg_advisory_unlock_all()");
+    await lingering;
+    expect((await page).items.map(({ type }) => type)).toEqual(["slow", "quick"]);
+  });
+
+  test("a named lock is shared or exclusive, and what was announced is read after it", async () => {
+    const location = newStore();
+    const [one, other] = [await opened(location), await opened(location)];
+    await one.transaction(async (tx) => put(tx, "n", "0"));
+    const [locked, thaw, asked] = [deferred(), deferred(), deferred()];
+    const holder = one.transaction(async (tx) => {
+      tx.lock("it", "shared");
+      await increment(tx, "n");
+      locked.resolve();
+      await thaw.promise;
+    });
+    await locked.promise;
+    const read = (mode, then = () => {}) =>
+      other.transaction(async (tx) => {
+        tx.readAhead("sources", "SELECT snapshot FROM sources WHERE hash = ?", ["n"]);
+        await tx.get("SELECT 1");
+        tx.lock("it", mode);
+        then();
+        return valueAt(tx, "n");
+      });
+    expect(await read("shared")).toBe("0");
+    const exclusive = read("exclusive", asked.resolve);
+    await asked.promise;
+    await keys(other);
+    thaw.resolve();
+    await holder;
+    expect(await exclusive).toBe("1");
   });
 
   test("time is the database's, whatever this host's date", async () => {

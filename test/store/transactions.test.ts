@@ -112,8 +112,7 @@ describeStores("transactions", ({ newStore }) => {
     const seen = [0];
     for (let isLast = false; !isLast; await new Promise(setImmediate)) {
       isLast = !writing;
-      for (const { seq } of await reader.all("SELECT seq FROM events WHERE seq > ? ORDER BY seq", [seen.at(-1)]))
-        seen.push(seq);
+      for await (const { seq } of new AuditLog(reader).all({ cursor: String(seen.at(-1)) })) seen.push(seq);
     }
     await written;
     expect(seen).toHaveLength(181);

@@ -1,14 +1,18 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Transaction } from "../contract.js";
 import { reachFaultPoint } from "../fault-points.js";
-import { type Connections, isLost, PATIENCE_MS, pause, type Session, StatementFailure } from "./connections.js";
+import { type Connections, isLost, PATIENCE_MS, pause } from "./connections.js";
 import type { Notice } from "./notices.js";
 import { isContention, outcomeUnknown } from "./postgres-errors.js";
-import { PostgresTransaction, SharedCommit } from "./shared-commit.js";
+import { PostgresTransaction } from "./postgres-transaction.js";
+import { type Session, StatementFailure } from "./session.js";
+import { SharedCommit } from "./shared-commit.js";
 
+/** Commits under way at once. The rest of the pool's ten connections are for reads, jobs and callers that run alone. */
+const MOST_LANES = 4;
 const MOST_PER_COMMIT = 64;
 /** On a slow line the rest wait for the next commit, so that those who went first do not hold their locks for long. */
-const TAKE_TURNS_FOR_MS = 250;
+const TAKE_TURNS_FOR_MS = 40;
 /** Waiting briefly for a lock and then starting over breaks a deadlock sooner than the server would, and ties up nothing. */
 const LOCK_TIMEOUT_MS = 100;
 
@@ -26,65 +30,94 @@ interface Attempt {
   outcome?: { value: unknown } | { error: unknown };
 }
 
+/** Nothing was saved for these callers. */
+interface Setback {
+  error: unknown;
+  batch: Queued[];
+  culprit?: Queued;
+}
+
 /**
- * Callers take turns in one database transaction and share its wait for the disk. There are no savepoints: when one
- * spoils the transaction it is run again alone, where it may keep trying for a lock, and the rest start over without it.
+ * Callers take turns in one database transaction and share its wait for the disk. While it waits for the database,
+ * another lane takes the callers that are left. There are no savepoints: when one spoils the transaction it is run
+ * again alone, where it may keep trying for a lock, and the rest start over without it.
  */
 export class Committer {
   private readonly queue: Queued[] = [];
-  private readonly alone = new Set<Promise<void>>();
-  private draining: Promise<void> | undefined;
+  private readonly lockHolders = new Map<string, SharedCommit>();
+  /** The lanes, and the callers that are neither in a lane nor in the queue. */
+  private readonly busy = new Set<Promise<void>>();
+  private lanes = 0;
+  private isLaneStarting = false;
 
   constructor(
     private readonly connections: Connections,
-    private readonly sender: string,
     private readonly committed: (notice: Notice) => void,
   ) {}
 
   transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
     return new Promise<T>((resolve, reject) => {
       this.queue.push({ work, resolve, reject });
-      this.draining ??= this.drain();
+      this.startLane();
     });
   }
 
   async idle(): Promise<void> {
-    while (this.draining || this.alone.size > 0) await Promise.all([this.draining, ...this.alone]);
+    while (this.busy.size > 0) await Promise.all(this.busy);
   }
 
-  private async drain(): Promise<void> {
-    do {
-      await nextTurn();
-      const batch = this.queue.splice(0, MOST_PER_COMMIT);
-      const setback = await this.attempt(batch, LOCK_TIMEOUT_MS);
-      if (!setback) continue;
-      const { error, culprit } = setback;
-      if (isLost(error)) {
-        const waiting = [...batch, ...this.queue.splice(0)].filter((queued) => this.mayRetry(queued, error));
-        for (const queued of waiting) this.queue.push(queued);
-        await pause();
-      } else if (batch.length === 1 && !isContended(error)) {
-        batch[0]?.reject(this.connections.explain(error));
-      } else {
-        for (const queued of culprit ? [culprit] : batch) this.startAlone(queued);
-        if (culprit) this.queue.unshift(...batch.filter((queued) => queued !== culprit));
-      }
-    } while (this.queue.length > 0);
-    this.draining = undefined;
+  private track(work: Promise<void>): void {
+    const done = work.finally(() => this.busy.delete(done));
+    this.busy.add(done);
   }
 
-  private startAlone(queued: Queued): void {
-    const done = this.runAlone(queued).finally(() => this.alone.delete(done));
-    this.alone.add(done);
+  /** One in each turn of the event loop, so that callers who need no round trip of their own all share the first. */
+  private startLane(): void {
+    if (this.isLaneStarting || this.lanes >= MOST_LANES || this.queue.length === 0) return;
+    this.isLaneStarting = true;
+    this.lanes++;
+    this.track(this.runLane());
+  }
+
+  private async runLane(): Promise<void> {
+    await nextTurn();
+    this.isLaneStarting = false;
+    if (this.queue.length > 0) {
+      const attempting = this.attempt(this.queue, LOCK_TIMEOUT_MS);
+      this.startLane();
+      const setback = await attempting;
+      if (setback) await this.recoverFrom(setback);
+    }
+    this.lanes--;
+    this.startLane();
+  }
+
+  private async recoverFrom({ error, batch, culprit }: Setback): Promise<void> {
+    if (isLost(error)) {
+      const waiting = [...batch, ...this.queue.splice(0)].filter((queued) => this.mayRetry(queued, error));
+      await pause();
+      for (const queued of waiting) this.queue.push(queued);
+    } else if (batch.length === 1 && !isContended(error)) {
+      batch[0]?.reject(this.connections.explain(error));
+    } else {
+      for (const queued of culprit ? [culprit] : batch) this.track(this.runAlone(queued));
+      if (culprit) this.queue.unshift(...batch.filter((queued) => queued !== culprit));
+    }
   }
 
   private async runAlone(queued: Queued): Promise<void> {
     queued.giveUpAt ??= performance.now() + PATIENCE_MS;
     for (;;) {
       const setback = await this.attempt([queued], Math.round(LOCK_TIMEOUT_MS * (1 + 3 * Math.random())));
-      if (!setback || !this.mayRetry(queued, setback.error)) return;
+      if (!setback?.batch.length || !this.mayRetry(queued, setback.error)) return;
       await pause();
     }
+  }
+
+  private async requeueAfter(holder: SharedCommit, queued: Queued): Promise<void> {
+    await holder.ended;
+    this.queue.push(queued);
+    this.startLane();
   }
 
   /** If it may not, its caller is told why. */
@@ -95,47 +128,46 @@ export class Committer {
     return false;
   }
 
-  /** Either answers every caller, or saves nothing and says what went wrong. It may move some back into the queue. */
-  private async attempt(
-    batch: Queued[],
-    lockTimeoutMs: number,
-  ): Promise<{ error: unknown; culprit?: Queued } | undefined> {
+  /** Takes callers from the front of `waiting`. It either answers them, or saves nothing and says what went wrong. */
+  private async attempt(waiting: Queued[], lockTimeoutMs: number): Promise<Setback | undefined> {
     let session: Session;
     try {
-      session = await this.connections.session();
+      session = await this.connections.session("write");
     } catch (error) {
-      return { error };
+      return { error, batch: waiting.splice(0, MOST_PER_COMMIT) };
     }
-    const commit = new SharedCommit(session, lockTimeoutMs);
+    const commit = new SharedCommit(session, lockTimeoutMs, this.lockHolders);
     const attempts: Attempt[] = [];
     const lastTurnAt = performance.now() + TAKE_TURNS_FOR_MS;
     let current: Attempt | undefined;
-    let setback: { error: unknown; culprit?: Queued } | undefined;
+    let setback: Setback | undefined;
     try {
-      for (const queued of batch) {
+      for (let queued = waiting.shift(); queued; queued = waiting.shift()) {
         current = { queued, tx: new PostgresTransaction(commit) };
         attempts.push(current);
         await takeTurn(current, commit);
-        if (performance.now() > lastTurnAt) this.queue.unshift(...batch.splice(attempts.length));
+        if (current.tx.blockedBy) {
+          attempts.pop();
+          this.track(this.requeueAfter(current.tx.blockedBy, queued));
+        }
+        if (commit.isAwaited || attempts.length === MOST_PER_COMMIT || performance.now() > lastTurnAt) break;
       }
       current = undefined;
       reachFaultPoint("before-commit", () => commit.eventTypes());
-      await commit.commit(this.sender);
+      await commit.commit();
     } catch (error) {
       await commit.rollBack();
-      setback = {
-        error,
-        culprit: (commit.failure ? attempts.find(({ tx }) => tx === commit.culprit) : current)?.queued,
-      };
+      const culprit = (commit.failure ? attempts.find(({ tx }) => tx === commit.culprit) : current)?.queued;
+      setback = { error, batch: attempts.map(({ queued }) => queued), culprit };
     }
-    session.release();
+    commit.end();
     if (setback) {
       // A server that goes down in mid-commit may first send an error of any kind, such as a full disk.
-      if (!session.isSpent || commit.number === undefined) return setback;
+      if (!session.isBroken || commit.number === undefined) return setback;
       try {
         if (!(await this.wasCommitted(commit))) return setback;
       } catch (error) {
-        for (const queued of batch) queued.reject(outcomeUnknown(error, this.connections.address.shown));
+        for (const queued of setback.batch) queued.reject(outcomeUnknown(error, this.connections.address.shown));
         return undefined;
       }
     }
@@ -162,11 +194,12 @@ function isContended(error: unknown): boolean {
 
 /** Throws if the transaction cannot go on. A caller that fails before it has written anything spoils nothing. */
 async function takeTurn(attempt: Attempt, commit: SharedCommit): Promise<void> {
+  const { queued, tx } = attempt;
   try {
-    attempt.outcome = { value: await attempt.queued.work(attempt.tx) };
-    commit.accept(attempt.tx);
+    attempt.outcome = { value: await queued.work(tx) };
+    if (!tx.blockedBy) commit.accept(tx);
   } catch (error) {
-    if (attempt.tx.hasWritten) throw commit.failure ?? error;
+    if (tx.hasWritten) throw commit.failure ?? error;
     attempt.outcome = { error };
   }
   if (commit.failure) throw commit.failure;

@@ -1,6 +1,13 @@
 import pg from "pg";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 
+/** The address leads to a server that only replays another's changes, as it does for a moment during a failover. */
+export class OnStandby extends Error {
+  constructor() {
+    super("it is a standby");
+  }
+}
+
 function stateOf(error: unknown): string | undefined {
   return error instanceof pg.DatabaseError ? error.code : undefined;
 }
@@ -10,6 +17,10 @@ export function isDisconnection(error: unknown): boolean {
   if (isHandraiseError(error)) return false;
   const state = stateOf(error);
   return state === undefined || /^(08|57P0|25P03|53300)/.test(state);
+}
+
+export function isReadOnly(error: unknown): boolean {
+  return error instanceof OnStandby || stateOf(error) === "25006";
 }
 
 /** A deadlock or a lock that was not granted in time: the same work may well succeed next time. */
@@ -23,6 +34,18 @@ export function explain(error: unknown, location: string): unknown {
   const state = stateOf(error) ?? "";
   const options = { cause: error };
   const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  const advice = adviceOnEncryption(error, reason);
+  if (advice) {
+    return new HandraiseError(
+      "store_unavailable",
+      `The store ${location} cannot be used (${reason}). ${advice}`,
+      options,
+    );
+  }
+  if (isReadOnly(error) || state === "42501") {
+    const message = `The store ${location} is read-only or closed to this user (${reason}), so nothing was saved. Connect to the primary server, as the user that owns the schema or may create it.`;
+    return new HandraiseError("store_read_only", message, options);
+  }
   if (isDisconnection(error)) {
     const message = `The store ${location} cannot be reached (${reason}), so nothing was saved. Check the address, and that PostgreSQL is running.`;
     return new HandraiseError("store_unavailable", message, options);
@@ -34,10 +57,6 @@ export function explain(error: unknown, location: string): unknown {
   if (state === "53100") {
     const message = `The disk that holds ${location} is full, so nothing was saved. Free some space and try again.`;
     return new HandraiseError("store_full", message, options);
-  }
-  if (state === "25006" || state === "42501") {
-    const message = `The store ${location} is read-only or closed to this user (${reason}), so nothing was saved. Connect to the primary server, as the user that owns the schema or may create it.`;
-    return new HandraiseError("store_read_only", message, options);
   }
   if (/^(28|3D|3F|53|58|XX|42P01)/.test(state)) {
     const message = `The store ${location} cannot be used (${reason}). Check the user, password and database in the address, and the server's log.`;
@@ -54,6 +73,23 @@ export function explain(error: unknown, location: string): unknown {
     );
   }
   return error;
+}
+
+function adviceOnEncryption(error: unknown, reason: string): string | undefined {
+  const { code = "", syscall } = error as NodeJS.ErrnoException;
+  if (code === "ERR_TLS_CERT_ALTNAME_INVALID") {
+    return "Its certificate is for another name. Use that name as the host, or sslmode=no-verify to encrypt without checking.";
+  }
+  if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
+    return "Its certificate is not trusted, and unlike psql, Handraise checks it with sslmode=require too. Add sslrootcert=FILE to the address, with the certificate or its authority's, or use sslmode=no-verify to encrypt without checking.";
+  }
+  if (syscall === "open") return "Check the files that sslrootcert, sslcert and sslkey name in the address.";
+  if (reason.includes("does not support SSL"))
+    return "Turn ssl on in the server, or use sslmode=disable in the address.";
+  if (code === "28000" && /no encryption|SSL off/.test(reason)) {
+    return "If the server takes only encrypted connections, add sslmode=require to the address. Otherwise see its pg_hba.conf.";
+  }
+  return undefined;
 }
 
 export function outcomeUnknown(cause: unknown, location: string): HandraiseError {

@@ -1,12 +1,11 @@
 import type { RunOnceOptions } from "graphile-worker";
 import type pg from "pg";
-import { isoTime } from "../../base/clock.js";
 import type { Job, JobRunner, JobRunnerOptions, Store } from "../contract.js";
 import { Places, type Share } from "../shares.js";
 import type { Connections } from "./connections.js";
 import { type Graphile, graphileOptions, jobName, loadGraphile, scopedPrefix, taskName } from "./graphile.js";
+import { JobTable, takesJob, withTime } from "./job-table.js";
 import { explain } from "./postgres-errors.js";
-import { arrayLiteral } from "./routines.js";
 
 const POLL_MS = 1000;
 const NO_ROWS = { rows: [] };
@@ -20,7 +19,7 @@ export class PostgresJobRunner implements JobRunner {
   private readonly workers = new Map<string, Promise<void>>();
   private readonly places: Places;
   private readonly ticker = setInterval(() => this.tick(), POLL_MS).unref();
-  private readonly jobTable: string;
+  private readonly table: JobTable;
   /** The options are by task name, because graphile-worker caches one list of task ids for each options object. */
   private graphile: { library: Graphile; options: Map<string, RunOnceOptions> } | undefined;
   private timer: { at: number; cancel(): void } | undefined;
@@ -36,7 +35,7 @@ export class PostgresJobRunner implements JobRunner {
     private readonly connections: Connections,
     private readonly options: JobRunnerOptions,
   ) {
-    this.jobTable = `"${connections.address.jobSchema}"._private_jobs`;
+    this.table = new JobTable(connections);
     this.places = new Places(options.concurrency);
     this.refresh();
   }
@@ -86,11 +85,7 @@ export class PostgresJobRunner implements JobRunner {
     this.isPaused = false;
     this.refresh();
     if (this.workers.size === 0) return;
-    const sql = `UPDATE ${this.jobTable} SET locked_at = to_timestamp(?::float8 / 1000) WHERE id IN (
-      SELECT id FROM ${this.jobTable} WHERE locked_at IS NOT NULL AND locked_by = ANY (?) FOR UPDATE SKIP LOCKED)`;
-    this.connections
-      .query(sql, [this.store.clock.now(), this.workerIds()], 0)
-      .catch((error: unknown) => this.pauseAfter(error));
+    this.table.renew(this.workerIds(), this.store.clock.now()).catch((error: unknown) => this.pauseAfter(error));
   }
 
   private async poll(): Promise<void> {
@@ -98,19 +93,14 @@ export class PostgresJobRunner implements JobRunner {
     await this.recoverLostJobs();
     const { concurrency } = this.options;
     const tasks = this.options.tasks();
-    const names = [tasks.map(jobName), tasks.map(scopedPrefix), this.places.full().map(taskName)];
-    const next = await this.connections.query<{ payload: string }>(
-      `SELECT payload FROM ${this.jobTable} WHERE is_available AND task_id = ANY (ARRAY(
-         SELECT id FROM "${this.connections.address.jobSchema}"._private_tasks
-         WHERE (identifier = ANY (?) OR split_part(identifier, '/', 1) = ANY (?)) AND identifier <> ALL (?)))
-       ORDER BY priority, run_at LIMIT ?`,
-      [...names.map(arrayLiteral), concurrency],
-      0,
+    const except = this.places.full().map(taskName);
+    const next = await this.table.next(
+      { names: tasks.map(jobName), prefixes: tasks.map(scopedPrefix), except },
+      concurrency,
     );
     this.hasReported = false;
     const now = this.store.clock.now();
-    for (const { payload } of next) {
-      const job: Job = JSON.parse(payload);
+    for (const job of next) {
       if (job.runAt > now) return this.wakeAt(job.runAt);
       if (this.places.hasRoom(job)) await this.startWorker(job);
     }
@@ -119,16 +109,11 @@ export class PostgresJobRunner implements JobRunner {
   }
 
   private async recoverLostJobs(): Promise<void> {
-    const [oldest] = await this.connections.query<{ at: number }>(
-      `SELECT ceil(extract(epoch FROM locked_at) * 1000) AS at FROM ${this.jobTable}
-       WHERE locked_at IS NOT NULL AND locked_by <> ALL (?) ORDER BY locked_at LIMIT 1`,
-      [this.workerIds()],
-      0,
-    );
-    if (!oldest) return;
+    const oldest = await this.table.oldestRenewal(this.workerIds());
+    if (oldest === undefined) return;
     const silentSince = this.store.clock.now() - this.store.leaseMs;
-    if (oldest.at > silentSince) this.wakeAt(oldest.at + this.store.leaseMs);
-    else await this.connections.query("SELECT recover_jobs(?, ?)", [silentSince + 1, this.workerIds()], 0);
+    if (oldest > silentSince) this.wakeAt(oldest + this.store.leaseMs);
+    else await this.table.recover(silentSince + 1, this.workerIds());
   }
 
   private async startWorker(share: Share): Promise<void> {
@@ -165,23 +150,19 @@ export class PostgresJobRunner implements JobRunner {
 
   /** Never rejects, since graphile-worker would let that end the process. Given no job, a worker ends. */
   private async queryForWorker(config: pg.QueryConfig): Promise<unknown> {
-    const takesJob = config.name?.startsWith("get_job");
-    if (takesJob && (this.stopped || this.isPaused)) return NO_ROWS;
-    const readsTime = takesJob || config.name?.startsWith("clear_stale_locks");
-    // With `useNodeTime` the last parameter is this host's time, which is replaced by the store's.
-    const values = readsTime ? config.values?.with(-1, isoTime(this.store.clock.now())) : config.values;
+    if (takesJob(config) && (this.stopped || this.isPaused)) return NO_ROWS;
     try {
-      return await this.connections.pool.query({ ...config, values });
+      return await this.connections.forward(withTime(config, this.store.clock.now()));
     } catch (error) {
       // graphile-worker caches the task ids by its options object, and may just have cached NO_ROWS, so start afresh.
       this.graphile = undefined;
-      this.pauseAfter(explain(error, this.store.location));
+      this.pauseAfter(error);
       return NO_ROWS;
     }
   }
 
-  private workerIds(): string {
-    return arrayLiteral([...this.workers.keys()]);
+  private workerIds(): string[] {
+    return [...this.workers.keys()];
   }
 
   private pauseAfter(error: unknown): void {

@@ -1,14 +1,14 @@
-import { randomUUID } from "node:crypto";
 import type { Clock } from "../../base/clock.js";
 import type { JobRunner, JobRunnerOptions, Param, Reader, Store, Transaction } from "../contract.js";
 import { parseAddress } from "./address.js";
 import { Committer } from "./committer.js";
-import { Connections, type Session } from "./connections.js";
+import { Connections } from "./connections.js";
 import { followDatabaseClock } from "./database-clock.js";
 import { postgresDialect } from "./dialect.js";
 import { migrate } from "./migrate.js";
-import { type Notice, NoticeListener } from "./notices.js";
+import { type Notice, Notices } from "./notices.js";
 import { PostgresJobRunner } from "./postgres-job-runner.js";
+import type { Session } from "./session.js";
 import { SharedReads } from "./shared-reads.js";
 
 const POLL_MS = 1000;
@@ -17,6 +17,7 @@ export async function openPostgres(address: string, clock?: Clock): Promise<Stor
   const connections = new Connections(parseAddress(address));
   const closing = new AbortController();
   try {
+    await connections.refuseTransactionPooling();
     await migrate(connections);
     return new PostgresStore(connections, clock ?? (await followDatabaseClock(connections, closing.signal)), closing);
   } catch (error) {
@@ -29,6 +30,7 @@ export async function missingPostgres(address: string): Promise<string | undefin
   const connections = new Connections(parseAddress(address));
   const { schema, shown } = connections.address;
   try {
+    await connections.refuseTransactionPooling();
     const tables = await connections.query("SELECT 1 FROM pg_tables WHERE schemaname = ? LIMIT 1", [schema], 0);
     return tables.length === 0 ? shown : undefined;
   } finally {
@@ -43,7 +45,7 @@ class PostgresStore implements Store {
   private readonly listeners = new Set<() => void>();
   private readonly committer: Committer;
   private readonly reads: SharedReads;
-  private readonly notices: NoticeListener;
+  private readonly notices: Notices;
   private watcher: NodeJS.Timeout | undefined;
   private runner: PostgresJobRunner | undefined;
 
@@ -52,11 +54,13 @@ class PostgresStore implements Store {
     readonly clock: Clock,
     private readonly closing: AbortController,
   ) {
-    const self = randomUUID();
     this.location = connections.address.shown;
-    this.committer = new Committer(connections, self, (notice) => this.onNotice(notice));
+    this.committer = new Committer(connections, (notice) => {
+      this.notices.send(notice);
+      this.onNotice(notice);
+    });
     this.reads = new SharedReads(connections);
-    this.notices = new NoticeListener(connections.address, self, (notice) => this.onNotice(notice));
+    this.notices = new Notices(connections, (notice) => this.onNotice(notice));
   }
 
   all<Row>(sql: string, params: readonly Param[] = []): Promise<Row[]> {
@@ -65,6 +69,11 @@ class PostgresStore implements Store {
 
   async get<Row>(sql: string, params: readonly Param[] = []): Promise<Row | undefined> {
     return (await this.reads.read<Row>(sql, params))[0];
+  }
+
+  async lastEventSeq(): Promise<number> {
+    // Not among the shared reads, which would wait with it.
+    return (await this.connections.query<{ seq: number }>("SELECT last_event_seq() AS seq"))[0]?.seq ?? 0;
   }
 
   transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
@@ -77,7 +86,7 @@ class PostgresStore implements Store {
       session = await this.connections.session();
       const send = session.send.bind(session);
       const all = async <Row>(sql: string, params: readonly Param[] = []): Promise<Row[]> =>
-        (await send([{ sql, params, wantsRows: true }]))[0]?.rows as Row[];
+        (await send([{ sql, params }]))[0]?.rows as Row[];
       const get = async <Row>(sql: string, params?: readonly Param[]): Promise<Row | undefined> =>
         (await all<Row>(sql, params))[0];
       // Dropping the connection afterwards ends the transaction.
@@ -108,8 +117,8 @@ class PostgresStore implements Store {
     this.closing.abort();
     clearInterval(this.watcher);
     this.listeners.clear();
-    this.notices.close();
     await this.committer.idle();
+    await this.notices.close();
     this.reads.flush();
     await this.connections.close();
   }

@@ -1,5 +1,5 @@
 import type { Connections } from "./connections.js";
-import type { Result, Statement } from "./flight.js";
+import type { Result, Statement } from "./session.js";
 
 const MOST_PER_FLIGHT = 32;
 
@@ -16,7 +16,7 @@ export class SharedReads {
   read<Row>(sql: string, params: Statement["params"]): Promise<Row[]> {
     if (this.queue.length === 0) setImmediate(() => this.flush());
     return new Promise<unknown[]>((resolve) => {
-      this.queue.push({ sql, params, wantsRows: true, resolve });
+      this.queue.push({ sql, params, resolve });
     }) as Promise<Row[]>;
   }
 

@@ -53,6 +53,10 @@ class SqliteStore implements Store {
     return this.read(() => this.connection.query(sql).get<Row>(params));
   }
 
+  async lastEventSeq(): Promise<number> {
+    return (await this.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM events"))?.seq ?? 0;
+  }
+
   transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
     return new Promise<T>((resolve, reject) => {
       this.queue.push({ work, resolve, reject });

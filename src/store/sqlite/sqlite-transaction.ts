@@ -29,6 +29,10 @@ export class SqliteTransaction implements Transaction {
     // There is no round trip to save.
   }
 
+  lock(): void {
+    // The whole file is locked.
+  }
+
   enqueue(job: Job): void {
     this.write("INSERT OR REPLACE INTO jobs (key, task, scope, payload, run_at, failures) VALUES (?, ?, ?, ?, ?, ?)", [
       job.key,

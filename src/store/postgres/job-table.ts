@@ -1,0 +1,131 @@
+// All that Handraise knows of graphile-worker beyond its public interface. That is why package.json names an exact
+// version, and test/store/graphile.test.ts tests each assumption.
+//
+// Its public `add_jobs` and `remove_job` cannot be used, because they call `pg_notify`, and PostgreSQL lets only one
+// notifying transaction commit at a time. Nor does it offer leases, a clock of one's own, or the time of the next job.
+import type { QueryConfig } from "pg";
+import { isoTime } from "../../base/clock.js";
+import type { Job, Reader } from "../contract.js";
+import type { Connections } from "./connections.js";
+
+/**
+ * `change_jobs` removes, adds and replaces jobs by their keys. A job that a worker holds loses its key instead, and is
+ * never taken again. A worker may take one at any moment, hence the loop.
+ *
+ * `recover_jobs` gives the jobs of a silent worker new rows rather than unlocking them: graphile-worker completes a
+ * job by its id alone, so a frozen worker that woke up would delete whatever had been enqueued into the old row.
+ *
+ * Each start of a worker may use up a 32-bit task id, hence CYCLE.
+ */
+export function jobRoutinesSql(jobSchema: string): string {
+  const { jobs, tasks } = tablesIn(jobSchema);
+  return `
+CREATE INDEX IF NOT EXISTS jobs_in_hand ON ${jobs} (locked_at) WHERE locked_at IS NOT NULL;
+ALTER TABLE ${tasks} ALTER COLUMN id SET CYCLE;
+
+CREATE OR REPLACE FUNCTION change_jobs(removed TEXT[], keys TEXT[], names TEXT[], payloads JSON[], times FLOAT8[])
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  changed BIGINT;
+BEGIN
+  IF cardinality(removed) > 0 THEN
+    DELETE FROM ${jobs} WHERE key = ANY (removed) AND locked_at IS NULL;
+    GET DIAGNOSTICS changed = ROW_COUNT;
+    IF changed < cardinality(removed) THEN
+      UPDATE ${jobs} SET key = NULL, attempts = max_attempts WHERE key = ANY (removed);
+    END IF;
+  END IF;
+  WHILE cardinality(keys) > 0 LOOP
+    INSERT INTO ${jobs} AS old (key, task_id, payload, run_at)
+      SELECT key, id, payload, to_timestamp(time / 1000)
+      FROM unnest(keys, names, payloads, times) AS job (key, name, payload, time) JOIN ${tasks} ON identifier = name
+      ORDER BY key
+    ON CONFLICT (key) DO UPDATE SET task_id = excluded.task_id, payload = excluded.payload, run_at = excluded.run_at, attempts = 0
+      WHERE old.locked_at IS NULL;
+    GET DIAGNOSTICS changed = ROW_COUNT;
+    EXIT WHEN changed = cardinality(keys);
+    INSERT INTO ${tasks} (identifier) SELECT DISTINCT name FROM unnest(names) AS name
+      WHERE NOT EXISTS (SELECT FROM ${tasks} WHERE identifier = name) ORDER BY name ON CONFLICT DO NOTHING;
+    UPDATE ${jobs} SET key = NULL, attempts = max_attempts WHERE key = ANY (keys) AND locked_at IS NOT NULL;
+  END LOOP;
+END $$;
+
+CREATE OR REPLACE FUNCTION recover_jobs(silent_since FLOAT8, living TEXT[]) RETURNS void LANGUAGE sql AS $$
+  WITH lost AS (
+    DELETE FROM ${jobs} WHERE id IN (
+      SELECT id FROM ${jobs} WHERE locked_at <= to_timestamp(silent_since / 1000) AND locked_by <> ALL (living)
+      FOR UPDATE SKIP LOCKED)
+    RETURNING key, task_id, payload, run_at
+  )
+  INSERT INTO ${jobs} (key, task_id, payload, run_at) SELECT * FROM lost WHERE key IS NOT NULL
+$$;`;
+}
+
+function tablesIn(jobSchema: string): { jobs: string; tasks: string } {
+  return { jobs: `"${jobSchema}"._private_jobs`, tasks: `"${jobSchema}"._private_tasks` };
+}
+
+/** The names of graphile-worker's tasks that a process can take now. */
+export interface WantedTasks {
+  names: readonly string[];
+  /** What comes before the slash in further names. */
+  prefixes: readonly string[];
+  except: readonly string[];
+}
+
+/** What the job runner asks of the table. No query waits for a database that is down. */
+export class JobTable {
+  private readonly tables: { jobs: string; tasks: string };
+
+  constructor(private readonly connections: Connections) {
+    this.tables = tablesIn(connections.address.jobSchema);
+  }
+
+  /** The jobs that no worker holds, soonest first. */
+  async next({ names, prefixes, except }: WantedTasks, limit: number): Promise<Job[]> {
+    const sql = `SELECT payload FROM ${this.tables.jobs} WHERE is_available AND task_id = ANY (ARRAY(
+        SELECT id FROM ${this.tables.tasks}
+        WHERE (identifier = ANY (?) OR split_part(identifier, '/', 1) = ANY (?)) AND identifier <> ALL (?)))
+      ORDER BY priority, run_at LIMIT ?`;
+    return parsed(await this.connections.query(sql, [names, prefixes, except, limit], 0));
+  }
+
+  async renew(workers: readonly string[], now: number): Promise<void> {
+    const { jobs } = this.tables;
+    const sql = `UPDATE ${jobs} SET locked_at = to_timestamp(?::float8 / 1000) WHERE id IN (
+      SELECT id FROM ${jobs} WHERE locked_at IS NOT NULL AND locked_by = ANY (?) FOR UPDATE SKIP LOCKED)`;
+    await this.connections.query(sql, [now, workers], 0);
+  }
+
+  /** When the most silent of the other workers was last heard from. */
+  async oldestRenewal(living: readonly string[]): Promise<number | undefined> {
+    const sql = `SELECT ceil(extract(epoch FROM locked_at) * 1000) AS at FROM ${this.tables.jobs}
+      WHERE locked_at IS NOT NULL AND locked_by <> ALL (?) ORDER BY locked_at LIMIT 1`;
+    return (await this.connections.query<{ at: number }>(sql, [living], 0))[0]?.at;
+  }
+
+  async recover(silentSince: number, living: readonly string[]): Promise<void> {
+    await this.connections.query("SELECT recover_jobs(?, ?)", [silentSince, living], 0);
+  }
+}
+
+/** Every job that is waiting or running. */
+export async function allJobs(reader: Reader): Promise<Job[]> {
+  const schema = await reader.get<{ name: string }>("SELECT current_schema() || '_jobs' AS name");
+  return parsed(await reader.all(`SELECT payload FROM ${tablesIn(schema?.name ?? "").jobs} WHERE key IS NOT NULL`));
+}
+
+function parsed(rows: ReadonlyArray<{ payload: string }>): Job[] {
+  return rows.map(({ payload }) => JSON.parse(payload));
+}
+
+/** Whether this is the query with which a worker takes its next job. */
+export function takesJob({ name }: QueryConfig): boolean {
+  return name?.startsWith("get_job") ?? false;
+}
+
+/** With `useNodeTime`, a worker's queries that read the time have this host's as their last parameter. */
+export function withTime(query: QueryConfig, now: number): QueryConfig {
+  const readsTime = takesJob(query) || query.name?.startsWith("clear_stale_locks");
+  return readsTime ? { ...query, values: query.values?.with(-1, isoTime(now)) } : query;
+}
