@@ -1,5 +1,6 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
 import { type ErrorCode, HandraiseError, messageOf } from "./errors.js";
+import { type FieldProblem, fieldProblemsOf } from "./forms/problems.js";
 import { isRecord } from "./options.js";
 
 export type JsonSchema = Record<string, unknown>;
@@ -25,7 +26,11 @@ interface Convertible {
 }
 
 /** Lists what is wrong with a value, each problem with its field. */
-export type Validator = (value: unknown, root: string) => string[];
+export interface Validator {
+  (value: unknown, root: string): string[];
+  /** The same, for the person who filled a form in. */
+  byField(value: unknown): FieldProblem[];
+}
 
 const MOST_CACHED = 200;
 const MOST_PROBLEMS = 10;
@@ -89,8 +94,12 @@ export async function validatorFor(schema: JsonSchema): Promise<Validator> {
   const known = validators.get(key);
   if (known) return known;
   const validate = await compile(schema);
+  const errorsIn = (value: unknown): ErrorObject[] => (validate(value) ? [] : (validate.errors ?? []));
   const validator: Validator = (value, root) =>
-    validate(value) ? [] : (validate.errors ?? []).slice(0, MOST_PROBLEMS).map((error) => describe(error, root));
+    errorsIn(value)
+      .slice(0, MOST_PROBLEMS)
+      .map((error) => describe(error, root));
+  validator.byField = (value) => fieldProblemsOf(errorsIn(value));
   if (validators.size >= MOST_CACHED) validators.clear();
   validators.set(key, validator);
   return validator;

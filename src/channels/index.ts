@@ -16,4 +16,5 @@ export { type Briefing, briefing } from "../questions/briefing.js";
 export { conversationText } from "../questions/remark-text.js";
 export { email, slack, webhook } from "./built-in.js";
 export type { ChannelSettings, EmailSettings, SlackSettings, WebhookSettings } from "./settings.js";
+export { type Form, type FormField, formOf } from "./shared/form-fields.js";
 export { describeAnswer, describeSettlement, isRefusal } from "./shared/wording.js";

@@ -26,8 +26,12 @@ export async function checkEdit(question: StoredQuestion, edited: unknown): Prom
   if (quorum && quorum.approvals > 1) {
     throw refused("An edit cannot be approved by several people who have not seen it. Ask for changes instead.");
   }
-  const problems = hasSchema ? (await validatorFor(edit))(toPlainJson(result), "edited") : [];
-  if (problems.length > 0) throw refused(`The edit is not valid: ${problems.join("; ")}.`);
+  const validator = hasSchema ? await validatorFor(edit) : undefined;
+  const problems = validator?.(toPlainJson(result), "edited") ?? [];
+  if (problems.length > 0) {
+    const details = { field: "edited", problems: validator?.byField(toPlainJson(result)) };
+    throw new HandraiseError("invalid_answer", `The edit is not valid: ${problems.join("; ")}.`, { details });
+  }
   return result;
 }
 

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { formDataOf, formFieldsOf } from "../../src/channels/shared/form-fields.js";
+import { formOf } from "../../src/channels/index.js";
 import { terminalChannel } from "../../src/index.js";
 import { cli } from "../support/cli.js";
 import { openHub, tempFolder } from "../support/hubs.js";
@@ -69,7 +69,7 @@ describe("the terminal", () => {
 });
 
 it("the forms of email and Slack do not round a number", () => {
-  const entering = (form, text) => () => formDataOf(formFieldsOf(form), () => [text], false);
+  const entering = (form, text) => () => formOf({ form, choices: [] }).read(() => [text]);
   expect(entering(FORM, "9007199254740993")).toThrow("too many digits");
   expect(entering({ type: "object", properties: { more: { type: "object" } } }, UNFAITHFUL[0][0])).toThrow("exactly");
   expect(entering(FORM, "9007199254740991")()).toEqual({ account: 9007199254740991 });

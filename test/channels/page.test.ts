@@ -33,7 +33,7 @@ test.skipIf(skipWithout(existsSync(CHROMIUM)))(
     await page.getByLabel("notify").selectOption("Yes");
     await page.getByLabel("Comment").fill("Goodwill\nonly");
     await page.getByRole("button").click();
-    expect(await page.getByRole("alert").textContent()).toContain("amount");
+    expect(await page.getByRole("alert").textContent()).toBe("Amount must be at most 200.");
     await page.getByLabel("Amount").fill("120");
     await page.getByRole("button").click();
     expect(await page.getByRole("status").textContent()).toBe('Decided as "approved" by p1.');

@@ -132,14 +132,14 @@ describe.each(["socket", "http"] as const)("dialogs by %s", (transport) => {
       response_action: "errors",
       errors: { field0: expect.stringContaining("Amount must be a number") },
     });
-    expect((await send({ "Amount *": "900" })).errors.comment).toContain("amount");
-    expect((await send({})).errors.comment).toContain("amount");
+    expect((await send({ "Amount *": "900" })).errors).toEqual({ field0: "Amount must be at most 200." });
+    expect((await send({})).errors).toEqual({ field0: "Amount is required." });
     expect((await settled(id)).status).toBe("open");
     const done = await send({
       "Amount *": "120.5",
-      urgent: "No",
-      reasons: ["late", "7"],
-      extra: '{"a":1}',
+      Urgent: "No",
+      Reasons: ["late", "7"],
+      Extra: '{"a":1}',
       Comment: "Fine",
     });
     expect(viewProblems(done.view)).toEqual([]);

@@ -67,6 +67,6 @@ test("a form is asked a field at a time, and again when a field is wrong", async
     required: ["amount"],
   };
   const { decision, screen } = await typing(["1", "lots", "", "1", "90", "yes"], { ...review, form });
-  expect(screen).toContain("data.amount must be number");
+  expect(screen).toContain("Amount must be a number");
   expect(decision?.data).toEqual({ amount: 90, urgent: true });
 });

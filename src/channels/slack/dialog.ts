@@ -1,7 +1,7 @@
 import type { InputBlock, ModalView } from "@slack/web-api";
 import { briefing, type Viewer } from "../../questions/briefing.js";
 import type { AnswerInput, Question } from "../../questions/types.js";
-import { type FormField, formDataOf, formFieldsOf, isObjection } from "../shared/form-fields.js";
+import { type FormField, formOf } from "../shared/form-fields.js";
 import { briefingBlocks, referenceTo } from "./cards.js";
 import { plainText, section } from "./text.js";
 
@@ -15,6 +15,10 @@ const MOST_OPTIONS = 100;
 
 interface Entered {
   value?: string | null;
+  selected_date?: string | null;
+  selected_time?: string | null;
+  /** In seconds since 1970. */
+  selected_date_time?: number | null;
   selected_option?: { value: string } | null;
   selected_options?: Array<{ value: string }>;
 }
@@ -37,7 +41,6 @@ export function dialogFor(question: Question, publicUrl: string | null, options:
   const filled = (field: FormField): FormField => (state ? { ...field, initial: enteredIn(state, field.id) } : field);
   const outcome: FormField = {
     id: OUTCOME,
-    key: OUTCOME,
     label: "Decision",
     hint: "",
     kind: choices.length > MOST_OPTIONS ? "text" : "choice",
@@ -65,7 +68,7 @@ export function dialogFor(question: Question, publicUrl: string | null, options:
       ...briefingBlocks(question, briefing(question, options), publicUrl),
       ...(choices.length > 0 ? [input(filled(outcome), true)] : []),
       // Someone who objects need not fill the form in, so the hub checks what is required.
-      ...formFieldsOf(form).map((field) =>
+      ...formOf(question).fields.map((field) =>
         input({ ...filled(field), label: field.label + (field.required ? " *" : "") }, false),
       ),
       input(filled(comment), isReply),
@@ -85,33 +88,38 @@ export function messageView(text: string): ModalView {
 export function answerFrom(question: Question, state: DialogState): Pick<AnswerInput, "outcome" | "text" | "data"> {
   const [picked] = enteredIn(state, OUTCOME);
   const outcome = question.choices.length > MOST_OPTIONS ? picked : question.outcomes[Number(picked)];
-  const data = formDataOf(
-    formFieldsOf(question.form),
-    ({ id }) => enteredIn(state, id),
-    isObjection(question, outcome),
-  );
+  const data = formOf(question).read(({ id }) => enteredIn(state, id), outcome);
   return { outcome, data, text: enteredIn(state, COMMENT)[0]?.trim() || undefined };
 }
 
 function enteredIn(state: DialogState, id: string): string[] {
-  const { value, selected_option, selected_options } = state[id]?.[VALUE] ?? {};
-  return (selected_options?.map((option) => option.value) ?? [selected_option?.value ?? value]).filter(
-    (text) => typeof text === "string",
-  );
+  const { value, selected_option, selected_options, ...picked } = state[id]?.[VALUE] ?? {};
+  const moment = picked.selected_date_time == null ? undefined : new Date(picked.selected_date_time * 1000).toJSON();
+  const one = selected_option?.value ?? value ?? picked.selected_date ?? picked.selected_time ?? moment;
+  return (selected_options?.map((option) => option.value) ?? [one]).filter((text) => typeof text === "string");
 }
 
 function input(field: FormField, required: boolean): InputBlock {
+  // Slack's picker is in the person's own zone.
+  const hint = field.kind === "date-time" ? field.hint.replace(/ ?In UTC\.$/, "") : field.hint;
   return {
     type: "input",
     block_id: field.id,
     optional: !required,
     label: plainText(field.label, 150),
-    hint: field.hint ? plainText(field.hint, 300) : undefined,
+    hint: hint ? plainText(hint, 300) : undefined,
     element: controlFor(field),
   };
 }
 
 function controlFor({ kind, options, initial }: FormField): InputBlock["element"] {
+  const [preset] = initial;
+  if (kind === "date") return { type: "datepicker", action_id: VALUE, initial_date: preset };
+  if (kind === "time") return { type: "timepicker", action_id: VALUE, initial_time: preset?.slice(0, 5) };
+  if (kind === "date-time") {
+    const initial_date_time = Math.floor(Date.parse(preset ?? "") / 1000) || undefined;
+    return { type: "datetimepicker", action_id: VALUE, initial_date_time };
+  }
   if (kind !== "choice" && kind !== "choices") {
     const initial_value = initial.find((text) => text.length <= LONGEST_INPUT);
     return { type: "plain_text_input", action_id: VALUE, multiline: kind !== "number", initial_value };

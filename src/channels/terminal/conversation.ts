@@ -1,11 +1,13 @@
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { parseExactJson } from "../../base/exact-json.js";
+import { printable } from "../../base/printable.js";
 import { toText } from "../../base/values.js";
 import { newsOn, shownValue } from "../../questions/briefing.js";
 import { EMPTY_EDIT } from "../../questions/edits.js";
 import { remarkText } from "../../questions/remark-text.js";
 import type { AnswerInput, AnswerResult, Question } from "../../questions/types.js";
 import { readWithoutModel } from "../../replies/built-in-reader.js";
+import { formOf } from "../shared/form-fields.js";
 import { newerVersionIn } from "../shared/wording.js";
 import { editText } from "./editor.js";
 import { askForm } from "./form-fields.js";
@@ -61,7 +63,7 @@ export class Conversation {
       } catch (error) {
         const canGoOn = ["invalid_answer", "too_large", "aborted", "invalid_input"];
         if (!isHandraiseError(error) || !canGoOn.includes(error.code)) throw error;
-        screen.say(error.message);
+        screen.say(printable(Object.values(formOf(this.question).problemsIn(error)).join("\n")) || error.message);
       }
     }
   }
@@ -114,7 +116,7 @@ export class Conversation {
   private async nextReply(): Promise<Reply | undefined> {
     const { screen, question } = this;
     const ask = (prompt: string): Promise<string | undefined> => screen.ask(prompt);
-    if (question.form && question.outcomes.length === 0) return askForm(question.form, ask);
+    if (question.form && question.outcomes.length === 0) return askForm(question, ask);
     let line = await ask("> ");
     while (line !== undefined && screen.isInteractive && /^\/[a-z]+( |$)/.test(line)) {
       if (line.trim() === "/later") return undefined;
@@ -128,7 +130,7 @@ export class Conversation {
       if (reply.text === undefined) return undefined;
     }
     if (!question.form || !isClear || means === "reject" || means === "revise") return reply;
-    const filled = await askForm(question.form, ask);
+    const filled = await askForm(question, ask);
     return filled && { ...reply, ...filled };
   }
 
