@@ -59,7 +59,7 @@ export function formOf(question: FormOwner): Form {
       if (!whole || (objects && inputs.every(({ field }) => entered(field).join() === field.initial.join())))
         return undefined;
       const problems: FieldProblem[] = [];
-      const data = valueOf(whole, (input) => {
+      const data = enteredValueOf(whole, (input) => {
         const texts = entered(input.field);
         try {
           return texts.length === 0 ? undefined : readInput(input, texts);
@@ -182,9 +182,9 @@ function readInput({ shape, field, items }: Input, texts: string[]): unknown {
 }
 
 /** Undefined where nothing was entered in any of it. */
-function valueOf(part: Part, read: (input: Input) => unknown): unknown {
+function enteredValueOf(part: Part, read: (input: Input) => unknown): unknown {
   if ("field" in part) return read(part);
-  const values = part.parts.map(([, one]) => valueOf(one, read));
+  const values = part.parts.map(([, one]) => enteredValueOf(one, read));
   return values.every((value) => value === undefined) ? undefined : assemble(part, values);
 }
 
