@@ -1,10 +1,10 @@
 import { endsWithin } from "../../base/clock.js";
-import { isHandraiseError, messageOf } from "../../base/errors.js";
+import { messageOf } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import type { ChannelHost } from "../../delivery/channel.js";
 import type { Question } from "../../questions/types.js";
 import { confirmationOf } from "../shared/confirmation.js";
-import { isObjection } from "../shared/form-fields.js";
+import { formOf, isObjection } from "../shared/form-fields.js";
 import { describeAnswer, describeSettlement, isRefusal, NOT_SAVED, newerVersionIn } from "../shared/wording.js";
 import { CHOOSE, OPEN_DIALOG, readReference } from "./cards.js";
 import { answerFrom, COMMENT, DIALOG, dialogFor, messageView } from "./dialog.js";
@@ -96,15 +96,21 @@ export class Interactions {
     const { id, version } = readReference(view.private_metadata);
     const state = view.state.values;
     // An error leaves the dialog open, with all that was typed in it.
-    const errorAt = (control: unknown, text: string): object => ({
+    const errorsAt = (errors: Array<[control: string, text: string]>): object => ({
       response_action: "errors",
-      errors: { [String(control || COMMENT)]: fit(text, 500) },
+      errors: Object.fromEntries(errors.map(([control, text]) => [control, fit(text, 500)])),
     });
+    const refusal = (error: unknown, question: Question | undefined): object => {
+      const atFields = Object.entries(question ? formOf(question).problemsIn(error) : {});
+      return errorsAt(atFields.length > 0 ? atFields : [[COMMENT, this.explain(error)]]);
+    };
     const saving = (async (): Promise<object> => {
       let by: string | undefined;
+      let question: Question | undefined;
       try {
         by = await identify(this.api, this.host, user.id, id);
-        const answer = { ...answerFrom(await this.host.question(id), state), version };
+        question = await this.host.question(id);
+        const answer = { ...answerFrom(question, state), version };
         // A dialog that is changed and sent again is no repeat.
         const submission = `${view.id}:${sha256(JSON.stringify(answer)).slice(0, 16)}`;
         const confirmation = confirmationOf(answer);
@@ -118,14 +124,14 @@ export class Interactions {
         return { response_action: "update", view: messageView(describeAnswer(result)) };
       } catch (error) {
         const newer = newerVersionIn(error);
-        if (!newer) return errorAt(isHandraiseError(error) && error.details.control, this.explain(error));
+        if (!newer) return refusal(error, question);
         const again = { person: by, since: version, state, notice: messageOf(error) };
         return { response_action: "update", view: dialogFor(newer, this.host.publicUrl, again) };
       }
     })();
     return (await endsWithin(saving, ACKNOWLEDGE_WITHIN_MS))
       ? saving
-      : errorAt(COMMENT, "This is not saved yet. Press Send again to see whether it went through.");
+      : errorsAt([[COMMENT, "This is not saved yet. Press Send again to see whether it went through."]]);
   }
 
   private explain(error: unknown): string {
