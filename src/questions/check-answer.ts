@@ -76,12 +76,16 @@ export function chosenOutcome({ asked }: StoredQuestion, input: AnswerInput): st
   throw invalid("outcome", `outcome ${shown} is not one of: ${names.join(", ")}.${didYouMean(outcome, names)}`);
 }
 
-/** A person who objects need not fill the form in. */
+/** A person who objects need not finish the form, and what they did enter goes along unchecked. */
 export async function checkForm(question: StoredQuestion, outcome: string | null, data: unknown): Promise<void> {
   const { form } = question.asked;
-  if (!form || (data === undefined && isObjection(question, outcome))) return;
-  const problems = (await validatorFor(form))(toPlainJson(data ?? (form.type === "object" ? {} : null)), "data");
-  if (problems.length > 0) throw invalid("data", `The form is not valid: ${problems.join("; ")}.`);
+  if (!form || isObjection(question, outcome)) return;
+  const validator = await validatorFor(form);
+  const value = toPlainJson(data ?? (form.type === "object" ? {} : null));
+  const problems = validator(value, "data");
+  if (problems.length === 0) return;
+  const details = { field: "data", problems: validator.byField(value) };
+  throw new HandraiseError(CODE, `The form is not valid: ${problems.join("; ")}.`, { details });
 }
 
 function invalid(field: string, message: string): HandraiseError {
