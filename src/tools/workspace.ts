@@ -1,17 +1,8 @@
-import { randomUUID } from "node:crypto";
-import {
-  chmodSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  type Stats,
-  writeFileSync,
-} from "node:fs";
+import { lstatSync, mkdirSync, readFileSync, realpathSync, type Stats } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { formatBytes } from "../base/limits.js";
+import { replaceFile } from "../base/replace-file.js";
 
 /** The folder of a workspace that holds what people attached to the task and to their replies. */
 export const ATTACHMENTS = "attachments";
@@ -88,17 +79,13 @@ export class Workspace {
     return readFileSync(file);
   }
 
-  /** Replaces the file in one step, so that a crash leaves the old content or the new. Gives its real path. */
+  /** Gives the real path. The file is replaced and not written into, so a hard link's other names keep their content. */
   write(path: string, data: string | Uint8Array): string {
     const file = this.resolveWritable(path);
     if (Buffer.byteLength(data) > MOST_FILE_BYTES) throw overLimit(path, MOST_FILE_BYTES);
     const old = lstatSync(file, { throwIfNoEntry: false });
     if (old?.isDirectory()) throw new Error(`"${path}" is a folder.`);
-    mkdirSync(dirname(file), { recursive: true });
-    const draft = join(dirname(file), `.${randomUUID()}.tmp`);
-    writeFileSync(draft, data, { flag: "wx" });
-    if (old) chmodSync(draft, old.mode);
-    renameSync(draft, file);
+    replaceFile(file, data, old?.mode);
     return file;
   }
 

@@ -4,6 +4,7 @@ import { messageOf } from "../../base/errors.js";
 import { isMapping } from "../../base/options.js";
 import { didYouMean } from "../../base/suggest.js";
 import { isFile } from "../../documents/is-file.js";
+import { BUILT_IN_TOOLS, type BuiltInTool, builtInsNamed } from "../../tools/catalogue.js";
 import { importModule, MODULE_EXTENSIONS } from "../code/import-module.js";
 import { BUILT_IN_CONDITIONS, type ConditionFunction } from "./nodes/conditions.js";
 import type { NameReference, Requirements } from "./workflow/read-context.js";
@@ -43,7 +44,7 @@ export interface Functions {
 
 /**
  * Finds all that the workflow names, and reports each that is missing. The module beside the workflow is imported only
- * if something is still missing without it.
+ * if a name is not given, and then its tools come before the built-in ones of the same name or module.
  */
 export async function findFunctions(
   requirements: Requirements,
@@ -52,7 +53,10 @@ export async function findFunctions(
 ): Promise<Functions> {
   let functions = combine([given]);
   const file = MODULE_EXTENSIONS.map((extension) => join(folder, MODULE + extension)).find(isFile);
-  if (file && missing(requirements, functions).length > 0) functions = combine([await importModule(file), given]);
+  const usesBuiltIns = requirements.tools.flat().some(({ name }) => builtInsFor(name, functions).length > 0);
+  if (file && (usesBuiltIns || missing(requirements, functions).length > 0)) {
+    functions = combine([await importModule(file), given]);
+  }
   for (const [{ fields, key }, message] of missing(requirements, functions)) fields.error(key, message);
   for (const references of requirements.tools) checkTools(references, functions);
   return functions;
@@ -61,9 +65,16 @@ export async function findFunctions(
 /** The tools that a name in a workflow stands for: itself, or with `MODULE:All` those of that module. */
 export function toolsNamed(written: string, { tools }: Functions): string[] {
   const module = WHOLE_MODULE.exec(written)?.[1];
-  if (module === undefined) return written === CALL_USER || tools.has(written) ? [written] : [];
+  const builtIn = builtInsNamed(written).map(({ name }) => name);
+  if (module === undefined) return written === CALL_USER || tools.has(written) ? [written] : builtIn;
   const own = [...tools].filter(([name, tool]) => tool?.module === module && name !== CALL_USER).map(([name]) => name);
-  return module === "user" ? [CALL_USER, ...own] : own;
+  if (module === "user") return [CALL_USER, ...own];
+  return own.length > 0 ? own : builtIn;
+}
+
+/** Those of the tools that a name stands for which the user has not replaced. */
+export function builtInsFor(written: string, functions: Functions): BuiltInTool[] {
+  return toolsNamed(written, functions).flatMap((name) => (functions.tools.has(name) ? [] : builtInsNamed(name)));
 }
 
 export function offeredName(name: string, prefix: string | undefined): string {
@@ -90,7 +101,8 @@ function missing(requirements: Requirements, functions: Functions): [NameReferen
     const hint = didYouMean(reference.name, known);
     return [reference, `The ${kind} "${reference.name}" is not built in.${hint} ${supply}${otherwise}.`];
   };
-  const tools = [CALL_USER, ...functions.tools.keys()];
+  const builtIn = BUILT_IN_TOOLS.flatMap(({ name, module }) => [name, `${module}:All`]);
+  const tools = [CALL_USER, ...functions.tools.keys(), ...builtIn];
   const conditions = [...functions.conditions.keys()];
   const processors = [UPPERCASE, SAVE_AND_RUN, ...functions.processors.keys()];
   // A missing tool is reported once, at its first use.
@@ -120,7 +132,7 @@ function checkTools(references: Requirements["tools"][number], functions: Functi
       const offered = offeredName(name, prefix);
       if (seen.has(offered)) fields.error(key, `The agent is given the tool "${offered}" twice. Remove one.`);
       seen.add(offered);
-      if (name === CALL_USER) continue;
+      if (name === CALL_USER || !functions.tools.has(name)) continue;
       const tool: unknown = functions.tools.get(name);
       const { module: _module, ...rest } = isMapping(tool) ? tool : { module: undefined };
       try {

@@ -1,6 +1,7 @@
 import { basename, dirname, extname, resolve } from "node:path";
 import type { Program } from "../../runs/program.js";
-import { findFunctions, SAVE_AND_RUN, type WorkflowFunctions } from "./functions.js";
+import { lackOf } from "../../tools/catalogue.js";
+import { builtInsFor, findFunctions, SAVE_AND_RUN, type WorkflowFunctions } from "./functions.js";
 import { KeyedQueue } from "./keyed-queue.js";
 import { toProgram } from "./program.js";
 import { readWorkflow, type WorkflowOptions } from "./workflow/read-workflow.js";
@@ -17,13 +18,23 @@ export async function loadChatDev(file: string, options: ChatDevOptions): Promis
   const functions = await findFunctions(requirements, options.functions ?? {}, folder);
   const processors = requirements.processors.filter(({ name }) => name === SAVE_AND_RUN);
   const code = [...requirements.code, ...processors.map((reference) => ({ ...reference, name: `"${SAVE_AND_RUN}"` }))];
+  // Each tool is reported once, at its first use.
+  const uses = requirements.tools
+    .flat()
+    .flatMap((use) => builtInsFor(use.name, functions).map((tool) => [tool, use] as const));
+  const builtIns = uses.filter(([tool], at) => uses.findIndex(([other]) => other === tool) === at);
+  for (const [tool, use] of builtIns) {
+    if (tool.runsCode) code.push({ ...use, name: `The tool "${tool.name}"` });
+    const lack = lackOf(tool, (name) => environment.get(name));
+    if (lack) use.fields.warn(use.key, lack);
+  }
   for (const { fields, key, name } of options.allowCode ? [] : code) {
     const message = `${name} runs code on this machine, so the workflow needs --allow-code.`;
     if (options.checkOnly) fields.warn(key, message);
     else fields.error(key, message);
   }
   options.problems.throwIfAny();
-  const usesWorkspace = code.length + functions.tools.size + functions.processors.size > 0;
+  const usesWorkspace = code.length + builtIns.length + functions.tools.size + functions.processors.size > 0;
   // Copied workflows often share a `graph.id`, so ChatDev too goes by the name of the file.
   const name = basename(file, extname(file));
   return toProgram(name, { graph, folder, functions, environment, workspaces: new KeyedQueue(), usesWorkspace });

@@ -1,19 +1,24 @@
+import { extension } from "mime-types";
+import { isShownAsFile } from "../../../agents/file-result.js";
 import { mcpServer } from "../../../agents/mcp-server.js";
 import { runToolLoop } from "../../../agents/tool-loop.js";
 import type { Tool, Tools } from "../../../agents/tools.js";
 import { decodeText } from "../../../base/decode-text.js";
-import type { Message as ModelMessage, UserPart } from "../../../models/types.js";
+import type { FilePart, Message as ModelMessage, UserPart } from "../../../models/types.js";
 import { loadAttachment } from "../../../questions/attachments.js";
-import { CALL_USER, offeredName, toolsNamed, type WorkflowTool } from "../functions.js";
+import type { Attachment } from "../../../questions/types.js";
+import { toTool } from "../../../tools/catalogue.js";
+import { keepArtifact } from "../artifacts.js";
+import { builtInsFor, CALL_USER, offeredName, toolsNamed, type WorkflowTool } from "../functions.js";
 import { type FileRef, type Message, renderInputs, stripInvalidUnicode, textOf } from "../message.js";
 import type { TaskResult } from "../schedule/task.js";
 import type { AgentNode, Tooling } from "../workflow/model.js";
 import { callUserTool } from "./human.js";
 import { Memory } from "./memory.js";
 import type { NodeContext } from "./node-context.js";
+import { withSkills } from "./skills.js";
 
-/** What every provider takes as a file. Text is put into the message, and anything else is only named. */
-const SENT_AS_FILE = /^(?:image\/(?:png|jpeg|gif|webp)|application\/pdf)\b/;
+/** Text is put into the message. Whatever is neither text nor a file that models take is only named. */
 const SENT_AS_TEXT = /^(?:text\/|application\/(?:json|xml|yaml)\b)/;
 const LONGEST_FILE_TEXT = 200_000;
 
@@ -22,9 +27,13 @@ export async function runAgentNode(agent: AgentNode, context: NodeContext): Prom
   const model = context.services.models.require(agent.model, `The agent "${node.id}"`);
   const memory = new Memory(agent.memories, context);
   const inputs = renderInputs(task.inputs);
-  const messages = await conversation(agent, context, await memory.recall("gen", inputs));
-  const tools = agent.tooling.flatMap((tooling) => toolsOf(tooling, context));
-  const answer = await runToolLoop(step, { model, messages, tools, maxRounds: agent.toolRounds });
+  const own = agent.tooling.flatMap((tooling) => toolsOf(tooling, context));
+  const { tools, guide } = await withSkills(agent.skills, own, context);
+  const role = [agent.role, guide].filter(Boolean).join("\n\n");
+  const messages = await conversation({ ...agent, role }, context, await memory.recall("gen", inputs));
+  const keepFiles = (files: readonly FilePart[]): Promise<Attachment[]> => keepImages(files, context);
+  const answer = await runToolLoop(step, { model, messages, tools, maxRounds: agent.toolRounds, keepFiles });
+  const files = answer.files.map(({ size: _size, ...file }) => file);
 
   let { text } = answer;
   if (agent.reflection !== undefined) {
@@ -37,7 +46,7 @@ export async function runAgentNode(agent: AgentNode, context: NodeContext): Prom
   const usedTools = answer.messages.length > 1;
   const earlier = answer.messages.slice(0, -1).flatMap((turn) => (turn.role === "assistant" && turn.content) || []);
   return {
-    outputs: [{ role: "assistant", text, source: node.id }],
+    outputs: [{ role: "assistant", text, source: node.id, ...(files.length > 0 && { files }) }],
     turns: usedTools && node.contextWindow !== 0 ? [...earlier, text] : undefined,
     remembered: await memory.remember(inputs, text),
   };
@@ -73,24 +82,61 @@ async function toModelMessage(message: Message, context: NodeContext): Promise<M
 }
 
 async function partsOf({ id, name, mediaType }: FileRef, context: NodeContext): Promise<UserPart[]> {
-  if (!SENT_AS_FILE.test(mediaType) && !SENT_AS_TEXT.test(mediaType)) return [];
+  if (!isShownAsFile(mediaType) && !SENT_AS_TEXT.test(mediaType)) return [];
   const data = Buffer.from((await loadAttachment(context.services.foundation.store, id)).data);
-  if (SENT_AS_FILE.test(mediaType)) return [{ base64: data.toString("base64"), mediaType, name }];
+  if (isShownAsFile(mediaType)) return [{ base64: data.toString("base64"), mediaType, name }];
   const text = decodeText(data);
   const rest =
     text.length > LONGEST_FILE_TEXT ? `\n[${text.length - LONGEST_FILE_TEXT} more characters are left out]` : "";
   return [{ text: `${name}:\n${stripInvalidUnicode(text.slice(0, LONGEST_FILE_TEXT))}${rest}` }];
 }
 
+/** What a model draws is in no workspace, so the same name in a later round replaces it for the next reviewer. */
+async function keepImages(
+  files: readonly FilePart[],
+  { step, node, task, services }: NodeContext,
+): Promise<Attachment[]> {
+  const origin = {
+    runId: step.runId,
+    step: node.id,
+    workspace: `images-${task.mode === "call" ? task.ticket : task.copy}`,
+  };
+  const kept: Attachment[] = [];
+  for (const { base64, mediaType } of files) {
+    const path = `${node.id.replace(/[^\p{L}\p{N}]+/gu, "-")}-${kept.length + 1}.${extension(mediaType) || "bin"}`;
+    const data = Buffer.from(base64, "base64");
+    kept.push(await keepArtifact(services.foundation, origin, { path, data, stamp: "", change: "created" }));
+  }
+  return kept;
+}
+
 function toolsOf(tooling: Tooling, context: NodeContext): Tools {
   if (tooling.type === "mcp") return [mcpServer(tooling.server)];
-  const { functions } = context;
-  return tooling.names
-    .flatMap((written) => toolsNamed(written, functions))
-    .map((own): Tool => {
-      const name = offeredName(own, tooling.prefix);
-      if (own === CALL_USER) return callUserTool(name, context);
-      const { module: _module, ...tool } = functions.tools.get(own) as WorkflowTool;
-      return { ...tool, name, execute: (args, call) => tool.execute(args as never, context.forFunction(call)) } as Tool;
-    });
+  return tooling.tools.flatMap(({ name: written, approval }) =>
+    toolsNamed(written, context.functions).map((own): Tool => {
+      const tool = toolNamed(own, offeredName(own, tooling.prefix), context);
+      // A file can ask for an approval, and cannot waive one that the tool's own code asks for.
+      return approval ? { ...tool, approval } : tool;
+    }),
+  );
+}
+
+function toolNamed(own: string, name: string, context: NodeContext): Tool {
+  const { functions, workflow } = context;
+  if (own === CALL_USER) return callUserTool(name, context);
+  const [builtIn] = builtInsFor(own, functions);
+  if (builtIn) {
+    // A run has one report and one list of sources, so that its writer finds what its subgraphs have gathered.
+    const folder = context.workspaceFolder(builtIn.module === "deep_research" ? 0 : undefined);
+    return {
+      ...toTool(
+        builtIn,
+        () => folder,
+        (variable) => workflow.environment.get(variable),
+      ),
+      name,
+    };
+  }
+  const { module: _module, ...tool } = functions.tools.get(own) as WorkflowTool;
+  return { ...tool, name, execute: (args, call) => tool.execute(args as never, context.forFunction(call)) } as Tool;
 }

@@ -1,24 +1,42 @@
 import type { Tool } from "../../../agents/tools.js";
 import { HandraiseError } from "../../../base/errors.js";
 import { toPlainJson, toText } from "../../../base/values.js";
-import type { Decision, Question } from "../../../questions/types.js";
+import { loadAttachment } from "../../../questions/attachments.js";
+import type { AttachmentInput, Decision, Question } from "../../../questions/types.js";
 import type { AskAndWaitInput, StepContext } from "../../../runs/step-context.js";
+import { artifactsOf, latestVersions } from "../artifacts.js";
 import { type Message, renderInputs } from "../message.js";
 import type { HumanNode } from "../workflow/model.js";
 import { FEEDBACK } from "../workflow/read-question.js";
 import type { NodeContext } from "./node-context.js";
 
+const INTERACTION = "human.interaction";
+/** What one question can carry. */
+const MOST_SHOWN = { files: 50, bytes: 100 * 1024 * 1024 };
+
+/** The files that the run has made or changed since this node last asked. */
+interface NewFiles {
+  ids: string[];
+  leftOut: number;
+  /** The last event that was looked at. */
+  upTo: number;
+}
+
 export async function runHumanNode({ description, options }: HumanNode, context: NodeContext): Promise<Message> {
   const { step, task, node } = context;
+  // Journalled, since a parallel node may make more files while this one waits.
+  const made = await step.once("files", () => newFiles(context));
+  const more = made.leftOut > 0 ? `\n(${made.leftOut} older files of this run are not attached.)` : "";
   const { question, decision } = await decided(step, {
     kind: [step.flow, ...context.ids].join("/"),
     ...options,
-    message: description,
+    message: description + more,
+    ...(made.ids.length > 0 && { attachments: await Promise.all(made.ids.map((id) => toInput(id, context))) }),
     content: task.inputs.length > 0 ? renderInputs(task.inputs) : undefined,
     edit: false,
     metadata: { ...options.metadata, node_type: "human" },
   });
-  await step.once("record", () => recordWait(question, decision, context));
+  await step.once("record", () => recordWait(question, decision, context, made.upTo || undefined));
 
   const files = decision.answers.flatMap(({ attachments }) => attachments.map(({ size: _size, ...file }) => file));
   await context.saveFiles(files);
@@ -28,6 +46,31 @@ export async function runHumanNode({ description, options }: HumanNode, context:
   // A form's data follows the words in the text, and is no part of what is read.
   else if (decision.data != null && decision.text) reply.choice = decision.text;
   return files.length > 0 ? { ...reply, files } : reply;
+}
+
+async function newFiles({ step, node, services }: NodeContext): Promise<NewFiles> {
+  const { audit } = services.foundation;
+  let shownUpTo = 0;
+  for await (const { data } of audit.all({ runId: step.runId, type: INTERACTION })) {
+    if (data.step === node.id) shownUpTo = Math.max(shownUpTo, Number(data.filesUpTo ?? 0));
+  }
+  const changes = await artifactsOf(audit, step.runId, shownUpTo);
+  const files = latestVersions(changes);
+  let bytes = 0;
+  const newest = files.toReversed().filter(({ size }, index) => {
+    bytes += size;
+    return index < MOST_SHOWN.files && bytes <= MOST_SHOWN.bytes;
+  });
+  return {
+    ids: newest.map(({ id }) => id).reverse(),
+    leftOut: files.length - newest.length,
+    upTo: changes.at(-1)?.seq ?? 0,
+  };
+}
+
+async function toInput(id: string, { services }: NodeContext): Promise<AttachmentInput> {
+  const { name, mediaType, data } = await loadAttachment(services.foundation.store, id);
+  return { name, mediaType, data };
 }
 
 /**
@@ -87,14 +130,19 @@ function unanswered({ id, status }: Question, node: string, advice = ""): Handra
   });
 }
 
-function recordWait(question: Question, decision: Decision, { services, step, node }: NodeContext): Promise<void> {
+function recordWait(
+  question: Question,
+  decision: Decision,
+  { services, step, node }: NodeContext,
+  filesUpTo?: number,
+): Promise<void> {
   const waitedMs = Date.parse(decision.at) - Date.parse(question.createdAt);
   const metadata = toPlainJson({ ...decision.answers.at(-1)?.metadata, session_id: step.runId, ...question.metadata });
   return services.foundation.audit.record({
-    type: "human.interaction",
+    type: INTERACTION,
     runId: step.runId,
     questionId: question.id,
     actor: decision.by,
-    data: { step: node.id, waitedMs, metadata },
+    data: { step: node.id, waitedMs, metadata, filesUpTo },
   });
 }

@@ -1,9 +1,8 @@
-import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync } from "node:fs";
 import { HandraiseError } from "../../../base/errors.js";
 import { isMapping } from "../../../base/options.js";
 import { parseJson } from "../../../base/parse-json.js";
+import { replaceFile } from "../../../base/replace-file.js";
 import { displayPath } from "../../../documents/problems.js";
 import { readText } from "../../../documents/read-text.js";
 
@@ -34,8 +33,5 @@ export function readMemoryFile(file: string): StoredItem[] {
 export function appendToMemoryFile(file: string, item: StoredItem, maxItems: number): void {
   const items = readMemoryFile(file);
   if (items.some(({ id }) => id === item.id)) return;
-  mkdirSync(dirname(file), { recursive: true });
-  const draft = `${file}.${randomUUID()}.tmp`;
-  writeFileSync(draft, JSON.stringify([...items, item].slice(-maxItems)));
-  renameSync(draft, file);
+  replaceFile(file, JSON.stringify([...items, item].slice(-maxItems)));
 }

@@ -1,8 +1,11 @@
+import { join } from "node:path";
 import { DAY_MS } from "../../../base/duration.js";
-import { messageOf } from "../../../base/errors.js";
+import { isHandraiseError, messageOf } from "../../../base/errors.js";
 import { createEmbedder, similarity } from "../../../models/embedder.js";
 import type { MemoryItem, TaskResult } from "../schedule/task.js";
 import type { MemoryStore, MemoryUse } from "../workflow/model.js";
+import { passagesOf, withVectors } from "./documents.js";
+import { addToMem0, searchMem0 } from "./mem0.js";
 import { appendToMemoryFile, readMemoryFile } from "./memory-file.js";
 import type { NodeContext } from "./node-context.js";
 
@@ -31,8 +34,7 @@ export class Memory {
       const found: { store: string; item: EmbeddedItem; weight: number }[] = [];
       for (const use of uses) {
         const store = this.#store(use);
-        const items = this.#items(use);
-        const chosen = store.type === "simple" ? await this.#nearest(use, items, query) : items.slice(-use.topK);
+        const chosen = await this.#search(use, query);
         found.push(...chosen.map((item) => ({ store: store.name, item, weight: weightOf(item, query, now) })));
       }
       if (found.length === 0) return undefined;
@@ -53,6 +55,9 @@ export class Memory {
     const remembered: TaskResult["remembered"] = [];
     for (const use of this.uses.filter(({ write }) => write && output.trim() !== "")) {
       const store = this.#store(use);
+      const { mem0 } = store;
+      if (mem0) await step.once(`remember ${store.name}`, () => this.#askMem0(() => addToMem0(mem0, this.context)));
+      if (mem0 || store.type === "file") continue;
       const brief = `Input: ${excerpt(input, EXCERPT.input)} Output: ${excerpt(output, EXCERPT.output)}`;
       const text = store.type === "simple" ? brief : output.trim();
       if (store.type === "simple" && this.#items(use).some((item) => item.text === text)) continue;
@@ -66,6 +71,35 @@ export class Memory {
       appendToMemoryFile(store.file, item, store.maxItems);
     }
     return remembered.length > 0 ? remembered : undefined;
+  }
+
+  /** The best last. */
+  async #search(use: MemoryUse, query: string): Promise<EmbeddedItem[]> {
+    const store = this.#store(use);
+    const { mem0, sources, embedding } = store;
+    if (mem0) {
+      const texts = (await this.#askMem0(() => searchMem0(mem0, use, this.context))) ?? [];
+      return texts.map((text) => ({ text, at: this.context.now() })).reverse();
+    }
+    if (!sources)
+      return store.type === "simple" ? this.#nearest(use, this.#items(use), query) : this.#items(use).slice(-use.topK);
+    const key = JSON.stringify([sources, embedding?.provider, embedding?.model, embedding?.baseUrl]);
+    const cache = { folder: join(this.context.dataFolder(), "indexes"), key };
+    const passages = await withVectors(await passagesOf(sources), cache, (texts) => this.#embed(store, texts));
+    // The headings around each input would count as words of the question.
+    return this.#nearest(use, passages, this.context.task.inputs.map(({ text }) => text).join("\n") || query);
+  }
+
+  /** Mem0's absence, or a wrong key, fails the run. One request that it fails does not. */
+  async #askMem0<T>(request: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await request();
+    } catch (error) {
+      this.context.step.signal.throwIfAborted();
+      if (isHandraiseError(error)) throw error;
+      await this.context.warn(`The agent goes on without its memory. ${messageOf(error)}`);
+      return undefined;
+    }
   }
 
   #store({ store }: MemoryUse): MemoryStore {

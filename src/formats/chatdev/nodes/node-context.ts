@@ -1,20 +1,20 @@
 import { mkdirSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { basename, join } from "node:path";
 import { withOverrides } from "../../../agents/scope.js";
 import type { ToolContext } from "../../../agents/tools.js";
 import { internalsOf, type StepServices } from "../../../flows/step-services.js";
 import { loadAttachment } from "../../../questions/attachments.js";
 import type { StepContext } from "../../../runs/step-context.js";
+import { dataFolder, workspaceFolder } from "../../../tools/run-folder.js";
+import { ATTACHMENTS } from "../../../tools/workspace.js";
+import { collectArtifacts } from "../artifacts.js";
 import type { FunctionContext, Functions } from "../functions.js";
 import type { KeyedQueue } from "../keyed-queue.js";
 import type { FileRef } from "../message.js";
 import type { Task } from "../schedule/task.js";
 import type { Graph, Node } from "../workflow/model.js";
 import type { Environment } from "../workflow/variables.js";
-
-/** The folder of a workspace that holds what people attached to the task and to their replies. */
-export const ATTACHMENTS = "attachments";
 
 /** A loaded workflow, with all that its steps share. */
 export interface LoadedWorkflow {
@@ -93,13 +93,27 @@ export class NodeContext {
     return Object.defineProperty(withOverrides(context, {}), "workspace", { get }) as FunctionContext;
   }
 
-  /** Beside the store or the workflow, since the process that continues a run may have another working folder. */
+  /** Keeps the files that have changed as attachments. A subgraph's node may have written to the run's report too. */
+  async keepArtifacts(): Promise<void> {
+    if (!this.workflow.usesWorkspace) return;
+    for (const folder of new Set([this.workspaceFolder(), this.workspaceFolder(0)])) {
+      const origin = { runId: this.step.runId, step: this.node.id, workspace: basename(folder) };
+      const collect = (): Promise<string[]> => collectArtifacts(this.services.foundation, origin, folder);
+      for (const warning of await this.workflow.workspaces.run(folder, collect)) await this.warn(warning);
+    }
+  }
+
+  dataFolder(): string {
+    return dataFolder(this.services.foundation.store, this.workflow.folder);
+  }
+
+  /** It may not exist yet. Copy 0 is the workflow itself. */
+  workspaceFolder(copy = this.task.copy): string {
+    return workspaceFolder(this.dataFolder(), this.step.runId, copy === 0 ? undefined : `subgraph-${copy}`);
+  }
+
   #workspace(): string {
-    const { dialect, location } = this.services.foundation.store;
-    const isFile = dialect.name === "sqlite" && location !== ":memory:";
-    const base = isFile ? dirname(resolve(location)) : join(this.workflow.folder, ".handraise");
-    const { copy } = this.task;
-    const folder = join(base, "workspaces", this.step.runId, copy === 0 ? "main" : `subgraph-${copy}`);
+    const folder = this.workspaceFolder();
     mkdirSync(folder, { recursive: true });
     return folder;
   }

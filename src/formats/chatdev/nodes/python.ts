@@ -1,7 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { HandraiseError, messageOf } from "../../../base/errors.js";
-import { DEFAULT_INTERPRETER, type ProcessEnd, type ProcessRequest, runProcess } from "../../../tools/run-process.js";
+import { interpreterIn } from "../../../tools/programs.js";
+import { type ProcessEnd, type ProcessRequest, runProcess } from "../../../tools/run-process.js";
 import type { PythonNode } from "../workflow/model.js";
 import { CODE_FAILURE } from "./conditions.js";
 
@@ -25,7 +26,7 @@ export async function runPythonNode(
   const file = join(folder, `${nodeId.replace(/[^\w-]/g, "_").slice(0, 100)}${count > 1 ? `_run-${count}` : ""}.py`);
   await writeFile(file, `${code}\n`);
   const { stdout, stderr, exitCode, stopped } = await runInterpreter({
-    command: python.interpreter ?? DEFAULT_INTERPRETER,
+    command: python.interpreter ?? interpreterIn(folder),
     args: [...python.args, file],
     folder,
     env: { MAC_CODE_WORKSPACE: folder, MAC_CODE_SCRIPT: file, MAC_NODE_ID: nodeId, PYTHONIOENCODING: python.encoding },

@@ -14,16 +14,24 @@ export async function runTask(workflow: LoadedWorkflow, step: StepContext): Prom
   const context = new NodeContext(workflow, step);
   const { mode, inputs, count } = context.task;
   try {
-    if (mode === "route") return { crossings: await route(inputs, context) };
-    if (count === 1)
+    if (mode !== "route" && count === 1) {
       await context.saveFiles(inputs.flatMap(({ source, files = [] }) => (source === TASK ? files : [])));
-    const result = await runNode(context);
-    return mode === "call" ? result : { ...result, crossings: await route(result.outputs ?? [], context) };
+    }
+    const result: TaskResult = mode === "route" ? {} : await runNode(context);
+    const outputs = mode === "route" ? inputs : (result.outputs ?? []);
+    const routed = mode === "call" ? result : { ...result, crossings: await route(outputs, context) };
+    if (mayWriteFiles(context)) await context.keepArtifacts();
+    return routed;
   } catch (error) {
     if (!isHandraiseError(error)) throw error;
     const message = workflow.environment.hide(error.message);
     throw message === error.message ? error : new HandraiseError(error.code, message);
   }
+}
+
+function mayWriteFiles({ node: { kind, outgoing }, graph }: NodeContext): boolean {
+  const processes = outgoing.some((edge) => graph.edges[edge]?.processor?.type === "function");
+  return processes || kind.type === "python" || (kind.type === "agent" && kind.tooling.length > 0);
 }
 
 async function runNode(context: NodeContext): Promise<TaskResult> {

@@ -1,7 +1,7 @@
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { DEFAULT_INTERPRETER } from "../../../tools/run-process.js";
-import { ATTACHMENTS } from "./node-context.js";
+import { ATTACHMENTS } from "../../../tools/workspace.js";
 import { runInterpreter } from "./python.js";
 
 const TRIAL_SECONDS = 3;

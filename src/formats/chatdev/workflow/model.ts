@@ -1,4 +1,5 @@
 import type { McpServerOptions } from "../../../agents/mcp-options.js";
+import type { Approval } from "../../../agents/tools.js";
 import type { Pattern } from "../../../expressions/python-pattern.js";
 import type { ModelSettings } from "../../../models/types.js";
 import type { QuestionOptions } from "../../../questions/types.js";
@@ -47,10 +48,25 @@ export interface AgentNode {
   toolRounds: number;
   tooling: Tooling[];
   memories: MemoryUse[];
+  skills: Skill[];
+}
+
+export interface Skill {
+  name: string;
+  description: string;
+  folder: string;
+  /** While the skill is active, no other tool runs. Empty for no limit. */
+  allowedTools: string[];
+}
+
+export interface ToolUse {
+  /** As written, so it may be `MODULE:All`. */
+  name: string;
+  approval: Approval | undefined;
 }
 
 export type Tooling =
-  { type: "function"; names: string[]; prefix: string | undefined } | { type: "mcp"; server: McpServerOptions };
+  { type: "function"; tools: ToolUse[]; prefix: string | undefined } | { type: "mcp"; server: McpServerOptions };
 
 export interface HumanNode {
   type: "human";
@@ -126,11 +142,30 @@ export type Split =
 
 export interface MemoryStore {
   name: string;
-  type: "blackboard" | "simple";
+  type: "blackboard" | "simple" | "file" | "mem0";
   maxItems: number;
   /** Where it outlives the run. Without a file, it is kept with the run. */
   file: string | undefined;
   embedding: ModelSettings | undefined;
+  /** What a `file` memory searches. */
+  sources?: FileSource[];
+  mem0?: Mem0Settings;
+}
+
+export interface FileSource {
+  /** A file or a folder. */
+  path: string;
+  /** Endings in lower case. Empty for all. */
+  types: string[];
+  recursive: boolean;
+}
+
+export interface Mem0Settings {
+  apiKey: string;
+  orgId: string | undefined;
+  projectId: string | undefined;
+  userId: string | undefined;
+  agentId: string | undefined;
 }
 
 export interface MemoryUse {

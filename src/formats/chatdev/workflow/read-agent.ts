@@ -3,9 +3,12 @@ import type { McpServerOptions } from "../../../agents/mcp-options.js";
 import { isMapping } from "../../../base/options.js";
 import { didYouMean } from "../../../base/suggest.js";
 import type { ModelSettings, RetrySettings } from "../../../models/types.js";
+import { isInstalled } from "../../../tools/programs.js";
 import type { Fields } from "./fields.js";
 import type { AgentNode, MemoryUse, Tooling } from "./model.js";
 import type { ReadContext, Requirements } from "./read-context.js";
+import { readApproval } from "./read-question.js";
+import { readSkills } from "./read-skills.js";
 
 const STAGES = ["pre_gen_thinking", "gen", "post_gen_thinking", "finished"];
 /** Parameters that we act on. Any other goes into the request as it is. */
@@ -24,10 +27,6 @@ const DEFAULT_TIMEOUT_SECONDS = 600;
 export function readAgent(config: Fields, stores: readonly string[], context: ReadContext): AgentNode {
   const thinking = config.has("thinking") ? config.child("thinking") : undefined;
   const reflects = thinking?.requiredChoice("type", ["reflection"]);
-  if (config.child("skills").flag("enabled", false)) {
-    const advice = 'Put the text of each SKILL.md into "role", give the agent the tools it needs, and remove "skills".';
-    config.error("skills", `Skills are not supported. ${advice}`);
-  }
   return {
     type: "agent",
     role: config.text("role"),
@@ -37,6 +36,7 @@ export function readAgent(config: Fields, stores: readonly string[], context: Re
     toolRounds: config.child("params").number("tool_loop_limit", { whole: true, least: 1 }) ?? 50,
     tooling: readTooling(config, context),
     memories: config.children("memories").map((use) => readMemoryUse(use, stores)),
+    skills: readSkills(config.child("skills"), context),
   };
 }
 
@@ -47,8 +47,6 @@ function readModel(config: Fields): ModelSettings | undefined {
   }
   if (!config.has("provider")) config.warn("provider", 'No provider is named, which ChatDev refuses. It is "openai".');
   const provider = config.choice("provider", ["openai", "gemini", "anthropic"]) ?? "openai";
-  if (/-image\b/.test(model))
-    config.warn("name", "Only the text of a reply is kept: images that a model makes are not.");
   const params = config.child("params");
   const count = { whole: true, least: 1 };
   const stop = params.texts("stop");
@@ -91,14 +89,17 @@ function readTooling(agent: Fields, { requirements, folder }: ReadContext): Tool
     const prefix = entry.text("prefix");
     const config = entry.child("config");
     if (type === undefined) return [];
+    // It is as natural beside "type" as inside "config", and must not be ignored in either place.
+    const approval = readApproval(config) ?? readApproval(entry);
     if (type === "function") {
       const named = config.children("tools").map((fields) => ({ fields, key: "name", name: toolName(fields), prefix }));
       references.push(...named.filter(({ name }) => name));
-      return [{ type, prefix, names: named.map(({ name }) => name) }];
+      const tools = named.map(({ fields, name }) => ({ name, approval: readApproval(fields) ?? approval }));
+      return [{ type, prefix, tools }];
     }
     if (type === "mcp_local") requirements.code.push({ fields: config, key: "command", name: "A local MCP server" });
     const server = type === "mcp_local" ? readLocalServer(config, folder) : readRemoteServer(config);
-    return [{ type: "mcp", server: { ...server, prefix } }];
+    return [{ type: "mcp", server: { ...server, prefix, approval: approval || undefined } }];
   });
 }
 
@@ -108,8 +109,12 @@ function readRemoteServer(config: Fields): McpServerOptions {
 }
 
 function readLocalServer(config: Fields, folder: string): McpServerOptions {
+  const command = config.requiredText("command");
+  if (/^[\w.-]+$/.test(command) && !config.child("env").has("PATH") && !isInstalled(command)) {
+    config.warn("command", `This MCP server needs the program ${command}, which is not on the PATH.`);
+  }
   return {
-    command: config.requiredText("command"),
+    command,
     args: config.texts("args"),
     cwd: resolve(folder, config.text("cwd") ?? "."),
     env: config.textMap("env"),

@@ -26,6 +26,8 @@ export interface ReadContext {
   requirements: Requirements;
   /** The folder of the workflow that was named on the command line. */
   folder: string;
+  /** The ChatDev project that the workflow is in, if any: the folder that holds `yaml_instance`. */
+  project: string | undefined;
   /** How many subgraphs deep this graph is. */
   depth: number;
   /** Reads the subgraph file that `config.path` names, or reports why it cannot. */

@@ -16,7 +16,7 @@ type FindNode = (fields: Fields, key: string, id: string) => number | undefined;
 /** Reports every problem it finds. The graph it returns is only fit to run if there was none. */
 export function readGraph(graph: Fields, context: ReadContext): Graph {
   const storeFields = graph.children("memory");
-  const stores = storeFields.map((store) => readMemoryStore(store, context.folder));
+  const stores = storeFields.map((store) => readMemoryStore(store, context));
   const storeNames = stores.map(({ name }) => name);
   indexNames(storeNames, storeFields, "name");
 

@@ -1,8 +1,10 @@
 import { z } from "zod";
+import type { Approval, ApprovalOptions } from "../../../agents/tools.js";
 import { isHandraiseError } from "../../../base/errors.js";
+import { isMapping } from "../../../base/options.js";
 import { checkShape } from "../../../documents/shape.js";
 import { checkOptions } from "../../../questions/check-options.js";
-import type { OptionName } from "../../../questions/options/schema.js";
+import { ASK_KEYS, type OptionName, REVIEW_KEYS } from "../../../questions/options/schema.js";
 import type { QuestionOptions } from "../../../questions/types.js";
 import { impliedMeaning, type OutcomeInput } from "../../../replies/outcomes.js";
 import { COMMON_KEYS, fileOptions, toQuestionOptions } from "../../files/question-options.js";
@@ -22,6 +24,8 @@ const USABLE: readonly OptionName[] = [
 ];
 const schema = z.object(fileOptions(USABLE));
 const OPTIONS = Object.keys(schema.shape);
+const APPROVAL_KEYS: readonly OptionName[] = [...ASK_KEYS, ...REVIEW_KEYS, "onExpiry", "message", "edit"];
+const approvalSchema = z.strictObject(fileOptions(APPROVAL_KEYS)).partial();
 
 /** A human node's question options: those in its config, and its edges' keywords as the choices. */
 export function readQuestion(config: Fields, conditions: readonly Condition[]): Partial<QuestionOptions> {
@@ -45,12 +49,7 @@ export function readQuestion(config: Fields, conditions: readonly Condition[]): 
     offer({ name: FEEDBACK, description: "Reply in words.", means: offered.some(approves) ? "revise" : undefined });
   }
   const options = { ...written, outcomes: offered, freeText };
-  try {
-    checkOptions({ ...options, message: "" });
-  } catch (error) {
-    if (!isHandraiseError(error)) throw error;
-    config.error([], error.message);
-  }
+  checkQuestion(config, options);
   return options;
 }
 
@@ -62,10 +61,36 @@ function readOptions(config: Fields): z.infer<typeof schema> | undefined {
   }
   const set = keys.filter((key) => OPTIONS.includes(key) && !LONE_PLACEHOLDER.test(String(config.raw(key))));
   if (set.length === 0) return undefined;
-  // The file's own data still has its placeholders, so the filled-in options are checked in their place.
-  const options: unknown = Object.fromEntries(set.map((key) => [key, config.raw(key)]));
+  return checkFilled(schema, config, Object.fromEntries(set.map((key) => [key, config.raw(key)])));
+}
+
+/** A tool's `approval`: true, false, or the options of its question. Undefined if it is not set. */
+export function readApproval(owner: Fields): Approval | undefined {
+  owner.refuseNearMisses(["approval"]);
+  for (const key of Object.keys(owner.values).filter((name) => name !== "approval" && /_approv|confirm/i.test(name))) {
+    owner.error(key, `Unknown key "${key}". Did you mean "approval"?`);
+  }
+  if (!owner.has("approval")) return undefined;
+  if (!isMapping(owner.raw("approval"))) return owner.flag("approval", true);
+  const config = owner.child("approval");
+  const options = toQuestionOptions(checkFilled(approvalSchema, config, config.values) ?? {}, APPROVAL_KEYS);
+  checkQuestion(config, { ...options, outcomes: ["approved", "rejected"] });
+  return options as ApprovalOptions;
+}
+
+function checkQuestion(config: Fields, options: Partial<QuestionOptions>): void {
+  try {
+    checkOptions({ ...options, message: "" });
+  } catch (error) {
+    if (!isHandraiseError(error)) throw error;
+    config.error([], error.message);
+  }
+}
+
+/** The file's own data still has its placeholders, so the filled-in options are checked in their place. */
+function checkFilled<T>(shape: z.ZodType<T>, config: Fields, options: unknown): T | undefined {
   const value = config.path.reduceRight((inner, part) => ({ [part]: inner }), options);
-  return checkShape(schema, { ...config.document, value }, config.path, config.problems).value;
+  return checkShape(shape, { ...config.document, value }, config.path, config.problems).value;
 }
 
 function nameOf(outcome: OutcomeInput): string {

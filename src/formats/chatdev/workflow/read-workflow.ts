@@ -77,7 +77,7 @@ export function readWorkflow(file: string, options: WorkflowOptions): Workflow {
         return config.error("path", error.message);
       }
     }
-    return readGraph(graph, { requirements, folder, depth, subgraphFile });
+    return readGraph(graph, { requirements, folder, project, depth, subgraphFile });
   }
 
   return {
