@@ -38,7 +38,8 @@ export function connect(url: string | URL, options: ConnectOptions = {}): Client
     waitFor: (id, limits) =>
       connection.poll<Question>(at("questions", id), `question ${id}`, ({ status }) => status !== "open", limits),
     withdraw: (id, { reason } = {}) => connection.json("POST", at("questions", id, "withdraw"), { body: { reason } }),
-    start: (flow, inputs, { wait, ...rest } = {}) => untilRest(connection, "v1/runs", wait, { ...rest, flow, inputs }),
+    start: (flow, inputs, { wait, ...rest } = {}) =>
+      untilRest(connection, "v1/runs", wait, { ...withFiles(rest), flow, inputs }),
     questions: questionsApi(connection),
     runs: runsApi(connection),
     lessons: lessonsApi(connection),

@@ -102,6 +102,8 @@ export interface StateGaps {
 export interface Program {
   readonly name: string;
   readonly description?: string;
+  /** Whether a run can start with attachments. They reach `initialState` as the input `files`. */
+  readonly takesFiles?: true;
   readonly scheduler: Scheduler<unknown, unknown>;
   /** Undefined for a step that the flow no longer has. */
   step(name: string): StepDefinition | undefined;

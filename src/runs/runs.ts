@@ -1,9 +1,11 @@
+import { createHash } from "node:crypto";
 import { keepingAlive } from "../base/clock.js";
 import { deferred } from "../base/deferred.js";
 import { HandraiseError, isHandraiseError } from "../base/errors.js";
 import { checkName, isRecord, refuseUnknownKeys } from "../base/options.js";
 import { encodeValue, mapFields } from "../base/values.js";
 import { type WaitOptions, waitWithin } from "../base/waiting.js";
+import { describeAttachments, prepareAttachments, saveAttachments } from "../questions/attachments.js";
 import type { Lifecycle } from "../questions/lifecycle.js";
 import { loadOfRoot, lockQuestion } from "../questions/question-table.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
@@ -50,22 +52,37 @@ export class Runs {
     owner?: string,
   ): Promise<Run> {
     const { store, limits } = this.foundation;
-    refuseUnknownKeys(options, ["key", "from", "wait"], "The options of start", "invalid_input");
+    refuseUnknownKeys(options, ["key", "from", "attachments", "wait"], "The options of start", "invalid_input");
     const program = typeof flow === "string" ? this.programs.named(flow) : flow;
     this.programs.add(program);
     const given = options.from === undefined ? inputs : { ...(await this.state(options.from)), ...inputs };
+    const files = prepareAttachments(options.attachments, this.foundation, "invalid_input");
+    if (files.length > 0 && !program.takesFiles) {
+      throw new HandraiseError(
+        "invalid_input",
+        `"${program.name}" takes no attachments. Only a ChatDev workflow does.`,
+      );
+    }
+    const contents = files.map(({ name, data }) => [name, createHash("sha256").update(data).digest("hex")]);
     const key = options.key === undefined ? null : `${owner ?? ""}\n${checkName(options.key, "key", "invalid_input")}`;
     const origin = {
       key,
-      fingerprint: key && digest(encodeValue([program.name, sorted(inputs)], "The inputs", limits)),
+      fingerprint: key && digest(encodeValue([program.name, sorted(inputs), ...contents], "The inputs", limits)),
       owner: owner ?? null,
       source_hash: this.programs.hashOf(program),
       allow_code: program.source?.allowCode ? 1 : 0,
     };
-    const planned = await planRun(program, given, origin, this.engine);
+    const planned = await planRun(
+      program,
+      files.length > 0 ? { ...given, files: describeAttachments(files) } : given,
+      origin,
+      this.engine,
+    );
     const row = await store.transaction(async (tx) => {
       this.programs.saveSource(tx, program);
-      return (await this.engine.insert(tx, planned)) ? planned.row : findRunByKey(tx, key);
+      if (!(await this.engine.insert(tx, planned))) return findRunByKey(tx, key);
+      saveAttachments(tx, planned.row.id, files);
+      return planned.row;
     });
     if (row?.fingerprint !== origin.fingerprint) {
       throw new HandraiseError(

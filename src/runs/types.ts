@@ -1,4 +1,4 @@
-import type { Question } from "../questions/types.js";
+import type { AttachmentInput, Question } from "../questions/types.js";
 import type { PageRequest } from "../store/paging.js";
 
 export type RunStatus = "running" | "waiting" | "completed" | "failed" | "cancelled";
@@ -32,6 +32,8 @@ export interface StartOptions {
   key?: string;
   /** Begins with a copy of this run's state, which the inputs then override. */
   from?: string;
+  /** Files that go with the task of a ChatDev workflow. */
+  attachments?: readonly AttachmentInput[];
   /** `false` returns as soon as the run is stored. */
   wait?: boolean;
 }

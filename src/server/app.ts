@@ -77,7 +77,7 @@ export function createApp(context: ServerContext, settings: Settings, sockets: S
   }
 
   for (const route of routes) {
-    app.on(route.method, route.path.replace(/\{\w+\}/, ":id"), async (c) => {
+    app.on(route.method, route.path.replace(/\{\w+\}/, ":id").replace(/\{(\w+)\}/g, ":$1"), async (c) => {
       const knock = { request: c.req.raw, address: c.env.address };
       const { response, caller } = await dispatch(context, route, knock, c.req.param("id") ?? "");
       c.set("route", route.path);
@@ -105,7 +105,7 @@ export function createApp(context: ServerContext, settings: Settings, sockets: S
 
 function noSuchRoute(routes: readonly ApiRoute[], path: string): Response {
   const allow = routes
-    .filter((route) => new RegExp(`^${route.path.replace(/\{\w+\}/, "[^/]+")}$`).test(path))
+    .filter((route) => new RegExp(`^${route.path.replace(/\{\w+\}/g, "[^/]+")}$`).test(path))
     .map(({ method }) => method.toUpperCase())
     .join(", ");
   const problem = toProblem(new HandraiseError("not_found", "There is no such route. /openapi.json lists them."));

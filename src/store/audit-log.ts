@@ -58,6 +58,14 @@ const eventsBetween = all(
       .orderBy("seq")
       .limit(limit),
 );
+const ofRunAndType = all((runId: Arg<string>, type: Arg<string>) =>
+  db.selectFrom("events").selectAll().where("run_id", "=", runId).where("type", "=", type).orderBy("seq"),
+);
+
+/** All of one type that have committed, oldest first. A run reads back its own this way, so it never misses the last. */
+export async function eventsOfRun(reader: Reader, runId: string, type: string): Promise<AuditEvent[]> {
+  return (await ofRunAndType(reader, runId, type)).map(toEvent);
+}
 
 export async function hasEvent(reader: Reader, questionId: string, type: string): Promise<boolean> {
   return (await events.find(reader, { question_id: questionId, type })) !== undefined;

@@ -1,27 +1,21 @@
-import { readFile, stat } from "node:fs/promises";
-import { basename } from "node:path";
 import type { Command } from "commander";
-import { getMimeType, mimes } from "hono/utils/mime";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
-import { resolveLimits, tooLarge } from "../../base/limits.js";
 import { newerVersionIn } from "../../channels/shared/wording.js";
 import type { Reply } from "../../channels/terminal/conversation.js";
 import { renderChoices } from "../../channels/terminal/render.js";
 import type { HubApi } from "../../hub/types.js";
 import { newsOn } from "../../questions/briefing.js";
 import { remarkText } from "../../questions/remark-text.js";
-import type { AnswerResult, AttachmentInput, Question } from "../../questions/types.js";
+import type { AnswerResult, Question } from "../../questions/types.js";
 import type { Run } from "../../runs/types.js";
 import { asPerson, editedJson, json, repeated, wholeNumber } from "../arguments.js";
+import { readAttachments } from "../attachments.js";
 import { type CliContext, localUser } from "../context.js";
 import { describeResult, describeRun } from "../describe.js";
 import { EXIT } from "../exit-codes.js";
 import { howToAnswer, sayNextCommand } from "../hints.js";
 import { toErrorRecord } from "../output.js";
 import { Prompter } from "../prompter.js";
-
-/** Hono's table is for web servers: it lacks two types that reviewers attach, and takes `.ts` for video. */
-const MEDIA_TYPES = { ...mimes, md: "text/markdown", wav: "audio/wav", ts: "text/plain" };
 
 interface Flags {
   outcome?: string;
@@ -139,17 +133,4 @@ async function report(cli: CliContext, hub: HubApi, prompter: Prompter, result: 
 /** The run that the user started, where the question came from a child of it. */
 async function rootRunOf(hub: HubApi, run: Run): Promise<Run> {
   return run.parentId === null ? run : rootRunOf(hub, await hub.runs.get(run.parentId));
-}
-
-async function readAttachments(cli: CliContext, paths: string[] | undefined): Promise<AttachmentInput[] | undefined> {
-  const limits = resolveLimits((await cli.settings()).limits);
-  const read = async (path: string): Promise<AttachmentInput> => {
-    if ((await stat(path)).size > limits.attachment) throw tooLarge(`The attachment "${path}"`, "attachment", limits);
-    return {
-      name: basename(path),
-      mediaType: getMimeType(path, MEDIA_TYPES)?.split(";")[0],
-      data: await readFile(path),
-    };
-  };
-  return paths && cli.readingUserFile(Promise.all(paths.map(read)));
 }

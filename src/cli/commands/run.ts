@@ -3,6 +3,7 @@ import { formatProblem } from "../../documents/problems.js";
 import { type Flow, programOf } from "../../flows/flow.js";
 import { loadFlow } from "../../formats/load.js";
 import { asPerson, repeated } from "../arguments.js";
+import { readAttachments } from "../attachments.js";
 import { type CliContext, localUser } from "../context.js";
 import { Prompter } from "../prompter.js";
 import { readInputs } from "../run-inputs.js";
@@ -10,6 +11,7 @@ import { readInputs } from "../run-inputs.js";
 interface Flags {
   input?: string[];
   task?: string;
+  attach?: string[];
   var?: string[];
   flow?: string;
   key?: string;
@@ -24,6 +26,7 @@ export default function define(command: Command, cli: CliContext): void {
     .argument("<file>", "a YAML, JSON, .ts or .js flow; with --server, a flow's name")
     .option("--input <key=value>", "an input (repeatable)", repeated)
     .option("--task <text>", "the input `task`, which is a ChatDev workflow's prompt")
+    .option("--attach <file>", "a file to go with a ChatDev workflow's task (repeatable)", repeated)
     .option("--var <name=value>", "a value for ${name} in a ChatDev workflow", repeated)
     .option("--flow <name>", "which flow, where the file has several")
     .option("--key <key>", "running again with the same key gives the same run")
@@ -38,9 +41,10 @@ export default function define(command: Command, cli: CliContext): void {
         (text) => warn(cli, text),
       );
       if (flags.task !== undefined) inputs.task = flags.task;
+      const attachments = await readAttachments(cli, flags.attach);
       const hub = await cli.connect({ flows: flow ? [flow] : [] });
       const prompter = new Prompter(cli, hub, flags.as ?? localUser());
-      const { id } = await hub.start(flow?.name ?? file, inputs, { key: flags.key, wait: false });
+      const { id } = await hub.start(flow?.name ?? file, inputs, { key: flags.key, attachments, wait: false });
       prompter.report(await (flags.wait ? prompter.runInteractively(id) : prompter.advance(id)));
     });
 }

@@ -6,14 +6,15 @@ import { mediaTypeOf } from "../../base/media-type.js";
 import { printable } from "../../base/printable.js";
 import { prepareAttachments, saveAttachments } from "../../questions/attachments.js";
 import type { Attachment } from "../../questions/types.js";
-import type { AuditLog } from "../../store/audit-log.js";
+import { eventsOfRun } from "../../store/audit-log.js";
+import type { Reader } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { ATTACHMENTS, Workspace } from "../../tools/workspace.js";
 
 const EVENT = "artifact.changed";
 const MOST_FILES = 500;
 const MOST_BYTES_AT_ONCE = 200 * 1024 * 1024;
-const LONGEST_NAME = 200;
+const LONGEST_NAME = 100;
 /** What people sent, and what Python and its tools leave behind. Hidden files are left out too. */
 const NOT_MADE = new RegExp(`^(?:${ATTACHMENTS}|uv\\.lock)$|(?:^|/)(?:__pycache__|node_modules|venv)$`);
 
@@ -39,13 +40,12 @@ export interface ArtifactOrigin {
 }
 
 /** Oldest first. */
-export async function artifactsOf(audit: AuditLog, runId: string, after = 0): Promise<Artifact[]> {
-  const found: Artifact[] = [];
-  for await (const { seq, at, data } of audit.all({ runId, type: EVENT, cursor: String(after) })) {
-    // Erasure leaves an event without its data.
-    if (typeof data.id === "string") found.push({ ...data, seq, at } as Artifact);
-  }
-  return found;
+export async function artifactsOf(reader: Reader, runId: string): Promise<Artifact[]> {
+  const events = await eventsOfRun(reader, runId, EVENT);
+  // Erasure leaves an event without its data.
+  return events.flatMap(({ seq, at, data }) =>
+    typeof data.path === "string" ? [{ ...data, seq, at } as Artifact] : [],
+  );
 }
 
 /** The last version of each file that still exists, the most recent last. */
@@ -61,9 +61,9 @@ export async function collectArtifacts(
   folder: string,
 ): Promise<string[]> {
   if (!existsSync(folder)) return [];
-  const { audit, limits } = foundation;
+  const { store, audit, limits } = foundation;
   const { runId, step } = origin;
-  const known = latestVersions(await artifactsOf(audit, runId)).filter(
+  const known = latestVersions(await artifactsOf(store, runId)).filter(
     ({ workspace }) => workspace === origin.workspace,
   );
   const unseen = new Map(known.map((artifact) => [artifact.path, artifact]));
@@ -101,11 +101,7 @@ export async function keepArtifact(
   { runId, ...origin }: ArtifactOrigin,
   { data, ...facts }: Pick<Artifact, "path" | "stamp" | "change"> & { data: Uint8Array },
 ): Promise<Attachment> {
-  const name =
-    [...printable(facts.path).replace(/\s/g, " ")]
-      .slice(-LONGEST_NAME / 2)
-      .join("")
-      .trim() || "file";
+  const name = [...printable(facts.path).replace(/\s/g, " ")].slice(-LONGEST_NAME).join("").trim() || "file";
   const files = prepareAttachments([{ name, mediaType: mediaTypeOf(name), data }], foundation, "invalid_input");
   const [{ data: _data, ...attachment }] = files as [(typeof files)[number]];
   await foundation.store.transaction(async (tx) => {

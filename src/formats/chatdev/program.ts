@@ -27,6 +27,7 @@ export function toProgram(name: string, workflow: LoadedWorkflow): Program {
   return {
     name,
     description: graph.description,
+    takesFiles: true,
     scheduler,
     step: (id) => (ids.has(id) ? step : undefined),
     async initialState(inputs) {
@@ -44,12 +45,15 @@ export function toProgram(name: string, workflow: LoadedWorkflow): Program {
   };
 }
 
-/** Stored attachments that go with the task. Only the server has any, so the input schema does not offer them. */
+/** Stored attachments that go with the task. Only Handraise can name them, so the input schema does not offer them. */
 function checkFiles(files: unknown = []): { files?: FileRef[] } {
   const isFile = (file: unknown): file is FileRef =>
     isRecord(file) && [file.id, file.name, file.mediaType].every((field) => typeof field === "string");
   if (!Array.isArray(files) || !files.every(isFile)) {
-    throw new HandraiseError("invalid_input", '"files" is for uploads to the server. Put what you mean into "task".');
+    throw new HandraiseError(
+      "invalid_input",
+      '"files" is for uploads to the server. Give a file with --attach, or as "attachments".',
+    );
   }
   return files.length > 0 ? { files: files.map(({ id, name, mediaType }) => ({ id, name, mediaType })) } : {};
 }

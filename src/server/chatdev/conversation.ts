@@ -6,18 +6,20 @@ import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import { toPlainJson } from "../../base/values.js";
 import type { Session } from "../../formats/chatdev/session-table.js";
 import type { Question } from "../../questions/types.js";
-import type { Run } from "../../runs/types.js";
 import type { Knock } from "../access/gatekeeper.js";
 import type { Sight } from "../access/sight.js";
 import { parseJson } from "../http/body.js";
 import type { ServerContext } from "../http/context.js";
 import { explain } from "../http/dispatch.js";
-import { completedData, nodeEndData, nodeEnds, promptData, statusData } from "./frames.js";
+import { completedData, logData, nodeEnds, promptData, statusData } from "./frames.js";
+import { Progress } from "./progress.js";
+import { runOf } from "./session-run.js";
 import type { Sessions } from "./sessions.js";
 
 const PONG_WAIT_MS = 1000;
 const MOST_QUEUED = 100;
 export const POLICY_VIOLATION = 1008;
+const REFUSED_REPLY: readonly string[] = ["invalid_answer", "out_of_date", "already_settled", "wrong_status"];
 
 const frame = z.looseObject({ type: z.string(), data: z.unknown().optional() });
 const humanInput = z.looseObject({
@@ -31,6 +33,8 @@ export interface Party {
   sessions: Sessions;
   sight: Sight;
   knock: Knock;
+  /** It is ChatDev's front end, or a page that behaves like it. */
+  isPage: boolean;
 }
 
 /** One socket. It holds nothing that a run needs: it compares the store with what it has sent, and sends the rest. */
@@ -41,7 +45,7 @@ export class Conversation {
   private readonly shown = new Map<string, number>();
   /** Whether the ping that goes ahead of a prompt is still out. */
   private awaitsPong = false;
-  private loggedUpTo = -1;
+  private progress: Progress;
   /** The end of the run that was last reported. A failed run can be retried, and so end again. */
   private reported: string | undefined;
   private queue: Promise<void> = Promise.resolve();
@@ -53,7 +57,9 @@ export class Conversation {
     private readonly socket: WebSocket,
     private readonly party: Party,
     public session: Session,
-  ) {}
+  ) {
+    this.progress = new Progress(party.isPage);
+  }
 
   send(type: string, data: Record<string, unknown>): void {
     this.socket.send(JSON.stringify(toPlainJson({ type, data })));
@@ -79,6 +85,19 @@ export class Conversation {
     this.inTurn(() => this.checkCredential());
   }
 
+  /** Cancels the session's run, unless it has ended. */
+  cancel(): void {
+    const { context, sight, sessions } = this.party;
+    this.inTurn(async () => {
+      await this.checkCredential();
+      const { run_id } = await sessions.load(this.session.id, sight.caller);
+      const why = { by: sight.caller.id, reason: "Cancelled in ChatDev's front end." };
+      // A page also closes its socket to launch again after a failure, and that run can still be retried.
+      const { status } = run_id === null ? {} : await context.hub.runs.get(run_id);
+      if (run_id !== null && (status === "running" || status === "waiting")) await context.hub.runs.cancel(run_id, why);
+    });
+  }
+
   private inTurn(work: () => Promise<void>): void {
     const { context } = this.party;
     this.queued++;
@@ -87,7 +106,13 @@ export class Conversation {
       .catch(async (error: unknown) => {
         if (context.closing.aborted) return;
         const { detail, code } = await explain(context, error);
-        this.send("error", { message: detail, code });
+        // On an error frame the front end takes the run for ended, and accepts no further reply.
+        if (this.party.isPage && REFUSED_REPLY.includes(code)) {
+          this.send("log", {
+            ...logData(context.parts.foundation.clock.now(), null, "ERROR", detail, { code }),
+            level: "WARNING",
+          });
+        } else this.send("error", { message: detail, code });
         if (code === "unauthenticated") this.socket.close(POLICY_VIOLATION);
       })
       .finally(() => this.queued--);
@@ -108,7 +133,7 @@ export class Conversation {
     if (type === "human_input") return this.answer(data, prompt);
     if (type !== "get_status") throw invalid("Unknown message type. Send human_input, ping or get_status.");
     const session = await sessions.load(this.session.id, sight.caller);
-    this.send("status", statusData(session, await this.runOf(session)));
+    this.send("status", statusData(session, (await runOf(context, sight, session))?.run));
   }
 
   private async answer(data: unknown, prompt: string | undefined): Promise<void> {
@@ -156,11 +181,11 @@ export class Conversation {
     const session = await sessions.load(this.session.id, sight.caller);
     const isNew = session.run_id !== this.session.run_id;
     this.session = session;
-    const run = await this.runOf(session);
-    if (!run) return;
-    const row = await sight.run(run.id);
+    const found = await runOf(context, sight, session);
+    if (!found) return;
+    const { run, row } = found;
     if (isNew) {
-      [this.prompt, this.loggedUpTo, this.reported] = [undefined, -1, undefined];
+      [this.prompt, this.progress, this.reported] = [undefined, new Progress(this.party.isPage), undefined];
       const { task } = await sight.masked(await parts.runs.state(run.id), row);
       this.send("workflow_started", { yaml_file: session.yaml_file, task_prompt: task, run_id: run.id });
     }
@@ -168,9 +193,8 @@ export class Conversation {
       this.send("input_received", { message: "The prompt was settled elsewhere", question_id: this.prompt });
       this.prompt = undefined;
     }
-    for (const end of await nodeEnds(parts.foundation.store, run.id, this.loggedUpTo)) {
-      this.loggedUpTo = end.seq;
-      this.send("log", await sight.masked(nodeEndData(end), row));
+    for (const [type, data] of await this.progress.news(parts.foundation.store, session, run)) {
+      this.send(type, await sight.masked(data, row));
     }
     const next = run.questions.find((question) => this.isForCaller(question));
     if (next && this.prompt === undefined) await this.ask(next);
@@ -213,15 +237,6 @@ export class Conversation {
     const isCaller = (name: string): boolean => identities.resolve(name) === id;
     const hasVoted = answers.some(({ by, counted }) => counted && isCaller(by));
     return role === "agent" || ((to === null || assignees.some(isCaller)) && !hasVoted);
-  }
-
-  private async runOf({ run_id }: Session): Promise<Run | undefined> {
-    const { context, sight } = this.party;
-    if (run_id === null) return undefined;
-    const row = await sight.run(run_id).catch((error: unknown) => {
-      if (!isHandraiseError(error, "not_found")) throw error;
-    });
-    return row ? sight.showRun(await context.hub.runs.get(run_id), row) : undefined;
   }
 }
 

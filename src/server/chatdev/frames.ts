@@ -1,5 +1,7 @@
+import { posix } from "node:path";
 import { isoTime } from "../../base/clock.js";
 import { decodeValue, toText } from "../../base/values.js";
+import type { Artifact } from "../../formats/chatdev/artifacts.js";
 import { toPromptRequest } from "../../formats/chatdev/banner.js";
 import { type Message, textOf } from "../../formats/chatdev/message.js";
 import type { Session } from "../../formats/chatdev/session-table.js";
@@ -38,16 +40,36 @@ export async function nodeEnds(reader: Reader, runId: string, after: number): Pr
   });
 }
 
-export function nodeEndData({ at, node, outputs }: NodeEnd): Data {
+export function logData(at: number, node: string | null, event: string, message: string, details: Data = {}): Data {
   return {
     timestamp: isoTime(at),
     level: "INFO",
     node_id: node,
-    event_type: "NODE_END",
-    message: `Node ${node} finished`,
-    details: { output: outputs.map(textOf).join("\n\n") },
-    execution_path: [node],
+    event_type: event,
+    message,
+    details,
+    execution_path: node === null ? [] : [node],
     duration: null,
+  };
+}
+
+export function nodeEndData({ at, node, outputs }: NodeEnd): Data {
+  return logData(at, node, "NODE_END", `Node ${node} finished`, { output: outputs.map(textOf).join("\n\n") });
+}
+
+export function artifactData(artifact: Artifact): Data {
+  return {
+    event_id: String(artifact.seq),
+    sequence: artifact.seq,
+    node_id: artifact.step,
+    attachment_id: artifact.id,
+    file_name: posix.basename(artifact.path),
+    relative_path: artifact.path,
+    mime_type: artifact.mediaType,
+    size: artifact.size,
+    sha256: artifact.sha256,
+    created_at: Date.parse(artifact.at) / 1000,
+    change_type: artifact.change,
   };
 }
 

@@ -2,10 +2,13 @@ import { z } from "zod";
 import { HandraiseError } from "../../base/errors.js";
 import { didYouMean } from "../../base/suggest.js";
 import type { Session } from "../../formats/chatdev/session-table.js";
+import type { Program } from "../../runs/program.js";
 import { readBytes } from "../http/body.js";
 import { toProblem } from "../http/problems.js";
-import { type ApiRoute, ASKERS, type Call, route } from "../http/route.js";
-import type { Sessions } from "./sessions.js";
+import { type ApiRoute, type Call, EVERYONE, route } from "../http/route.js";
+import { definitionOf, layoutOf } from "./drawing.js";
+import { fileRoutes } from "./file-routes.js";
+import { type Sessions, starterOf } from "./sessions.js";
 import type { Sockets } from "./sockets.js";
 import { workflowsOf } from "./workflows.js";
 
@@ -17,21 +20,28 @@ const execution = z.strictObject({
   log_level: z.string().optional().describe("Ignored."),
 });
 
+/** The served workflow that a client names, with or without its extension, and the name of its file. */
+async function workflowNamed(
+  { flows }: Call,
+  name: string,
+  code: "invalid_input" | "not_found",
+): Promise<[Program, string]> {
+  const workflows = await workflowsOf(flows);
+  for (const file of [name, `${name}.yaml`]) {
+    const program = workflows.get(file);
+    if (program) return [program, file];
+  }
+  const hint = didYouMean(name, workflows.keys()) || " GET /api/workflows lists those that it does.";
+  throw new HandraiseError(code, `This server has no workflow ${JSON.stringify(name.slice(0, 80))}.${hint}`);
+}
+
 async function execute(
   call: Call<unknown, z.infer<typeof execution>>,
   sessions: Sessions,
   session: Session,
 ): Promise<void> {
   const { yaml_file: file, task_prompt: task, attachments = [] } = call.body;
-  const workflows = await workflowsOf(call.flows);
-  const program = workflows.get(file) ?? workflows.get(`${file}.yaml`);
-  if (!program) {
-    const hint = didYouMean(file, workflows.keys()) || " GET /api/workflows lists those that it does.";
-    throw new HandraiseError(
-      "invalid_input",
-      `This server has no workflow ${JSON.stringify(file.slice(0, 80))}.${hint}`,
-    );
-  }
+  const [program] = await workflowNamed(call, file, "invalid_input");
   const files = (await sessions.uploads(session, attachments)).map(({ id, name, mediaType }) => ({
     id,
     name,
@@ -45,7 +55,7 @@ async function execute(
     program,
     files.length > 0 ? { task, files } : { task },
     options,
-    session.owner,
+    starterOf(session),
   );
   await sessions.attach(session, run.id, file);
 }
@@ -61,7 +71,7 @@ async function readUpload({ request, parts }: Call): Promise<File> {
 
 export function chatDevRoutes(sockets: Sockets): ApiRoute[] {
   const { sessions } = sockets;
-  const common = { roles: ASKERS, chatdev: true } as const;
+  const common = { roles: EVERYONE, chatdev: true } as const;
   return [
     route({
       ...common,
@@ -72,6 +82,37 @@ export function chatDevRoutes(sockets: Sockets): ApiRoute[] {
       returns: z.object({ workflows: z.array(z.string()) }),
       handle: async ({ flows }) => ({ workflows: [...(await workflowsOf(flows)).keys()] }),
     }),
+    route({
+      ...common,
+      name: "getWorkflow",
+      method: "get",
+      path: "/api/workflows/{file}/get",
+      summary: "Get a workflow's YAML, without its variables and secrets",
+      returns: z.object({ content: z.string() }),
+      handle: async (call) => ({ content: await definitionOf(...(await workflowNamed(call, call.id, "not_found"))) }),
+    }),
+    route({
+      ...common,
+      name: "describeWorkflow",
+      method: "get",
+      path: "/api/workflows/{file}/desc",
+      summary: "Get a workflow's description",
+      returns: z.object({ description: z.string() }),
+      handle: async (call) => ({ description: (await workflowNamed(call, call.id, "not_found"))[0].description ?? "" }),
+    }),
+    route({
+      ...common,
+      name: "getWorkflowLayout",
+      method: "get",
+      path: "/api/vuegraphs/{name}",
+      summary: "Get the places of a workflow's nodes, as the JSON text that Vue Flow reads",
+      returns: z.object({ filename: z.string(), content: z.string() }),
+      async handle(call) {
+        const [program] = await workflowNamed(call, call.id, "not_found");
+        return { filename: call.id, content: JSON.stringify(await layoutOf(program)) };
+      },
+    }),
+    ...fileRoutes(sessions),
     route({
       ...common,
       name: "executeWorkflow",

@@ -23,16 +23,32 @@ const UNUSED_KEPT_MS = DAY_MS;
 const SWEEP_EVERY_MS = HOUR_MS;
 const MOST_UPLOADS = 200;
 
+/** No name holds a line break, so a reviewer never gets the sessions of an agent or admin of the same name. */
+function holderOf({ role, subject }: Caller): string {
+  return role === "reviewer" ? `reviewer\n${subject}` : subject;
+}
+
+/** The name that owns the session's runs. */
+export function starterOf({ owner }: Session): string {
+  return owner.slice(owner.indexOf("\n") + 1);
+}
+
 /** Sessions are rows, so they outlive sockets and servers. An upload is an attachment of its session. */
 export class Sessions {
   private sweptAt = 0;
 
   constructor(private readonly foundation: Foundation) {}
 
-  async create(owner: string): Promise<Session> {
+  async create(caller: Caller): Promise<Session> {
     const { store, clock, newId } = this.foundation;
     const now = clock.now();
-    const session: Session = { id: newId("s"), owner, run_id: null, yaml_file: null, created_at: now };
+    const session: Session = {
+      id: newId("s"),
+      owner: holderOf(caller),
+      run_id: null,
+      yaml_file: null,
+      created_at: now,
+    };
     const isSweepDue = now - this.sweptAt >= SWEEP_EVERY_MS;
     if (isSweepDue) this.sweptAt = now;
     await store.transaction(async (tx) => {
@@ -46,7 +62,7 @@ export class Sessions {
 
   async load(id: string, caller: Caller): Promise<Session> {
     const session = await findSession(this.foundation.store, { id });
-    if (session && (caller.role === "admin" || session.owner === caller.subject)) return session;
+    if (session && (caller.role === "admin" || session.owner === holderOf(caller))) return session;
     throw new HandraiseError("invalid_input", "Session not connected. Open /ws, and use the session_id that it sends.");
   }
 

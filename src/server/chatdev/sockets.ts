@@ -9,11 +9,13 @@ import { HEARTBEAT_MS, mayShutOut } from "../events/event-stream.js";
 import { mostBytes } from "../http/body.js";
 import type { ServerContext } from "../http/context.js";
 import { explain } from "../http/dispatch.js";
-import { ASKERS } from "../http/route.js";
+import { EVERYONE } from "../http/route.js";
 import { Conversation, type Party, POLICY_VIOLATION } from "./conversation.js";
 import { ATTACHED, Sessions } from "./sessions.js";
 
 const GOING_AWAY = 1001;
+/** What a bare `close()` gives. A closed tab gives `GOING_AWAY`, and a lost connection 1006. */
+const NO_STATUS = 1005;
 const INTERNAL_ERROR = 1011;
 const CLOSE_WAIT_MS = 1000;
 
@@ -49,11 +51,13 @@ export class Sockets {
       const request = toRequest(incoming);
       const knock = { request, address: incoming.socket.remoteAddress ?? "unknown", tokenInQuery: true };
       context.gatekeeper.checkOrigin(request);
-      const sight = new Sight(context.parts, await context.gatekeeper.admit(knock, ASKERS));
+      const sight = new Sight(context.parts, await context.gatekeeper.admit(knock, EVERYONE));
       context.held.hold(sight.caller, gone.signal);
       const after = await context.parts.foundation.audit.lastSeq();
       const id = new URL(request.url).searchParams.get("session_id");
-      const session = await (id ? sessions.load(id, sight.caller) : sessions.create(sight.caller.subject)).catch(
+      // ChatDev's front end is a browser, which names its origin, and it never reattaches.
+      const isPage = request.headers.has("origin") && !id;
+      const session = await (id ? sessions.load(id, sight.caller) : sessions.create(sight.caller)).catch(
         (error: unknown) => {
           if (!isHandraiseError(error, "invalid_input")) throw error;
         },
@@ -62,7 +66,7 @@ export class Sockets {
       this.server.handleUpgrade(incoming, stream, head, (socket) => {
         // The library closes a socket that breaks the protocol or the size limit, and says why in the close frame.
         socket.on("error", () => {});
-        if (session) this.converse(socket, { context, sessions, sight, knock }, session, after);
+        if (session) this.converse(socket, { context, sessions, sight, knock, isPage }, session, after);
         else refuseSession(socket);
       });
     } catch (error) {
@@ -89,7 +93,9 @@ export class Sockets {
       if (notices.some(concernsUs)) conversation.sync();
     };
     const closed = new AbortController();
-    const stopSteps = hub.on("step.completed", ({ runId }) => isOurs(runId) && conversation.sync());
+    const stops = (["step.started", "step.completed"] as const).map((event) =>
+      hub.on(event, ({ runId }) => isOurs(runId) && conversation.sync()),
+    );
     const heartbeat = setInterval(() => {
       socket.ping();
       conversation.recheck();
@@ -97,10 +103,12 @@ export class Sockets {
     }, HEARTBEAT_MS).unref();
     this.conversations.add(conversation);
     socket.on("message", (bytes: Buffer) => conversation.receive(bytes));
-    socket.on("close", () => {
+    socket.on("close", (code) => {
+      // The Cancel button of ChatDev's front end sends nothing else.
+      if (party.isPage && code === NO_STATUS) conversation.cancel();
       this.conversations.delete(conversation);
       clearInterval(heartbeat);
-      stopSteps();
+      for (const stop of stops) stop();
       closed.abort();
     });
     conversation.send("connection", { session_id: session.id, status: "connected" });

@@ -26,7 +26,7 @@ function describeBody({ body, upload }: ApiRoute): NonNullable<RouteConfig["requ
 
 function describeRoute(route: ApiRoute): RouteConfig {
   const { name, method, path, summary, roles, query, returns, alsoReturns = [], status } = route;
-  const parameter = /\{(\w+)\}/.exec(path)?.[1];
+  const parameters = [...path.matchAll(/\{(\w+)\}/g)].map(([, parameter]) => [parameter, z.string()]);
   const content = {
     ...(typeof returns === "string" ? { [returns]: {} } : { "application/json": { schema: returns } }),
     ...Object.fromEntries(alsoReturns.map((type) => [type, {}])),
@@ -40,7 +40,7 @@ function describeRoute(route: ApiRoute): RouteConfig {
     security: roles === "open" ? [] : [{ token: [] }, { session: [] }],
     "x-roles": roles === "open" ? [] : roles,
     request: {
-      params: parameter === undefined ? undefined : z.object({ [parameter]: z.string() }),
+      params: parameters.length === 0 ? undefined : z.object(Object.fromEntries(parameters)),
       query,
       body: describeBody(route),
     },

@@ -12,7 +12,7 @@ export const ASKERS: readonly Role[] = ["admin", "agent"];
 export const ADMINS: readonly Role[] = ["admin"];
 
 export interface OpenCall<Query = unknown, Body = unknown> extends ServerContext, Knock {
-  /** The value of the path's one parameter. */
+  /** The value of the path's first parameter. */
   id: string;
   query: Query;
   body: Body;

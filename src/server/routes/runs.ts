@@ -10,7 +10,7 @@ import type { ServerContext } from "../http/context.js";
 import { longPoll } from "../http/long-poll.js";
 import { type ApiRoute, ASKERS, type Call, EVERYONE, route } from "../http/route.js";
 import { flow, graph, historyEntry, listOf, pageOf, run, runStatus } from "../schemas/records.js";
-import { fields, paging, waiting } from "../schemas/requests.js";
+import { fields, file, paging, waiting } from "../schemas/requests.js";
 
 const USUAL_WAIT_SECONDS = 30;
 
@@ -72,8 +72,9 @@ export const runRoutes: ApiRoute[] = [
       inputs: fields.optional(),
       key: z.string().optional().describe("Starting again with the same key gives the same run."),
       from: z.string().optional().describe("A run whose state this one begins with."),
+      attachments: z.array(file).optional().describe("Files that go with the task of a ChatDev workflow."),
     }),
-    size: "content",
+    size: "files",
     returns: run,
     status: 201,
     async handle(call) {
@@ -85,7 +86,7 @@ export const runRoutes: ApiRoute[] = [
       if (files !== undefined && (await takesOnlyTask(program))) {
         throw new HandraiseError("invalid_input", "A workflow's files go through /api/uploads. Leave files out.");
       }
-      const options = { key: body.key, from, wait: false };
+      const options = { key: body.key, from, attachments: body.attachments, wait: false };
       const { id } = await parts.runs.start(program, body.inputs, options, caller.subject);
       return atRest(call, { id, root_id: id, owner: caller.subject }, query.wait ?? USUAL_WAIT_SECONDS);
     },

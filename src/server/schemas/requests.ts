@@ -35,7 +35,7 @@ export const JSON_NOTATION: Notation = {
   },
 };
 
-const file = z.strictObject({
+export const file = z.strictObject({
   name: z.string(),
   mediaType: z.string().optional(),
   data: z

@@ -4,6 +4,7 @@ import { toPlainJson, toText } from "../../../base/values.js";
 import { loadAttachment } from "../../../questions/attachments.js";
 import type { AttachmentInput, Decision, Question } from "../../../questions/types.js";
 import type { AskAndWaitInput, StepContext } from "../../../runs/step-context.js";
+import { eventsOfRun } from "../../../store/audit-log.js";
 import { artifactsOf, latestVersions } from "../artifacts.js";
 import { type Message, renderInputs } from "../message.js";
 import type { HumanNode } from "../workflow/model.js";
@@ -49,12 +50,12 @@ export async function runHumanNode({ description, options }: HumanNode, context:
 }
 
 async function newFiles({ step, node, services }: NodeContext): Promise<NewFiles> {
-  const { audit } = services.foundation;
+  const { store } = services.foundation;
   let shownUpTo = 0;
-  for await (const { data } of audit.all({ runId: step.runId, type: INTERACTION })) {
+  for (const { data } of await eventsOfRun(store, step.runId, INTERACTION)) {
     if (data.step === node.id) shownUpTo = Math.max(shownUpTo, Number(data.filesUpTo ?? 0));
   }
-  const changes = await artifactsOf(audit, step.runId, shownUpTo);
+  const changes = (await artifactsOf(store, step.runId)).filter(({ seq }) => seq > shownUpTo);
   const files = latestVersions(changes);
   let bytes = 0;
   const newest = files.toReversed().filter(({ size }, index) => {

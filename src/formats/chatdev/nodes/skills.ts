@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isToolSource, type Tool, type ToolContext, type Tools } from "../../../agents/tools.js";
 import { decodeText } from "../../../base/decode-text.js";
+import { eventsOfRun } from "../../../store/audit-log.js";
 import { Workspace } from "../../../tools/workspace.js";
 import type { Skill } from "../workflow/model.js";
 import { MOST_SKILL_BYTES, SKILL_FILE } from "../workflow/read-skills.js";
@@ -81,11 +82,9 @@ class ActiveSkills {
 
   private async activated(): Promise<Skill[]> {
     const { step, services } = this.context;
-    const found: Skill[] = [];
-    for await (const { data } of services.foundation.audit.all({ runId: step.runId, type: ACTIVATED })) {
-      if (data.firing === step.idempotencyKey) found.push(...this.skills.filter(({ name }) => name === data.skill));
-    }
-    return found;
+    const events = await eventsOfRun(services.foundation.store, step.runId, ACTIVATED);
+    const own = events.filter(({ data }) => data.firing === step.idempotencyKey);
+    return own.flatMap(({ data }) => this.skills.filter(({ name }) => name === data.skill));
   }
 }
 
