@@ -5,11 +5,8 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { loadFlow } from "../../src/index.js";
 import { startModelServer } from "../support/model-server.js";
 import { openRestartable } from "../support/restartable.js";
-import { agent, chain, edge, human, inputs, node, refusal, relay, start, write } from "./workflows.js";
+import { agent, chain, edge, human, inputs, node, refusal, relay, start, tools, write } from "./workflows.js";
 
-const tools = (...names: string[]) => ({
-  tooling: [{ type: "function", config: { tools: names.map((name) => ({ name })) } }],
-});
 const call = (name: string, args: unknown, text?: string) => ({ text, calls: [{ name, args }] });
 
 describe("an agent node", () => {

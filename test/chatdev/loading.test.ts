@@ -137,12 +137,12 @@ describe("what is refused", () => {
   });
 
   test("every missing feature is named at once, with how to supply it", async () => {
-    const tooling = [{ type: "function", config: { tools: [{ name: "web_search" }, { name: "file:All" }] } }];
-    const config = { tooling, skills: { enabled: true }, memories: [{ name: "other" }] };
+    const tooling = [{ type: "function", config: { tools: [{ name: "price_of" }, { name: "shop:All" }] } }];
+    const config = { tooling, memories: [{ name: "other" }] };
     const memory = [{ name: "m", type: "mem0", config: {} }];
     const message = await refusal({ ...chain([agent("a", unused, config)]), memory }, { checkOnly: true });
-    expect(message).toContain('The tool "web_search" is not built in. Export it under "tools" from functions.ts');
-    for (const part of ['module: "file"', "Skills are not supported", '"mem0"', 'No memory is named "other"']) {
+    expect(message).toContain('The tool "price_of" is not built in. Export it under "tools" from functions.ts');
+    for (const part of ['module: "shop"', '"api_key" is required', 'No memory is named "other"']) {
       expect(message).toContain(part);
     }
   });

@@ -20,6 +20,9 @@ export const literal = (id: string, content: string, role?: string) => node(id, 
 export const relay = (id: string, more: Fields = {}) => node(id, "passthrough", { only_last_message: false }, more);
 export const subgraph = (id: string, config: Fields) => node(id, "subgraph", { type: "config", config });
 export const edge = (from: string, to: string, more: Fields = {}) => ({ from, to, ...more });
+export const tools = (...names: (string | Fields)[]) => ({
+  tooling: [{ type: "function", config: { tools: names.map((name) => (typeof name === "string" ? { name } : name)) } }],
+});
 export const when = (config: Fields) => ({ condition: { type: "keyword", config } });
 
 /** An agent whose role is its id, so that a stand-in model can tell who is asking. */

@@ -192,7 +192,6 @@ it("reports mistakes as ChatDev does, and carries on", async () => {
 it("takes a token in the query, keeps sessions to their owners, and lets no agent answer", async () => {
   const { client, url, as, stranger, server, openSteps } = await serve();
   expect((await failure(openSocket(url, {}))).message).toContain("401");
-  expect((await failure(client(await as("p1", "reviewer")))).message).toContain("403");
   await client(stranger, `?token=${ADMIN_TOKEN}`);
   const [bot, rival] = [await as("bot", "agent"), await as("rival", "agent")];
   const { execute, next, reply, sessionId, closed } = await client(bot);

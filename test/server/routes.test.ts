@@ -1,9 +1,12 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import { expect, it } from "vitest";
 import { defineFlow, loadFlow } from "../../src/index.js";
+import { chain, literal, write } from "../chatdev/workflows.js";
 import { describeStores } from "../support/stores.js";
 import { memo, openSocket, REFUND, startServer, uploadOf } from "./support.js";
 
@@ -93,12 +96,17 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
   "GET /v1/audit": [ADMINS, { query: "type=question.asked&actor=bot" }],
 
   "POST /mcp": [ASKERS, { body: { jsonrpc: "2.0", id: 1, method: "ping" } }],
-  "GET /api/workflows": [ASKERS],
+  "GET /api/workflows": [EVERYONE],
+  "GET /api/workflows/{file}/get": [EVERYONE, { id: "sign-off.yaml" }],
+  "GET /api/workflows/{file}/desc": [EVERYONE, { id: "sign-off.yaml" }],
+  "GET /api/vuegraphs/{name}": [EVERYONE, { id: "sign-off" }],
+  "GET /api/sessions/{session_id}/download": [EVERYONE, { id: "{launched}" }],
+  "GET /api/sessions/{session_id}/artifacts/{artifact_id}": [EVERYONE, { id: "{artifact}" }],
   "POST /api/workflow/execute": [
-    ASKERS,
+    EVERYONE,
     { body: { yaml_file: "sign-off.yaml", task_prompt: "Hi", session_id: "{session}" } },
   ],
-  "POST /api/uploads/{session_id}": [ASKERS, { id: "{session}", body: uploadOf("note.txt") }],
+  "POST /api/uploads/{session_id}": [EVERYONE, { id: "{session}", body: uploadOf("note.txt") }],
 };
 
 const HEADERS = {
@@ -111,8 +119,16 @@ const broken = defineFlow("broken").start("work", () => {
 
 async function world(store = ":memory:") {
   const signOff = await loadFlow(fileURLToPath(new URL("../../examples/demo/sign-off.yaml", import.meta.url)));
+  const note = { type: "function", config: { name: "note" } };
+  const processors = { note: (text, { workspace }) => writeFileSync(join(workspace, "note.txt"), text) ?? text };
+  const maker = await loadFlow(write(chain([literal("a", "Hi"), literal("b", "Bye")], { process: note })).file, {
+    functions: { processors },
+  });
   const pager = { name: "pager", deliver: async () => {}, check: async () => [{ ok: true, message: "It rings." }] };
-  const served = await startServer({ store, flows: [memo, broken, signOff], channels: [pager] }, { rateLimit: false });
+  const served = await startServer(
+    { store, flows: [memo, broken, signOff, maker], channels: [pager] },
+    { rateLimit: false },
+  );
   const { hub, server, as, admin, stranger, url } = served;
   await hub.people.put({ id: "p1", groups: ["finance"], skills: ["tax"], contacts: { email: "p1@example.com" } });
   for (const id of ["p2", "p3"]) await hub.people.put({ id });
@@ -122,6 +138,17 @@ async function world(store = ":memory:") {
   const precedent = await ask({ kind: "refund", content: "Arrived broken", autopilot: { maxError: 0.05 } });
   await hub.answer(precedent.id, { by: "p1", outcome: "approved" });
   await hub.idle();
+  /** Only its holder can use a session, so one is made for whoever is about to call. */
+  let holder = agent;
+  const launch = async () => {
+    const opened = await openSocket(url, holder.headers);
+    await holder.post("/api/workflow/execute", {
+      yaml_file: "flow.yaml",
+      task_prompt: "Hi",
+      session_id: opened.sessionId,
+    });
+    return opened;
+  };
   let lessons = 0;
   const lesson = async () => (await hub.lessons.add({ text: `Cite source ${++lessons}.`, kind: "memo", by: "p1" })).id;
   const makers: Record<string, () => Promise<string>> = {
@@ -135,18 +162,24 @@ async function world(store = ":memory:") {
     retired: async () => (await hub.lessons.retire(await lesson())).id,
     token: async () => (await server.tokens.create({ for: "other", role: "agent" })).id,
     code: async () => (await server.tokens.link({ for: "p2", role: "reviewer" })).url.split("#")[1],
-    session: async () => (await openSocket(url, agent.headers)).sessionId,
+    session: async () => (await openSocket(url, holder.headers)).sessionId,
+    launched: async () => (await launch()).sessionId,
+    async artifact() {
+      const { sessionId, next } = await launch();
+      return `${sessionId}/artifacts/${(await next("artifact_created")).events[0].attachment_id}`;
+    },
   };
   const fill = async (text: string) => {
     const [mark, name] = /\{(\w+)\}/.exec(text) ?? [];
     return mark ? text.replace(mark, await makers[name]()) : text;
   };
   /** The table's request for a route, with its fixtures made. */
-  const requestFor = async (route: string) => {
+  const requestFor = async (route: string, role = "agent") => {
+    holder = role === "reviewer" ? reviewer : agent;
     const [method, template] = route.split(" ");
     const { id = "", query = "", body } = TABLE[route][1] ?? {};
     const filled = body && !(body instanceof FormData) ? JSON.parse(await fill(JSON.stringify(body))) : body;
-    const pathWith = (given: string, search = query) => `${template.replace(/\{\w+\}/, given)}?${search}`;
+    const pathWith = (given: string, search = query) => `${template.replace(/\{.+\}/, given)}?${search}`;
     return { method, template, id: await fill(id), query, body: filled, pathWith };
   };
   return { callers: { stranger, agent, reviewer, admin }, requestFor, api: (await stranger.get("/openapi.json")).body };
@@ -182,6 +215,7 @@ describeStores("every route", ({ newStore }) => {
     for (const [route, [allowed]] of Object.entries(TABLE)) {
       let request = await requestFor(route);
       for (const role of ROLES) {
+        if (route.includes(" /api/")) request = await requestFor(route, role);
         const { method, template, id, body, pathWith } = request;
         const label = `${route} as ${role}`;
         const verb = route === "GET /v1/events" ? "HEAD" : method;
