@@ -18,15 +18,15 @@ export async function loadChatDev(file: string, options: ChatDevOptions): Promis
   const functions = await findFunctions(requirements, options.functions ?? {}, folder);
   const processors = requirements.processors.filter(({ name }) => name === SAVE_AND_RUN);
   const code = [...requirements.code, ...processors.map((reference) => ({ ...reference, name: `"${SAVE_AND_RUN}"` }))];
-  // Each tool is reported once, at its first use.
+  // Each name is reported once, at its first use.
   const uses = requirements.tools
     .flat()
-    .flatMap((use) => builtInsFor(use.name, functions).map((tool) => [tool, use] as const));
-  const builtIns = uses.filter(([tool], at) => uses.findIndex(([other]) => other === tool) === at);
-  for (const [tool, use] of builtIns) {
-    if (tool.runsCode) code.push({ ...use, name: `The tool "${tool.name}"` });
-    const lack = lackOf(tool, (name) => environment.get(name));
-    if (lack) use.fields.warn(use.key, lack);
+    .filter((use, at, all) => all.findIndex(({ name }) => name === use.name) === at);
+  for (const use of uses) {
+    const tools = builtInsFor(use.name, functions);
+    if (tools.some(({ runsCode }) => runsCode)) code.push({ ...use, name: `The tool "${use.name}"` });
+    const lacks = tools.flatMap((tool) => lackOf({ ...tool, name: use.name }, (name) => environment.get(name)) ?? []);
+    for (const lack of new Set(lacks)) use.fields.warn(use.key, lack);
   }
   for (const { fields, key, name } of options.allowCode ? [] : code) {
     const message = `${name} runs code on this machine, so the workflow needs --allow-code.`;
@@ -34,7 +34,7 @@ export async function loadChatDev(file: string, options: ChatDevOptions): Promis
     else fields.error(key, message);
   }
   options.problems.throwIfAny();
-  const usesWorkspace = code.length + builtIns.length + functions.tools.size + functions.processors.size > 0;
+  const usesWorkspace = code.length + uses.length + functions.tools.size + functions.processors.size > 0;
   // Copied workflows often share a `graph.id`, so ChatDev too goes by the name of the file.
   const name = basename(file, extname(file));
   return toProgram(name, { graph, folder, functions, environment, workspaces: new KeyedQueue(), usesWorkspace });

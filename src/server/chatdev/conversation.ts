@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import type { WebSocket } from "ws";
 import { z } from "zod";
 import { endsWithin } from "../../base/clock.js";
@@ -17,6 +18,8 @@ import { runOf } from "./session-run.js";
 import type { Sessions } from "./sessions.js";
 
 const PONG_WAIT_MS = 1000;
+/** The page sets itself to "running" when its launch request returns. A prompt or an end that came first would be lost. */
+const LAUNCH_WAIT_MS = 500;
 const MOST_QUEUED = 100;
 export const POLICY_VIOLATION = 1008;
 const REFUSED_REPLY: readonly string[] = ["invalid_answer", "out_of_date", "already_settled", "wrong_status"];
@@ -181,6 +184,7 @@ export class Conversation {
     const session = await sessions.load(this.session.id, sight.caller);
     const isNew = session.run_id !== this.session.run_id;
     this.session = session;
+    if (isNew && this.party.isPage) await delay(LAUNCH_WAIT_MS);
     const found = await runOf(context, sight, session);
     if (!found) return;
     const { run, row } = found;
