@@ -140,8 +140,8 @@ describe.each(Object.entries(SURFACES))("%s", (name, create) => {
   test("shows a correction, a vote, a hand-over's note and the deadline, and then takes an approval", async () => {
     const { hub, ask, look, approve, settled } = await create();
     const { id } = await ask({ to: ["p2", "p3"], quorum: 2, deadline: "2h" });
-    await hub.answer(id, { by: "p2", outcome: "approved", text: "only for 50%" });
     await hub.questions.comment(id, CORRECTION);
+    await hub.answer(id, { by: "p2", outcome: "approved", text: "only for 50%" });
     await hub.questions.handOver(id, { by: "p3", to: "p1", note: `Check ${HIDDEN}` });
     if (name !== "the terminal") await hub.idle();
     const shown = await look();

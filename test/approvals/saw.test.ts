@@ -61,7 +61,7 @@ test("a briefing has the content, all that was said in its order, and the deadli
   await hub.questions.comment(id, CORRECTION);
   const brief = briefing(await hub.questions.get(id), { person: "p3", since: 2 });
   expect(brief.remarks.map(({ heading, text, isNew }) => [heading, text, isNew])).toEqual([
-    ['p1 voted "approved"', "only for 50%", false],
+    ['p1 voted "approved" (no longer counts)', "only for 50%", false],
     ["p2 wrote", "Is •••••• theirs?", true],
     ["As the asker, agent wrote", CORRECTION.text, true],
   ]);
