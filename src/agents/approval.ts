@@ -5,6 +5,7 @@ import { isRecord } from "../base/options.js";
 import { toPlainJson } from "../base/values.js";
 import { scrub, secretsOf } from "../questions/masks.js";
 import type { Question } from "../questions/types.js";
+import { computeOptions, needsOtherApprovers } from "./computed-options.js";
 import { type Shape, shapeOf } from "./shape.js";
 import type { ApprovalOptions, Arguments, Asker } from "./tools.js";
 
@@ -81,15 +82,16 @@ export async function seekApproval(step: Asker, request: ApprovalRequest): Promi
   let note = "";
   for (let round = 1; ; round++) {
     const wording = typeof message === "function" ? message(structuredClone(shown)) : message;
+    const asking = await computeOptions(call.contested || round > 1 ? forPeopleOnly(options) : options, shown);
     const question = await step.askAndWait({
       kind: `${step.flow}/${step.step}/${tool}`,
-      ...(call.contested || round > 1 ? forPeopleOnly(options) : options),
+      ...asking,
       name: `${name}/approval/${round}`,
       message: `${wording ?? `Run the tool "${tool}" with these arguments?`}${note}`,
       content: shown,
       outcomes: OUTCOMES,
       edit: edit !== false && call.editable && (limit ?? shape).json,
-      metadata: { ...options.metadata, tool, ...(agent && { agent }) },
+      metadata: { ...asking.metadata, tool, ...(agent && { agent }) },
     });
     const { decision } = question;
     if (decision?.outcome !== "approved") return { approved: false, reason: refusalOf(question), question };
@@ -99,12 +101,19 @@ export async function seekApproval(step: Asker, request: ApprovalRequest): Promi
     // The question keeps the rules that it was asked with, which may be from before the options changed.
     if (edit === false) return { approved: false, reason: NO_EDITS, question };
     // Journalled, since a schema may make up a default, or check something that the call itself then changes.
-    const checked = await step.once(`${name}/edit/${round}`, () => checkEdited(question, shape, limit));
+    const checked = await step.once(`${name}/edit/${round}`, async () => {
+      const edit = await checkEdited(question, shape, limit);
+      return "problem" in edit ? edit : { ...edit, goesToOthers: await needsOtherApprovers(options, shown, edit.args) };
+    });
     if ("problem" in checked) {
       note = ` (Nothing has run, and your edit is undone. ${checked.problem})`;
       continue;
     }
     shown = checked.args;
+    if (checked.goesToOthers) {
+      note = " (An approver changed the arguments, so that the call now needs your approval.)";
+      continue;
+    }
     if (isDeepStrictEqual(shown, decision.edited)) return { approved: true, args: shown, edited: true, question };
     note = " (The tool fills in or converts part of your edit. This is what would run.)";
   }

@@ -4,6 +4,7 @@ import { isStandardSchema, type JsonSchema, type StandardSchema } from "../base/
 import { ASK_KEYS, type AskOptions, REVIEW_KEYS, type ReviewOptions } from "../questions/options/schema.js";
 import type { Question, QuestionInput, QuestionOptions } from "../questions/types.js";
 import type { StepContext } from "../runs/step-context.js";
+import type { ComputedOptions } from "./computed-options.js";
 
 export type Arguments = Record<string, unknown>;
 
@@ -20,7 +21,7 @@ export type Asker = Pick<ToolContext, "flow" | "step"> & {
 };
 
 export interface ApprovalOptions<Args = Arguments>
-  extends AskOptions,
+  extends ComputedOptions<Args>,
     ReviewOptions,
     Pick<QuestionOptions<"approved" | "rejected">, "onExpiry"> {
   /** A call goes ahead unasked only where this returns `false`. Default: always ask. */

@@ -7,8 +7,9 @@ import { isRecord } from "../base/options.js";
 import { toPlainJson } from "../base/values.js";
 import type { HubApi } from "../hub/types.js";
 import type { Question, QuestionInput } from "../questions/types.js";
+import type { SpendingHub } from "./run-once.js";
 
-export type AskingHub = Pick<HubApi, "ask" | "waitFor">;
+export type AskingHub = Pick<HubApi, "ask" | "waitFor"> & SpendingHub;
 
 export interface Waiting {
   /** How long to wait at each pause. `false` returns at once with the open questions. Default `true`: no limit. */

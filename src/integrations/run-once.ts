@@ -4,8 +4,9 @@ import type { QuestionsApi } from "../hub/types.js";
 import { EXECUTION_LEASE_MS, type ExecutionReport, type SpendOptions } from "../questions/executions.js";
 import type { Execution } from "../questions/types.js";
 
+/** An object with only `ask` and `waitFor` will do for an adapter. It keeps no record, so each caller may act. */
 export interface SpendingHub {
-  readonly questions: Pick<QuestionsApi, "spend" | "report">;
+  readonly questions?: Pick<QuestionsApi, "spend" | "report">;
 }
 
 type Ending = Omit<ExecutionReport, "claim">;
@@ -55,17 +56,26 @@ export async function claimOrAwait(
   questionId: string,
   { within, signal }: Pick<RunOnceOptions<unknown>, "within" | "signal"> = {},
 ): Promise<HeldClaim | Execution> {
+  const { questions } = hub;
+  if (!questions) return { end: async () => {} };
   for (let pause = 25; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     if (signal?.aborted)
       throw new HandraiseError("aborted", `The call that question ${questionId} allows was given up.`);
-    const { claim, execution } = await hub.questions.spend(questionId, { within });
-    if (claim !== null) return hold(hub, questionId, claim);
+    const { claim, execution } = await questions.spend(questionId, { within });
+    if (claim !== null) return hold(questions, questionId, claim);
     if (execution.status !== "running") return execution;
     await sleep(pause);
   }
 }
 
-function hold({ questions }: SpendingHub, id: string, claim: string): HeldClaim {
+/** Spends an approval on a call that something else will make. Its outcome is unknown, unless `end` later gives it. */
+export async function handOver(hub: SpendingHub, questionId: string): Promise<HeldClaim | Execution> {
+  const held = await claimOrAwait(hub, questionId);
+  if ("end" in held) await held.end({ status: "unknown" });
+  return held;
+}
+
+function hold(questions: NonNullable<SpendingHub["questions"]>, id: string, claim: string): HeldClaim {
   // A report that is lost leaves the outcome unknown, which is safe.
   const renew = (): void => void questions.report(id, { claim, status: "running" }).catch(() => {});
   const renewing = setInterval(renew, EXECUTION_LEASE_MS / 3).unref();
@@ -74,7 +84,7 @@ function hold({ questions }: SpendingHub, id: string, claim: string): HeldClaim 
       clearInterval(renewing);
       for (let attempt = 1; attempt <= REPORT_ATTEMPTS; attempt++) {
         try {
-          return void (await questions.report(id, { claim, status, result }));
+          return void (await questions.report(id, { claim, status, result: asData(result) }));
         } catch (error) {
           if (isHandraiseError(error, "closed")) return;
           if (isHandraiseError(error, "too_large") || isHandraiseError(error, "unstorable_value")) {
@@ -86,11 +96,20 @@ function hold({ questions }: SpendingHub, id: string, claim: string): HeldClaim 
   };
 }
 
+/** As a model would be sent it: an instance of a class is its fields, or what its `toJSON` gives. */
+function asData(result: unknown): unknown {
+  try {
+    return JSON.parse(JSON.stringify(result ?? null));
+  } catch {
+    return result;
+  }
+}
+
 /** For a model whose call was not made again, where there is no result to give it. */
 export function explainExecution({ status, result }: Execution): string {
   if (status === "lapsed") return "The call did not run, because its approval was not used in time.";
   if (status === "unknown") {
-    return "The call was started and then cut off, so its outcome is unknown. It was not run again. Find out whether it took effect before you repeat it.";
+    return "The call was started before, and its outcome is unknown. It was not run again. Find out whether it took effect before you repeat it.";
   }
   const text = typeof result === "string" ? result : JSON.stringify(result);
   return `The call has already run and ${status}, so it was not run again. It gave: ${text}`;

@@ -1,5 +1,6 @@
 import { commentsOf, lossInArguments, NO_EDITS, seekApproval } from "../agents/approval.js";
 import { ASK_HUMAN, askHuman, checkHumanQuestion, type HumanQuestion } from "../agents/ask-human.js";
+import { type ComputedOptions, computeOptions, fixedOptions } from "../agents/computed-options.js";
 import { Objections } from "../agents/objections.js";
 import type { Shape } from "../agents/shape.js";
 import { type ApprovalOptions, type Arguments, checkEditOption } from "../agents/tools.js";
@@ -8,7 +9,7 @@ import { checkName, isRecord, refuseUnknownKeys } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
 import { toPlainJson } from "../base/values.js";
 import { checkOptions } from "../questions/check-options.js";
-import { ASK_KEYS, type AskOptions, REVIEW_KEYS } from "../questions/options/schema.js";
+import { ASK_KEYS, REVIEW_KEYS } from "../questions/options/schema.js";
 import type { Question } from "../questions/types.js";
 import { type AskingHub, askerAt, longestWait, type Place, type Waiting } from "./asking.js";
 
@@ -45,7 +46,8 @@ export interface PastCall extends ProposedCall {
   edited?: unknown;
 }
 
-export type Ruling = { approved: true; edited?: Arguments; note?: string } | { approved: false; reason: string };
+export type Ruling =
+  { approved: true; questionId: string; edited?: Arguments; note?: string } | { approved: false; reason: string };
 
 const REFUSED = "The call did not run. ";
 const REPEATED = "You proposed this same call before.";
@@ -61,7 +63,12 @@ export function checkToolQuestions({ ask = {}, perTool = {} }: ToolQuestions): v
     refuseUnknownKeys(own, QUESTION_KEYS, `perTool.${name}`, "invalid_config");
     checkEditOption(own.edit, `perTool.${name}.edit`, "invalid_config");
   }
-  for (const own of [{}, ...Object.values(perTool)]) checkOptions({ ...ask, ...own, message: "" });
+  for (const own of [{}, ...Object.values(perTool)]) checkBeforeCall({ ...ask, ...own });
+}
+
+function checkBeforeCall(options: Omit<ToolQuestion, "edit">): void {
+  const requester = typeof options.requester === "function" ? { requester: "anyone" } : {};
+  checkOptions({ ...fixedOptions(options), ...requester, message: "" });
 }
 
 export function checkConversation(options: ConversationOptions, known: readonly string[]): void {
@@ -83,10 +90,15 @@ export function entryFor<T>(entries: Record<string, T> = {}, name: string, optio
 /** An option that came out undefined must not remove one that `ask` sets, such as `edit: false`. */
 function optionsFor({ ask, perTool }: ToolQuestions, tool: string): ToolQuestion {
   const own = Object.entries(entryFor(perTool, tool, "perTool") ?? {}).filter(([, value]) => value !== undefined);
-  return { ...ask, ...Object.fromEntries(own) };
+  const orCommon = ([key, option]: [string, unknown]): [string, unknown] => {
+    const common = ask?.[key as keyof ToolQuestion];
+    if (typeof option !== "function" || key === "message" || key === "edit") return [key, option];
+    return [key, async (args: Arguments) => (await option(args)) ?? (await computeOptions({ common }, args)).common];
+  };
+  return { ...ask, ...Object.fromEntries(own.map(orCommon)) };
 }
 
-export function askOptionsOf(options: ToolQuestion | undefined): AskOptions {
+export function askOptionsOf(options: ToolQuestion | undefined): ComputedOptions<Arguments> {
   const known: readonly string[] = ASK_KEYS;
   return Object.fromEntries(Object.entries(options ?? {}).filter(([key]) => known.includes(key)));
 }
@@ -163,7 +175,8 @@ export async function reviewCall(hub: AskingHub, review: Review): Promise<Ruling
     verdict.edited && describeEdit(verdict.args),
     comments && `The person who approved it wrote: ${JSON.stringify(comments)}`,
   ];
-  return { approved: true, edited: verdict.edited ? verdict.args : undefined, note: notes.filter(Boolean).join(" ") };
+  const edited = verdict.edited ? verdict.args : undefined;
+  return { approved: true, questionId: verdict.question.id, edited, note: notes.filter(Boolean).join(" ") };
 }
 
 /** What the model is told in reply to its `ask_human` call. */
@@ -179,7 +192,7 @@ export async function answerAskHuman(
   } catch (error) {
     return `Nobody was asked. ${messageOf(error)}`;
   }
-  const options = askOptionsOf(optionsFor(questions, ASK_HUMAN.name));
+  const options = await computeOptions(askOptionsOf(optionsFor(questions, ASK_HUMAN.name)), question);
   // Free text has no outcome to count, so a quorum that was set for every tool cannot apply.
   const quorum = question.choices ? options.quorum : undefined;
   const metadata = { ...options.metadata, tool: ASK_HUMAN.name };

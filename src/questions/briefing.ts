@@ -142,10 +142,10 @@ function factsOf(question: Question, person: Viewer["person"]): Fact[] {
 
 const RESULT_EXCERPT = 300;
 
-function describeExecution({ status, result }: Execution): string {
+export function describeExecution({ status, result }: Execution): string {
   if (status === "running") return "It is running.";
   if (status === "lapsed") return "The approval was not used in time, and nothing ran.";
-  if (status === "unknown") return "It was cut off while running, so its outcome is unknown. It will not be run again.";
+  if (status === "unknown") return "It was started, and its outcome is unknown. It will not be run again.";
   const what = status === "failed" ? "It ran and failed" : "It ran";
   if (result === null) return `${what}.`;
   const text = typeof result === "string" ? result : JSON.stringify(result);

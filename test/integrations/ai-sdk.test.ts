@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { askHumanTool, resolveApprovals, runWithApprovals } from "../../src/integrations/ai-sdk/index.js";
 import { fakeClock, scriptedModel, scriptedReviewer } from "../../src/testing/index.js";
+import { folderWith } from "../support/folder.js";
 import { failure, openHub } from "../support/hubs.js";
 import { allQuestions, approve, describeHubAndClient, opened, REFUSALS, refund, reject } from "./support.js";
 
@@ -270,4 +271,79 @@ it.each([
     message: expect.stringContaining(message),
   });
   expect(model.requests).toEqual([]);
+});
+
+describeHubAndClient("one saved conversation of the AI SDK", (start) => {
+  it("runs its approved call once, however often it is continued", async () => {
+    const { hub, asker } = await start();
+    const { questions, messages } = await shop(asker, [{ calls: [refund(40)] }]).run();
+    await approve(hub, questions[0]);
+    const shops = [1, 2, 3].map(() => shop(asker, ["Done"]));
+    await Promise.all(shops.slice(1).map(({ run }) => run(messages)));
+    const done = await shops[0].run(messages);
+    expect(shops.flatMap(({ paid }) => paid)).toHaveLength(1);
+    for (const { told } of shops) expect(told()).toContain("receipt");
+    expect(JSON.stringify(done.messages)).toContain('"receipt":1');
+  });
+});
+
+it("does not run a call again that was cut off, and tells the model so", async () => {
+  const clock = fakeClock();
+  const hub = await openHub({ clock });
+  const { run, paid, told } = shop(hub, [{ calls: [refund(40)] }, "I will check"]);
+  const { questions, messages } = await run();
+  await approve(hub, questions[0]);
+  await hub.questions.spend(questions[0].id);
+  await clock.advance("1m");
+  await run(messages);
+  expect([paid, told()]).toEqual([[], expect.stringContaining("outcome is unknown")]);
+});
+
+it("records the last value of a tool that streams", async () => {
+  const hub = await openHub({ channels: [scriptedReviewer([{ by: "p1", text: "yes" }])] });
+  const { run, tools } = shop(hub, [{ calls: [refund(40)] }, "Done"], { wait: true });
+  tools.refund.execute = async function* () {
+    yield* ["Paying", "Paid"];
+  };
+  await run();
+  expect(await allQuestions(hub)).toMatchObject([{ execution: { status: "succeeded", result: "Paid" } }]);
+});
+
+it("keeps waiting when the user writes again, and then runs the call and shows the model both", async () => {
+  const hub = await openHub();
+  const { run, paid, model } = shop(hub, [{ calls: [refund(40)] }, "Done"]);
+  const paused = await run();
+  const again = await run([...paused.messages, { role: "user", content: "Any news?" }]);
+  expect(again.questions[0].id).toBe(paused.questions[0].id);
+  await approve(hub, again.questions[0]);
+  expect([(await run(again.messages)).status, paid.length]).toEqual(["completed", 1]);
+  expect(model.requests[1].messages.map(({ role }) => role)).toEqual(["user", "user", "assistant", "tool"]);
+  expect(model.requests[1].text).toContain("Any news?");
+});
+
+it("takes who is asked from the arguments, and asks them too about an edit that falls to them", async () => {
+  const hub = await openHub();
+  const to = ({ amount }) => (amount > 100 ? ["p2", "p3"] : undefined);
+  const options = {
+    ask: { to: "p1" },
+    perTool: { refund: { to, quorum: async ({ amount }) => (amount > 100 ? 2 : 1) } },
+  };
+  const { run, paid } = shop(hub, [{ calls: [refund(40)] }, "Done"], options);
+  const { questions, messages } = await run();
+  expect(questions[0].assignees).toEqual(["p1"]);
+  await approve(hub, questions[0], { edited: refund(900).args });
+  const [second] = (await run(messages)).questions;
+  expect([paid, second]).toMatchObject([[], { assignees: ["p2", "p3"], quorum: { approvals: 2 } }]);
+  for (const by of second.assignees) await approve(hub, second, { by });
+  await run(messages);
+  expect(paid).toEqual([refund(900).args]);
+});
+
+it.each(["5.0.1", "8.0.0"])("refuses ai %s by name, before the model is called", async (version) => {
+  const { path } = folderWith({ "node_modules/ai/package.json": JSON.stringify({ name: "ai", version }) });
+  const { run, model } = shop(await openHub(), []);
+  const { argv } = process;
+  process.argv = [argv[0], path("app.js")];
+  const error = await failure(run()).finally(() => Object.assign(process, { argv }));
+  expect([error.code, error.message, model.requests]).toEqual(["unsupported", expect.stringContaining(version), []]);
 });

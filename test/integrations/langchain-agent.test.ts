@@ -95,3 +95,41 @@ describe.each(["batched", "per_call"])("LangChain's approval middleware, %s", (i
     expect((await start()).status).toBe("completed");
   });
 });
+
+it("runs an approved tool once though its step is lost and runs again", async () => {
+  const hub = await openHub();
+  const paid = [];
+  const told = [];
+  class Model extends Scripted {
+    async _generate(messages) {
+      const isFirst = told.push(String(messages.at(-1).content)) === 1;
+      const message = new AIMessage({ content: "Done", tool_calls: isFirst ? [{ id: "c1", ...refund(40) }] : [] });
+      return { generations: [{ text: "", message }] };
+    }
+  }
+  const checkpointer = new MemorySaver();
+  let isDown = false;
+  for (const method of ["put", "putWrites"]) {
+    const write = checkpointer[method].bind(checkpointer);
+    checkpointer[method] = (config, ...rest) =>
+      isDown && !config.configurable.checkpoint_ns ? Promise.reject(new Error("Disk full")) : write(config, ...rest);
+  }
+  const pay = (args) => {
+    isDown = true;
+    return `Receipt ${paid.push(args)}`;
+  };
+  const agent = createAgent({
+    model: new Model({}),
+    tools: [tool(pay, { name: "refund", schema: z.object({ order: z.string(), amount: z.number() }) })],
+    middleware: [humanInTheLoopMiddleware({ interruptOn: { refund: true } })],
+    checkpointer,
+  });
+  const reviewed = withQuestions(hub, agent, { name: "shop" });
+  const config = { configurable: { thread_id: "t1" }, wait: false };
+  const { questions } = await reviewed.invoke({ messages: [{ role: "user", content: "Refund me" }] }, config);
+  await approve(hub, questions[0], { edited: refund(30).args });
+  await expect(reviewed.resume(config)).rejects.toThrow("Disk full");
+  isDown = false;
+  expect((await reviewed.resume(config)).status).toBe("completed");
+  expect([paid, told.at(-1)]).toEqual([[refund(30).args], expect.stringMatching(/already run.*Receipt 1/)]);
+});

@@ -216,3 +216,51 @@ it("refuses a name that is nearly the tool's, and a saved state that was not res
   expect(await allQuestions(hub)).toEqual([]);
   expect((await failure(resolveApprovals(hub, { conversation: "c1", state: "{}" }))).message).toContain("fromString");
 });
+
+describeHubAndClient("one saved run of the OpenAI Agents SDK", (start) => {
+  it("runs its approved call once, however often it is continued", async () => {
+    const { hub, asker } = await start();
+    const paused = await shop(asker, [[refund(40)]]).run();
+    await approve(hub, paused.questions[0]);
+    const shops = [1, 2, 3].map(() => shop(asker, ["Done"]));
+    await Promise.all(shops.slice(1).map(({ comeBack }) => comeBack(paused.state)));
+    await shops[0].comeBack(paused.state);
+    expect(shops.flatMap(({ paid }) => paid)).toHaveLength(1);
+    for (const { told } of shops) expect(told()).toContain("Receipt 1");
+    expect((await hub.questions.get(paused.questions[0].id)).execution).toMatchObject({ result: "Receipt 1" });
+  });
+});
+
+it("runs a nested agent's call and a shell's command once", async () => {
+  const hub = await openHub();
+  const inner = shop(hub, () => (inner.model.requests.length === 1 ? [refund(40)] : "Paid"));
+  const commands = [];
+  const output = [{ stdout: "gone", stderr: "", outcome: { type: "exit", exitCode: 0 } }];
+  const shell = shellTool({
+    needsApproval: true,
+    shell: { run: async (action) => commands.push(action) && { output } },
+  });
+  const tools = [shell, inner.agent.asTool({ toolName: "clerk", toolDescription: "Pays." })];
+  const calls = [
+    { name: "clerk", args: { input: "Pay" }, callId: "outer" },
+    { type: "shell_call", callId: "sh", status: "completed", action: { commands: ["rm draft"] } },
+  ];
+  const outer = shop(hub, [calls, "Done", "Done"], { tools });
+  outer.agent.name = "Desk";
+  const { questions, state } = await outer.run();
+  const saved = String(state);
+  for (const question of questions) await approve(hub, question);
+  for (const _ of [1, 2]) expect((await outer.comeBack(saved)).status).toBe("completed");
+  expect([questions.length, inner.paid.length, commands.length]).toEqual([2, 1, 1]);
+  expect(outer.told()).toMatch(/already run.*gone/);
+});
+
+it("names a call that the SDK drops for a handoff in the same turn", async () => {
+  const hub = await openHub();
+  const billing = new Agent({ name: "Billing", model: modelOf(() => "Hello") });
+  const handOff = { name: "transfer_to_Billing", args: {} };
+  const { run, agent, paid } = shop(hub, [[refund(40), handOff], [handOff]]);
+  agent.handoffs.push(billing);
+  expect(await failure(run())).toMatchObject({ code: "unsupported", message: expect.stringContaining('"refund"') });
+  expect([(await run()).status, paid]).toEqual(["completed", []]);
+});

@@ -48,6 +48,8 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
   "POST /v1/questions/{id}/hand-over": [PEOPLE, { id: "{question}", body: { to: "p2" } }],
   "POST /v1/questions/{id}/comments": [EVERYONE, { id: "{question}", body: { text: "Which order?" } }],
   "POST /v1/questions/{id}/withdraw": [ASKERS, { id: "{question}", body: { reason: "Moot." } }],
+  "POST /v1/questions/{id}/spend": [ASKERS, { id: "{decided}", body: { within: "1h" } }],
+  "POST /v1/questions/{id}/report": [ASKERS, { id: "{decided}", body: { claim: "c", status: "failed", result: 1 } }],
   "POST /v1/withdrawals": [ASKERS, { body: { ids: ["{question}", "qnone"] } }],
   "POST /v1/questions/{id}/verdict": [ASKERS, { id: "{decided}", body: { correct: true, note: "Paid." } }],
 

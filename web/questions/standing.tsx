@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { describeExecution, shownValue } from "../../src/questions/briefing.js";
 import type { QuestionDetails } from "../base/records.js";
 import { Link } from "../base/router.js";
 import { useMe, useNames } from "../base/session.js";
@@ -7,10 +8,18 @@ import { Text } from "../content/text.js";
 import { Notice, Time } from "../ui/bits.js";
 import { choiceOf, settlementOf, toneOf } from "./wording.js";
 
+const EXECUTION_TONES = {
+  running: "accent",
+  succeeded: "plain",
+  failed: "bad",
+  unknown: "warn",
+  lapsed: "warn",
+} as const;
+
 /** What has become of a question, where that is more than that it waits. */
 export function Standing({ details: { question, nextId, run } }: { details: QuestionDetails }): ReactNode {
   const [me, nameOf] = [useMe(), useNames()];
-  const { status, settledAt, withdrawal, decision, claimedBy, alert } = question;
+  const { status, settledAt, withdrawal, decision, claimedBy, alert, execution } = question;
   const isOpen = status === "open";
   const button = (to: string, text: string): ReactNode => (
     <Link className="button" to={to}>
@@ -23,6 +32,17 @@ export function Standing({ details: { question, nextId, run } }: { details: Ques
         <Notice tone={toneOf(choiceOf(question, decision?.outcome)) === "good" ? "good" : "plain"}>
           <b>{settlementOf(question, nameOf)}</b>, <Time at={settledAt} />.{" "}
           {withdrawal?.reason && <Text>{withdrawal.reason}</Text>}
+        </Notice>
+      )}
+      {execution && (
+        <Notice tone={EXECUTION_TONES[execution.status]}>
+          <b>{describeExecution({ ...execution, result: null })}</b>
+          {execution.result !== null && (
+            <details>
+              <summary>Result</summary>
+              <pre>{shownValue(execution.result)?.text}</pre>
+            </details>
+          )}
         </Notice>
       )}
       {nextId && (

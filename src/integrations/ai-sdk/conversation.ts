@@ -32,7 +32,10 @@ function roundsIn(messages: readonly ModelMessage[]): ModelMessage[][] {
 export function pendingCalls(messages: readonly ModelMessage[]): PendingCall[] {
   const round = roundsIn(messages).at(-1) ?? [];
   const finished = new Set(partsIn(round, "tool-result").map(({ toolCallId }) => toolCallId));
-  const requests = partsIn(round, "tool-approval-request");
+  // In version 7 the program's own `toolApproval` may answer a request, and nobody is to be asked about that one.
+  const requests = partsIn(round, "tool-approval-request").filter(
+    (part) => !("isAutomatic" in part && part.isAutomatic),
+  );
   // The SDK would apply a decision to whichever of them comes last.
   if (new Set(requests.map(({ approvalId }) => approvalId)).size < requests.length) {
     const message = "Two approval requests have one id, so nothing has run. Pass the messages as the SDK gave them.";
@@ -41,6 +44,18 @@ export function pendingCalls(messages: readonly ModelMessage[]): PendingCall[] {
   return partsIn(round, "tool-call")
     .filter(({ toolCallId }) => !finished.has(toolCallId))
     .map((part) => ({ part, request: requests.find(({ toolCallId }) => toolCallId === part.toolCallId) }));
+}
+
+/**
+ * Providers want a call's result straight after the call, and the SDK runs only what the last message approves. So what
+ * the user wrote while the model's last turn was waiting goes before that turn.
+ */
+export function withLastTurnAtEnd(messages: readonly ModelMessage[]): ModelMessage[] {
+  const start = messages.findLastIndex(({ role }) => role === "assistant");
+  if (start < 0) return [...messages];
+  const isOfTurn = ({ role }: ModelMessage): boolean => role === "assistant" || role === "tool";
+  const rest = messages.slice(start);
+  return [...messages.slice(0, start), ...rest.filter((message) => !isOfTurn(message)), ...rest.filter(isOfTurn)];
 }
 
 export function pastCalls(messages: readonly ModelMessage[]): PastCall[][] {

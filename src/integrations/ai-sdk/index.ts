@@ -15,6 +15,7 @@ import { isRecord, refuseUnknownKeys } from "../../base/options.js";
 import { toJsonSchema } from "../../base/schemas.js";
 import { toPlainJson } from "../../base/values.js";
 import { type AskingHub, settle } from "../asking.js";
+import { explainExecution, handOver } from "../run-once.js";
 import {
   answerAskHuman,
   CONVERSATION_KEYS,
@@ -26,15 +27,18 @@ import {
   reviewCall,
   SHARED_ID,
 } from "../tool-questions.js";
+import { forApprovedCall } from "./approved-tool.js";
 import {
   type PendingCall,
   pastCalls,
   pendingCalls,
   proposedBy,
   withInput,
+  withLastTurnAtEnd,
   withNote,
   withoutResponses,
 } from "./conversation.js";
+import { type Generated, messagesAddedBy, refuseUnknownMajor } from "./versions.js";
 
 export type { ToolQuestion } from "../tool-questions.js";
 
@@ -51,11 +55,13 @@ interface RunOptions<Tools extends ToolSet> extends ResolveOptions<Tools> {
   save?(messages: ModelMessage[]): unknown;
 }
 
-interface Generated {
-  response: { messages: ModelMessage[] } | PromiseLike<{ messages: ModelMessage[] }>;
-}
+/** The types of `ai` 7, which differ from those of the version that this package is built with. */
+type AnyTools = Record<string, object>;
+type WithTypes<Options, Tools, Message> = Omit<Options, "messages" | "tools" | "save"> & {
+  messages: Message[];
+  tools: Tools;
+};
 
-type Output = ToolResultPart["output"];
 type Resolved<Tools extends ToolSet> = ({ status: "ready" } & Prompt<Tools>) | Paused;
 
 const OPTIONS = [...CONVERSATION_KEYS, "messages", "tools"];
@@ -75,6 +81,16 @@ export const askHumanTool: Tool<HumanQuestion, string> = {
  *   generateText({ model, ...prompt }),
  * );
  */
+export function runWithApprovals<Tools extends ToolSet, Result extends Generated>(
+  hub: AskingHub,
+  options: RunOptions<Tools>,
+  generate: (prompt: Prompt<Tools>) => Result | PromiseLike<Result>,
+): Promise<({ status: "completed"; result: Result } | Paused) & { messages: ModelMessage[] }>;
+export function runWithApprovals<Tools extends AnyTools, Message extends object, Result extends Generated<unknown>>(
+  hub: AskingHub,
+  options: WithTypes<RunOptions<ToolSet>, Tools, Message> & { save?(messages: Message[]): unknown },
+  generate: (prompt: { messages: Message[]; tools: Tools }) => Result | PromiseLike<Result>,
+): Promise<({ status: "completed"; result: Result } | Paused) & { messages: Message[] }>;
 export async function runWithApprovals<Tools extends ToolSet, Result extends Generated>(
   hub: AskingHub,
   options: RunOptions<Tools>,
@@ -86,7 +102,7 @@ export async function runWithApprovals<Tools extends ToolSet, Result extends Gen
     const resolved = await resolve(hub, { ...rest, messages }, save);
     if (resolved.status === "waiting") return { ...resolved, messages };
     const result = await generate({ messages: resolved.messages, tools: resolved.tools });
-    messages = [...resolved.messages, ...(await result.response).messages];
+    messages = [...resolved.messages, ...(await messagesAddedBy(result))];
     await save?.(messages);
     if (callsForPeople(messages, options.tools).length === 0) return { status: "completed", result, messages };
   }
@@ -96,21 +112,29 @@ export async function runWithApprovals<Tools extends ToolSet, Result extends Gen
 export function resolveApprovals<Tools extends ToolSet>(
   hub: AskingHub,
   options: ResolveOptions<Tools>,
-): Promise<Resolved<Tools>> {
+): Promise<Resolved<Tools>>;
+export function resolveApprovals<Tools extends AnyTools, Message extends object>(
+  hub: AskingHub,
+  options: WithTypes<ResolveOptions<ToolSet>, Tools, Message>,
+): Promise<{ status: "ready"; messages: Message[]; tools: Tools } | Paused>;
+export function resolveApprovals(hub: AskingHub, options: ResolveOptions<ToolSet>): Promise<Resolved<ToolSet>> {
   return resolve(hub, options, undefined);
 }
 
 async function resolve<Tools extends ToolSet>(
   hub: AskingHub,
-  options: ResolveOptions<Tools>,
+  given: ResolveOptions<Tools>,
   save: RunOptions<Tools>["save"],
 ): Promise<Resolved<Tools>> {
-  checkConversation(options, OPTIONS);
-  if (!Array.isArray(options.messages) || !isRecord(options.tools)) {
+  refuseUnknownMajor();
+  checkConversation(given, OPTIONS);
+  if (!Array.isArray(given.messages) || !isRecord(given.tools)) {
     throw new HandraiseError("invalid_config", "Give the conversation's messages as a list, and its tools by name.");
   }
-  refuseUnknownKeys(options.perTool ?? {}, Object.keys(options.tools), "perTool", "invalid_config");
-  const calls = callsForPeople(options.messages, options.tools);
+  refuseUnknownKeys(given.perTool ?? {}, Object.keys(given.tools), "perTool", "invalid_config");
+  const reordered = withLastTurnAtEnd(given.messages);
+  const calls = callsForPeople(reordered, given.tools);
+  const options = calls.length > 0 ? { ...given, messages: reordered } : given;
   const works = calls.map((call) => () => consult(hub, options, call, calls));
   const settled = await settle(hub, works, options);
   if (settled.open) return { status: "waiting", questions: settled.open };
@@ -119,18 +143,22 @@ async function resolve<Tools extends ToolSet>(
   const tools: ToolSet = { ...options.tools };
   const content: ToolContent = [];
   const results: ToolResultPart[] = [];
-  // The SDK gives no messages when the model then fails, and those from the pause would run the call again.
+  // The SDK gives no messages when the model then fails, so each result is saved as it comes.
   const keep = async (result: ToolResultPart): Promise<void> => {
     if (results.some(({ toolCallId }) => toolCallId === result.toolCallId)) return;
     results.push(result);
     await save?.([...messages, { role: "tool", content: [...results] }]);
   };
   for (const [index, call] of calls.entries()) {
-    const said = settled.results[index] as Ruling | string;
+    let said = settled.results[index] as Ruling | string;
     const { toolCallId, toolName, providerExecuted, input } = call.part;
     if (typeof said === "string") {
       content.push({ type: "tool-result", toolCallId, toolName, output: { type: "text", value: said } });
       continue;
+    }
+    if (said.approved && providerExecuted) {
+      const spent = await handOver(hub, said.questionId);
+      if (!("end" in spent)) said = { approved: false, reason: explainExecution(spent) };
     }
     const approvalId = call.request?.approvalId as string;
     const reason = said.approved ? undefined : said.reason;
@@ -140,10 +168,14 @@ async function resolve<Tools extends ToolSet>(
     if (!isDeepStrictEqual(allowed, input)) messages = withInput(messages, call, allowed);
     const tool = tools[toolName];
     if (!tool || providerExecuted) continue;
-    tools[toolName] = forApprovedCall(tool, toolCallId, allowed, async (given) => {
-      const output = said.note ? withNote(said.note, given) : given;
-      await keep({ type: "tool-result", toolCallId, toolName, output });
-      return output;
+    const { questionId, note } = said;
+    tools[toolName] = forApprovedCall(hub, tool, {
+      ...{ id: toolCallId, input: allowed, questionId },
+      async finish(plain) {
+        const output = note ? withNote(note, plain) : plain;
+        await keep({ type: "tool-result", toolCallId, toolName, output });
+        return output;
+      },
     });
   }
   if (content.length > 0) messages.push({ role: "tool", content });
@@ -203,25 +235,4 @@ async function shapeOfTool(tool: Tool, args: unknown): Promise<Shape | undefined
   } catch {
     return undefined;
   }
-}
-
-/** The SDK denies an approved call that an edit has brought under the tool's rule. `finish` gets that call's output. */
-function forApprovedCall(tool: Tool, id: string, approved: unknown, finish: (output: Output) => Promise<Output>): Tool {
-  const { needsApproval = false, toModelOutput } = tool;
-  const isThatCall = (toolCallId: string, input: unknown): boolean =>
-    toolCallId === id && isDeepStrictEqual(input, approved);
-  return {
-    ...tool,
-    needsApproval: (input, call) =>
-      isThatCall(call.toolCallId, input) ||
-      (typeof needsApproval === "boolean" ? needsApproval : needsApproval(input, call)),
-    async toModelOutput(call: Parameters<NonNullable<Tool["toModelOutput"]>>[0]) {
-      const output =
-        (await toModelOutput?.(call)) ??
-        (typeof call.output === "string"
-          ? { type: "text", value: call.output }
-          : { type: "json", value: call.output ?? null });
-      return isThatCall(call.toolCallId, call.input) ? finish(output) : output;
-    },
-  } as Tool;
 }

@@ -1,3 +1,4 @@
+import { computeOptions, fixedOptions } from "../../agents/computed-options.js";
 import { HandraiseError } from "../../base/errors.js";
 import { isRecord, refuseUnknownKeys } from "../../base/options.js";
 import { type JsonSchema, validatorFor } from "../../base/schemas.js";
@@ -28,7 +29,11 @@ export function checkGraphQuestions(questions: GraphQuestions): void {
   if (!isRecord(perNode)) throw new HandraiseError("invalid_config", "perNode must be an object, by node name.");
   for (const [node, own] of Object.entries(perNode)) {
     refuseUnknownKeys(own, [...OPTION_KEYS, "resume"], `perNode.${node}`, "invalid_config");
-    checkOptions({ message: "", ...askOptionsOf(questions.ask), ...plainQuestion(own, undefined).question });
+    checkOptions({
+      message: "",
+      ...fixedOptions(askOptionsOf(questions.ask)),
+      ...plainQuestion(own, undefined).question,
+    });
     if (own.edit && !own.resume) {
       throw new HandraiseError(
         "invalid_config",
@@ -45,9 +50,12 @@ export function consultOn(hub: AskingHub, graph: string, pause: Pause, questions
   const own = entryFor(questions.perNode, node, "perNode") ?? {};
   const { message: _message, edit: commonEdit, ...common } = questions.ask ?? {};
   const ask = (question: NodeQuestion, resume: (answer: HumanAnswer) => unknown): Consultation => {
-    const input = { kind: `${graph}/${node}`, ...common, ...question };
-    const metadata = { ...common.metadata, ...input.metadata, node };
-    const work = async (): Promise<HumanAnswer> => toHumanAnswer(await askAt(hub, place, { ...input, metadata }));
+    const work = async (): Promise<HumanAnswer> => {
+      const computed = await computeOptions(common, isRecord(question.content) ? question.content : {});
+      const input = { kind: `${graph}/${node}`, ...computed, ...question };
+      const metadata = { ...computed.metadata, ...input.metadata, node };
+      return toHumanAnswer(await askAt(hub, place, { ...input, metadata }));
+    };
     return {
       works: [work],
       async resumeWith([answer]) {

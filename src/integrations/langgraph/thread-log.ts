@@ -1,6 +1,7 @@
 import { type BaseCheckpointSaver, emptyCheckpoint, type LangGraphRunnableConfig } from "@langchain/langgraph";
 import { HandraiseError } from "../../base/errors.js";
 import { LeaseHolder } from "../../runs/lease-holder.js";
+import type { ApprovedCall } from "./approved-calls.js";
 import { guardedSaver } from "./guarded-saver.js";
 
 const LEASE_MS = 30_000;
@@ -40,8 +41,14 @@ export class ThreadLog {
     return threads;
   }
 
-  async mark(isFinished: boolean): Promise<void> {
-    await this.put(MARK, "0", { unfinished: isFinished ? "" : this.graph });
+  /** `approved` is kept for whoever takes over after a crash, when the pause that it came from is gone. */
+  async mark(isFinished: boolean, approved: readonly ApprovedCall[] = []): Promise<void> {
+    await this.put(MARK, "0", { unfinished: isFinished ? "" : this.graph, approved });
+  }
+
+  async approvedCalls(): Promise<ApprovedCall[]> {
+    const metadata: object | undefined = (await this.saver.getTuple(this.configOf(MARK, "0")))?.metadata;
+    return (metadata as { approved?: ApprovedCall[] } | undefined)?.approved ?? [];
   }
 
   async last(): Promise<Entry> {

@@ -10,6 +10,7 @@ import { checkName } from "../../base/options.js";
 import type { JsonSchema } from "../../base/schemas.js";
 import type { Question } from "../../questions/types.js";
 import { type AskingHub, longestWait, settle, type Waiting } from "../asking.js";
+import { type ApprovedCall, spendingOnce } from "./approved-calls.js";
 import { checkLending, LENT_SAVER } from "./guarded-saver.js";
 import { consultOn, type GraphQuestions } from "./interrupts.js";
 import { type Entry, ThreadLog } from "./thread-log.js";
@@ -105,12 +106,15 @@ export class Thread<Values> {
         throw error;
       });
       if (Array.isArray(answers)) return result("waiting", answers);
-      await this.run(entry, answers);
+      await this.run(entry, answers.command, answers.approved);
     }
   }
 
   /** The command that resumes the thread, or the questions that are still open. */
-  private async consult({ tasks, values }: StateSnapshot): Promise<Command | Question[]> {
+  private async consult({
+    tasks,
+    values,
+  }: StateSnapshot): Promise<{ command: Command; approved: ApprovedCall[] } | Question[]> {
     const { hub, name, questions } = this.setting;
     const pauses = tasks.flatMap((task) =>
       task.interrupts.map(({ id, value, ...rest }) => {
@@ -124,21 +128,32 @@ export class Thread<Values> {
     const settled = await settle(hub, works, this.waiting);
     if (settled.open) return settled.open;
     const resume: Record<string, unknown> = {};
-    for (const { id, works, resumeWith } of pauses) {
-      resume[id as string] = await resumeWith(settled.results.splice(0, works.length));
+    const approved: ApprovedCall[] = [];
+    for (const { id, works, resumeWith, approvedIn } of pauses) {
+      const results = settled.results.splice(0, works.length);
+      resume[id as string] = await resumeWith(results);
+      approved.push(...(approvedIn?.(results) ?? []));
     }
-    return new Command({ resume });
+    return { command: new Command({ resume }), approved };
   }
 
   /** False where someone else has had the thread since `seen`, and so has used the answers. */
-  private async run(seen: Entry, input: unknown): Promise<boolean> {
+  private async run(seen: Entry, input: unknown, approved: ApprovedCall[] = []): Promise<boolean> {
     await checkLending(this.setting.saver, (lent) => this.state({ [LENT_SAVER]: lent }));
     return this.log.hold(seen, async (lost) => {
-      await this.log.mark(false);
+      const calls = input === null ? await this.log.approvedCalls() : approved;
+      await this.log.mark(false, calls);
+      const spending = calls.length > 0 && { callbacks: spendingOnce(this.setting.hub, calls, this.config.callbacks) };
       const signal = this.config.signal ? AbortSignal.any([this.config.signal, lost]) : lost;
       const configurable = { ...this.config.configurable, [LENT_SAVER]: this.log.fenced() };
       // By default LangGraph starts a step before the last one is stored, and a crash then repeats both.
-      await this.setting.graph.invoke(input, { ...this.config, configurable, signal, durability: "sync" } as never);
+      await this.setting.graph.invoke(input, {
+        ...this.config,
+        ...spending,
+        configurable,
+        signal,
+        durability: "sync",
+      } as never);
       if ((await this.state()).tasks.length === 0) await this.log.mark(true);
     });
   }

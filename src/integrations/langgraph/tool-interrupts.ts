@@ -10,6 +10,7 @@ import {
   reviewCall,
   type ToolQuestions,
 } from "../tool-questions.js";
+import { type ApprovedCall, approvedCall } from "./approved-calls.js";
 
 const fields = z.record(z.string(), z.unknown());
 const action = z.object({ name: z.string(), args: fields, description: z.string().optional() });
@@ -48,6 +49,12 @@ interface Action extends z.infer<typeof action> {
 export interface Consultation {
   works: Array<() => Promise<unknown>>;
   resumeWith(results: unknown[]): unknown;
+  approvedIn?(results: unknown[]): ApprovedCall[];
+}
+
+interface Decided {
+  decision: object;
+  approved: ApprovedCall[];
 }
 
 export interface Pause {
@@ -71,16 +78,21 @@ export function consultOnTools(hub: AskingHub, pause: Pause, questions: ToolQues
     : single && [{ ...single, ...decisionsIn(pause.responseSchema) }];
   if (!actions) return undefined;
   const objections = objectionsIn(pastCalls(pause.values));
-  const decide = async (call: Action, index: number): Promise<object> => {
+  const decide = async (call: Action, index: number): Promise<Decided> => {
     const place = { ...pause.place, identity: [pause.place.identity, index] };
     // The stock description repeats the arguments, which are the question's content.
     const message = call.description?.includes("\nArgs: ") ? undefined : call.description || undefined;
     const ruling = await reviewCall(hub, { place, call, questions, objections, message, shape: await editsOf(call) });
-    return toDecision(ruling, call, batch ? "editedAction" : "edited_action");
+    const approved = ruling.approved ? [approvedCall(ruling.questionId, call.name, ruling.edited ?? call.args)] : [];
+    return { decision: toDecision(ruling, call, batch ? "editedAction" : "edited_action"), approved };
   };
   return {
     works: actions.map((call, index) => () => decide(call, index)),
-    resumeWith: (decisions) => (batch ? { decisions } : decisions[0]),
+    resumeWith(results) {
+      const decisions = (results as Decided[]).map(({ decision }) => decision);
+      return batch ? { decisions } : decisions[0];
+    },
+    approvedIn: (results) => (results as Decided[]).flatMap(({ approved }) => approved),
   };
 }
 

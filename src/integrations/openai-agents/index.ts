@@ -15,7 +15,16 @@ import {
   reviewCall,
   SHARED_ID,
 } from "../tool-questions.js";
-import { callIdOf, checkState, refuseReusedIds, rejectSurely, type State } from "./state.js";
+import { allowOnce, reportResults } from "./approved-calls.js";
+import {
+  callIdOf,
+  checkState,
+  type KnownState,
+  refuseDroppedCalls,
+  refuseReusedIds,
+  rejectSurely,
+  type State,
+} from "./state.js";
 
 export type { ToolQuestion } from "../tool-questions.js";
 
@@ -68,11 +77,14 @@ export async function runWithApprovals<Result extends { state: State; completed?
       result = await run(input as RunInput);
       await result.completed;
     } catch (error) {
-      // The approved tools may have run before the model failed. The state from the pause would run them again.
+      // The approved tools may have run before the model failed. The state now has their results.
       if (state) await save?.(state);
       throw error;
+    } finally {
+      if (state) await reportResults(state as KnownState);
     }
     await save?.(result.state);
+    refuseDroppedCalls(result.state as KnownState);
     if (result.state.getInterruptions().length === 0) return { status: "completed", result };
     input = result.state;
   }
@@ -83,6 +95,7 @@ export async function resolveApprovals(hub: AskingHub, options: ResolveOptions):
   checkConversation(options, [...CONVERSATION_KEYS, "state"]);
   const { state } = options;
   checkState(state);
+  refuseDroppedCalls(state);
   const items = state.getInterruptions();
   const works = items.map((item) => () => consult(hub, options, item, items));
   const settled = await settle(hub, works, options);
@@ -90,9 +103,14 @@ export async function resolveApprovals(hub: AskingHub, options: ResolveOptions):
   for (const [index, item] of items.entries()) {
     const said = settled.results[index] as Ruling | string;
     // A rejection's message is the only text that a state can carry back to the model.
-    if (typeof said === "string") rejectSurely(state, item, said);
-    else if (said.approved) state.approve(item);
-    else rejectSurely(state, item, said.reason);
+    const reason =
+      typeof said === "string"
+        ? said
+        : said.approved
+          ? await allowOnce(hub, state, item, said.questionId)
+          : said.reason;
+    if (reason === undefined) state.approve(item);
+    else rejectSurely(state, item, reason);
   }
   refuseReusedIds(state);
   return { status: "ready" };

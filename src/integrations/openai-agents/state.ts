@@ -1,4 +1,11 @@
-import type { AgentInputItem, ModelResponse, RunContext, RunToolApprovalItem } from "@openai/agents";
+import type {
+  AgentInputItem,
+  FunctionTool,
+  ModelResponse,
+  RunContext,
+  RunItem,
+  RunToolApprovalItem,
+} from "@openai/agents";
 import { HandraiseError } from "../../base/errors.js";
 
 /** The part of a `RunState` that is used, whatever its agent and context. */
@@ -11,9 +18,13 @@ export interface State {
 }
 
 /** With the fields that the SDK does not document. */
-interface KnownState extends State {
+export interface KnownState extends State {
   readonly _context: Pick<RunContext, "isToolApproved">;
   readonly _modelResponses: ModelResponse[];
+  readonly _generatedItems?: RunItem[];
+  readonly _lastProcessedResponse?: {
+    functions: Array<{ toolCall: { callId: string; name: string }; tool: FunctionTool }>;
+  };
 }
 
 export function checkState(state: State): asserts state is KnownState {
@@ -32,6 +43,25 @@ export function checkState(state: State): asserts state is KnownState {
 
 export function callIdOf({ rawItem }: RunToolApprovalItem): string | undefined {
   return "callId" in rawItem ? rawItem.callId : rawItem.id;
+}
+
+/** Where one turn has a handoff and a call that needs approval, the SDK hands off and forgets the call. */
+export function refuseDroppedCalls({ _generatedItems: items = [] }: KnownState): void {
+  const idOf = ({ rawItem }: RunItem): unknown => (rawItem && "callId" in rawItem ? rawItem.callId : undefined);
+  const finished = new Set(items.filter(({ type }) => type === "tool_call_output_item").map(idOf));
+  const lastHandoff = items.findLastIndex(({ type }) => type === "handoff_output_item");
+  const isDropped = (item: RunItem): boolean =>
+    (item.type === "tool_approval_item" || item.type === "tool_call_item") &&
+    idOf(item) !== undefined &&
+    !finished.has(idOf(item));
+  const dropped = items.slice(0, Math.max(lastHandoff, 0)).find(isDropped)?.rawItem;
+  if (!dropped) return;
+  throw new HandraiseError(
+    "unsupported",
+    `The model called "${"name" in dropped ? dropped.name : dropped.type}" and handed off in one turn, and the SDK ` +
+      "then drops a call that needs approval. Nobody was asked, and it did not run. " +
+      "Set modelSettings.parallelToolCalls to false on the agent, and start the run again.",
+  );
 }
 
 /** In the SDK, an approval that the state already holds outweighs a rejection. */
