@@ -1,67 +1,61 @@
-import { type ChildProcess, fork } from "node:child_process";
-import { median, rounded, type Spread, spreadOf } from "../figures.js";
-import type { Rates, Round } from "./lane.js";
+import { rounded, type Spread, spreadOf } from "../figures.js";
+import { IN_FLIGHT, type Plan, warmUpFor, withLanes } from "./lanes.js";
 
-export interface Plan {
-  rounds: number;
-  /** For the first round, which also warms the compiler. Later ones only warm their store. */
-  warmUpMs: number;
-  windowMs: number;
-}
+export const BARE = "handraise";
+export const FULL = "handraise-full";
+
+const MODES = { sequential: 1, concurrent: IN_FLIGHT };
+export type Mode = keyof typeof MODES;
+export type Rates<Modes extends Mode = Mode> = Record<string, Record<Modes, Spread>>;
 
 export interface Comparison {
-  /** Handraise's median over that of the faster peer. */
+  /** The bare cycle's median over that of the faster peer. */
   sequentialRatio: number;
   concurrentRatio: number;
-  cyclesPerSecond: Record<string, Record<keyof Rates, Spread>>;
-}
-
-const QUIET = { LANGSMITH_TRACING: "false", LANGCHAIN_TRACING_V2: "false" };
-
-function nextMessage<T>(lane: ChildProcess): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const ended = (): void => reject(new Error("A contender's process ended early."));
-    lane.once("exit", ended).once("message", (message) => {
-      lane.off("exit", ended);
-      resolve(message as T);
-    });
-  });
+  /** How many bare cycles take the time of a full one, with 50 in flight. */
+  fullCycleCost: number;
+  cyclesPerSecond: Rates;
 }
 
 /** Each system has a process of its own, and they take turns, so that a slow moment of the machine falls on all. */
-export async function compare(peers: string[], plan: Plan, newStore: () => Promise<string>): Promise<Comparison> {
-  const lanes = ["handraise", ...peers, "floor"].map((name) => ({
-    name,
-    results: [] as Rates[],
-    child: fork(new URL("lane.ts", import.meta.url), [name], {
-      stdio: [0, 2, 2, "ipc"],
-      env: { ...process.env, ...QUIET },
-    }),
-  }));
-  try {
-    await Promise.all(lanes.map(({ child }) => nextMessage(child)));
+export function takeTurns<Modes extends Mode>(
+  names: readonly string[],
+  modes: readonly Modes[],
+  plan: Plan,
+  newStore: () => Promise<string>,
+): Promise<Rates<Modes>> {
+  return withLanes(names, async (lanes) => {
+    const samples: Array<{ name: string; mode: Mode; rate: number }> = [];
     for (let round = 0; round < plan.rounds; round++) {
-      for (const { name, child, results } of lanes) {
-        const share = name === "floor" ? 0.25 : 1;
-        const warmUpMs = share * (round === 0 ? plan.warmUpMs : plan.warmUpMs / 8);
-        child.send({ store: await newStore(), warmUpMs, windowMs: share * plan.windowMs } satisfies Round);
-        results.push(await nextMessage(child));
+      for (const lane of lanes) {
+        const share = lane.name === "floor" ? 0.25 : 1;
+        await lane.open(await newStore());
+        await lane.rate(IN_FLIGHT, share * warmUpFor(plan, round));
+        for (const mode of modes) {
+          samples.push({ name: lane.name, mode, rate: await lane.rate(MODES[mode], share * plan.windowMs) });
+        }
+        await lane.close();
       }
     }
-  } finally {
-    for (const { child } of lanes) child.kill();
-  }
-  const rates = (name: string, mode: keyof Rates): number[] =>
-    lanes.find((lane) => lane.name === name)?.results.map((result) => result[mode]) ?? [];
-  const ratio = (mode: keyof Rates): number =>
-    rounded(median(rates("handraise", mode)) / Math.max(...peers.map((peer) => median(rates(peer, mode)))));
-  const spreads = lanes.map(({ name }) => [
-    name,
-    { sequential: spreadOf(rates(name, "sequential")), concurrent: spreadOf(rates(name, "concurrent")) },
-  ]);
+    const spread = (name: string, mode: Mode): Spread =>
+      spreadOf(samples.filter((sample) => sample.name === name && sample.mode === mode).map(({ rate }) => rate));
+    const rates = names.map((name) => [name, Object.fromEntries(modes.map((mode) => [mode, spread(name, mode)]))]);
+    return Object.fromEntries(rates);
+  });
+}
+
+/** One system's median over that of the fastest of the others. */
+export function ratioOf<Modes extends Mode>(rates: Rates<Modes>, mode: Modes, name: string, others: string[]): number {
+  const medianOf = (system: string): number => rates[system]?.[mode].median ?? Number.NaN;
+  return rounded(medianOf(name) / Math.max(...others.map(medianOf)));
+}
+
+export async function compare(peers: string[], plan: Plan, newStore: () => Promise<string>): Promise<Comparison> {
+  const rates = await takeTurns([FULL, BARE, ...peers, "floor"], ["sequential", "concurrent"], plan, newStore);
   return {
-    sequentialRatio: ratio("sequential"),
-    concurrentRatio: ratio("concurrent"),
-    cyclesPerSecond: Object.fromEntries(spreads),
+    sequentialRatio: ratioOf(rates, "sequential", BARE, peers),
+    concurrentRatio: ratioOf(rates, "concurrent", BARE, peers),
+    fullCycleCost: ratioOf(rates, "concurrent", BARE, [FULL]),
+    cyclesPerSecond: rates,
   };
 }

@@ -1,20 +1,9 @@
-// One contender's process. It measures a round on a fresh store each time that its parent asks.
+// One contender's process. It does what its parent asks, one thing at a time, and replies when that is done.
 import { type Contender, newDraft, type OpenContender, publish } from "./contender.js";
 
-export interface Round {
-  store: string;
-  warmUpMs: number;
-  windowMs: number;
-}
+export type Command = { open: string } | { inFlight: number; milliseconds: number } | { close: true };
 
 /** Cycles a second. */
-export interface Rates {
-  sequential: number;
-  concurrent: number;
-}
-
-const IN_FLIGHT = 50;
-
 async function rate(contender: Contender, inFlight: number, milliseconds: number): Promise<number> {
   const start = performance.now();
   let cycles = 0;
@@ -30,14 +19,14 @@ async function rate(contender: Contender, inFlight: number, milliseconds: number
 }
 
 const open: OpenContender = (await import(`./${process.argv[2]}.js`)).default;
+let contender: Contender;
 
-process.on("message", async ({ store, warmUpMs, windowMs }: Round) => {
-  const contender = await open(store);
-  await rate(contender, IN_FLIGHT, warmUpMs);
-  const sequential = await rate(contender, 1, windowMs);
-  const concurrent = await rate(contender, IN_FLIGHT, windowMs);
-  await contender.close();
-  process.send?.({ sequential, concurrent } satisfies Rates);
+process.on("message", async (command: Command) => {
+  let reply = 0;
+  if ("open" in command) contender = await open(command.open);
+  else if ("close" in command) await contender.close();
+  else reply = await rate(contender, command.inFlight, command.milliseconds);
+  process.send?.(reply);
 });
 process.on("disconnect", () => process.exit());
-process.send?.("ready");
+process.send?.(0);
