@@ -47,7 +47,7 @@ export class AttemptRecorder {
           continue;
         }
         // The question may be settling right now. Under its lock, exactly one of the two transactions queues the closing.
-        const isOpen = await lockIfOpen(tx, row);
+        const isOpen = row.type !== "closing" && (await lockIfOpen(tx, row));
         const flags = { closable: sent.closable ? 1 : 0, in_digest: rows.length > 1 ? 1 : 0 };
         markSent(tx, row.id, { receipt, ...flags, updated_at: clock.now() });
         if (row.type !== "closing") this.record(tx, "delivery.sent", row);

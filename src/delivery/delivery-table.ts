@@ -10,6 +10,7 @@ import type { NewJob } from "../store/jobs.js";
 import { type Page, type PageRequest, pageSize, positionOf, toPage } from "../store/paging.js";
 import {
   type Arg,
+  ahead,
   all,
   COUNT,
   type Fields,
@@ -90,6 +91,8 @@ export interface NewDelivery {
   fallbacks?: readonly string[];
   inDigest?: boolean;
   holdsRun?: string | null;
+  /** Its question is being stored in this transaction, so there is no earlier message. */
+  isFirst?: boolean;
 }
 
 const db = queryBuilder<QuestionTables & { deliveries: Omit<DeliveryRow, "num"> & { num: Generated<number> } }>();
@@ -115,7 +118,7 @@ export async function addDelivery(tx: Transaction, foundation: Foundation, deliv
   const id = foundation.newId("d");
   const now = foundation.clock.now();
   const about = { id, type, question_id: questionId, run_id: runId, channel, person };
-  const isNew = await deliveries.tryInsert(tx, {
+  const row = {
     ...about,
     in_digest: inDigest ? 1 : 0,
     fallbacks: fallbacks === undefined ? null : JSON.stringify(fallbacks),
@@ -124,8 +127,11 @@ export async function addDelivery(tx: Transaction, foundation: Foundation, deliv
     retired: 0,
     closable: 0,
     ...dueAt(now),
-  });
-  if (isNew) foundation.jobs.enqueue(tx, { ...jobFor(channel, id), holdsRun });
+  };
+  // Only a question's message can be a duplicate, and finding that out costs a round trip.
+  if (type !== "question" || delivery.isFirst) deliveries.insert(tx, row);
+  else if (!(await deliveries.tryInsert(tx, row))) return id;
+  foundation.jobs.enqueue(tx, { ...jobFor(channel, id), holdsRun });
   return id;
 }
 
@@ -171,7 +177,9 @@ export const markSent = write(
 
 export const loadDelivery = one((id: Arg<string>) => rows.where("id", "=", id));
 export const loadDeliveries = all((ids: List<string>) => rows.where("id", "in", ids).orderBy("num"));
-export const deliveriesOf = all((id: Arg<string>) => rows.where("question_id", "=", id).orderBy("num"));
+const ofQuestion = (id: Arg<string>) => rows.where("question_id", "=", id).orderBy("num");
+export const deliveriesOf = all(ofQuestion);
+export const deliveriesAhead = ahead("deliveries", ofQuestion);
 export const countFailedDeliveries = scalar(() => fromDeliveries.select(COUNT).where("status", "=", "failed"));
 
 /** A person's pending questions and reminders that wait for a digest or were made by a time, most urgent first. */

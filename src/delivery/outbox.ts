@@ -14,8 +14,10 @@ import {
   addressOf,
   type DeliveryRecord,
   type DeliveryRow,
+  deliveriesAhead,
   deliveriesOf,
   jobFor,
+  type NewDelivery,
   parseColumn,
   retire,
   skip,
@@ -48,6 +50,11 @@ export class Outbox {
   /** Returns no promise where there is nobody to tell, which keeps a hub without channels fast. */
   observe(tx: Transaction, change: QuestionChange): Promise<void> | undefined {
     return this.registry.isIdle && !change.question.asked.channels ? undefined : this.plan(tx, change);
+  }
+
+  /** Announces the read that settling this question will make. */
+  readAhead(tx: Transaction, { id }: StoredQuestion): void {
+    if (!this.registry.isIdle) deliveriesAhead(tx, id);
   }
 
   /** Whether there is a channel that interrupts people, as far as is known without a query. */
@@ -83,7 +90,8 @@ export class Outbox {
     if (this.registry.isIdle) return;
     if (notice.type === "alert") return queueAlert(tx, this.foundation, await this.registry.known(tx), notice);
     if (notice.type === "reminder") return this.remind(tx, notice.questionId, notice.person ?? "");
-    for (const id of notice.questionIds) await this.send(tx, await loadQuestion(tx, id), [notice.person ?? ""], true);
+    for (const id of notice.questionIds)
+      await this.send(tx, await loadQuestion(tx, id), [notice.person ?? ""], { inDigest: true });
   }
 
   /** `data` is worked out only if some channel wants it. */
@@ -115,15 +123,21 @@ export class Outbox {
       const message = { type: "question", ...ids, channel: name, holdsRun: blocking ? question.rootId : null } as const;
       for (const person of people) await addDelivery(tx, this.foundation, { ...message, person });
     }
-    await this.send(tx, question, recipientsOf(question), false);
+    await this.send(tx, question, recipientsOf(question), { isFirst: type === "asked" });
   }
 
   /** Tells those who have not been told, each in the way that they prefer. */
-  private async send(tx: Transaction, question: StoredQuestion, people: string[], inDigest: boolean): Promise<void> {
+  private async send(
+    tx: Transaction,
+    question: StoredQuestion,
+    people: string[],
+    how: Pick<NewDelivery, "inDigest" | "isFirst">,
+  ): Promise<void> {
     const channels = (await this.channelsFor(tx, question)).filter(followsPreferences);
     if (channels.length === 0 || question.status !== "open") return;
-    const message = { type: "question", ...idsOf(question), inDigest } as const;
-    for (const person of notYetTold(people, await deliveriesOf(tx, question.id), channels)) {
+    const message = { type: "question", ...idsOf(question), ...how } as const;
+    const earlier = how.isFirst ? [] : await deliveriesOf(tx, question.id);
+    for (const person of notYetTold(people, earlier, channels)) {
       const profile = person === "" ? null : await this.findRecipient(tx, person);
       for (const route of routesFor(profile?.channels ?? [], channels))
         await addDelivery(tx, this.foundation, { ...message, ...route, person });

@@ -111,10 +111,11 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
     models,
     async (question) => (await programs.stepOf(question))?.review?.model,
   );
-  const answering = new Answering(foundation, lifecycle, directory, policy, questionModels, (tx, { runId }) => {
-    // On PostgreSQL, these two reads then share the round trip of the question's lock.
-    if (runId !== null) lockRunAhead(tx, runId);
+  const answering = new Answering(foundation, lifecycle, directory, policy, questionModels, (tx, question) => {
+    // On PostgreSQL, these reads then share the round trip of the question's lock.
+    if (question.runId !== null) lockRunAhead(tx, question.runId);
     roster.readAhead(tx);
+    outbox.readAhead(tx, question);
   });
   const executions = new Executions(foundation, lifecycle);
   const handling = new Handling(foundation, lifecycle, directory);

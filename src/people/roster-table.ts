@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { Reader, Store, Transaction } from "../store/contract.js";
-import { type Arg, ahead, all, type Fields, one, queryBuilder, write } from "../store/query.js";
+import { type Arg, ahead, all, type Fields, queryBuilder, write } from "../store/query.js";
 import { table } from "../store/table.js";
 import { contactKey } from "./roster.js";
 import type { Person } from "./types.js";
@@ -13,6 +13,8 @@ interface Snapshot {
   contacts?: Map<string, Person>;
 }
 
+const LOCK = "roster";
+
 const db = queryBuilder<{
   roster: { version: number; turns: number };
   people: { id: string; version: number; active: number; profile: string };
@@ -23,7 +25,6 @@ const currentVersion = db.selectFrom("roster").select("version");
 const raise = (column: "version" | "turns") =>
   write(() => db.updateTable("roster").set(column, sql`${sql.ref(column)} + 1`));
 const raiseVersion = raise("version");
-const lockVersion = one(() => currentVersion.forUpdate());
 const newer = (seen: Arg<number>) => db.selectFrom("people").select(["version", "profile"]).where("version", ">", seen);
 const changedSince = all(newer);
 const changedSinceAhead = ahead("people", newer);
@@ -35,11 +36,27 @@ const putPerson = write((id: Arg<string>, row: Fields<{ active: number; profile:
 /** Profiles, kept in memory. Each read fetches those that any process has changed since the last. */
 export class RosterTable {
   private latest: Snapshot = { version: 0, people: new Map() };
+  /** A transaction reads the roster once, unless it locks or changes it. */
+  private readonly seen = new WeakMap<Reader, Roster>();
 
   constructor(private readonly store: Store) {}
 
   async read(reader: Reader | Transaction = this.store): Promise<Roster> {
-    return (await this.snapshot(reader)).people;
+    if (reader === this.store) return (await this.snapshot(reader)).people;
+    const people = this.seen.get(reader) ?? (await this.snapshot(reader)).people;
+    this.seen.set(reader, people);
+    return people;
+  }
+
+  /** The roster as this process last read it, which may be out of date. */
+  get lastKnown(): Roster {
+    return this.latest.people;
+  }
+
+  /** Keeps the roster as it is until the transaction ends, so that whoever changes it next sees what was assigned. */
+  freeze(tx: Transaction): void {
+    tx.lock(LOCK, "shared");
+    this.seen.delete(tx);
   }
 
   /** Announces a `read` that this transaction will make. */
@@ -59,8 +76,9 @@ export class RosterTable {
 
   /** Stores what `change` makes of the roster. Changes take turns, so versions become visible in order. */
   async change(tx: Transaction, change: (roster: Roster) => Person[]): Promise<Person[]> {
-    await lockRoster(tx);
-    const changed = change(await this.read(tx));
+    tx.lock(LOCK, "exclusive");
+    this.seen.delete(tx);
+    const changed = change((await this.snapshot(tx)).people);
     raiseVersion(tx);
     for (const person of changed)
       putPerson(tx, person.id, { active: Number(person.active), profile: JSON.stringify(person) });
@@ -89,12 +107,7 @@ export class RosterTable {
   }
 }
 
-/** Makes processes take turns, so that two cannot both give someone their last free place. */
-export async function lockRoster(tx: Transaction): Promise<void> {
-  if (tx.dialect.forUpdate) await lockVersion(tx);
-}
-
-/** How many routings have considered a newcomer. */
+/** Where a process begins its count of newcomers' turns. */
 export async function countTurns(reader: Reader): Promise<number> {
   return (await rosterRow.find(reader, {}))?.turns ?? 0;
 }

@@ -121,6 +121,21 @@ export async function summarise(reader: Reader, person: string): Promise<TrackRe
 /** The track record as an index in memory. It is built on first use, and then takes in only what is new. */
 export class LiveHistory {
   private state: { history: History; last: number; skipped: Set<number> } | undefined;
+  private nextRead: Promise<History> | undefined;
+
+  /** As it was last read, if it has been. */
+  get lastKnown(): History | undefined {
+    return this.state?.history;
+  }
+
+  /** Brings it up to date. The callers of one turn of the event loop share a read. */
+  refresh(store: Reader): Promise<History> {
+    this.nextRead ??= setImmediate().then(() => {
+      this.nextRead = undefined;
+      return this.read(store);
+    });
+    return this.nextRead;
+  }
 
   async read(reader: Reader): Promise<History> {
     if (this.state && this.state.history.size > 2 * ROWS_IN_MEMORY) this.state = undefined;
@@ -133,14 +148,12 @@ export class LiveHistory {
       };
     }
     const { state } = this;
-    if (state.skipped.size > 0) {
-      for (const row of await rowsAmong(reader, [...state.skipped])) {
-        if (state.skipped.delete(row.seq)) index(state.history, row);
-      }
-    }
     for (let more = true; more; ) {
-      const rows = await rowsAfter(reader, state.last);
-      for (const row of rows) {
+      const [late, rows] = await Promise.all([
+        state.skipped.size > 0 ? rowsAmong(reader, [...state.skipped]) : [],
+        rowsAfter(reader, state.last),
+      ]);
+      for (const row of [...late, ...rows]) {
         // Another caller may have taken it in while this one waited.
         if (row.seq <= state.last && !state.skipped.delete(row.seq)) continue;
         for (let seq = Math.max(state.last + 1, row.seq - LATE_WITHIN); seq < row.seq; seq++) state.skipped.add(seq);

@@ -1,5 +1,5 @@
 import { type Generated, sql } from "kysely";
-import { type Arg, all, type List, queryBuilder, run } from "../store/query.js";
+import { type Arg, ahead, all, type List, queryBuilder, run, write } from "../store/query.js";
 import { table } from "../store/table.js";
 
 /** An answer that a person still owes. `person` is empty for the channel as a whole. */
@@ -32,11 +32,20 @@ export const whoHasQueue = all((people: List<string>) =>
   workload.select("person").distinct().where("person", "in", people).where("held", "in", ["queue", "unrouted"]),
 );
 
-export const countWorkload = all((people: List<string>) => {
+const counts = (people: List<string>) => {
   const sent = sql<number>`count(case when held is null then 1 end)`.as("sent");
   const queued = sql<number>`count(case when held = 'queue' then 1 end)`.as("queued");
   return workload.select(["person", sent, queued]).where("person", "in", people).groupBy("person");
-});
+};
+export const countWorkload = all(counts);
+export const countWorkloadAhead = ahead("workload", counts);
+
+export const deleteWorkloadExcept = write((questionId: Arg<string>, people: List<string>) =>
+  db
+    .deleteFrom("workload")
+    .where("question_id", "=", questionId)
+    .where(({ not, eb }) => not(eb("person", "in", people))),
+);
 
 export const queueOf = all((person: Arg<string>, limit: Arg<number>) =>
   inOrder.where("person", "=", person).where("held", "=", "queue").limit(limit),

@@ -109,7 +109,7 @@ describeStores("routing", ({ newStore }) => {
     expect((await hub.audit.list({ type: "question.unroutable" })).items).toHaveLength(2);
     expect((await failure(hub.answer(question.id, { by: "p1", outcome: "approved" }))).code).toBe("forbidden");
     await hub.people.put({ id: "p3", groups: ["audit"] });
-    expect(await news()).toEqual([told("p3", question), told("p3", twin)]);
+    expect(new Set(await news())).toEqual(new Set([told("p3", question), told("p3", twin)]));
     expect(await assignees(question)).toEqual(["p3"]);
   });
 

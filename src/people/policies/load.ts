@@ -28,6 +28,15 @@ const forgetUpTo = write((person: Arg<string>, time: Arg<number>) =>
   db.deleteFrom("interruptions").where("person", "=", person).where("at", "<=", time),
 );
 
+export function hasLimits(person: Person | undefined): boolean {
+  return person?.limits.open !== undefined || person?.limits.perHour !== undefined;
+}
+
+/** Makes processes take turns, so that two cannot both give someone their last free place. */
+export function lockLoads(tx: Transaction): void {
+  tx.lock("loads", "exclusive");
+}
+
 export async function loadsOf(reader: Reader, people: readonly Person[], now: number): Promise<Map<string, Load>> {
   const loads = new Map(people.map(({ id }): [string, Load] => [id, { open: 0, queued: 0, interruptions: [] }]));
   if (people.length === 0) return loads;

@@ -12,15 +12,24 @@ import {
 import type { Hold } from "../../questions/types.js";
 import type { Transaction } from "../../store/contract.js";
 import { nextAtWork } from "../calendar.js";
-import { lockRoster, type Roster } from "../roster-table.js";
+import type { Roster } from "../roster-table.js";
 import type { RoutingContext } from "../routing/router.js";
 import type { RoutingRules } from "../settings.js";
 import type { Person } from "../types.js";
-import { addWorkload, deleteWorkload, type Held, whoOwes } from "../workload-table.js";
+import { addWorkload, deleteWorkloadExcept, type Held, whoOwes } from "../workload-table.js";
 import { raiseAlert } from "./alerts.js";
 import { FloodGuard } from "./flood.js";
 import { scheduleFollowUp } from "./follow-ups.js";
-import { endOfPeriod, holdFor, type Load, loadsOf, noteInterruption, passesInSilence } from "./load.js";
+import {
+  endOfPeriod,
+  hasLimits,
+  holdFor,
+  type Load,
+  loadsOf,
+  lockLoads,
+  noteInterruption,
+  passesInSilence,
+} from "./load.js";
 import { scheduleRelease } from "./release.js";
 
 /** Decides when each addressee of a question is told of it, and keeps count of what everyone owes. */
@@ -40,12 +49,12 @@ export class Pacing {
     const hasPolicy = to !== undefined || priority === "low" || remind !== undefined || escalate !== undefined;
     const isTracked =
       question.progress.tellings !== undefined || type === "assigned" || (type === "asked" && hasPolicy);
-    return isTracked || suspect ? this.update(tx, question, isTracked, suspect) : undefined;
+    return isTracked || suspect ? this.update(tx, { type, question }, isTracked, suspect) : undefined;
   }
 
   private async update(
     tx: Transaction,
-    question: StoredQuestion,
+    { type, question }: QuestionChange,
     isTracked: boolean,
     guard?: FloodGuard,
   ): Promise<void> {
@@ -57,7 +66,8 @@ export class Pacing {
     const before = progress.tellings ?? [];
     const addressees = addresseesOf(question);
     const involved = [...addressees, ...before.map(({ person }) => person)];
-    if (involved.some((id) => hasLimits(roster.get(id)))) await lockRoster(tx);
+    const withLimits = involved.flatMap((id) => roster.get(id) ?? []).filter(hasLimits);
+    if (withLimits.length > 0) lockLoads(tx);
     if (flood) {
       const alert = { code: "flood", cause: flood.source, message: flood.message, questionId: question.id } as const;
       await raiseAlert(tx, foundation, outbox, alert);
@@ -68,9 +78,12 @@ export class Pacing {
       const told = await this.tell(tx, question, newcomers, roster, flood !== undefined);
       progress.tellings = [...before.filter(({ person }) => addressees.includes(person)), ...told];
     }
-    await this.dropSettledDebts(tx, question, roster);
+    const isShort = question.status === "open" && progress.alert !== undefined;
+    if (isShort) addDebt(tx, question, "", "unrouted", null);
+    if (type !== "asked") await this.dropSettledDebts(tx, question, isShort, withLimits);
     scheduleFollowUp(tx, foundation, question, roster);
-    if (question.status === "open") saveProgress(tx, question);
+    // An answer is saved by whoever counts it.
+    if (question.status === "open" && type !== "answered") saveProgress(tx, question);
   }
 
   private async tell(
@@ -101,21 +114,21 @@ export class Pacing {
   }
 
   /** Whoever has answered, passed it on or been overtaken has room for their next question. */
-  private async dropSettledDebts(tx: Transaction, question: StoredQuestion, roster: Roster): Promise<void> {
+  private async dropSettledDebts(
+    tx: Transaction,
+    question: StoredQuestion,
+    isShort: boolean,
+    withLimits: Person[],
+  ): Promise<void> {
     const { foundation } = this.context;
-    const isOpen = question.status === "open";
-    const isShort = isOpen && question.progress.alert !== undefined;
     const voters = new Set(countedAnswers(question).map(({ by }) => by));
-    const owing = new Set(isOpen ? addresseesOf(question).filter((id) => !voters.has(id)) : []);
-    if (isShort) {
-      addDebt(tx, question, "", "unrouted", null);
-      owing.add("");
+    const owing = question.status === "open" ? addresseesOf(question).filter((id) => !voters.has(id)) : [];
+    if (isShort) owing.push("");
+    for (const { person } of withLimits.length > 0 ? await whoOwes(tx, question.id) : []) {
+      if (!owing.includes(person) && withLimits.some(({ id, limits }) => id === person && limits.open))
+        scheduleRelease(tx, foundation, person, foundation.clock.now());
     }
-    for (const { person } of await whoOwes(tx, question.id)) {
-      if (owing.has(person)) continue;
-      deleteWorkload(tx, { question_id: question.id, person });
-      if (roster.get(person)?.limits.open) scheduleRelease(tx, foundation, person, foundation.clock.now());
-    }
+    deleteWorkloadExcept(tx, question.id, owing);
   }
 }
 
@@ -143,8 +156,4 @@ export function firstHold(
 function addDebt(tx: Transaction, question: StoredQuestion, person: string, held: Held, dueAt: number | null): void {
   const place = passesInSilence(question) ? 0 : PRIORITIES.indexOf(question.asked.priority ?? "normal");
   addWorkload(tx, { question_id: question.id, person, priority: place, held, due_at: dueAt });
-}
-
-function hasLimits(person: Person | undefined): boolean {
-  return person?.limits.open !== undefined || person?.limits.perHour !== undefined;
 }

@@ -4,11 +4,10 @@ import type { StoredQuestion } from "../../questions/stored-question.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { nextAtWork } from "../calendar.js";
-import { lockRoster } from "../roster-table.js";
 import type { PeopleContext } from "../routing/router.js";
 import type { Person } from "../types.js";
 import { deleteWorkload, digestOf, postponeDigest, queueOf, updateWorkload } from "../workload-table.js";
-import { endOfPeriod, holdFor, type Load, loadsOf, noteInterruption, passesInSilence } from "./load.js";
+import { endOfPeriod, holdFor, type Load, loadsOf, lockLoads, noteInterruption, passesInSilence } from "./load.js";
 
 export const RELEASE_TASK = "release";
 const MOST_AT_ONCE = 50;
@@ -33,7 +32,7 @@ async function releaseQueue(tx: Transaction, context: PeopleContext, id: string)
   const batch = Math.min(MOST_AT_ONCE, person.limits.open ?? MOST_AT_ONCE, person.limits.perHour ?? MOST_AT_ONCE);
   const rows = await queueOf(tx, id, batch);
   const queue = await lockHeld(tx, context, id, rows);
-  if (rows.length > 0) await lockRoster(tx);
+  if (rows.length > 0) lockLoads(tx);
   const load = (await loadsOf(tx, [person], now)).get(id) as Load;
   for (const question of queue) {
     const hold = holdFor(

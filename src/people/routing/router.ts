@@ -9,16 +9,17 @@ import type { Reader, Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { identitiesIn } from "../identities.js";
 import { raiseAlert } from "../policies/alerts.js";
-import { loadsOf } from "../policies/load.js";
+import { hasLimits, type Load, loadsOf, lockLoads } from "../policies/load.js";
 import { rankPeople } from "../ranking/rank.js";
-import { addTurn, countTurns, lockRoster, type Roster, type RosterTable } from "../roster-table.js";
+import type { Roster, RosterTable } from "../roster-table.js";
 import type { RoutingRules } from "../settings.js";
 import { type LiveHistory, subjectOf } from "../track-record.js";
+import type { Person } from "../types.js";
+import { countWorkloadAhead } from "../workload-table.js";
 import type { Situation } from "./best.js";
-import { isBestOnly, nextBestWithin } from "./pool.js";
+import { NewcomerTurns } from "./newcomer-turns.js";
+import { isBestOnly, nextBestWithin, poolOf } from "./pool.js";
 import { type Need, Selection } from "./selection.js";
-
-const NEWCOMERS_TURN_EVERY = 10;
 
 /** What is needed to decide who has a question, and when they are told. */
 export interface RoutingContext {
@@ -37,13 +38,15 @@ export interface PeopleContext extends RoutingContext {
 
 /** Decides who has a question. */
 export class Router {
+  private readonly turns = new NewcomerTurns();
+
   constructor(private readonly context: RoutingContext) {}
 
   /** The first ranking in a process reads the whole track record, which must not hold up other writers. */
   async prepare({ asked: { to } }: StoredQuestion, mayEscalate = false): Promise<void> {
     const { history, foundation, settings } = this.context;
     const mayRank = mayEscalate || [to, settings.fallback].some((audience) => audience && isBestOnly(audience));
-    if (mayRank) await history.read(foundation.store);
+    if (mayRank) await history.refresh(foundation.store);
   }
 
   /** Those who are `kept`, and more from the audience, the deputies of those `leaving`, or the fallback. */
@@ -53,8 +56,8 @@ export class Router {
     kept: Assignment[],
     leaving: string[] = [],
   ): Promise<Assignment[]> {
-    const selection = await this.begin(tx, question, kept);
     const { to } = question.asked;
+    const selection = await this.begin(tx, question, kept, to);
     if (to !== undefined) await selection.draw(to);
     if (selection.missing > 0 && leaving.length > 0) await selection.draw({ people: leaving });
     if (to === undefined) {
@@ -112,14 +115,30 @@ export class Router {
     return { selection, shortage: await this.fallBack(selection) };
   }
 
-  private async begin(tx: Transaction, question: StoredQuestion, kept: Assignment[]): Promise<Selection> {
-    await lockRoster(tx);
-    const { clock } = this.context.foundation;
-    const situation = this.situation(tx, question, await this.context.roster.read(tx), clock.now());
-    const isNewcomersTurn = (): Promise<boolean> => situation.isNewcomersTurn().finally(() => addTurn(tx));
+  /** The loads of those who are likely to be ranked for `to` come in the same round trip as the roster. */
+  private async begin(
+    tx: Transaction,
+    question: StoredQuestion,
+    kept: Assignment[],
+    to?: Audience,
+  ): Promise<Selection> {
+    const { roster, foundation } = this.context;
+    const now = foundation.clock.now();
+    const likely = to !== undefined && isBestOnly(to) ? peopleIn(to, roster.lastKnown) : [];
+    const likelyIds = new Set(likely.map(({ id }) => id));
+    roster.freeze(tx);
+    if (likely.some(hasLimits)) lockLoads(tx);
+    if (likely.length > 0) countWorkloadAhead(tx, [...likelyIds]);
+    const situation = this.situation(tx, question, await roster.read(tx), now);
+    const loads = (people: readonly Person[]): Promise<Map<string, Load>> => {
+      if (people.some(hasLimits)) lockLoads(tx);
+      const isAnnounced = people.every(({ id }) => likelyIds.has(id));
+      return loadsOf(tx, isAnnounced ? likely.map(({ id }) => situation.roster.get(id) as Person) : people, now);
+    };
     return new Selection(byId(kept, situation.roster), needOf(question, situation.roster), {
       ...situation,
-      isNewcomersTurn,
+      loads,
+      isNewcomersTurn: () => this.turns.take(tx),
     });
   }
 
@@ -127,10 +146,15 @@ export class Router {
     return {
       roster,
       now,
-      rate: async (people, skills) =>
-        rankPeople(people, await this.context.history.read(reader), { ...subjectOf(question), skills }, now),
+      rate: async (people, skills) => {
+        const { history } = this.context;
+        // A question that is being asked has just been through `prepare`.
+        const isPrepared = reader !== this.context.foundation.store && question.progress.assignments === undefined;
+        const past = (isPrepared && history.lastKnown) || (await history.read(reader));
+        return rankPeople(people, past, { ...subjectOf(question), skills }, now);
+      },
       loads: (people) => loadsOf(reader, people, now),
-      isNewcomersTurn: async () => ((await countTurns(reader)) + 1) % NEWCOMERS_TURN_EVERY === 0,
+      isNewcomersTurn: () => this.turns.isNext(reader),
     };
   }
 
@@ -166,6 +190,10 @@ export class Router {
       questionId: question.id,
     });
   }
+}
+
+function peopleIn(to: Audience, roster: Roster): Person[] {
+  return poolOf(to, roster).candidates.flatMap(({ id }) => roster.get(id) ?? []);
 }
 
 /** An assignment may hold an address that has since become someone's contact. */

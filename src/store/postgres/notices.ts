@@ -4,7 +4,7 @@ import pg from "pg";
 import type { Connections } from "./connections.js";
 
 /** A busy process sends one notice in this time, for all its commits. A quiet one sends each at once. */
-const SEND_EVERY_MS = 50;
+const SEND_EVERY_MS = 100;
 
 /** What a commit tells every process. */
 export interface Notice {

@@ -29,6 +29,7 @@ export class PostgresTransaction implements Transaction {
   /** Set when it has stopped, with nothing written, for a lock that this other commit of the process holds. */
   blockedBy: SharedCommit | undefined;
   private announced: Announced[] = [];
+  private readonly locks: string[] = [];
   private hasSentChange = false;
 
   constructor(private readonly commit: SharedCommit) {}
@@ -57,6 +58,8 @@ export class PostgresTransaction implements Transaction {
   }
 
   lock(name: string, mode: LockMode): void {
+    if (this.locks.includes(`${mode} ${name}`)) return;
+    this.locks.push(`${mode} ${name}`);
     // What was read before the lock may change while it is awaited.
     for (const read of this.announced) read.result = undefined;
     this.unsent.push({ sql: TAKE_LOCK[mode], params: [name], owner: this });
