@@ -24,6 +24,7 @@ export type ErrorCode =
   | "question_expired"
   | "question_withdrawn"
   | "rate_limited"
+  | "run_crashed"
   | "state_conflict"
   | "step_failed"
   | "step_missing"
@@ -58,6 +59,11 @@ export class HandraiseError extends Error {
 export function isHandraiseError(error: unknown, code?: ErrorCode): error is HandraiseError {
   if (!(error instanceof Error) || error.name !== "HandraiseError") return false;
   return code === undefined || (error as HandraiseError).code === code;
+}
+
+/** Whether the store cannot be used just now, which says nothing against the work that was tried. */
+export function isStoreFault(error: unknown): error is HandraiseError {
+  return isHandraiseError(error) && /^store_(unavailable|locked|full|read_only)$/.test(error.code);
 }
 
 export function messageOf(error: unknown): string {

@@ -1,19 +1,23 @@
 // The inbox imports this file too, so it uses nothing of Node's.
 
-const MARK = /["[\]{}]|-?\d[\d.eE+-]*/g;
+const MARK = /["[\]{}]|-?\d[\d.eE+-]*|true|false|null/g;
 const COLON = /\s*:/y;
 /** A double has at most this many significant digits, and keeps any number that has two fewer. */
 const DOUBLE_DIGITS = 17;
+
+/** `depth` is given for an object or a list, and is 1 for the outermost. */
+type OnValue = (depth?: number) => void;
 
 /** Parsing the text would give a value that is not what it says. */
 export class InexactJson extends Error {}
 
 /**
  * Reads JSON that becomes content, an edit or a tool's arguments. Throws `InexactJson` where `JSON.parse` would round a
- * number or drop a repeated field without a word. `onDepth` may throw, to refuse deep nesting before it is parsed.
+ * number or drop a repeated field without a word. `onValue` is told of each value and field name, and may
+ * throw, to refuse deep nesting or too many values before they are parsed.
  */
-export function parseExactJson(text: string, onDepth?: (depth: number) => void): unknown {
-  const loss = lossIn(text, onDepth);
+export function parseExactJson(text: string, onValue?: OnValue): unknown {
+  const loss = lossIn(text, onValue);
   if (loss) throw new InexactJson(loss);
   return JSON.parse(text);
 }
@@ -28,17 +32,20 @@ export function exactJsonOr(text: string, otherwise?: unknown): unknown {
 }
 
 /** What parsing would lose of this text, as a sentence. It need not be JSON. */
-export function lossIn(text: string, onDepth?: (depth: number) => void): string | undefined {
+export function lossIn(text: string, onValue?: OnValue): string | undefined {
   const marks = new RegExp(MARK);
   /** The field names so far of each open object or list. */
   const open: Array<Set<string> | undefined> = [];
   for (let match = marks.exec(text); match; match = marks.exec(text)) {
     const [mark] = match;
-    if (mark === "]" || mark === "}") open.pop();
-    else if (mark === "[" || mark === "{") {
-      open.push(mark === "{" ? new Set() : undefined);
-      onDepth?.(open.length);
-    } else if (mark === '"') {
+    if (mark === "]" || mark === "}") {
+      open.pop();
+      continue;
+    }
+    const opens = mark === "[" || mark === "{";
+    onValue?.(opens ? open.length + 1 : undefined);
+    if (opens) open.push(mark === "{" ? new Set() : undefined);
+    else if (mark === '"') {
       marks.lastIndex = endOfString(text, marks.lastIndex);
       COLON.lastIndex = marks.lastIndex;
       const names = open.at(-1);

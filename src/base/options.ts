@@ -1,7 +1,6 @@
 import { type ErrorCode, HandraiseError } from "./errors.js";
+import { checkCount, MOST } from "./fixed-limits.js";
 import { didYouMean } from "./suggest.js";
-
-const LONGEST_NAME = 512;
 
 export type Mapping = Record<string, unknown>;
 
@@ -32,8 +31,8 @@ export function refuseUnknownKeys(value: unknown, known: readonly string[], what
 /** Checks short text that names something and is stored in a column of its own. */
 export function checkName(value: unknown, what: string, code: ErrorCode): string {
   if (typeof value !== "string" || value.trim() === "") throw new HandraiseError(code, `${what} must be some text.`);
-  if (value.length > LONGEST_NAME) {
-    throw new HandraiseError(code, `${what} is longer than ${LONGEST_NAME} characters. Shorten it.`);
+  if (value.length > MOST.name) {
+    throw new HandraiseError(code, `${what} is longer than ${MOST.name} characters. Shorten it.`);
   }
   if (/[\p{Cc}\p{Cs}]/u.test(value)) throw new HandraiseError(code, `${what} must not contain control characters.`);
   return value;
@@ -41,5 +40,6 @@ export function checkName(value: unknown, what: string, code: ErrorCode): string
 
 export function checkNames(value: unknown, what: string, code: ErrorCode): string[] {
   if (!Array.isArray(value)) throw new HandraiseError(code, `${what} must be a list of names.`);
+  checkCount(value.length, what);
   return value.map((item, index) => checkName(item, `${what}[${index}]`, code));
 }

@@ -1,12 +1,15 @@
 const LONGEST_COMPARED = 64;
+const MOST_COMPARED = 2000;
 
 /** ` Did you mean "x"?` for the closest candidate, or nothing when none is close. */
 export function didYouMean(word: string, candidates: Iterable<string>): string {
   if (word.length > LONGEST_COMPARED) return "";
   let best: string | undefined;
   let limit = Math.max(1, Math.floor(word.length / 3)) + 1;
+  let compared = 0;
   for (const candidate of candidates) {
-    if (candidate.length > LONGEST_COMPARED) continue;
+    if (candidate.length > LONGEST_COMPARED || Math.abs(candidate.length - word.length) >= limit) continue;
+    if (++compared > MOST_COMPARED) break;
     const distance = editDistance(word.toLowerCase(), candidate.toLowerCase());
     if (distance < limit) [best, limit] = [candidate, distance];
   }

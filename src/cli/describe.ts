@@ -14,12 +14,13 @@ export function age(time: string): string {
   return `${formatDuration(Math.max(1000, Date.now() - Date.parse(time)))} ago`;
 }
 
-export function describeRun({ id, flow, status, output, error, questions, steps, wakesAt }: Run): string {
+export function describeRun({ id, flow, status, output, error, questions, steps, wakesAt, paused }: Run): string {
   const lines = [`Run ${id} of ${flow}: ${status}`];
   if (error) lines.push(`${error.step ?? "It"} failed (${error.code}): ${error.message}`);
   if (output !== null) lines.push(renderValue(output));
   for (const question of questions)
     lines.push(`Waiting for ${question.id} (${question.step}): ${oneLine(question.message, 80)}`);
+  if (paused) lines.push("Its flow is paused.");
   if (wakesAt) lines.push(`It goes on at ${wakesAt}.`);
   if (status === "running") lines.push(`At: ${steps.map(({ step }) => step).join(", ")}`);
   return lines.join("\n");

@@ -31,9 +31,10 @@ export function sayHowToAnswer(cli: CliContext, question: Question, lead = ""): 
   cli.out.say([...renderAudience(question), lead + howToAnswer(cli, question)].join("\n"));
 }
 
-export function sayNextCommand(cli: CliContext, { id, status, questions }: Run): void {
+export function sayNextCommand(cli: CliContext, { id, flow, status, questions, paused }: Run): void {
   if (status === "failed") cli.out.say(`To run the failed step again: ${commandLine(cli, "retry", id)}`);
   else if (questions.length > 0) for (const question of questions) sayHowToAnswer(cli, question);
+  else if (paused) cli.out.say(`To resume its flow: ${commandLine(cli, "flows", "resume", flow)}`);
   else if (status === "running" || status === "waiting")
     cli.out.say(`To continue it: ${commandLine(cli, "resume", id)}`);
 }

@@ -2,6 +2,7 @@ import { type JsonSchema, toJsonSchema } from "../base/schemas.js";
 import type { HubApi, QuestionsApi, RunsApi } from "../hub/types.js";
 import type { Lessons } from "../learning/lessons/lessons.js";
 import type { AnswerInput, AnswerResult, AttachmentInput, Question, QuestionInput } from "../questions/types.js";
+import type { FlowsApi } from "../runs/paused-flows.js";
 import type { Run } from "../runs/types.js";
 import { Connection, type ConnectOptions } from "./connection.js";
 
@@ -15,8 +16,8 @@ interface ServedFlow {
 export interface Client extends HubApi {
   answer(id: string, answer: Omit<AnswerInput, "by"> & { by?: string }): Promise<AnswerResult>;
   readonly lessons: Pick<Lessons, keyof Lessons>;
-  /** The flows that the server lets callers start. */
-  readonly flows: { list(): Promise<ServedFlow[]>; get(name: string): Promise<ServedFlow> };
+  /** `list` and `get` are about the flows that the server lets callers start. */
+  readonly flows: FlowsApi & { list(): Promise<ServedFlow[]>; get(name: string): Promise<ServedFlow> };
   /** Whom the token speaks for. */
   me(): Promise<{ id: string; role: "admin" | "reviewer" | "agent"; name: string | null; subject?: string }>;
 }
@@ -46,6 +47,9 @@ export function connect(url: string | URL, options: ConnectOptions = {}): Client
     flows: {
       list: () => items(connection.json("GET", "v1/flows")),
       get: (name) => connection.json("GET", at("flows", name)),
+      pause: (name, { reason } = {}) => connection.json("POST", at("flows", name, "pause"), { body: { reason } }),
+      resume: (name) => connection.json("POST", at("flows", name, "resume")),
+      paused: () => items(connection.json("GET", "v1/paused-flows")),
     },
     me: () => connection.json("GET", "v1/me"),
     close: async () => connection.close(),

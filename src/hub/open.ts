@@ -28,6 +28,7 @@ export async function open(options: HubOptions = {}): Promise<Hub> {
     const parts = await assemble(store, options);
     await parts.engine.start();
     parts.foundation.jobs.start();
+    if (parts.foundation.jobs.mode === "all") parts.health.watch();
     return hubOf(parts);
   } catch (error) {
     await store.close();
@@ -47,6 +48,7 @@ function hubOf(parts: HubParts): Hub {
       runs.start(typeof flow === "string" ? flow : programOf(flow), inputs as Record<string, unknown>, options),
     questions: questionsApi(parts),
     runs: runsApi(parts),
+    flows: parts.pausedFlows,
     rules: parts.rules,
     grants: parts.grants,
     oversight: parts.oversight,

@@ -14,6 +14,7 @@ import type { RunServices } from "../runs/run-host.js";
 import { AuditLog } from "../store/audit-log.js";
 import type { Store } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
+import { Health } from "../store/health.js";
 import { Jobs } from "../store/jobs.js";
 import type { HubOptions } from "./types.js";
 
@@ -30,6 +31,7 @@ export interface Runtime {
   readonly watch: SettlementWatch;
   readonly programs: Programs;
   readonly engine: Engine;
+  readonly health: Health;
 }
 
 /** How the runtime reaches what is built after it. Neither is called before `assemble` has built all of that. */
@@ -65,5 +67,6 @@ export function createRuntime(store: Store, options: HubOptions, { services, onF
     onFlow,
   });
   const engine = new Engine(foundation, programs, emitter, services);
-  return { foundation, closing, models, emitter, registry, inProcessRetries, watch, programs, engine };
+  const health = new Health(store, log, [foundation.jobs.places, engine.places]);
+  return { foundation, closing, models, emitter, registry, inProcessRetries, watch, programs, engine, health };
 }

@@ -40,6 +40,7 @@ import { Oversight } from "../rules/oversight/oversight.js";
 import { OversightRecorder } from "../rules/oversight/recorder.js";
 import { Rules } from "../rules/rules.js";
 import { StoredPolicy } from "../rules/stored-policy.js";
+import { PausedFlows, RESUME_FLOW_TASK } from "../runs/paused-flows.js";
 import type { RunServices } from "../runs/run-host.js";
 import { lockRunAhead } from "../runs/run-table.js";
 import { Runs } from "../runs/runs.js";
@@ -63,6 +64,7 @@ export interface Services {
   readonly oversight: Oversight;
   readonly lessons: Lessons;
   readonly runs: Runs;
+  readonly pausedFlows: PausedFlows;
   readonly forRuns: RunServices;
   /** The jobs that every hub does, by the name of their task. `parts.ts` adds one for each flow and channel. */
   readonly jobHandlers: Readonly<Record<string, JobHandler<never>>>;
@@ -141,7 +143,13 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
   // Runs, and the agents in them.
   const learnFrom: StepServices["learnFrom"] = (id, model) => extractor.learnNowOrLater(id, model);
   const forSteps: StepServices = { foundation, models, questions, people, lessons, gateLearning, learnFrom };
-  const forRuns: RunServices = { lifecycle, forSteps, onRunEnded: (tx, row) => publishRunEnded(tx, outbox, row) };
+  const pausedFlows = new PausedFlows(foundation, (tx, row) => engine.wake(tx, row));
+  const forRuns: RunServices = {
+    lifecycle,
+    pausedFlows,
+    forSteps,
+    onRunEnded: (tx, row) => publishRunEnded(tx, outbox, row),
+  };
   const runs = new Runs(foundation, engine, programs, lifecycle);
   const agentReplies = new ReplyToReviewer(foundation, lifecycle, handling, models, programs);
 
@@ -151,6 +159,7 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
     [RELEASE_TASK]: (person: string) => release(peopleContext, person),
     [COVER_TASK]: (person: string) => cover(peopleContext, person).then(() => undefined),
     [FOLLOW_UP_TASK]: (id: string) => runFollowUpJob(peopleContext, id),
+    [RESUME_FLOW_TASK]: (flow: string) => pausedFlows.wakeHeldRuns(flow).then(() => undefined),
     [DISTIL_TASK]: (id: string) => extractor.learnInBackground(id),
     [AGENT_REPLY_TASK]: (job: AgentReplyJob) => agentReplies.runJob(job),
   };
@@ -169,6 +178,7 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
     oversight,
     lessons,
     runs,
+    pausedFlows,
     forRuns,
     jobHandlers,
   };

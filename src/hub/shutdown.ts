@@ -19,6 +19,7 @@ export function whenIdle(parts: HubParts): Promise<void> {
 
 export async function shutDown(parts: HubParts, timeoutMs: number): Promise<void> {
   const { jobs, store } = parts.foundation;
+  parts.health.stop();
   const drain = async (): Promise<void> => {
     await parts.channels.stop();
     await jobs.stopTaking();

@@ -26,6 +26,7 @@ import type {
 } from "../questions/types.js";
 import type { Reading } from "../replies/built-in-reader.js";
 import type { GrantsApi, OversightApi, RulesApi } from "../rules/types.js";
+import type { FlowsApi } from "../runs/paused-flows.js";
 import type { HistoryEntry, HubEvents, Run, RunFilter, StartOptions } from "../runs/types.js";
 import type { ReadStats } from "../stats/types.js";
 import type { AuditEvent, AuditFilter } from "../store/audit-log.js";
@@ -47,7 +48,7 @@ export interface HubOptions extends ChannelOptions {
   logger?: Logger;
   /** Which background work this hub does. Default: `all`. */
   jobs?: JobMode;
-  /** How many runs, timers and messages it takes from the store at once. Default 100. */
+  /** How many jobs it takes at once for each flow, each channel and each kind of timer. Default 100. */
   concurrency?: number;
   /** Whether it continues runs of flow files that are not in `flows`, by loading them. Default true. */
   restoreFlows?: boolean;
@@ -108,6 +109,7 @@ export interface HubApi {
   start(flow: string, inputs?: Record<string, unknown>, options?: StartOptions): Promise<Run>;
   readonly questions: QuestionsApi;
   readonly runs: RunsApi;
+  readonly flows: FlowsApi;
   close(): Promise<void>;
 }
 

@@ -3,9 +3,11 @@ import { dirname } from "node:path";
 import { formatDuration } from "../base/duration.js";
 import { formatBytes } from "../base/limits.js";
 import { countFailedDeliveries } from "../delivery/delivery-table.js";
-import { failedRoots, runsInNeedOfJob, tryWriting } from "../runs/run-table.js";
+import { crashingRuns } from "../runs/quarantine.js";
+import { failedRoots, runsInNeedOfJob } from "../runs/run-table.js";
 import { checkSqliteFile, postgresSettings, storedJobs } from "../store/catalog.js";
 import type { Job, Reader, Store } from "../store/contract.js";
+import { describeLate, findLateJobs, probeStore } from "../store/health.js";
 import { STORE_FORMAT } from "../store/migrations/index.js";
 import { MEMORY } from "../store/sqlite/connection.js";
 
@@ -16,10 +18,9 @@ const LOW_SPACE_BYTES = 200 * 1024 * 1024;
 /** What statfs calls NFS, SMB, CIFS, SMB2, 9P and Ceph on Linux. */
 const NETWORK_FILE_SYSTEMS = new Set([0x6969, 0x517b, 0xff534d42, 0xfe534d42, 0x01021997, 0x00c36400]);
 const NOTABLE_SKEW_MS = 5000;
-const LATE_AFTER_MS = 60_000;
 
 export async function checkWritable(store: Store): Promise<CheckResult[]> {
-  await store.transaction(tryWriting);
+  await probeStore(store);
   return [["ok", `${store.location} can be read and written, and has format ${STORE_FORMAT}.`]];
 }
 
@@ -65,26 +66,19 @@ async function checkServer(store: Store): Promise<CheckResult[]> {
   return results;
 }
 
-export function checkWork(store: Store): Promise<CheckResult[]> {
+export async function checkWork(store: Store): Promise<CheckResult[]> {
+  const late = (await findLateJobs(store)).map((jobs): CheckResult => ["warn", describeLate(jobs, store.clock.now())]);
   return store.snapshot(async (snapshot) => {
     const jobs = await storedJobs(snapshot);
-    const results = [...checkJobs(jobs, store.clock.now()), ...(await checkRuns(snapshot, jobs))];
+    const results = [...late, ...checkJobs(jobs), ...(await checkRuns(snapshot, jobs))];
     return results.length > 0 ? results : [["ok", `Nothing is late or has failed. Jobs and timers: ${jobs.length}.`]];
   });
 }
 
-function checkJobs(jobs: readonly Job[], now: number): CheckResult[] {
-  const late = jobs.filter(({ runAt }) => runAt < now - LATE_AFTER_MS);
-  const results = [...new Set(late.map(({ task }) => task))].map((task): CheckResult => {
-    const own = late.filter((job) => job.task === task);
-    const need = task.startsWith("run:") ? ` that has the flow "${task.slice("run:".length)}"` : "";
-    const longest = formatDuration(now - (own[0]?.runAt ?? now));
-    return ["warn", `Late "${task}" jobs: ${own.length}, by up to ${longest}. Start a worker or server${need}.`];
-  });
+function checkJobs(jobs: readonly Job[]): CheckResult[] {
   const failing = jobs.filter(({ failures }) => failures > 0).map(({ key }) => key);
-  if (failing.length > 0)
-    results.push(["warn", `Jobs that failed and will be retried: ${firstFew(failing)}. See the workers' logs.`]);
-  return results;
+  if (failing.length === 0) return [];
+  return [["warn", `Jobs that failed and will be retried: ${firstFew(failing)}. See the workers' logs.`]];
 }
 
 async function checkRuns(snapshot: Reader, jobs: readonly Job[]): Promise<CheckResult[]> {
@@ -95,6 +89,9 @@ async function checkRuns(snapshot: Reader, jobs: readonly Job[]): Promise<CheckR
   const results: CheckResult[] = [];
   if (stranded.length > 0)
     results.push(["fail", `Runs that no job will continue: ${firstFew(stranded)}. Use handraise resume.`]);
+  const crashing = await crashingRuns(snapshot);
+  if (crashing.length > 0)
+    results.push(["warn", `Runs whose process keeps dying, and which now go on one at a time: ${firstFew(crashing)}.`]);
   if (failed.length > 0)
     results.push(["warn", `Failed runs: ${firstFew(failed)}. Use handraise retry or handraise cancel.`]);
   if (undelivered > 0) results.push(["warn", `Failed deliveries: ${undelivered}. See handraise deliveries.`]);

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { type ErrorCode, HandraiseError } from "../base/errors.js";
+import { MOST } from "../base/fixed-limits.js";
 import { tooLarge } from "../base/limits.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
 import type { Reader, Transaction } from "../store/contract.js";
@@ -12,7 +13,6 @@ export interface AttachmentFile extends Attachment {
   data: Uint8Array;
 }
 
-const MOST_ATTACHMENTS = 50;
 const MEDIA_TYPE = /^[\w!#$&^.+-]{1,100}\/[\w!#$&^.+-]{1,100}(\s*;[\x20-\x7e]{0,200})?$/;
 
 const db = queryBuilder<{
@@ -37,8 +37,8 @@ export function prepareAttachments(
   code: ErrorCode,
 ): AttachmentFile[] {
   if (inputs === undefined) return [];
-  if (!Array.isArray(inputs) || inputs.length > MOST_ATTACHMENTS) {
-    throw new HandraiseError(code, `attachments must be a list of at most ${MOST_ATTACHMENTS} files.`);
+  if (!Array.isArray(inputs) || inputs.length > MOST.attachments) {
+    throw new HandraiseError(code, `attachments must be a list of at most ${MOST.attachments} files.`);
   }
   return inputs.map((input: AttachmentInput, index) => {
     const what = `attachments[${index}]`;

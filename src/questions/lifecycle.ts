@@ -1,5 +1,5 @@
 import { isoTime } from "../base/clock.js";
-import { HandraiseError, isHandraiseError } from "../base/errors.js";
+import { HandraiseError, isHandraiseError, isStoreFault } from "../base/errors.js";
 import type { Json } from "../base/values.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
@@ -56,7 +56,8 @@ export class Lifecycle {
 
   /** The job of a deadline. Loading the question expires it, if it is due. */
   async runExpiryJob(id: string): Promise<{ againAt: number } | undefined> {
-    const question = await this.find(id);
+    const found = await this.find(id);
+    const question = found && (await this.current(found));
     return question?.status === "open" && question.deadlineAt !== null ? { againAt: question.deadlineAt } : undefined;
   }
 
@@ -148,7 +149,7 @@ export class Lifecycle {
 
   /** Reads a question, and first expires it if its deadline has passed. */
   async load(idOrPrefix: string): Promise<StoredQuestion> {
-    return this.current(await loadQuestion(this.foundation.store, idOrPrefix));
+    return this.toRead(await loadQuestion(this.foundation.store, idOrPrefix));
   }
 
   /** As `load`, for a job whose question may have been pruned. */
@@ -164,12 +165,22 @@ export class Lifecycle {
     return this.foundation.store.transaction((tx) => this.lock(tx, question));
   }
 
+  /** As `current`, but a store that cannot be written leaves it as it is stored, so that reads still work. */
+  async toRead(question: StoredQuestion): Promise<StoredQuestion> {
+    try {
+      return await this.current(question);
+    } catch (error) {
+      if (isStoreFault(error)) return question;
+      throw error;
+    }
+  }
+
   async expireOverdue(): Promise<void> {
     const { store, clock } = this.foundation;
     for (;;) {
       const overdue = await loadOverdue(store, clock.now(), EXPIRED_PER_COMMIT);
-      await Promise.all(overdue.map((question) => this.current(question)));
-      if (overdue.length < EXPIRED_PER_COMMIT) return;
+      const expired = await Promise.all(overdue.map((question) => this.toRead(question)));
+      if (expired.every(({ status }) => status === "open")) return;
     }
   }
 

@@ -1,10 +1,12 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import { HandraiseError } from "../base/errors.js";
+import { MOST } from "../base/fixed-limits.js";
+import { encodeRecord } from "../base/values.js";
 import type { Reader } from "../store/contract.js";
-import { containing, type Page, pageSize, readCursor, toPage } from "../store/paging.js";
+import { containing, countThatFit, type Page, pageSize, readCursor, toPage } from "../store/paging.js";
 import { type Arg, all, COUNT, type Fields, fixed, optional, queryBuilder, scalar } from "../store/query.js";
 import { PRIORITIES } from "./options/schema.js";
-import { BAND, bandOf, COLUMNS, fromRow, type QuestionRow, type QuestionTables } from "./question-table.js";
+import { BAND, BYTES, bandOf, loadQuestions, type QuestionRow, type QuestionTables } from "./question-table.js";
 import type { StoredQuestion } from "./stored-question.js";
 import type { QuestionFilter } from "./types.js";
 
@@ -27,13 +29,16 @@ type Cursor = Fields<{ urgency?: number; num?: number }>;
 type Tables = QuestionTables & { runs: { id: string; root_id: string } };
 type Selection = SelectQueryBuilder<Tables, "questions" | "assignments", object>;
 
+type Entry = Pick<QuestionRow, "num" | "id" | "urgency"> & { bytes: number };
+
+const LOADED_AT_ONCE = 1024 * 1024;
 const STATUSES = ["open", "decided", "expired", "withdrawn", "settled", "all"] as const;
 const db = queryBuilder<Tables>();
 
 const ORDERS = {
-  oldest: (a: QuestionRow, b: QuestionRow): number => a.num - b.num,
-  newest: (a: QuestionRow, b: QuestionRow): number => b.num - a.num,
-  urgent: (a: QuestionRow, b: QuestionRow): number => a.urgency - b.urgency || a.num - b.num,
+  oldest: (a: Entry, b: Entry): number => a.num - b.num,
+  newest: (a: Entry, b: Entry): number => b.num - a.num,
+  urgent: (a: Entry, b: Entry): number => a.urgency - b.urgency || a.num - b.num,
 };
 
 const readPart = all(
@@ -46,7 +51,9 @@ const readPart = all(
     limit: Arg<number>,
   ) => {
     const [byUrgency, byNum] = sortColumnsOf(part);
-    const rows = select(part, status, order, conditions).select(COLUMNS).limit(limit);
+    const rows = select(part, status, order, conditions)
+      .select(["num", "id", "urgency", BYTES.as("bytes")])
+      .limit(limit);
     if (order === "newest") return rows.where(byNum, "<", optional(num)).orderBy(byNum, "desc");
     if (order === "oldest") return rows.where(byNum, ">", optional(num)).orderBy(byNum);
     const after = sql<boolean>`(${sql.ref(byUrgency)}, ${sql.ref(byNum)}) > (${urgency}, ${num})`;
@@ -54,7 +61,15 @@ const readPart = all(
   },
 );
 
-export async function listQuestions(reader: Reader, filter: Filter): Promise<Page<StoredQuestion>> {
+/**
+ * A page ends early once its items are large. `show` makes an item of each question as it is loaded, so a list of
+ * excerpts never has more than a few whole questions in memory.
+ */
+export async function listQuestions<Item>(
+  reader: Reader,
+  filter: Filter,
+  show: (question: StoredQuestion) => Item,
+): Promise<Page<Item>> {
   const {
     order = "oldest",
     status = "open",
@@ -75,16 +90,27 @@ export async function listQuestions(reader: Reader, filter: Filter): Promise<Pag
   const band = priority && { from: bandOf(priority), below: bandOf(priority) + BAND };
   const conditions = { kind, owner, runId, assignee, answerableBy, pattern, ...band };
   const [num, urgency] = cursor ? readCursor(cursor, order === "urgent" ? 2 : 1).reverse() : [];
-  const rows: QuestionRow[] = [];
+  const rows: Entry[] = [];
   for (const part of partsOf(filter)) {
     rows.push(
       ...(await readPart(reader, fixed(part), fixed(status), fixed(order), conditions, { urgency, num }, size + 1)),
     );
   }
-  const page = toPage(rows.sort(ORDERS[order]), size, ({ urgency, num }) =>
-    order === "urgent" ? [urgency, num] : [num],
-  );
-  return { items: page.items.map(fromRow), next: page.next };
+  rows.sort(ORDERS[order]);
+  const items: Item[] = [];
+  let taken = 0;
+  for (let bytes = 0; taken < Math.min(size, rows.length) && bytes < MOST.pageBytes; ) {
+    const rest = rows.slice(taken, size);
+    const batch = rest.slice(0, countThatFit(rest, LOADED_AT_ONCE));
+    taken += batch.length;
+    // One may have been settled since the entries were read.
+    const loaded = (await loadQuestions(reader, batch)).filter((found) => status !== "open" || found.status === status);
+    const shown = loaded.map(show);
+    items.push(...shown);
+    if (taken < Math.min(size, rows.length)) bytes += encodeRecord(shown).length;
+  }
+  const { next } = toPage(rows, taken, ({ urgency, num }) => (order === "urgent" ? [urgency, num] : [num]));
+  return { items, next };
 }
 
 const countPart = scalar((part: Part, conditions: Fields<Conditions>, limit: Arg<number>) => {

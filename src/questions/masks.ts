@@ -3,63 +3,62 @@ import { HandraiseError } from "../base/errors.js";
 import { isRecord } from "../base/options.js";
 import { parseJson } from "../base/parse-json.js";
 import { didYouMean } from "../base/suggest.js";
-import { mapFields, toPlainJson } from "../base/values.js";
+import { TextSearch } from "../base/text-search.js";
+import { toPlainJson } from "../base/values.js";
+import { changeAt, mapChildren, partsOf, pathsNotIn, valuesAt } from "./content-paths.js";
 import type { Answer, Attachment, Question } from "./types.js";
 
 export const MASK = "••••••";
 /** Shorter values would blank out unrelated words and numbers. */
 const SHORTEST_SCRUBBED = 4;
 
-/** Applies `change` to each value that the path names. `*` stands for every key or item. */
-function changeAt(value: unknown, path: readonly string[], change: (found: unknown) => unknown): unknown {
-  const [part, ...rest] = path;
-  if (part === undefined) return change(value);
-  return mapChildren(value, (child, key) => (part === "*" || part === key ? changeAt(child, rest, change) : child));
-}
-
-function mapChildren(value: unknown, change: (child: unknown, key: string) => unknown): unknown {
-  if (Array.isArray(value)) return value.map((item, index) => change(item, String(index)));
-  if (value instanceof Set) return new Set([...value].map((item, index) => change(item, String(index))));
-  if (value instanceof Map) return new Map([...value].map(([key, item]) => [key, change(item, String(key))]));
-  return isRecord(value) ? mapFields(value, change) : value;
-}
-
-function partsOf(path: string): string[] {
-  return path
-    .replace(/\[(\d+|\*)\]/g, ".$1")
-    .replace(/^\./, "")
-    .split(".");
-}
-
-export function valuesAt(content: unknown, paths: readonly string[]): unknown[] {
-  const found: unknown[] = [];
-  for (const path of paths) changeAt(content, partsOf(path), (value) => found.push(value));
-  return found;
-}
+/** Texts that were searched for before, since one record is scrubbed field by field. */
+const searches = new WeakMap<readonly string[], TextSearch>();
 
 /** A path may name an optional field, but one that is nearly a field's name would leave a secret in the open. */
 export function refuseMisspeltMasks(content: unknown, sensitive: readonly string[]): void {
-  for (const path of sensitive) {
-    if (valuesAt(content, [path]).length > 0) continue;
-    const elsewhere = pathTo(maskContent(content, sensitive, []), partsOf(path));
+  const absent = pathsNotIn(content, sensitive);
+  if (absent.length === 0) return;
+  const unmasked = changeAt(content, sensitive, () => MASK);
+  const fields = fieldsIn(unmasked);
+  const parsed = typeof content === "string" ? parseJson(content) : undefined;
+  const siblings = new Map<string, string[]>();
+  for (const path of absent) {
+    const parts = partsOf(path);
+    const mayBeDeeper = parts[0] !== "*" && parts.every((part) => /^(\*|\d+)$/.test(part) || fields.has(part));
+    const elsewhere = mayBeDeeper && pathTo(unmasked, parts);
     if (elsewhere) throw misplaced(path, ` Did you mean "${elsewhere.join(".")}"?`);
-    if (typeof content === "string" && valuesAt(parseJson(content), [path]).length > 0) {
+    if (valuesAt(parsed, [path]).length > 0) {
       throw misplaced(path, " The content is JSON as text, in which no field can be masked. Parse it first.");
     }
-    const parts = path.split(".");
     for (const [depth, part] of parts.entries()) {
-      const parents = depth === 0 ? [content] : valuesAt(content, [parts.slice(0, depth).join(".")]);
-      const fields = parents.flatMap((parent) => (isRecord(parent) ? Object.keys(parent) : []));
-      const hint = part === "*" || fields.includes(part) ? "" : didYouMean(part, fields);
+      const above = parts.slice(0, depth).join(".");
+      const names = siblings.get(above) ?? namesOf(depth === 0 ? [content] : valuesAt(content, [above]));
+      siblings.set(above, names);
+      const hint = part === "*" || names.includes(part) ? "" : didYouMean(part, names);
       if (hint) throw misplaced(path, hint);
     }
   }
 }
 
+function namesOf(records: readonly unknown[]): string[] {
+  return [...new Set(records.flatMap((record) => (isRecord(record) ? Object.keys(record) : [])))];
+}
+
+function fieldsIn(value: unknown, found = new Set<string>()): Set<string> {
+  mapChildren(value, (child, key) => {
+    found.add(key);
+    fieldsIn(child, found);
+    return child;
+  });
+  return found;
+}
+
 /** The whole path, where these parts name something deeper in the content than at its top. */
 function pathTo(value: unknown, parts: readonly string[]): string[] | undefined {
   if (!isRecord(value) && !Array.isArray(value)) return undefined;
-  if (parts[0] !== "*" && valuesAt(value, [parts.join(".")]).some((found) => found !== MASK)) return [...parts];
+  const mayBeHere = Object.hasOwn(value, parts[0] ?? "");
+  if (mayBeHere && valuesAt(value, [parts.join(".")]).some((found) => found !== MASK)) return [...parts];
   for (const [key, child] of Object.entries(value)) {
     const rest = pathTo(child, parts);
     if (rest) return [Array.isArray(value) ? "*" : key, ...rest];
@@ -77,28 +76,33 @@ export function secretsOf({ content, sensitive, answers, preReview }: Question, 
 }
 
 export function secretsIn(versions: readonly unknown[], sensitive: readonly string[]): string[] {
-  const leaves = (value: unknown): string[] =>
-    typeof value === "object"
-      ? Object.values(value ?? {}).flatMap(leaves)
-      : typeof value === "boolean"
-        ? []
-        : [String(value)];
-  const texts = versions.flatMap((version) => leaves(toPlainJson(valuesAt(version, sensitive))));
-  return [...new Set(texts)].filter((text) => text.length >= SHORTEST_SCRUBBED).sort((a, b) => b.length - a.length);
+  const texts = new Set<string>();
+  const addLeaves = (value: unknown): void => {
+    if (typeof value === "object") for (const child of Object.values(value ?? {})) addLeaves(child);
+    else if (typeof value !== "boolean" && String(value).length >= SHORTEST_SCRUBBED) texts.add(String(value));
+  };
+  for (const version of versions) addLeaves(toPlainJson(valuesAt(version, sensitive)));
+  return [...texts].sort((a, b) => b.length - a.length);
 }
 
-/** Masks each secret wherever it is repeated in a value. */
+/** Masks each secret wherever it is repeated in a value. `secrets` must not be changed afterwards. */
 export function scrub<T>(value: T, secrets: readonly string[]): T {
   if (secrets.length === 0) return value;
-  if (typeof value === "string") return secrets.reduce((text, secret) => text.replaceAll(secret, MASK), value) as T;
-  if (typeof value === "number" || typeof value === "bigint")
-    return (secrets.includes(String(value)) ? MASK : value) as T;
-  return mapChildren(value, (child) => scrub(child, secrets)) as T;
+  const search = searches.get(secrets) ?? new TextSearch(secrets);
+  searches.set(secrets, search);
+  const visit = (part: unknown): unknown => {
+    if (typeof part === "string") return search.replaceIn(part, MASK);
+    if (typeof part === "number" || typeof part === "bigint") return search.has(String(part)) ? MASK : part;
+    return mapChildren(part, visit);
+  };
+  return visit(value) as T;
 }
 
 export function maskContent(content: unknown, paths: readonly string[], secrets: readonly string[]): unknown {
-  const masked = paths.reduce((value, path) => changeAt(value, partsOf(path), () => MASK), content);
-  return scrub(masked, secrets);
+  return scrub(
+    changeAt(content, paths, () => MASK),
+    secrets,
+  );
 }
 
 /** A default that holds a secret is dropped, since a mask there would be submitted as the value. */

@@ -47,6 +47,8 @@ export async function prepareQuestion(
   const { limits, clock, newId } = foundation;
   const asked: Asked = checkOptions(request);
   checkTextSize(asked.message, "The message", "reply", limits);
+  const descriptions = asked.choices.map(({ description }) => description).join("");
+  checkTextSize(descriptions, "The text that describes the outcomes", "reply", limits);
   // Copies, so that what the caller does to its objects afterwards cannot change what is asked.
   const copy = <T>(value: T, what: string): T | undefined =>
     value == null ? undefined : decodeValue<T>(encodeValue(value, what, limits));

@@ -2,7 +2,7 @@ import { type Expression, expressionBuilder, type SqlBool, sql } from "kysely";
 import type { Reader } from "../store/contract.js";
 import { findByPrefix } from "../store/paging.js";
 import { type Arg, all, COUNT, type Fields, type List, one, optional, queryBuilder, scalar } from "../store/query.js";
-import { isAnswerableBy, type QuestionTables, type Viewer } from "./question-table.js";
+import { BYTES, isAnswerableBy, type QuestionTables, type Viewer } from "./question-table.js";
 
 // What other parts read of the questions, without decoding their records.
 
@@ -115,6 +115,12 @@ export function isRunSeenBy({ owner, reviewer }: Fields<Viewer>): Expression<Sql
   const { and, exists } = expressionBuilder<{ runs: { owner: string } }, "runs">();
   return and([and({ owner }), ...(reviewer ? [exists(asked.where(isAnswerableBy(reviewer)))] : [])]);
 }
+
+/** For a row of `runs`, the size of the open questions under its outermost run. */
+export const OPEN_BYTES_OF_RUN = questions
+  .select(sql<number>`coalesce(sum(${BYTES}), 0)`.as("bytes"))
+  .where("root_id", "=", sql.ref<string>("runs.root_id"))
+  .where(sql`status || ''`, "=", "open");
 
 const runIdsBetween = all((viewer: Fields<Viewer>, from: Arg<string>, to: Arg<string>) => {
   const seen = db.selectFrom("runs").select("id").where(isRunSeenBy(viewer));

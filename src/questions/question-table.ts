@@ -2,7 +2,7 @@ import { type Expression, type Generated, type SqlBool, sql } from "kysely";
 import { HandraiseError } from "../base/errors.js";
 import { decodeValue, encodeRecord, toPlainJson } from "../base/values.js";
 import type { Reader, Transaction } from "../store/contract.js";
-import { findByPrefix, isWholeId } from "../store/paging.js";
+import { countThatFit, findByPrefix, isWholeId } from "../store/paging.js";
 import { type Arg, all, type Fields, fixed, type List, one, optional, queryBuilder, write } from "../store/query.js";
 import { table } from "../store/table.js";
 import { PRIORITIES } from "./options/schema.js";
@@ -234,13 +234,35 @@ export async function loadSettledAmong(reader: Reader, ids: readonly string[]): 
   return (await settledAmong(reader, ids)).map(fromRow);
 }
 
+/** The size of a question's row, which both databases know without reading it. */
+export const BYTES = sql<number>`octet_length(request) + octet_length(progress)`;
+
+const among = all((ids: List<string>) => rows.where("id", "in", ids));
+
+/** In the order given, without those that have been pruned since. */
+export async function loadQuestions(reader: Reader, wanted: ReadonlyArray<{ id: string }>): Promise<StoredQuestion[]> {
+  if (wanted.length === 0) return [];
+  const ids = wanted.map(({ id }) => id);
+  const found = new Map((await among(reader, ids)).map((row) => [row.id, fromRow(row)]));
+  return ids.flatMap((id) => found.get(id) ?? []);
+}
+
+export const sizesOf = all((ids: List<string>) =>
+  db
+    .selectFrom("questions")
+    .select(["id", BYTES.as("bytes")])
+    .where("id", "in", ids),
+);
+
 const overdue = all((now: Arg<number>, limit: Arg<number>) => {
-  const timed = rows.where("status", "=", "open").where("deadline_at", "is not", null);
+  const sizes = db.selectFrom("questions").select(["id", BYTES.as("bytes")]);
+  const timed = sizes.where("status", "=", "open").where("deadline_at", "is not", null);
   return timed.where("deadline_at", "<=", now).orderBy("deadline_at").limit(limit);
 });
 
 export async function loadOverdue(reader: Reader, now: number, limit: number): Promise<StoredQuestion[]> {
-  return (await overdue(reader, now, limit)).map(fromRow);
+  const due = await overdue(reader, now, limit);
+  return loadQuestions(reader, due.slice(0, countThatFit(due)));
 }
 
 // `|| ''` keeps the planner off the index of all open questions.

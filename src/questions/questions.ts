@@ -66,14 +66,19 @@ export class Questions {
     return toMaskedRecord(await this.lifecycle.load(id));
   }
 
-  async list(filter: QuestionFilter = {}, owner?: string): Promise<Page<Question>> {
+  /** `shorten` is applied to each record before the next is loaded. */
+  async list(
+    filter: QuestionFilter = {},
+    owner?: string,
+    shorten?: (record: Question) => Question,
+  ): Promise<Page<Question>> {
     const { store } = this.foundation;
     refuseUnknownKeys(filter, FILTERS, "The filter", "invalid_input");
     const runId = filter.runId === undefined ? undefined : await expandRunId(store, filter.runId);
     await this.lifecycle.expireOverdue();
     const [assignee, answerableBy] = await Promise.all([this.idOf(filter.assignee), this.idOf(filter.answerableBy)]);
-    const { items, next } = await listQuestions(store, { ...filter, assignee, answerableBy, runId, owner });
-    return { items: items.map(toMaskedRecord), next };
+    const show = (stored: StoredQuestion): Question => shorten?.(toMaskedRecord(stored)) ?? toMaskedRecord(stored);
+    return listQuestions(store, { ...filter, assignee, answerableBy, runId, owner }, show);
   }
 
   async withdraw(id: string, { by, reason }: { by?: string; reason?: string } = {}): Promise<Question> {

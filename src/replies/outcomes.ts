@@ -1,4 +1,5 @@
 import { HandraiseError } from "../base/errors.js";
+import { checkCount, MOST } from "../base/fixed-limits.js";
 import { didYouMean } from "../base/suggest.js";
 
 /** What an outcome does to the thing under review. */
@@ -45,6 +46,7 @@ export function holdsBack(name: string): boolean {
 /** Checks outcomes as an author wrote them, and fills in `means` for well-known names. */
 export function normaliseOutcomes(inputs: readonly OutcomeInput[]): Outcome[] {
   if (!Array.isArray(inputs)) throw invalid('Outcomes must be a list, such as ["approved", "rejected"].');
+  checkCount(inputs.length, "The list of outcomes");
   const seen = new Set<string>();
   return Array.from(inputs, (input: unknown, index) => {
     const outcome = toOutcome(typeof input === "string" ? { name: input } : input, index + 1);
@@ -63,6 +65,8 @@ function toOutcome(input: unknown, position: number): Outcome {
   if (typeof name !== "string" || name.trim() === "") {
     throw invalid(`Outcome ${position} has no name. Give it one as text, such as "approved".`);
   }
+  if (name.length > MOST.name)
+    throw invalid(`Outcome ${position} has a name of over ${MOST.name} characters. Shorten it.`);
   const stray = Object.keys(input).find((key) => !KEYS.includes(key));
   if (stray !== undefined) {
     const hint = didYouMean(stray, KEYS) || " Use name, description and means.";

@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { listQuestions } from "../questions/list-questions.js";
 import { asWritten, type StoredQuestion } from "../questions/stored-question.js";
 import type { Reader } from "../store/contract.js";
+import type { Page } from "../store/paging.js";
 
 const PAGE = 200;
 
@@ -9,7 +10,11 @@ const PAGE = 200;
 export async function* pastQuestions(reader: Reader, kind: string | undefined): AsyncGenerator<StoredQuestion> {
   let cursor: string | null = null;
   do {
-    const page = await listQuestions(reader, { status: "all", kind, limit: PAGE, cursor });
+    const page: Page<StoredQuestion> = await listQuestions(
+      reader,
+      { status: "all", kind, limit: PAGE, cursor },
+      (question) => question,
+    );
     for (const question of page.items) yield asWritten(question);
     cursor = page.next;
     await setImmediate();

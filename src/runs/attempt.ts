@@ -15,6 +15,7 @@ import type { RunHandle } from "./run-host.js";
 import type { StateChanges } from "./state-changes.js";
 import { StateCopy } from "./state-copy.js";
 import { type Feedback, INTERNALS, type StepContext, type StepInternals } from "./step-context.js";
+import { failingOnStrayErrors } from "./stray-errors.js";
 import { Suspension } from "./suspension.js";
 import { View } from "./view.js";
 
@@ -110,6 +111,13 @@ export class StepAttempt {
     return new HandraiseError(isHandraiseError(error) ? error.code : "step_failed", scrub(messageOf(error), secrets));
   }
 
+  private async reportStray(error: unknown): Promise<void> {
+    const { host, row } = this.run;
+    if (!this.suspension.isOver) this.abort(error);
+    const message = `The step "${this.firing.step}" of run ${row.id} left an error that nothing caught. Is an await missing? ${messageOf(await this.withoutSecrets(error))}`;
+    host.foundation.log.error({ runId: row.id, flow: row.flow }, message);
+  }
+
   private async rebuildSnapshot(): Promise<View> {
     const { run, firing } = this;
     const entries = await this.suspension.retrying(() => loadUpTo(run.host.foundation.store, run.row.id, firing.asOf));
@@ -124,7 +132,10 @@ export class StepAttempt {
     host.emitter.emit("step.started", () => ({ ...progress.about(firing), attempt: firing.attempt }));
     const cancelTimeout =
       step.timeout === undefined ? undefined : this.limitTime(parseDuration(step.timeout, "timeout"));
-    const value = await step.run(context);
+    const value = await failingOnStrayErrors(
+      () => step.run(context),
+      (error) => void this.reportStray(error),
+    );
     cancelTimeout?.();
     if (this.suspension.isOver) return;
     try {

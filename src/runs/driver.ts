@@ -5,7 +5,9 @@ import { type StoredQuestion, toRecord } from "../questions/stored-question.js";
 import { StepAttempt } from "./attempt.js";
 import { type Firing, type Head, wakeTime } from "./head.js";
 import { loadEntries } from "./journal.js";
+import { RETRY_COMMIT_FOR_MS, retryDuringOutage } from "./outage.js";
 import type { Program } from "./program.js";
+import { crashError, type Trial } from "./quarantine.js";
 import { commitProgress } from "./run-commit.js";
 import type { RunHandle, RunHost } from "./run-host.js";
 import { RunProgress } from "./run-progress.js";
@@ -38,6 +40,9 @@ export class Driver implements RunHandle {
   /** When this process last knew that it held the run, on the monotonic clock. */
   private confirmedAt: number;
   private renewalsBeforeLaunch = 0;
+  /** Whether the flow is paused. It is looked up once for each set of steps that falls due. */
+  private isPaused: boolean | undefined;
+  private trial: Trial | undefined;
   private dropped: HandraiseError | undefined;
   /** All the questions that the run has asked, while its last commit asked every one of them. Otherwise unknown. */
   private questions: StoredQuestion[] | undefined;
@@ -56,12 +61,14 @@ export class Driver implements RunHandle {
     try {
       const program = known.program ?? (await this.host.programs.forRun(this.row));
       const head: Head = JSON.parse(this.row.head);
+      head.isPaused = undefined;
       const isCurrent = known.view?.seq === head.live.reduce((most, seq) => Math.max(most, seq), 0);
       const view =
         (isCurrent && known.view) ||
         View.empty.with(await loadEntries(this.host.foundation.store, this.row.id, head.live));
       this.progress = new RunProgress(this.row.id, program, head, view, this.host);
       this.progress.output = this.row.output;
+      this.trial = this.host.quarantine.trialFor(head, () => this.persist());
       while (this.row.status === "running" && !this.dropped) await this.turn();
       return this.dropped ? undefined : this.progress.view;
     } catch (error) {
@@ -69,6 +76,7 @@ export class Driver implements RunHandle {
       if (isHandraiseError(error, "aborted")) return undefined;
       throw error;
     } finally {
+      this.trial?.leave();
       this.becameIdle ??= deferred();
       this.becameIdle.resolve();
     }
@@ -133,13 +141,32 @@ export class Driver implements RunHandle {
       !head.error &&
       head.firings.some(({ waits }) => waits?.backoff && (waits.until ?? 0) - now <= LONGEST_BACKOFF_IN_PROCESS_MS);
     if (due.length === 0 && this.attempts.size === 0 && !isBackingOff) return this.commit(statusWhenStopped(head));
+    if (due.length > 0 && !this.mustCommit && this.isPaused === undefined) return this.lookUpPause();
+    if (due.length > 0 && this.isPaused) return this.holdBack();
     if (due.length > 0 && !this.mustCommit) {
       this.mustCommit = this.isLeaseInDoubt(this.renewalsBeforeLaunch);
       this.renewalsBeforeLaunch = this.mustCommit ? this.renewalsBeforeLaunch + 1 : 0;
     }
     if (this.mustCommit) return this.commit("running");
-    if (due.length === 0) return this.idle();
+    if (due.length === 0) return this.idle(head.error ? null : wakeTime(head));
+    this.isPaused = undefined;
+    if (this.trial?.isQueued) return this.idle(null);
     for (const firing of due) this.launch(firing);
+  }
+
+  private async lookUpPause(): Promise<void> {
+    const lookUp = (): Promise<boolean> => this.host.services().pausedFlows.isPaused(this.row.flow);
+    this.isPaused = await retryDuringOutage(lookUp, RETRY_COMMIT_FOR_MS, () => this.dropped !== undefined);
+  }
+
+  /** Lets the steps under way finish, and then parks the run. The commit finds out if the flow has just been resumed. */
+  private async holdBack(): Promise<void> {
+    this.isPaused = undefined;
+    if (this.attempts.size > 0) return this.mustCommit ? this.commit("running") : this.idle(null);
+    this.progress.head.isPaused = true;
+    await this.commit("waiting");
+    this.progress.head.isPaused = undefined;
+    if (this.row.status === "running") this.host.services().pausedFlows.forget();
   }
 
   /**
@@ -162,7 +189,15 @@ export class Driver implements RunHandle {
   private launch(firing: Firing): void {
     if (this.dropped) return;
     firing.waits = undefined;
+    const error = crashError(this.row, this.progress.head, firing);
+    if (error) {
+      this.host.foundation.log.error({ runId: this.row.id, flow: this.row.flow }, error.message);
+      this.progress.fail(firing, error);
+      return;
+    }
     const attempt = new StepAttempt(this, firing, () => {
+      this.progress.head.crashes = undefined;
+      this.trial?.pass();
       this.attempts.delete(firing);
       this.requestCommit();
     });
@@ -170,9 +205,8 @@ export class Driver implements RunHandle {
     attempt.start();
   }
 
-  private async idle(): Promise<void> {
-    const { head } = this.progress;
-    const time = head.error ? null : wakeTime(head);
+  /** Waits for mail, the end of a step, a request to commit, or this time. */
+  private async idle(time: number | null): Promise<void> {
     const cancel = time === null ? undefined : this.host.foundation.clock.at(time, () => this.whenIdle());
     if (this.attempts.size === 0) {
       this.becameIdle?.resolve();
@@ -189,6 +223,7 @@ export class Driver implements RunHandle {
     this.mustCommit = false;
     this.isCommitting = true;
     const { progress, read } = this;
+    if (status !== "running") progress.head.crashes = undefined;
     const { row, asked } = await commitProgress(this.host, { row: this.row, progress, status, read });
     this.row = row;
     this.questions = this.questions?.length === 0 ? asked : undefined;

@@ -11,6 +11,7 @@ import { writeEntries } from "./journal.js";
 import { LeaseHolder } from "./lease-holder.js";
 import type { Program } from "./program.js";
 import type { Programs } from "./programs.js";
+import { Quarantine, withCrash } from "./quarantine.js";
 import type { RunHost, RunServices } from "./run-host.js";
 import type { NewRun } from "./run-progress.js";
 import { findRun, insertRun, lockRun, type RunRow, saveMail, updateRun } from "./run-table.js";
@@ -24,9 +25,10 @@ const DISCOVER_EVERY_MS = 2000;
 
 /** Decides which process holds each run, and starts a driver for those that this one holds. */
 export class Engine implements RunHost {
+  readonly quarantine = new Quarantine();
   private readonly holder = new LeaseHolder();
   private readonly drivers = new Map<string, { driver: Driver; done: Promise<StoppedRun | undefined> }>();
-  private readonly places: Places;
+  readonly places: Places;
   private readonly views = new ViewCache();
   private readonly timers: NodeJS.Timeout[] = [];
   private readonly reported = new Set<string>();
@@ -115,7 +117,8 @@ export class Engine implements RunHost {
       const row = await lockRun(tx, known.id);
       if (!row) return;
       if (this.needsWorker(row) && this.foundation.jobs.mode !== "none") {
-        const taken = this.withLease({ ...row, status: "running", wakes_at: null, updated_at: clock.now() });
+        const found = row.holder === null ? row : withCrash(row);
+        const taken = this.withLease({ ...found, status: "running", wakes_at: null, updated_at: clock.now() });
         updateRun(tx, taken);
         if (row.holder !== null) this.foundation.audit.append(tx, { type: "run.recovered", runId: row.id });
         this.dispatch(tx, taken, { program });

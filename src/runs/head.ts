@@ -45,6 +45,10 @@ export interface Head {
   /** Each gate's latest question. */
   asked: Array<[step: string, questionId: string]>;
   error?: RunError;
+  /** Set while it waits only because its flow is paused. */
+  isPaused?: true;
+  /** How often its process has died since the run last got further, and how often during its trial (`quarantine.ts`). */
+  crashes?: { count: number; blamed: number; isOnTrial?: true };
 }
 
 export function toRunError(error: unknown, step: string | null): RunError {

@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { type Duration, parseDuration } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
+import { checkCount, MOST } from "../base/fixed-limits.js";
 import { didYouMean } from "../base/suggest.js";
 import { decodeValue, encodeValue } from "../base/values.js";
 import { type Origin, prepareQuestion, type QuestionRequest } from "../questions/prepare.js";
@@ -30,6 +31,7 @@ export class JournalledCalls {
   /** The questions of this firing that have not been seen settled. */
   readonly unsettled = new Set<string>();
   private readonly top: CallScope;
+  private asks = 0;
   private recorded: Promise<Map<string | null, string | null>> | undefined;
 
   constructor(
@@ -84,9 +86,11 @@ export class JournalledCalls {
     const { lifecycle } = services();
     const { path, scope } = this.nextCall("ask", name);
     const origin = originOf(this.run, this.firing);
+    const number = ++this.asks;
     let question = await this.suspension.busy(async () => {
       const id = await this.replay(path);
       if (id === undefined) {
+        checkCount(number, `The list of questions that the step "${this.firing.step}" has asked`, MOST.questionsOfStep);
         const ready = await lifecycle.prepare(request, origin);
         await this.record(path, ready.question.id, () => {
           this.unsettled.add(ready.question.id);

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { type HandraiseError, isHandraiseError } from "../base/errors.js";
+import { type HandraiseError, isStoreFault } from "../base/errors.js";
 
 /** Long enough for a database restart. If a step's result is not saved, the step has to run again. */
 export const RETRY_COMMIT_FOR_MS = 30_000;
@@ -7,7 +7,7 @@ export const RETRY_COMMIT_FOR_MS = 30_000;
 export const RETRY_READ_FOR_MS = 2 * RETRY_COMMIT_FOR_MS;
 const RETRY_MS = 250;
 
-/** Tries `work` again while the store is away or locked. From the second try on, it is given the last error. */
+/** Tries `work` again while the store is away, locked, full or read-only. From the second try on, it is given the last error. */
 export async function retryDuringOutage<T>(
   work: (lastError?: HandraiseError) => Promise<T>,
   retryForMs: number,
@@ -19,8 +19,7 @@ export async function retryDuringOutage<T>(
       return await work(lastError);
     } catch (error) {
       giveUpAt ??= performance.now() + retryForMs;
-      const isOutage = isHandraiseError(error, "store_unavailable") || isHandraiseError(error, "store_locked");
-      if (!isOutage || performance.now() > giveUpAt) throw error;
+      if (!isStoreFault(error) || performance.now() > giveUpAt) throw error;
       lastError = error;
       await delay(RETRY_MS);
       if (isOver()) throw error;

@@ -5,6 +5,7 @@ import type { Transaction } from "../store/contract.js";
 import { wakeTime } from "./head.js";
 import { writeEntries } from "./journal.js";
 import { RETRY_COMMIT_FOR_MS, retryDuringOutage } from "./outage.js";
+import { lockPause } from "./paused-flows.js";
 import type { RunHost } from "./run-host.js";
 import type { PendingWrites, RunProgress } from "./run-progress.js";
 import { commitRun, idsIn, lockRun, type RunRow } from "./run-table.js";
@@ -34,7 +35,7 @@ export async function commitProgress(host: RunHost, { row, progress, status, rea
     ...row,
     status,
     head: JSON.stringify(head),
-    wakes_at: status === "waiting" ? wakeTime(head) : null,
+    wakes_at: status === "waiting" && !head.isPaused ? wakeTime(head) : null,
     error: status === "failed" ? JSON.stringify(head.error) : null,
     output: status === "completed" ? progress.output : null,
   };
@@ -43,8 +44,10 @@ export async function commitProgress(host: RunHost, { row, progress, status, rea
       // A try that lost its connection in mid-commit may have been saved.
       const stored = lastError && (await lockRun(tx, row.id));
       if (stored?.fence === row.fence && isSaved(stored, wanted, row)) return { row: stored };
+      const isResumed = head.isPaused && !(await lockPause(tx, row.flow));
       const now = clock.now();
-      const written = await writeRow(tx, { ...wanted, updated_at: now, lease_until: now + store.leaseMs }, read);
+      const times = { updated_at: now, lease_until: now + store.leaseMs };
+      const written = await writeRow(tx, { ...wanted, ...times, status: isResumed ? "running" : status }, read);
       const asked = await writePending(host, tx, written, writes);
       return { row: written, asked: writes.abandoned.length === 0 ? asked : undefined };
     });

@@ -2,13 +2,16 @@ import type { Lifecycle } from "../questions/lifecycle.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Emitter } from "./emitter.js";
+import type { PausedFlows } from "./paused-flows.js";
 import type { Programs } from "./programs.js";
+import type { Quarantine } from "./quarantine.js";
 import type { NewRun, RunProgress } from "./run-progress.js";
 import type { RunRow } from "./run-table.js";
 
 /** What runs use of the hub's services. */
 export interface RunServices {
   readonly lifecycle: Lifecycle;
+  readonly pausedFlows: PausedFlows;
   /** Becomes `StepInternals.services` in each step's context. */
   readonly forSteps: object;
   /** Called inside the transaction in which a run completes, fails or is cancelled. */
@@ -21,6 +24,7 @@ export interface RunHost {
   readonly services: () => RunServices;
   readonly emitter: Emitter;
   readonly programs: Programs;
+  readonly quarantine: Quarantine;
   insert(tx: Transaction, run: NewRun): Promise<boolean>;
   /** Called in the transaction in which a run begins to wait, or ends. */
   onStopped(tx: Transaction, row: RunRow): Promise<void>;

@@ -1,6 +1,7 @@
 import { isoTime } from "../base/clock.js";
 import { parseDuration } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
+import { checkCount, MOST } from "../base/fixed-limits.js";
 import { decodeValue, encodeRecord } from "../base/values.js";
 import type { ReadyQuestion } from "../questions/lifecycle.js";
 import type { Question } from "../questions/types.js";
@@ -182,6 +183,9 @@ export class RunProgress {
 
   private follow({ cursor, start, output }: Plan<unknown, unknown>): void {
     const { head } = this;
+    // A step that has just finished is still among the firings.
+    if (start.length > 1)
+      checkCount(head.firings.length + start.length - 1, "The list of steps under way", MOST.stepsAtOnce);
     const inputs = start.map(({ input }) => (input === undefined ? undefined : encodeRecord(input)));
     const isLast = start.length === 0 && head.firings.length <= 1;
     this.output = isLast && output !== undefined ? encodeRecord(output) : null;

@@ -2,10 +2,10 @@ import type { Generated } from "kysely";
 import { sql } from "kysely";
 import { HandraiseError } from "../base/errors.js";
 import { ID_LENGTH } from "../base/ids.js";
-import { expandRunId, isRunSeenBy } from "../questions/question-queries.js";
+import { expandRunId, isRunSeenBy, OPEN_BYTES_OF_RUN } from "../questions/question-queries.js";
 import type { Viewer } from "../questions/question-table.js";
 import type { Reader, Transaction } from "../store/contract.js";
-import { isWholeId, type Page, pageSize, positionOf, toPage } from "../store/paging.js";
+import { countThatFit, isWholeId, type Page, pageSize, positionOf, toPage } from "../store/paging.js";
 import {
   type Arg,
   ahead,
@@ -109,18 +109,25 @@ export function branchOf(family: readonly RunRow[], id: string): RunRow[] {
 
 type Listed = Fields<{ status?: RunStatus; flow?: string; before?: number; limit: number }>;
 const newestRuns = all((viewer: Fields<Viewer>, { status, flow, before, limit }: Listed) => {
-  const matching = rows.where(isRunSeenBy(viewer)).where(({ and }) => and({ status, flow }));
+  const bytes = sql<number>`octet_length(head) + coalesce(octet_length(output), 0) + ${OPEN_BYTES_OF_RUN}`;
+  const sizes = fromRuns.select(["num", "id", bytes.as("bytes")]);
+  const matching = sizes.where(isRunSeenBy(viewer)).where(({ and }) => and({ status, flow }));
   return matching.where("num", "<", optional(before)).orderBy("num", "desc").limit(limit);
 });
 
-/** Newest first. */
+const runsAmong = all((ids: List<string>) => rows.where("id", "in", ids));
+
+/** Newest first. A page of large runs ends early. */
 export async function listRuns(reader: Reader, filter: RunFilter, viewer: Viewer): Promise<Page<RunRow>> {
   if (filter.status !== undefined && !STATUSES.includes(filter.status)) {
     throw new HandraiseError("invalid_input", `status must be one of ${STATUSES.join(", ")}.`);
   }
   const size = pageSize(filter.limit);
   const match = { status: filter.status, flow: filter.flow, before: positionOf(filter.cursor), limit: size + 1 };
-  return toPage(await newestRuns(reader, viewer, match), size, ({ num }) => [num]);
+  const entries = await newestRuns(reader, viewer, match);
+  const { items, next } = toPage(entries, Math.min(size, countThatFit(entries)), ({ num }) => [num]);
+  const ids = items.map(({ id }) => id);
+  return { items: (await runsAmong(reader, ids)).sort((a, b) => b.num - a.num), next };
 }
 
 export function countRuns(reader: Reader, status: RunStatus): Promise<number> {
@@ -135,6 +142,15 @@ export const countUntaken = scalar((since: Arg<number>) =>
 /** The runs that are running or asleep, newest first. Each needs a job, or nothing would continue it. */
 export const runsInNeedOfJob = all(() =>
   newestIds.where(sql<boolean>`(status = 'running' or (status = 'waiting' and wakes_at is not null))`),
+);
+
+export const runningHeads = all((after: Arg<number>) =>
+  fromRuns
+    .select(["num", "id", "head"])
+    .where("status", "=", "running")
+    .where("num", ">", after)
+    .orderBy("num")
+    .limit(200),
 );
 
 export const failedRoots = all(() => newestIds.where("status", "=", "failed").where("parent_id", "is", null));
@@ -163,11 +179,6 @@ export const lockDescendants = all((rootIds: List<string>) =>
 export const releaseAllRuns = write(() =>
   db.updateTable("runs").set({ holder: null, lease_until: null }).where("holder", "is not", null),
 );
-
-/** Changes no row, and fails where the store cannot be written to. */
-export function tryWriting(tx: Transaction): Promise<boolean> {
-  return runs.tryUpdate(tx, { id: "" }, { fence: 0 });
-}
 
 /** Ids have one length, so mail is just ids one after another, in the order of their arrival. */
 export function idsIn(mail: string): string[] {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { keepingAlive } from "../base/clock.js";
 import { deferred } from "../base/deferred.js";
 import { HandraiseError, isHandraiseError } from "../base/errors.js";
+import { checkTextSize } from "../base/limits.js";
 import { checkName, isRecord, refuseUnknownKeys } from "../base/options.js";
 import { encodeValue, mapFields } from "../base/values.js";
 import { type WaitOptions, waitWithin } from "../base/waiting.js";
@@ -154,6 +155,7 @@ export class Runs {
   /** Ends a run and its children, and withdraws their questions. */
   async cancel(id: string, { by, reason }: { by?: string; reason?: string } = {}): Promise<Run> {
     const { store, audit, clock } = this.foundation;
+    checkTextSize(reason ?? "", "The reason", "reply", this.foundation.limits);
     const known = await loadRun(store, id);
     await store.transaction(async (tx) => {
       // Questions first, which is the order in which an answer takes its locks.
@@ -244,9 +246,8 @@ export class Runs {
     const family = await loadFamily(store, rootId);
     const open = family.every(({ status }) => status === "completed") ? [] : await loadOfRoot(store, rootId, "open");
     const overdue = open.filter((question) => this.lifecycle.isOverdue(question));
-    if (overdue.length === 0) return { family, open };
-    await Promise.all(overdue.map((question) => this.lifecycle.current(question)));
-    return this.read(rootId);
+    const expired = await Promise.all(overdue.map((question) => this.lifecycle.toRead(question)));
+    return expired.every(({ status }) => status === "open") ? { family, open } : this.read(rootId);
   }
 }
 

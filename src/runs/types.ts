@@ -20,6 +20,8 @@ export interface Run<Output = unknown> {
   questions: Question[];
   /** The steps that have begun and not finished. */
   steps: Array<{ step: string; status: "running" | "waiting" | "failed" }>;
+  /** Present while it waits because its flow is paused. */
+  paused?: true;
   parentId: string | null;
   /** When a sleep or a retry's backoff ends. */
   wakesAt: string | null;

@@ -17,6 +17,7 @@ import { eventRoutes } from "./routes/events.js";
 import { lessonRoutes } from "./routes/lessons.js";
 import { mcpRoutes } from "./routes/mcp.js";
 import { operationRoutes } from "./routes/operations.js";
+import { pausedFlowRoutes } from "./routes/paused-flows.js";
 import { peopleRoutes } from "./routes/people.js";
 import { questionRoutes } from "./routes/questions.js";
 import { runRoutes } from "./routes/runs.js";
@@ -33,6 +34,7 @@ const ROUTES = [
   questionRoutes,
   answerRoutes,
   runRoutes,
+  pausedFlowRoutes,
   lessonRoutes,
   peopleRoutes,
   operationRoutes,
@@ -56,7 +58,7 @@ function pathWithin(basePath: string, url: string): string {
 
 export function createApp(context: ServerContext, settings: Settings, sockets: Sockets): Hono<Env> {
   const { basePath, log, parts } = context;
-  const metrics = new Metrics(parts.foundation);
+  const metrics = new Metrics(parts);
   const routes = withServiceRoutes([...ROUTES, ...chatDevRoutes(sockets)], metrics, settings.openMetrics);
   const inbox = settings.inbox === false ? undefined : new InboxFiles(settings.inbox, basePath);
   const app = new Hono<Env>({ getPath: ({ url }) => pathWithin(basePath, url) });

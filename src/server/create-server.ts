@@ -14,6 +14,7 @@ import { HeldRequests } from "./access/held-requests.js";
 import { createApp } from "./app.js";
 import { Sockets } from "./chatdev/sockets.js";
 import { Feed } from "./events/feed.js";
+import { BodyBudget } from "./http/body-budget.js";
 import type { ServerContext } from "./http/context.js";
 import { WebSocketsOnly } from "./http/websockets-only.js";
 import { resolveOptions, type ServerOptions, type Settings } from "./options.js";
@@ -133,6 +134,7 @@ function contextOf(hub: Hub, settings: Settings, closing: AbortSignal): ServerCo
     credentials,
     gatekeeper: new Gatekeeper(parts, credentials, { adminToken, authenticate, rateLimit, origins }),
     held: new HeldRequests(),
+    bodies: new BodyBudget(),
     feed: new Feed(foundation),
     flows: new Map(programs.map((program) => [program.name, program])),
     log: settings.logger ?? foundation.log,

@@ -1,5 +1,5 @@
 import type { Job, Param, Reader, Transaction } from "./contract.js";
-import { allJobs } from "./postgres/job-table.js";
+import { allJobs, lateShares } from "./postgres/job-table.js";
 import { fixed, type List, queryBuilder, write } from "./query.js";
 
 /** What export, import and prune need to know of a store, read from the database so that no table can be forgotten. */
@@ -146,6 +146,31 @@ export async function continueSerial(tx: Transaction, table: TableInfo, last: nu
   }
   tx.write("DELETE FROM sqlite_sequence WHERE name = ?", [name]);
   tx.write("INSERT INTO sqlite_sequence (name, seq) VALUES (?, CAST(? AS INTEGER))", [name, highest]);
+}
+
+export interface LateJobs {
+  task: string;
+  count: number;
+  /** When the oldest was due. */
+  since: number;
+}
+
+/** It goes from one task to the next in the index, so that timers which are not due cost nothing. */
+const SQLITE_LATE_JOBS = `WITH RECURSIVE tasks (name) AS (
+    SELECT min(task) FROM jobs
+    UNION ALL SELECT (SELECT min(task) FROM jobs WHERE task > name) FROM tasks WHERE name IS NOT NULL)
+  SELECT task, count(*) AS count, min(run_at) AS since FROM tasks CROSS JOIN jobs ON task = name AND run_at < ?
+  GROUP BY task`;
+
+/** The jobs that were due before a time and that no process has taken, by task. */
+export async function lateJobs(reader: Reader, before: number): Promise<LateJobs[]> {
+  if (reader.dialect.name === "sqlite") return reader.all<LateJobs>(SQLITE_LATE_JOBS, [before]);
+  const late = new Map<string, LateJobs>();
+  for (const { task, count, since } of await lateShares(reader, before)) {
+    const earlier = late.get(task) ?? { task, count: 0, since };
+    late.set(task, { ...earlier, count: earlier.count + count });
+  }
+  return [...late.values()];
 }
 
 /** Every job that is waiting or running, soonest first. */

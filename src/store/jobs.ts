@@ -42,7 +42,7 @@ export class Jobs {
   private readonly ending = new Set<string>();
   /** The jobs caused here that wait for a place, or for an earlier job of their key: by share, and then by key. */
   private readonly backlog = new Map<string, Map<string, Caused>>();
-  private readonly places: Places;
+  readonly places: Places;
   /** A fallback has a key of its own, so that renewing or removing it cannot undo what has been enqueued since. */
   private readonly fallbackSuffix = `@${randomBytes(6).toString("hex")}`;
   private runner: JobRunner | undefined;

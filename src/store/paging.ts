@@ -1,4 +1,5 @@
 import { HandraiseError } from "../base/errors.js";
+import { MOST } from "../base/fixed-limits.js";
 import { ID_LENGTH } from "../base/ids.js";
 
 export interface Page<Item> {
@@ -8,16 +9,14 @@ export interface Page<Item> {
 }
 
 export interface PageRequest {
-  /** Default 100, at most 1,000. */
+  /** Default 100, at most 1,000. A page of large records has fewer. */
   limit?: number;
   cursor?: string | null;
 }
 
-const LARGEST_PAGE = 1000;
-
 export function pageSize(limit = 100): number {
-  if (Number.isInteger(limit) && limit >= 1 && limit <= LARGEST_PAGE) return limit;
-  throw new HandraiseError("invalid_input", `limit must be a whole number from 1 to ${LARGEST_PAGE}.`);
+  if (Number.isInteger(limit) && limit >= 1 && limit <= MOST.page) return limit;
+  throw new HandraiseError("invalid_input", `limit must be a whole number from 1 to ${MOST.page}.`);
 }
 
 /** A cursor is the sort key of the last row shown: `parts` whole numbers. */
@@ -36,6 +35,16 @@ export function positionOf(cursor: string | null | undefined): number | undefine
 export function toPage<Row>(rows: Row[], size: number, sortKey: (row: Row) => number[]): Page<Row> {
   const last = rows.length > size ? rows[size - 1] : undefined;
   return { items: rows.slice(0, size), next: last ? sortKey(last).join(".") : null };
+}
+
+/** How many of these rows, from the first, are loaded at one time: at least one, and as many as `mostBytes` allows. */
+export function countThatFit(rows: ReadonlyArray<{ bytes: number }>, mostBytes: number = MOST.pageBytes): number {
+  let total = 0;
+  const firstOver = rows.findIndex(({ bytes }) => {
+    total += bytes;
+    return total > mostBytes;
+  });
+  return firstOver < 0 ? rows.length : Math.max(firstOver, 1);
 }
 
 export function isWholeId(id: string): boolean {

@@ -10,7 +10,7 @@ export function shareKey({ task, scope = "" }: Share): string {
 
 /** Counts the places that are taken in each share. */
 export class Places {
-  private readonly taken = new Map<string, { share: Share; count: number }>();
+  private readonly taken = new Map<string, { share: Share; count: number; changedAt: number }>();
 
   constructor(private readonly perShare: number) {}
 
@@ -22,15 +22,22 @@ export class Places {
   take({ task, scope }: Share): void {
     const share = { task, scope };
     const count = (this.taken.get(shareKey(share))?.count ?? 0) + 1;
-    this.taken.set(shareKey(share), { share, count });
+    this.taken.set(shareKey(share), { share, count, changedAt: performance.now() });
   }
 
   free(share: Share): void {
     const entry = this.taken.get(shareKey(share));
-    if (entry && --entry.count === 0) this.taken.delete(shareKey(share));
+    if (!entry) return;
+    entry.changedAt = performance.now();
+    if (--entry.count === 0) this.taken.delete(shareKey(share));
   }
 
-  full(): Share[] {
-    return [...this.taken.values()].filter(({ count }) => count >= this.perShare).map(({ share }) => share);
+  /** The shares without room, where no place has been taken or freed for this many milliseconds. */
+  full(unchangedForMs = 0): Share[] {
+    const since = performance.now() - unchangedForMs;
+    const entries = [...this.taken.values()];
+    return entries
+      .filter(({ count, changedAt }) => count >= this.perShare && changedAt <= since)
+      .map(({ share }) => share);
   }
 }

@@ -29,7 +29,9 @@ describeStores("doctor", ({ newStore }) => {
     const failed = await approve(hub, await hub.start(refund, { note: "fails" }));
     await clock.advance("5h");
     expect(await report(hub, "work")).toEqual([
-      'warn: Late "run:nap" jobs: 1, by up to 3h. Start a worker or server that has the flow "nap".',
+      expect.stringContaining(
+        'warn: Late "run:nap" jobs: 1, by up to 3h. Start a worker or server that has the flow "nap"',
+      ),
       expect.stringContaining(`warn: Failed runs: ${failed.id}.`),
     ]);
     await storeOf(hub).transaction(async (tx) => tx.dequeue(`run:${napping.id}`));

@@ -55,6 +55,9 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
 
   "GET /v1/flows": [ASKERS],
   "GET /v1/flows/{name}": [ASKERS, { id: "memo" }],
+  "POST /v1/flows/{name}/pause": [ADMINS, { id: "other", body: { reason: "A bad deploy." } }],
+  "GET /v1/paused-flows": [ASKERS],
+  "POST /v1/flows/{name}/resume": [ADMINS, { id: "other" }],
   "POST /v1/runs": [ASKERS, { body: { flow: "memo", inputs: { text: "hello" }, key: "k" } }],
   "GET /v1/runs": [EVERYONE, { query: "flow=memo&limit=5" }],
   "GET /v1/runs/{id}": [EVERYONE, { id: "{run}" }],

@@ -1,4 +1,7 @@
 import { createInterface, type Interface } from "node:readline";
+import { HandraiseError } from "../../base/errors.js";
+import { MOST } from "../../base/fixed-limits.js";
+import { formatBytes } from "../../base/limits.js";
 
 export interface TerminalStreams {
   input: NodeJS.ReadableStream & { isTTY?: boolean; unref?(): void; ref?(): void };
@@ -24,6 +27,7 @@ export class LineInput implements Input {
   private reader: Interface | undefined;
   private wake = (): void => {};
   private hasEnded = false;
+  private lineLength = 0;
 
   constructor(private readonly streams: TerminalStreams) {
     this.isInteractive = streams.input.isTTY === true;
@@ -39,6 +43,10 @@ export class LineInput implements Input {
           this.wake = resolve;
           this.listen();
         });
+      }
+      if (this.unread.length === 0 && this.lineLength > MOST.line) {
+        const message = `A line of the input is over the limit of ${formatBytes(MOST.line)}. Nothing of it was used.`;
+        throw new HandraiseError("too_large", message, { details: { limit: "line" } });
       }
       return signal.aborted ? undefined : this.unread.shift();
     } finally {
@@ -73,8 +81,15 @@ export class LineInput implements Input {
     }
     this.reader = createInterface({ input, terminal: false, crlfDelay: Number.POSITIVE_INFINITY });
     this.reader.on("line", (line) => {
+      if (this.hasEnded) return;
+      this.lineLength = 0;
       this.unread.push(line.replace(/^\ufeff/, ""));
       this.wake();
+    });
+    // readline would collect a line without end until memory ran out.
+    input.on("data", (chunk: Buffer | string) => {
+      this.lineLength += chunk.length;
+      if (this.lineLength > MOST.line) this.reader?.close();
     });
     this.reader.on("close", end).on("error", end);
   }

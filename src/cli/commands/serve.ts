@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Logger } from "../../base/logger.js";
 import { loadFlows } from "../../formats/load.js";
+import { containStrayErrors } from "../../runs/stray-errors.js";
 import type { Server } from "../../server/index.js";
 import { repeated, wholeNumber } from "../arguments.js";
 import type { CliContext } from "../context.js";
@@ -40,6 +41,7 @@ export default function define(command: Command, cli: CliContext): void {
         import("../../server/index.js"),
         jsonLogger(flags.logLevel),
       ]);
+      containStrayErrors(logger);
       const { limits, publicUrl } = await cli.settings();
       const { allowCode, basePath, origin: origins, openMetrics } = flags;
       const flows = await cli.readingUserFile(

@@ -5,6 +5,7 @@ import type { Logger } from "../../base/logger.js";
 import { loadFlows } from "../../formats/load.js";
 import { partsOf } from "../../hub/parts.js";
 import type { Hub } from "../../hub/types.js";
+import { containStrayErrors } from "../../runs/stray-errors.js";
 import { wholeNumber } from "../arguments.js";
 import type { CliContext } from "../context.js";
 import { firstStopSignal, jsonLogger } from "../service.js";
@@ -19,13 +20,19 @@ export default function define(command: Command, cli: CliContext): void {
   command
     .description("continue runs, fire timers and deliver messages, until stopped")
     .argument("[dir]", "a folder of flows, or one flow file; runs of other flows are left to other workers", ".")
-    .option("--concurrency <n>", "how many runs, timers and messages it takes from the store at once", wholeNumber, 100)
+    .option(
+      "--concurrency <n>",
+      "how many jobs it takes at once for each flow, channel and kind of timer",
+      wholeNumber,
+      100,
+    )
     .option("--drain-timeout <duration>", "how long work in hand may take to finish after SIGTERM", "25s")
     .option("--allow-code", "permit inline scripts and model-written code")
     .action(async (dir: string, { concurrency, drainTimeout, allowCode }: Flags) => {
       const timeout = parseDuration(drainTimeout, "--drain-timeout");
       const stopped = firstStopSignal();
       const logger = await jsonLogger();
+      containStrayErrors(logger);
       const { limits } = await cli.settings();
       const onWarning = ({ message, ...where }: { message: string }): void => logger.warn(where, message);
       const flows = await cli.readingUserFile(loadFlows(dir, { allowCode, limits, onWarning }));

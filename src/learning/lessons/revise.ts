@@ -5,8 +5,9 @@ import type { JsonSchema } from "../../base/schemas.js";
 import { type Json, mapFields, toPlainJson } from "../../base/values.js";
 import { generateValue } from "../../models/structured.js";
 import type { Model } from "../../models/types.js";
+import { valuesAt } from "../../questions/content-paths.js";
 import { checkEdit } from "../../questions/edits.js";
-import { MASK, valuesAt } from "../../questions/masks.js";
+import { MASK } from "../../questions/masks.js";
 import { type StoredQuestion, toMaskedRecord } from "../../questions/stored-question.js";
 
 /** The model writes the whole draft out again, and few can write more than this. */

@@ -1,5 +1,6 @@
 import { type Duration, parseDuration } from "../../base/duration.js";
 import { HandraiseError } from "../../base/errors.js";
+import { checkCount } from "../../base/fixed-limits.js";
 import { checkName, isMapping, isRecord, refuseUnknownKeys } from "../../base/options.js";
 import { didYouMean } from "../../base/suggest.js";
 
@@ -130,6 +131,7 @@ export function list<Input, Output>(
       if (!Array.isArray(value)) throw invalid(`${path} must be ${expected(shape)}.`);
       if (ifEmpty !== undefined && value.length === 0) throw invalid(`${path} ${ifEmpty}`);
       if (most !== undefined && value.length > most) throw invalid(`${path} has more than ${most} items. Remove some.`);
+      checkCount(value.length, path);
       return Array.from(value, (each, index) => item.check(each, `${path}[${index}]`));
     },
   };

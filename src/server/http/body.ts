@@ -8,6 +8,10 @@ export type BodySize = "text" | "content" | "files";
 const SLACK = 64 * 1024;
 /** A bulk answer wraps its values in this many levels. */
 const ENVELOPE_DEPTH = 3;
+/** Smaller bodies are read at once, whatever else the server has in hand. */
+const LARGE_BODY = 128 * 1024;
+/** Parsed, a short value takes far more memory than its text, so each counts as this many bytes of the content limit. */
+const WEIGHT = { value: 4, objectOrList: 12 };
 
 /** JSON escapes can make text three times as long, and base64 makes bytes a third longer. */
 export function mostBytes(size: BodySize, { reply, content, attachment }: Limits): number {
@@ -16,8 +20,16 @@ export function mostBytes(size: BodySize, { reply, content, attachment }: Limits
   return text + 3 * content + (size === "files" ? Math.ceil((attachment * 4) / 3) : 0);
 }
 
-/** Stops reading at the limit, and reads nothing of a body that says it is over it. */
-export async function readBytes(request: Request, size: BodySize, limits: Limits): Promise<Buffer> {
+/**
+ * Stops reading at the limit, and reads nothing of a body that says it is over it. It reads on past `LARGE_BODY` only
+ * once `makeRoom` has resolved.
+ */
+export async function readBytes(
+  request: Request,
+  size: BodySize,
+  limits: Limits,
+  makeRoom?: (bytes: number) => Promise<void>,
+): Promise<Buffer> {
   const most = mostBytes(size, limits);
   const refusal = (): HandraiseError => {
     const names = { text: ["reply"], content: ["content"], files: ["content", "attachment"] } as const;
@@ -25,7 +37,8 @@ export async function readBytes(request: Request, size: BodySize, limits: Limits
     const message = `The request is over ${formatBytes(most)}, since ${parts}. Make it smaller, or raise the limit.`;
     return new HandraiseError("too_large", message, { details: { limit: names[size][0] } });
   };
-  if (Number(request.headers.get("content-length")) > most) throw refusal();
+  const declared = Number(request.headers.get("content-length"));
+  if (declared > most) throw refusal();
   if (request.bodyUsed) {
     throw new HandraiseError("invalid_config", "The body was already read. Mount Handraise before any body parser.");
   }
@@ -34,6 +47,7 @@ export async function readBytes(request: Request, size: BodySize, limits: Limits
   for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
     length += chunk.length;
     if (length > most) throw refusal();
+    if (length > LARGE_BODY && length - chunk.length <= LARGE_BODY) await makeRoom?.(declared || most);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
@@ -48,8 +62,11 @@ export function parseJson(bytes: Uint8Array, limits: Limits): unknown {
     throw new HandraiseError("invalid_input", "The body is not UTF-8. Send JSON, encoded as UTF-8.");
   }
   if (text.trim() === "") return {};
+  let weight = 0;
   try {
-    return parseExactJson(text, (depth) => {
+    return parseExactJson(text, (depth = 0) => {
+      weight += depth === 0 ? WEIGHT.value : WEIGHT.objectOrList;
+      if (weight > SLACK + limits.content) throw tooLarge("The number of values in the body", "content", limits);
       if (depth > limits.nesting + ENVELOPE_DEPTH) throw tooLarge("The body", "nesting", limits);
     });
   } catch (error) {

@@ -6,6 +6,7 @@ import type { Credentials } from "../access/credentials.js";
 import type { Gatekeeper } from "../access/gatekeeper.js";
 import type { HeldRequests } from "../access/held-requests.js";
 import type { Feed } from "../events/feed.js";
+import type { BodyBudget } from "./body-budget.js";
 
 /** What every route of one server shares. */
 export interface ServerContext {
@@ -14,6 +15,7 @@ export interface ServerContext {
   readonly credentials: Credentials;
   readonly gatekeeper: Gatekeeper;
   readonly held: HeldRequests;
+  readonly bodies: BodyBudget;
   readonly feed: Feed;
   /** The only flows that callers may start. */
   readonly flows: ReadonlyMap<string, Program>;

@@ -1,10 +1,12 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { isHandraiseError, messageOf } from "../../base/errors.js";
 import { toPlainJson } from "../../base/values.js";
 import type { Question } from "../../questions/types.js";
 import type { Caller } from "../access/caller.js";
 import type { Knock } from "../access/gatekeeper.js";
 import { Sight } from "../access/sight.js";
-import { parseJson, readBytes } from "./body.js";
+import { type BodySize, parseJson, readBytes } from "./body.js";
+import type { BodyBudget } from "./body-budget.js";
 import type { ServerContext } from "./context.js";
 import { type Problem, problemResponse, toProblem } from "./problems.js";
 import type { ApiRoute, Call } from "./route.js";
@@ -27,19 +29,31 @@ export async function dispatch(
   const { request } = given;
   const knock = { ...given, tokenInQuery: route.chatdev };
   let sight: Sight | undefined;
+  let room: ReturnType<BodyBudget["claim"]> | undefined;
+  const readBody = (size: BodySize): Promise<Buffer> =>
+    readBytes(request, size, limits, (bytes) => {
+      room = context.bodies.claim(sight?.caller.id ?? "", bytes);
+      return room.ready;
+    });
   try {
     if (route.method !== "get") gatekeeper.checkOrigin(request);
     if (route.roles !== "open") sight = new Sight(parts, await gatekeeper.admit(knock, route.roles));
-    const query = route.query && readQuery(route.query, request.url, route.chatdev ? ["token"] : []);
-    const sent = route.body && parseJson(await readBytes(request, route.size ?? "text", limits), limits);
-    const body = route.body && validate(route.body, sent, "The body", route.invalid ?? "invalid_input");
-    const value = await route.handle({ ...context, ...knock, id, query, body, sight, caller: sight?.caller } as Call);
+    const query = route.query && readQuery(route.query, request.url, route.chatdev ? ["token"] : [], limits);
+    const sent = route.body && parseJson(await readBody(route.size ?? "text"), limits);
+    // Parsing a large body, handling it and writing its response each take a while. Other requests get in between.
+    if (room) await nextTurn();
+    const body = route.body && validate(route.body, sent, "The body", route.invalid ?? "invalid_input", limits);
+    const call = { ...context, ...knock, id, query, body, readBody, sight, caller: sight?.caller };
+    const value = await route.handle(call as Call);
+    if (room) await nextTurn();
     if (value instanceof Response) return { response: value, caller: sight?.caller };
     const response = route.returns ? json(value, route.status) : new Response(null, { status: 204 });
     return { response, caller: sight?.caller };
   } catch (error) {
     const problem = await explain(context, error, sight);
     return { response: problemResponse(route.chatdev ? withChatDevError(problem) : problem), caller: sight?.caller };
+  } finally {
+    room?.release();
   }
 }
 

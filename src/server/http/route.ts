@@ -16,6 +16,8 @@ export interface OpenCall<Query = unknown, Body = unknown> extends ServerContext
   id: string;
   query: Query;
   body: Body;
+  /** For a route without `body`, which reads its own. */
+  readBody(size: BodySize): Promise<Buffer>;
 }
 
 export interface Call<Query = unknown, Body = unknown> extends OpenCall<Query, Body> {

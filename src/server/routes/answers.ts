@@ -1,12 +1,16 @@
 import { z } from "zod";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
+import { MOST } from "../../base/fixed-limits.js";
+import { formatBytes } from "../../base/limits.js";
 import { REPORTED_STATUSES } from "../../questions/executions.js";
 import { idsOf } from "../../questions/lifecycle.js";
+import { sizesOf } from "../../questions/question-table.js";
 import type { AnswerInput, AnswerResult, Question } from "../../questions/types.js";
+import { countThatFit } from "../../store/paging.js";
 import { explain } from "../http/dispatch.js";
 import { type ApiRoute, ASKERS, type Call, EVERYONE, PEOPLE, route } from "../http/route.js";
 import { answerResult, execution, listOf, question, reading, refusedItem } from "../schemas/records.js";
-import { answerInput, MOST_IN_BULK, reply } from "../schemas/requests.js";
+import { answerInput, reply } from "../schemas/requests.js";
 
 async function answer(call: Call, id: string, given: Omit<AnswerInput, "by">): Promise<AnswerResult> {
   const { hub, sight, caller } = call;
@@ -33,6 +37,14 @@ async function inBulk<Item extends { id: string }>(
   items: readonly Item[],
   act: (item: Item) => Promise<object>,
 ): Promise<{ items: object[] }> {
+  const { store } = call.parts.foundation;
+  const ids = await Promise.all(items.map(({ id }) => call.sight.idIn("questions", id).catch(() => [])));
+  const bytesOf = new Map((await sizesOf(store, ids.flat())).map((row) => [row.id, row]));
+  const sizes = ids.flat().flatMap((id) => bytesOf.get(id) ?? []);
+  if (countThatFit(sizes, MOST.bulkBytes) < sizes.length) {
+    const message = `Together these questions are over ${formatBytes(MOST.bulkBytes)}. Send fewer at a time.`;
+    throw new HandraiseError("too_large", message, { details: { limit: "bulkBytes" } });
+  }
   const attempt = async (item: Item): Promise<object> => {
     try {
       return { id: item.id, ...(await act(item)) };
@@ -96,7 +108,7 @@ export const answerRoutes: ApiRoute[] = [
     path: "/v1/answers",
     summary: "Answer several questions, with a result for each",
     roles: PEOPLE,
-    body: z.strictObject({ items: z.array(reply.extend({ id: z.string() })).max(MOST_IN_BULK) }),
+    body: z.strictObject({ items: z.array(reply.extend({ id: z.string() })).max(MOST.bulk) }),
     size: "content",
     invalid: "invalid_answer",
     returns: listOf(z.union([answerResult.extend({ id: z.string() }), refusedItem])),
@@ -174,7 +186,7 @@ export const answerRoutes: ApiRoute[] = [
     path: "/v1/withdrawals",
     summary: "Withdraw several questions, with a result for each",
     roles: ASKERS,
-    body: reason.extend({ ids: z.array(z.string()).max(MOST_IN_BULK) }),
+    body: reason.extend({ ids: z.array(z.string()).max(MOST.bulk) }),
     returns: listOf(z.union([z.object({ id: z.string(), status: z.literal("withdrawn"), question }), refusedItem])),
     handle(call) {
       const { hub, sight, caller, body } = call;

@@ -1,7 +1,8 @@
 import { HandraiseError } from "../../base/errors.js";
+import { checkCount, MOST } from "../../base/fixed-limits.js";
 import type { McpHub } from "../../integrations/mcp/hub.js";
 import { toMaskedRecord } from "../../questions/stored-question.js";
-import { parseJson, readBytes } from "../http/body.js";
+import { parseJson } from "../http/body.js";
 import { explain } from "../http/dispatch.js";
 import { whileConnected } from "../http/long-poll.js";
 import { type ApiRoute, ASKERS, type Call, route } from "../http/route.js";
@@ -35,7 +36,8 @@ export const mcpRoutes: ApiRoute[] = [
     returns: "application/json",
     async handle(call) {
       const { limits } = call.parts.foundation;
-      const body = parseJson(await readBytes(call.request, "content", limits), limits);
+      const body = parseJson(await call.readBody("content"), limits);
+      if (Array.isArray(body)) checkCount(body.length, "The batch", MOST.bulk);
       // Each message of a batch counts against the caller's rate.
       if (Array.isArray(body)) for (const _ of body.slice(1)) call.gatekeeper.count(call.caller);
       const { respondToMcp } = await import("../../integrations/mcp/http.js");

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { HandraiseError } from "../../base/errors.js";
+import { MOST } from "../../base/fixed-limits.js";
 import type { Person, PersonInput } from "../../people/types.js";
 import { countOpenByPerson } from "../../questions/question-queries.js";
 import type { ServerContext } from "../http/context.js";
@@ -138,9 +139,11 @@ export const peopleRoutes: ApiRoute[] = [
     summary: "Add past work to the track record",
     roles: ADMINS,
     body: z.strictObject({
-      items: z.array(
-        subject.extend({ person: z.string(), correct: z.boolean().optional(), responseMs: z.number().optional() }),
-      ),
+      items: z
+        .array(
+          subject.extend({ person: z.string(), correct: z.boolean().optional(), responseMs: z.number().optional() }),
+        )
+        .meta({ maxItems: MOST.recordedWork }),
     }),
     size: "content",
     handle: ({ hub, body }) => hub.people.record(body.items),

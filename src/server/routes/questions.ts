@@ -20,7 +20,9 @@ const PLAIN_IMAGE = /^image\/(png|jpeg|gif|webp|avif)$/;
 function briefly(record: Question): Question & { excerpt: string } {
   const { content } = record;
   const text = content === null ? "" : typeof content === "string" ? content : JSON.stringify(toPlainJson(content));
-  return { ...record, content: null, preReview: null, excerpt: text.slice(0, EXCERPT).replace(/\p{Cs}$/u, "") };
+  // A copy, because a slice of a string keeps all of that string in memory.
+  const excerpt = [...text.slice(0, EXCERPT).replace(/\p{Cs}$/u, "")].join("");
+  return { ...record, content: null, preReview: null, excerpt };
 }
 
 /** Receipts and errors can hold people's addresses. */
@@ -80,8 +82,8 @@ export const questionRoutes: ApiRoute[] = [
         }
         filter.answerableBy = caller.id;
       }
-      const { items, next } = await parts.questions.list(filter, sight.owner);
-      return { items: await sight.show(brief ? items.map(briefly) : items), next };
+      const { items, next } = await parts.questions.list(filter, sight.owner, brief ? briefly : undefined);
+      return { items: await sight.show(items), next };
     },
   }),
   route({

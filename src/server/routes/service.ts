@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { findLateJobs } from "../../store/health.js";
 import type { Metrics } from "../http/metrics.js";
 import { ADMINS, type ApiRoute, openRoute, route } from "../http/route.js";
 import { fields } from "../schemas/requests.js";
@@ -22,11 +23,22 @@ export function withServiceRoutes(others: readonly ApiRoute[], metrics: Metrics,
       name: "getHealth",
       method: "get",
       path: "/healthz",
-      summary: "200 while the store answers, and otherwise 503",
-      returns: z.object({ status: z.literal("ok") }),
-      async handle({ parts }) {
-        await parts.foundation.audit.lastSeq();
-        return { status: "ok" };
+      summary: "200 while the store can be read and written, and otherwise 503",
+      returns: z.object({
+        status: z.enum(["ok", "degraded"]),
+        problems: z.array(z.enum(["jobs_late", "jobs_stalled", "channel_down"])).optional(),
+      }),
+      async handle({ parts: { foundation, health, dispatcher } }) {
+        const fault = await health.storeFault();
+        if (fault) throw fault;
+        // Answers are still taken, so these are no reason to send requests elsewhere or to restart the server.
+        const found = {
+          jobs_late: await findLateJobs(foundation.store),
+          jobs_stalled: health.stalledTasks(),
+          channel_down: dispatcher.channelsDown(),
+        };
+        const problems = Object.entries(found).flatMap(([name, cases]) => (cases.length > 0 ? name : []));
+        return problems.length === 0 ? { status: "ok" } : { status: "degraded", problems };
       },
     }),
     openRoute({

@@ -140,6 +140,7 @@ export const run = z
     error: z.object({ code: z.string(), message: z.string(), step: text }).nullable(),
     questions: z.array(question),
     steps: z.array(z.object({ step: z.string(), status: z.enum(["running", "waiting", "failed"]) })),
+    paused: z.literal(true).optional().describe("Present while it waits because its flow is paused."),
     parentId: text,
     wakesAt: time.nullable(),
     createdAt: time,

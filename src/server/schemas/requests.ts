@@ -5,8 +5,6 @@ import { ROLES } from "../access/caller.js";
 
 // These say what shape a request has. The services check what it means, as they do for the library.
 
-export const MOST_IN_BULK = 500;
-
 export const names = z.array(z.string());
 export const fields = z.record(z.string(), z.unknown());
 export const duration = z.union([z.string(), z.number()]).describe('Such as "90s", "4h" or "2d", or milliseconds.');

@@ -111,8 +111,24 @@ export class JobTable {
 
 /** Every job that is waiting or running. */
 export async function allJobs(reader: Reader): Promise<Job[]> {
+  return parsed(await reader.all(`SELECT payload FROM ${await jobsOf(reader)} WHERE key IS NOT NULL`));
+}
+
+/** For each share, its jobs that were due before a time and that no worker holds. The latest comes first. */
+export async function lateShares(
+  reader: Reader,
+  before: number,
+): Promise<Array<{ task: string; count: number; since: number }>> {
+  const sql = `SELECT min(payload::text) AS job, count(*) AS count, round(extract(epoch FROM min(run_at)) * 1000) AS since
+    FROM ${await jobsOf(reader)} WHERE is_available AND priority = 0 AND run_at < to_timestamp(?::float8 / 1000)
+    GROUP BY task_id ORDER BY since`;
+  const rows = await reader.all<{ job: string; count: number; since: number }>(sql, [before]);
+  return rows.map(({ job, count, since }) => ({ task: (JSON.parse(job) as Job).task, count, since }));
+}
+
+async function jobsOf(reader: Reader): Promise<string> {
   const schema = await reader.get<{ name: string }>("SELECT current_schema() || '_jobs' AS name");
-  return parsed(await reader.all(`SELECT payload FROM ${tablesIn(schema?.name ?? "").jobs} WHERE key IS NOT NULL`));
+  return tablesIn(schema?.name ?? "").jobs;
 }
 
 function parsed(rows: ReadonlyArray<{ payload: string }>): Job[] {

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
@@ -58,10 +58,16 @@ function makeFolder(folder: string): void {
   if (isNew && basename(folder) === ".handraise") writeFileSync(join(folder, ".gitignore"), "*\n");
 }
 
+function inodeOf(path: string): bigint | undefined {
+  return statSync(path, { bigint: true, throwIfNoEntry: false })?.ino;
+}
+
 /** One SQLite connection with its prepared statements. */
 export class Connection {
   private readonly statements = new Map<string, Database.Statement<Param[]>>();
   private readonly queries = new Map<string, PreparedQuery>();
+  /** The database and its log, with the inode that each had when it was opened. */
+  private files: Array<[path: string, inode: bigint | undefined]> = [];
 
   private constructor(
     readonly db: Database.Database,
@@ -77,6 +83,10 @@ export class Connection {
       db = new Sqlite(path, { timeout: 25 });
       const connection = new Connection(db, path);
       await connection.whenUnlocked(() => connection.setUp());
+      if (path !== MEMORY) {
+        const real = realpathSync(path);
+        connection.files = [path, `${real}-wal`].map((file) => [file, inodeOf(file)]);
+      }
       return connection;
     } catch (error) {
       db?.close();
@@ -114,6 +124,14 @@ export class Connection {
     }
   }
 
+  /** SQLite goes on writing to a file that has been deleted, and all of that is gone once the process ends. */
+  checkStillOnDisk(): void {
+    const lost = this.files.find(([file, inode]) => inode !== undefined && inodeOf(file) !== inode);
+    if (!lost) return;
+    const message = `${lost[0]} was deleted, moved or replaced while the store was open, so nothing was saved. Put it back or restore a backup, and start again.`;
+    throw new HandraiseError("store_unavailable", message);
+  }
+
   close(): void {
     this.statements.clear();
     this.queries.clear();
@@ -134,6 +152,8 @@ export class Connection {
     this.db.pragma("synchronous = FULL");
     this.db.pragma("fullfsync = ON");
     this.db.pragma("temp_store = MEMORY");
+    // The log is created by the first read.
+    this.db.pragma("user_version");
     if (!needsMigration) return;
     const migrate = this.db.transaction(() => {
       // Asked again under the lock: another process may have got there first.

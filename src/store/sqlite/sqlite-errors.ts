@@ -1,3 +1,4 @@
+import { accessSync, constants } from "node:fs";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 
 function codeOf(error: unknown): string {
@@ -8,16 +9,28 @@ export function isBusy(error: unknown): boolean {
   return /^SQLITE_(BUSY|LOCKED)/.test(codeOf(error));
 }
 
+/** A write to a file that was made read-only after it was opened fails with the same code as one past a quota. */
+function hasBecomeReadOnly(path: string): boolean {
+  return [path, `${path}-wal`].some((file) => {
+    try {
+      accessSync(file, constants.W_OK);
+      return false;
+    } catch (error) {
+      return codeOf(error) !== "ENOENT";
+    }
+  });
+}
+
 /** Turns a fault of the disk or the file into an error that says what to do. Any other error passes unchanged. */
 export function explain(error: unknown, path: string): unknown {
-  const code = codeOf(error);
+  const code = codeOf(error) === "SQLITE_IOERR_WRITE" && hasBecomeReadOnly(path) ? "EROFS" : codeOf(error);
   const options = { cause: error };
   if (isBusy(error)) {
     const message = `The store ${path} is locked by another process, so nothing was saved. Try again when it has finished.`;
     return new HandraiseError("store_locked", message, options);
   }
   if (/^(SQLITE_FULL|SQLITE_IOERR_(WRITE|SHMSIZE)|ENOSPC|EDQUOT)$/.test(code)) {
-    const message = `The disk that holds ${path} is full or cannot be written, so nothing was saved. Free some space and try again.`;
+    const message = `The disk that holds ${path} is full or over its quota, so nothing was saved. Free some space and try again.`;
     return new HandraiseError("store_full", message, options);
   }
   if (/^(SQLITE_READONLY|SQLITE_PERM|EROFS|EACCES|EPERM)/.test(code)) {

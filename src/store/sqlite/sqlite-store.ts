@@ -12,6 +12,7 @@ import { SqliteTransaction } from "./sqlite-transaction.js";
 /** SQLite cannot signal another process, so the file's change counter is polled, once for the whole hub. */
 const POLL_MS = 100;
 const MOST_PER_COMMIT = 256;
+const LONGEST_TURN_MS = 25;
 
 interface Queued {
   work(tx: Transaction): Promise<unknown>;
@@ -36,6 +37,8 @@ class SqliteStore implements Store {
   /** Set while uncommitted rows are visible on the connection. */
   private committing: Promise<unknown> | undefined;
   private dataVersion: unknown;
+  /** When the first read of this turn of the event loop began. */
+  private turnBeganAt: number | undefined;
 
   constructor(
     private readonly connection: Connection,
@@ -93,13 +96,23 @@ class SqliteStore implements Store {
     this.connection.close();
   }
 
+  /** A read needs no I/O, so a loop of them, as in an export or in statistics, would never let other work in. */
   private async read<T>(query: () => T): Promise<T> {
-    while (this.committing) await this.committing;
+    while (this.committing || this.hasHadLongTurn()) await (this.committing ?? nextTurn());
     try {
       return query();
     } catch (error) {
       throw explain(error, this.location);
     }
+  }
+
+  private hasHadLongTurn(): boolean {
+    if (this.turnBeganAt !== undefined) return performance.now() - this.turnBeganAt > LONGEST_TURN_MS;
+    this.turnBeganAt = performance.now();
+    void nextTurn().then(() => {
+      this.turnBeganAt = undefined;
+    });
+    return false;
   }
 
   /** Everything queued during one turn of the event loop shares a commit, and so one wait for the disk. */
@@ -149,6 +162,7 @@ class SqliteStore implements Store {
       }
       const events = (): string[] => attempts.flatMap((attempt) => ("tx" in attempt ? attempt.tx.eventTypes : []));
       reachFaultPoint("before-commit", events);
+      connection.checkStillOnDisk();
       connection.prepared("COMMIT").run();
       reachFaultPoint("after-commit", events);
       return attempts;

@@ -1,0 +1,34 @@
+import { HandraiseError } from "./errors.js";
+
+/** The limits that no setting changes. Those that one does are in `limits.ts`, and docs/limits.md lists both. */
+export const MOST = {
+  /** Characters of a name, key, kind or tag. */
+  name: 512,
+  /** Items of a list of options, such as `tags`, `outcomes` or the names in `to`. */
+  items: 1000,
+  /** Fields and items of one request, apart from what is inside its content, form data and the like. */
+  fields: 100_000,
+  attachments: 50,
+  /** Questions in one bulk answer or withdrawal. */
+  bulk: 500,
+  /** Stored bytes of those questions together, since the response repeats them all. */
+  bulkBytes: 32 * 1024 * 1024,
+  /** Pieces of past work in one request. */
+  recordedWork: 10_000,
+  /** Items on one page of a list. */
+  page: 1000,
+  /** Bytes of records, past which a page of a list ends. */
+  pageBytes: 8 * 1024 * 1024,
+  /** Bytes of one line that is piped to a prompt. */
+  line: 16 * 1024 * 1024,
+  /** Questions that one step asks. Each time that it goes on, it is replayed past all the earlier ones. */
+  questionsOfStep: 5000,
+  /** Steps of one run that have begun and not finished. Each commit of the run lists them all. */
+  stepsAtOnce: 10_000,
+} as const;
+
+export function checkCount(count: number, what: string, most: number = MOST.items): void {
+  if (count <= most) return;
+  const message = `${what} is over the limit of ${most.toLocaleString("en")} items. Remove some.`;
+  throw new HandraiseError("too_large", message, { details: { limit: "items", most } });
+}

@@ -1,0 +1,87 @@
+import { HandraiseError } from "../base/errors.js";
+import type { Reader } from "../store/contract.js";
+import { pagesAfter } from "../store/paging.js";
+import type { Firing, Head } from "./head.js";
+import { type RunRow, runningHeads } from "./run-table.js";
+
+// A step that kills its process takes every other run of that process with it, and they all resume together. So runs
+// that were cut off twice in a row go on one at a time, each on trial, and only the one on trial is blamed for a crash.
+
+const CRASHES_UNTIL_TRIAL = 2;
+/** Enough that a run is not failed by kills from outside that happen to fall into its trials. */
+const BLAMES_UNTIL_FAILED = 4;
+/** Doubles with each crash, so that a step that takes long to kill its process is caught too. */
+const FIRST_TRIAL_MS = 2000;
+const LONGEST_TRIAL_MS = 600_000;
+
+/** The row of a run whose holder has died. */
+export function withCrash(row: RunRow): RunRow {
+  const head: Head = JSON.parse(row.head);
+  const { count = 0, blamed = 0, isOnTrial } = head.crashes ?? {};
+  head.crashes = { count: count + 1, blamed: blamed + (isOnTrial ? 1 : 0) };
+  return { ...row, head: JSON.stringify(head) };
+}
+
+/** The error for a step of a run that has used up its trials, and otherwise undefined. */
+export function crashError({ id, flow }: RunRow, { crashes }: Head, { step }: Firing): HandraiseError | undefined {
+  if (!crashes || crashes.blamed < BLAMES_UNTIL_FAILED) return undefined;
+  const message = `Run ${id} of "${flow}" keeps killing its process, which died ${crashes.count} times in a row at the step "${step}". Mend the step, and retry the run.`;
+  return new HandraiseError("run_crashed", message);
+}
+
+/** The ids of the runs that are on trial or wait for one, the most blamed first. */
+export async function crashingRuns(reader: Reader): Promise<string[]> {
+  const found: Array<{ id: string; blamed: number }> = [];
+  for await (const rows of pagesAfter((after) => runningHeads(reader, after))) {
+    for (const { id, head } of rows) {
+      const { crashes }: Head = JSON.parse(head);
+      if (crashes && crashes.count >= CRASHES_UNTIL_TRIAL) found.push({ id, blamed: crashes.blamed });
+    }
+  }
+  return found.sort((a, b) => b.blamed - a.blamed).map(({ id }) => id);
+}
+
+/** One run's turn. Until it is no longer queued, the run starts no step. */
+export interface Trial {
+  isQueued: boolean;
+  /** The run has got further, or has outlived its trial. */
+  pass(): void;
+  leave(): void;
+}
+
+/** The queue of one process's runs that need a trial. */
+export class Quarantine {
+  /** The first is on trial. */
+  private readonly queue = new Set<() => void>();
+
+  /** `persist` commits the head, and the run starts no step between that call and the commit. */
+  trialFor(head: Head, persist: () => Promise<void>): Trial | undefined {
+    const { crashes } = head;
+    if (!crashes || crashes.count < CRASHES_UNTIL_TRIAL || crashes.blamed >= BLAMES_UNTIL_FAILED) return undefined;
+    let timer: NodeJS.Timeout | undefined;
+    const begin = (): void => {
+      trial.isQueued = false;
+      crashes.isOnTrial = true;
+      void persist();
+      const length = Math.min(FIRST_TRIAL_MS * 2 ** (crashes.count - CRASHES_UNTIL_TRIAL), LONGEST_TRIAL_MS);
+      timer = setTimeout(trial.pass, length).unref();
+    };
+    const trial: Trial = {
+      isQueued: true,
+      pass: () => {
+        if (!crashes.isOnTrial) return;
+        Object.assign(crashes, { blamed: 0, isOnTrial: undefined });
+        // The next trial may kill the process, so the store must know first that this one is over.
+        void persist().then(trial.leave);
+      },
+      leave: () => {
+        clearTimeout(timer);
+        const [first, next] = this.queue;
+        if (this.queue.delete(begin) && first === begin) next?.();
+      },
+    };
+    crashes.isOnTrial = undefined;
+    if (this.queue.add(begin).size === 1) begin();
+    return trial;
+  }
+}

@@ -1,0 +1,144 @@
+import { Readable } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { TextSearch } from "../../src/base/text-search.js";
+import { LineInput } from "../../src/channels/terminal/input.js";
+import { partsOf } from "../../src/hub/parts.js";
+import { defineFlow } from "../../src/index.js";
+import { MASK } from "../../src/questions/masks.js";
+import { BodyBudget } from "../../src/server/http/body-budget.js";
+import { REFUND, startServer } from "../server/support.js";
+import { failure, openHub } from "../support/hubs.js";
+import { describeStores } from "../support/stores.js";
+
+const MB = 1024 * 1024;
+const named = (count, prefix = "n") => Array.from({ length: count }, (_, index) => prefix + index);
+
+test.each([
+  ["outcomes", { outcomes: named(1001) }],
+  ["tags", { tags: named(1001) }],
+  ["to", { to: named(1001) }],
+  ["people", { to: { people: named(1001) } }],
+  ["sensitive", { sensitive: named(1001) }],
+  ["outcomes", { outcomes: [{ name: "yes", description: "x".repeat(MB) }] }],
+])("the library and the server refuse too much in %s, by name", async (field, fields) => {
+  const { hub, admin } = await startServer();
+  const question = { message: "Go?", ...fields };
+  expect(await failure(hub.ask(question))).toMatchObject({
+    code: "too_large",
+    message: expect.stringContaining(field),
+  });
+  expect(await admin.post("/v1/questions", question)).toMatchObject({
+    status: 413,
+    text: expect.stringContaining(field),
+  });
+});
+
+test("a body of very many values is refused, and a list at its limit is taken", async () => {
+  const { admin } = await startServer();
+  const statusOf = async (fields) => (await admin.post("/v1/questions", `{"message":"Go?",${fields}}`)).status;
+  expect(await statusOf(`"tags":[${"1,".repeat(1_000_000)}1]`)).toBe(413);
+  expect(await statusOf(`"content":[${"{},".repeat(2_000_000)}{}]`)).toBe(413);
+  expect(await statusOf(`"content":[${"null,".repeat(2_000_000)}null]`)).toBe(413);
+  expect(await statusOf(`"escalate":${JSON.stringify(Array(200).fill({ after: 1, to: Array(1000).fill(1) }))}`)).toBe(
+    413,
+  );
+  expect(await statusOf(`"tags":${JSON.stringify(named(1000))}`)).toBe(201);
+  const items = named(1500).map((topic) => ({ person: "p1", topic }));
+  expect((await admin.post("/v1/people/record", { items })).status).not.toBe(413);
+});
+
+test("over HTTP, a field named __proto__ is kept or refused, and never dropped", async () => {
+  const { admin } = await startServer();
+  const odd = '{"__proto__":{"a":1}}';
+  expect((await admin.post("/v1/questions", `{"message":"Go?","content":${odd}}`)).text).toContain(`"content":${odd}`);
+  const refusal = { status: 400, text: expect.stringContaining("__proto__") };
+  expect(await admin.post("/v1/questions", `{"message":"Go?","metadata":${odd}}`)).toMatchObject(refusal);
+  expect(await admin.post("/v1/runs", `{"flow":"memo","inputs":${odd}}`)).toMatchObject(refusal);
+});
+
+test("many texts are found as a search for each one finds them", () => {
+  const word = (maxLength) => fc.string({ unit: fc.constantFrom("a", "b", "é"), minLength: 1, maxLength });
+  const property = fc.property(fc.array(word(5), { maxLength: 6 }), word(30), (texts, text) => {
+    const isCovered = (at) =>
+      texts.some((one) => [...one].some((_, back) => back <= at && text.startsWith(one, at - back)));
+    const search = new TextSearch(texts);
+    const expected = [...text].map((unit, at) => (isCovered(at) ? "#" : unit)).join("");
+    expect(search.replaceIn(text, "#").replace(/#+/g, "#")).toBe(expected.replace(/#+/g, "#"));
+    expect(search.has(text)).toBe(texts.includes(text));
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test("a payroll of 40,000 rows is masked, wherever a number is repeated", async () => {
+  const hub = await openHub();
+  const payees = named(40_000, "DE8937040044053").map((iban) => ({ iban, note: `To ${iban}.` }));
+  const sensitive = ["payees.*.iban", "payees.*.passport"];
+  const { id } = await hub.ask({ message: `Pay ${payees[7].iban}?`, content: { payees }, sensitive });
+  const { message, content } = await hub.questions.get(id);
+  expect(message).toBe(`Pay ${MASK}?`);
+  expect(new Set(content.payees.map(({ iban, note }) => iban + note))).toEqual(new Set([`${MASK}To ${MASK}.`]));
+});
+
+describeStores("large records", ({ newStore }) => {
+  test("end a page early and are all reached, while a brief page has every one", async () => {
+    const flow = defineFlow("big").start("work", () => "x".repeat(3 * MB));
+    const { hub, admin } = await startServer({ store: newStore(), flows: [flow] });
+    const [questions, runs] = [[], []];
+    for (let count = 0; count < 5; count++) {
+      questions.push((await hub.ask({ ...REFUND, content: "x".repeat(3 * MB) })).id);
+      runs.unshift((await hub.start(flow)).id);
+    }
+    for (const [list, ids] of [
+      [hub.questions.list, questions],
+      [hub.runs.list, runs],
+    ]) {
+      const pages = [await list({})];
+      while (pages.at(-1).next) pages.push(await list({ cursor: pages.at(-1).next }));
+      expect(pages.length).toBeGreaterThan(1);
+      expect(pages.flatMap(({ items }) => items.map(({ id }) => id))).toEqual(ids);
+    }
+    expect((await admin.get("/v1/questions?brief=true")).body).toMatchObject({ items: { length: 5 }, next: null });
+    expect((await admin.post("/v1/withdrawals", { ids: Array(11).fill(questions[0]) })).status).toBe(413);
+  });
+});
+
+test("a long loop of reads lets other work in", async () => {
+  const { store } = partsOf(await openHub()).foundation;
+  let hasTurned = false;
+  void nextTurn().then(() => (hasTurned = true));
+  for (let reads = 0; !hasTurned && reads < 1_000_000; reads++) await store.get("SELECT 1");
+  expect(hasTurned).toBe(true);
+});
+
+test("large bodies take turns, and one caller's do not hold up another's", async () => {
+  const budget = new BodyBudget();
+  const admitted: string[] = [];
+  const claims = ["a", "a", "b", "c"].map((caller) => {
+    const claim = budget.claim(caller, 30 * MB);
+    void claim.ready.then(() => admitted.push(caller));
+    return claim;
+  });
+  await nextTurn();
+  expect(admitted).toEqual(["a", "b"]);
+  for (const claim of claims.slice(0, 3)) claim.release();
+  await nextTurn();
+  expect(admitted).toEqual(["a", "b", "a", "c"]);
+
+  const { admin } = await startServer();
+  const bodies = [{ ...REFUND, content: "x".repeat(2 * MB) }, `{"broken":"${"x".repeat(2 * MB)}`];
+  const replies = await Promise.all([...bodies, ...bodies].map((body) => admin.post("/v1/questions", body)));
+  expect(replies.map(({ status }) => status)).toEqual([201, 400, 201, 400]);
+});
+
+test("a piped line without end is refused, and the line before it is kept", async () => {
+  const endless = function* () {
+    yield "first\n";
+    for (;;) yield "x".repeat(MB);
+  };
+  const input = new LineInput({ input: Readable.from(endless()), output: process.stderr });
+  const { signal } = new AbortController();
+  expect(await input.line("", signal)).toBe("first");
+  expect(await failure(input.line("", signal))).toMatchObject({ code: "too_large" });
+});

@@ -1,0 +1,75 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { defineFlow } from "../../src/index.js";
+import { SOON } from "../store/support.js";
+import { cli, startCli } from "../support/cli.js";
+import { openHub, tempFolder } from "../support/hubs.js";
+
+const PACKAGE = new URL("../../dist/index.js", import.meta.url).href;
+const FLOW = `import { appendFileSync, existsSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
+import { defineFlow } from ${JSON.stringify(PACKAGE)};
+const BODIES = {
+  forgets: () => void Promise.reject(new Error("not awaited")),
+  throws: () => new Promise(() => setTimeout(() => { throw new Error("from a timer"); })),
+  late: () => void delay(50).then(() => Promise.reject(new Error("too late"))),
+  kills: () => existsSync("mended") || process.kill(process.pid, "SIGKILL"),
+  innocent: () => delay(100),
+};
+export default defineFlow("job").start("work", async ({ state }) => {
+  appendFileSync("began", state.body + "\\n");
+  await BODIES[state.body]();
+  return "done";
+});`;
+
+async function setUp() {
+  const cwd = tempFolder();
+  const store = join(cwd, "store.db");
+  writeFileSync(join(cwd, "job.mjs"), FLOW);
+  const hub = await openHub({ store, jobs: "none" });
+  const standIn = defineFlow("job").start("work", () => "not here");
+  return {
+    cwd,
+    store,
+    hub,
+    submit: async (body: string) => (await hub.start(standIn, { body }, { wait: false })).id,
+    startWorker: () => startCli(["worker", ".", "--store", store], { cwd }),
+  };
+}
+
+test("an error that a step leaves uncaught fails that step, and the process goes on", async () => {
+  const { hub, submit, startWorker } = await setUp();
+  const ids = await Promise.all(["forgets", "throws", "late", "innocent"].map(submit));
+  const worker = startWorker();
+  await worker.printed(new RegExp(`run ${ids[2]} left an error that nothing caught.*too late`));
+  expect(await Promise.all([...ids, await submit("innocent")].map((id) => hub.runs.wait(id)))).toMatchObject([
+    { status: "failed", error: { code: "step_failed", step: "work", message: "not awaited" } },
+    { status: "failed", error: { message: "from a timer" } },
+    { status: "completed" },
+    { status: "completed" },
+    { status: "completed" },
+  ]);
+  expect(worker.child.exitCode).toBeNull();
+});
+
+test("a run that keeps killing its process is failed by name, and its neighbours finish", {
+  timeout: 120_000,
+}, async () => {
+  const { cwd, store, hub, submit, startWorker } = await setUp();
+  const [before, poison, ...after] = await Promise.all(["innocent", "kills", "innocent", "innocent"].map(submit));
+  const isUnderWay = async () => (await hub.runs.list({ status: "running" })).items.length > 0;
+  for (let deaths = 1; deaths <= 6; deaths++) {
+    await startWorker().done;
+    if (deaths === 4) expect((await cli(["doctor", "--store", store], { cwd })).stdout).toMatch(`at a time: ${poison}`);
+  }
+  const survivor = startWorker();
+  await survivor.printed(new RegExp(`Run ${poison} of .{1,2}job.{1,2} keeps killing its process`));
+  await expect.poll(isUnderWay, SOON).toBe(false);
+  expect((await hub.runs.get(poison)).error).toMatchObject({ code: "run_crashed", step: "work" });
+  for (const id of [before, ...after]) expect((await hub.runs.get(id)).status).toBe("completed");
+  expect(readFileSync(join(cwd, "began"), "utf8").match(/kills/g)).toHaveLength(6);
+
+  writeFileSync(join(cwd, "mended"), "");
+  expect(await hub.runs.retry(poison)).toMatchObject({ status: "completed" });
+});
