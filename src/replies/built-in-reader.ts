@@ -103,7 +103,9 @@ export function onlyPassesOn(note: string): boolean {
 
 /** Whether an outcome or a keyword of this name lets the work go ahead. */
 export function goesAhead(name: string): boolean {
-  return impliedMeaning(name) === "approve" || GOES_AHEAD.test(name.trim());
+  // ChatDev's own workflows write a verdict as "<INFO> Finished".
+  const bare = name.toLowerCase().replace(/<info>|[\s_-]/g, "");
+  return impliedMeaning(bare) === "approve" || GOES_AHEAD.has(bare);
 }
 
 /** No words for a text that is too long to be read whole. */

@@ -51,6 +51,7 @@ function isCancelled(before: readonly string[], rest: readonly string[], stops: 
   const words = [...before, ...rest];
   if (occurs(keywordRule("negated"), words)) return true;
   if (stops) return false;
+  if (occurs(keywordRule("qualified"), words)) return true;
   const clause = before.slice(before.findLastIndex((word) => word === BREAK || word === "but" || word === "so") + 1);
   if (occurs(keywordRule("negation"), clause) && !occurs(keywordRule("assent"), clause)) return true;
   return (["condition", "deferral", "refusal"] as const).some((rule) => occurs(objection(rule), words));

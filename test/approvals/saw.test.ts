@@ -4,6 +4,7 @@ import { printable } from "../../src/base/printable.js";
 import { briefing } from "../../src/channels/index.js";
 import { connect, promptChannel } from "../../src/index.js";
 import { fakeClock } from "../../src/testing/fake-clock.js";
+import { gistOf } from "../../web/questions/wording.js";
 import { startServer } from "../server/support.js";
 import { openHub } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
@@ -49,6 +50,15 @@ describe("invisible characters", () => {
     expect(await shown("shell")).toBe("rm a\\u00a0b\\u000d\n");
     expect(await shown("text")).toBe("rm a\u00a0b\n");
   });
+});
+
+test("the inbox's list drops marks only from Markdown", () => {
+  expect([true, false].map((isMarkdown) => gistOf("> 500 `id`", isMarkdown))).toEqual(["500 id", "> 500 `id`"]);
+});
+
+test("a musical symbol that takes no room is written out", async () => {
+  const hub = await openHub();
+  expect(briefing(await hub.ask({ ...PAY, content: "a\u{1d159}b" })).content?.text).toBe("a\\ud834\\udd59b");
 });
 
 test("a briefing has the content, all that was said in its order, and the deadline, with secrets masked", async () => {

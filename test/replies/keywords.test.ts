@@ -91,6 +91,17 @@ test.each([
   ["I don't think the team should LAUNCH", "LAUNCH", false],
   ["LAUNCH. Wait, no, stop.", "LAUNCH", false],
   ["LAUNCH if legal agrees", "LAUNCH", false],
+  ["Fix the title first, then LAUNCH", "LAUNCH", false],
+  ["Fix the typo and FINALIZE", "FINALIZE", false],
+  ["GO_LIVE after Friday", "GO_LIVE", false],
+  ["Thanks, GO_LIVE", "GO_LIVE", true],
+  ["fix it, then <INFO> Finished", "<INFO> Finished", false],
+  ["<INFO> Finished", "<INFO> Finished", true],
+  ["Fix the title first, then PRINT", "PRINT", false],
+  ["PRINT half", "PRINT", false],
+  ["PRINT. Wait, no, stop.", "PRINT", false],
+  ["I don't think the team should PRINT", "PRINT", false],
+  ["No problems so far PRINT", "PRINT", true],
   ["SEARCH when was it built?", "SEARCH", true],
 ])("%j has %j: %s", (reply, keyword, present) => {
   expect(saysKeyword(reply, keyword, false)).toBe(present);

@@ -3,9 +3,11 @@ import { grammar } from "../pattern.js";
 /** Stands for the keyword among the words of a reply. */
 export const MARK = "🔑";
 
-/** Keywords that let the work go ahead, besides the well-known names of an approval. */
-export const GOES_AHEAD =
-  /^(?:pay|send|submit|deploy|release|merge|pass(?:ed)?|done|final|finish(?:ed)?|通过|同意|接受|确认|批准)$/i;
+/** Keywords that let the work go ahead, besides the well-known names of an approval. Written without separators. */
+export const GOES_AHEAD: ReadonlySet<string> = new Set(
+  `pay send submit deploy release merge pass passed done final finish finished finalize finalise launch golive looksgood
+  signed complete completed ready execute 通过 同意 接受 确认 批准`.split(/\s+/),
+);
 
 /** How a keyword is negated, with the commonest negations of a few other languages. */
 export const keywordRule = grammar({
@@ -17,6 +19,9 @@ export const keywordRule = grammar({
   negated: `(<negation> [<filler>] [<filler>] [<filler>] [<filler>] | un | dis) ${MARK}
     | ${MARK} ((? | , | =) (no | nope | false | never | not yet | no way) $ | (is | was | would | will | does) not
       | nothing | pas | [das | es] nicht)`,
+  /** Something else comes first, or the keyword holds only in part. */
+  qualified: `(then | almost | nearly | partly | partially) [i | we | you] [can | will] ${MARK}
+    | ${MARK} (after | once | only | half | but | except)`,
   /** These hold a negation, yet speak for what follows. */
   assent: `why not | not bad | 不 错 | 没 [有] 问 题
     | (no | without) [more | further | other | any] (problem | problems | issues | changes | objections | concerns)`,

@@ -33,8 +33,9 @@ export const NOTE_RULES = {
     | ^ [<very>] <praise> (article | post | essay | story | report) $
     | ^ the (intro | title | ending | tone | wording | structure) is [<very>] <praise> $ | ^ (不错 | 很好 | 没问题)`,
   /** A negation that only leads up to the approval. */
-  conceded: `^ ([<it> is] not (perfect | ideal) [,] but | nothing is wrong [,] so | no (problems | issues | doubt))
-    [<we>] (approve | approved | accept | accepted | ok | fine | good enough | <label>) [<it>] $`,
+  conceded: `^ ([<it> is] not (perfect | ideal) [,] but | nothing is wrong [,] so | no (problems | issues | doubt) [so far])
+    [<we>] (approve | approved | accept | accepted | ok | fine | good enough | <label>) [<it>] $
+    | ^ [<we>] (approve | accept) [<it>] after (review | reading <it> [twice | again]) $`,
   /** What people write when they pass a question on, and have no view of it. */
   passingOn: `^ [<it> is] not (my (area | department | call | team) | mine | for me) $
     | ^ [i am] (on (leave | holiday | vacation) | away | out | off | out of [the] office | busy) [today | this week] $
