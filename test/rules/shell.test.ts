@@ -144,6 +144,7 @@ test("an ask rule goes by the commands that no earlier rule allowed", async () =
   expect((await ask({ command: "git status && make" })).to).toBeNull();
   expect((await ask({ command: "ls && sudo git pull" })).assignees).toEqual(["p1"]);
   expect((await ask({ command: "git", args: ["push", "--force"] })).decision?.outcome).toBe("rejected");
+  expect((await ask({ action: { commands: ["ls", "rm x"] } })).decision?.outcome).toBe("rejected");
   expect((await ask({ cmd: "ls", env: { PATH: "/tmp" } })).status).toBe("open");
 });
 

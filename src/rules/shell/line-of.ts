@@ -5,13 +5,15 @@ import { readLine } from "./read-line.js";
 export { beginsWith, resembles } from "./commands.js";
 export { readLine };
 
-/** The shell line in a question's content: the content itself, or a tool call's `command` or `cmd`. */
+/** The shell line in a question's content: the content itself, or a tool call's `command`, `cmd` or `commands`. */
 export function lineOf(content: unknown): ShellLine | undefined {
   if (typeof content === "string") return readLine(content);
   if (!isRecord(content)) return undefined;
-  const { command, cmd, args, env } = content;
-  const [line, ...others] = [command, cmd].flatMap((given) => (given == null ? [] : [read(given, args)]));
-  if (!line) return undefined;
+  const { command, cmd, commands, action, args, env } = content;
+  const given = [command, cmd, ...[commands].flat()];
+  const [line, ...others] = given.flatMap((one) => (one == null ? [] : [read(one, args)]));
+  // OpenAI's shell tool has its lines one level down.
+  if (!line) return isRecord(action) ? lineOf(action) : undefined;
   for (const other of others) {
     line.commands.push(...other.commands);
     line.flaw ??= other.flaw;
