@@ -19,7 +19,11 @@ const SHAPES: Record<string, (index: number) => Rule> = {
     when: `content.customer == "c${index}" && content.amount < ${index}`,
     action: index % 10 === 0 ? "refuse" : "allow",
   }),
-  commandsOnItsKind: (index) => ({ kind: "refund", command: `tool${index} run`, action: index % 10 === 0 ? "refuse" : "allow" }),
+  commandsOnItsKind: (index) => ({
+    kind: "refund",
+    command: `tool${index} run`,
+    action: index % 10 === 0 ? "refuse" : "allow",
+  }),
 };
 
 /** Processor time, which other work on the machine disturbs less than the time that passes. */
@@ -44,7 +48,8 @@ export async function ruleCost(newStore: () => Promise<string>, rounds: number):
     await ruled.rules.set(Array.from({ length: RULES }, (_, index) => shape(index)));
     for (let warm = 0; warm < 2; warm++) await microsecondsPerCycle(ruled);
     const pairs: Array<[number, number]> = [];
-    for (let round = 0; round < rounds; round++) pairs.push([await microsecondsPerCycle(bare), await microsecondsPerCycle(ruled)]);
+    for (let round = 0; round < rounds; round++)
+      pairs.push([await microsecondsPerCycle(bare), await microsecondsPerCycle(ruled)]);
     results[name] = {
       bareMicroseconds: rounded(spreadOf(pairs.map(([without]) => without)).median),
       addedShare: spreadOf(pairs.map(([without, withRules]) => withRules / without - 1)),

@@ -12,7 +12,14 @@ export function describeExplanation({ action, reason, to, quorum, steps }: RuleE
   const asked = `Asks ${audience}${quorum && quorum.approvals > 1 ? `, of whom ${quorum.approvals} must agree` : ""}.`;
   const lines = [{ allow: "Allowed.", refuse: "Refused.", ask: asked }[action], reason];
   if (steps.length > 1 || (steps.length === 1 && action === "ask")) {
-    lines.push("", table(["RULE", "RESULT"], steps.map(({ rule, result }) => [rule, result]), 200));
+    lines.push(
+      "",
+      table(
+        ["RULE", "RESULT"],
+        steps.map(({ rule, result }) => [rule, result]),
+        200,
+      ),
+    );
   }
   return lines.join("\n");
 }
@@ -50,7 +57,9 @@ export function describeDecisions(decisions: readonly AutomaticDecision[]): stri
     rule === null ? (grant === null ? source : `grant ${shortId(grant)} from ${by}`) : `rule "${rule}"`,
     review?.verdict ?? "",
   ]);
-  return rows.length === 0 ? "There are no such decisions." : table(["QUESTION", "WHEN (UTC)", "KIND", "OUTCOME", "BY", "MARKED"], rows);
+  return rows.length === 0
+    ? "There are no such decisions."
+    : table(["QUESTION", "WHEN (UTC)", "KIND", "OUTCOME", "BY", "MARKED"], rows);
 }
 
 export function minuteOf(time: string): string {

@@ -8,7 +8,11 @@ const NOTATION: Notation = {
   checksLength: true,
   scalar(shape) {
     if (shape.type === "choice") return z.enum(shape.values);
-    if (shape.type === "count") return z.int().min(1).max(shape.most ?? Number.MAX_SAFE_INTEGER);
+    if (shape.type === "count")
+      return z
+        .int()
+        .min(1)
+        .max(shape.most ?? Number.MAX_SAFE_INTEGER);
     return {
       text: z.string(),
       name: z.string().min(1),
@@ -29,7 +33,9 @@ function withoutNull(schema: z.ZodType): z.ZodType {
 
 /** For editors and the OpenAPI document. `checkRules` is what refuses a rule. Importing this module loads zod. */
 export const ruleSchema = z.strictObject(
-  Object.fromEntries(Object.entries(toZodShape(RULE_FIELDS, NOTATION)).map(([key, field]) => [key, withoutNull(field)])),
+  Object.fromEntries(
+    Object.entries(toZodShape(RULE_FIELDS, NOTATION)).map(([key, field]) => [key, withoutNull(field)]),
+  ),
 );
 
 export const rulesFileSchema = z.strictObject({

@@ -6,6 +6,7 @@ import { settingsSchema } from "../../src/config/schema.js";
 import { parseDocument, readDocument } from "../../src/documents/parse.js";
 import { flowFileSchema } from "../../src/formats/crewai/schema/flow.js";
 import { loadFlow } from "../../src/formats/load.js";
+import { rulesFileSchema } from "../../src/rules/file-schema.js";
 import { folderWith } from "../support/folder.js";
 
 const published = (name) =>
@@ -18,6 +19,7 @@ function allowReferences({ jsonSchema }) {
 
 test.each([
   ["flow", "Handraise flow", flowFileSchema, undefined],
+  ["rules", "Handraise rules", rulesFileSchema, undefined],
   ["settings", "Handraise settings", settingsSchema, allowReferences],
 ])("the published %s schema is the loader's own (vitest -u rewrites it)", async (name, title, schema, override) => {
   const json = { title, ...z.toJSONSchema(schema, { target: "draft-7", io: "input", override }) };

@@ -33,9 +33,15 @@ describeStores("the AI SDK through a server", ({ newStore }) => {
       const model = scriptedModel([{ calls: [{ name: "refund", args: { customer, amount } }] }, "Done"]);
       const options = { conversation: `c${++conversations}`, tools, wait: false };
       const run = (messages) =>
-        runWithApprovals(bot, { ...options, messages }, (prompt) => generateText({ model, stopWhen: stepCountIs(5), ...prompt }));
+        runWithApprovals(bot, { ...options, messages }, (prompt) =>
+          generateText({ model, stopWhen: stepCountIs(5), ...prompt }),
+        );
       const first = await run([{ role: "user", content: "Refund me" }]);
-      return { status: first.status, question: first.questions?.[0], resume: async () => (await run(first.messages)).status };
+      return {
+        status: first.status,
+        question: first.questions?.[0],
+        resume: async () => (await run(first.messages)).status,
+      };
     }
     const approved = { outcome: "approved" };
 
@@ -50,7 +56,10 @@ describeStores("the AI SDK through a server", ({ newStore }) => {
     const medium = await refund("c1", 100);
     const raised = lead.answer(medium.question.id, { ...approved, edited: { customer: "c1", amount: 90_000 } });
     expect((await failure(raised)).message).toContain("large refunds");
-    await lead.answer(medium.question.id, { ...approved, grant: { for: "7d", same: ["customer"], atMost: { amount: 200 } } });
+    await lead.answer(medium.question.id, {
+      ...approved,
+      grant: { for: "7d", same: ["customer"], atMost: { amount: 200 } },
+    });
     expect(await medium.resume()).toBe("completed");
     expect([(await refund("c1", 150)).status, (await refund("c1", 250)).status]).toEqual(["completed", "waiting"]);
 
@@ -74,7 +83,9 @@ test("our agent's tool is allowed and refused by rules, and after a refusal a pe
   const paid: number[] = [];
   const call = (amount: number) => ({ calls: [{ name: "refund", args: { customer: "c1", amount } }] });
   const model = scriptedModel([call(10), call(900), call(20)]);
-  const tools = [defineTool({ name: "refund", parameters: inputSchema, approval: true, execute: ({ amount }) => paid.push(amount) })];
+  const tools = [
+    defineTool({ name: "refund", parameters: inputSchema, approval: true, execute: ({ amount }) => paid.push(amount) }),
+  ];
   const hub = await openHub({ model });
   await hub.rules.set([
     { name: "small", kind: "*/refund", when: "content.amount < 50", action: "allow" },

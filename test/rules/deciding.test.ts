@@ -67,6 +67,7 @@ describeStores("rules", ({ newStore }) => {
     expect((await approve(hub, waiting.id, "lead1", { edited: { customer: "c1", amount: 120 } })).status).toBe(
       "decided",
     );
+    expect((await failure(refund(hub, 10, { key: "a", needsPerson: true }))).code).toBe("key_conflict");
     expect((await failure(refund(hub, 10, { key: "a", kind: "x/delete_y" }))).code).toBe("key_conflict");
   });
 

@@ -27,7 +27,11 @@ test("through a server, a grant belongs to its asker and its granter, and admins
   expect((await admin.grants.list()).items).toMatchObject([{ id: grant.id, asker: "bot", used: 1 }]);
   expect([(await lead2.grants.list()).items, (await lead2.grants.list({ by: "lead1" })).items]).toEqual([[], []]);
   const wrong = { verdict: "wrong" } as const;
-  const strangers = [lead2.grants.revoke(grant.id), lead2.grants.decisions(grant.id), lead2.oversight.mark(covered.id, wrong)];
+  const strangers = [
+    lead2.grants.revoke(grant.id),
+    lead2.grants.decisions(grant.id),
+    lead2.oversight.mark(covered.id, wrong),
+  ];
   for (const error of await Promise.all(strangers.map(failure))) expect(error.code).toBe("not_found");
   expect((await lead1.oversight.mark(covered.id, wrong)).review?.by).toBe("lead1");
   expect(await lead1.grants.revoke(grant.id)).toMatchObject({ status: "revoked", revokedBy: "lead1" });
@@ -66,6 +70,12 @@ test("the command line goes from a file to a grant, a verdict and the switch", {
 test("an editor accepts the example, and marks what the hub would refuse", () => {
   const isValid = new Ajv({ strict: false }).compile(JSON.parse(readFileSync("schemas/rules.schema.json", "utf8")));
   expect(isValid(parse(EXAMPLE))).toBe(true);
-  const bad = [{}, { action: "alow" }, { action: "ask", quorom: 2 }, { action: "allow", when: null }, { action: "allow", audit: 5 }];
+  const bad = [
+    {},
+    { action: "alow" },
+    { action: "ask", quorom: 2 },
+    { action: "allow", when: null },
+    { action: "allow", audit: 5 },
+  ];
   expect(bad.filter((rule) => isValid({ rules: [rule] }))).toEqual([]);
 });

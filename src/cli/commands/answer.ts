@@ -6,7 +6,7 @@ import { renderChoices } from "../../channels/terminal/render.js";
 import type { HubApi } from "../../hub/types.js";
 import { newsOn } from "../../questions/briefing.js";
 import { remarkText } from "../../questions/remark-text.js";
-import type { AnswerResult, Question } from "../../questions/types.js";
+import type { AnswerResult, GrantInput, Question } from "../../questions/types.js";
 import type { Run } from "../../runs/types.js";
 import { asPerson, editedJson, json, repeated, wholeNumber } from "../arguments.js";
 import { readAttachments } from "../attachments.js";
@@ -23,6 +23,7 @@ interface Flags {
   data?: unknown;
   edit?: unknown;
   attach?: string[];
+  grant?: GrantInput;
   saw?: number;
   as?: string;
   allowCode?: boolean;
@@ -37,6 +38,7 @@ export default function define(command: Command, cli: CliContext): void {
     .option("--data <json>", "the form's data", json)
     .option("--edit <json>", "the whole content, as you would have it", editedJson)
     .option("--attach <file>", "a file to send along (repeatable)", repeated)
+    .option("--grant <json>", 'with an approval, allow more like it: {"for": "7d", "same": ["customer"]}', json)
     .option("--saw <version>", "the version that you read; an approval is refused if more has been said", wholeNumber)
     .option(...asPerson("who answers"))
     .option("--allow-code", "permit code in a run that was started without that grant")
@@ -48,8 +50,8 @@ export default function define(command: Command, cli: CliContext): void {
       const attachments = await readAttachments(cli, flags.attach);
       const hub = await cli.connect({ allowCode: flags.allowCode });
       const prompter = new Prompter(cli, hub, flags.as ?? localUser());
-      const { outcome, text, data, edit: edited } = flags;
-      const given = { outcome, text, data, edited, attachments };
+      const { outcome, text, data, edit: edited, grant } = flags;
+      const given = { outcome, text, data, edited, grant, attachments };
       try {
         const result = Object.values(given).every((field) => field === undefined)
           ? await prompt(prompter, await hub.questions.get(id))

@@ -2,8 +2,9 @@ import { fstatSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { isHandraiseError } from "../../base/errors.js";
 import type { Hub, HubOptions } from "../../hub/types.js";
+import { automaticDecider } from "../../questions/decider.js";
 import type { ContentType, Question } from "../../questions/types.js";
-import { asPerson, commaList, wholeNumber } from "../arguments.js";
+import { asPerson, commaList, json, wholeNumber } from "../arguments.js";
 import { type AudienceFlags, audienceOf, withAudienceFlags } from "../audience.js";
 import { type CliContext, localUser } from "../context.js";
 import { describeResult } from "../describe.js";
@@ -15,6 +16,8 @@ interface Flags extends AudienceFlags {
   outcomes?: string[];
   freeText?: boolean;
   content?: string;
+  contentJson?: unknown;
+  grants?: boolean;
   contentType?: ContentType;
   key?: string;
   kind?: string;
@@ -31,21 +34,39 @@ export default function define(command: Command, cli: CliContext): void {
     .option("--outcomes <a,b>", "the choices (default: approved,rejected)", commaList)
     .addOption(new Option("--free-text", "take any reply, and print it").conflicts("outcomes"))
     .option("--content <text>", "what is to be judged")
+    .addOption(
+      new Option("--content-json <json>", "the same as data, for rules and grants")
+        .argParser(json)
+        .conflicts("content"),
+    )
     .option("--content-type <type>", "what the content is: text, markdown, code, shell or diff")
     .option("--strict", "no hand-over or deputy leads outside --to and --skills")
     .option("--key <key>", "asking again with the same key gives the same question")
     .option("--kind <kind>", "the name of this recurring question")
+    .option("--grants", "let an approver allow more like it")
     .option("--quorum <n>", "how many people must agree", wholeNumber)
     .option("--deadline <duration>", "when it expires, such as 30m")
     .option(...asPerson("who answers in this terminal"))
     .option("--no-wait", "only store the question, and exit 3")
     .action(async (message: string, flags: Flags) => {
-      const { freeText, outcomes = ["approved", "rejected"], as, wait, to, skills, best, strict, ...options } = flags;
+      const {
+        freeText,
+        outcomes = ["approved", "rejected"],
+        as,
+        wait,
+        to,
+        skills,
+        best,
+        strict,
+        contentJson,
+        ...options
+      } = flags;
       const hub = await cli.connect();
       const prompter = new Prompter(cli, hub, as ?? localUser());
       let question = await hub.ask({
         ...options,
         message,
+        content: contentJson ?? options.content,
         to: to || skills || best || strict ? await audienceOf(flags, (hub as Partial<Hub>).people) : undefined,
         outcomes: freeText ? undefined : outcomes,
         // The calling script never sees an edit, so it would run something other than what was approved.
@@ -55,7 +76,8 @@ export default function define(command: Command, cli: CliContext): void {
       const { status, decision } = question;
       cli.out.print(question, () => decision?.outcome ?? decision?.text ?? "");
       if (status === "open") sayHowToAnswer(cli, question);
-      else if (!decision || decision.edited !== null) cli.out.say(describeResult(question));
+      else if (!decision || decision.edited !== null || automaticDecider(decision))
+        cli.out.say(describeResult(question));
       cli.exitCode = status === "open" ? EXIT.waiting : exitsZero(question) ? EXIT.done : EXIT.failed;
     });
 }

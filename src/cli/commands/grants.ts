@@ -18,10 +18,20 @@ export default function define(command: Command, cli: CliContext): void {
     .option("--limit <n>", "how many", wholeNumber)
     .action(async ({ all, by, kind, limit }: { all?: boolean; by?: string; kind?: string; limit?: number }) => {
       const { grants } = await cli.connect("to read");
-      const found = await collect(cli.out, limit, (page) => grants.list({ ...page, by, kind, status: all ? "all" : "active" }));
-      const rows = found.map((grant) => [shortId(grant.id), grant.by, standingOf(grant), usesOf(grant), grant.description]);
+      const found = await collect(cli.out, limit, (page) =>
+        grants.list({ ...page, by, kind, status: all ? "all" : "active" }),
+      );
+      const rows = found.map((grant) => [
+        shortId(grant.id),
+        grant.by,
+        standingOf(grant),
+        usesOf(grant),
+        grant.description,
+      ]);
       cli.out.print(found, () =>
-        rows.length === 0 ? `There are no grants${all ? "" : " in force"}.` : table(["GRANT", "FROM", "STATUS", "USED", "ALLOWS"], rows, 200),
+        rows.length === 0
+          ? `There are no grants${all ? "" : " in force"}.`
+          : table(["GRANT", "FROM", "STATUS", "USED", "ALLOWS"], rows, 200),
       );
     });
 
@@ -35,7 +45,10 @@ export default function define(command: Command, cli: CliContext): void {
       const grant = await grants.get(id);
       const decisions = await collect(cli.out, limit, (page) => grants.decisions(grant.id, page));
       const heading = `Grant ${grant.id} from ${grant.by}: ${standingOf(grant)}, used ${usesOf(grant)}`;
-      cli.out.print({ ...grant, decisions }, () => `${heading}\n${grant.description}\n\n${describeDecisions(decisions)}`);
+      cli.out.print(
+        { ...grant, decisions },
+        () => `${heading}\n${grant.description}\n\n${describeDecisions(decisions)}`,
+      );
     });
 
   command

@@ -70,7 +70,10 @@ function describeSwitch({ paused }: OversightStatus): string {
 }
 
 function describe(status: OversightStatus): string {
-  const sources = status.sources.map(({ source, decided, right, wrong }) => [source, ...[decided, right, wrong].map(String)]);
+  const sources = status.sources.map(({ source, decided, right, wrong }) => [
+    source,
+    ...[decided, right, wrong].map(String),
+  ]);
   const rules = status.rules.map(({ rule, action, decided, checked, disagreed, disputed }) => [
     rule,
     action,

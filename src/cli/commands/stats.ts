@@ -26,6 +26,7 @@ function describe(stats: Stats): string {
   const summary = [
     `From ${minute(since)} to ${minute(until)} UTC`,
     `Questions       ${total.questions}: ${total.byPeople} decided by people, ${total.byAutopilot} by autopilot, ${total.expired} expired, ${total.withdrawn} withdrawn, ${total.open} open`,
+    `Saved           ${total.interruptionsSaved} interruptions: ${total.byRule} by rules, ${total.byGrant} by grants, ${total.byAutopilot} by autopilot`,
     `Solved alone    ${total.solvedAlone}`,
     `Intervention    ${percent(total.interventionRate)}`,
     `Time to answer  ${timeToAnswer ? `${formatDuration(timeToAnswer.medianMs)} median, ${formatDuration(timeToAnswer.p90Ms)} at the 90th percentile` : "-"}`,
@@ -48,7 +49,8 @@ function describe(stats: Stats): string {
     ),
     breakdown("KIND", byKind, ({ kind }) => kind ?? "(none)"),
     breakdown("PERSON", byPerson, ({ person }) => person),
-    stamps.length > 0 && ["Always approved unchanged; consider autopilot, or removing the gate:", ...stamps].join("\n"),
+    stamps.length > 0 &&
+      ["Always approved unchanged; consider a rule, autopilot, or removing the gate:", ...stamps].join("\n"),
     gaps.length > 0 && ["Skills in demand that few people cover:", ...gaps].join("\n"),
   ]
     .filter(Boolean)

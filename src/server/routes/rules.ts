@@ -5,7 +5,17 @@ import type { Grant, RulesInput } from "../../rules/types.js";
 import { ADMINS, type ApiRoute, type Call, PEOPLE, route } from "../http/route.js";
 import { pageOf } from "../schemas/records.js";
 import { paging, questionInput } from "../schemas/requests.js";
-import { automaticDecision, draft, explanation, grant, oversightStatus, replay, ruleSet, source, verdict } from "../schemas/rules.js";
+import {
+  automaticDecision,
+  draft,
+  explanation,
+  grant,
+  oversightStatus,
+  replay,
+  ruleSet,
+  source,
+  verdict,
+} from "../schemas/rules.js";
 
 /** A reviewer has only the grants that they gave. */
 function granterOf({ caller }: Call): string | undefined {
@@ -21,7 +31,8 @@ async function markable(call: Call): Promise<string> {
   if (call.caller.role === "admin") return call.id;
   const question = await call.parts.lifecycle.find(call.id).catch(() => undefined);
   const { decision } = question?.progress ?? {};
-  if (question?.id === call.id && decision && deciderOf(decision).grant && decision.by === call.caller.id) return call.id;
+  if (question?.id === call.id && decision && deciderOf(decision).grant && decision.by === call.caller.id)
+    return call.id;
   throw new HandraiseError("not_found", "No grant of yours decided a question with that id. Give the whole id.");
 }
 
@@ -45,7 +56,8 @@ export const ruleRoutes: ApiRoute[] = [
     body: z.strictObject({ ...draft, ifVersion: z.int().min(0).optional() }),
     size: "content",
     returns: ruleSet,
-    handle: ({ hub, caller, body: { rules, ...options } }) => hub.rules.set(rules as RulesInput, { ...options, by: caller.id }),
+    handle: ({ hub, caller, body: { rules, ...options } }) =>
+      hub.rules.set(rules as RulesInput, { ...options, by: caller.id }),
   }),
   route({
     name: "listRuleVersions",
@@ -70,7 +82,8 @@ export const ruleRoutes: ApiRoute[] = [
     }),
     size: "content",
     returns: explanation,
-    handle: ({ hub, body: { question, rules, file } }) => hub.rules.test(question, { rules: rules as RulesInput | undefined, file }),
+    handle: ({ hub, body: { question, rules, file } }) =>
+      hub.rules.test(question, { rules: rules as RulesInput | undefined, file }),
   }),
   route({
     name: "replayRules",
@@ -90,13 +103,20 @@ export const ruleRoutes: ApiRoute[] = [
     summary: "List grants, newest first. A reviewer gets their own",
     roles: PEOPLE,
     query: z
-      .strictObject({ status: z.enum(["active", "all"]).describe("Default `active`."), by: z.string(), kind: z.string(), ...paging })
+      .strictObject({
+        status: z.enum(["active", "all"]).describe("Default `active`."),
+        by: z.string(),
+        kind: z.string(),
+        ...paging,
+      })
       .partial(),
     returns: pageOf(grant),
     handle(call) {
       const { by = granterOf(call) } = call.query;
       const isAnothers = by !== undefined && call.caller.identities.resolve(by) !== call.caller.id;
-      return call.caller.role !== "admin" && isAnothers ? { items: [], next: null } : call.hub.grants.list({ ...call.query, by });
+      return call.caller.role !== "admin" && isAnothers
+        ? { items: [], next: null }
+        : call.hub.grants.list({ ...call.query, by });
     },
   }),
   route({

@@ -44,7 +44,16 @@ export const replay = z.object({
   doubtful: z.int(),
   rules: z.array(z.object({ rule: z.string(), action, questions: z.int() })),
   differences: z.array(
-    z.object({ questionId: z.string(), kind: text, message: z.string(), rule: z.string(), action, outcome: text, edited: z.boolean(), by: text }),
+    z.object({
+      questionId: z.string(),
+      kind: text,
+      message: z.string(),
+      rule: z.string(),
+      action,
+      outcome: text,
+      edited: z.boolean(),
+      by: text,
+    }),
   ),
 });
 
@@ -89,7 +98,14 @@ export const oversightStatus = z
     interruptionsSaved: z.int(),
     sources: z.array(z.object({ source, decided: z.int(), right: z.int(), wrong: z.int() })),
     rules: z.array(
-      z.object({ rule: z.string(), action, decided: z.int(), checked: z.int(), disagreed: z.int(), disputed: z.boolean() }),
+      z.object({
+        rule: z.string(),
+        action,
+        decided: z.int(),
+        checked: z.int(),
+        disagreed: z.int(),
+        disputed: z.boolean(),
+      }),
     ),
   })
   .meta({ id: "OversightStatus" });

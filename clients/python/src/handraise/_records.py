@@ -30,9 +30,11 @@ class Decision:
     data: Any
     edited: Any
     """The whole content as the person changed it, or None if they did not."""
-    source: Literal["person", "quorum", "autopilot", "default"]
+    source: Literal["person", "quorum", "autopilot", "default", "rule", "grant"]
     by: str | None
     attachments: tuple[Attachment, ...]
+    evidence: Any = None
+    """The rule and its version, the grant, or what autopilot went by."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ def _read_decision(record: Mapping[str, Any]) -> Decision:
         edited=record["edited"],
         source=record["source"],
         by=record["by"],
+        evidence=record.get("evidence"),
         attachments=tuple(Attachment(file["id"], file["name"], file["mediaType"], file["size"]) for file in files),
     )
 

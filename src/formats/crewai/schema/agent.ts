@@ -18,7 +18,7 @@ export const approval = z.union([
   z.strictObject({
     when: optional(name, "A CEL condition over `args`. Default: always."),
     message: optional(name, "What the person is asked."),
-    ...fileOptions(ASK_KEYS.filter((key) => key !== "metadata")),
+    ...fileOptions([...ASK_KEYS.filter((key) => key !== "metadata"), "grants"]),
     sensitive: optional(names, "Paths in the arguments to mask."),
   }),
 ]);
