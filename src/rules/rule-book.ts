@@ -3,9 +3,17 @@ import type { Scope } from "../expressions/expression.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Condition } from "./condition.js";
 import type { NamedRule } from "./schema.js";
-import type { ShellCommand, ShellLine, ShellWord } from "./shell/commands.js";
+import {
+  beginsWith,
+  programOf,
+  resembles,
+  type ShellCommand,
+  type ShellLine,
+  type ShellWord,
+} from "./shell/commands.js";
 
 const KINDS_IN_MEMORY = 1000;
+const NO_COMMAND = "It names no command of the line.";
 
 /** What the rules say of a question. */
 export interface Finding {
@@ -32,6 +40,8 @@ interface Entry {
   readonly kinds: readonly string[][] | undefined;
   condition?: Condition;
   prefixes?: ReadonlyArray<readonly ShellWord[]>;
+  /** The programs that `prefixes` begin with. */
+  programs?: readonly string[];
 }
 
 /** The rules for one kind of question. */
@@ -57,6 +67,7 @@ export class RuleBook {
       kinds: rule.kind === undefined ? undefined : [rule.kind].flat().map((pattern) => pattern.split("*")),
       condition: undefined,
       prefixes: undefined,
+      programs: undefined,
     }));
   }
 
@@ -101,6 +112,7 @@ export class RuleBook {
       if (cel && when !== undefined) entry.condition ??= new cel.Condition(when);
       if (shell && command !== undefined) {
         entry.prefixes ??= [command].flat().map((words) => shell.readLine(words).commands[0]?.words ?? []);
+        entry.programs ??= entry.prefixes.flatMap((words) => words.slice(0, 1).map(programOf));
       }
     }
     const chapter = {
@@ -134,35 +146,41 @@ class Matcher {
   readonly doubts: NamedRule[] = [];
   private readonly scope: Scope;
   private readonly line: ShellLine | undefined;
+  /** All that the line runs, if that is known. It rules most rules out at once. */
+  private readonly programs: ReadonlySet<string> | undefined;
   /** The commands of the line that no rule has allowed yet. */
   private unallowed: readonly ShellCommand[];
 
   constructor(
     { asked, owner }: StoredQuestion,
-    private readonly shell: Shell | undefined,
+    shell: Shell | undefined,
     private readonly explain: Inquiry["explain"],
   ) {
     const { content = null, message, kind = "", tags = [], metadata = {}, requester = "" } = asked;
     this.scope = { content, message, kind, tags, metadata, requester, asker: owner ?? "" };
     this.line = shell?.lineOf(content);
     this.unallowed = this.line?.commands ?? [];
+    const names = this.unallowed.flatMap(({ words }) => words.slice(0, 1));
+    const isKnown = !this.line?.hidesCommands && names.every(({ isLiteral }) => isLiteral);
+    this.programs = isKnown ? new Set(names.map(programOf)) : undefined;
   }
 
   /** Undefined where it cannot be told. */
-  test({ rule, condition, prefixes }: Entry): boolean | undefined {
-    const { line, shell } = this;
+  test({ rule, condition, prefixes, programs }: Entry): boolean | undefined {
+    const { line } = this;
     if (prefixes && !line) return this.fails(rule, "The content holds no shell line.");
+    if (programs && !this.mayRun(programs)) return this.fails(rule, NO_COMMAND);
     let allows: readonly ShellCommand[] = [];
     let isSure = true;
-    if (prefixes && line && shell && rule.action === "allow") {
-      allows = this.unallowed.filter((command) => prefixes.some((prefix) => shell.beginsWith(command, prefix)));
-      if (allows.length === 0) return this.fails(rule, "It names no command of the line.");
+    if (prefixes && line && rule.action === "allow") {
+      allows = this.unallowed.filter((command) => prefixes.some((prefix) => beginsWith(command, prefix)));
+      if (allows.length === 0) return this.fails(rule, NO_COMMAND);
       if (line.flaw) return this.fails(rule, `The line ${line.flaw}, so no list of commands allows it.`);
-    } else if (prefixes && line && shell) {
-      const results = this.unallowed.flatMap((command) => prefixes.map((prefix) => shell.resembles(command, prefix)));
+    } else if (prefixes && line) {
+      const results = this.unallowed.flatMap((command) => prefixes.map((prefix) => resembles(command, prefix)));
       isSure = results.includes("yes");
       const mayMatch = isSure || line.hidesCommands || results.includes("maybe");
-      if (!mayMatch) return this.fails(rule, "It names no command of the line.");
+      if (!mayMatch) return this.fails(rule, NO_COMMAND);
     }
     try {
       if (condition && !condition.holds(this.scope)) return this.fails(rule, "Its condition is false.");
@@ -182,6 +200,11 @@ class Matcher {
   /** After an `allow` that was not followed, a later `ask` rule is tested against the whole line. */
   forgetAllowed(): void {
     this.unallowed = this.line?.commands ?? [];
+  }
+
+  private mayRun(programs: readonly string[]): boolean {
+    for (const program of programs) if (this.programs?.has(program) ?? true) return true;
+    return false;
   }
 
   private fails(rule: NamedRule, why: string): false {

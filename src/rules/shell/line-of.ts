@@ -2,7 +2,6 @@ import { isRecord } from "../../base/options.js";
 import type { ShellLine } from "./commands.js";
 import { readLine } from "./read-line.js";
 
-export { beginsWith, resembles } from "./commands.js";
 export { readLine };
 
 /** The shell line in a question's content: the content itself, or a tool call's `command`, `cmd` or `commands`. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { HandraiseError } from "../../base/errors.js";
 import { deciderOf } from "../../questions/decider.js";
-import type { Grant, RulesInput } from "../../rules/types.js";
+import type { Grant, RulesInput, TrialQuestion } from "../../rules/types.js";
 import { ADMINS, type ApiRoute, type Call, PEOPLE, route } from "../http/route.js";
 import { pageOf } from "../schemas/records.js";
 import { paging, questionInput } from "../schemas/requests.js";
@@ -83,7 +83,7 @@ export const ruleRoutes: ApiRoute[] = [
     size: "content",
     returns: explanation,
     handle: ({ hub, body: { question, rules, file } }) =>
-      hub.rules.test(question, { rules: rules as RulesInput | undefined, file }),
+      hub.rules.test(question as TrialQuestion, { rules: rules as RulesInput | undefined, file }),
   }),
   route({
     name: "replayRules",
