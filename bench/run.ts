@@ -1,4 +1,4 @@
-// npm run bench -- [--quick] [--json] [--million] [--only sqlite,postgres,networked,waiting,reviseLoop,startUp]
+// npm run bench -- [--quick] [--json] [--million] [--only sqlite,postgres,networked,waiting,reviseLoop,rules,startUp]
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,6 +8,7 @@ import type { Plan } from "./cycle/lanes.js";
 import { networked } from "./networked/networked.js";
 import { withPostgres } from "./postgres.js";
 import { reviseLoop } from "./revise-loop.js";
+import { ruleCost } from "./rules.js";
 import { startUp } from "./start-up.js";
 import { type Results, tablesOf } from "./tables.js";
 import { waitingRuns } from "./waiting/scale.js";
@@ -37,6 +38,7 @@ const parts: Record<string, () => Promise<unknown>> = {
   networked: () => networked({ ...plan, rounds: 3, windowMs: (4 / 3) * plan.windowMs }),
   waiting: () => waitingRuns([10_000, flags.million ? 1_000_000 : 100_000], newFile),
   reviseLoop: () => reviseLoop(newFile),
+  rules: () => ruleCost(newFile, flags.quick ? 7 : 21),
   startUp: async () => startUp(await newFile(), 9),
 };
 

@@ -143,6 +143,7 @@ export class ChannelService implements Channels {
       content: "Nothing depends on your answer. It shows that answers find their way back.",
       outcomes: ["yes", "no"],
       kind: "handraise/test",
+      needsPerson: true,
       priority: "urgent",
       deadline: "1h",
       to,

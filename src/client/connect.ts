@@ -5,6 +5,7 @@ import type { AnswerInput, AnswerResult, AttachmentInput, Question, QuestionInpu
 import type { FlowsApi } from "../runs/paused-flows.js";
 import type { Run } from "../runs/types.js";
 import { Connection, type ConnectOptions } from "./connection.js";
+import { grantsApi, oversightApi, rulesApi } from "./rules.js";
 
 interface ServedFlow {
   name: string;
@@ -23,7 +24,7 @@ export interface Client extends HubApi {
 }
 
 /**
- * A hub's methods for questions, runs and lessons, over HTTP. Nothing is sent until one is called.
+ * A hub's methods for questions, runs, rules, grants and lessons, over HTTP. Nothing is sent until one is called.
  *
  * @example
  * const hub = connect("https://reviews.example.com", { token });
@@ -43,6 +44,9 @@ export function connect(url: string | URL, options: ConnectOptions = {}): Client
       untilRest(connection, "v1/runs", wait, { ...withFiles(rest), flow, inputs }),
     questions: questionsApi(connection),
     runs: runsApi(connection),
+    rules: rulesApi(connection, toQuestionBody),
+    grants: grantsApi(connection),
+    oversight: oversightApi(connection),
     lessons: lessonsApi(connection),
     flows: {
       list: () => items(connection.json("GET", "v1/flows")),

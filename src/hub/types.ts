@@ -109,6 +109,9 @@ export interface HubApi {
   start(flow: string, inputs?: Record<string, unknown>, options?: StartOptions): Promise<Run>;
   readonly questions: QuestionsApi;
   readonly runs: RunsApi;
+  readonly rules: RulesApi;
+  readonly grants: GrantsApi;
+  readonly oversight: OversightApi;
   readonly flows: FlowsApi;
   close(): Promise<void>;
 }
@@ -120,9 +123,6 @@ export interface Hub extends HubApi {
     inputs?: NoInfer<Inputs>,
     options?: StartOptions,
   ): Promise<Run>;
-  readonly rules: RulesApi;
-  readonly grants: GrantsApi;
-  readonly oversight: OversightApi;
   readonly lessons: Lessons;
   readonly people: People;
   readonly autopilot: AutopilotApi;

@@ -12,6 +12,7 @@ import { isExcludedRequester, isStrict } from "./eligibility.js";
 import { refuseMisspeltMasks } from "./masks.js";
 import { deadlineOf } from "./options/deadline.js";
 import { OPTION_KEYS } from "./options/schema.js";
+import { isObjection } from "./quorum.js";
 import { type Asked, countedAnswers, type StoredQuestion } from "./stored-question.js";
 import type { Audience, QuestionInput } from "./types.js";
 
@@ -108,6 +109,9 @@ export function refuseDifferent(
 function laxerIn(earlier: StoredQuestion, later: Asked, identities: Identities): string | undefined {
   const { to, quorum, kind } = earlier.asked;
   const source = earlier.progress.decision?.source;
+  const wasAutomatic = source === "rule" || source === "grant" || source === "autopilot";
+  if (later.needsPerson && wasAutomatic && !isObjection(earlier, earlier.progress.decision?.outcome ?? null))
+    return "no person needed";
   if ((source === "rule" || source === "grant") && later.kind !== kind) return "another kind";
   if ((later.quorum?.approvals ?? 1) > (quorum?.approvals ?? 1)) return "a lower quorum";
   if (later.to !== undefined && to === undefined) return "no audience";

@@ -20,6 +20,7 @@ import { operationRoutes } from "./routes/operations.js";
 import { pausedFlowRoutes } from "./routes/paused-flows.js";
 import { peopleRoutes } from "./routes/people.js";
 import { questionRoutes } from "./routes/questions.js";
+import { ruleRoutes } from "./routes/rules.js";
 import { runRoutes } from "./routes/runs.js";
 import { withServiceRoutes } from "./routes/service.js";
 
@@ -35,6 +36,7 @@ const ROUTES = [
   answerRoutes,
   runRoutes,
   pausedFlowRoutes,
+  ruleRoutes,
   lessonRoutes,
   peopleRoutes,
   operationRoutes,

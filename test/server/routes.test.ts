@@ -17,6 +17,8 @@ const PEOPLE = ["reviewer", "admin"];
 const ASKERS = ["agent", "admin"];
 const ADMINS = ["admin"];
 
+const SMALL = { name: "small", kind: "small", action: "allow" } as const;
+
 /** Who may call each route, and a request that works. `{question}` and the like are made afresh for each call. */
 const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; query?: string; body?: unknown }]> = {
   "GET /healthz": [OPEN],
@@ -76,6 +78,24 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
   "POST /v1/lessons/{id}/accept": [PEOPLE, { id: "{lesson}" }],
   "POST /v1/lessons/{id}/retire": [PEOPLE, { id: "{lesson}" }],
   "POST /v1/lessons/{id}/restore": [PEOPLE, { id: "{retired}" }],
+
+  "GET /v1/rules": [ADMINS, { query: "version=1" }],
+  "PUT /v1/rules": [ADMINS, { body: { rules: [SMALL, { kind: "big", action: "ask", to: "finance", quorum: 2 }] } }],
+  "GET /v1/rules/history": [ADMINS, { query: "limit=5" }],
+  "POST /v1/rules/test": [ADMINS, { body: { question: { kind: "small", asker: "bot" } } }],
+  "POST /v1/rules/replay": [ADMINS, { body: { rules: "- action: refuse", kind: "refund" } }],
+  "GET /v1/grants": [PEOPLE, { query: "status=all&by=p1" }],
+  "GET /v1/grants/{id}": [PEOPLE, { id: "{grant}" }],
+  "GET /v1/grants/{id}/decisions": [PEOPLE, { id: "{grant}" }],
+  "POST /v1/grants/{id}/revoke": [PEOPLE, { id: "{grant}" }],
+  "GET /v1/oversight": [ADMINS],
+  "GET /v1/oversight/decisions": [ADMINS, { query: "source=rule&verdict=none" }],
+  "POST /v1/oversight/decisions/{id}/mark": [
+    PEOPLE,
+    { id: "{granted}", body: { verdict: "wrong", note: "Too much." } },
+  ],
+  "POST /v1/oversight/pause": [ADMINS, { body: { reason: "An incident." } }],
+  "POST /v1/oversight/resume": [ADMINS],
 
   "GET /v1/names": [PEOPLE],
   "GET /v1/people": [ADMINS, { query: "all=true&group=finance&skill=tax" }],
@@ -154,6 +174,16 @@ async function world(store = ":memory:") {
     });
     return opened;
   };
+  await hub.rules.set([SMALL]);
+  await ask({ kind: "small" });
+  let grants = 0;
+  /** A new grant, and a question that it has decided. */
+  const granted = async () => {
+    const same = { kind: "again", content: ++grants, grants: true };
+    await hub.oversight.resume();
+    await reviewer.post(`/v1/questions/${(await ask(same)).id}/answers`, { outcome: "approved", grant: { uses: 2 } });
+    return ask(same);
+  };
   let lessons = 0;
   const lesson = async () => (await hub.lessons.add({ text: `Cite source ${++lessons}.`, kind: "memo", by: "p1" })).id;
   const makers: Record<string, () => Promise<string>> = {
@@ -164,6 +194,8 @@ async function world(store = ":memory:") {
     run: async () => (await start("memo")).id,
     failed: async () => (await start("broken")).id,
     lesson,
+    grant: async () => (await granted()).decision.evidence.grant,
+    granted: async () => (await granted()).id,
     retired: async () => (await hub.lessons.retire(await lesson())).id,
     token: async () => (await server.tokens.create({ for: "other", role: "agent" })).id,
     code: async () => (await server.tokens.link({ for: "p2", role: "reviewer" })).url.split("#")[1],

@@ -117,6 +117,7 @@ export const question = z
     createdAt: time,
     deadline: time.nullable(),
     onExpiry: text,
+    rule: z.object({ name: z.string(), version: z.int() }).optional().describe("The rule that it is under."),
     settledAt: time.nullable(),
   })
   .meta({ id: "Question" });

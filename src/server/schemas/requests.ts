@@ -79,6 +79,10 @@ export const reply = z
       .int()
       .min(0)
       .describe("The question's `version` as the person saw it. 409 for an approval if more has been said since."),
+    grant: z
+      .strictObject({ for: duration, uses: z.int(), same: names, atMost: z.record(z.string(), z.number()) })
+      .partial()
+      .describe("With an approval of a question that has `grants`: and more like this."),
     metadata: fields,
   })
   .partial();
