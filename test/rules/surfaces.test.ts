@@ -47,7 +47,7 @@ test("the command line goes from a file to a grant, a verdict and the switch", {
   const run = (line: string, ...more: string[]) => cli([...line.split(" "), ...more], { cwd });
   const ask = (amount: number) =>
     run("ask Refund? --kind refund --no-wait --json --content-json", JSON.stringify({ customer: "c1", amount }));
-  const rules = EXAMPLE.replace("{groups: [leads]}", "p1");
+  const rules = EXAMPLE.replace("{ groups: [leads] }", "p1");
   writeFileSync(join(cwd, "rules.yaml"), Buffer.from(`\ufeff${rules.replaceAll("\n", "\r\n")}`, "utf16le"));
   writeFileSync(join(cwd, "bad.yaml"), rules.replace("< 50", "<"));
 
