@@ -7,7 +7,7 @@ import { transform } from "esbuild";
 
 const modules = readdirSync("dist", { recursive: true }).filter((file) => file.endsWith(".js"));
 /** Libraries of many small modules that are needed at the start. Only the parts that are used are kept. */
-const INLINED = ["kysely", "jschardet"];
+const INLINED = ["kysely", "jschardet", "diff"];
 const packageOf = (id) => INLINED.find((name) => id.includes(`node_modules${sep}${name}${sep}`));
 const licenceOf = (name) => `/*! Includes ${name}.\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}*/`;
 

@@ -147,7 +147,7 @@ export function commentsOf(question: Question): string {
   return scrub([...new Set(texts.map((text) => text?.trim()).filter(Boolean))].join("\n"), secretsOf(question));
 }
 
-function refusalOf(question: Question): string {
+export function refusalOf(question: Question): string {
   if (question.status === "withdrawn") return "The request for approval was withdrawn.";
   if (question.status === "expired" || question.decision?.source === "default") {
     return "Nobody approved it before the deadline.";

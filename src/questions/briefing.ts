@@ -2,11 +2,12 @@
 import { formatBytes } from "../base/limits.js";
 import { printable, printableCode } from "../base/printable.js";
 import { toText } from "../base/values.js";
+import { drawCall, textOfToolResult } from "./draw-call.js";
 import type { Answer, Attachment, Comment, ContentType, Execution, Question } from "./types.js";
 
 /** The content, an edit of it, or a filled form. */
 export interface ShownValue {
-  /** `data` is anything but text. Text whose asker did not say what it is counts as `text`. */
+  /** `data` is anything but text, a command or a file change. Text whose asker did not say what it is counts as `text`. */
   type: ContentType | "data";
   /** All of it, with data as indented JSON. Draw it as it is, with its white space. */
   text: string;
@@ -65,7 +66,7 @@ export function briefing(question: Question, viewer: Viewer = {}): Briefing {
   return {
     version: question.version,
     message: printable(question.message),
-    content: shownValue(question.content, question.contentType),
+    content: shownValue(question.content, question.contentType, question.metadata.fileBefore),
     remarks: remarksOn(question, viewer),
     facts: factsOf(question, viewer.person),
   };
@@ -86,10 +87,17 @@ export function newsOn(question: Question, viewer: Viewer): Remark[] {
   return remarksOn(question, viewer).filter(({ isNew }) => isNew);
 }
 
-export function shownValue(value: unknown, contentType?: ContentType): ShownValue | null {
+export function shownValue(value: unknown, contentType?: ContentType, fileBefore?: unknown): ShownValue | null {
   if (value === null || value === undefined) return null;
+  const call = drawCall(value, contentType, fileBefore);
+  if (contentType && call !== undefined) return { type: contentType, text: printableCode(call), value };
   const type = typeof value === "string" ? (contentType ?? "text") : "data";
   return { type, text: (isCode(type) ? printableCode : printable)(toText(value)), value };
+}
+
+/** Its `value` is a tool call's arguments, and its `text` draws them as a command or a diff. */
+export function isDrawnCall(shown: ShownValue | null): boolean {
+  return isCode(shown?.type) && typeof shown?.value !== "string";
 }
 
 export function isCode(type: ShownValue["type"] | null | undefined): boolean {
@@ -148,7 +156,7 @@ export function describeExecution({ status, result }: Execution): string {
   if (status === "unknown") return "It was started, and its outcome is unknown. It will not be run again.";
   const what = status === "failed" ? "It ran and failed" : "It ran";
   if (result === null) return `${what}.`;
-  const text = typeof result === "string" ? result : JSON.stringify(result);
+  const text = typeof result === "string" ? result : (textOfToolResult(result) ?? JSON.stringify(result));
   return `${what}, and gave: ${text.length > RESULT_EXCERPT ? `${text.slice(0, RESULT_EXCERPT)}…` : text}`;
 }
 

@@ -6,6 +6,7 @@ import { didYouMean } from "../base/suggest.js";
 import { TextSearch } from "../base/text-search.js";
 import { toPlainJson } from "../base/values.js";
 import { changeAt, mapChildren, partsOf, pathsNotIn, valuesAt } from "./content-paths.js";
+import { replaceSecrets, SECRETS_PATH, secretsFoundIn } from "./find-secrets.js";
 import type { Answer, Attachment, Question } from "./types.js";
 
 export const MASK = "••••••";
@@ -17,7 +18,7 @@ const searches = new WeakMap<readonly string[], TextSearch>();
 
 /** A path may name an optional field, but one that is nearly a field's name would leave a secret in the open. */
 export function refuseMisspeltMasks(content: unknown, sensitive: readonly string[]): void {
-  const absent = pathsNotIn(content, sensitive);
+  const absent = pathsNotIn(content, sensitive).filter((path) => path !== SECRETS_PATH);
   if (absent.length === 0) return;
   const unmasked = changeAt(content, sensitive, () => MASK);
   const fields = fieldsIn(unmasked);
@@ -82,6 +83,7 @@ export function secretsIn(versions: readonly unknown[], sensitive: readonly stri
     else if (typeof value !== "boolean" && String(value).length >= SHORTEST_SCRUBBED) texts.add(String(value));
   };
   for (const version of versions) addLeaves(toPlainJson(valuesAt(version, sensitive)));
+  if (sensitive.includes(SECRETS_PATH)) addLeaves(secretsFoundIn(versions));
   return [...texts].sort((a, b) => b.length - a.length);
 }
 
@@ -99,10 +101,8 @@ export function scrub<T>(value: T, secrets: readonly string[]): T {
 }
 
 export function maskContent(content: unknown, paths: readonly string[], secrets: readonly string[]): unknown {
-  return scrub(
-    changeAt(content, paths, () => MASK),
-    secrets,
-  );
+  const masked = changeAt(content, paths, () => MASK);
+  return scrub(paths.includes(SECRETS_PATH) ? replaceSecrets(masked, () => MASK) : masked, secrets);
 }
 
 /** A default that holds a secret is dropped, since a mask there would be submitted as the value. */

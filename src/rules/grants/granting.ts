@@ -150,14 +150,21 @@ function covers({ same, atMost, digest }: GrantTerms, asked: Asked): boolean {
   return Object.entries(atMost).every(isWithin) && digestOf(asked, Object.keys(same), atMost) === digest;
 }
 
-/** Without a kind or any content, only the message says what is being approved. */
-function digestOf({ kind, message, content, attachments }: Asked, same: readonly string[], atMost: object): string {
+/**
+ * Without a kind or any content, only the message says what is being approved. `grantScope` is what else the asker says
+ * must stay the same, such as the folder of a command.
+ */
+function digestOf(
+  { kind, message, content, attachments, metadata }: Asked,
+  same: readonly string[],
+  atMost: object,
+): string {
   const isExact = same.length + Object.keys(atMost).length === 0;
   const equal = isExact ? [content, attachments] : same.toSorted().map((path) => valueAt(content, path));
   const wording = kind === undefined || content === undefined ? message : null;
   const inOrder = (_: string, value: unknown): unknown =>
     isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-  return sha256(JSON.stringify(JSON.parse(encodeRecord([wording, equal])), inOrder));
+  return sha256(JSON.stringify(JSON.parse(encodeRecord([wording, equal, metadata?.grantScope ?? null])), inOrder));
 }
 
 function isNumber(value: unknown): value is number | bigint {
