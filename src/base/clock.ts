@@ -28,14 +28,20 @@ export function realClock(now: () => number = Date.now): Clock {
   };
 }
 
-let lastFormatted = { second: Number.NaN, text: "" };
+const MOST_SECONDS_KEPT = 16;
+const formatted = new Map<number, string>();
 
-/** Most times that are formatted fall in the same second as the last, and `toISOString` is slow. */
+/** Most times that are formatted fall in the same second as a recent one, and `toISOString` is slow. */
 export function isoTime(time: number): string {
   const whole = Math.trunc(time);
   const second = Math.floor(whole / 1000);
-  if (second !== lastFormatted.second) lastFormatted = { second, text: new Date(time).toISOString().slice(0, -4) };
-  return `${lastFormatted.text}${String(whole - 1000 * second).padStart(3, "0")}Z`;
+  let text = formatted.get(second);
+  if (text === undefined) {
+    if (formatted.size === MOST_SECONDS_KEPT) formatted.clear();
+    text = new Date(time).toISOString().slice(0, -4);
+    formatted.set(second, text);
+  }
+  return `${text}${String(whole - 1000 * second).padStart(3, "0")}Z`;
 }
 
 /** Keeps the process alive until `work` ends, since the timers that it may be waiting for do not. */

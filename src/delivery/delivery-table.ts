@@ -117,9 +117,13 @@ export async function addDelivery(tx: Transaction, foundation: Foundation, deliv
   const { type, channel, questionId, runId, person = "", payload, fallbacks, inDigest, holdsRun } = delivery;
   const id = foundation.newId("d");
   const now = foundation.clock.now();
-  const about = { id, type, question_id: questionId, run_id: runId, channel, person };
   const row = {
-    ...about,
+    id,
+    type,
+    question_id: questionId,
+    run_id: runId,
+    channel,
+    person,
     in_digest: inDigest ? 1 : 0,
     fallbacks: fallbacks === undefined ? null : JSON.stringify(fallbacks),
     payload: payload === undefined ? null : JSON.stringify(payload),
@@ -131,7 +135,7 @@ export async function addDelivery(tx: Transaction, foundation: Foundation, deliv
   // Only a question's message can be a duplicate, and finding that out costs a round trip.
   if (type !== "question" || delivery.isFirst) deliveries.insert(tx, row);
   else if (!(await deliveries.tryInsert(tx, row))) return id;
-  foundation.jobs.enqueue(tx, { ...jobFor(channel, id), holdsRun });
+  foundation.jobs.enqueue(tx, { holdsRun, ...jobFor(channel, id) });
   return id;
 }
 
@@ -140,7 +144,7 @@ function dueAt(now: number): Pick<DeliveryRow, "status" | "attempts" | "updated_
 }
 
 export async function addClosing(tx: Transaction, foundation: Foundation, sent: DeliveryRow): Promise<void> {
-  await addDelivery(tx, foundation, { ...addressOf(sent), type: "closing", payload: parseColumn(sent.receipt) });
+  await addDelivery(tx, foundation, { type: "closing", payload: parseColumn(sent.receipt), ...addressOf(sent) });
 }
 
 /** Makes a delivery due now, with a fresh allowance of attempts. Gives its id, or that of the copy that goes in its place. */

@@ -140,7 +140,7 @@ export class Outbox {
     for (const person of notYetTold(people, earlier, channels)) {
       const profile = person === "" ? null : await this.findRecipient(tx, person);
       for (const route of routesFor(profile?.channels ?? [], channels))
-        await addDelivery(tx, this.foundation, { ...message, ...route, person });
+        await addDelivery(tx, this.foundation, { person, ...message, ...route });
     }
   }
 

@@ -71,8 +71,15 @@ export function addWork(tx: Transaction, work: WorkRecord): void {
   const { person, questionId = null, at, correct, responseMs = null, topic, message = "", tags = [] } = work;
   const subject = JSON.stringify([message.slice(0, KEPT_CHARACTERS), ...tags.slice(0, KEPT_TAGS)]);
   const verdict = correct === undefined ? null : Number(correct);
-  const row = { person, question_id: questionId, at, correct: verdict, response_ms: responseMs, subject };
-  trackRecord.insert(tx, { ...row, topic: topic ? fold(topic) : null });
+  trackRecord.insert(tx, {
+    person,
+    question_id: questionId,
+    at,
+    correct: verdict,
+    response_ms: responseMs,
+    subject,
+    topic: topic ? fold(topic) : null,
+  });
 }
 
 /** A response time runs from when the person was told, since a question may have been held. */
@@ -83,7 +90,7 @@ export function addAnswers(tx: Transaction, question: StoredQuestion): void {
   for (const answer of answers) {
     const at = Date.parse(answer.at);
     const toldAt = question.progress.tellings?.find(({ person }) => person === answer.by)?.at ?? question.createdAt;
-    addWork(tx, { ...subject, person: answer.by, questionId: question.id, at, responseMs: Math.max(0, at - toldAt) });
+    addWork(tx, { person: answer.by, questionId: question.id, at, responseMs: Math.max(0, at - toldAt), ...subject });
   }
 }
 

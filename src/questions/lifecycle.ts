@@ -273,6 +273,7 @@ export class Lifecycle {
     await this.tell(tx, { type: "settled", question });
   }
 
+  /** The change that is told next saves the progress, once it says who is told when. */
   private setAssignments(
     tx: Transaction,
     question: StoredQuestion,
@@ -284,7 +285,6 @@ export class Lifecycle {
     if (question.asked.to !== undefined && !assigneesOf(question).includes(progress.claimedBy ?? "")) {
       progress.claimedBy = undefined;
     }
-    saveProgress(tx, question);
     saveAssignees(tx, question);
     const data = { assignments: assignments.map(({ person, reasons }) => ({ person, reasons })) };
     this.foundation.audit.append(tx, { type: "question.assigned", ...idsOf(question), actor, data });

@@ -169,7 +169,6 @@ export function toRecord(stored: StoredQuestion): Question {
     to: asked.to ?? (progress.handedOver ? assigneesOf(stored) : null),
     assignees: assigneesOf(stored),
     assignments: withHolds(stored),
-    ...(progress.alert !== undefined && stored.status === "open" && { alert: progress.alert }),
     claimedBy: progress.claimedBy ?? null,
     quorum: asked.quorum ?? null,
     priority: asked.priority ?? "normal",
@@ -181,12 +180,14 @@ export function toRecord(stored: StoredQuestion): Question {
     answers: progress.answers ?? [],
     comments: progress.comments ?? [],
     decision: progress.decision ? { ...progress.decision, answers: countedAnswers(stored) } : null,
-    ...(progress.execution && { execution: progress.execution }),
     withdrawal: progress.withdrawal ?? null,
     createdAt: isoTime(stored.createdAt),
     deadline: stored.deadlineAt === null ? null : isoTime(stored.deadlineAt),
     onExpiry: asked.onExpiry ?? null,
     settledAt: stored.settledAt === null ? null : isoTime(stored.settledAt),
+    // Last, because V8 adds the fields that follow a spread one by one.
+    ...(progress.alert !== undefined && stored.status === "open" && { alert: progress.alert }),
+    ...(progress.execution && { execution: progress.execution }),
     ...echoedOptions(asked),
     ...(asked.ruling?.rule !== undefined && { rule: { name: asked.ruling.rule, version: asked.ruling.version } }),
   };

@@ -218,7 +218,8 @@ export class Engine implements RunHost {
   }
 
   private schedule(tx: Transaction, row: RunRow, runAt: number): void {
-    tx.enqueue({ ...shareOf(row), key: jobKey(row), payload: row.id, runAt, failures: 0 });
+    const { task, scope } = shareOf(row);
+    tx.enqueue({ task, scope, key: jobKey(row), payload: row.id, runAt, failures: 0 });
   }
 
   private launch(row: RunRow, known: { program?: Program; view?: View }, question?: StoredQuestion): void {

@@ -96,36 +96,53 @@ function cached<Args extends unknown[], On extends Reader, Result>(
   build: Build<Args, unknown>,
   send: (on: On, text: string, params: Param[]) => Result,
 ): Query<Args, Result, On> {
-  const statements = new Map<string, Statement>();
+  const known: Array<{ dialect: string; shape: unknown[]; statement: Statement }> = [];
   return (on, ...args) => {
-    let key: string = on.dialect.name;
-    for (const arg of args) key += `,${shapeOf(arg)}`;
-    let statement = statements.get(key);
-    if (!statement) {
+    const shape: unknown[] = [];
+    for (const arg of args) addShape(shape, arg);
+    let entry = known.find((other) => other.dialect === on.dialect.name && isSame(other.shape, shape));
+    if (!entry) {
       const placeholders = args.map((arg, index) => placeholderFor(arg, (given) => given[index]));
-      statement = compile(build(...(placeholders as Args)).toOperationNode(), on.dialect);
-      statements.set(key, statement);
+      const statement = compile(build(...(placeholders as Args)).toOperationNode(), on.dialect);
+      entry = { dialect: on.dialect.name, shape, statement };
+      known.push(entry);
     }
-    return send(on, statement.sql, statement.bind(args));
+    return send(on, entry.statement.sql, entry.statement.bind(args));
   };
 }
 
-/** All that a builder can tell about an argument. */
-function shapeOf(value: unknown): string {
-  if (value === undefined || typeof value === "boolean") return String(value);
-  if (typeof value !== "object" || value === null || value instanceof Uint8Array) return "?";
-  if (value instanceof Fixed) return JSON.stringify(value.value);
-  if (Array.isArray(value)) return listType(value);
-  let shape = "{";
-  for (const name in value) shape += `${name}:${shapeOf(value[name as keyof object])},`;
-  return `${shape}}`;
+/** Marks in a shape. They are numbers, so that no name or fixed text can be taken for one. */
+const [BOUND, FIXED, LIST, FIELDS, END] = [0, 1, 2, 3, 4];
+
+/** Lists all that a builder can tell about an argument. Joining that into a key would take longer than most queries' binding. */
+function addShape(shape: unknown[], value: unknown): void {
+  if (value === undefined || typeof value === "boolean") shape.push(value);
+  else if (isBound(value)) shape.push(BOUND);
+  else if (value instanceof Fixed) shape.push(FIXED, value.value);
+  else if (Array.isArray(value)) shape.push(LIST, listType(value));
+  else {
+    shape.push(FIELDS);
+    for (const name in value) {
+      shape.push(name);
+      addShape(shape, value[name as keyof object]);
+    }
+    shape.push(END);
+  }
+}
+
+function isBound(value: unknown): boolean {
+  return typeof value !== "object" || value === null || value instanceof Uint8Array;
+}
+
+function isSame(one: readonly unknown[], other: readonly unknown[]): boolean {
+  return one.length === other.length && one.every((mark, at) => mark === other[at]);
 }
 
 function placeholderFor(value: unknown, read: Placeholder["read"]): unknown {
   if (value === undefined || typeof value === "boolean") return value;
   if (value instanceof Fixed) return value.value;
   const list = Array.isArray(value) ? listType(value) : undefined;
-  if (list || shapeOf(value) === "?") {
+  if (list || isBound(value)) {
     return Object.assign(new ExpressionWrapper(ValueNode.create(new Placeholder(read, list))), { isList: !!list });
   }
   const fields: Record<string, unknown> = {};

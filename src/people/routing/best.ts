@@ -48,12 +48,8 @@ export async function chooseBest(
   const contenders = ratings.map((rating, place): Contender => {
     const load = loads.get(rating.person);
     const person = situation.roster.get(rating.person) as Person;
-    return {
-      rating,
-      place,
-      load: (load?.open ?? 0) + (load?.queued ?? 0),
-      ...waitOf(person, load, priority, situation.now),
-    };
+    const { wait, hindrance } = waitOf(person, load, priority, situation.now);
+    return { rating, place, load: (load?.open ?? 0) + (load?.queued ?? 0), wait, hindrance };
   });
   const worth = ({ rating, load }: Contender): number => rating.score / (1 + COST_OF_LOAD * load);
   contenders.sort((a, b) => a.wait - b.wait || worth(b) - worth(a) || a.place - b.place);

@@ -151,7 +151,7 @@ export class Router {
         // A question that is being asked has just been through `prepare`.
         const isPrepared = reader !== this.context.foundation.store && question.progress.assignments === undefined;
         const past = (isPrepared && history.lastKnown) || (await history.read(reader));
-        return rankPeople(people, past, { ...subjectOf(question), skills }, now);
+        return rankPeople(people, past, { skills, ...subjectOf(question) }, now);
       },
       loads: (people) => loadsOf(reader, people, now),
       isNewcomersTurn: () => this.turns.isNext(reader),
@@ -193,7 +193,8 @@ export class Router {
 }
 
 function peopleIn(to: Audience, roster: Roster): Person[] {
-  return poolOf(to, roster).candidates.flatMap(({ id }) => roster.get(id) ?? []);
+  const people = poolOf(to, roster).candidates.map(({ id }) => roster.get(id));
+  return people.filter((person) => person !== undefined);
 }
 
 /** An assignment may hold an address that has since become someone's contact. */

@@ -78,7 +78,8 @@ export class Selection {
     else for (const candidate of present) this.add(candidate.id, [...because, ...this.claimsOf(candidate, pool)]);
 
     // A named person's deputy is always asked; the deputy of one of many, only where the rest are too few.
-    for (const { id, named } of fit.filter((candidate) => !present.includes(candidate))) {
+    const isPresent = new Set(present);
+    for (const { id, named } of fit.filter((candidate) => !isPresent.has(candidate))) {
       if (this.need.isExcluded(id) || (this.missing === 0 && (!named || pool.best))) continue;
       const deputy = this.deputyFor(id, pool);
       if (deputy) this.add(deputy, [...because, `stands in for ${id}, who ${this.awayBecause(id)}`], id);
@@ -89,7 +90,9 @@ export class Selection {
 
   private async drawBest(present: readonly Candidate[], pool: Pool, because: readonly string[]): Promise<void> {
     const { roster } = this.situation;
-    const people = present.flatMap(({ id }) => (this.passes(id, this.unableBecause(id)) ? (roster.get(id) ?? []) : []));
+    const people = present
+      .map(({ id }) => (this.passes(id, this.unableBecause(id)) ? roster.get(id) : undefined))
+      .filter((person) => person !== undefined);
     if (people.length === 0 || this.missing === 0) return;
     const places = { count: this.missing, skills: pool.skills, priority: this.need.priority };
     const isRoutine = this.need.seats === 1 && this.need.passedBy.length + this.assignments.length === 0;

@@ -23,10 +23,12 @@ export const sqliteDialect: Dialect = {
 
 /** The driver takes longer to make an object of a row than to find it, so rows come as lists and are named here. */
 class PreparedQuery {
+  readonly isReadOnly: boolean;
   private readonly names: string[];
   private readonly blank: Record<string, unknown>;
 
   constructor(private readonly statement: Database.Statement<Param[]>) {
+    this.isReadOnly = statement.readonly;
     this.names = statement
       .raw()
       .columns()

@@ -145,21 +145,9 @@ class SqliteStore implements Store {
 
   private async attemptAll(batch: readonly Queued[]): Promise<Attempt[]> {
     const { connection } = this;
-    const attempts: Attempt[] = [];
     try {
-      for (const { work } of batch) {
-        const tx = new SqliteTransaction(connection);
-        if (batch.length > 1) connection.prepared("SAVEPOINT work").run();
-        try {
-          attempts.push({ tx, value: await work(tx) });
-        } catch (error) {
-          // A full disk makes SQLite roll the whole transaction back.
-          if (batch.length === 1 || !connection.db.inTransaction) throw error;
-          connection.prepared("ROLLBACK TO work").run();
-          attempts.push({ error: explain(error, this.location) });
-        }
-        if (batch.length > 1) connection.prepared("RELEASE work").run();
-      }
+      if (batch.length > 1) connection.prepared("SAVEPOINT batch").run();
+      const attempts = await this.takeTurns(batch, false);
       const events = (): string[] => attempts.flatMap((attempt) => ("tx" in attempt ? attempt.tx.eventTypes : []));
       reachFaultPoint("before-commit", events);
       connection.checkStillOnDisk();
@@ -169,6 +157,30 @@ class SqliteStore implements Store {
     } finally {
       if (connection.db.inTransaction) connection.prepared("ROLLBACK").run();
     }
+  }
+
+  /** A savepoint for each caller copies every page that it changes, so they are used only once one has to be undone. */
+  private async takeTurns(batch: readonly Queued[], withSavepoints: boolean): Promise<Attempt[]> {
+    const { connection } = this;
+    const attempts: Attempt[] = [];
+    for (const { work } of batch) {
+      const tx = new SqliteTransaction(connection);
+      if (withSavepoints) connection.prepared("SAVEPOINT work").run();
+      try {
+        attempts.push({ tx, value: await work(tx) });
+      } catch (error) {
+        // A full disk makes SQLite roll the whole transaction back.
+        if (batch.length === 1 || !connection.db.inTransaction) throw error;
+        if (withSavepoints) connection.prepared("ROLLBACK TO work").run();
+        else if (tx.hasWritten) {
+          connection.prepared("ROLLBACK TO batch").run();
+          return this.takeTurns(batch, true);
+        }
+        attempts.push({ error: explain(error, this.location) });
+      }
+      if (withSavepoints) connection.prepared("RELEASE work").run();
+    }
+    return attempts;
   }
 
   private report(queued: Queued, attempt: Attempt): void {

@@ -6,22 +6,25 @@ export class SqliteTransaction implements Transaction {
   readonly callbacks: Array<() => void> = [];
   readonly enqueued: Job[] = [];
   readonly eventTypes: string[] = [];
+  hasWritten = false;
 
   constructor(private readonly connection: Connection) {}
 
   async all<Row>(sql: string, params: readonly Param[] = []): Promise<Row[]> {
-    return this.connection.query(sql).all(params);
+    return this.query(sql).all(params);
   }
 
   async get<Row>(sql: string, params: readonly Param[] = []): Promise<Row | undefined> {
-    return this.connection.query(sql).get(params);
+    return this.query(sql).get(params);
   }
 
   async run(sql: string, params: readonly Param[] = []): Promise<number> {
+    this.hasWritten = true;
     return this.connection.prepared(sql).run(...params).changes;
   }
 
   write(sql: string, params: readonly Param[] = []): void {
+    this.hasWritten = true;
     this.connection.prepared(sql).run(...params);
   }
 
@@ -57,5 +60,11 @@ export class SqliteTransaction implements Transaction {
 
   afterCommit(callback: () => void): void {
     this.callbacks.push(callback);
+  }
+
+  private query(sql: string): ReturnType<Connection["query"]> {
+    const query = this.connection.query(sql);
+    this.hasWritten ||= !query.isReadOnly;
+    return query;
   }
 }
