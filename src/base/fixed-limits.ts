@@ -29,6 +29,6 @@ export const MOST = {
 
 export function checkCount(count: number, what: string, most: number = MOST.items): void {
   if (count <= most) return;
-  const message = `${what} is over the limit of ${most.toLocaleString("en")} items. Remove some.`;
+  const message = `${what} is over the limit of ${most.toLocaleString("en")} items.`;
   throw new HandraiseError("too_large", message, { details: { limit: "items", most } });
 }

@@ -6,7 +6,9 @@ const ROOT = 0;
  * megabytes for the account numbers of a payroll.
  */
 export class TextSearch {
-  /** A hash table of the states, by `parent` and `unit`. */
+  /** Most states have one child. */
+  private readonly firstChild: Int32Array;
+  /** A hash table of the other children, by `parent` and `unit`. Each text adds at most one. */
   private readonly slots: Int32Array;
   private readonly parent: Int32Array;
   /** The UTF-16 unit that leads from a state's parent to it. */
@@ -21,7 +23,8 @@ export class TextSearch {
     const longestFirst = texts.filter((text) => text !== "").sort((a, b) => b.length - a.length);
     const most = longestFirst.reduce((sum, text) => sum + text.length, 1);
     this.shortest = longestFirst.at(-1)?.length ?? Number.POSITIVE_INFINITY;
-    this.slots = new Int32Array(2 ** Math.ceil(Math.log2(1.5 * most)));
+    this.slots = new Int32Array(2 ** Math.ceil(Math.log2(4 * texts.length + 1)));
+    this.firstChild = new Int32Array(most);
     this.parent = new Int32Array(most);
     this.unit = new Uint16Array(most);
     this.fallback = new Int32Array(most);
@@ -63,16 +66,17 @@ export class TextSearch {
         if (text.length <= depth) break;
         const from = reached[index] as number;
         const unit = text.charCodeAt(depth);
-        const slot = this.slotOf(from, unit);
-        if (this.slots[slot] === ROOT) {
+        let state = this.childOf(from, unit);
+        if (state === ROOT) {
+          state = states++;
           const fallback = from === ROOT ? ROOT : this.next(this.fallback[from] as number, unit);
-          this.parent[states] = from;
-          this.unit[states] = unit;
-          this.fallback[states] = fallback;
-          this.matched[states] = this.matched[fallback] as number;
-          this.slots[slot] = states++;
+          this.parent[state] = from;
+          this.unit[state] = unit;
+          this.fallback[state] = fallback;
+          this.matched[state] = this.matched[fallback] as number;
+          if (this.firstChild[from] === ROOT) this.firstChild[from] = state;
+          else this.slots[this.slotOf(from, unit)] = state;
         }
-        const state = this.slots[slot] as number;
         reached[index] = state;
         if (text.length === depth + 1) this.matched[state] = text.length;
       }
@@ -81,9 +85,15 @@ export class TextSearch {
 
   private next(from: number, unit: number): number {
     for (let state = from; ; state = this.fallback[state] as number) {
-      const child = this.slots[this.slotOf(state, unit)] as number;
+      const child = this.childOf(state, unit);
       if (child !== ROOT || state === ROOT) return child;
     }
+  }
+
+  /** The root stands for none. */
+  private childOf(state: number, unit: number): number {
+    const first = this.firstChild[state] as number;
+    return first === ROOT || this.unit[first] === unit ? first : (this.slots[this.slotOf(state, unit)] as number);
   }
 
   /** The slot that holds the state after this one, or else the empty slot where it belongs. */

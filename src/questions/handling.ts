@@ -1,6 +1,7 @@
 import { isoTime } from "../base/clock.js";
 import { HandraiseError } from "../base/errors.js";
-import { checkTextSize } from "../base/limits.js";
+import { checkCount } from "../base/fixed-limits.js";
+import { checkTextSize, type Limits } from "../base/limits.js";
 import { checkName } from "../base/options.js";
 import { onlyPassesOn } from "../replies/built-in-reader.js";
 import type { NewEvent } from "../store/audit-log.js";
@@ -109,6 +110,7 @@ export class Handling {
     return this.act(id, by, role === "asker" ? "asAsker" : "see", async (acting) => {
       const { tx, question, by, identities, record } = acting;
       const earlier = suspendedVoters(question);
+      checkRoomForComment(question, text, this.foundation.limits);
       record("question.commented");
       this.addComment(question, { by, role, text });
       // A reply that asks back is also posted as a comment, perhaps after its author has voted again.
@@ -218,4 +220,15 @@ function giversOf({ question, by, identities }: Acting, { from, override }: Hand
   if (question.progress.alert !== undefined || holders.includes(to)) return [];
   const claimant = identities.resolve(question.progress.claimedBy ?? "");
   return waiting.includes(claimant) ? [claimant] : waiting.length === 1 ? waiting : [];
+}
+
+/** Every change of a question rewrites all its comments, so there is a limit to them. An answer is taken all the same. */
+function checkRoomForComment({ progress: { comments = [] } }: StoredQuestion, text: string, limits: Limits): void {
+  checkCount(comments.length + 1, "The list of this question's comments");
+  checkTextSize(
+    comments.map((comment) => comment.text).join("") + text,
+    "The text of all its comments",
+    "content",
+    limits,
+  );
 }

@@ -58,6 +58,15 @@ test("over HTTP, a field named __proto__ is kept or refused, and never dropped",
   expect(await admin.post("/v1/runs", `{"flow":"memo","inputs":${odd}}`)).toMatchObject(refusal);
 });
 
+test("a question takes comments up to a limit, and an answer after that", async () => {
+  const hub = await openHub({ limits: { content: 1000 } });
+  const { id } = await hub.ask(REFUND);
+  const comment = () => hub.questions.comment(id, { by: "bot", role: "asker", text: "x".repeat(600) });
+  await comment();
+  expect(await failure(comment())).toMatchObject({ code: "too_large" });
+  expect((await hub.answer(id, { by: "p1", outcome: "rejected" })).status).toBe("decided");
+});
+
 test("many texts are found as a search for each one finds them", () => {
   const word = (maxLength) => fc.string({ unit: fc.constantFrom("a", "b", "é"), minLength: 1, maxLength });
   const property = fc.property(fc.array(word(5), { maxLength: 6 }), word(30), (texts, text) => {

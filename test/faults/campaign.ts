@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { partsOf } from "../../src/hub/parts.js";
-import { type Hub, open, type Page } from "../../src/index.js";
+import { defineFlow, type Hub, open, type Page } from "../../src/index.js";
 import { Callers, pick, seeded } from "./callers.js";
 import type { Evidence } from "./checker.js";
 import { WORKER, Worker } from "./fleet.js";
@@ -15,6 +15,8 @@ const WORKERS = 3;
 /** Past the lease, and past the time after which PostgreSQL ends a silent transaction. */
 const FREEZE_MS = 6000;
 const PATIENCE_MS = 60_000;
+/** The workers have the real one. */
+const POISON = defineFlow("poison").start("crash", () => {});
 
 export interface Plan {
   store: string;
@@ -25,6 +27,8 @@ export interface Plan {
   runs: number;
   kills: number;
   freezes?: number;
+  /** Starts, a third of the way through, a run that kills every worker that takes it. */
+  poison?: boolean;
   /** Crashes the database and starts it again, `count` times. */
   restarts?: { count: number; restart(): Promise<unknown> };
   /** How long without progress, once every caller has had its reply, until the unfinished runs count as stuck. */
@@ -76,10 +80,14 @@ class Campaign {
         await this.load(await this.victim(), 10);
         await restarts.restart();
       }
+      if (this.plan.poison && kill === Math.ceil(kills / 3)) await this.hub.start(POISON, {}, { wait: false });
       const point = kill % 3 === 0 ? undefined : FAULT_POINTS[named++ % FAULT_POINTS.length];
-      const worker = await this.victim();
-      await this.inject(worker, "SIGKILL", point, dueBy(runs, kill) - this.callers.started);
-      await worker.ended;
+      // The poison run may kill the victim first.
+      for (let isDone = false; !isDone; ) {
+        const worker = await this.victim();
+        isDone = await this.inject(worker, "SIGKILL", point, dueBy(runs, kill) - this.callers.started);
+        await worker.ended;
+      }
       onProgress?.(kill, this.callers.started);
     }
     await this.load(await this.victim(), runs - this.callers.started);
@@ -94,6 +102,8 @@ class Campaign {
     const patience = () => (this.callers.busy.size === 0 && this.plan.patienceMs) || PATIENCE_MS;
     while (least > 0 && performance.now() - since < patience()) {
       await delay(100);
+      // The poison run may still be killing workers.
+      await this.victim();
       const left = this.callers.busy.size + ((await store.get<{ n: number }>(sql))?.n ?? 0);
       if (left !== least) [least, since] = [left, performance.now()];
     }
@@ -153,6 +163,7 @@ class Campaign {
     }
   }
 
+  /** False if the worker died before it reached the point. */
   private async inject(worker: Worker, signal: NodeJS.Signals, point: object | undefined, runs: number) {
     await this.load(worker, runs);
     if (!point) {
@@ -160,7 +171,7 @@ class Campaign {
       await delay(this.random() * 60);
       this.ledger.note({ type: "fault", worker: worker.name, signal, point: "random" });
       worker.signal(signal);
-      return;
+      return true;
     }
     let seen = this.ledger.read().length;
     void worker.call("arm", { ...point, signal });
@@ -170,8 +181,12 @@ class Campaign {
       await delay(10);
       const fresh = this.ledger.read().slice(seen);
       seen += fresh.length;
-      if (fresh.some((entry) => entry.type === "fault" && entry.worker === worker.name)) return;
+      const fault = fresh.find((entry) => entry.type === "fault" && entry.worker === worker.name);
+      if (fault) return fault.point !== "poison";
     }
+    return this.ledger
+      .read()
+      .some((entry) => entry.worker === worker.name && entry.type === "fault" && entry.point !== "poison");
   }
 
   /** One at a time, since on SQLite a process frozen inside a commit holds up all the others. */

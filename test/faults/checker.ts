@@ -16,7 +16,7 @@ export interface Evidence {
 }
 
 export interface Violation {
-  kind: "lost" | "settled twice" | "rerun" | "stuck" | "wrong branch" | "error";
+  kind: "lost" | "settled twice" | "rerun" | "stuck" | "blamed" | "wrong branch" | "error";
   detail: string;
 }
 
@@ -45,9 +45,11 @@ function* brokenPromises({ told, runs, questions }: Evidence): Generator<Violati
       if (said.what === "refused" && counted) yield { kind: "error", detail };
     }
   }
-  for (const { id, status, error } of runs) {
-    if (status !== "completed" && status !== "cancelled")
-      yield { kind: "stuck", detail: `${id} ${status} ${error?.message ?? ""}` };
+  for (const { id, flow, status, error } of runs) {
+    const detail = `${id} ${status} ${error?.message ?? ""}`;
+    const isBlamed = error?.code === "run_crashed";
+    if (isBlamed && flow !== "poison") yield { kind: "blamed", detail };
+    else if (!isBlamed && status !== "completed" && status !== "cancelled") yield { kind: "stuck", detail };
   }
 }
 

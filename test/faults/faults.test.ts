@@ -7,18 +7,24 @@ import { findPostgres, startPostgres } from "../support/postgres-server.js";
 import { FAULT_POINTS, runCampaign } from "./campaign.js";
 import { type Evidence, findViolations } from "./checker.js";
 
-const SHORT = { seed: 1, runs: 90, kills: 15, freezes: 1 };
+const SHORT = { seed: 1, runs: 90, kills: 15, freezes: 1, poison: true };
 const LONG_ENOUGH = 300_000;
 
 function expectNoHarm(evidence: Evidence) {
   expect(findViolations(evidence)).toEqual([]);
   const points = new Set(evidence.ledger.filter(({ signal }) => signal === "SIGKILL").map(({ point }) => point));
-  expect(points).toEqual(new Set(["random", ...FAULT_POINTS.map(({ moment, event }) => `${moment} ${event}`)]));
+  expect(points).toEqual(
+    new Set(["random", "poison", ...FAULT_POINTS.map(({ moment, event }) => `${moment} ${event}`)]),
+  );
   expect(evidence.told.map(({ what }) => what)).toEqual(expect.arrayContaining(["decided", "refused", "cancelled"]));
+  expect(evidence.runs.filter(({ flow }) => flow === "poison")).toMatchObject([{ error: { code: "run_crashed" } }]);
+  expect(evidence.ledger.map(({ type }) => type)).toContain("hang");
   expect(evidence.audit.map(({ type }) => type)).toContain("run.recovered");
 }
 
-test("kills, a freeze and races lose nothing on SQLite", { timeout: LONG_ENOUGH }, async () => {
+test("kills, a freeze, races, a poison run and a hanging endpoint lose nothing on SQLite", {
+  timeout: LONG_ENOUGH,
+}, async () => {
   const folder = tempFolder();
   expectNoHarm(await runCampaign({ ...SHORT, folder, store: join(folder, "store.db") }));
 });

@@ -1,8 +1,11 @@
 import { appendFileSync, closeSync, openSync, readSync } from "node:fs";
 
-/** `effect`: a step began. `fault`: a worker was killed or frozen. `thaw`: it is about to be woken. `awake`: it noticed. */
+/**
+ * `effect`: a step began. `fault`: a worker was killed or frozen. `thaw`: it is about to be woken. `awake`: it noticed.
+ * `hang`: a message went to the endpoint that never replies.
+ */
 export interface Entry {
-  type: "effect" | "fault" | "thaw" | "awake" | "log";
+  type: "effect" | "fault" | "thaw" | "awake" | "hang" | "log";
   worker: string;
   at: number;
   run?: string;
@@ -10,7 +13,7 @@ export interface Entry {
   key?: string;
   token?: string;
   signal?: string;
-  /** A named fault point, or "random". */
+  /** A named fault point, "random", or "poison" where the poison run killed it. */
   point?: string;
   message?: string;
 }

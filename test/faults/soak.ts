@@ -42,8 +42,13 @@ function figures({ runs, told, ledger, questions, audit }: Evidence) {
   const takeovers = takeoverTimes(ledger);
   return {
     runs: runs.length,
-    kills: count(ledger, ({ signal }) => signal === "SIGKILL"),
-    killsAtNamedPoints: count(ledger, ({ signal, point }) => signal === "SIGKILL" && point !== "random"),
+    kills: count(ledger, ({ signal, point }) => signal === "SIGKILL" && point !== "poison"),
+    killsByPoison: count(ledger, ({ point }) => point === "poison"),
+    messagesThatHung: count(ledger, ({ type }) => type === "hang"),
+    killsAtNamedPoints: count(
+      ledger,
+      ({ signal, point }) => signal === "SIGKILL" && point !== "random" && point !== "poison",
+    ),
     freezes: count(ledger, ({ signal }) => signal === "SIGSTOP"),
     answersAcknowledged: count(told, ({ what }) => what === "decided"),
     answersRefusedAsLate: count(told, ({ what }) => what === "refused"),
@@ -107,6 +112,7 @@ for (const database of databasesFor("faults")) {
     runs,
     kills,
     freezes: Math.ceil(kills / 33),
+    poison: true,
     restarts,
     onProgress: (done, started) => done % 50 === 0 && console.error(`${database}: ${done} kills, ${started} runs`),
   }).finally(() => server?.remove());

@@ -52,6 +52,22 @@ const order = defineFlow("order")
     ...(await effect("finish", context, context.idempotencyKey)),
   }));
 
+/** It kills whichever process runs it. */
+const poison = defineFlow("poison").start("crash", () => {
+  note({ type: "fault", signal: "SIGKILL", point: "poison" });
+  process.kill(process.pid, "SIGKILL");
+});
+
+/** An endpoint that takes every message and never replies. */
+const hanging = {
+  name: "hanging",
+  events: ["question.asked"],
+  publish() {
+    note({ type: "hang" });
+    return new Promise(() => {});
+  },
+};
+
 let armed;
 subscribe(FAULT_CHANNEL, ({ moment, events }) => {
   if (armed?.moment !== moment || !(armed.event === "other" ? events.length === 0 : events.includes(armed.event)))
@@ -69,7 +85,7 @@ const logger = { info() {}, warn: complain, error: complain };
 let hub;
 // As a supervisor would, while the database is restarting.
 while (!hub) {
-  hub = await open({ store, flows: [order], logger }).catch((error) => {
+  hub = await open({ store, flows: [order, poison], channels: [hanging], concurrency: 50, logger }).catch((error) => {
     if (error.code !== "store_unavailable" && error.code !== "store_locked") throw error;
     return delay(200);
   });

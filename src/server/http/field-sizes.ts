@@ -24,7 +24,7 @@ export function checkFieldSizes(root: z.ZodType, given: unknown, code: ErrorCode
   let fields = 0;
   const visit = (schemas: readonly z.ZodType[], value: unknown, path: string): void => {
     const forms = schemas.flatMap(formsOf);
-    if (forms.length === 0 || forms.some(({ type }) => type === "unknown" || type === "any")) return;
+    if (forms.length === 0 || forms.some(isOpen)) return;
     checkCount(++fields, "The request", MOST.fields);
     if (Array.isArray(value)) {
       const items = forms.flatMap(({ element }) => element ?? []);
@@ -40,6 +40,7 @@ export function checkFieldSizes(root: z.ZodType, given: unknown, code: ErrorCode
       // zod would leave it out without a word.
       if (Object.hasOwn(value, "__proto__"))
         throw new HandraiseError(code, `${path} has a field named __proto__. Rename it.`);
+      if (forms.some(({ valueType }) => valueType && isOpen(valueType.def))) return;
       for (const key of Object.keys(value)) {
         const inner = forms.flatMap(
           ({ shape, valueType }) => valueType ?? (shape && Object.hasOwn(shape, key) ? (shape[key] ?? []) : []),
@@ -49,6 +50,10 @@ export function checkFieldSizes(root: z.ZodType, given: unknown, code: ErrorCode
     } else if (typeof value === "string" && !schemas.some(isFile)) checkTextSize(value, path, "content", limits);
   };
   visit([root], given, "");
+}
+
+function isOpen({ type }: Definition): boolean {
+  return type === "unknown" || type === "any";
 }
 
 /** Text that is turned into something else, as base64 is into bytes, has the limit of what it becomes. */
