@@ -2,10 +2,11 @@ import { HandraiseError } from "../base/errors.js";
 import { isRecord, refuseUnknownKeys } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
 import { toText } from "../base/values.js";
+import type { AskOptions } from "../questions/options/schema.js";
 import { type AgentOptions, checkAgent } from "./agent-options.js";
-import { runAgent } from "./run-agent.js";
+import { requestForRevision, runAgent } from "./run-agent.js";
 import { claimName, withPrefix } from "./scope.js";
-import { invalidAgent, type ToolContext, type Tools } from "./tools.js";
+import { checkAskOptions, invalidAgent, type ToolContext, type Tools } from "./tools.js";
 
 export interface CrewTask {
   name?: string;
@@ -19,6 +20,8 @@ export interface CrewTask {
   /** In place of the agent's own. */
   tools?: Tools;
   output?: AgentOptions["output"];
+  /** A person accepts the result, or sends it back, before the next task starts. Options say who is asked, and how. */
+  humanInput?: boolean | AskOptions;
 }
 
 export interface Crew {
@@ -26,7 +29,11 @@ export interface Crew {
   tasks: readonly CrewTask[];
 }
 
-const TASK_KEYS = ["name", "description", "expectedOutput", "agent", "context", "tools", "output"];
+const TASK_KEYS = ["name", "description", "expectedOutput", "agent", "context", "tools", "output", "humanInput"];
+const REVIEW_OUTCOMES = [
+  { name: "approved", description: "Use this result" },
+  { name: "needs_revision", description: "Send it back, and say what to change" },
+] as const;
 const SLOT = /\{([A-Za-z_][\w-]*)\}/g;
 
 function checkCrew(crew: Crew): void {
@@ -43,6 +50,7 @@ function checkCrew(crew: Crew): void {
     if (typeof task.description !== "string" || !task.description.trim())
       throw invalidAgent(`${what} needs a description.`);
     checkAgent(agentOf(crew, task, what), what);
+    if (task.humanInput && task.humanInput !== true) checkAskOptions(task.humanInput, `${what}'s humanInput`);
     if (!Array.isArray(task.context ?? [])) throw invalidAgent(`${what}'s context must be a list of task names.`);
     const unknown = task.context?.find((name) => !earlier.includes(name));
     if (unknown !== undefined) {
@@ -78,10 +86,53 @@ export async function runCrew(step: ToolContext, crew: Crew, inputs: Record<stri
       .filter(({ name, isNamed }) => !task.context || (isNamed && task.context.includes(name)))
       .map(({ name, value }) => `The result of "${name}", which was done before:\n${toText(value)}`);
     const input = [...brief, ...context].filter(Boolean).join("\n\n");
-    const value = await runAgent(tasksContext, agent, input);
-    results.push({ name: task.name ?? `task ${index + 1}`, isNamed: task.name !== undefined, value });
+    const name = task.name ?? `task ${index + 1}`;
+    const value = task.humanInput
+      ? await untilAccepted(tasksContext, agent, input, {
+          name,
+          index,
+          ask: task.humanInput === true ? {} : task.humanInput,
+        })
+      : await runAgent(tasksContext, agent, input);
+    results.push({ name, isNamed: task.name !== undefined, value });
   }
   return results.at(-1)?.value;
+}
+
+async function untilAccepted(
+  step: ToolContext,
+  agent: AgentOptions,
+  input: string,
+  { name, index, ask }: { name: string; index: number; ask: AskOptions },
+): Promise<unknown> {
+  const requests: string[] = [];
+  let content = await runAgent(step, agent, input);
+  for (let round = 1; ; round++) {
+    const { id, status, decision } = await step.askAndWait({
+      kind: `${step.flow}/${step.step}/${name}`,
+      ...ask,
+      name: `review/${index}/${round}`,
+      message: `Is this result of "${name}" ready to use?`,
+      content,
+      outcomes: REVIEW_OUTCOMES,
+      edit: typeof content === "string",
+    });
+    if (!decision) {
+      // The step fails the first time that it sees this, and a retry of the run asks again.
+      let isNew = false;
+      await step.once(`review/${index}/${round}/unanswered`, () => {
+        isNew = true;
+      });
+      if (!isNew) continue;
+      const message = `Question ${id} about "${name}" ${status === "expired" ? "expired" : "was withdrawn"}, so the crew stopped. Retry the run to ask again.`;
+      throw new HandraiseError(status === "expired" ? "question_expired" : "question_withdrawn", message, {
+        details: { questionId: id },
+      });
+    }
+    if (decision.outcome === "approved") return decision.edited ?? content;
+    requests.push(await requestForRevision(step, id));
+    content = await runAgent(step, agent, [input, ...requests].join("\n\n"));
+  }
 }
 
 function agentOf({ agents }: Crew, { agent: given, tools, output }: CrewTask, what: string): AgentOptions {

@@ -131,7 +131,12 @@ async function lessonsFor(step: ToolContext, name: string, options: AgentOptions
 async function feedbackFor(step: ToolContext): Promise<string> {
   const { input } = step;
   if (!isRecord(input) || input.step !== step.step || typeof input.questionId !== "string") return "";
-  const question = await internalsOf(step).services.questions.get(input.questionId);
+  return requestForRevision(step, input.questionId);
+}
+
+/** What an agent is told when a person has sent its work back. */
+export async function requestForRevision(step: ToolContext, questionId: string): Promise<string> {
+  const question = await internalsOf(step).services.questions.get(questionId);
   if (!question.decision) return "";
   const { outcome, edited } = question.decision;
   const verdict = `A person reviewed it${outcome === null ? "" : ` and chose "${outcome}"`}.`;

@@ -1,4 +1,4 @@
-import type { ErrorObject, ValidateFunction } from "ajv";
+import type { ErrorObject } from "ajv";
 import { type ErrorCode, HandraiseError, messageOf } from "./errors.js";
 import { type FieldProblem, fieldProblemsOf } from "./forms/problems.js";
 import { isRecord } from "./options.js";
@@ -93,8 +93,7 @@ export async function validatorFor(schema: JsonSchema): Promise<Validator> {
   const key = JSON.stringify(schema);
   const known = validators.get(key);
   if (known) return known;
-  const validate = await compile(schema);
-  const errorsIn = (value: unknown): ErrorObject[] => (validate(value) ? [] : (validate.errors ?? []));
+  const errorsIn = await (await import("./schema-compiler.js")).compileSchema(schema);
   const validator: Validator = (value, root) =>
     errorsIn(value)
       .slice(0, MOST_PROBLEMS)
@@ -103,15 +102,6 @@ export async function validatorFor(schema: JsonSchema): Promise<Validator> {
   if (validators.size >= MOST_CACHED) validators.clear();
   validators.set(key, validator);
   return validator;
-}
-
-async function compile({ $schema, ...schema }: JsonSchema): Promise<ValidateFunction> {
-  const older = typeof $schema === "string" && /draft-0\d/.test($schema);
-  const Compiler = older ? (await import("ajv")).Ajv : (await import("ajv/dist/2020.js")).Ajv2020;
-  const ajv = new Compiler({ allErrors: true, strict: false, strictNumbers: true, logger: false });
-  (await import("ajv-formats")).default.default(ajv);
-  // An asynchronous validator returns a promise, which would read as "valid".
-  return ajv.compile({ ...schema, $async: false });
 }
 
 function describe({ instancePath, params, message, keyword }: ErrorObject, root: string): string {

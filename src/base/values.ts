@@ -177,3 +177,10 @@ export function toPlainJson(value: unknown): Json {
 export function toText(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(toPlainJson(value), null, 2);
 }
+
+/** The same text for equal values, whatever the order of their fields. */
+export function canonicalJson(value: unknown): string {
+  const sorted = (_: string, field: unknown): unknown =>
+    isRecord(field) ? Object.fromEntries(Object.entries(field).sort(([a], [b]) => (a < b ? -1 : 1))) : field;
+  return JSON.stringify(toPlainJson(value), sorted);
+}

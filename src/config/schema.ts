@@ -14,7 +14,7 @@ const size = z.union([count, z.string().regex(SIZE, 'Write a size such as "512KB
 export const settingsSchema = z.strictObject({
   $schema: optional(z.string(), "Where an editor finds this JSON Schema."),
   store: optional(name, "A SQLite file, relative to this one, or a postgres:// address."),
-  model: optional(model, 'The model for agents, lessons and reading replies, such as "openai/gpt-4o-mini".'),
+  model: optional(model, 'The model for agents, lessons and reading replies, as "provider/name".'),
   embedder: optional(z.union([name, model]), 'The embedding model for lessons and autopilot, or "local".'),
   channels: optional(z.array(channelSettings), "Ways to reach people."),
   publicUrl: optional(

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { Environment } from "@marcbachmann/cel-js";
 import { isMapping } from "../base/options.js";
+import { type Matcher, re2Matcher } from "../base/patterns.js";
 
 const ARITHMETIC: Readonly<Record<string, (a: number, b: number) => number>> = {
   "+": (a, b) => a + b,
@@ -9,6 +10,9 @@ const ARITHMETIC: Readonly<Record<string, (a: number, b: number) => number>> = {
   "/": (a, b) => a / b,
 };
 
+const MOST_MATCHERS = 100;
+
+const matchers = new Map<string, Matcher>();
 let shared: Environment | undefined;
 
 /**
@@ -86,10 +90,11 @@ function fromEnd(list: unknown, count: bigint): unknown {
   return item;
 }
 
-/** CEL patterns are RE2, which takes its flags at the front: `(?i)`. */
 function matchesPattern(text: string, pattern: string): boolean {
-  const [prefix = "", flags = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
-  return new RegExp(pattern.slice(prefix.length).replaceAll("(?P<", "(?<"), flags).test(text);
+  if (matchers.size >= MOST_MATCHERS) matchers.clear();
+  const matcher = matchers.get(pattern) ?? re2Matcher(pattern);
+  matchers.set(pattern, matcher);
+  return matcher.test(text);
 }
 
 /** The library's own map literals drop keys such as "constructor". */

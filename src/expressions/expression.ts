@@ -1,5 +1,6 @@
 import { HandraiseError, messageOf } from "../base/errors.js";
 import { isMapping, type Mapping } from "../base/options.js";
+import { TIME_LIMIT_SECONDS, withinTimeLimit } from "../base/patterns.js";
 import { didYouMean } from "../base/suggest.js";
 import { celEnvironment, fromCel, toCel } from "./cel-environment.js";
 import { CelTranslation, type FlowHints, type Reference } from "./translate.js";
@@ -37,25 +38,33 @@ export function compileExpression(source: string, declarations: Declarations): E
   } catch (error) {
     return refuse(reasonOf(error));
   }
-  const { references, isDecimal, literals } = translation;
+  const { references, hidden, hasPattern, isDecimal, literals } = translation;
   const unknown = new Set(references.flatMap((reference) => describeUnknownName(reference, declarations) ?? []));
   if (unknown.size > 0) refuse([...unknown].join(" "));
   const { error } = program.check();
   if (error) refuse(reasonOf(error));
-  for (const { root } of references) declarations.used.add(root);
+  const read = [...references, ...hidden];
+  for (const { root } of read) declarations.used.add(root);
 
   return {
     isDecimal,
     literals,
     evaluate(scope: Scope): unknown {
       try {
-        return fromCel(program(variablesFor(references, scope)));
+        const work = (): unknown => program(variablesFor(read, scope));
+        return fromCel(hasPattern ? withinTimeLimit(work, refuseSlowPattern) : work());
       } catch (cause) {
         const reason = reasonOf(cause) + missingKeyAdvice(cause, references, scope);
         throw new HandraiseError("expression_failed", `The expression ${quote(source)} failed: ${reason}`, { cause });
       }
     },
   };
+}
+
+function refuseSlowPattern(): never {
+  throw new Error(
+    `matching took over ${TIME_LIMIT_SECONDS} s. Write the pattern without lookarounds and back references`,
+  );
 }
 
 function describeUnknownName({ root, key }: Reference, { roots, keys }: Declarations): string | undefined {

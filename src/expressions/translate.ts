@@ -12,8 +12,17 @@ export interface FlowHints {
   readonly decimals: ReadonlySet<string>;
   /** Whether the flow has agents, whose answer CrewAI files read as `outputs.STEP.raw`. */
   readonly hasAgents: boolean;
+  /** The gates with outcomes, whose review CrewAI files read as `outputs.STEP.feedback`. The scope has `REVIEWS`. */
+  readonly gates?: readonly string[];
+  /** Whether `now()` may be called. The scope has `NOW`. */
+  readonly hasClock?: boolean;
 }
 
+/** Variables that only a translation reads. */
+export const REVIEWS = "_reviews";
+export const NOW = "_now";
+
+const REVIEW_FIELDS = new Set(["feedback", "outcome", "output", "timestamp", "method_name", "metadata"]);
 const AGENT_FIELDS = new Set(["raw", "json_dict", "pydantic"]);
 const MACROS = new Set(["all", "exists", "exists_one", "filter", "map"]);
 const TEXT_TESTS = new Set(["contains", "startsWith", "endsWith"]);
@@ -27,6 +36,9 @@ const ARITHMETIC = new Set(["+", "-", "*", "/"]);
 export class CelTranslation {
   readonly source: string;
   readonly references: Reference[] = [];
+  /** Those of `REVIEWS` and `NOW` that it reads. */
+  readonly hidden: Reference[] = [];
+  hasPattern = false;
   /** Whether the result is a double even when it is a whole number. */
   readonly isDecimal: boolean;
   /** Its possible results as text, if each is a literal. A router's labels are inferred from them. */
@@ -40,21 +52,21 @@ export class CelTranslation {
     this.literals = literalsOf(tree);
   }
 
-  #write(node: ASTNode, locals: readonly string[], key?: string): string {
+  /** `path` is the fields that are read from the node's value, as far as they are written out. */
+  #write(node: ASTNode, locals: readonly string[], path: readonly string[] = []): string {
     const write = (child: ASTNode): string => this.#write(child, locals);
     switch (node.op) {
       case "value":
         return `(${node.input.slice(node.start, node.end)})`;
       case "id":
-        if (!locals.includes(node.args) && !TYPE_NAMES.has(node.args)) this.references.push({ root: node.args, key });
-        return node.args;
+        return locals.includes(node.args) || TYPE_NAMES.has(node.args) ? node.args : this.#variable(node.args, path);
       case ".":
-        return this.#select(node.args[0], node.args[1], locals);
+        return this.#select(node.args[0], node.args[1], locals, path);
       case "[]": {
         const [target, index] = node.args;
         if (index.op === "-_" && index.args.op === "value") return `fromEnd(${write(target)}, ${write(index.args)})`;
         const name = index.op === "value" && typeof index.args === "string" ? index.args : undefined;
-        return `${this.#write(target, locals, name)}[${write(index)}]`;
+        return `${this.#write(target, locals, name === undefined ? [] : [name, ...path])}[${write(index)}]`;
       }
       case "list":
         return `dyn([${node.args.map(write).join(", ")}])`;
@@ -80,16 +92,27 @@ export class CelTranslation {
     }
   }
 
-  #select(target: ASTNode, field: string, locals: readonly string[]): string {
+  #variable(root: string, [key, field = ""]: readonly string[]): string {
+    const isReview = root === "outputs" && REVIEW_FIELDS.has(field) && this.#hints.gates?.includes(key ?? "");
+    if (isReview) this.hidden.push({ root: REVIEWS, key });
+    else this.references.push({ root, key });
+    return isReview ? REVIEWS : root;
+  }
+
+  #select(target: ASTNode, field: string, locals: readonly string[], path: readonly string[]): string {
     const [root] = dottedName(target).split(".");
     if (this.#hints.hasAgents && AGENT_FIELDS.has(field) && root !== "state") {
       return `agentField(${this.#write(target, locals)}, "${field}")`;
     }
-    return `${this.#write(target, locals, field)}.${field}`;
+    return `${this.#write(target, locals, [field, ...path])}.${field}`;
   }
 
   #call(name: string, args: ASTNode[], locals: readonly string[]): string {
     const [first, ...rest] = args;
+    if (name === "now" && !first && this.#hints.hasClock) {
+      this.hidden.push({ root: NOW, key: undefined });
+      return NOW;
+    }
     if (first && (name === "matches" || TEXT_TESTS.has(name))) return this.#method(name, first, rest, locals);
     if (name !== "has" || first?.op !== "." || rest.length > 0) {
       return `${name}(${args.map((arg) => this.#write(arg, locals)).join(", ")})`;
@@ -97,7 +120,7 @@ export class CelTranslation {
     const keys: string[] = [];
     let base: ASTNode = first;
     for (; base.op === "."; base = base.args[0]) keys.unshift(base.args[1]);
-    return `hasPath(${this.#write(base, locals, keys[0])}, ${JSON.stringify(keys)})`;
+    return `hasPath(${this.#write(base, locals, keys)}, ${JSON.stringify(keys)})`;
   }
 
   #method(name: string, receiver: ASTNode, args: ASTNode[], locals: readonly string[]): string {
@@ -105,6 +128,7 @@ export class CelTranslation {
     const inner = MACROS.has(name) && first?.op === "id" ? [...locals, first.args] : locals;
     const written = args.map((arg) => this.#write(arg, inner));
     const target = this.#write(receiver, locals);
+    this.hasPattern ||= name === "matches";
     if (name === "matches") return `matchesPattern(${[target, ...written].join(", ")})`;
     const call = `${target}.${name}(${written.join(", ")})`;
     return name === "map" || name === "filter" ? `dyn(${call})` : call;

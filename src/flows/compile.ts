@@ -9,8 +9,11 @@ import { signalScheduler } from "./signal-scheduler.js";
 const DEFAULT_MAX_STEP_RUNS = 100;
 
 /** Gives a plain object, so that a loader can copy it with its `source` added. */
-export function compileFlow(definition: FlowDefinition): Program {
-  refuseProblems(definition.name, findProblems(definition));
+export function compileFlow(definition: FlowDefinition, unlistedLabels: readonly string[] = []): Program {
+  const problems = findProblems(definition).filter(
+    ({ signal }) => signal === undefined || !unlistedLabels.includes(signal),
+  );
+  refuseProblems(definition.name, problems);
   const { name, description, stateGaps, inputSchema, reducers, children } = definition;
   const steps = new Map<string, StepDefinition>();
   const channels: Channel[] = [];

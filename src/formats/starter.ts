@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { HandraiseError, messageOf } from "../base/errors.js";
+import { DEFAULT_MODEL } from "../models/settings.js";
 
 export const FLOW_FILE = "flow.yaml";
 
@@ -47,7 +48,7 @@ export function publish({ text }, { idempotencyKey }) {
 const SETTINGS = `store: .handraise/handraise.db
 
 # For agents, lessons and reading free-text replies. This one needs OPENAI_API_KEY.
-# model: openai/gpt-4o-mini
+# model: ${DEFAULT_MODEL}
 
 # channels:
 #   - type: webhook

@@ -3,8 +3,7 @@ import type { Asker } from "../agents/tools.js";
 import { type Duration, parseDuration } from "../base/duration.js";
 import { isHandraiseError } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
-import { isRecord } from "../base/options.js";
-import { toPlainJson } from "../base/values.js";
+import { canonicalJson } from "../base/values.js";
 import type { HubApi } from "../hub/types.js";
 import type { Question, QuestionInput } from "../questions/types.js";
 import type { SpendingHub } from "./run-once.js";
@@ -20,9 +19,7 @@ export interface Waiting {
 
 /** The order of fields does not count, since a database may change it. */
 export function digestOf(value: unknown): string {
-  const sorted = (_: string, field: unknown): unknown =>
-    isRecord(field) ? Object.fromEntries(Object.entries(field).sort(([a], [b]) => (a < b ? -1 : 1))) : field;
-  return sha256(JSON.stringify(toPlainJson(value), sorted), "base64url");
+  return sha256(canonicalJson(value), "base64url");
 }
 
 /** Ends one pass over a framework's pauses. It passes only through our own code. */

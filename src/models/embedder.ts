@@ -27,7 +27,10 @@ export function createEmbedder(ref: EmbedderRef, options: ModelOptions = {}): Em
     const secrets = new Secrets(options.env ?? process.env);
     const sdk = isSdkEmbeddingModel(ref)
       ? ref
-      : await loadEmbeddingModel(resolveEndpoint(settings, secrets), settings.params);
+      : await loadEmbeddingModel(resolveEndpoint(settings, secrets), {
+          finish: (body) => ({ ...body, ...settings.params }),
+          timeoutSeconds: settings.timeoutSeconds,
+        });
     const policy = { model: name, settings, secrets, signal, sleep: options.sleep };
     const size = Math.min((await sdk.maxEmbeddingsPerCall) || REMOTE_BATCH, REMOTE_BATCH);
     return inBatches(name, texts, size, async (values) => {

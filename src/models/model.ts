@@ -2,6 +2,7 @@ import { HandraiseError } from "../base/errors.js";
 import { type Sleep, withAttempts } from "./attempts.js";
 import { resolveEndpoint, splitModelName } from "./endpoint.js";
 import { loadLanguageModel } from "./providers.js";
+import { requestForm } from "./request-form.js";
 import { type CallOptions, type CallResult, finishReasonOf, toPrompt, toReply } from "./sdk-messages.js";
 import { Secrets } from "./secrets.js";
 import { isSdkModel, parseModelSettings } from "./settings.js";
@@ -14,17 +15,25 @@ export interface ModelOptions {
   sleep?: Sleep;
 }
 
+const INTERFACE_VERSIONS = ["v2", "v3", "v4"];
+
 /** Checks the reference at once. Keys are read, and the provider's library is loaded, when the model is called. */
 export function createModel(ref: ModelRef, options: ModelOptions = {}): Model {
   const settings = isSdkModel(ref) ? { model: ref.modelId } : parseModelSettings(ref);
   const parts = isSdkModel(ref) ? { provider: ref.provider, name: ref.modelId } : splitModelName(settings);
   const name = `${parts.provider}/${parts.name}`;
+  if (isSdkModel(ref) && !INTERFACE_VERSIONS.includes(ref.specificationVersion)) {
+    const message = `The model ${name} has version ${ref.specificationVersion} of the AI SDK's model interface. Use a provider for ai 5, 6 or 7.`;
+    throw new HandraiseError("unsupported", message);
+  }
 
   async function generate(request: ModelRequest): Promise<ModelReply> {
     const secrets = new Secrets(options.env ?? process.env);
-    const sdk = isSdkModel(ref) ? ref : await loadLanguageModel(resolveEndpoint(settings, secrets), settings.params);
+    const { sdk, own } = isSdkModel(ref) ? { sdk: ref, own: {} } : await connect(settings, secrets);
     const policy = { model: name, settings, secrets, signal: request.signal, sleep: options.sleep };
-    const result = await withAttempts(policy, (signal) => call(sdk, callOptions(request, settings, signal)));
+    const result = await withAttempts(policy, (abortSignal) =>
+      call(sdk, { ...callOptions(sdk, request, settings, own), abortSignal }),
+    );
     const finish = finishReasonOf(result);
     if (finish === "content-filter" || finish === "error") {
       const why = finish === "error" ? "stopped with an error" : "was stopped by its provider's content filter";
@@ -38,20 +47,36 @@ export function createModel(ref: ModelRef, options: ModelOptions = {}): Model {
   return { name, generate };
 }
 
-/** The fields that we send mean the same in both versions of the SDK's model interface. */
+async function connect(
+  settings: ModelSettings,
+  secrets: Secrets,
+): Promise<{ sdk: SdkModel; own: Partial<CallOptions> }> {
+  const endpoint = resolveEndpoint(settings, secrets);
+  const { options, finish } = requestForm(endpoint, settings.params);
+  return { sdk: await loadLanguageModel(endpoint, { finish, timeoutSeconds: settings.timeoutSeconds }), own: options };
+}
+
+/** But for files, the fields that we send mean the same in each version of the SDK's model interface. */
 function call(sdk: SdkModel, options: CallOptions): PromiseLike<CallResult> {
   return (sdk as { doGenerate(options: CallOptions): PromiseLike<CallResult> }).doGenerate(options);
 }
 
-function callOptions(request: ModelRequest, settings: ModelSettings, abortSignal: AbortSignal): CallOptions {
+function callOptions(
+  sdk: SdkModel,
+  request: ModelRequest,
+  settings: ModelSettings,
+  own: Partial<CallOptions>,
+): CallOptions {
   const tools = request.tools?.map(({ name, description, parameters }) => ({
     type: "function" as const,
     name,
     description,
     inputSchema: parameters,
+    // The Responses API alone is strict by default, and its models then fill in every optional argument.
+    ...(sdk.provider?.endsWith(".responses") && { strict: false }),
   }));
   return {
-    prompt: toPrompt(request.messages),
+    prompt: toPrompt(request.messages, sdk.specificationVersion),
     ...(tools?.length ? { tools, toolChoice: { type: request.toolChoice ?? "auto" } } : {}),
     responseFormat: request.schema && { type: "json", schema: request.schema },
     temperature: settings.temperature,
@@ -59,9 +84,13 @@ function callOptions(request: ModelRequest, settings: ModelSettings, abortSignal
     topP: settings.topP,
     seed: settings.seed,
     stopSequences: settings.stop,
-    abortSignal,
+    ...own,
     // Strict mode refuses schemas with optional fields, and we check answers ourselves. A run may wait longer than
     // OpenAI keeps a response, so a request never refers to a stored one.
-    providerOptions: { openai: { strictJsonSchema: false, store: false }, compatible: { strictJsonSchema: false } },
+    providerOptions: {
+      ...own.providerOptions,
+      openai: { strictJsonSchema: false, store: false, ...own.providerOptions?.openai },
+      compatible: { strictJsonSchema: false },
+    },
   };
 }

@@ -3,10 +3,9 @@ import { HandraiseError } from "../base/errors.js";
 import { createEmbedder } from "./embedder.js";
 import { createModel, type ModelOptions } from "./model.js";
 import { asReference } from "./secrets.js";
-import { isSdkModel, parseModelSettings } from "./settings.js";
+import { DEFAULT_MODEL, isSdkModel, parseModelSettings } from "./settings.js";
 import type { Embedder, EmbedderRef, Environment, Model, ModelRef, ModelSettings } from "./types.js";
 
-const DEFAULT_MODEL = "openai/gpt-4o-mini";
 const MOST_HELD = 10_000;
 
 /** Settings with no secret in them, or the name of a model that only a process with the flow's code can call. */

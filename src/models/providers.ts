@@ -1,5 +1,7 @@
 import { HandraiseError } from "../base/errors.js";
+import type { Mapping } from "../base/options.js";
 import type { Endpoint } from "./endpoint.js";
+import { usesResponses } from "./request-form.js";
 import type { SdkEmbeddingModel, SdkModel } from "./types.js";
 
 interface ClientOptions {
@@ -9,14 +11,21 @@ interface ClientOptions {
   fetch: typeof fetch;
 }
 
-type Params = Record<string, unknown> | undefined;
+export interface Sending {
+  /** Changes the body that the provider's library made. */
+  finish(body: Mapping): Mapping;
+  timeoutSeconds: number | undefined;
+}
 
-export async function loadLanguageModel(endpoint: Endpoint, params: Params): Promise<SdkModel> {
-  const options = clientOptions(endpoint, params);
+/** How long Node's fetch waits for a response's headers, and for each part of its body. */
+const FETCH_LIMIT_SECONDS = 300;
+
+export async function loadLanguageModel(endpoint: Endpoint, sending: Sending): Promise<SdkModel> {
+  const options = clientOptions(endpoint, sending);
   switch (endpoint.protocol) {
     case "openai": {
       const openai = (await import("@ai-sdk/openai")).createOpenAI(options);
-      return endpoint.baseUrl ? openai.chat(endpoint.modelId) : openai.responses(endpoint.modelId);
+      return usesResponses(endpoint) ? openai.responses(endpoint.modelId) : openai.chat(endpoint.modelId);
     }
     case "anthropic":
       return (await import("@ai-sdk/anthropic")).createAnthropic(options)(endpoint.modelId);
@@ -27,8 +36,8 @@ export async function loadLanguageModel(endpoint: Endpoint, params: Params): Pro
   }
 }
 
-export async function loadEmbeddingModel(endpoint: Endpoint, params: Params): Promise<SdkEmbeddingModel> {
-  const options = clientOptions(endpoint, params);
+export async function loadEmbeddingModel(endpoint: Endpoint, sending: Sending): Promise<SdkEmbeddingModel> {
+  const options = clientOptions(endpoint, sending);
   switch (endpoint.protocol) {
     case "openai":
       return (await import("@ai-sdk/openai")).createOpenAI(options).embeddingModel(endpoint.modelId);
@@ -49,15 +58,24 @@ async function compatible(
   return createOpenAICompatible({ ...options, name: "compatible", baseURL, supportsStructuredOutputs: true });
 }
 
-function clientOptions(endpoint: Endpoint, params: Params): ClientOptions {
+function clientOptions(endpoint: Endpoint, sending: Sending): ClientOptions {
   return {
     baseURL: endpoint.baseUrl,
     // An undefined key would make the client read process.env, and not the hub's own environment.
     apiKey: endpoint.apiKey ?? "",
     headers: endpoint.headers,
-    fetch: (url, init) => {
-      if (!params || typeof init?.body !== "string") return fetch(url, init);
-      return fetch(url, { ...init, body: JSON.stringify({ ...JSON.parse(init.body), ...params }) });
+    async fetch(url, init) {
+      const body = typeof init?.body === "string" ? JSON.stringify(sending.finish(JSON.parse(init.body))) : init?.body;
+      const isLong = (sending.timeoutSeconds ?? 0) >= FETCH_LIMIT_SECONDS;
+      return fetch(url, { ...init, body, ...(isLong && { dispatcher: await patientDispatcher() }) } as RequestInit);
     },
   };
+}
+
+/** The process's own dispatcher, which may lead through a proxy, without its limits. The call's signal ends the wait. */
+async function patientDispatcher(): Promise<unknown> {
+  const shared = (await import("undici")).getGlobalDispatcher();
+  const dispatch: typeof shared.dispatch = (options, handler) =>
+    shared.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
+  return { dispatch };
 }

@@ -5,14 +5,14 @@ import type { AssistantMessage, Message, ModelReply, ProviderData, SdkModel, Use
 
 type CurrentModel = Extract<SdkModel, { specificationVersion: "v3" }>;
 export type CallOptions = Parameters<CurrentModel["doGenerate"]>[0];
-export type CallResult = Awaited<ReturnType<SdkModel["doGenerate"]>>;
+export type CallResult = Awaited<ReturnType<Exclude<SdkModel, { specificationVersion: "v4" }>["doGenerate"]>>;
 type SdkMessage = CallOptions["prompt"][number];
 type Part<Role> = Extract<SdkMessage, { role: Role }>["content"][number];
 
-export function toPrompt(messages: readonly Message[]): SdkMessage[] {
+export function toPrompt(messages: readonly Message[], version: string): SdkMessage[] {
   const prompt: SdkMessage[] = [];
   for (const message of messages) {
-    const next = toSdkMessage(message);
+    const next = toSdkMessage(message, version);
     const previous = prompt.at(-1);
     // Google wants the results of parallel calls in one turn.
     if (next.role === "tool" && previous?.role === "tool") previous.content.push(...next.content);
@@ -21,13 +21,13 @@ export function toPrompt(messages: readonly Message[]): SdkMessage[] {
   return prompt;
 }
 
-function toSdkMessage(message: Message): SdkMessage {
+function toSdkMessage(message: Message, version: string): SdkMessage {
   switch (message.role) {
     case "system":
       return { role: "system", content: message.content };
     case "user": {
       const parts = typeof message.content === "string" ? [{ text: message.content }] : message.content;
-      return { role: "user", content: parts.map(toUserPart) };
+      return { role: "user", content: parts.map((part) => toUserPart(part, version)) };
     }
     case "assistant":
       return { role: "assistant", content: toAssistantParts(message) };
@@ -39,9 +39,10 @@ function toSdkMessage(message: Message): SdkMessage {
   }
 }
 
-function toUserPart(part: UserPart): Part<"user"> {
+function toUserPart(part: UserPart, version: string): Part<"user"> {
   if ("text" in part) return { type: "text", text: part.text };
-  return { type: "file", data: part.base64, mediaType: part.mediaType, filename: part.name };
+  const data = version === "v4" ? { type: "data", data: part.base64 } : part.base64;
+  return { type: "file", data: data as string, mediaType: part.mediaType, filename: part.name };
 }
 
 function toAssistantParts({ content, toolCalls = [], reasoning = [] }: AssistantMessage): Part<"assistant">[] {
@@ -54,7 +55,10 @@ function toAssistantParts({ content, toolCalls = [], reasoning = [] }: Assistant
   if (content || toolCalls.length === 0) parts.push({ type: "text", text: content });
   for (const { id, name, args, providerData } of toolCalls) {
     const input = isMapping(args) ? args : {};
-    parts.push({ type: "tool-call", toolCallId: id, toolName: name, input, providerOptions: options(providerData) });
+    // The Chat Completions library gives Gemini's signature under the provider's name, and looks for it under "google".
+    const signed = Object.values(providerData ?? {}).find((data) => data?.thoughtSignature);
+    const providerOptions = options(signed ? { google: signed, ...providerData } : providerData);
+    parts.push({ type: "tool-call", toolCallId: id, toolName: name, input, providerOptions });
   }
   return parts;
 }

@@ -2,7 +2,10 @@ import { type Check, SECONDS, TEXT, TEXT_LIST, TEXT_TABLE, TIMEOUT_SECONDS } fro
 import { HandraiseError } from "../base/errors.js";
 import { isMapping } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
+import { COMMON_FIELDS } from "./request-form.js";
 import type { ModelSettings, SdkEmbeddingModel, SdkModel } from "./types.js";
+
+export const DEFAULT_MODEL = "openai/gpt-6-luna";
 
 const NUMBER: Check = ["a number", Number.isFinite];
 const COUNT: Check = ["a whole number above 0", (value) => Number.isInteger(value) && Number(value) > 0];
@@ -30,12 +33,8 @@ const ALIASES = new Map([
   ["apiBase", "baseUrl"],
   ["baseURL", "baseUrl"],
   ["timeout", "timeoutSeconds"],
-  ["maxCompletionTokens", "maxTokens"],
   ["additionalParams", "params"],
 ]);
-
-/** Request fields that CrewAI accepts beside the model's name. */
-const BODY_FIELDS = new Set(["presence_penalty", "frequency_penalty", "logit_bias", "reasoning_effort", "top_k"]);
 
 export function isSdkModel(value: unknown): value is SdkModel {
   return isMapping(value) && typeof value.doGenerate === "function";
@@ -48,17 +47,18 @@ export function isSdkEmbeddingModel(value: unknown): value is SdkEmbeddingModel 
 /** Checks a model's name or mapping, whose keys may be in camelCase or snake_case. Reads no variable. */
 export function parseModelSettings(ref: unknown): ModelSettings {
   const given = typeof ref === "string" ? { model: ref } : ref;
-  if (!isMapping(given)) throw invalid('A model is a name such as "openai/gpt-4o-mini", a mapping or a model object.');
+  if (!isMapping(given)) throw invalid(`A model is a name such as "${DEFAULT_MODEL}", a mapping or a model object.`);
   const settings: Record<string, unknown> = {};
   const bodyFields: Record<string, unknown> = {};
   for (const [key, value] of setEntries(given)) {
     const name = ALIASES.get(camelCase(key)) ?? camelCase(key);
-    if (BODY_FIELDS.has(key)) bodyFields[key] = value;
+    if (name === "maxCompletionTokens") bodyFields.max_completion_tokens = checked(SETTINGS, "maxTokens", key, value);
+    else if (COMMON_FIELDS.includes(key)) bodyFields[key] = value;
     else if (name === "maxRetries") settings.retry = { maxAttempts: typeof value === "number" ? value + 1 : value };
     else settings[name] = checked(SETTINGS, name, key, name === "stop" && typeof value === "string" ? [value] : value);
   }
   if (typeof settings.model !== "string" || !settings.model.trim()) {
-    throw invalid('The model has no name. Give one, such as model: "openai/gpt-4o-mini".');
+    throw invalid(`The model has no name. Give one, such as model: "${DEFAULT_MODEL}".`);
   }
   settings.model = settings.model.trim();
   if (isMapping(settings.retry)) {

@@ -3,10 +3,18 @@ import type { JsonSchema } from "../base/schemas.js";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-export type SdkModel = Exclude<LanguageModel, string>;
+/** A model for `ai` 7, whose types this package is not built with. */
+interface SdkModelV4 {
+  readonly specificationVersion: "v4";
+  readonly provider: string;
+  readonly modelId: string;
+  doGenerate(options: never): PromiseLike<unknown>;
+}
+
+export type SdkModel = Exclude<LanguageModel, string> | SdkModelV4;
 export type SdkEmbeddingModel = Exclude<EmbeddingModel, string>;
 
-/** `"openai/gpt-4o-mini"`, a bare `"gpt-4o-mini"`, settings, or any language model of the `ai` SDK. */
+/** `"provider/name"`, a bare name, settings, or any language model of the `ai` SDK. */
 export type ModelRef = string | ModelSettings | SdkModel;
 
 /** `"local"`, `"local/ORG/NAME"`, `"openai/text-embedding-3-small"`, settings, or an `ai` SDK embedding model. */
@@ -25,7 +33,7 @@ export interface ModelSettings {
   topP?: number;
   seed?: number;
   stop?: string[];
-  /** Further fields of the request body, sent as they are. */
+  /** Further fields of the request body, sent as they are. The common ones, such as `top_k`, take each provider's form. */
   params?: Record<string, unknown>;
   /** For each attempt. Default 120. */
   timeoutSeconds?: number;

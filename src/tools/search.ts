@@ -2,7 +2,7 @@ import picomatch from "picomatch";
 import { z } from "zod";
 import { decodeText } from "../base/decode-text.js";
 import { messageOf } from "../base/errors.js";
-import { withinTimeLimit } from "../expressions/pattern-matching.js";
+import { bounded } from "../expressions/pattern-matching.js";
 import { compilePattern } from "../expressions/python-pattern.js";
 import { count, define, flag, type ToolModule } from "./definition.js";
 import { MOST_FILE_BYTES } from "./workspace.js";
@@ -17,7 +17,7 @@ const globs = z.array(z.string().min(1).max(500)).max(50).nullish();
 /** A pattern that a model wrote may never finish. That is its mistake to hear of, and no failure of the run. */
 function briefly<T>(written: string, work: () => T): T {
   try {
-    return withinTimeLimit({ written }, work, MATCH_MS);
+    return bounded({ written }, work, MATCH_MS);
   } catch (error) {
     throw new Error(messageOf(error));
   }

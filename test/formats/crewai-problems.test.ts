@@ -110,7 +110,7 @@ test.each([
   [agent("tools: [SerperDevTool]"), /tools by short name are not supported/],
   [agent("mcps: [snowflake]"), /hosted MCP connections are not supported/],
   [crew("process: hierarchical"), /hierarchical process is not supported/],
-  [crew("", "human_input: true"), /"human_input" is not supported/],
+  [crew("", "async_execution: true"), /"async_execution" is not supported/],
   [crew("", "agent: anne"), /Did you mean "ann"/],
   [crew("", "context: [later]"), /No earlier task is named "later"/],
   [only("{call: crew, from_declaration: ../crew}"), /within the flow's folder/],

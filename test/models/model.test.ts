@@ -181,7 +181,7 @@ describe("a hub's models", () => {
   it("has none unless one is configured or its key is set", () => {
     expect(new Models({ env: {} }).find()).toBeUndefined();
     expect(() => new Models({ env: {} }).require(undefined, "The agent")).toThrow(/The agent needs a model/);
-    expect(new Models({ env: { OPENAI_API_KEY: "k" } }).find().name).toBe("openai/gpt-4o-mini");
+    expect(new Models({ env: { OPENAI_API_KEY: "k" } }).find().name).toBe("openai/gpt-6-luna");
     expect(new Models({ env: { OPENAI_API_KEY: "k" }, model: "ollama/phi" }).find().name).toBe("ollama/phi");
   });
 

@@ -50,8 +50,11 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
   "POST /v1/questions/{id}/hand-over": [PEOPLE, { id: "{question}", body: { to: "p2" } }],
   "POST /v1/questions/{id}/comments": [EVERYONE, { id: "{question}", body: { text: "Which order?" } }],
   "POST /v1/questions/{id}/withdraw": [ASKERS, { id: "{question}", body: { reason: "Moot." } }],
-  "POST /v1/questions/{id}/spend": [ASKERS, { id: "{decided}", body: { within: "1h" } }],
-  "POST /v1/questions/{id}/report": [ASKERS, { id: "{decided}", body: { claim: "c", status: "failed", result: 1 } }],
+  "POST /v1/questions/{id}/spend": [ASKERS, { id: "{own}", body: { within: "1h" } }],
+  "POST /v1/questions/{id}/report": [
+    ASKERS,
+    { id: "{spent}", body: { claim: "{claim}", status: "failed", result: 1 } },
+  ],
   "POST /v1/withdrawals": [ASKERS, { body: { ids: ["{question}", "qnone"] } }],
   "POST /v1/questions/{id}/verdict": [ASKERS, { id: "{decided}", body: { correct: true, note: "Paid." } }],
 
@@ -184,8 +187,14 @@ async function world(store = ":memory:") {
     await reviewer.post(`/v1/questions/${(await ask(same)).id}/answers`, { outcome: "approved", grant: { uses: 2 } });
     return ask(same);
   };
+  let asker = agent;
   let lessons = 0;
   const lesson = async () => (await hub.lessons.add({ text: `Cite source ${++lessons}.`, kind: "memo", by: "p1" })).id;
+  let spent: string;
+  const own = async () => {
+    const { id } = (await asker.post("/v1/questions", REFUND)).body;
+    return (await hub.answer(id, { by: "p1", text: "yes" })).question.id;
+  };
   const makers: Record<string, () => Promise<string>> = {
     question: async () => (await ask()).id,
     decided: async () => (await hub.answer((await ask()).id, { by: "p1", text: "yes" })).question.id,
@@ -193,6 +202,12 @@ async function world(store = ":memory:") {
     gate: async () => (await start("memo")).questions[0].id,
     run: async () => (await start("memo")).id,
     failed: async () => (await start("broken")).id,
+    own,
+    spent: async () => spent,
+    async claim() {
+      spent = await own();
+      return (await hub.questions.spend(spent)).claim;
+    },
     lesson,
     grant: async () => (await granted()).decision.evidence.grant,
     granted: async () => (await granted()).id,
@@ -213,6 +228,7 @@ async function world(store = ":memory:") {
   /** The table's request for a route, with its fixtures made. */
   const requestFor = async (route: string, role = "agent") => {
     holder = role === "reviewer" ? reviewer : agent;
+    asker = role === "admin" ? admin : agent;
     const [method, template] = route.split(" ");
     const { id = "", query = "", body } = TABLE[route][1] ?? {};
     const filled = body && !(body instanceof FormData) ? JSON.parse(await fill(JSON.stringify(body))) : body;
@@ -252,7 +268,7 @@ describeStores("every route", ({ newStore }) => {
     for (const [route, [allowed]] of Object.entries(TABLE)) {
       let request = await requestFor(route);
       for (const role of ROLES) {
-        if (route.includes(" /api/")) request = await requestFor(route, role);
+        if (/ \/api\/|spend$|report$/.test(route)) request = await requestFor(route, role);
         const { method, template, id, body, pathWith } = request;
         const label = `${route} as ${role}`;
         const verb = route === "GET /v1/events" ? "HEAD" : method;

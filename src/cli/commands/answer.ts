@@ -13,7 +13,7 @@ import { readAttachments } from "../attachments.js";
 import { type CliContext, localUser } from "../context.js";
 import { describeResult, describeRun } from "../describe.js";
 import { EXIT } from "../exit-codes.js";
-import { howToAnswer, sayNextCommand } from "../hints.js";
+import { commandLine, howToAnswer, sayNextCommand } from "../hints.js";
 import { toErrorRecord } from "../output.js";
 import { Prompter } from "../prompter.js";
 
@@ -107,12 +107,14 @@ async function report(cli: CliContext, hub: HubApi, prompter: Prompter, result: 
   if (reading && reading.by !== "exact") out.say(reading.reason);
   let run: Run | null = null;
   let isStuck = false;
+  let lacksFlow = false;
   try {
     if (question.runId !== null) run = await rootRunOf(hub, await prompter.advance(question.runId));
   } catch (error) {
     // The answer is stored whatever happens here, and the caller has to learn that.
     out.say(`The answer is stored. ${messageOf(error)}`);
-    isStuck = !isHandraiseError(error, "flow_unavailable") && !isHandraiseError(error, "forbidden");
+    lacksFlow = isHandraiseError(error, "flow_unavailable");
+    isStuck = !lacksFlow && !isHandraiseError(error, "forbidden");
     run = await hub.runs.get(question.runId ?? "").catch(() => null);
   }
   const summary = {
@@ -128,7 +130,12 @@ async function report(cli: CliContext, hub: HubApi, prompter: Prompter, result: 
     cli.exitCode = EXIT.waiting;
     return;
   }
-  if (run && status === "decided") sayNextCommand(cli, run);
+  if (lacksFlow && run?.questions.length === 0) {
+    const worker = commandLine(cli, "worker", "FILE");
+    out.say(
+      `To continue it, run the program that opens this store with its flow, or give the file that exports it: ${worker}`,
+    );
+  } else if (run && status === "decided") sayNextCommand(cli, run);
   if (isStuck || run?.status === "failed") cli.exitCode = EXIT.failedAfterAnswer;
 }
 

@@ -1,4 +1,4 @@
-"""Runs a flow's Python code for python.ts: one JSON request on standard input, one JSON reply on standard output."""
+"""Runs a flow's Python code for python.ts: a line of JSON in for each request, and one out for each reply."""
 
 from __future__ import annotations
 
@@ -7,24 +7,26 @@ import dataclasses
 import datetime
 import decimal
 import enum
+import functools
 import importlib
 import importlib.util
 import inspect
 import json
 import os
 import pathlib
+import queue
 import signal
 import sys
 import threading
 import traceback
 import uuid
-from collections.abc import Awaitable
 from types import CodeType
 from typing import Any, NoReturn, cast
 
 SCRIPT = "<script>"
 FLOW_NAMES = {"self", "_self", "flow", "_flow", "_"}
 FEEDBACK_KEYS = {"feedback", "output", "outcome", "step", "timestamp", "questionId"}
+REVIEW_FIELDS = ("feedback", "outcome", "timestamp", "method_name", "metadata")
 JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
 
 
@@ -86,14 +88,19 @@ def to_json(value: Any) -> Any:
     raise TypeError(f"a {type(value).__name__} cannot be stored; use text, numbers, lists and dicts")
 
 
+def with_attributes(value: Any, attributes: dict[str, Any]) -> Any:
+    """The same value, with the attributes of the object in which CrewAI would have wrapped it."""
+    if isinstance(value, bool) or not isinstance(value, (str, int, float, list, dict)):
+        return value
+    return type(type(value).__name__, (type(value),), attributes)(value)
+
+
 def as_agent_output(answer: Any) -> Any:
-    """An agent's answer, with the attributes of the object in which CrewAI would have wrapped it."""
     if type(answer) not in (str, int, float, list, dict):
         return answer
     fields = answer if isinstance(answer, dict) else None
     raw = answer if isinstance(answer, str) else json.dumps(answer)
-    attributes = {"raw": raw, "json_dict": fields, "pydantic": from_json(fields, True)}
-    return type(type(answer).__name__, (type(answer),), attributes)(answer)
+    return with_attributes(answer, {"raw": raw, "json_dict": fields, "pydantic": from_json(fields, True)})
 
 
 class Flow:
@@ -105,6 +112,10 @@ class Flow:
         self._owner = owner
         for step in self.outputs.keys() & request.get("agentSteps", []):
             self.outputs[step] = as_agent_output(self.outputs[step])
+        reviews = {review["step"]: review for review in self.__dict__.get("human_feedback_history", [])}
+        for step in self.outputs.keys() & reviews.keys() & set(request.get("gates", [])):
+            fields = {name: reviews[step][name] for name in REVIEW_FIELDS}
+            self.outputs[step] = with_attributes(self.outputs[step], {**fields, "output": self.outputs[step]})
 
     def ask(self, *_: Any, **__: Any) -> NoReturn:
         raise NotImplementedError(
@@ -226,18 +237,24 @@ class Operations:
         return [check_item(item) for item in self.request["items"]]
 
 
-async def wait_for(awaitable: Awaitable[Any]) -> Any:
-    return await awaitable
+@functools.cache
+def event_loop() -> Any:
+    """One for all calls, since a client that a module keeps belongs to the loop that first used it."""
+    import asyncio  # Slow to import, and most code is not async.
+
+    return asyncio.new_event_loop()
 
 
 def perform(request: dict[str, Any]) -> dict[str, Any]:
     owner, target = import_ref(request["ref"]) if "ref" in request else (None, None)
     flow = Flow(request, owner) if "flow" in request else None
-    value = getattr(Operations(request, flow, target), request["operation"])()
-    if inspect.isawaitable(value):
-        import asyncio  # Slow to import, and most code is not async.
-
-        value = asyncio.run(wait_for(value))
+    folder = os.getcwd()
+    try:
+        value = getattr(Operations(request, flow, target), request["operation"])()
+        if inspect.isawaitable(value):
+            value = event_loop().run_until_complete(value)
+    finally:
+        os.chdir(folder)
     if flow is None:
         return {"value": to_json(value)}
     before, after = request["flow"]["state"], to_json(flow.state)
@@ -260,29 +277,56 @@ def describe_failure(request: dict[str, Any], error: BaseException) -> dict[str,
     return {"error": f"{type(error).__name__}: {error}{where}"}
 
 
-def stop_with_parent(requests: int) -> None:
-    """The parent holds its end of the pipe open, so this read returns only when the parent has ended."""
-    os.read(requests, 1)
-    if hasattr(os, "killpg"):
-        os.killpg(0, signal.SIGKILL)
-    os._exit(1)
+def own_files(paths: list[str]) -> list[str]:
+    """The files of the imported modules that lie in the flow's folders, other than installed ones."""
+    files = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
+    return [
+        file for file in files if isinstance(file, str) and file.startswith(tuple(paths)) and "-packages" not in file
+    ]
+
+
+def version_of(file: str) -> int | None:
+    return os.stat(file).st_mtime_ns if os.path.exists(file) else None
+
+
+def read_requests(pipe: int, requests: queue.Queue[bytes], busy: threading.Event) -> None:
+    """The pipe closes when the parent has no more use for this process, or has ended."""
+    with open(pipe, "rb") as lines:
+        for line in lines:
+            busy.set()
+            requests.put(line)
+    if busy.is_set():
+        if hasattr(os, "killpg"):
+            os.killpg(0, signal.SIGKILL)
+        os._exit(1)
+    requests.put(b"")
 
 
 def main() -> None:
     # The flow's code gets neither pipe: what it prints goes to standard error, and it has nothing to read.
-    requests, replies = os.dup(0), os.fdopen(os.dup(1), "wb")
+    pipe, replies = os.dup(0), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    with open(requests, "rb", closefd=False) as pipe:
-        request = json.loads(pipe.readline())
-    sys.path[:0] = request["paths"]
-    threading.Thread(target=stop_with_parent, args=[requests], daemon=True).start()
-    try:
-        reply = json.dumps(perform(request), allow_nan=False)
-    except BaseException as error:
-        reply = json.dumps(describe_failure(request, error))
-    with replies:
-        replies.write(b"\n" + reply.encode())
+    requests: queue.Queue[bytes] = queue.Queue()
+    busy, pid = threading.Event(), os.getpid()
+    threading.Thread(target=read_requests, args=[pipe, requests, busy], daemon=True).start()
+    versions: dict[str, int | None] = {}
+    for number, line in enumerate(iter(requests.get, b"")):
+        request = json.loads(line)
+        if number == 0:
+            sys.path[:0] = request["paths"]
+        importlib.invalidate_caches()
+        try:
+            is_stale = any(version_of(file) != version for file, version in versions.items())
+            reply = json.dumps({"isStale": True} if is_stale else perform(request), allow_nan=False)
+        except BaseException as error:
+            reply = json.dumps(describe_failure(request, error))
+        if os.getpid() != pid:  # The flow's code forked, and only the original may reply.
+            os._exit(0)
+        versions = {**{file: version_of(file) for file in own_files(request["paths"])}, **versions}
+        busy.clear()
+        replies.write(b"\0" + reply.encode() + b"\n")
+        replies.flush()
 
 
 if __name__ == "__main__":

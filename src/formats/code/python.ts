@@ -1,7 +1,6 @@
-import { spawn } from "node:child_process";
-import { fileURLToPath } from "node:url";
 import { HandraiseError } from "../../base/errors.js";
 import type { Mapping } from "../../base/options.js";
+import { type BridgeReply, PythonProcess } from "./python-process.js";
 
 export interface PythonRequest extends Mapping {
   readonly operation: "script" | "call" | "tool" | "describe_tool" | "describe_model" | "provide" | "check";
@@ -18,57 +17,49 @@ export interface PythonReply {
   readonly pending?: Mapping;
 }
 
-/** The compiler does not copy it to dist/, so the package ships it where it is. */
-const BRIDGE = fileURLToPath(new URL("../../../src/formats/code/python-bridge.py", import.meta.url));
-const HAS_PROCESS_GROUPS = process.platform !== "win32";
-const INTERPRETER = HAS_PROCESS_GROUPS ? "python3" : "python";
-const MAX_REPLY_BYTES = 64 * 1024 * 1024;
+const MOST_IDLE = 4;
+const LONGEST_IDLE_MS = 10 * 60_000;
 
-/** Runs one request in a new Python process. An abort, or the end of this process, kills it and its children. */
-export async function runPython(request: PythonRequest, signal?: AbortSignal): Promise<PythonReply> {
-  signal?.throwIfAborted();
-  const line = `${JSON.stringify(request, refuseLossyValues)}\n`;
-  const child = spawn(INTERPRETER, ["-B", "-u", "-X", "utf8", BRIDGE], {
-    stdio: ["pipe", "pipe", "inherit"],
-    detached: HAS_PROCESS_GROUPS,
-  });
-  const kill = (): void => {
-    if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
-    process.kill(HAS_PROCESS_GROUPS ? -child.pid : child.pid, "SIGKILL");
-  };
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  child.stdout.on("data", (chunk: Buffer) => {
-    bytes += chunk.length;
-    if (bytes > MAX_REPLY_BYTES) kill();
-    else chunks.push(chunk);
-  });
-  // A failed write means that Python has ended, which is reported below. The pipe stays open: Python watches it.
-  child.stdin.on("error", () => undefined).write(line);
-  signal?.addEventListener("abort", kill);
-  const ending = await new Promise<string>((resolve, reject) => {
-    child.on("error", (cause) => reject(cannotStart(cause)));
-    child.on("close", (code, signalName) => resolve(signalName ?? `exit code ${code}`));
-  }).finally(() => signal?.removeEventListener("abort", kill));
+/**
+ * Runs the Python of one flow. Refs share a process, so that a slow import is paid for once. A process takes one call
+ * at a time, since stopping a call means killing it, and calls that overlap get more processes.
+ */
+export class Python {
+  /** `setting` is all that the process took from us when it started. */
+  #idle: Array<{ python: PythonProcess; setting: string; timer: NodeJS.Timeout }> = [];
 
-  signal?.throwIfAborted();
-  if (bytes > MAX_REPLY_BYTES) throw new HandraiseError("too_large", "Python returned more than the limit of 64 MB.");
-  const reply = readReply(Buffer.concat(chunks).toString(), ending);
-  if (reply.error !== undefined) throw new HandraiseError("step_failed", reply.error);
-  return reply;
-}
-
-function readReply(output: string, ending: string): PythonReply & { error?: string } {
-  try {
-    return JSON.parse(output.slice(output.lastIndexOf("\n") + 1));
-  } catch {
-    return { error: `Python ended (${ending}) without a result. Anything it printed is on standard error.` };
+  async run(request: PythonRequest, signal?: AbortSignal): Promise<PythonReply> {
+    signal?.throwIfAborted();
+    const line = `${JSON.stringify(request, refuseLossyValues)}\n`;
+    const setting = JSON.stringify([request.paths, process.cwd(), process.env]);
+    const isShared = "ref" in request;
+    let reply: BridgeReply;
+    do {
+      const python = (isShared && this.#take(setting)) || new PythonProcess();
+      reply = await python.send(line, signal);
+      if (isShared && !reply.isStale) this.#keep(python, setting);
+      else await python.end();
+    } while (reply.isStale);
+    if (reply.error !== undefined) throw new HandraiseError("step_failed", reply.error);
+    return reply as PythonReply;
   }
-}
 
-function cannotStart(cause: Error): HandraiseError {
-  const message = `This flow has Python code, and ${INTERPRETER} could not be started. Install Python 3 and put it on the PATH.`;
-  return new HandraiseError("missing_dependency", message, { cause });
+  #take(setting: string): PythonProcess | undefined {
+    const found = this.#idle.findLast((idle) => idle.setting === setting && idle.python.isAlive);
+    clearTimeout(found?.timer);
+    this.#idle = this.#idle.filter((idle) => idle !== found);
+    return found?.python;
+  }
+
+  #keep(python: PythonProcess, setting: string): void {
+    const retire = (leaving: PythonProcess): void => {
+      this.#idle = this.#idle.filter((idle) => idle.python !== leaving);
+      void leaving.end();
+    };
+    this.#idle.push({ python, setting, timer: setTimeout(retire, LONGEST_IDLE_MS, python).unref() });
+    const [oldest] = this.#idle;
+    if (oldest && this.#idle.length > MOST_IDLE) retire(oldest.python);
+  }
 }
 
 function refuseLossyValues(key: string, value: unknown): unknown {

@@ -72,7 +72,9 @@ export function describeMissingModule(ref: string, folder: string): string {
   const stems = listFolder(folder).flatMap((name) =>
     code.includes(extname(name)) ? basename(name, extname(name)) : [],
   );
-  return `There is no ${module.replaceAll(".", "/")}.ts, .mjs, .js or .py beside the flow.${didYouMean(module, stems)}`;
+  const elsewhere =
+    " For Python elsewhere, install its package or put its folder on PYTHONPATH, and pass --allow-code.";
+  return `There is no ${module.replaceAll(".", "/")}.ts, .mjs, .js or .py beside the flow.${didYouMean(module, stems) || elsewhere}`;
 }
 
 /** Beside the flow, under its `src`, or in the package that the flow itself is in. */

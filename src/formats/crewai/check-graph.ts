@@ -28,18 +28,23 @@ export function withoutIdleSteps(
   return steps.filter((step) => !isIdle(step));
 }
 
-/** Reports each problem that `findProblems` sees in the graph, at its place in the file. */
-export function checkGraph(definition: FlowDefinition, loader: FlowLoader): void {
+/** Reports each problem that `findProblems` sees in the graph, at its place in the file. Gives the signals that were let pass. */
+export function checkGraph(definition: FlowDefinition, loader: FlowLoader): string[] {
   const { steps } = definition;
   const problems = findProblems(definition);
-  for (const problem of problems) {
-    const advice = problem.field === "steps" ? ' Write "start: true" on it.' : "";
-    loader.report(pathOf(problem, steps), problem.message + advice);
-  }
-  // A router without `emit` could give any signal, so an unknown one is no error. Warn if it looks like a typo.
   const known = new Set(
     steps.flatMap((step) => [step.name, ...labelsOf(step).flatMap((label) => signalsFor(step.name, label))]),
   );
+  const unlisted: string[] = [];
+  for (const problem of problems) {
+    const { signal, field, message } = problem;
+    // CrewAI does not hold a router to its `emit`. A label that is nearly a listed one is still taken for a typo.
+    if (loader.isCrewAi && signal !== undefined && !known.has(signal) && !didYouMean(signal, known)) {
+      unlisted.push(signal);
+      loader.warn(pathOf(problem, steps), `${message} It is heard only if a router gives it without listing it.`);
+    } else loader.report(pathOf(problem, steps), message + (field === "steps" ? ' Write "start: true" on it.' : ""));
+  }
+  // A router without `emit` could give any signal, so an unknown one is no error. Warn if it looks like a typo.
   for (const step of steps.filter(({ name }) => !problems.some((problem) => problem.step === name))) {
     for (const [signal, path] of signalsOfStep(step)) {
       const suggestion = known.has(signal)
@@ -51,6 +56,7 @@ export function checkGraph(definition: FlowDefinition, loader: FlowLoader): void
       if (suggestion) loader.warn(path, `Only a router without "emit" could signal "${signal}".${suggestion}`);
     }
   }
+  return unlisted;
 }
 
 export function signalsOf(condition: unknown, path: Path = []): [signal: string, path: Path][] {

@@ -4,7 +4,7 @@ import { didYouMean } from "../../base/suggest.js";
 import type { Document, Path } from "../../documents/document.js";
 import { displayPath, type Problems } from "../../documents/problems.js";
 import type { Program } from "../../runs/program.js";
-import { runPython } from "../code/python.js";
+import { Python } from "../code/python.js";
 import { describeMissingModule, importTarget, locateRef, type PythonTarget } from "../code/refs.js";
 import type { FlowFiles } from "../files/flow-files.js";
 
@@ -26,6 +26,7 @@ type PythonItem = { code: string } | { ref: string; file: string | undefined };
 
 interface Collected {
   readonly children: Program[];
+  readonly interpreter: Python;
   readonly python: { owner: FlowLoader; path: Path; item: PythonItem }[];
   /** How many of the problems would go away with `--allow-code`. */
   refusedCode: number;
@@ -48,8 +49,12 @@ export class FlowLoader {
     readonly isCrewAi: boolean,
     /** Where refs are looked for. */
     readonly folder: string = dirname(document.file),
-    readonly collected: Collected = { children: [], python: [], refusedCode: 0 },
+    readonly collected: Collected = { children: [], interpreter: new Python(), python: [], refusedCode: 0 },
   ) {}
+
+  get python(): Python {
+    return this.collected.interpreter;
+  }
 
   /** A loader for the same flow that reports problems against another of its files. */
   within(document: Document): FlowLoader {
@@ -131,7 +136,7 @@ export class FlowLoader {
     if (!first || this.options.isRestoring) return undefined;
     const items = this.collected.python.map(({ item }) => item);
     try {
-      return (await runPython({ operation: "check", paths: [this.folder], items })).value as PythonProblem[];
+      return (await this.python.run({ operation: "check", paths: [this.folder], items })).value as PythonProblem[];
     } catch (error) {
       if (!isHandraiseError(error)) throw error;
       if (this.options.checkOnly) first.owner.warn(first.path, error.message);

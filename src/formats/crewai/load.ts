@@ -41,9 +41,9 @@ export async function loadCrewAi(document: Document, options: CrewAiOptions): Pr
     ...state,
     ...given({ description: head?.description, maxStepRuns: head?.config?.max_method_calls }),
   };
-  checkGraph(definition, loader);
+  const unlisted = checkGraph(definition, loader);
   problems.throwIfAny(problems.errors.length === loader.collected.refusedCode ? "code_not_allowed" : "invalid_flow");
-  return compileFlow(definition);
+  return compileFlow(definition, unlisted);
 }
 
 function readMethods(loader: FlowLoader): Methods | undefined {
@@ -66,7 +66,7 @@ function readMethods(loader: FlowLoader): Methods | undefined {
   return methods;
 }
 
-function infoOf(methods: Methods): Pick<FlowInfo, "steps" | "agentSteps"> {
+function infoOf(methods: Methods): Pick<FlowInfo, "steps" | "agentSteps" | "gates"> {
   const named = (test: (method: MethodData) => unknown): string[] =>
     [...methods].flatMap(([name, { value }]) => (value && test(value) ? name : []));
   const asksAgent = ({ do: action }: MethodData): boolean =>
@@ -76,6 +76,7 @@ function infoOf(methods: Methods): Pick<FlowInfo, "steps" | "agentSteps"> {
   return {
     steps: [...methods.keys()],
     agentSteps: named(asksAgent),
+    gates: named(({ human_feedback: gate }) => (gate?.emit ?? gate?.outcomes)?.length),
   };
 }
 

@@ -2,7 +2,7 @@ import { HandraiseError } from "../../base/errors.js";
 import { isMapping } from "../../base/options.js";
 import type { Path } from "../../documents/document.js";
 import type { Provider, ProviderResult } from "../../flows/definition.js";
-import { runPython } from "../code/python.js";
+import type { Python } from "../code/python.js";
 import type { PythonTarget } from "../code/refs.js";
 import type { FlowLoader } from "./flow-loader.js";
 
@@ -18,12 +18,12 @@ export async function compileProvider(
   if (CONSOLE.test(ref)) return undefined;
   if (!ref.includes(":")) return ref;
   const target = await loader.resolve(path, ref);
-  if (target?.language === "python") return pythonProvider(target);
+  if (target?.language === "python") return pythonProvider(loader.python, target);
   if (typeof target?.value === "function") return target.value as Provider;
   return target && loader.report(path, `"${ref}" is not a function.`);
 }
 
-function pythonProvider({ ref, paths }: PythonTarget): Provider {
+function pythonProvider(python: Python, { ref, paths }: PythonTarget): Provider {
   return async ({ question, idempotencyKey, signal }) => {
     const context = {
       question_id: question.id,
@@ -43,7 +43,7 @@ function pythonProvider({ ref, paths }: PythonTarget): Provider {
       state: { id: question.runId },
       outputs: {},
     };
-    const { value, pending } = await runPython({ operation: "provide", ref, paths, context, flow }, signal);
+    const { value, pending } = await python.run({ operation: "provide", ref, paths, context, flow }, signal);
     if (pending) return { pending } as ProviderResult;
     if (value === null || typeof value === "string" || isMapping(value)) return value as ProviderResult;
     throw new HandraiseError("delivery_failed", `${ref} must return the reply as text, a dict of its fields, or None.`);

@@ -11,7 +11,6 @@ import {
 import { didYouMean } from "../../base/suggest.js";
 import { mapScalars, pathKey } from "../../documents/document.js";
 import type { Program, Reducer } from "../../runs/program.js";
-import { runPython } from "../code/python.js";
 import { importTarget, locateRef } from "../code/refs.js";
 import type { FlowLoader } from "./flow-loader.js";
 import type { StateData } from "./schema/flow.js";
@@ -89,7 +88,7 @@ export async function importModel(ref: string, loader: FlowLoader): Promise<Stat
   const target = locateRef(ref, loader.folder);
   if (target.language === "python") {
     if (!loader.mayImport(target)) throw new HandraiseError("invalid_flow", `"${ref}" is not beside the flow.`);
-    return (await runPython({ operation: "describe_model", ref, paths: target.paths })).value as StateModel;
+    return (await loader.python.run({ operation: "describe_model", ref, paths: target.paths })).value as StateModel;
   }
   const standard = await importTarget(target);
   if (!isStandardSchema(standard)) throw new HandraiseError("invalid_flow", `"${ref}" is not a Standard Schema.`);

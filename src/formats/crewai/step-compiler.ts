@@ -1,10 +1,12 @@
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
-import type { Mapping } from "../../base/options.js";
+import { isRecord, type Mapping } from "../../base/options.js";
 import { type Document, describePath, mapScalars, type Path, pathKey, valueAt } from "../../documents/document.js";
 import { compileExpression, type Declarations, type Expression, type Scope } from "../../expressions/expression.js";
 import { asText, compileTemplate, type Render, unwrapExpression } from "../../expressions/template.js";
-import type { StepContext } from "../../runs/step-context.js";
-import { type PythonReply, type PythonRequest, runPython } from "../code/python.js";
+import { NOW, REVIEWS } from "../../expressions/translate.js";
+import { internalsOf } from "../../flows/step-services.js";
+import type { Feedback, StepContext } from "../../runs/step-context.js";
+import type { PythonReply, PythonRequest } from "../code/python.js";
 import type { FlowLoader } from "./flow-loader.js";
 
 /** Inside `each`, the context also carries the item. */
@@ -15,6 +17,8 @@ export type ActionFunction = (context: ActionContext) => Promise<unknown>;
 export interface FlowInfo {
   readonly steps: readonly string[];
   readonly agentSteps: readonly string[];
+  /** The steps whose gate has outcomes. */
+  readonly gates: readonly string[];
   readonly decimals: Set<string>;
   readonly hasTypedState: boolean;
 }
@@ -40,6 +44,8 @@ export class StepCompiler {
       used: new Set(),
       decimals: info.decimals,
       hasAgents: info.agentSteps.length > 0,
+      gates: info.gates.filter((step) => !extra.outputs?.includes(step)),
+      hasClock: true,
     };
   }
 
@@ -103,8 +109,19 @@ export class StepCompiler {
 
   async scope(context: ActionContext, more: Mapping = {}): Promise<Scope> {
     const { state, outputs, input, item, lastFeedback } = context;
-    const history = this.#declarations.used.has("feedback_history") ? await context.feedbackHistory() : [];
-    return { state, outputs, input, item, last_feedback: lastFeedback, feedback_history: history, ...more };
+    const { used } = this.#declarations;
+    const history = used.has("feedback_history") || used.has(REVIEWS) ? await context.feedbackHistory() : [];
+    const hidden = {
+      [REVIEWS]: used.has(REVIEWS) && this.#reviewsIn(history),
+      [NOW]: used.has(NOW) && new Date(internalsOf(context).services.foundation.clock.now()),
+    };
+    return { state, outputs, input, item, last_feedback: lastFeedback, feedback_history: history, ...hidden, ...more };
+  }
+
+  /** The latest review of each gate. Outside a CrewAI file, a draft's own field of the same name comes first. */
+  #reviewsIn(history: readonly Feedback[]): Mapping {
+    const own = ({ output }: Feedback): Mapping => (!this.loader.isCrewAi && isRecord(output) ? output : {});
+    return Object.fromEntries(history.map((review) => [review.step, { ...review, ...own(review) }]));
   }
 
   /** Runs Python with a view of the run, and applies the changes that it made to the state. */
@@ -116,8 +133,8 @@ export class StepCompiler {
       last_human_feedback: lastFeedback,
       human_feedback_history: await context.feedbackHistory(),
     };
-    const { hasTypedState: typedState, agentSteps } = this.info;
-    const reply = await runPython({ ...request, flow, typedState, agentSteps }, context.signal);
+    const { hasTypedState: typedState, agentSteps, gates } = this.info;
+    const reply = await this.loader.python.run({ ...request, flow, typedState, agentSteps, gates }, context.signal);
     applyChanges(state, reply);
     return reply;
   }

@@ -3,7 +3,9 @@ import { ownModelsOf, withOwnModels } from "../../../agents/own-models.js";
 import { runAgent } from "../../../agents/run-agent.js";
 import type { Tool, ToolSource } from "../../../agents/tools.js";
 import { HandraiseError } from "../../../base/errors.js";
+import { isMapping } from "../../../base/options.js";
 import { type JsonSchema, toJsonSchema } from "../../../base/schemas.js";
+import { toText } from "../../../base/values.js";
 import type { Path } from "../../../documents/document.js";
 import { given } from "../../files/fields.js";
 import type { FlowLoader } from "../flow-loader.js";
@@ -11,7 +13,7 @@ import type { Action } from "../schema/action.js";
 import type { CrewAgentData, OutputShapeData } from "../schema/agent.js";
 import { importModel } from "../state.js";
 import type { ActionFunction, StepCompiler } from "../step-compiler.js";
-import { compileMcp, compileTool, type Factory } from "./tools.js";
+import { compileMcp, compileTool, type Factory, requiringApproval } from "./tools.js";
 
 /** Given `labels`, the agent is a router, and must answer with one of them. */
 export async function compileAgentAction(
@@ -27,14 +29,23 @@ export async function compileAgentAction(
   if (output && labels)
     compiler.loader.report([...path, "response_format"], "A router answers with a label. Remove this.");
   const run: ActionFunction = async (context) => {
-    const text = input(await compiler.scope(context));
-    if (typeof text !== "string") {
-      const message = `An agent's input must be text, and "${data.input}" gave something else. Put words around it.`;
+    const asked = input(await compiler.scope(context));
+    const text = typeof asked === "string" ? asked : transcriptOf(asked);
+    if (text === undefined) {
+      const message = `An agent's input must be text or messages, and ${JSON.stringify(data.input)} gave something else. Put words around it.`;
       throw new HandraiseError("expression_failed", message);
     }
     return runAgent(context, { ...(await make(context)), ...given({ output, outcomes: labels }) }, text);
   };
   return withOwnModels(run, ownModelsOf(make));
+}
+
+/** CrewAI also takes a conversation. The agent is given it as text, and answers its last message. */
+function transcriptOf(messages: unknown): string | undefined {
+  const isMessage = (one: unknown): boolean => isMapping(one) && typeof one.role === "string" && "content" in one;
+  if (!Array.isArray(messages) || messages.length === 0 || !messages.every(isMessage)) return undefined;
+  const turns = messages.map(({ role, content }) => `${role}: ${toText(content ?? "")}`);
+  return ["Answer the last message of this conversation.", ...turns].join("\n\n");
 }
 
 export async function compileAgent(
@@ -64,10 +75,11 @@ export async function compileAgent(
     timeoutSeconds: agent.max_execution_time,
   });
   await compiler.loader.attempt(path, async () => checkAgent(options));
-  const make: Factory<AgentOptions> = async (context) => ({
-    ...options,
-    tools: await Promise.all(factories.flatMap((tool) => tool?.(context) ?? [])),
-  });
+  const make: Factory<AgentOptions> = async (context) => {
+    const tools = await Promise.all(factories.flatMap((tool) => tool?.(context) ?? []));
+    const gated = agent.tools_requiring_approval ?? [];
+    return { ...options, tools: gated.length > 0 ? [requiringApproval(tools, gated)] : tools };
+  };
   return withOwnModels(make, [options.model]);
 }
 

@@ -6,7 +6,8 @@ import { isMapping, type Mapping } from "../../../base/options.js";
 import { didYouMean } from "../../../base/suggest.js";
 import type { Path } from "../../../documents/document.js";
 import { checkShape } from "../../../documents/shape.js";
-import { given, name as nameSchema } from "../../files/fields.js";
+import type { Scope } from "../../../expressions/expression.js";
+import { given, name as nameSchema, toOptions } from "../../files/fields.js";
 import type { Action } from "../schema/action.js";
 import { type CrewData, crewAgentSchema, crewSchema } from "../schema/agent.js";
 import type { ActionFunction, StepCompiler } from "../step-compiler.js";
@@ -37,11 +38,17 @@ export async function compileCrewAction(
   const inputs = own.template([...base, "inputs"], Object.fromEntries(kept));
   const factories = await compileAgents(crew.agents, [...base, "agents"], own);
   const tasks = await compileTasks(crew.tasks, [...factories.keys()], [...base, "tasks"], own);
+  const reviews = crew.tasks.map(({ human_input: review }, index) => {
+    const options = isMapping(review) ? own.options([...base, "tasks", index, "human_input"], review) : undefined;
+    return (scope: Scope): CrewTask["humanInput"] => (options ? toOptions(options(scope)) : review === true);
+  });
   const run: ActionFunction = async (context) => {
     const agents: [string, AgentOptions][] = [];
     for (const [name, make] of factories) agents.push([name, (await make?.(context)) ?? {}]);
-    const values: Mapping = { ...inputs(await own.scope(context)), ...overrides(await compiler.scope(context)) };
-    return runCrew(context, { agents: Object.fromEntries(agents), tasks }, values);
+    const scope = await own.scope(context);
+    const values: Mapping = { ...inputs(scope), ...overrides(await compiler.scope(context)) };
+    const reviewed = tasks.map((task, index) => ({ ...task, ...given({ humanInput: reviews[index]?.(scope) }) }));
+    return runCrew(context, { agents: Object.fromEntries(agents), tasks: reviewed }, values);
   };
   return withOwnModels(run, [...factories.values()].flatMap(ownModelsOf));
 }

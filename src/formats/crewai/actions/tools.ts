@@ -1,11 +1,19 @@
 import { mcpServer } from "../../../agents/mcp-server.js";
 import { runTool } from "../../../agents/run-tool.js";
-import { type Approval, type ApprovalOptions, checkTool, type Tool, type ToolSource } from "../../../agents/tools.js";
+import {
+  type Approval,
+  type ApprovalOptions,
+  checkTool,
+  invalidAgent,
+  openTools,
+  type Tool,
+  type ToolSource,
+} from "../../../agents/tools.js";
 import { HandraiseError } from "../../../base/errors.js";
 import { isMapping, type Mapping } from "../../../base/options.js";
 import type { JsonSchema } from "../../../base/schemas.js";
 import type { Path } from "../../../documents/document.js";
-import { runPython } from "../../code/python.js";
+import type { Python } from "../../code/python.js";
 import { instanceOf, type PythonTarget } from "../../code/refs.js";
 import { given, toOptions } from "../../files/fields.js";
 import type { Action } from "../schema/action.js";
@@ -46,7 +54,7 @@ export async function compileTool(
     target.language === "javascript" ? await loader.attempt(at, async () => asTool(target.value, ref)) : undefined;
   let described: Tool | undefined;
   return async (context) => {
-    if (target.language === "python") described ??= await pythonTool(target, context.signal);
+    if (target.language === "python") described ??= await pythonTool(loader.python, target, context.signal);
     const tool = (own ?? described) as Tool;
     const rule = mergeApproval(tool.approval, await approvalFor(context));
     const { name, description, parameters } = tool;
@@ -119,15 +127,17 @@ function asTool(value: unknown, ref: string): Tool {
   return tool as unknown as Tool;
 }
 
-async function pythonTool({ ref, paths }: PythonTarget, signal: AbortSignal): Promise<Tool> {
-  const { value } = await runPython({ operation: "describe_tool", ref, paths }, signal);
+async function pythonTool(python: Python, { ref, paths }: PythonTarget, signal: AbortSignal): Promise<Tool> {
+  const { value } = await python.run({ operation: "describe_tool", ref, paths }, signal);
   const { name, description, schema } = value as { name: string; description: string; schema: JsonSchema };
   return {
     name: toolName(name),
     description,
     parameters: schema,
     async execute(args: Mapping, call): Promise<unknown> {
-      const reply = await runPython({ operation: "tool", ref, paths, arguments: args }, call.signal).catch(asToolError);
+      const reply = await python
+        .run({ operation: "tool", ref, paths, arguments: args }, call.signal)
+        .catch(asToolError);
       return reply.value;
     },
   };
@@ -140,4 +150,21 @@ function asToolError(error: HandraiseError): never {
 
 function toolName(name: string): string {
   return name.replace(/[^\w-]+/g, "_").slice(0, 64);
+}
+
+/** CrewAI's `tools_requiring_approval`. A name that matches no tool is an error, or a typo would run one unasked. */
+export function requiringApproval(entries: ReadonlyArray<Tool | ToolSource>, names: readonly string[]): ToolSource {
+  return {
+    async open(step, name): Promise<Tool[]> {
+      const tools = [...(await openTools(step, name, entries)).values()];
+      const plain = (text: string): string => toolName(text).toLowerCase();
+      const unknown = names.find((one) => !tools.some((tool) => plain(tool.name) === plain(one)));
+      if (unknown !== undefined) {
+        const known = tools.map((tool) => tool.name).join(", ") || "none";
+        throw invalidAgent(`tools_requiring_approval names "${unknown}", and the agent's tools are: ${known}.`);
+      }
+      const isNamed = (tool: Tool): boolean => names.some((one) => plain(one) === plain(tool.name));
+      return tools.map((tool) => (isNamed(tool) ? { ...tool, approval: mergeApproval(tool.approval, true) } : tool));
+    },
+  };
 }

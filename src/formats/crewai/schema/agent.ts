@@ -11,6 +11,8 @@ const USE_A_TOOL = "Give the agent a tool for it.";
 const USE_LESSONS = "Set learn on a gate, and lessons on the agent.";
 const USE_STEPS = "Write the order of work as tasks, or as steps of the flow.";
 
+const SAVE_LATER = "Write the file in a later step.";
+
 const textMapping = z.record(z.string(), z.string());
 
 export const approval = z.union([
@@ -55,6 +57,7 @@ const agentFields = {
   llm: optional(model, "Its model. Default: the one in the settings."),
   tools: optional(z.array(tool), 'Refs to tools, such as "tools:search".'),
   mcps: optional(z.array(mcp), "MCP servers whose tools it may use."),
+  tools_requiring_approval: optional(z.array(name), "Tools, by name, whose every call a person must approve."),
   ask_human: optional(z.boolean(), "Let the agent ask a person."),
   lessons: optional(z.boolean(), "Give it the lessons of this step as instructions."),
   max_iter: optional(count, "The most rounds of tool calls."),
@@ -78,6 +81,9 @@ const agentFields = {
     inject_date: "Put the date in the input.",
     function_calling_llm: "Set llm.",
     step_callback: REMOVE,
+    router_llm: "Set llm to one model.",
+    conversational: "Write the exchange as a gate in a loop.",
+    artifacts: USE_A_TOOL,
   }),
 };
 
@@ -86,7 +92,10 @@ export const crewAgentSchema = z
   .meta({ id: "crew_agent" });
 
 export const agentSchema = crewAgentSchema.extend({
-  input: z.string().describe("What the agent is asked. ${...} is filled in."),
+  input: z
+    .union([z.string(), z.array(mapping).min(1)])
+    .describe("What the agent is asked: text, or a list of {role, content}. ${...} is filled in."),
+  ...unsupportedKeys({ input_files: USE_A_TOOL, artifact: SAVE_LATER }),
   response_format: optional(outputShape, "The shape of its answer. Default: text."),
 });
 
@@ -119,15 +128,20 @@ const task = z.strictObject({
   name: optional(name, "For the context of later tasks."),
   agent: optional(name, "Who does it. May be left out in a crew of one."),
   context: optional(names, "The earlier tasks whose results it sees. Default: all of them."),
+  human_input: optional(
+    z.union([z.boolean(), z.strictObject(fileOptions(ASK_KEYS))]),
+    "A person accepts the result, or sends it back. A mapping says who is asked, and how.",
+  ),
   output_json: optional(outputShape, "The shape of its result."),
   output_pydantic: optional(outputShape, "The shape of its result."),
   ...unsupportedKeys({
     type: REMOVE,
     async_execution: "Use parallel steps of the flow.",
-    human_input: "Put human_feedback on the step.",
     tools: "List them on the task's agent.",
     markdown: "Ask for Markdown in expected_output.",
-    output_file: "Write the file in a later step.",
+    output_file: SAVE_LATER,
+    artifact: SAVE_LATER,
+    input_files: USE_A_TOOL,
     guardrail: USE_A_GATE,
     guardrails: USE_A_GATE,
     callback: REMOVE,
@@ -146,6 +160,7 @@ const crewFields = {
   ...unsupportedKeys({
     manager_agent: USE_STEPS,
     manager_llm: USE_STEPS,
+    artifacts: USE_A_TOOL,
     planning: USE_STEPS,
     memory: USE_LESSONS,
     knowledge_sources: USE_A_TOOL,

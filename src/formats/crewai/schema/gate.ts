@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { model, name, optional } from "../../files/fields.js";
 import { COMMON_KEYS, fileOptions } from "../../files/question-options.js";
+import { ignoredKeys } from "./unsupported-keys.js";
 
 const common = fileOptions(COMMON_KEYS);
 
@@ -14,6 +15,7 @@ export const gateSchema = z
     learn: optional(z.boolean(), "Draw lessons from answers, and apply them to later drafts."),
     learn_source: optional(name, 'The origin recorded with its lessons. Default: "hitl".'),
     learn_strict: optional(z.boolean(), "Fail the step when learning fails."),
+    ...ignoredKeys("answer_in_chat"),
     ...common,
   })
   .meta({ id: "gate" });
