@@ -1,4 +1,4 @@
-import { mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, open, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { type CallContext, define, flag, pathArgument, type ToolModule } from "./definition.js";
@@ -17,6 +17,13 @@ async function inScratch<T>({ workspace }: CallContext, work: (folder: string) =
 async function runOrThrow(command: [string, ...string[]], context: CallContext): Promise<void> {
   const { returncode, error, stdout, stderr } = await runCommand(command, context, LONGEST_RUN_SECONDS);
   if (returncode !== 0) throw new Error(`${command[0]} failed. ${error ?? ""}\n${stdout}${stderr}`);
+}
+
+/** ffmpeg goes by content, and a playlist with the name of a video would have it read other files. */
+async function checkIsMp4(file: string): Promise<void> {
+  const handle = await open(file);
+  const { buffer } = await handle.read(Buffer.alloc(8), 0, 8, 0).finally(() => handle.close());
+  if (buffer.toString("latin1", 4) !== "ftyp") throw new Error(`${file} is not an MP4 video.`);
 }
 
 export const videoTools: ToolModule = {
@@ -60,7 +67,7 @@ export const videoTools: ToolModule = {
       return inScratch(context, async (folder) => {
         const [list, draft] = [join(folder, "list.txt"), join(folder, "combined.mp4")];
         await writeFile(list, files.map((file) => `file '${file.replaceAll("'", "'\\''")}'\n`).join(""));
-        // A playlist with the name of a video could have ffmpeg read other files, or addresses.
+        for (const file of files) await checkIsMp4(file);
         const only = ["-protocol_whitelist", "file", "-format_whitelist", "concat,mov,mp4"];
         const input = [...only, "-f", "concat", "-safe", "0", "-i", list];
         await runOrThrow(["ffmpeg", "-nostdin", "-loglevel", "error", ...input, "-c", "copy", draft], context);

@@ -68,6 +68,22 @@ test("a missing program is named", async () => {
   }
 });
 
+test("only MP4 files inside the workspace are given to ffmpeg", async () => {
+  const programs = tempFolder();
+  // It copies its list of inputs to its output.
+  writeFileSync(join(programs, "ffmpeg"), '#!/bin/sh\nwhile [ "$1" != -i ]; do shift; done\n/bin/cp "$2" "$5"\n', {
+    mode: 0o755,
+  });
+  setEnv({ PATH: programs });
+  const { use, read } = workspaceWith({ "v/it's.mp4": "\0\0\0\x18ftypisom", "list.mp4": "ffconcat version 1.0\n" });
+  expect(await use("concat_videos", { video_paths: ["v/it's.mp4"] })).toMatch(/v\/combined_video\.mp4$/);
+  expect(read("v/combined_video.mp4")).toMatch(/^file '.*\/v\/it'\\''s\.mp4'\n$/);
+  await expect(use("concat_videos", { video_paths: ["list.mp4"] })).rejects.toThrow("not an MP4");
+  await expect(async () => use("concat_videos", { video_paths: ["../a.mp4"] })).rejects.toThrow(
+    "outside the workspace",
+  );
+});
+
 test("the small tools", async () => {
   const { use } = workspaceWith();
   expect(await use("get_current_time")).toMatch(/^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d$/);

@@ -18,8 +18,8 @@ import { runOf } from "./session-run.js";
 import type { Sessions } from "./sessions.js";
 
 const PONG_WAIT_MS = 1000;
-/** The page sets itself to "running" when its launch request returns. A prompt or an end that came first would be lost. */
-const LAUNCH_WAIT_MS = 500;
+/** Time for a page to take in the response to a request, before a frame that must follow it. */
+const PAGE_WAIT_MS = 500;
 const MOST_QUEUED = 100;
 export const POLICY_VIOLATION = 1008;
 const REFUSED_REPLY: readonly string[] = ["invalid_answer", "out_of_date", "already_settled", "wrong_status"];
@@ -86,6 +86,13 @@ export class Conversation {
 
   recheck(): void {
     this.inTurn(() => this.checkCredential());
+  }
+
+  /** The page draws an image that it has fetched only when something else changes, so it is sent a line of log. */
+  redraw(imageName: string): void {
+    if (!this.party.isPage) return;
+    const data = logData(this.party.context.parts.foundation.clock.now(), null, "ARTIFACT", `Image: ${imageName}`);
+    setTimeout(() => this.send("log", data), PAGE_WAIT_MS).unref();
   }
 
   /** Cancels the session's run, unless it has ended. */
@@ -184,7 +191,8 @@ export class Conversation {
     const session = await sessions.load(this.session.id, sight.caller);
     const isNew = session.run_id !== this.session.run_id;
     this.session = session;
-    if (isNew && this.party.isPage) await delay(LAUNCH_WAIT_MS);
+    // The page sets itself to "running" when its launch returns, and would lose a prompt or an end that came first.
+    if (isNew && this.party.isPage) await delay(PAGE_WAIT_MS);
     const found = await runOf(context, sight, session);
     if (!found) return;
     const { run, row } = found;

@@ -3,8 +3,8 @@ import { mapScalars } from "../../documents/document.js";
 import type { Snapshot } from "../../formats/files/flow-files.js";
 import type { Program } from "../../runs/program.js";
 
-/** The size at which ChatDev's front end draws a node. */
-const NODE = { width: 180, height: 90 };
+/** About the size at which ChatDev's front end draws a node, in pixels. */
+const NODE = { padding: 60, letter: 8, height: 90 };
 const SECRET_MARKER = /\0[^\0]*\0/g;
 
 /** The workflow as it is stored with a run: with no comments or literal secrets, and its `${NAME}` references unread. */
@@ -25,13 +25,20 @@ export async function layoutOf(program: Program): Promise<unknown> {
   // The layout keeps its nodes in a plain object, so it is given numbers and not the author's names.
   const keyOf = (id: string): string => `n${nodes.findIndex((node) => node.id === id)}`;
   const layout = new dagre.graphlib.Graph().setGraph({ rankdir: "LR" });
-  for (const { id } of nodes) layout.setNode(keyOf(id), { ...NODE });
+  for (const { id } of nodes)
+    layout.setNode(keyOf(id), { width: NODE.padding + NODE.letter * id.length, height: NODE.height });
   for (const { from, to } of edges) layout.setEdge(keyOf(from), keyOf(to), {});
   dagre.layout(layout);
   return {
     nodes: nodes.map(({ id, description }) => {
-      const { x, y } = layout.node(keyOf(id));
-      return { id, type: "workflow-node", label: id, position: { x, y }, data: { id, type: description } };
+      const { x, y, width } = layout.node(keyOf(id));
+      return {
+        id,
+        type: "workflow-node",
+        label: id,
+        position: { x: x - width / 2, y },
+        data: { id, type: description },
+      };
     }),
     edges: edges.map(({ from, to }) => ({
       id: `${from}-${to}`,

@@ -11,6 +11,7 @@ import { type ApiRoute, type Call, EVERYONE, route } from "../http/route.js";
 import { nodeEndData, nodeEnds } from "./frames.js";
 import { runOf } from "./session-run.js";
 import type { Sessions } from "./sessions.js";
+import type { Sockets } from "./sockets.js";
 
 const MOST_ZIPPED_BYTES = 100 * 1024 * 1024;
 
@@ -53,7 +54,8 @@ async function zipOf(call: Call, { run, row }: { run: Run; row: RunRow }): Promi
 }
 
 /** What a session's run has made. */
-export function fileRoutes(sessions: Sessions): ApiRoute[] {
+export function fileRoutes(sockets: Sockets): ApiRoute[] {
+  const { sessions } = sockets;
   const common = { roles: EVERYONE, chatdev: true, method: "get" } as const;
   return [
     route({
@@ -78,6 +80,7 @@ export function fileRoutes(sessions: Sessions): ApiRoute[] {
         if (!bytes)
           throw new HandraiseError("forbidden", "That file holds a value that a question marks as sensitive.");
         const { id, name, mediaType, size, sha256 } = artifact;
+        if (mediaType.startsWith("image/")) for (const conversation of sockets.of(call.id)) conversation.redraw(name);
         const data_uri = `data:${mediaType};base64,${bytes.toString("base64")}`;
         return { artifact_id: id, name, mime_type: mediaType, size, sha256, data_uri };
       },

@@ -112,7 +112,7 @@ export function chatDevRoutes(sockets: Sockets): ApiRoute[] {
         return { filename: call.id, content: JSON.stringify(await layoutOf(program)) };
       },
     }),
-    ...fileRoutes(sessions),
+    ...fileRoutes(sockets),
     route({
       ...common,
       name: "executeWorkflow",
