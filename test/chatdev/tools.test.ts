@@ -23,6 +23,12 @@ describe("built-in tools", () => {
     expect(warnings.join("\n")).toMatch(/needs the program uv.*--allow-code.*needs the search service Serper/s);
   });
 
+  test("an MCP server's missing program is named, before the run and by it", async () => {
+    const tooling = [{ type: "mcp_local", config: { command: "no-such-program" } }];
+    const { run, warnings } = await start(chain([agent("a", unused, { tooling })]), { allowCode: true });
+    for (const text of [warnings.join(), run.error.message]) expect(text).toContain("no-such-program");
+  });
+
   test("the user's own come first, by name and by module", async () => {
     const server = await startModelServer([call("uv_run", {}), "done"]);
     const files = {

@@ -3,7 +3,6 @@ import { HandraiseError } from "../../base/errors.js";
 import { didYouMean } from "../../base/suggest.js";
 import type { Session } from "../../formats/chatdev/session-table.js";
 import type { Program } from "../../runs/program.js";
-import { readBytes } from "../http/body.js";
 import { toProblem } from "../http/problems.js";
 import { type ApiRoute, type Call, EVERYONE, route } from "../http/route.js";
 import { definitionOf, layoutOf } from "./drawing.js";
@@ -60,8 +59,8 @@ async function execute(
   await sessions.attach(session, run.id, file);
 }
 
-async function readUpload({ request, parts }: Call): Promise<File> {
-  const bytes = await readBytes(request, "files", parts.foundation.limits);
+async function readUpload({ request, readBody }: Call): Promise<File> {
+  const bytes = await readBody("files");
   const headers = { "content-type": request.headers.get("content-type") ?? "" };
   const form = await new Response(bytes, { headers }).formData().catch(() => undefined);
   const file = form?.get("file");

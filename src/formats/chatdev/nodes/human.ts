@@ -1,5 +1,6 @@
 import type { Tool } from "../../../agents/tools.js";
 import { HandraiseError } from "../../../base/errors.js";
+import { MOST } from "../../../base/fixed-limits.js";
 import { toPlainJson, toText } from "../../../base/values.js";
 import { loadAttachment } from "../../../questions/attachments.js";
 import type { AttachmentInput, Decision, Question } from "../../../questions/types.js";
@@ -13,7 +14,7 @@ import type { NodeContext } from "./node-context.js";
 
 const INTERACTION = "human.interaction";
 /** What one question can carry. */
-const MOST_SHOWN = { files: 50, bytes: 100 * 1024 * 1024 };
+const MOST_SHOWN = { files: MOST.attachments, bytes: 100 * 1024 * 1024 };
 
 /** The files that the run has made or changed since this node last asked. */
 interface NewFiles {
