@@ -12,7 +12,7 @@ export type SettingsEnv = Readonly<Record<string, string | undefined>>;
 
 export type Settings = Pick<
   HubOptions,
-  "store" | "model" | "embedder" | "channels" | "publicUrl" | "lessons" | "routing" | "limits"
+  "store" | "model" | "modelApprovals" | "embedder" | "channels" | "publicUrl" | "lessons" | "routing" | "limits"
 >;
 
 /** `${NAME}` stays as written in these: a model resolves it at each call, so that its key is never stored or logged. */

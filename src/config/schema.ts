@@ -2,6 +2,7 @@ import { z } from "zod";
 import { channelSettings } from "../channels/settings.js";
 import { count, duration, model, name, optional } from "../formats/files/fields.js";
 import { audience } from "../formats/files/question-options.js";
+import { MODEL_APPROVALS } from "../models/read-reply.js";
 
 const UNITS: Readonly<Record<string, number>> = { b: 1, kb: 1024, mb: 1024 ** 2, gb: 1024 ** 3 };
 const SIZE = /^([1-9]\d{0,9}) ?([KkMmGg]?[Bb])?$/;
@@ -15,6 +16,10 @@ export const settingsSchema = z.strictObject({
   $schema: optional(z.string(), "Where an editor finds this JSON Schema."),
   store: optional(name, "A SQLite file, relative to this one, or a postgres:// address."),
   model: optional(model, 'The model for agents, lessons and reading replies, as "provider/name".'),
+  modelApprovals: optional(
+    z.enum(MODEL_APPROVALS),
+    "With confirm, a person has to confirm an approval that only a model sees in their reply. Default: accept.",
+  ),
   embedder: optional(z.union([name, model]), 'The embedding model for lessons and autopilot, or "local".'),
   channels: optional(z.array(channelSettings), "Ways to reach people."),
   publicUrl: optional(

@@ -1,7 +1,7 @@
 import { HandraiseError } from "../base/errors.js";
 import { checkTextSize, type Limits, resolveLimits } from "../base/limits.js";
 import { Models } from "../models/models.js";
-import { readWithModel } from "../models/read-reply.js";
+import { type ModelApprovals, readWithModel } from "../models/read-reply.js";
 import type { ModelRef } from "../models/types.js";
 import { checkOptions } from "../questions/check-options.js";
 import { type Reading, readByRules, readExact } from "../replies/built-in-reader.js";
@@ -15,6 +15,8 @@ export interface ReadReplyOptions {
   defaultOutcome?: string;
   /** Without it, only the built-in reader is used. */
   model?: ModelRef;
+  /** With `confirm`, an approval that only the model sees is unclear, and is given as `suggested`. */
+  modelApprovals?: ModelApprovals;
   limits?: Partial<Limits>;
 }
 
@@ -22,15 +24,15 @@ export interface ReadReplyOptions {
 export async function readReply(text: string, options: ReadReplyOptions): Promise<Reading> {
   if (typeof text !== "string") throw new HandraiseError("invalid_answer", "The reply must be text.");
   checkTextSize(text, "The reply", "reply", resolveLimits(options?.limits));
-  const { outcomes, defaultOutcome, model } = options ?? {};
+  const { outcomes, defaultOutcome, model, modelApprovals } = options ?? {};
   const message = options?.message ?? "";
-  const { choices } = checkOptions({ message, outcomes, defaultOutcome });
+  const { choices } = checkOptions({ message, outcomes, defaultOutcome, modelApprovals });
   if (choices.length === 0)
     throw new HandraiseError("invalid_question", "readReply needs the outcomes to choose from.");
-  const context = { outcomes: choices, message, defaultOutcome };
+  const context = { outcomes: choices, message, defaultOutcome, modelApprovals };
   const exact = readExact(text, context);
   if (exact) return exact;
   if (model === undefined) return readByRules(text, context);
-  const { outcome, by, reason } = await readWithModel(new Models({}).require(model, "readReply"), text, context);
-  return { outcome, by, reason };
+  const { failure: _, ...reading } = await readWithModel(new Models({}).require(model, "readReply"), text, context);
+  return reading;
 }

@@ -10,6 +10,7 @@ import type { Flow } from "../flows/flow.js";
 import type { AutopilotApi } from "../learning/autopilot/types.js";
 import type { Lessons } from "../learning/lessons/lessons.js";
 import type { LessonSettings } from "../learning/lessons/types.js";
+import type { ModelApprovals } from "../models/read-reply.js";
 import type { EmbedderRef, ModelRef } from "../models/types.js";
 import type { People, RoutingSettings } from "../people/types.js";
 import type { AttachmentFile } from "../questions/attachments.js";
@@ -39,6 +40,8 @@ export interface HubOptions extends ChannelOptions {
   /** The flows whose runs this hub continues. `start` adds its flow. */
   flows?: ReadonlyArray<Flow<unknown>>;
   model?: ModelRef;
+  /** With `confirm`, a person has to confirm an approval that only a model sees in their reply. Default: `accept`. */
+  modelApprovals?: ModelApprovals;
   embedder?: EmbedderRef;
   lessons?: LessonSettings;
   routing?: RoutingSettings;

@@ -1,11 +1,21 @@
 import { messageOf } from "../base/errors.js";
 import { isMapping } from "../base/options.js";
 import { type Reading, type ReplyContext, readByRules, reservationIn } from "../replies/built-in-reader.js";
+import { holdsBack } from "../replies/outcomes.js";
 import { generateValue } from "./structured.js";
 import type { Model } from "./types.js";
 
 /** A person is waiting to hear how the reply was read. */
 const TIME_LIMIT_MS = 20_000;
+
+export const MODEL_APPROVALS = ["accept", "confirm"] as const;
+
+/** What becomes of an approval that only a model sees: it counts, or the person is asked to confirm it. */
+export type ModelApprovals = (typeof MODEL_APPROVALS)[number];
+
+export interface ModelReplyContext extends ReplyContext {
+  modelApprovals?: ModelApprovals;
+}
 
 export interface ModelReading extends Reading {
   /** Why the rules had to read it. */
@@ -16,7 +26,7 @@ export interface ModelReading extends Reading {
 export async function readWithModel(
   model: Model,
   text: string,
-  context: ReplyContext,
+  context: ModelReplyContext,
   signal: AbortSignal = AbortSignal.timeout(TIME_LIMIT_MS),
 ): Promise<ModelReading> {
   const byRules = readByRules(text, context);
@@ -39,7 +49,14 @@ export async function readWithModel(
   }
   const reservation = byRules.outcome === null && reservationIn(text, context, outcome);
   if (reservation) return { outcome: null, by: "none", reason: reservation };
-  return { outcome: outcome.name, by: "model", reason: `A model read the reply as "${outcome.name}".` };
+  const { name, means } = outcome;
+  const reason = `A model read the reply as "${name}".`;
+  // An outcome without a meaning, such as "pay", may let the work go ahead as well.
+  const mayGoAhead = means === undefined ? !holdsBack(name) : means === "approve";
+  if (context.modelApprovals === "confirm" && mayGoAhead && ruled !== outcome) {
+    return { outcome: null, by: "none", reason: `${reason} To confirm, choose or write "${name}".`, suggested: name };
+  }
+  return { outcome: name, by: "model", reason };
 }
 
 function pickOutcome(

@@ -215,7 +215,10 @@ export class Answering {
     const readWithModel = await this.models.replyReader(question);
     if (!readWithModel) return readByRules(text, context);
     await keep();
-    return unlessGuessed(question, await readWithModel(maskedText(question, input) ?? ""));
+    const identities = await this.identities();
+    const { answers = [] } = question.progress;
+    const hasVoted = answers.some(({ by, outcome }) => outcome !== null && identities.mayBeSame(by, input.by));
+    return unlessGuessed(question, await readWithModel(maskedText(question, input) ?? "", hasVoted));
   }
 
   private forRecord(question: StoredQuestion, input: AnswerInput): Record<string, string | undefined> {

@@ -13,6 +13,8 @@ export interface Reading {
   by: "exact" | "default" | "rules" | "model" | "none";
   /** One sentence that tells the person how the reply was read, or why it was not. */
   reason: string;
+  /** The outcome that only a model saw in the reply. It counts once the person has chosen it. */
+  suggested?: string;
 }
 
 export interface ReplyContext {

@@ -51,6 +51,7 @@ export async function underTerms(
     delete asked.freeText;
   }
   if (asked.choices.some(({ name }) => name === onExpiry)) asked.onExpiry = onExpiry;
+  if (question.asked.modelApprovals === "confirm") asked.modelApprovals = "confirm";
   if (edit === false) asked.edit = false;
   if (tags) asked.tags = [...new Set([...(asked.tags ?? []), ...tags])];
   if (sensitive) asked.sensitive = [...new Set([...(asked.sensitive ?? []), ...sensitive])];

@@ -1,5 +1,6 @@
 import type { Duration } from "../../base/duration.js";
 import type { JsonSchema, StandardSchema } from "../../base/schemas.js";
+import { MODEL_APPROVALS } from "../../models/read-reply.js";
 import { normaliseOutcomes, type Outcome, type OutcomeInput } from "../../replies/outcomes.js";
 import { deadlineOf } from "./deadline.js";
 import {
@@ -192,6 +193,11 @@ export const ASK_OPTIONS = {
   /** The channels to use, by name. Default: all of them. */
   channels: optional(names, "The channels to use, by name. Default: all of them."),
   metadata: optional(mapping, "Kept with the question."),
+  /** With `confirm`, the person has to confirm an approval that only a model sees. That is the default under a rule. */
+  modelApprovals: optional(
+    choice(MODEL_APPROVALS),
+    "With confirm, the person has to confirm an approval that only a model sees. That is the default under a rule.",
+  ),
 };
 
 /** How content under review is treated. The approval of a tool call takes these as well as `ASK_OPTIONS`. */

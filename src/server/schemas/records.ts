@@ -21,7 +21,12 @@ export const problem = z
   .looseObject({ type: z.string(), title: z.string(), status: z.int(), detail: z.string(), code: z.string() })
   .meta({ id: "Problem" });
 
-export const reading = z.object({ outcome: text, by: z.string(), reason: z.string().optional() });
+export const reading = z.object({
+  outcome: text,
+  by: z.string(),
+  reason: z.string().optional(),
+  suggested: z.string().optional(),
+});
 
 const attachment = z
   .object({ id: z.string(), name: z.string(), mediaType: z.string(), size: z.int() })

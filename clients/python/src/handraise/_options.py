@@ -38,6 +38,7 @@ class Policy(TypedDict, total=False):
     sensitive: Sequence[str] | None
     channels: Sequence[str] | None
     metadata: Mapping[str, Any] | None
+    model_approvals: Literal["accept", "confirm"] | None
     learn: bool | Mapping[str, Any] | None
     grants: bool | None
     needs_person: bool | None
