@@ -74,7 +74,7 @@ export type {
 export type { Reading } from "./replies/built-in-reader.js";
 export type { Outcome, OutcomeInput } from "./replies/outcomes.js";
 export type { Rule } from "./rules/schema.js";
-export type { AutomaticDecision, Grant, Replay, RuleExplanation, RuleSet } from "./rules/types.js";
+export type { AutomaticDecision, Grant, Replay, RuleExplanation, RuleSet, RuleSuggestion } from "./rules/types.js";
 export type { PausedFlow } from "./runs/paused-flows.js";
 export type { RetryPolicy } from "./runs/program.js";
 export type { AskAndWaitInput, Feedback, StepContext } from "./runs/step-context.js";

@@ -1,5 +1,5 @@
 import { counted } from "../base/counted.js";
-import type { AutomaticDecision, Replay, RuleExplanation, RuleSet } from "../rules/types.js";
+import type { AutomaticDecision, Replay, RuleExplanation, RuleSet, RuleSuggestion } from "../rules/types.js";
 import { shortId } from "./describe.js";
 import { table } from "./output.js";
 
@@ -46,6 +46,11 @@ export function describeReplay({ questions, allowed, refused, fewer, doubtful, r
       ? "People decided none of them otherwise."
       : `People decided ${otherwise.length} otherwise:\n${table(["QUESTION", "RULE", "WOULD", "PEOPLE", "WHO", "MESSAGE"], otherwise)}`,
   ].join("\n\n");
+}
+
+export function describeEvidence({ covers, agreed, decisions, unseen }: Omit<RuleSuggestion, "rule">): string {
+  const judged = `${unseen.agreed} of the ${unseen.covers} that it was not fitted to`;
+  return `Covers ${covers} of ${decisions} decisions. People agreed in ${agreed}, and in ${judged}.`;
 }
 
 export function describeDecisions(decisions: readonly AutomaticDecision[]): string {

@@ -1,5 +1,5 @@
 import type { QuestionInput } from "../questions/types.js";
-import type { GrantsApi, OversightApi, RulesApi } from "../rules/types.js";
+import type { GrantsApi, OversightApi, RuleSuggestion, RulesApi } from "../rules/types.js";
 import type { Connection } from "./connection.js";
 
 export function rulesApi(connection: Connection, toBody: (question: QuestionInput) => Promise<object>): RulesApi {
@@ -12,6 +12,8 @@ export function rulesApi(connection: Connection, toBody: (question: QuestionInpu
       return connection.json("POST", "v1/rules/test", { body });
     },
     replay: (rules, options) => connection.json("POST", "v1/rules/replay", { body: { ...options, rules } }),
+    suggest: async (query) =>
+      (await connection.json<{ items: RuleSuggestion[] }>("GET", "v1/rules/suggestions", { query })).items,
   };
 }
 

@@ -23,6 +23,7 @@ import type {
   RuleChange,
   RuleExplanation,
   RuleSet,
+  RuleSuggestion,
   RulesApi,
   RulesInput,
   SetRulesOptions,
@@ -102,6 +103,13 @@ export class Rules implements RulesApi {
     const kind = options.kind === undefined ? undefined : checkName(options.kind, "kind", CODE);
     const { replay } = await import("./replay.js");
     return replay(await check(given, options.file), kind, this.#foundation.store, this.#directory);
+  }
+
+  async suggest(options: { kind?: string } = {}): Promise<RuleSuggestion[]> {
+    refuseUnknownKeys(options, ["kind"], "The options", CODE);
+    const kind = options.kind === undefined ? undefined : checkName(options.kind, "kind", CODE);
+    const { suggest } = await import("./suggestions/suggest.js");
+    return suggest(await this.get(), kind, this.#foundation.store, this.#directory);
   }
 }
 

@@ -78,6 +78,20 @@ export interface Replay {
   differences: ReplayDifference[];
 }
 
+/** A rule that people have in effect been following. */
+export interface RuleSuggestion {
+  /** `set` takes it as it is. */
+  rule: NamedRule;
+  /** How many of people's decisions it matches. */
+  covers: number;
+  /** In how many of those they did what it would do. */
+  agreed: number;
+  /** How many decisions of its kind were looked at. */
+  decisions: number;
+  /** The same counts among the newest decisions alone, to which it was not fitted. */
+  unseen: { covers: number; agreed: number };
+}
+
 export interface RulesApi {
   /** Replaces all the rules. It holds in every process from the next question. */
   set(rules: RulesInput, options?: SetRulesOptions): Promise<RuleSet>;
@@ -89,6 +103,8 @@ export interface RulesApi {
   test(question: TrialQuestion, options?: { rules?: RulesInput; file?: string }): Promise<RuleExplanation>;
   /** What a draft would have changed in the stored history. Nothing is stored. */
   replay(rules: RulesInput, options?: { kind?: string; file?: string }): Promise<Replay>;
+  /** Rules that would have decided as people did, those that cover most first. None applies until it is `set`. */
+  suggest(options?: { kind?: string }): Promise<RuleSuggestion[]>;
 }
 
 /** An approver's bounded permission for more of the same. */

@@ -8,7 +8,7 @@ import { asPerson, commaList, json, wholeNumber } from "../arguments.js";
 import { type CliContext, localUser } from "../context.js";
 import { collect } from "../listing.js";
 import { table } from "../output.js";
-import { describeChanges, describeExplanation, describeReplay, minuteOf } from "../rules-text.js";
+import { describeChanges, describeEvidence, describeExplanation, describeReplay, minuteOf } from "../rules-text.js";
 
 interface TestFlags {
   kind?: string;
@@ -83,6 +83,25 @@ export default function define(command: Command, cli: CliContext): void {
       const { rules, file } = await readRules(cli, path);
       const replay = await (await cli.connect("to read")).rules.replay(rules, { file, kind });
       cli.out.print(replay, () => describeReplay(replay));
+    });
+
+  command
+    .command("suggest")
+    .description("print rules that people have in effect been following, each with its evidence")
+    .option("--kind <kind>", "only for questions of this kind")
+    .action(async (flags: { kind?: string }) => {
+      const suggestions = await (await cli.connect("to read")).rules.suggest(flags);
+      const { stringify } = await import("yaml");
+      const entries = suggestions.map(({ rule, ...evidence }) => {
+        const entry = `# ${describeEvidence(evidence)}\n${stringify([rule], { lineWidth: 0 })}`;
+        return entry.trimEnd().replace(/^/gm, "  ");
+      });
+      cli.out.say(
+        entries.length === 0
+          ? "No rule fits enough decisions. One needs 30 by people, of one kind, that nearly all agree."
+          : "Nothing has changed. Copy those that you want into your rules, above any ask rule for their kind.",
+      );
+      cli.out.print(suggestions, () => (entries.length === 0 ? "" : ["rules:", ...entries].join("\n")));
     });
 
   command

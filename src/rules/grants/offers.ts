@@ -17,7 +17,7 @@ const SUBJECTS = [
 ];
 /** Fields that change what a number or an action means, and so stay the same beside the subject. */
 const QUALIFIERS = /\b(currency|unit|env|environment|branch|method|action|operation|cwd|workdir|dir)\b/;
-const AMOUNTS = /\b(amount|total|price|cost|sum|value|cents|quantity|qty|count|limit|size|discount)\b/;
+export const AMOUNTS = /\b(amount|total|price|cost|sum|value|cents|quantity|qty|count|limit|size|discount)\b/;
 
 /** A ready-made grant, for a button. */
 export interface GrantChoice {
@@ -126,7 +126,7 @@ function entriesOf(content: unknown): Array<[string, unknown]> {
 }
 
 /** `payee.accountId` gives `payee account id`. */
-function wordsOf(path: string): string {
+export function wordsOf(path: string): string {
   return path
     .replace(/([a-z])([A-Z])/g, "$1 $2")
     .replace(/[._-]+/g, " ")

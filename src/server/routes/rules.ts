@@ -14,6 +14,7 @@ import {
   replay,
   ruleSet,
   source,
+  suggestion,
   verdict,
 } from "../schemas/rules.js";
 
@@ -95,6 +96,16 @@ export const ruleRoutes: ApiRoute[] = [
     size: "content",
     returns: replay,
     handle: ({ hub, body: { rules, ...options } }) => hub.rules.replay(rules as RulesInput, options),
+  }),
+  route({
+    name: "suggestRules",
+    method: "get",
+    path: "/v1/rules/suggestions",
+    summary: "List rules that people have in effect been following, each with its evidence",
+    roles: ADMINS,
+    query: z.strictObject({ kind: z.string().optional() }),
+    returns: z.object({ items: z.array(suggestion) }),
+    handle: async ({ hub, query }) => ({ items: await hub.rules.suggest(query) }),
   }),
   route({
     name: "listGrants",

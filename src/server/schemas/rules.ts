@@ -15,10 +15,12 @@ export const draft = {
   file: z.string().optional().describe("The name that errors give to the text."),
 };
 
+const rule = ruleSchema.meta({ id: "Rule" });
+
 export const ruleSet = z
   .object({
     version: z.int(),
-    rules: z.array(ruleSchema.meta({ id: "Rule" })),
+    rules: z.array(rule),
     text,
     by: text,
     at: time.nullable(),
@@ -55,6 +57,14 @@ export const replay = z.object({
       by: text,
     }),
   ),
+});
+
+export const suggestion = z.object({
+  rule,
+  covers: z.int(),
+  agreed: z.int(),
+  decisions: z.int(),
+  unseen: z.object({ covers: z.int(), agreed: z.int() }),
 });
 
 export const grant = z
