@@ -1,3 +1,5 @@
+import type { FieldProblem } from "../../src/base/forms/problems.js";
+
 const GIVE_UP_MS = 60_000;
 
 /** Whom this window shows. Its changes name them, since another window may have signed the browser in as someone else. */
@@ -15,6 +17,8 @@ export class ApiError extends Error {
     readonly status: number,
     readonly code: string,
     message: string,
+    /** The part of an answer that was refused, and what is wrong with each of its fields. */
+    readonly about: { field?: string; problems?: FieldProblem[] } = {},
   ) {
     super(message);
   }
@@ -43,14 +47,23 @@ export async function request<Result>(method: string, path: string, body?: unkno
     const doubt = method === "GET" ? "" : ", so this may not have been saved";
     throw new ApiError(0, "unreachable", `The server did not answer${doubt}. Check your connection, and try again.`);
   }
-  const { code = "unreachable", detail } = result as { code?: string; detail?: string };
-  throw new ApiError(response.status, code, detail ?? `The server answered ${response.status}. Try again.`);
+  const { code = "unreachable", detail, ...about } = result as { code?: string; detail?: string };
+  throw new ApiError(response.status, code, detail ?? `The server answered ${response.status}. Try again.`, about);
 }
 
 export function post<Result>(path: string, body: unknown = {}): Promise<Result> {
   return request("POST", path, body);
 }
 
+export function hasCode(error: unknown, code: string): boolean {
+  return error instanceof ApiError && error.code === code;
+}
+
 export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof ApiError && statuses.includes(error.status);
+}
+
+/** What the server found wrong with the fields of an answer's `data`, or of its `edited`. */
+export function problemsIn(error: unknown, field: "data" | "edited"): FieldProblem[] {
+  return (error instanceof ApiError && error.about.field === field && error.about.problems) || [];
 }

@@ -37,6 +37,7 @@ export function refresh(): Promise<void> {
 
 interface GetOptions {
   enabled?: boolean;
+  staleTime?: number;
   refetchInterval?: number | false;
   refetchIntervalInBackground?: boolean;
 }
@@ -58,12 +59,18 @@ export interface Pages<Item> {
   data: Item[] | undefined;
   error: Error | null;
   refetch(): unknown;
+  /** While it is true, `data` is still that of the filter before. */
+  isPlaceholderData: boolean;
   /** Absent on the last page. */
   more: (() => void) | undefined;
 }
 
-export function usePages<Item extends { id: string }>(path: string, params: Params): Pages<Item> {
-  const { data, error, refetch, hasNextPage, fetchNextPage, isFetching } = useInfiniteQuery({
+export function usePages<Item>(
+  path: string,
+  params: Params,
+  idOf = (item: Item): string => Object(item).id,
+): Pages<Item> {
+  const { data, error, refetch, hasNextPage, fetchNextPage, isFetching, isPlaceholderData } = useInfiniteQuery({
     queryKey: [LIVE, path, params],
     queryFn: ({ pageParam: cursor }) =>
       request<List<Item> & { next: string | null }>("GET", withParams(path, { ...params, limit: PAGE_SIZE, cursor })),
@@ -83,8 +90,8 @@ export function usePages<Item extends { id: string }>(path: string, params: Para
     if (error) void fetchNextPage();
   };
   const items = data?.pages.flatMap((page) => page.items);
-  const unique = items && [...new Map(items.map((item) => [item.id, item])).values()];
-  return { data: unique, error, refetch, more: hasNextPage ? more : undefined };
+  const unique = items && [...new Map(items.map((item) => [idOf(item), item])).values()];
+  return { data: unique, error, refetch, isPlaceholderData, more: hasNextPage ? more : undefined };
 }
 
 /** A change on the server. What is on screen is read again afterwards, whether it worked or not. */

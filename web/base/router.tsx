@@ -18,6 +18,11 @@ function here(): Place {
 const place = signal(here());
 addEventListener("popstate", () => place.set(here()));
 
+// The service worker says so when a notification is tapped.
+navigator.serviceWorker?.addEventListener("message", ({ data }) => {
+  if (String(data?.open).startsWith(document.baseURI)) navigate(data.open.slice(document.baseURI.length));
+});
+
 export function usePlace(): Place {
   return useSignal(place);
 }

@@ -1,17 +1,4 @@
-import { printable } from "../../src/base/printable.js";
-
-const INITIALISMS = /\b(api|iban|id|ip|ok|sku|sql|url|vat)\b/g;
-
-export function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
-/** `needs_revision` and `needsRevision` as "Needs revision". What is not such a name is left as it is. */
-export function labelOf(name: string): string {
-  if (!/^[a-z][a-zA-Z0-9_ ]*$/.test(name)) return printable(name);
-  const words = name.replace(/(?<=[a-z])[A-Z](?=[a-z])/g, (letter) => ` ${letter.toLowerCase()}`);
-  return capitalised(words.replaceAll("_", " ").replace(INITIALISMS, (letters) => letters.toUpperCase()));
-}
+export { capitalised, labelOf } from "../../src/base/label.js";
 
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -35,16 +22,18 @@ export function percent(share: number | null): string {
 
 export function spanOf(ms: number | null | undefined): string {
   if (ms == null) return "–";
-  const minutes = ms / 60_000;
-  if (minutes < 1) return `${Number((ms / 1000).toFixed(ms < 1000 ? 1 : 0))} s`;
-  if (minutes < 59.5) return `${Math.round(minutes)} min`;
-  return minutes < 47.5 * 60 ? `${Math.round(minutes / 60)} h` : counted(Math.round(minutes / 1440), "day");
+  if (ms < 59_500) return `${Number((ms / 1000).toFixed(ms < 1000 ? 1 : 0))} s`;
+  const [minutes, hours] = [Math.round(ms / 60_000), Math.round(ms / 3_600_000)];
+  if (minutes < 60) return `${minutes} min`;
+  if (hours < 48) return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
+  return `${counted(Math.floor(hours / 24), "day")}${hours % 24 ? ` ${hours % 24} h` : ""}`;
 }
 
 export function relativeTime(at: string, now: number): string {
   const ms = Date.parse(at) - now;
   if (Math.abs(ms) < 60_000) return ms > 5000 ? "in under a minute" : "just now";
-  return ms > 0 ? `in ${spanOf(ms)}` : `${spanOf(-ms)} ago`;
+  // What is left until a deadline is given in full. An age is not acted on, and is given in whole units.
+  return ms > 0 ? `in ${spanOf(ms)}` : `${spanOf(-ms).split(" ", 2).join(" ")} ago`;
 }
 
 const MOMENT = new Intl.DateTimeFormat(undefined, {
@@ -56,4 +45,33 @@ const MOMENT = new Intl.DateTimeFormat(undefined, {
 
 export function momentOf(at: string): string {
   return MOMENT.format(new Date(at));
+}
+
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
+
+/** A day such as `2030-01-31`, in the reader's own way of writing it. */
+export function dayOf(day: string): string {
+  return DAY.format(new Date(day));
+}
+
+/** The server words its sentences for programs too, with ids and ISO times. This puts names and local times in their place. */
+export function inPlainWords(sentence: string, roster: ReadonlyArray<{ id: string; name: string | null }>): string {
+  const isReal = (time: string): boolean => !Number.isNaN(Date.parse(time));
+  return (
+    sentence
+      .replace(
+        /\b(question|run|lesson) [qrl][a-z0-9]{19}\b/gi,
+        (_, noun: string) => `${/^[A-Z]/.test(noun) ? "This" : "this"} ${noun.toLowerCase()}`,
+      )
+      .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (at) => (isReal(at) ? momentOf(at) : at))
+      .replace(/(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC/g, (all, day, time) =>
+        isReal(`${day}T${time}Z`) ? momentOf(`${day}T${time}Z`) : all,
+      )
+      .replace(/(?<=until )\d{4}-\d\d-\d\d\b/g, (day) => (isReal(day) ? dayOf(day) : day))
+      // After an article or inside quotes, a word such as "admin" is not somebody's id.
+      .replace(
+        /(?<=^|[ (])(?<!\b(?:an?|the|group|skill|role) )[^\s,;:()"]*[^\s,;:()."]/gi,
+        (word) => roster.find(({ id }) => id === word)?.name ?? word,
+      )
+  );
 }

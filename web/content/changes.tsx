@@ -1,11 +1,14 @@
-import { diffWordsWithSpace } from "diff";
+import { createPatch, diffWordsWithSpace } from "diff";
 import { Fragment, memo, type ReactNode } from "react";
+import { isRecord } from "../../src/base/options.js";
 import { printable } from "../../src/base/printable.js";
+import { isCode, type ShownValue } from "../../src/questions/briefing.js";
 import { labelOf } from "../base/words.js";
 import { keyed } from "../ui/bits.js";
+import { Code } from "./code.js";
+import { differencesOf, GIVE_UP_MS } from "./compare.js";
 import { sourceOf } from "./text.js";
 
-const GIVE_UP_MS = 300;
 /** How much unchanged text is kept on each side of a change. */
 const CONTEXT = 120;
 
@@ -14,26 +17,14 @@ interface Pair {
   after: unknown;
 }
 
-export function isSame(before: unknown, after: unknown): boolean {
-  return changesOf({ before, after }, []).length === 0;
-}
-
-function changesOf({ before, after }: Pair, path: string[]): Array<Pair & { path: string[] }> {
-  if (before === after) return [];
-  const areAlike = typeof before === "object" && typeof after === "object";
-  if (!areAlike || !before || !after || Array.isArray(before) !== Array.isArray(after))
-    return [{ before, after, path }];
-  const [old, current] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
-  return [...new Set([...old.keys(), ...current.keys()])].flatMap((key) => {
-    const name = Array.isArray(after) ? String(Number(key) + 1) : labelOf(key);
-    return changesOf({ before: old.get(key), after: current.get(key) }, [...path, name]);
-  });
-}
-
-/** Word by word for text, and field by field for data. */
-export const Changes = memo(function Changes({ before, after }: Pair): ReactNode {
-  const changes = changesOf({ before, after }, []);
+/** Word by word for text, line by line for code, field by field for data, and item by item for lists. */
+export const Changes = memo(function Changes({ before, after, type }: Pair & { type?: ShownValue["type"] }): ReactNode {
+  const changes = differencesOf(before, after);
   if (changes.length === 0) return <p className="muted">Nothing has changed.</p>;
+  if (isCode(type) && typeof before === "string" && typeof after === "string") {
+    const patch = createPatch("", before, after, undefined, undefined, { timeout: GIVE_UP_MS });
+    if (patch) return <Code text={patch.slice(patch.indexOf("\n@@") + 1)} language="diff" />;
+  }
   if (changes[0]?.path.length === 0) return <Change before={before} after={after} />;
   return (
     <dl className="fields">
@@ -49,8 +40,15 @@ export const Changes = memo(function Changes({ before, after }: Pair): ReactNode
   );
 });
 
+/** A flat record, such as a row that was removed, as its labelled fields. */
+function inOneLine(value: unknown): string {
+  const fields = isRecord(value) ? Object.entries(value) : [];
+  const isFlat = fields.length > 0 && fields.every(([, field]) => typeof field !== "object");
+  return isFlat ? fields.map(([name, field]) => `${labelOf(name)}: ${field}`).join(" · ") : sourceOf(value);
+}
+
 function Change({ before, after }: Pair): ReactNode {
-  const [old, current] = [printable(sourceOf(before)), printable(sourceOf(after))];
+  const [old, current] = [printable(inOneLine(before)), printable(inOneLine(after))];
   // Part of an amount or an address, struck out, is easy to misread.
   const isProse = typeof before === "string" && typeof after === "string" && /\s/.test(old + current);
   const parts = (isProse && diffWordsWithSpace(old, current, { timeout: GIVE_UP_MS })) || [

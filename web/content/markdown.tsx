@@ -3,6 +3,7 @@ import { Lexer, type MarkedToken, type Token, Tokenizer, type Tokens } from "mar
 import { createElement, Fragment, memo, type ReactNode } from "react";
 import { printable } from "../../src/base/printable.js";
 import { keyed, Scroller } from "../ui/bits.js";
+import { Code } from "./code.js";
 import { isInlineImage, Source, Text } from "./text.js";
 
 // Tokens become React elements, and never HTML. What Markdown would hide, such as a comment, is shown as text:
@@ -65,7 +66,8 @@ function drawOne(token: MarkedToken): ReactNode {
     case "codespan":
       return <code>{token.text}</code>;
     case "code":
-      return <Source value={/^[\w+#-]{0,16}$/.test(token.lang ?? "") ? token.text : token.raw} />;
+      if (!/^[\w+#-]{0,16}$/.test(token.lang ?? "")) return <Source value={token.raw} />;
+      return token.lang ? <Code text={token.text} language={token.lang} /> : <Source value={token.text} />;
     case "list":
       return createElement(token.ordered ? "ol" : "ul", null, draw(token.items));
     case "list_item":

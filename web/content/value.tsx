@@ -5,7 +5,7 @@ import { isCode, type ShownValue } from "../../src/questions/briefing.js";
 import { labelOf } from "../base/words.js";
 import { keyed, Table } from "../ui/bits.js";
 import { Boundary } from "../ui/states.js";
-import { Code } from "./code.js";
+import { Code, languageOf } from "./code.js";
 import { Markdown } from "./markdown.js";
 import { isInlineImage, Source, sourceOf, Text } from "./text.js";
 
@@ -22,7 +22,7 @@ interface ContentProps {
 
 /** Text as what it is said to be, and data as a table. Markdown hides its marks, so it is never a guess. */
 export const Content = memo(function Content({ value, type }: ContentProps): ReactNode {
-  if (typeof value === "string" && isCode(type)) return <Code text={value} isDiff={type === "diff"} />;
+  if (typeof value === "string" && isCode(type)) return <Code text={value} language={String(type)} />;
   const isProse = typeof value === "string" && !isInlineImage(value);
   if (isProse && type !== "markdown") {
     return (
@@ -54,14 +54,16 @@ function Value({ value, depth }: { value: unknown; depth: number }): ReactNode {
   if (Array.isArray(value)) return <Items items={value} depth={depth + 1} />;
   return (
     <dl className="fields">
-      {Object.entries(value).map(([name, field]) => (
-        <div key={name} className={columnsOf(field) || (depth > 0 && isRecord(field)) ? "nested" : ""}>
-          <dt title={printable(name)}>{labelOf(name)}</dt>
-          <dd>
-            <Value value={field} depth={depth + 1} />
-          </dd>
-        </div>
-      ))}
+      {Object.entries(value).map(([name, field]) => {
+        const language = typeof field === "string" && field !== "" ? languageOf(name, field, value) : undefined;
+        const isNested = columnsOf(field) || (depth > 0 && isRecord(field));
+        return (
+          <div key={name} className={language ? "wide" : isNested ? "nested" : ""}>
+            <dt title={printable(name)}>{labelOf(name)}</dt>
+            <dd>{language ? <Code text={field} language={language} /> : <Value value={field} depth={depth + 1} />}</dd>
+          </div>
+        );
+      })}
     </dl>
   );
 }

@@ -1,20 +1,23 @@
-import { type ChangeEvent, type ReactNode, useState } from "react";
-import { InexactJson, isExactNumber, parseExactJson } from "../../src/base/exact-json.js";
-import { keyed } from "../ui/bits.js";
-import { optionsOf, type Shape } from "./schema.js";
+import { type ChangeEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import type { Option, Shape } from "../../src/base/forms/shape.js";
+import { textFromValue, UnreadableText, valueFromText } from "../../src/base/forms/text.js";
+import { printable } from "../../src/base/printable.js";
+import { type FieldIds, keyed } from "../ui/bits.js";
+import { isUnreadable, withLineBreaksOf } from "./values.js";
 
 /** What the server sends in place of a sensitive value. */
 const MASK = "••••••";
-const INPUT_TYPES: Record<string, string> = { date: "date", email: "email", uri: "url" };
+const INPUT_TYPES = { date: "date", time: "time", "date-time": "datetime-local", email: "email", uri: "url" };
 
 export interface ControlProps {
-  ids: { id: string };
+  ids: FieldIds;
   shape: Shape;
   isRequired: boolean;
   isTick: boolean;
   /** Whether it is the form's only control. */
   isWhole: boolean;
   keepsBlanks?: boolean;
+  isOneLine?: boolean;
   value: unknown;
   onChange(value: unknown): void;
 }
@@ -25,102 +28,117 @@ export function Control(props: ControlProps): ReactNode {
   if (isTick) {
     return <input {...ids} type="checkbox" checked={value === true} onChange={() => onChange(value !== true)} />;
   }
-  const required = isRequired && !shape.isNullable;
-  const set = (changed: unknown): void => onChange(changed === undefined && isRequired && !required ? null : changed);
-  const yesOrNo = [true, false].map((answer) => ({ value: answer, label: answer ? "Yes" : "No" }));
-  const options = optionsOf(shape) ?? (shape.type === "boolean" ? yesOrNo : undefined);
-  if (options) {
-    const chosen = options.findIndex((option) => JSON.stringify(option.value) === JSON.stringify(value));
-    const choose = ({ target }: ChangeEvent<HTMLSelectElement>): void => set(options[target.selectedIndex - 1]?.value);
-    return (
-      <select {...ids} required={required} value={chosen < 0 ? "" : chosen} onChange={choose}>
-        <option value="">Choose…</option>
-        {keyed(options).map(([index, { label }]) => (
-          <option key={index} value={index}>
-            {label}
-          </option>
-        ))}
-      </select>
-    );
-  }
-  const isNumber = shape.type === "number" || shape.type === "integer";
-  const Input = shape.type === "string" ? TextInput : isNumber ? NumberInput : JsonInput;
-  return <Input {...props} isRequired={required} onChange={set} />;
-}
-
-function TextInput({ ids, shape, isRequired, isWhole, keepsBlanks, value, onChange }: ControlProps): ReactNode {
-  const text = typeof value === "string" ? value : "";
-  const blank = keepsBlanks && isRequired ? "" : undefined;
+  // A field that is left out would get its default back, so one that can be null is set to that.
+  const cleared = shape.isNullable && (isRequired || shape.schema.default != null) ? null : undefined;
   const common = {
-    ...ids,
-    value: text,
-    required: isRequired && !keepsBlanks,
-    minLength: shape.minLength,
-    onChange: ({ target }: { target: { value: string } }) => onChange(target.value || blank),
+    ...props,
+    isRequired: isRequired && !shape.isNullable,
+    onChange: (changed: unknown) => onChange(changed === undefined ? cleared : changed),
   };
-  const type = INPUT_TYPES[shape.format ?? ""];
-  if (type) return <input {...common} type={type} />;
-  const placeholder = shape.format === "date-time" ? "2030-01-31T09:00:00Z" : undefined;
-  return (
-    <textarea
-      {...common}
-      dir="auto"
-      rows={isWhole ? 8 : 1}
-      className={isWhole ? "tall" : "line"}
-      placeholder={placeholder}
-    />
+  if (shape.kind === "choice") return <Choice {...common} options={shape.options} />;
+  if (shape.kind !== "text" || shape.orNumber) return <ParsedInput {...common} />;
+  return shape.format === "date-time" || shape.format === "time" ? (
+    <TimeInput {...common} />
+  ) : (
+    <TextInput {...common} />
   );
 }
 
-function NumberInput({ ids, shape, isRequired, value, onChange }: ControlProps): ReactNode {
-  const read = ({ target }: ChangeEvent<HTMLInputElement>): void => {
-    const isRounded = !isExactNumber(target.value);
-    target.setCustomValidity(isRounded ? "This has too many digits to be sent exactly." : "");
-    onChange(target.value === "" ? undefined : target.valueAsNumber);
+function Choice({ ids, isRequired, options, value, onChange }: ControlProps & { options: Option[] }): ReactNode {
+  const chosen = options.findIndex((option) => JSON.stringify(option.value) === JSON.stringify(value));
+  const choose = ({ target }: ChangeEvent<HTMLSelectElement>): void =>
+    onChange(options[target.selectedIndex - 1]?.value);
+  return (
+    <select {...ids} required={isRequired} value={chosen < 0 ? "" : chosen} onChange={choose}>
+      <option value="">Choose…</option>
+      {keyed(options).map(([index, { label }]) => (
+        <option key={index} value={index}>
+          {printable(label)}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+function TextInput({
+  ids,
+  shape,
+  isRequired,
+  isWhole,
+  keepsBlanks,
+  isOneLine,
+  value,
+  onChange,
+}: ControlProps): ReactNode {
+  const text = typeof value === "string" ? value : "";
+  const format = shape.kind === "text" ? shape.format : undefined;
+  const hasDefault = shape.schema.default != null && !shape.isNullable && !format;
+  const blank = (keepsBlanks && isRequired) || hasDefault ? "" : undefined;
+  const common = {
+    ...ids,
+    value: text.replace(/\r\n?/g, "\n"),
+    required: isRequired && !keepsBlanks,
+    onChange: ({ target }: { target: { value: string } }) => onChange(withLineBreaksOf(text, target.value) || blank),
   };
+  if (format || isOneLine) return <input {...common} type={format && INPUT_TYPES[format]} />;
+  return <textarea {...common} dir="auto" rows={isWhole ? 8 : 1} className={isWhole ? "tall" : "line"} />;
+}
+
+/** A date and time is picked in the browser's zone. A time alone has no day to find an offset by, and so is in UTC. */
+function TimeInput({ ids, shape, isRequired, value, onChange }: ControlProps): ReactNode {
+  const hasDay = shape.kind === "text" && shape.format === "date-time";
+  const moment = new Date(typeof value === "string" ? (hasDay ? value : `1970-01-01T${value}`) : Number.NaN);
+  const wall = new Date(moment.getTime() - (hasDay ? moment.getTimezoneOffset() * 60_000 : 0)).toJSON() ?? "";
+  const read = ({ target: { value: text } }: ChangeEvent<HTMLInputElement>): void =>
+    onChange(
+      text === "" ? undefined : hasDay ? new Date(text).toJSON()?.replace(".000", "") : valueFromText(shape, text),
+    );
   return (
     <input
       {...ids}
-      type="number"
+      type={hasDay ? "datetime-local" : "time"}
+      max={hasDay ? "9999-12-31T23:59" : undefined}
       required={isRequired}
-      step={shape.type === "integer" ? 1 : "any"}
-      min={shape.minimum}
-      max={shape.maximum}
-      defaultValue={typeof value === "number" ? value : ""}
+      value={wall.slice(hasDay ? 0 : 11, 16)}
       onChange={read}
-      // Scrolling the page must not change an amount.
-      onWheel={({ currentTarget }) => currentTarget.blur()}
     />
   );
 }
 
-function JsonInput({ ids, isRequired, value, onChange }: ControlProps): ReactNode {
-  const [problem, setProblem] = useState("");
-  const read = ({ target }: ChangeEvent<HTMLTextAreaElement>): void => {
-    try {
-      onChange(target.value.trim() === "" ? undefined : parseExactJson(target.value));
-      target.setCustomValidity("");
-      setProblem("");
-    } catch (error) {
-      const message =
-        error instanceof InexactJson ? error.message : 'This is not valid JSON. Text needs quotes, as in "hello".';
-      target.setCustomValidity(message);
-      setProblem(message);
-    }
+/** What is wrong with text that is not yet a value. */
+export function problemWith(shape: Shape, value: unknown): string | undefined {
+  return isUnreadable(value) ? parse(shape, value.$unreadable).problem : undefined;
+}
+
+function parse(shape: Shape, text: string): { value: unknown; problem?: string } {
+  try {
+    return { value: text.trim() === "" ? undefined : valueFromText(shape, text) };
+  } catch (error) {
+    if (!(error instanceof UnreadableText)) throw error;
+    return { value: { $unreadable: text }, problem: error.message };
+  }
+}
+
+/** Numbers too are typed as text: a browser's own number input drops the comma of "12,5", and sends 125. */
+function ParsedInput({ ids, shape, isRequired, value, onChange }: ControlProps): ReactNode {
+  const ref = useRef<HTMLInputElement & HTMLTextAreaElement>(null);
+  const [typed, setTyped] = useState<string>();
+  // What was typed stays as it is, until the value is changed from elsewhere, such as in another tab.
+  const isCurrent =
+    typed !== undefined && JSON.stringify(parse(shape, typed).value ?? null) === JSON.stringify(value ?? null);
+  const problem = problemWith(shape, value);
+  useEffect(() => ref.current?.setCustomValidity(problem ? `This ${problem}.` : ""), [problem]);
+  const common = {
+    ...ids,
+    ref,
+    required: isRequired,
+    value: isCurrent ? typed : isUnreadable(value) ? value.$unreadable : textFromValue(shape, value),
+    onChange({ target }: { target: { value: string } }) {
+      setTyped(target.value);
+      onChange(parse(shape, target.value).value);
+    },
   };
-  return (
-    <>
-      <textarea
-        {...ids}
-        className="code"
-        placeholder="JSON"
-        spellCheck={false}
-        required={isRequired}
-        aria-invalid={problem !== ""}
-        defaultValue={JSON.stringify(value, null, 2)}
-        onChange={read}
-      />
-      {problem && <small className="problem">{problem}</small>}
-    </>
-  );
+  if (shape.kind === "number" || shape.kind === "text") return <input {...common} autoComplete="off" />;
+  const placeholder = shape.kind === "pairs" ? "name: value, one on each line" : "JSON";
+  return <textarea {...common} className="code" placeholder={placeholder} spellCheck={false} />;
 }

@@ -1,13 +1,13 @@
 import { GraduationCap, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { post, request } from "../base/api.js";
-import { useAction, usePages } from "../base/queries.js";
-import type { Lesson } from "../base/records.js";
+import { useAction, useLive, usePages } from "../base/queries.js";
+import type { Lesson, List } from "../base/records.js";
 import { Link, setParams, usePlace } from "../base/router.js";
 import { useMe, useNames } from "../base/session.js";
-import { labelOf } from "../base/words.js";
+import { counted, labelOf } from "../base/words.js";
 import { Text } from "../content/text.js";
-import { Badge, Button, Failure, Field, Tabs, Time } from "../ui/bits.js";
+import { Badge, Button, Failure, Field, Notice, Tabs, Time } from "../ui/bits.js";
 import { FormDialog } from "../ui/dialog.js";
 import { More, Page, SearchBox, useSearch } from "../ui/page.js";
 import { Empty, Loaded } from "../ui/states.js";
@@ -20,6 +20,7 @@ export function LessonsPage(): ReactNode {
   const { status = "" } = usePlace().params;
   const search = useSearch();
   const pages = usePages<Lesson>("lessons", { status, search });
+  const hasAny = useLive<List<Lesson>>("lessons?status=all&limit=1").data?.items.length !== 0;
   const [isAdding, setAdding] = useState(false);
   const add = (
     <Button icon={Plus} look="primary" onClick={() => setAdding(true)}>
@@ -39,7 +40,10 @@ export function LessonsPage(): ReactNode {
       <Loaded query={pages}>
         {(lessons) =>
           lessons.length === 0 ? (
-            <Empty icon={GraduationCap} title={status || search ? "No lesson matches" : "No lessons yet"}>
+            <Empty
+              icon={GraduationCap}
+              title={status || search ? "No lesson matches" : hasAny ? "No lesson is in use" : "No lessons yet"}
+            >
               Where a question is set to learn, a correction becomes a lesson, and later drafts follow it.
             </Empty>
           ) : (
@@ -61,7 +65,12 @@ function LessonRow({ lesson }: { lesson: Lesson & { mayChange?: boolean } }): Re
   const { id, text, status, form, kind, origins, createdAt, mayChange = true } = lesson;
   const nameOf = useNames();
   const [isEditing, setEditing] = useState(false);
-  const change = useAction((verb: string) => post(`lessons/${id}/${verb}`));
+  const [asking, setAsking] = useState<Conflicts & { verb: string }>();
+  const change = useAction(async (verb: string) => {
+    const conflicts = verb === "retire" ? undefined : await request<Conflicts>("GET", `lessons/${id}/conflicts`);
+    if (conflicts && conflicts.items.length + conflicts.unseen > 0) setAsking({ ...conflicts, verb });
+    else await post(`lessons/${id}/${verb}`);
+  });
   const button = (verb: string, label: string, look?: "quiet"): ReactNode => (
     <Button look={look} disabled={change.isPending} onClick={() => change.mutate(verb)}>
       {label}
@@ -100,21 +109,66 @@ function LessonRow({ lesson }: { lesson: Lesson & { mayChange?: boolean } }): Re
             : button("restore", "Restore")}
         </div>
       )}
+      {asking && <ConflictDialog lesson={lesson} {...asking} onClose={() => setAsking(undefined)} />}
       {isEditing && <LessonDialog lesson={lesson} onClose={() => setEditing(false)} />}
     </li>
   );
 }
 
+type Conflicts = List<Lesson> & { unseen: number };
+
+/** Accepting a lesson supersedes those that it replaces. Restoring one changes no other. */
+function ConflictDialog({
+  lesson,
+  verb,
+  items,
+  unseen,
+  onClose,
+}: Conflicts & { lesson: Lesson; verb: string; onClose(): void }): ReactNode {
+  const action = useAction((_: unknown) => post(`lessons/${lesson.id}/${verb}`), onClose);
+  return (
+    <FormDialog title={`${labelOf(verb)} this lesson?`} submit={labelOf(verb)} action={action} onClose={onClose}>
+      <blockquote>
+        <Text>{lesson.text}</Text>
+      </blockquote>
+      {items.map(({ id, text }) => (
+        <Notice key={id} tone="warn">
+          <b>
+            {verb === "accept" && lesson.replaces.includes(id)
+              ? "It supersedes this lesson:"
+              : "It contradicts this lesson, which stays in use:"}
+          </b>{" "}
+          <Text>{text}</Text>
+        </Notice>
+      ))}
+      {unseen > 0 && <Notice tone="warn">It contradicts {counted(unseen, "lesson")} that someone else gave.</Notice>}
+    </FormDialog>
+  );
+}
+
 function LessonDialog({ lesson, onClose }: { lesson?: Lesson; onClose(): void }): ReactNode {
   const { isAdmin } = useMe();
-  const action = useAction(({ text, kind: given }: Record<string, string>) => {
+  const [before] = useState(lesson);
+  const action = useAction(async ({ text, kind: given }: Record<string, string>) => {
     const kind = given?.trim() || undefined;
     if (!lesson) return post("lessons", { text, kind });
-    return request("PATCH", `lessons/${lesson.id}`, { text, ...(isAdmin && { kind: kind ?? null }) });
+    const isNewText = text?.replaceAll("\r\n", "\n").trim() !== before?.text.trim();
+    const change = {
+      ...(isNewText && { text }),
+      ...(isAdmin && (kind ?? null) !== before?.kind && { kind: kind ?? null }),
+    };
+    return Object.keys(change).length > 0 ? request("PATCH", `lessons/${lesson.id}`, change) : undefined;
   }, onClose);
   return (
     <FormDialog title={lesson ? "Edit the lesson" : "Add a lesson"} submit="Save" action={action} onClose={onClose}>
-      <Field label="Lesson" hint="One rule, such as: Give every price with its currency.">
+      <Field
+        label="Lesson"
+        hint={
+          lesson?.form === "note"
+            ? "These are a reviewer’s own words. Changing them makes this a rule, which drafts follow."
+            : "One rule, such as: Give every price with its currency."
+        }
+      >
         {(ids) => <textarea {...ids} name="text" required defaultValue={lesson?.text} />}
       </Field>
       {isAdmin && (

@@ -71,9 +71,16 @@ function PersonCard({ person }: { person: PersonAtWork }): ReactNode {
     () => cache.invalidateQueries(),
   );
   const deactivate = useAction(
-    (_: unknown) => post<{ moved: unknown[] }>(`${path}/deactivate`),
+    (_: unknown) => post<{ moved: Array<{ to: string[] }> }>(`${path}/deactivate`),
     ({ moved }) => {
-      toast({ text: `${name} is deactivated, and ${counted(moved.length, "question")} moved.` });
+      const stranded = moved.filter(({ to }) => to.length === 0).length;
+      const news = [
+        `${name} is deactivated.`,
+        moved.length > stranded && `${counted(moved.length - stranded, "question")} moved to others.`,
+        stranded > 0 &&
+          `${counted(stranded, "question")} could not move. Nobody has ${stranded === 1 ? "it" : "them"} now.`,
+      ];
+      toast({ text: news.filter(Boolean).join(" "), ...(stranded > 0 && { to: "attention", isBad: true }) });
       void cache.invalidateQueries();
       close();
     },
@@ -107,7 +114,8 @@ function PersonCard({ person }: { person: PersonAtWork }): ReactNode {
       {dialog === "deactivate" && (
         <FormDialog title={`Deactivate ${name}?`} submit="Deactivate" isDanger action={deactivate} onClose={close}>
           <p className="muted">
-            They are signed out, their links stop working, and their open questions move to others.
+            They are signed out, their links stop working, and their open questions move to others, where anyone is
+            eligible.
           </p>
         </FormDialog>
       )}

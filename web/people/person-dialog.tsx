@@ -1,10 +1,11 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useContext, useState } from "react";
 import { hasStatus, request } from "../base/api.js";
 import { cache, useAction } from "../base/queries.js";
 import type { Leave, PersonAtWork } from "../base/records.js";
-import { useMe, useRoster } from "../base/session.js";
-import type { Schema } from "../forms/schema.js";
+import { Roster, useMe } from "../base/session.js";
+import { isSame } from "../content/compare.js";
 import { SchemaForm } from "../forms/schema-form.js";
+import type { Schema } from "../forms/values.js";
 import { FormDialog } from "../ui/dialog.js";
 
 interface Values {
@@ -21,9 +22,9 @@ interface Values {
 }
 
 const text = (description?: string, format?: string): Schema => ({ type: "string", description, format });
-const listOf = (properties: Record<string, Schema>): Schema => ({
+const listOf = (properties: Record<string, Schema>, optional: Record<string, Schema> = {}): Schema => ({
   type: "array",
-  items: { properties, required: Object.keys(properties) },
+  items: { properties: { ...properties, ...optional }, required: Object.keys(properties) },
 });
 
 const FOR_ADMINS: Record<string, Schema> = {
@@ -32,9 +33,9 @@ const FOR_ADMINS: Record<string, Schema> = {
   groups: text("Separated by commas."),
   skills: listOf({
     skill: text(),
-    level: { type: "number", minimum: 0, maximum: 1, default: 0.7, title: "Level, from 0 to 1" },
+    level: { type: "number", default: 0.7, title: "Level, from 0 to 1" },
   }),
-  mostOpen: { type: "integer", minimum: 1, title: "Most open questions at once" },
+  mostOpen: { type: "integer", title: "Most open questions at once" },
 };
 
 function valuesOf(person: PersonAtWork): Values {
@@ -46,7 +47,8 @@ function valuesOf(person: PersonAtWork): Values {
   };
 }
 
-function changeOf(values: Values, person: PersonAtWork | undefined, isAdmin: boolean): object {
+/** Only what differs from `before`, so that a form which was open for a while undoes nobody else's change. */
+function changeOf(values: Values, before: Values, latest: PersonAtWork | undefined): object {
   const {
     name = null,
     email,
@@ -58,33 +60,50 @@ function changeOf(values: Values, person: PersonAtWork | undefined, isAdmin: boo
     deputy = null,
     leave = [],
   } = values;
-  const own = { timeZone, hours, deputy, leave };
-  if (!isAdmin) return own;
-  return {
-    ...own,
-    name,
-    contacts: { ...person?.contacts, email },
-    groups: groups.split(",").flatMap((group) => group.trim() || []),
-    skills: Object.fromEntries(skills.map(({ skill, level }) => [skill, level])),
-    limits: { ...person?.limits, open: mostOpen },
+  const names = skills.map(({ skill }) => skill.trim().toLowerCase());
+  const repeated = names.find((one, index) => names.indexOf(one) !== index);
+  if (repeated) throw new Error(`The skill “${repeated}” is there twice. Remove one of them.`);
+  const changes: Record<Exclude<keyof Values, "id">, object> = {
+    name: { name },
+    email: { contacts: { ...latest?.contacts, email } },
+    groups: { groups: groups.split(",").flatMap((group) => group.trim() || []) },
+    skills: { skills: Object.fromEntries(skills.map(({ skill, level }) => [skill, level])) },
+    mostOpen: { limits: { ...latest?.limits, open: mostOpen } },
+    timeZone: { timeZone },
+    hours: { hours },
+    deputy: { deputy },
+    leave: { leave },
   };
+  const isChanged = ([field]: [string, object]): boolean =>
+    !isSame(values[field as keyof Values], before[field as keyof Values]);
+  return Object.assign(
+    {},
+    ...Object.entries(changes)
+      .filter(isChanged)
+      .map(([, change]) => change),
+  );
 }
 
-function exists(path: string): Promise<boolean> {
-  return request("GET", path).then(
-    () => true,
-    (error) => (hasStatus(error, 404) ? false : Promise.reject(error)),
+function find(path: string): Promise<PersonAtWork | undefined> {
+  return request<PersonAtWork>("GET", path).catch((error) =>
+    hasStatus(error, 404) ? undefined : Promise.reject(error),
   );
 }
 
 /** Without a person, it adds one. */
 export function PersonDialog({ person, onClose }: { person?: PersonAtWork; onClose(): void }): ReactNode {
   const { isAdmin } = useMe();
-  const roster = useRoster();
+  const roster = useContext(Roster);
+  const [before] = useState<Values>(() => (person ? valuesOf(person) : {}));
   const [values, setValues] = useState<Values>(() =>
     person ? valuesOf(person) : { timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone },
   );
-  const others = roster.filter(({ id }) => id !== person?.id).map(({ id, name }) => ({ const: id, title: name ?? id }));
+  const named = [before.deputy, ...(before.leave ?? []).map(({ deputy }) => deputy)];
+  const others = roster
+    .filter(({ id, active }) => id !== person?.id && (active || named.includes(id)))
+    .map(({ id, name, active }) => ({ const: id, title: `${name ?? id}${active ? "" : " (deactivated)"}` }));
+  const deputy = (description?: string): Record<string, Schema> =>
+    others.length > 0 ? { deputy: { oneOf: others, description } } : {};
   const schema: Schema = {
     required: ["id", "timeZone"],
     properties: {
@@ -92,17 +111,19 @@ export function PersonDialog({ person, onClose }: { person?: PersonAtWork; onClo
       ...(isAdmin && FOR_ADMINS),
       timeZone: text("Such as Europe/Paris."),
       hours: text("Such as mon-fri 09:00-17:00. Blank means any hour."),
-      deputy: { oneOf: others, description: "Who is asked during leave." },
-      leave: listOf({ from: text(undefined, "date"), until: text(undefined, "date") }),
+      ...deputy("Who is asked during a leave that names nobody else."),
+      leave: listOf({ from: text(undefined, "date"), until: text(undefined, "date") }, deputy()),
     },
   };
   const action = useAction(async (_: unknown) => {
     const id = values.id?.trim() ?? "";
     const path = `people/${encodeURIComponent(id)}`;
-    if (!person && (await exists(path))) {
+    if (/^\.{0,2}$/.test(id)) throw new Error("The id needs a letter or a digit.");
+    const latest = await find(path);
+    if (!person && latest) {
       throw new Error(`${id} is on the roster already, perhaps deactivated. Choose another id.`);
     }
-    await request("PUT", path, changeOf(values, person, isAdmin));
+    await request("PUT", path, changeOf(values, before, latest));
     await cache.invalidateQueries();
   }, onClose);
   return (
@@ -112,7 +133,13 @@ export function PersonDialog({ person, onClose }: { person?: PersonAtWork; onClo
       action={action}
       onClose={onClose}
     >
-      <SchemaForm schema={schema} label="Person" value={values} onChange={(changed) => setValues(changed as Values)} />
+      <SchemaForm
+        schema={schema}
+        label="Person"
+        isOneLine
+        value={values}
+        onChange={(changed) => setValues(changed as Values)}
+      />
     </FormDialog>
   );
 }

@@ -1,11 +1,17 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useContext } from "react";
 import type { PersonAtWork } from "../base/records.js";
-import { useNames } from "../base/session.js";
-import { percent, spanOf } from "../base/words.js";
+import { Roster, useNames } from "../base/session.js";
+import { dayOf, percent, spanOf } from "../base/words.js";
+import { Notice } from "../ui/bits.js";
 
 export function Profile({ person }: { person: PersonAtWork }): ReactNode {
   const nameOf = useNames();
   const { skills, load, limits, record, hours, timeZone, leave, deputy } = person;
+  const today = new Date().toLocaleDateString("sv", { timeZone });
+  const coming = leave.filter(({ until }) => until >= today);
+  const deputies = [deputy, ...coming.map((one) => one.deputy)];
+  const deactivated = useContext(Roster).filter(({ id, active }) => !active && deputies.includes(id));
+  const coverFor = (name: string | null): string => (name ? `deputy: ${nameOf(name)}` : "no deputy");
   const judged = record.right + record.wrong;
   const figures = {
     Open: limits.open ? `${load} of ${limits.open}` : load,
@@ -37,9 +43,16 @@ export function Profile({ person }: { person: PersonAtWork }): ReactNode {
       </ul>
       <small>
         {hours ? `${hours} (${timeZone})` : "Can be asked at any hour"}
-        {deputy && ` · Deputy: ${nameOf(deputy)}`}
-        {leave.map(({ from, until }) => ` · Leave from ${from} to ${until}`)}
+        {deputy && ` · Usual deputy: ${nameOf(deputy)}`}
+        {coming.map(
+          (one) => ` · Leave from ${dayOf(one.from)} to ${dayOf(one.until)}, ${coverFor(one.deputy ?? deputy)}`,
+        )}
       </small>
+      {deactivated.map(({ id, name }) => (
+        <Notice key={id} tone="warn">
+          The deputy {name ?? id} is deactivated, and cannot stand in.
+        </Notice>
+      ))}
     </>
   );
 }

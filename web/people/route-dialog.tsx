@@ -4,7 +4,7 @@ import { useAction } from "../base/queries.js";
 import type { Route } from "../base/records.js";
 import { useNames } from "../base/session.js";
 import { capitalised } from "../base/words.js";
-import { Badge, Field, Notice } from "../ui/bits.js";
+import { Badge, Field, Notice, Plain } from "../ui/bits.js";
 import { FormDialog } from "../ui/dialog.js";
 
 export function RouteDialog({ onClose }: { onClose(): void }): ReactNode {
@@ -19,13 +19,19 @@ export function RouteDialog({ onClose }: { onClose(): void }): ReactNode {
         {(ids) => <input {...ids} name="message" required />}
       </Field>
       <Field label="Topic (optional)">{(ids) => <input {...ids} name="topic" />}</Field>
-      {alert && <Notice tone="warn">{alert}</Notice>}
+      {alert && (
+        <Notice tone="warn">
+          <Plain>{alert}</Plain>
+        </Notice>
+      )}
       <ul className="stack" aria-live="polite">
         {[...assignments, ...passedOver].map(({ person, reasons }, index) => (
           <li key={person}>
             <b>{capitalised(nameOf(person))}</b>{" "}
             {index < assignments.length ? <Badge tone="good">Asked</Badge> : <Badge>Passed over</Badge>}
-            <small>{capitalised(reasons.join("; "))}</small>
+            <small>
+              <Plain>{capitalised(reasons.join("; "))}</Plain>
+            </small>
           </li>
         ))}
       </ul>

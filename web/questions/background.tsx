@@ -20,7 +20,7 @@ export function LastDraft({ question, previous }: { question: Question; previous
         <small>{settlementOf(previous, nameOf)}</small>
         {feedback && <Text>{feedback}</Text>}
       </blockquote>
-      <Changes before={previous.content} after={question.content} />
+      <Changes before={previous.content} after={question.content} type={question.contentType} />
     </Card>
   );
 }
@@ -87,7 +87,7 @@ export function Conversation({ question, remarks }: { question: Question; remark
             </div>
             {text && <Text>{text}</Text>}
             {data && <Content value={data.value} />}
-            {edited && <Changes before={question.content} after={edited.value} />}
+            {edited && <Changes before={question.content} after={edited.value} type={question.contentType} />}
             <Attachments files={attachments} />
           </div>
         </article>

@@ -6,7 +6,7 @@ import type { List, Outcome, Question, Reading } from "../base/records.js";
 import { useMe, useNames } from "../base/session.js";
 import { counted } from "../base/words.js";
 import { Text } from "../content/text.js";
-import { Badge, Button, Failure, Field, Notice } from "../ui/bits.js";
+import { Badge, Button, Failure, Field, Notice, Plain } from "../ui/bits.js";
 import { Dialog } from "../ui/dialog.js";
 import { Loaded } from "../ui/states.js";
 import { toast } from "../ui/toasts.js";
@@ -33,6 +33,8 @@ interface BulkDialogProps {
   /** As they were when it opened. Nothing that arrives later joins them. */
   questions: readonly Question[];
   onClose(): void;
+  /** Called once the server has acted on some of them. */
+  onActed?(): void;
 }
 
 /** What a round left, when more had been said about some of its questions than it showed. */
@@ -62,7 +64,7 @@ export function BulkDialog(props: BulkDialogProps): ReactNode {
 }
 
 /** The outcomes come after all of the content, and are dead until all of it has loaded. */
-function Round({ questions: all, earlier, onOutOfDate, onClose }: RoundProps): ReactNode {
+function Round({ questions: all, earlier, onOutOfDate, onClose, onActed }: RoundProps): ReactNode {
   const questions = earlier ? all.filter(({ id }) => id in earlier.versions) : all;
   const round = useId();
   const me = useMe();
@@ -106,6 +108,7 @@ function Round({ questions: all, earlier, onOutOfDate, onClose }: RoundProps): R
       ({ message }: Error) => isClosed.current && toast({ text: message, isBad: true }),
     );
     return sending.then(({ items: sent }) => {
+      if (sent.some(isDone)) onActed?.();
       const items = [...done, ...sent.filter((item) => item.status !== "unclear")];
       const unconfirmed = sent.find((item) => item.status === "unclear");
       if (unconfirmed && batch.choice) {
@@ -230,5 +233,5 @@ function Report({ questions, results, onClose }: BulkDialogProps & { results: Re
 function Refusal({ id, code, detail }: { id: string; code: string; detail: string }): ReactNode {
   const nameOf = useNames();
   const { data } = useSnapshot<Question>(`questions/${id}`, { enabled: code === "already_settled" });
-  return <small>{data?.settledAt ? `${settlementOf(data, nameOf)}, already.` : detail}</small>;
+  return <small>{data?.settledAt ? `${settlementOf(data, nameOf)}, already.` : <Plain>{detail}</Plain>}</small>;
 }

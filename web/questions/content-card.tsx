@@ -1,15 +1,17 @@
 import { Code, Eye, EyeOff, Pencil, Type, Undo2 } from "lucide-react";
 import { type ReactNode, type RefObject, useEffect, useMemo, useRef, useState } from "react";
+import type { FieldProblem } from "../../src/base/forms/problems.js";
 import { isRecord } from "../../src/base/options.js";
-import type { ShownValue } from "../../src/questions/briefing.js";
+import { isCode, type ShownValue } from "../../src/questions/briefing.js";
 import { useKeys } from "../base/keys.js";
 import type { Question } from "../base/records.js";
 import { Attachments } from "../content/attachments.js";
 import { Changes } from "../content/changes.js";
+import { isSame } from "../content/compare.js";
 import { isInlineImage, Source } from "../content/text.js";
 import { Content } from "../content/value.js";
-import { type Schema, schemaFor } from "../forms/schema.js";
 import { SchemaForm } from "../forms/schema-form.js";
+import { asTyped, type Schema, schemaFor } from "../forms/values.js";
 import { Button, Card, Failure, Notice } from "../ui/bits.js";
 import type { DraftHandle } from "./drafts.js";
 import { isSolve } from "./solve-choices.js";
@@ -17,6 +19,7 @@ import { votesNeeded } from "./wording.js";
 
 export interface Revealing {
   isRevealed: boolean;
+  isAllowed: boolean;
   error: Error | null;
   toggle(): void;
 }
@@ -28,10 +31,21 @@ interface ContentCardProps {
   drafting: DraftHandle;
   revealing: Revealing;
   editor: RefObject<HTMLFormElement | null>;
+  /** What the server found wrong with the edit. */
+  problems: FieldProblem[];
 }
 
-export function ContentCard({ question, shown, mayAnswer, drafting, revealing, editor }: ContentCardProps): ReactNode {
-  const { content, attachments, sensitive } = question;
+export function ContentCard({
+  question,
+  shown,
+  mayAnswer,
+  drafting,
+  revealing,
+  editor,
+  problems,
+}: ContentCardProps): ReactNode {
+  const { content, attachments, sensitive, decision } = question;
+  const decided = decision?.edited ?? null;
   const [showsOther, setShowsOther] = useState(false);
   const wantsFocus = useRef(false);
   const isImage = typeof content === "string" && isInlineImage(content);
@@ -51,22 +65,26 @@ export function ContentCard({ question, shown, mayAnswer, drafting, revealing, e
   });
   if (content === null && attachments.length === 0) return null;
 
-  const tools = edit ? (
-    <Button icon={Undo2} look="quiet" onClick={() => drafting.change({ edit: undefined })}>
-      Discard edits
+  const reveal = sensitive.length > 0 && revealing.isAllowed && (
+    <Button
+      icon={revealing.isRevealed ? EyeOff : Eye}
+      look="quiet"
+      title="Each look is on record"
+      onClick={revealing.toggle}
+    >
+      {revealing.isRevealed ? "Hide" : "Reveal"}
     </Button>
+  );
+  const tools = edit ? (
+    <>
+      {reveal}
+      <Button icon={Undo2} look="quiet" onClick={() => drafting.change({ edit: undefined })}>
+        Discard edits
+      </Button>
+    </>
   ) : (
     <>
-      {sensitive.length > 0 && (
-        <Button
-          icon={revealing.isRevealed ? EyeOff : Eye}
-          look="quiet"
-          title="Each look is on record"
-          onClick={revealing.toggle}
-        >
-          {revealing.isRevealed ? "Hide" : "Reveal"}
-        </Button>
-      )}
+      {reveal}
       {(offersFormat || offersSource) && (
         <Button
           icon={offersFormat ? Type : Code}
@@ -85,23 +103,31 @@ export function ContentCard({ question, shown, mayAnswer, drafting, revealing, e
     </>
   );
   return (
-    <Card title={isSolve(question) ? "Brief" : "Content"} tools={tools}>
+    <Card title={isSolve(question) ? "Brief" : decided === null ? "Content" : "Content, as edited"} tools={tools}>
       <Failure error={revealing.error} />
       {mayEdit && drafting.draft.hasSecretEdit && !edit && <SecretEdit drafting={drafting} revealing={revealing} />}
       {edit ? (
         <Editor
           question={question}
           form={editor}
+          problems={problems}
           value={edit.value}
+          onClose={() => drafting.change({ edit: undefined })}
           onChange={(value) => drafting.change({ edit: { value } })}
         />
       ) : (
         shown &&
         (showsOther && offersSource ? (
-          <Source value={content} />
+          <Source value={decided ?? content} />
         ) : (
-          <Content value={readablePart(question)} type={showsOther ? "markdown" : shown.type} />
+          <Content value={decided ?? readablePart(question)} type={showsOther ? "markdown" : shown.type} />
         ))
+      )}
+      {decided !== null && (
+        <details>
+          <summary>As it was asked</summary>
+          <Content value={content} type={shown?.type} />
+        </details>
       )}
       <Attachments files={attachments} />
     </Card>
@@ -135,20 +161,44 @@ function readablePart(question: Question): unknown {
 interface EditorProps {
   question: Question;
   form: RefObject<HTMLFormElement | null>;
+  problems: FieldProblem[];
   value: unknown;
   onChange(value: unknown): void;
+  onClose(): void;
 }
 
-function Editor({ question: { content, edit }, form, value, onChange }: EditorProps): ReactNode {
+function Editor({
+  question: { content, edit, contentType },
+  form,
+  problems,
+  value,
+  onChange,
+  onClose,
+}: EditorProps): ReactNode {
   const [root, schema] = useMemo(() => {
     const given: Schema = typeof edit === "object" ? edit : {};
     return [given, schemaFor(content, given, given)];
   }, [content, edit]);
+  // An editor that holds changes stays open, and only gives up the focus, so that shortcuts work again.
+  const onLeave = (field: HTMLElement): void => (isSame(content, value) ? onClose() : field.blur());
   return (
-    <form ref={form} className="stack" onSubmit={(event) => event.preventDefault()}>
-      <SchemaForm schema={schema} root={root} label="Edited content" keepsBlanks value={value} onChange={onChange} />
+    <form
+      ref={form}
+      className={`stack ${isCode(contentType) ? "monospaced" : ""}`}
+      onSubmit={(event) => event.preventDefault()}
+      onKeyDown={({ key, target }) => key === "Escape" && onLeave(target as HTMLElement)}
+    >
+      <SchemaForm
+        schema={schema}
+        root={root}
+        label="Edited content"
+        keepsBlanks
+        problems={problems}
+        value={value}
+        onChange={onChange}
+      />
       <h3>Your changes</h3>
-      <Changes before={content} after={value} />
+      <Changes before={content} after={asTyped(value)} type={contentType} />
     </form>
   );
 }

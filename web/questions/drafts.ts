@@ -1,7 +1,16 @@
-import { useState } from "react";
+import { useMemo } from "react";
+import { forgetFile } from "../base/file-store.js";
+import { signal, useSignal } from "../base/signal.js";
 import { keysUnder, recall, remember } from "../base/storage.js";
 
 const KEPT_MS = 30 * 86_400_000;
+
+/** A file that goes with an answer. Its bytes are in the file store, under `key`. */
+export interface DraftFile {
+  key: string;
+  name: string;
+  size: number;
+}
 
 /** An answer that has not been sent. */
 export interface Draft {
@@ -13,6 +22,7 @@ export interface Draft {
   edit?: { value: unknown };
   /** Stored in place of an edit of revealed content, so that its absence is noticed. */
   hasSecretEdit?: boolean;
+  files?: DraftFile[];
   savedAt?: number;
 }
 
@@ -22,46 +32,79 @@ export interface DraftHandle {
   isKept: boolean;
   /** Whether revealing the content brings back the edit that `hasSecretEdit` stands for. */
   canRestoreEdit: boolean;
-  change(part: Draft): void;
+  /** A function is given the draft as it is by then, for a change that comes late. */
+  change(part: Draft | ((latest: Draft) => Draft)): void;
+  /** Puts revealed values into the open edit, if there is one. It is then no longer stored. */
+  keepSecret(reveal: (edited: unknown) => unknown): void;
   clear(): void;
 }
 
 /** An edit of revealed content holds its secrets, and so lasts only as long as the tab's memory. */
 const secretEdits = new Map<string, Draft["edit"]>();
+/** Drafts that the browser would not store. */
+const unstored = new Map<string, Draft>();
+/** Goes up whenever a draft changes, in this tab or another. */
+const changes = signal(0);
+const announce = (): void => changes.set(changes.get() + 1);
+addEventListener("storage", announce);
 
 function keyOf(person: string, questionId: string): string {
   return `draft:${person}:${questionId}`;
 }
 
-export function hasDraft(person: string, questionId: string): boolean {
-  return recall(keyOf(person, questionId)) !== undefined;
+function read(key: string): Draft {
+  return unstored.get(key) ?? recall<Draft>(key) ?? {};
 }
 
-export function forgetDrafts(person: string): void {
-  secretEdits.clear();
-  for (const key of keysUnder(keyOf(person, ""))) remember(key, undefined);
+export function isBlank({ text, data, edit, hasSecretEdit, files, outcome }: Draft): boolean {
+  return !text && data === undefined && !edit && !hasSecretEdit && !files?.length && !outcome;
+}
+
+function save(key: string, draft: Draft): void {
+  const dropped = read(key).files?.filter((file) => !draft.files?.some((kept) => kept.key === file.key));
+  for (const file of dropped ?? []) void forgetFile(file.key);
+  if (!draft.hasSecretEdit) secretEdits.delete(key);
+  unstored.delete(key);
+  if (!remember(key, isBlank(draft) ? undefined : { ...draft, savedAt: Date.now() })) unstored.set(key, draft);
+  announce();
+}
+
+export function useHasDraft(person: string, questionId: string): boolean {
+  useSignal(changes);
+  return !isBlank(read(keyOf(person, questionId)));
+}
+
+export async function forgetDrafts(person: string): Promise<void> {
+  const keys = keysUnder(keyOf(person, ""));
+  await Promise.all(keys.flatMap((key) => read(key).files ?? []).map((file) => forgetFile(file.key)));
+  for (const key of keys) save(key, {});
 }
 
 export function forgetOldDrafts(): void {
-  for (const key of keysUnder("draft:")) {
-    if ((recall<Draft>(key)?.savedAt ?? 0) < Date.now() - KEPT_MS) remember(key, undefined);
-  }
+  for (const key of keysUnder("draft:")) if ((read(key).savedAt ?? Date.now()) < Date.now() - KEPT_MS) save(key, {});
 }
 
+/** Every tab shows the one draft in the browser's storage, and changes only the part that it touches. */
 export function useDraft(person: string, questionId: string, isRevealed: boolean): DraftHandle {
   const key = keyOf(person, questionId);
-  const [{ stored, isKept }, setState] = useState(() => ({ stored: recall<Draft>(key) ?? {}, isKept: true }));
+  const count = useSignal(changes);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: `count` says that the storage has changed
+  const stored = useMemo(() => read(key), [key, count]);
   const secretEdit = stored.hasSecretEdit ? secretEdits.get(key) : undefined;
-  const save = (draft: Draft): void => {
-    const isBlank = !draft.text && draft.data === undefined && !draft.edit && !draft.hasSecretEdit;
-    if (!draft.hasSecretEdit) secretEdits.delete(key);
-    setState({ stored: draft, isKept: remember(key, isBlank ? undefined : { ...draft, savedAt: Date.now() }) });
-  };
-  const change = (part: Draft): void => {
-    const hasSecretEdit = "edit" in part ? isRevealed && part.edit !== undefined : stored.hasSecretEdit;
+  const change: DraftHandle["change"] = (given) => {
+    const latest = read(key);
+    const part = typeof given === "function" ? given(latest) : given;
+    const hasSecretEdit = "edit" in part ? isRevealed && part.edit !== undefined : latest.hasSecretEdit;
     if (hasSecretEdit && part.edit) secretEdits.set(key, part.edit);
-    save({ ...stored, ...part, hasSecretEdit, ...(hasSecretEdit && { edit: undefined }) });
+    save(key, { ...latest, ...part, hasSecretEdit, ...(hasSecretEdit && { edit: undefined }) });
+  };
+  const keepSecret: DraftHandle["keepSecret"] = (reveal) => {
+    const latest = read(key);
+    if (!latest.edit) return;
+    secretEdits.set(key, { value: reveal(latest.edit.value) });
+    save(key, { ...latest, hasSecretEdit: true, edit: undefined });
   };
   const draft = isRevealed && secretEdit ? { ...stored, edit: secretEdit } : stored;
-  return { draft, isKept, canRestoreEdit: secretEdit !== undefined, change, clear: () => save({}) };
+  const isKept = !unstored.has(key) || isBlank(stored);
+  return { draft, isKept, canRestoreEdit: secretEdit !== undefined, change, keepSecret, clear: () => save(key, {}) };
 }

@@ -1,6 +1,5 @@
 import { AlarmClock, Info, UserRoundCheck } from "lucide-react";
 import type { ReactNode } from "react";
-import { printable } from "../../src/base/printable.js";
 import type { Fact } from "../../src/questions/briefing.js";
 import { post } from "../base/api.js";
 import { useAction } from "../base/queries.js";
@@ -9,7 +8,7 @@ import { useMe, useNames } from "../base/session.js";
 import { capitalised, counted, labelOf, listed, momentOf } from "../base/words.js";
 import { Text } from "../content/text.js";
 import { Content } from "../content/value.js";
-import { Badge, Button, Failure, keyed, Table, Time, type Tone } from "../ui/bits.js";
+import { Badge, Button, Failure, keyed, Plain, Table, Time, type Tone } from "../ui/bits.js";
 import { Timeline } from "../ui/timeline.js";
 
 /** These have a place of their own on a question's page, with names and local times. Any other fact is shown as it is. */
@@ -30,7 +29,7 @@ export function Facts({ question, facts }: { question: Question; facts: Fact[] }
   const others = listed(assignees.filter((person) => person !== me.id).map(nameOf));
   const given = mine?.reasons.map((reason) => reason.replace(/\.$/, "")).join("; ") || "was asked by name";
   // Routing words its reasons without a subject, as in "is in the group finance".
-  const reasons = /^[a-z]/.test(given) ? `${me.name ?? me.id} ${given}` : given;
+  const reasons = /^[a-z]/.test(given) ? `${me.id} ${given}` : given;
   const whoElse = to === null ? "Any reviewer may answer this." : `It is with ${others || "nobody"}.`;
   return (
     <dl className="facts">
@@ -38,7 +37,9 @@ export function Facts({ question, facts }: { question: Question; facts: Fact[] }
         <dt>
           <UserRoundCheck /> {mine ? "Why you" : "Who can answer"}
         </dt>
-        <dd>{printable(mine ? `${reasons}.${others && ` Also with ${others}.`}` : whoElse)}</dd>
+        <dd>
+          <Plain>{mine ? `${reasons}.${others && ` Also with ${others}.`}` : whoElse}</Plain>
+        </dd>
       </div>
       <div>
         <dt>
@@ -64,7 +65,9 @@ export function Facts({ question, facts }: { question: Question; facts: Fact[] }
             <dt>
               <Info /> {labelOf(about)}
             </dt>
-            <dd>{text}</dd>
+            <dd>
+              <Plain>{text}</Plain>
+            </dd>
           </div>
         ))}
     </dl>
@@ -86,10 +89,16 @@ const HOLDS = {
   flood: "held back from a flood",
 };
 
+/** No address on one channel is no problem for someone whom another has reached. */
+function isUndelivered({ status, person, attempts, error }: Delivery, all: readonly Delivery[]): boolean {
+  if (status === "unreachable") return !all.some((other) => other.person === person && other.status === "sent");
+  return status === "failed" || (status === "pending" && (attempts > 0 || error !== null));
+}
+
 export function OnRecord({ details: { question, history, deliveries } }: { details: QuestionDetails }): ReactNode {
-  const { id, topic, tags, requester, step, metadata, decision } = question;
-  const failures = deliveries.filter(({ status }) => DELIVERY[status][1] === "bad").length;
-  const about = { id, topic, tags, requester, step, metadata, evidence: decision?.evidence };
+  const { id, topic, tags, requester, step, metadata } = question;
+  const failures = question.status === "open" ? deliveries.filter((one) => isUndelivered(one, deliveries)).length : 0;
+  const about = { id, topic, tags, requester, step, metadata };
   const known = Object.entries(about).filter(([, value]) => value != null && Object.keys(value).length > 0);
   return (
     <div className="record">

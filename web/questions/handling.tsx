@@ -3,8 +3,9 @@ import { type ReactNode, useState } from "react";
 import { post } from "../base/api.js";
 import { useKeys } from "../base/keys.js";
 import { useAction } from "../base/queries.js";
-import type { QuestionDetails } from "../base/records.js";
-import { useMe, useRoster } from "../base/session.js";
+import type { Question, QuestionDetails } from "../base/records.js";
+import { type NameOf, useMe, useNames, useRoster } from "../base/session.js";
+import { listed } from "../base/words.js";
 import { Button, Field } from "../ui/bits.js";
 import { FormDialog } from "../ui/dialog.js";
 import { toast } from "../ui/toasts.js";
@@ -27,9 +28,10 @@ export function Handling({ details, onLeft }: { details: QuestionDetails; onLeft
     ),
   );
   const mayClaim = claimedBy ? claimedBy === me.id || me.isAdmin : mayAnswer;
+  const mayHandOver = mayAnswer || me.isAdmin;
   useKeys({
     c: mayClaim && (claimedBy ?? me.id) === me.id ? () => claim.mutate() : undefined,
-    h: () => setWay("hand-over"),
+    h: mayHandOver ? () => setWay("hand-over") : undefined,
   });
   return (
     <>
@@ -38,9 +40,11 @@ export function Handling({ details, onLeft }: { details: QuestionDetails; onLeft
           {claimedBy ? "Release" : "Claim"}
         </Button>
       )}
-      <Button icon={Forward} look="quiet" onClick={() => setWay("hand-over")}>
-        Hand over
-      </Button>
+      {mayHandOver && (
+        <Button icon={Forward} look="quiet" onClick={() => setWay("hand-over")}>
+          Hand over
+        </Button>
+      )}
       {assignees.includes(me.id) && (
         <Button icon={SkipForward} look="quiet" onClick={() => setWay("decline")}>
           Pass on
@@ -64,6 +68,12 @@ export function Handling({ details, onLeft }: { details: QuestionDetails; onLeft
   );
 }
 
+function whoHas({ status, to, assignees }: Question, nameOf: NameOf): string {
+  if (status !== "open") return "";
+  if (to === null) return "Anyone may answer it.";
+  return assignees.length === 0 ? "Nobody has it now." : `It is with ${listed(assignees.map(nameOf))}.`;
+}
+
 /** Under a quorum, those whose place an admin can give away. */
 function openPlaces({ quorum, assignees, answers }: QuestionDetails["question"]): string[] {
   if ((quorum?.approvals ?? 1) === 1) return [];
@@ -81,16 +91,17 @@ interface HandlingDialogProps {
 function HandlingDialog({ id, places, way, onClose, onLeft }: HandlingDialogProps): ReactNode {
   const { title, done, lead } = WAYS[way];
   const me = useMe();
+  const nameOf = useNames();
   const people = useRoster().filter((person) => me.isAdmin || person.id !== me.id);
   const action = useAction(
     ({ to, from, note }: Record<string, string>) =>
-      post(`questions/${id}/${way}`, {
+      post<Question>(`questions/${id}/${way}`, {
         to,
         from: from || undefined,
         [way === "withdraw" ? "reason" : "note"]: note?.trim() || undefined,
       }),
-    () => {
-      toast({ text: done });
+    (question) => {
+      toast({ text: `${done}. ${whoHas(question, nameOf)}`.trim(), to: `questions/${id}` });
       onClose();
       onLeft();
     },
@@ -122,7 +133,9 @@ function HandlingDialog({ id, places, way, onClose, onLeft }: HandlingDialogProp
             <select {...ids} name="from">
               <option value="">Choose…</option>
               {places.map((person) => (
-                <option key={person}>{person}</option>
+                <option key={person} value={person}>
+                  {nameOf(person)}
+                </option>
               ))}
             </select>
           )}

@@ -10,13 +10,12 @@ import { tallyOf } from "../base/words.js";
 import { Button, Tabs } from "../ui/bits.js";
 import { More } from "../ui/page.js";
 import { Boundary, Empty, Loaded } from "../ui/states.js";
+import { BulkBar } from "./bulk-bar.js";
 import { BulkDialog } from "./bulk-dialog.js";
 import { type Filter, Filters, useFilter } from "./filters.js";
 import { QuestionRow } from "./question-row.js";
 import { QuestionView } from "./question-view.js";
-
-/** The most that the server takes in one request. */
-const MOST_IN_BULK = 500;
+import { useSelection } from "./selection.js";
 
 export function InboxPage({ id }: { id: string | undefined }): ReactNode {
   const { params } = usePlace();
@@ -24,13 +23,15 @@ export function InboxPage({ id }: { id: string | undefined }): ReactNode {
   const filter = useFilter();
   const pages = usePages<BriefQuestion>("questions", filter.params);
   const items = pages.data ?? [];
-  const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
   const [bulk, setBulk] = useState<BriefQuestion[]>();
-  const selectable = items.filter(({ status }) => status === "open").slice(0, MOST_IN_BULK);
-  const selected = selectable.filter((item) => ticked.has(item.id));
-  const toggle = (one: string): void =>
-    setTicked(new Set(ticked.has(one) ? [...ticked].filter((other) => other !== one) : [...ticked, one]));
-  const toggleAll = (): void => setTicked(new Set(selected.length > 0 ? [] : selectable.map((item) => item.id)));
+  const selectable = items.filter(({ status }) => status === "open");
+  const selection = useSelection(
+    items,
+    pages.data && !pages.isPlaceholderData ? withParams("", filter.params) : undefined,
+  );
+  const selected = selection.questions;
+  const toggleAll = (): void => (selected.length > 0 ? selection.clear() : selection.add(selectable));
+  const current = selectable.find((item) => item.id === id);
 
   const addressOf = (question?: { id: string }): string =>
     withParams(question ? `questions/${question.id}` : "", params);
@@ -50,7 +51,7 @@ export function InboxPage({ id }: { id: string | undefined }): ReactNode {
     j: () => (after < items.length ? open(items[after]) : pages.more?.()),
     k: () => open(items[Math.max(before, 0)]),
     u: () => navigate(addressOf()),
-    x: () => id && toggle(id),
+    x: () => current && selection.toggle(current),
     a: toggleAll,
     b: () => selected.length > 0 && setBulk(selected),
   });
@@ -69,23 +70,15 @@ export function InboxPage({ id }: { id: string | undefined }): ReactNode {
               onChange={(show) => setParams({ show })}
             />
           </div>
-          <Filters kinds={items.map(({ kind }) => kind)} />
+          <Filters filter={filter} shown={items.map(({ kind }) => kind)} />
         </header>
-        {selectable.length > 0 && (
-          <div className="bulk-bar">
-            <label className="row grow">
-              <input type="checkbox" checked={selected.length > 0} onChange={toggleAll} />
-              {selected.length > 0
-                ? `${selected.length} selected`
-                : `Select all ${selectable.length}${pages.more ? " shown" : ""}`}
-            </label>
-            {selected.length > 0 && (
-              <Button look="primary" onClick={() => setBulk(selected)}>
-                Review together
-              </Button>
-            )}
-          </div>
-        )}
+        <BulkBar
+          selection={selection}
+          shown={selectable}
+          rest={pages.more && filter.params}
+          onToggleAll={toggleAll}
+          onReview={() => setBulk(selected)}
+        />
         <div className="list-scroll">
           <Loaded query={pages}>
             {() =>
@@ -99,8 +92,8 @@ export function InboxPage({ id }: { id: string | undefined }): ReactNode {
                       question={item}
                       to={addressOf(item)}
                       isCurrent={item.id === id}
-                      isSelected={ticked.has(item.id)}
-                      onToggle={() => toggle(item.id)}
+                      isSelected={selection.has(item.id)}
+                      onToggle={() => selection.toggle(item)}
                     />
                   ))}
                 </ul>
@@ -127,7 +120,7 @@ export function InboxPage({ id }: { id: string | undefined }): ReactNode {
           )
         )}
       </div>
-      {bulk && <BulkDialog questions={bulk} onClose={() => setBulk(undefined)} />}
+      {bulk && <BulkDialog questions={bulk} onActed={selection.clear} onClose={() => setBulk(undefined)} />}
     </div>
   );
 }
@@ -145,7 +138,9 @@ function useNeighbours(items: readonly BriefQuestion[], id: string | undefined):
 function NoQuestions({ filter: { isNarrowed, isSettled, isOwn } }: { filter: Filter }): ReactNode {
   const elsewhere = useLive<{ open: number }>("counts").data?.open ?? 0;
   if (isNarrowed) {
-    const clear = <Button onClick={() => setParams({ search: "", priority: "", kind: "" })}>Clear filters</Button>;
+    const clear = (
+      <Button onClick={() => setParams({ search: "", priority: "", kind: "", whose: undefined })}>Clear filters</Button>
+    );
     return <Empty icon={SearchX} title="No question matches" action={clear} />;
   }
   if (isSettled) {

@@ -3,9 +3,8 @@ import { type ReactNode, useRef } from "react";
 import { printable } from "../../src/base/printable.js";
 import { useKeys } from "../base/keys.js";
 import type { Outcome } from "../base/records.js";
-import { labelOf } from "../base/words.js";
 import type { Arming } from "./arming.js";
-import { toneOf } from "./wording.js";
+import { actionOf, toneOf } from "./wording.js";
 
 const ICONS = { approve: Check, reject: X, revise: PencilLine };
 
@@ -35,7 +34,7 @@ export function OutcomeButtons({ choices, arming, isBusy, isEdited, onChoose }: 
           >
             {Icon && <Icon />}
             <span className="grow">
-              {labelOf(choice.name)}
+              {actionOf(choice.name)}
               {isEdited && choice.means === "approve" && " with edits"}
               {choice.description && <small>{printable(choice.description)}</small>}
             </span>

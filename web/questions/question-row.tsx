@@ -6,7 +6,7 @@ import { Link } from "../base/router.js";
 import { useMe, useNames } from "../base/session.js";
 import { labelOf, relativeTime } from "../base/words.js";
 import { Badge, Time } from "../ui/bits.js";
-import { hasDraft } from "./drafts.js";
+import { useHasDraft } from "./drafts.js";
 import { choiceOf, gistOf, toneOf, verdictOf, votesNeeded } from "./wording.js";
 
 const SOON_MS = 4 * 3_600_000;
@@ -42,8 +42,9 @@ interface QuestionRowProps {
 }
 
 export function QuestionRow({ question, to, isCurrent, isSelected, onToggle }: QuestionRowProps): ReactNode {
-  const { id, status, excerpt, deadline, createdAt } = question;
+  const { id, status, excerpt, deadline, createdAt, settledAt } = question;
   const [me, now] = [useMe(), useNow()];
+  const hasDraft = useHasDraft(me.id, id);
   const ref = useRef<HTMLLIElement>(null);
   useEffect(() => {
     if (isCurrent) ref.current?.scrollIntoView({ block: "nearest" });
@@ -60,7 +61,7 @@ export function QuestionRow({ question, to, isCurrent, isSelected, onToggle }: Q
       <Link to={to} aria-current={isCurrent ? "page" : undefined}>
         <span className="row-head">
           <b dir="auto">{message}</b>
-          <Time at={createdAt} />
+          <Time at={settledAt ?? createdAt} />
         </span>
         {excerpt && <span className="gist">{gistOf(excerpt, question.contentType === "markdown")}</span>}
         <span className="row">
@@ -70,7 +71,7 @@ export function QuestionRow({ question, to, isCurrent, isSelected, onToggle }: Q
               Due {relativeTime(deadline, now)}
             </Badge>
           )}
-          {isOpen && hasDraft(me.id, id) && <Badge>Unsent reply</Badge>}
+          {hasDraft && <Badge>Unsent reply</Badge>}
         </span>
       </Link>
     </li>

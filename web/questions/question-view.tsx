@@ -1,14 +1,13 @@
 import { ArrowLeft } from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import { briefing } from "../../src/questions/briefing.js";
-import { hasStatus, post } from "../base/api.js";
+import { hasStatus, post, problemsIn } from "../base/api.js";
 import { useAction, useLive } from "../base/queries.js";
 import type { Question, QuestionDetails } from "../base/records.js";
 import { Link } from "../base/router.js";
 import { useMe } from "../base/session.js";
-import { isSame } from "../content/changes.js";
-import { Text } from "../content/text.js";
-import { Button, Card, Time } from "../ui/bits.js";
+import { isSame, withRevealed } from "../content/compare.js";
+import { Time } from "../ui/bits.js";
 import { Heading } from "../ui/page.js";
 import { Loaded } from "../ui/states.js";
 import { AnswerPanel } from "./answer-panel.js";
@@ -19,7 +18,9 @@ import { Facts, OnRecord } from "./facts.js";
 import { Handling } from "./handling.js";
 import { Marks } from "./question-row.js";
 import { Standing } from "./standing.js";
-import { Verdict } from "./verdict.js";
+import { Unsent } from "./unsent.js";
+import { useAnswer } from "./use-answer.js";
+import { AutopilotEvidence, Verdict } from "./verdict.js";
 import { votesNeeded } from "./wording.js";
 
 /** A longer message is not a headline, and is set as text. */
@@ -55,8 +56,13 @@ export function QuestionView({ id, back, onDone }: QuestionViewProps): ReactNode
         )}
       </div>
       <Loaded query={query}>{(details) => <Sheet details={details} onDone={leave} />}</Loaded>
+      {hasStatus(query.error, 403, 404) && <LeftBehind id={id} />}
     </div>
   );
+}
+
+function LeftBehind({ id }: { id: string }): ReactNode {
+  return <Unsent drafting={useDraft(useMe().id, id, false)} />;
 }
 
 function Sheet({ details, onDone }: { details: QuestionDetails; onDone(): void }): ReactNode {
@@ -66,22 +72,31 @@ function Sheet({ details, onDone }: { details: QuestionDetails; onDone(): void }
   const reveal = useAction(() => post<Question>(`questions/${masked.id}/reveal`));
   const isRevealed = reveal.data !== undefined;
   const question = useMemo(
-    () => (reveal.data ? { ...masked, content: reveal.data.content } : masked),
+    () =>
+      reveal.data
+        ? {
+            ...masked,
+            content: reveal.data.content,
+            decision: masked.decision && (reveal.data.decision ?? masked.decision),
+          }
+        : masked,
     [masked, reveal.data],
   );
   const [since] = useState(masked.version);
   const brief = useMemo(() => briefing(question, { person: me.id, since }), [question, me.id, since]);
   const drafting = useDraft(me.id, question.id, isRevealed);
-  const { edit, text } = drafting.draft;
+  const { edit } = drafting.draft;
   const isLocked = (question.claimedBy ?? me.id) !== me.id && votesNeeded(question) === 1;
   const mayAnswer = details.mayAnswer && !isLocked;
-  // An answer can be counted though its response was lost.
-  const hasArrived = masked.answers.some((answer) => answer.by === me.id && answer.text === text?.trim());
-  const revealing = { isRevealed, error: reveal.error, toggle: () => (isRevealed ? reveal.reset() : reveal.mutate()) };
-  const onAnswered = (): void => {
+  const carryOver = ({ content }: Question): void =>
+    drafting.keepSecret((edited) => withRevealed(edited, masked.content, content));
+  const toggle = (): void => (isRevealed ? reveal.reset() : reveal.mutate(undefined, { onSuccess: carryOver }));
+  const isAllowed = me.isAdmin || masked.to === null || masked.assignees.includes(me.id) || details.mayAnswer;
+  const revealing = { isRevealed, isAllowed, error: reveal.error, toggle };
+  const answering = useAnswer(question, () => {
     drafting.clear();
     onDone();
-  };
+  });
   return (
     <div className="sheet">
       <header className={question.message.length > LONGEST_HEADLINE ? "wordy" : undefined}>
@@ -108,7 +123,9 @@ function Sheet({ details, onDone }: { details: QuestionDetails; onDone(): void }
         drafting={drafting}
         revealing={revealing}
         editor={editor}
+        problems={problemsIn(answering.error, "edited")}
       />
+      <AutopilotEvidence question={masked} />
       {previous && <LastDraft question={masked} previous={previous} />}
       <LessonsApplied question={masked} />
       <Conversation question={masked} remarks={brief.remarks} />
@@ -118,22 +135,12 @@ function Sheet({ details, onDone }: { details: QuestionDetails; onDone(): void }
           drafting={drafting}
           edited={edit && !isSame(question.content, edit.value) ? edit.value : undefined}
           editor={editor}
-          onAnswered={onAnswered}
+          answering={answering}
+          remarks={brief.remarks.length}
         />
       )}
-      {!mayAnswer && text && !hasArrived && (
-        <Card
-          title="Your unsent reply"
-          tools={
-            <Button look="quiet" onClick={drafting.clear}>
-              Discard
-            </Button>
-          }
-        >
-          <Text>{text}</Text>
-        </Card>
-      )}
-      {me.isAdmin && masked.decision?.answers[0] && <Verdict details={details} />}
+      {!mayAnswer && <Unsent question={question} drafting={drafting} />}
+      {me.isAdmin && <Verdict details={details} />}
       <OnRecord details={details} />
     </div>
   );

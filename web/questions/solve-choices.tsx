@@ -3,7 +3,7 @@ import { isRecord } from "../../src/base/options.js";
 import { useKeys } from "../base/keys.js";
 import type { Question } from "../base/records.js";
 import { labelOf } from "../base/words.js";
-import type { Schema } from "../forms/schema.js";
+import type { Schema } from "../forms/values.js";
 
 /** What the person is asked to write, for each choice that means nothing without it. */
 const PROMPTS = new Map([

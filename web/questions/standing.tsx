@@ -5,7 +5,7 @@ import { Link } from "../base/router.js";
 import { useMe, useNames } from "../base/session.js";
 import { capitalised } from "../base/words.js";
 import { Text } from "../content/text.js";
-import { Notice, Time } from "../ui/bits.js";
+import { Notice, Plain, Time } from "../ui/bits.js";
 import { choiceOf, settlementOf, toneOf } from "./wording.js";
 
 const EXECUTION_TONES = {
@@ -17,7 +17,7 @@ const EXECUTION_TONES = {
 } as const;
 
 /** What has become of a question, where that is more than that it waits. */
-export function Standing({ details: { question, nextId, run } }: { details: QuestionDetails }): ReactNode {
+export function Standing({ details: { question, nextId, run, mayAnswer } }: { details: QuestionDetails }): ReactNode {
   const [me, nameOf] = [useMe(), useNames()];
   const { status, settledAt, withdrawal, decision, claimedBy, alert, execution } = question;
   const isOpen = status === "open";
@@ -56,7 +56,14 @@ export function Standing({ details: { question, nextId, run } }: { details: Ques
           <Text>{run.error?.message ?? ""}</Text>
         </Notice>
       )}
-      {isOpen && alert && <Notice tone="warn">{alert}</Notice>}
+      {isOpen && !mayAnswer && !me.isAdmin && (
+        <Notice>You can follow this question here, but it is not yours to answer now.</Notice>
+      )}
+      {isOpen && alert && (
+        <Notice tone="warn">
+          <Plain>{alert}</Plain>
+        </Notice>
+      )}
       {isOpen && claimedBy && claimedBy !== me.id && (
         <Notice tone="accent">{capitalised(nameOf(claimedBy))} has claimed this, and is working on it.</Notice>
       )}

@@ -1,10 +1,11 @@
 import { useRef, useState } from "react";
-import { hasStatus, post } from "../base/api.js";
+import { ApiError, hasStatus, post } from "../base/api.js";
 import { useAction } from "../base/queries.js";
 import type { AnswerResult, Outcome, Question } from "../base/records.js";
 import { labelOf } from "../base/words.js";
 import { toast } from "../ui/toasts.js";
 import type { Doubt, DoubtProps } from "./doubt.js";
+import type { DraftFile } from "./drafts.js";
 import { toUpload } from "./file-picker.js";
 import { isObjection, verdictOf } from "./wording.js";
 
@@ -13,7 +14,7 @@ export interface Reply {
   text?: string;
   data?: unknown;
   edited?: unknown;
-  files: File[];
+  files: DraftFile[];
   /** The version that was on the screen when the button was pressed. */
   version: number;
   /** They edited the content, and that edit is not among what is being sent. */
@@ -49,15 +50,27 @@ export function useAnswer({ id }: Question, onAnswered: () => void): Answering {
       attachments: await Promise.all(files.map(toUpload)),
     };
     const to = `questions/${id}`;
-    const { status, question, reading } = await post<AnswerResult>(`${to}/answers`, body).catch((error: Error) => {
-      // The form is about to make way for what happened instead, and its error with it.
-      if (hasStatus(error, 404, 409)) toast({ text: `This answer was not counted. ${error.message}`, to, isBad: true });
-      throw error;
-    });
+    let note = "";
+    const sendBody = (sent: object): Promise<AnswerResult> => post(`${to}/answers`, sent);
+    // Nothing comes of a rejected edit, so one that is not valid need not hold the rejection up.
+    const withoutEdit = (error: Error): Promise<AnswerResult> => {
+      if (choice?.means !== "reject" || !(error instanceof ApiError && error.about.field === "edited")) throw error;
+      note = ", without your edit, which was not valid";
+      return sendBody({ ...body, edited: undefined });
+    };
+    const { status, question, reading } = await sendBody(body)
+      .catch(withoutEdit)
+      .catch((error: Error) => {
+        // The form is about to make way for what happened instead, and its error with it.
+        if (hasStatus(error, 404, 409))
+          toast({ text: `This answer was not counted. ${error.message}`, to, isBad: true });
+        throw error;
+      });
     if (status === "unclear" && choice)
       return setDoubt({ text: text ?? "", reason: reading?.reason ?? "", isEdited: edited !== undefined, reply });
-    const what = status === "decided" ? verdictOf(question) : `Voted “${labelOf(choice?.name ?? "")}”`;
-    toast({ text: `${what}: ${question.message}`, to });
+    const recorded =
+      status === "unclear" ? "Kept, but nothing is decided" : choice ? `Voted “${labelOf(choice.name)}”` : "Recorded";
+    toast({ text: `${status === "decided" ? verdictOf(question) : recorded}${note}: ${question.message}`, to });
     onAnswered();
   });
   function send(reply: Reply): void {

@@ -7,6 +7,18 @@ import { labelOf, listed } from "../base/words.js";
 import type { Tone } from "../ui/bits.js";
 
 const TONES = { approve: "good", reject: "bad", revise: "warn" } as const;
+const ACTIONS = new Map(
+  Object.entries({
+    approved: "Approve",
+    rejected: "Reject",
+    accepted: "Accept",
+    declined: "Decline",
+    denied: "Deny",
+    allowed: "Allow",
+    confirmed: "Confirm",
+    revised: "Revise",
+  }),
+);
 const PLACES: Record<string, string> = {
   inbox: "in the inbox",
   slack: "in Slack",
@@ -37,15 +49,25 @@ export function votesNeeded({ quorum }: Question): number {
   return quorum?.approvals ?? 1;
 }
 
-/** How a settled question ended, in a word or two. */
-export function verdictOf({ decision, status }: Question): string {
-  return labelOf(decision ? (decision.outcome ?? "answered") : status);
+/** What a button says: an outcome is named for what has happened, and a button for what it does. */
+export function actionOf(outcome: string): string {
+  return ACTIONS.get(outcome.toLowerCase()) ?? labelOf(outcome);
 }
 
-export function settlementOf({ decision, withdrawal }: Question, nameOf: NameOf): string {
+function withEdits({ edited }: Pick<Decision, "edited">): string {
+  return edited === null ? "" : " with edits";
+}
+
+/** How a settled question ended, in a word or two. */
+export function verdictOf({ decision, status }: Question): string {
+  return decision ? labelOf(decision.outcome ?? "answered") + withEdits(decision) : labelOf(status);
+}
+
+export function settlementOf({ decision, withdrawal, answers }: Question, nameOf: NameOf): string {
   if (withdrawal) return `Withdrawn${withdrawal.by ? ` by ${nameOf(withdrawal.by)}` : ""}`;
-  if (!decision) return "Expired without an answer";
-  const what = decision.outcome === null ? "Answered" : `Decided as “${labelOf(decision.outcome)}”`;
+  if (!decision) return answers.length > 0 ? "Expired without a decision" : "Expired without an answer";
+  const what =
+    (decision.outcome === null ? "Answered" : `Decided as “${labelOf(decision.outcome)}”`) + withEdits(decision);
   const decider = automaticDecider({ ...decision, by: decision.by && nameOf(decision.by) } as Decision);
   if (decider) return `${what} by ${decider}`;
   const agreed = decision.answers.filter(({ outcome }) => outcome === decision.outcome).map(({ by }) => nameOf(by));
@@ -55,7 +77,9 @@ export function settlementOf({ decision, withdrawal }: Question, nameOf: NameOf)
 
 /** An excerpt is the start of some text or JSON, cut anywhere. This leaves its words. */
 export function gistOf(excerpt: string, isMarkdown: boolean): string {
-  const fields = /^[[{]/.test(excerpt) ? [...excerpt.matchAll(/"([\w ]+)":(?:"((?:[^"\\]|\\.)*)|([-\d.]+))/g)] : [];
+  const fields = /^[[{]/.test(excerpt)
+    ? [...excerpt.matchAll(/"([\w ]+)":(?:"((?:[^"\\]|\\.)*)|(-?\d[-+.\deE]*)(?=[,}\]]))/g)]
+    : [];
   const words = fields.map(([, name = "", text, number]) => `${labelOf(name)}: ${text ?? number}`).join(" · ");
   const plain =
     words.replace(/\\[nt]/g, " ").replace(/\\(.)/g, "$1") ||

@@ -23,8 +23,19 @@ interface Layout {
   routes: Route[];
 }
 
-function boxFor(label: string, height: number, padding: number, least: number): Box {
-  const text = oneLine(label, LONGEST_LABEL);
+/** Long names lose their middle, unless that is all that tells them apart. */
+function shortened(name: string, all: readonly string[]): string {
+  const cut = (text: string): string => {
+    const letters = [...oneLine(text, 200)];
+    const half = LONGEST_LABEL / 2;
+    return letters.length > LONGEST_LABEL
+      ? `${letters.slice(0, half).join("")}…${letters.slice(1 - half).join("")}`
+      : letters.join("");
+  };
+  return all.some((other) => other !== name && cut(other) === cut(name)) ? oneLine(name, 200) : cut(name);
+}
+
+function boxFor(text: string, height: number, padding: number, least: number): Box {
   return { x: 0, y: 0, text, height, width: Math.max(least, text.length * CHARACTER_WIDTH + padding) };
 }
 
@@ -32,12 +43,16 @@ function layOut({ nodes, edges }: FlowGraph): Layout {
   const layout = new dagre.graphlib.Graph({ multigraph: true });
   layout.setGraph({ nodesep: 24, edgesep: 32, ranksep: 32, marginx: 8, marginy: 8 });
   const keys = new Map(nodes.map(({ id }, index) => [id, `n${index}`]));
-  const boxes = nodes.map((node) => ({ ...node, box: boxFor(node.id, 50, 32, 124) }));
+  const boxes = nodes.map((node) => ({ ...node, box: boxFor(shortened(node.id, [...keys.keys()]), 50, 32, 124) }));
   for (const { id, box } of boxes) layout.setNode(keys.get(id) ?? "", box);
   const routes = edges.flatMap((edge, index) => {
     const [from, to] = [keys.get(edge.from), keys.get(edge.to)];
     if (!from || !to) return [];
-    const route = { ...boxFor(edge.label ?? "", edge.label ? 18 : 0, 0, 0), labelpos: "c", points: [] };
+    const route = {
+      ...boxFor(oneLine(edge.label ?? "", LONGEST_LABEL), edge.label ? 18 : 0, 0, 0),
+      labelpos: "c",
+      points: [],
+    };
     layout.setEdge(from, to, route, String(index));
     return [{ route, loopsOn: from === to ? boxes.find(({ id }) => id === edge.from)?.box : undefined }];
   });
@@ -83,9 +98,15 @@ interface GraphProps {
 export function Graph({ graph, run, history }: GraphProps): ReactNode {
   const { width, height, boxes, routes } = useMemo(() => layOut(graph), [graph]);
   const arrow = useId();
-  const ended = history.filter(({ type, runId }) => runId === run.id && /^step\.(completed|reviewed)$/.test(type));
+  // A step that began and never ended was cut off by the cancellation.
+  const reached = history.flatMap(({ type, runId, step }) => {
+    if (runId !== run.id) return [];
+    if (/^step\.(completed|reviewed)$/.test(type)) return [[step, "completed"] as const];
+    const hasBegun = /^(step\.|question\.asked)/.test(type);
+    return hasBegun && run.status === "cancelled" ? [[step, "cancelled"] as const] : [];
+  });
   const statuses = new Map<string | null, Run["status"]>([
-    ...ended.map(({ step }) => [step, "completed"] as const),
+    ...reached,
     ...run.steps.map(({ step, status }) => [step, status] as const),
   ]);
   const summary = boxes.map(({ id }) => `${id}: ${statuses.get(id) ?? "not reached"}`).join(", ");

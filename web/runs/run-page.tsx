@@ -1,13 +1,13 @@
-import { Ban, RotateCw } from "lucide-react";
+import { Ban, Play, RotateCw } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import { post } from "../base/api.js";
+import { hasCode, post } from "../base/api.js";
 import { cache, refresh, useAction, useLive, useSnapshot } from "../base/queries.js";
 import type { FlowGraph, HistoryEntry, List, Run } from "../base/records.js";
-import { Link } from "../base/router.js";
+import { Link, navigate } from "../base/router.js";
 import { useMe } from "../base/session.js";
 import { Text } from "../content/text.js";
 import { Content } from "../content/value.js";
-import { Button, Card, Failure, Field, Notice, Time } from "../ui/bits.js";
+import { Button, Card, Failure, Field, Notice, Plain, Time } from "../ui/bits.js";
 import { FormDialog } from "../ui/dialog.js";
 import { Page } from "../ui/page.js";
 import { Loaded } from "../ui/states.js";
@@ -17,6 +17,8 @@ import { RunStatus } from "./run-status.js";
 
 /** A step that ends sends no event, so a run that is at work is read again this often. */
 const WATCH_MS = 1000;
+/** A longer timer would overflow, and fire at once. */
+const LONGEST_SLEEP_MS = 3_600_000;
 
 export function RunPage({ id }: { id: string }): ReactNode {
   return <Loaded query={useLive<Run>(`runs/${id}`)}>{(run) => <RunView run={run} />}</Loaded>;
@@ -28,24 +30,42 @@ function RunView({ run }: { run: Run }): ReactNode {
   const history = useLive<List<HistoryEntry>>(`runs/${id}/history`);
   const graph = useSnapshot<FlowGraph>(`runs/${id}/graph`);
   const state = useLive<object>(`runs/${id}/state`, { enabled: isAdmin }).data;
-  const retry = useAction(() => post(`runs/${id}/retry?wait=0`));
+  const retry = useAction(() =>
+    post(`runs/${id}/retry?wait=0`).catch((failure: Error) => {
+      // Another press, or another admin, has retried it already.
+      if (!hasCode(failure, "wrong_status")) throw failure;
+    }),
+  );
   const [isCancelling, setCancelling] = useState(false);
-  const isMoving = status === "running" || wakesAt !== null;
   useEffect(() => {
-    const timer = isMoving
-      ? setInterval(() => document.hidden || cache.isFetching() || refresh(), WATCH_MS)
-      : undefined;
-    return () => clearInterval(timer);
-  }, [isMoving]);
+    if (status !== "running" && wakesAt === null) return;
+    let timer: number;
+    const watch = (): void => {
+      const asleep = status === "running" ? 0 : Date.parse(wakesAt ?? "") - Date.now();
+      timer = window.setTimeout(look, Math.min(Math.max(asleep, WATCH_MS), LONGEST_SLEEP_MS));
+    };
+    function look(): void {
+      if (!document.hidden && !cache.isFetching()) void refresh();
+      watch();
+    }
+    watch();
+    return () => clearTimeout(timer);
+  }, [status, wakesAt]);
+  const wasUnanswered = error?.code === "unanswered";
   const tools = isAdmin && (
     <>
       {status === "failed" && (
-        <Button icon={RotateCw} look="primary" disabled={retry.isPending} onClick={() => retry.mutate()}>
+        <Button
+          icon={RotateCw}
+          look="primary"
+          disabled={retry.isPending}
+          onClick={({ detail }) => detail <= 1 && retry.mutate()}
+        >
           Retry
         </Button>
       )}
       {status !== "completed" && status !== "cancelled" && (
-        <Button icon={Ban} onClick={() => setCancelling(true)}>
+        <Button icon={Ban} onClick={({ detail }) => detail <= 1 && setCancelling(true)}>
           Cancel run
         </Button>
       )}
@@ -62,10 +82,18 @@ function RunView({ run }: { run: Run }): ReactNode {
       <Failure error={retry.error} />
       {status === "failed" && error && (
         <Notice tone="bad">
-          <b>Failed{error.step && ` at “${error.step}”`}.</b> <Text>{error.message}</Text>
-          {isAdmin && <small>A retry runs that step again. Nobody is asked twice.</small>}
+          <b>Failed{error.step && ` at “${error.step}”`}.</b>{" "}
+          {wasUnanswered ? <Plain>{error.message}</Plain> : <Text>{error.message}</Text>}
+          {isAdmin && (
+            <small>
+              {wasUnanswered
+                ? "A retry asks the question again."
+                : "A retry runs that step again. Nobody is asked twice."}
+            </small>
+          )}
         </Notice>
       )}
+      {status === "failed" && isAdmin && parentId === null && <KeptText id={id} />}
       {wakesAt && (
         <Notice>
           It goes on by itself <Time at={wakesAt} />.
@@ -91,7 +119,7 @@ function RunView({ run }: { run: Run }): ReactNode {
           </Loaded>
         </Card>
         <Card title="Timeline">
-          <Loaded query={history}>{({ items }) => <Timeline entries={items} hasLinks />}</Loaded>
+          <Loaded query={history}>{({ items }) => <Timeline entries={items} runId={id} />}</Loaded>
         </Card>
       </div>
       {output !== null && (
@@ -106,6 +134,30 @@ function RunView({ run }: { run: Run }): ReactNode {
       )}
       {isCancelling && <CancelDialog id={id} onClose={() => setCancelling(false)} />}
     </Page>
+  );
+}
+
+/** A run goes on with the text that its flow's file had at the start, so mending the file does not mend the run. */
+function KeptText({ id }: { id: string }): ReactNode {
+  const source = useLive<{ isKept: boolean; isServed: boolean; hasChanged: boolean }>(`runs/${id}/source`).data;
+  const restart = useAction(
+    () => post<Run>(`runs/${id}/restart?wait=0`),
+    (started) => navigate(`runs/${started.id}`),
+  );
+  if (!source?.isKept) return null;
+  const again = source.isServed && (
+    <Button icon={Play} disabled={restart.isPending} onClick={() => restart.mutate()}>
+      New run with the same inputs
+    </Button>
+  );
+  return (
+    <>
+      <Notice tone={source.hasChanged ? "warn" : "plain"} action={again}>
+        {source.hasChanged && <b>The flow has changed since this run began. </b>}A retry uses the flow’s text as it was
+        at the start. A new run uses the text that the server loaded last, and asks everyone again.
+      </Notice>
+      <Failure error={restart.error} />
+    </>
   );
 }
 

@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from "react";
-import { post } from "../base/api.js";
+import { hasCode, post } from "../base/api.js";
 import { useAction, useSnapshot } from "../base/queries.js";
 import type { Flow, List, Run } from "../base/records.js";
 import { navigate } from "../base/router.js";
-import { initialOf, type Schema } from "../forms/schema.js";
 import { SchemaForm } from "../forms/schema-form.js";
+import { initialOf, type Schema } from "../forms/values.js";
 import { Field, Notice } from "../ui/bits.js";
 import { FormDialog } from "../ui/dialog.js";
 import { Loaded } from "../ui/states.js";
@@ -14,19 +14,29 @@ const ANY_INPUTS: Schema = {
   description: 'This flow declares no inputs. Give any as JSON, such as {"topic": "tides"}.',
 };
 
+function newNonce(): string {
+  return crypto.getRandomValues(new Uint32Array(3)).join("-");
+}
+
 export function StartDialog({ onClose }: { onClose(): void }): ReactNode {
   const query = useSnapshot<List<Flow>>("flows");
   const [name, setName] = useState<string>();
   const [given, setGiven] = useState<unknown>();
   // Trying again after a lost response then finds the same run, and starts no second one.
-  const [nonce] = useState(() => crypto.getRandomValues(new Uint32Array(3)).join("-"));
+  const [nonce, setNonce] = useState(newNonce);
   const flow = query.data?.items.find((one) => one.name === name) ?? query.data?.items[0];
   const schema: Schema = flow?.inputSchema ?? ANY_INPUTS;
   const inputs = given ?? initialOf(schema, schema);
   const action = useAction(
     async (_: unknown) => {
       if (!flow) throw new Error("There is no flow to start.");
-      return post<Run>("runs?wait=0", { flow: flow.name, inputs, key: `inbox-${nonce}` });
+      return post<Run>("runs?wait=0", { flow: flow.name, inputs, key: `inbox-${nonce}` }).catch((error: Error) => {
+        if (!hasCode(error, "key_conflict")) throw error;
+        setNonce(newNonce());
+        throw new Error(
+          "Your earlier press did start a run, with the inputs as they were then. Press Start again for a second run with these.",
+        );
+      });
     },
     ({ id }) => navigate(`runs/${id}`),
   );

@@ -1,6 +1,7 @@
 import { LogOut } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { hasStatus, request } from "../base/api.js";
+import { turnPushOff } from "../base/push.js";
 import { useAction, useLive } from "../base/queries.js";
 import type { PersonAtWork } from "../base/records.js";
 import { BASE_PATH } from "../base/router.js";
@@ -12,6 +13,7 @@ import { forgetDrafts } from "../questions/drafts.js";
 import { Button, Card, Failure, Tabs } from "../ui/bits.js";
 import { Page } from "../ui/page.js";
 import { Loaded } from "../ui/states.js";
+import { PushCard } from "./push-card.js";
 
 const THEMES = { system: "System", light: "Light", dark: "Dark" };
 const { dataset } = document.documentElement;
@@ -23,11 +25,13 @@ export function AccountPage(): ReactNode {
   const [isEditing, setEditing] = useState(false);
   const query = useLive<PersonAtWork>(`people/${encodeURIComponent(me.id)}`);
   const signOut = useAction(
-    () => request("DELETE", "sessions/current"),
-    () => {
-      forgetDrafts(me.id);
-      location.assign(BASE_PATH);
+    async () => {
+      // The browser ends its subscription first, so this device is silent even if the server does not hear of it.
+      await turnPushOff().catch(() => {});
+      await request("DELETE", "sessions/current");
+      await forgetDrafts(me.id);
     },
+    () => location.assign(BASE_PATH),
   );
   const choose = (chosen: string): void => {
     dataset.theme = chosen;
@@ -55,6 +59,7 @@ export function AccountPage(): ReactNode {
           <Loaded query={query}>{(person) => <Profile person={person} />}</Loaded>
         )}
       </Card>
+      <PushCard />
       <Card title="Appearance">
         <Tabs label="Theme" value={theme} options={THEMES} onChange={choose} />
       </Card>

@@ -5,14 +5,17 @@ import {
   Inbox,
   Keyboard,
   type LucideIcon,
+  TriangleAlert,
   Users,
   WifiOff,
   Workflow,
 } from "lucide-react";
 import { lazy, type ReactNode, Suspense, useEffect, useRef, useState } from "react";
+import { AttentionPage } from "../attention/attention-page.js";
+import type { Attention } from "../attention/problems.js";
 import { useKeys } from "../base/keys.js";
 import { useLiveEvents } from "../base/live.js";
-import { useLive } from "../base/queries.js";
+import { cache, useLive, useSnapshot } from "../base/queries.js";
 import type { List, Me } from "../base/records.js";
 import { Link, navigate, usePlace } from "../base/router.js";
 import { Roster, useMe, useRosterQuery } from "../base/session.js";
@@ -38,6 +41,7 @@ const MOST_FAILURES_COUNTED = 10;
 const SECTIONS: Array<{ path: string; name: string; icon: LucideIcon; isForAdmins?: true }> = [
   { path: "", name: "Inbox", icon: Inbox },
   { path: "runs", name: "Runs", icon: Workflow },
+  { path: "attention", name: "Attention", icon: TriangleAlert, isForAdmins: true },
   { path: "lessons", name: "Lessons", icon: GraduationCap },
   { path: "people", name: "People", icon: Users, isForAdmins: true },
   { path: "statistics", name: "Statistics", icon: ChartColumn, isForAdmins: true },
@@ -46,6 +50,7 @@ const SECTIONS: Array<{ path: string; name: string; icon: LucideIcon; isForAdmin
 function pageAt(section: string, id: string | undefined): ReactNode {
   if (section === "") return <InboxPage id={id} />;
   if (section === "runs") return id ? <RunPage key={id} id={id} /> : <RunsPage />;
+  if (section === "attention") return <AttentionPage />;
   if (section === "lessons") return <LessonsPage />;
   if (section === "people") return <PeoplePage />;
   if (section === "statistics") return <StatsPage />;
@@ -63,10 +68,14 @@ export function Shell({ signedIn }: { signedIn?: Me }): ReactNode {
   const sections = SECTIONS.filter(({ isForAdmins }) => me.isAdmin || !isForAdmins);
   const isConnected = useLiveEvents(({ type, runId }) => {
     if (type === "run.failed") toast({ text: "A run has failed.", to: `runs/${runId}`, isBad: true });
+    if (/^(delivery\.|person\.|run\.(failed|retried|cancelled)|question\.(unroutable|handed_over))/.test(type))
+      void cache.invalidateQueries({ queryKey: ["snapshot", "attention"] }, { cancelRefetch: false });
   });
   const polling = { refetchInterval: COUNT_EVERY_MS, refetchIntervalInBackground: true };
   const waiting = useLive<{ mine: number }>("counts", polling).data?.mine ?? 0;
   const failed = useLive<List<unknown>>(`runs?status=failed&limit=${MOST_FAILURES_COUNTED}`).data?.items.length ?? 0;
+  const attention = useSnapshot<Attention>("attention", { enabled: me.isAdmin, refetchInterval: COUNT_EVERY_MS }).data;
+  const stuck = attention ? attention.undelivered.length + attention.unassigned.length + attention.failedRuns : 0;
   const name = section === "account" ? "Account" : SECTIONS.find(({ path }) => path === section)?.name;
   useEffect(() => {
     document.title = `${waiting > 0 ? `(${tallyOf(waiting)}) ` : ""}${name ? `${name} · ` : ""}Handraise`;
@@ -90,6 +99,9 @@ export function Shell({ signedIn }: { signedIn?: Me }): ReactNode {
             <Link key={path} to={path} aria-current={path === section ? "page" : undefined}>
               <Icon /> <span className="grow">{name}</span>
               {path === "" && waiting > 0 && <span className="count">{tallyOf(waiting)}</span>}
+              {path === "attention" && stuck > 0 && (
+                <span className="count bad">{`${stuck}${attention?.isComplete ? "" : "+"}`}</span>
+              )}
               {path === "runs" && failed > 0 && (
                 <span className="count bad" title="Failed runs">
                   {failed === MOST_FAILURES_COUNTED ? `${failed - 1}+` : failed}
@@ -105,6 +117,7 @@ export function Shell({ signedIn }: { signedIn?: Me }): ReactNode {
           </Link>
         </nav>
         <main ref={main} tabIndex={-1}>
+          <Toasts />
           {signedIn && (
             <p className="offline tone-warn" role="alert">
               {signedIn.id} is now signed in to this browser, so this window can no longer act as {me.id}.{" "}
@@ -123,7 +136,6 @@ export function Shell({ signedIn }: { signedIn?: Me }): ReactNode {
           </div>
         </main>
       </div>
-      <Toasts />
       {showsKeys && <Shortcuts onClose={() => setShowsKeys(false)} />}
     </Roster>
   );

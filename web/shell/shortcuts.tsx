@@ -23,7 +23,7 @@ const GROUPS = {
     "Claim, or release": "c",
     "Hand over": "h",
   },
-  "Go to": { Inbox: "g i", Runs: "g r", Lessons: "g l", People: "g p", Statistics: "g s" },
+  "Go to": { Inbox: "g i", Runs: "g r", Attention: "g a", Lessons: "g l", People: "g p", Statistics: "g s" },
 };
 
 export function Shortcuts({ onClose }: { onClose(): void }): ReactNode {

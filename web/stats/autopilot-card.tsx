@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
-import { post } from "../base/api.js";
+import { post, withParams } from "../base/api.js";
 import { useAction, useLive } from "../base/queries.js";
 import type { AutopilotStatus, List } from "../base/records.js";
+import { Link } from "../base/router.js";
 import { labelOf, percent } from "../base/words.js";
 import { Badge, Card, Failure, Tabs, Time } from "../ui/bits.js";
 import { Loaded } from "../ui/states.js";
@@ -39,7 +40,13 @@ function Pilot({ status }: { status: AutopilotStatus }): ReactNode {
       <div className="row">
         <h3>{kind}</h3>
         <span className="grow">
-          <Badge tone={state === "ready" ? "good" : "plain"}>{labelOf(state)}</Badge>
+          <Badge tone={state === "ready" && mode === "on" ? "good" : "plain"}>
+            {mode === "off"
+              ? "Switched off"
+              : mode === "shadow" && state === "ready"
+                ? "Only watching"
+                : labelOf(state)}
+          </Badge>
         </span>
         <Tabs label={`Autopilot for ${kind}`} value={mode} options={MODES} onChange={setMode.mutate} />
       </div>
@@ -63,6 +70,14 @@ function Pilot({ status }: { status: AutopilotStatus }): ReactNode {
         {steppedBackAt && (
           <>
             It stepped back <Time at={steppedBackAt} />.
+          </>
+        )}
+        {decided > 0 && (
+          <>
+            {" "}
+            <Link to={withParams("attention", { show: "decided", source: "autopilot", kind })}>
+              Check its decisions
+            </Link>
           </>
         )}
         {isHeldBack && " The switch for all kinds, or the question’s own shadow setting, is stricter than On."}

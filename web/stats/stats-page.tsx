@@ -12,8 +12,6 @@ import { Empty, Loaded } from "../ui/states.js";
 import { AutopilotCard } from "./autopilot-card.js";
 import { type Column, ColumnChart } from "./column-chart.js";
 
-import { Undelivered } from "./undelivered.js";
-
 const PERIODS = { "24h": "24 hours", "7d": "7 days", "30d": "30 days", "90d": "90 days" };
 const FEWEST_COLUMNS = 14;
 const READ_EVERY_MS = 60_000;
@@ -35,7 +33,6 @@ export function StatsPage(): ReactNode {
         {(stats) => (
           <>
             <Totals stats={stats} />
-            <Undelivered />
             {stats.total.questions + stats.total.solvedAlone === 0 ? (
               <Empty icon={ChartColumn} title="Nothing was asked in this period">
                 Charts appear with the first question.
@@ -67,7 +64,7 @@ function Totals({ stats: { total, backlog } }: { stats: Stats }): ReactNode {
     [
       "Put to a person",
       percent(total.interventionRate),
-      `${counted(total.questions, "question")}, ${total.expired} expired`,
+      `${(total.questions - total.interruptionsSaved).toLocaleString("en")} of ${(total.questions + total.solvedAlone).toLocaleString("en")}, and ${total.expired} expired`,
     ],
     ["Changed by review", percent(total.changeRate), `${total.changed} edited or refused`],
   ];
@@ -96,10 +93,10 @@ function Charts({ stats: { timeline, interval } }: { stats: Stats }): ReactNode 
     shown.map((entry) => ({ label: new Date(entry.start).toLocaleString(undefined, style), values: pick(entry) }));
   return (
     <>
-      <Card title={`Questions by ${interval}`}>
+      <Card title={`Questions by ${interval}${interval === "hour" ? "" : ", in UTC"}`}>
         <ColumnChart
-          series={["Decided by people", "Decided by autopilot", "Expired or withdrawn", "Still open"]}
-          columns={columns((at) => [at.byPeople, at.byAutopilot, at.expired + at.withdrawn, at.open])}
+          series={["Decided by people", "By autopilot, a rule or a grant", "Expired or withdrawn", "Still open"]}
+          columns={columns((at) => [at.byPeople, at.interruptionsSaved, at.expired + at.withdrawn, at.open])}
           format={(value) => (value ?? 0).toLocaleString("en")}
         />
       </Card>

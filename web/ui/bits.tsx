@@ -1,7 +1,9 @@
 import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from "lucide-react";
-import { type ComponentProps, type ReactNode, useId } from "react";
+import { type ComponentProps, type ReactNode, useContext, useId } from "react";
+import { printable } from "../../src/base/printable.js";
 import { useNow } from "../base/hooks.js";
-import { relativeTime } from "../base/words.js";
+import { Roster } from "../base/session.js";
+import { inPlainWords, relativeTime } from "../base/words.js";
 
 export type Tone = "plain" | "accent" | "good" | "warn" | "bad";
 
@@ -39,8 +41,19 @@ export function Notice({ tone = "plain", action, children }: NoticeProps): React
   );
 }
 
+/** A sentence of the server's own, with names and local times. Never for what a person or an agent wrote. */
+export function Plain({ children }: { children: string }): ReactNode {
+  return printable(inPlainWords(children, useContext(Roster)));
+}
+
 export function Failure({ error }: { error: Error | null }): ReactNode {
-  return error && <Notice tone="bad">{error.message}</Notice>;
+  return (
+    error && (
+      <Notice tone="bad">
+        <Plain>{error.message}</Plain>
+      </Notice>
+    )
+  );
 }
 
 export function Time({ at }: { at: string }): ReactNode {
@@ -101,27 +114,47 @@ export function Tabs<Value extends string>({ label, value, options, onChange }: 
 export function Select<Value extends string>({ label, value, options, onChange }: ChoiceProps<Value>): ReactNode {
   return (
     <select aria-label={label} value={value} onChange={({ target }) => onChange(target.value as Value)}>
-      {Object.entries<string>(options).map(([name, text]) => (
-        <option key={name} value={name}>
-          {text}
-        </option>
-      ))}
+      {Object.entries<string>(options)
+        .sort(([a], [b]) => Number(b === "") - Number(a === ""))
+        .map(([name, text]) => (
+          <option key={name} value={name}>
+            {text}
+          </option>
+        ))}
     </select>
   );
+}
+
+/** For a `Select` of names, whose first option stands for any of them. */
+export function optionsOf(any: string, names: readonly string[]): Record<string, string> {
+  return { "": any, ...Object.fromEntries(names.filter(Boolean).map((name) => [name, name])) };
+}
+
+export interface FieldIds {
+  id: string;
+  "aria-describedby"?: string;
+  "aria-invalid"?: true;
 }
 
 interface FieldProps {
   label: string;
   hint?: string;
-  children(props: { id: string; "aria-describedby"?: string }): ReactNode;
+  problem?: string;
+  children(props: FieldIds): ReactNode;
 }
 
-export function Field({ label, hint, children }: FieldProps): ReactNode {
+export function Field({ label, hint, problem, children }: FieldProps): ReactNode {
   const id = useId();
+  const describedBy = [problem && `${id}-problem`, hint && `${id}-hint`].filter(Boolean).join(" ") || undefined;
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>
-      {children({ id, "aria-describedby": hint && `${id}-hint` })}
+      {children({ id, "aria-describedby": describedBy, "aria-invalid": problem ? true : undefined })}
+      {problem && (
+        <small id={`${id}-problem`} className="problem">
+          {problem}
+        </small>
+      )}
       {hint && <small id={`${id}-hint`}>{hint}</small>}
     </div>
   );

@@ -1,9 +1,10 @@
 import type { ReactNode } from "react";
-import type { HistoryEntry } from "../base/records.js";
+import { useSnapshot } from "../base/queries.js";
+import type { HistoryEntry, Run } from "../base/records.js";
 import { Link } from "../base/router.js";
 import { type NameOf, useNames } from "../base/session.js";
 import { capitalised, labelOf, listed } from "../base/words.js";
-import { keyed, Time, type Tone } from "./bits.js";
+import { keyed, Plain, Time, type Tone } from "./bits.js";
 
 /** Those that say nothing which another entry does not. */
 const LEFT_OUT = ["answer.received", "step.reviewed", "model.used"];
@@ -19,11 +20,17 @@ const WORDS: Record<string, string> = {
   "question.votes_suspended": "Votes suspended",
   "question.unroutable": "Nobody is eligible",
   "question.verdict": "Decision judged",
+  "decision.marked": "Decision judged",
+  "delivery.nobody_reached": "Nobody was reached",
   "answer.recorded": "Vote",
   "answer.unclear": "Unclear reply",
 };
 
 function describe({ type, step, actor, data }: HistoryEntry, nameOf: NameOf): string {
+  if (type === "delivery.failed" || type === "delivery.sent") {
+    const to = typeof data.person === "string" ? ` to ${nameOf(data.person)}` : "";
+    return `${labelOf(String(data.channel))} message${to} ${type === "delivery.sent" ? "sent" : "not delivered"}`;
+  }
   const [subject = "", verb = ""] = type.split(".");
   const about = subject === "step" ? `Step “${step}” ` : subject === "question" ? "" : `${subject} `;
   const what = WORDS[type] ?? capitalised(about + verb.replaceAll("_", " "));
@@ -40,24 +47,37 @@ function toneOf(type: string): Tone {
   return /completed|decided/.test(type) ? "good" : "plain";
 }
 
-export function Timeline({ entries, hasLinks }: { entries: readonly HistoryEntry[]; hasLinks?: boolean }): ReactNode {
+/** With `runId`, it links to questions, and marks what happened in a child run. */
+export function Timeline({ entries, runId }: { entries: readonly HistoryEntry[]; runId?: string }): ReactNode {
   const nameOf = useNames();
   return (
     <ol className="timeline">
       {keyed(entries.filter(({ type }) => !LEFT_OUT.includes(type))).map(([key, entry]) => {
         const { type, at, questionId, data } = entry;
-        const why = type === "step.completed" ? undefined : (data?.message ?? data?.error ?? data?.reason);
+        const isBare = type === "step.completed" || type === "delivery.sent";
+        const why = isBare ? undefined : (data?.error ?? data?.message ?? data?.reason);
+        const child = runId && entry.runId !== runId ? entry.runId : null;
         const text = describe({ ...entry, data: data ?? {} }, nameOf);
         return (
           <li key={key} className={`tone-${toneOf(type)}`}>
             <div className="grow">
-              {hasLinks && type === "question.asked" ? <Link to={`questions/${questionId}`}>{text}</Link> : text}
-              {typeof why === "string" && <small>{why}</small>}
+              {child && <ChildRun id={child} />}
+              {runId && type === "question.asked" ? <Link to={`questions/${questionId}`}>{text}</Link> : text}
+              {typeof why === "string" && <small>{type.startsWith("step.") ? why : <Plain>{why}</Plain>}</small>}
             </div>
             <Time at={at} />
           </li>
         );
       })}
     </ol>
+  );
+}
+
+function ChildRun({ id }: { id: string }): ReactNode {
+  const flow = useSnapshot<Run>(`runs/${id}`, { staleTime: Number.POSITIVE_INFINITY }).data?.flow;
+  return (
+    <>
+      <Link to={`runs/${id}`}>{flow ?? "Child run"}</Link> ›{" "}
+    </>
   );
 }

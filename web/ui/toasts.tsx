@@ -2,7 +2,7 @@ import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "../base/router.js";
 import { signal, useSignal } from "../base/signal.js";
-import { Button } from "./bits.js";
+import { Button, Plain } from "./bits.js";
 
 const SHOWN_MS = 6000;
 const MOST_SHOWN = 3;
@@ -33,7 +33,7 @@ export function Toasts(): ReactNode {
     <section className="toasts" aria-label="Notifications" aria-live="polite">
       {useSignal(toasts).map(({ id, text, to, isBad }) => (
         <div key={id} className={`toast ${isBad ? "bad" : ""}`}>
-          <span className="grow">{text}</span>
+          <span className="grow">{isBad ? <Plain>{text}</Plain> : text}</span>
           {to && (
             <Link to={to} onClickCapture={() => setTimeout(() => dismiss(id))}>
               View
