@@ -35,6 +35,7 @@ import { Handling } from "../questions/handling.js";
 import { EXPIRE_TASK, Lifecycle } from "../questions/lifecycle.js";
 import { QuestionModels } from "../questions/question-models.js";
 import { Questions } from "../questions/questions.js";
+import { INDEX_TASK, SearchIndex } from "../questions/search/search-index.js";
 import { Grants } from "../rules/grants/grants.js";
 import { Oversight } from "../rules/oversight/oversight.js";
 import { OversightRecorder } from "../rules/oversight/recorder.js";
@@ -93,6 +94,7 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
   );
 
   // Questions.
+  const searchIndex = new SearchIndex(foundation);
   const observers: QuestionObserver[] = [
     (tx, { type, question }) => (type === "settled" ? addAnswers(tx, question) : undefined),
     // Before the outbox, because it decides who is told now and who later.
@@ -104,10 +106,11 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
     (tx, change) => autopilot.observe(tx, change),
     (tx, change) => recorder.observe(tx, change),
     (tx, change) => scheduleAgentReply(tx, jobs, change),
+    (tx, change) => searchIndex.observe(tx, change),
     (tx, change) => emitter.observe(tx, change),
   ];
   const lifecycle = new Lifecycle(foundation, { directory, policy, autopilot, outbox, observers });
-  const questions = new Questions(foundation, lifecycle, watch, directory);
+  const questions = new Questions(foundation, lifecycle, watch, directory, searchIndex);
   const questionModels = new QuestionModels(
     foundation,
     models,
@@ -157,6 +160,7 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
   const jobHandlers: Services["jobHandlers"] = {
     [EXPIRE_TASK]: (id: string) => lifecycle.runExpiryJob(id),
     [EXECUTION_TASK]: (id: string) => executions.runLeaseJob(id),
+    [INDEX_TASK]: () => searchIndex.catchUp(),
     [RELEASE_TASK]: (person: string) => release(peopleContext, person),
     [COVER_TASK]: (person: string) => cover(peopleContext, person).then(() => undefined),
     [FOLLOW_UP_TASK]: (id: string) => runFollowUpJob(peopleContext, id),

@@ -3,14 +3,28 @@ import { HandraiseError } from "../base/errors.js";
 import { MOST } from "../base/fixed-limits.js";
 import { encodeRecord } from "../base/values.js";
 import type { Reader } from "../store/contract.js";
-import { containing, countThatFit, type Page, pageSize, readCursor, toPage } from "../store/paging.js";
-import { type Arg, all, COUNT, type Fields, fixed, optional, queryBuilder, scalar } from "../store/query.js";
+import { countThatFit, type Page, pageSize, readCursor, toPage } from "../store/paging.js";
+import { type Arg, all, COUNT, type Fields, fixed, type List, optional, queryBuilder, scalar } from "../store/query.js";
 import { PRIORITIES } from "./options/schema.js";
-import { BAND, BYTES, bandOf, loadQuestions, type QuestionRow, type QuestionTables } from "./question-table.js";
+import {
+  BAND,
+  BYTES,
+  bandOf,
+  isAnswerableBy,
+  isReadableBy,
+  loadQuestions,
+  type QuestionRow,
+  type QuestionTables,
+  wasPassedOnBy,
+} from "./question-table.js";
+import type { Matches } from "./search/search-index.js";
+import { hasWords } from "./search/word-table.js";
 import type { StoredQuestion } from "./stored-question.js";
 import type { QuestionFilter } from "./types.js";
 
-type Filter = QuestionFilter & { owner?: string };
+/** Confines a list to one API caller's questions: an agent's own, or those that a reviewer may answer or has passed on. */
+export type Scope = { owner?: string; readableBy?: string };
+type Filter = Omit<QuestionFilter, "search"> & Scope & { matches?: Matches };
 
 /**
  * A part of a list that one index gives in order. `assigned` is a person's own restricted questions, and
@@ -19,17 +33,21 @@ type Filter = QuestionFilter & { owner?: string };
 type Part = "whole" | "unrestricted" | "restricted" | "assigned" | "assignments";
 type Status = (typeof STATUSES)[number];
 type Order = keyof typeof ORDERS;
-type Conditions = Pick<Filter, "kind" | "owner" | "runId" | "assignee" | "answerableBy"> & {
-  pattern?: string;
+type Conditions = Pick<
+  Filter,
+  "kind" | "owner" | "runId" | "assignee" | "answerableBy" | "passedOnBy" | "readableBy"
+> & {
   /** Bounds on the urgency. */
   from?: number;
   below?: number;
 };
-type Cursor = Fields<{ urgency?: number; num?: number }>;
+type Found = { nums?: List<number>; patterns?: Fields<Record<string, string>> };
+/** `rank` is the urgency, or the time of settling. */
+type Cursor = Fields<{ rank?: number; num?: number }>;
 type Tables = QuestionTables & { runs: { id: string; root_id: string } };
 type Selection = SelectQueryBuilder<Tables, "questions" | "assignments", object>;
 
-type Entry = Pick<QuestionRow, "num" | "id" | "urgency"> & { bytes: number };
+type Entry = Pick<QuestionRow, "num" | "id" | "urgency" | "settled_at"> & { bytes: number };
 
 const LOADED_AT_ONCE = 1024 * 1024;
 const STATUSES = ["open", "decided", "expired", "withdrawn", "settled", "all"] as const;
@@ -39,7 +57,10 @@ const ORDERS = {
   oldest: (a: Entry, b: Entry): number => a.num - b.num,
   newest: (a: Entry, b: Entry): number => b.num - a.num,
   urgent: (a: Entry, b: Entry): number => a.urgency - b.urgency || a.num - b.num,
+  settled: (a: Entry, b: Entry): number => Number(b.settled_at) - Number(a.settled_at) || b.num - a.num,
 };
+const RANKS: Partial<Record<Order, "urgency" | "settled_at">> = { urgent: "urgency", settled: "settled_at" };
+const MOST_KINDS = 1000;
 
 const readPart = all(
   (
@@ -47,16 +68,22 @@ const readPart = all(
     status: Status,
     order: Order,
     conditions: Fields<Conditions>,
-    { urgency, num }: Cursor,
+    { nums, patterns }: Found,
+    { rank, num }: Cursor,
     limit: Arg<number>,
   ) => {
     const [byUrgency, byNum] = sortColumnsOf(part);
-    const rows = select(part, status, order, conditions)
-      .select(["num", "id", "urgency", BYTES.as("bytes")])
+    let rows = select(part, status, order, conditions, nums)
+      .select(["num", "id", "urgency", "settled_at", BYTES.as("bytes")])
       .limit(limit);
+    if (patterns) rows = rows.where(hasWords(patterns));
+    if (order === "settled") {
+      const latest = rows.where("settled_at", "is not", null).orderBy("settled_at", "desc").orderBy("num", "desc");
+      return num ? latest.where(sql<boolean>`(settled_at, num) < (${rank}, ${num})`) : latest;
+    }
     if (order === "newest") return rows.where(byNum, "<", optional(num)).orderBy(byNum, "desc");
     if (order === "oldest") return rows.where(byNum, ">", optional(num)).orderBy(byNum);
-    const after = sql<boolean>`(${sql.ref(byUrgency)}, ${sql.ref(byNum)}) > (${urgency}, ${num})`;
+    const after = sql<boolean>`(${sql.ref(byUrgency)}, ${sql.ref(byNum)}) > (${rank}, ${num})`;
     return (num ? rows.where(after) : rows).orderBy(byUrgency).orderBy(byNum);
   },
 );
@@ -70,30 +97,19 @@ export async function listQuestions<Item>(
   filter: Filter,
   show: (question: StoredQuestion) => Item,
 ): Promise<Page<Item>> {
-  const {
-    order = "oldest",
-    status = "open",
-    cursor,
-    kind,
-    owner,
-    runId,
-    assignee,
-    answerableBy,
-    priority,
-    search,
-  } = filter;
+  const { order = "oldest", status = "open", cursor, priority, matches } = filter;
   const size = pageSize(filter.limit);
   if (!Object.hasOwn(ORDERS, order)) throw badFilter("order", Object.keys(ORDERS));
   if (!STATUSES.includes(status)) throw badFilter("status", STATUSES);
   if (priority !== undefined && !PRIORITIES.includes(priority)) throw badFilter("priority", PRIORITIES);
-  const pattern = search ? containing(search.slice(0, 200).toLowerCase()) : undefined;
-  const band = priority && { from: bandOf(priority), below: bandOf(priority) + BAND };
-  const conditions = { kind, owner, runId, assignee, answerableBy, pattern, ...band };
-  const [num, urgency] = cursor ? readCursor(cursor, order === "urgent" ? 2 : 1).reverse() : [];
+  const conditions = conditionsOf(filter);
+  const ranked = RANKS[order];
+  const [num, rank] = cursor ? readCursor(cursor, ranked ? 2 : 1).reverse() : [];
+  const found = { nums: matches?.nums, patterns: matches?.patterns };
   const rows: Entry[] = [];
   for (const part of partsOf(filter)) {
     rows.push(
-      ...(await readPart(reader, fixed(part), fixed(status), fixed(order), conditions, { urgency, num }, size + 1)),
+      ...(await readPart(reader, fixed(part), fixed(status), fixed(order), conditions, found, { rank, num }, size + 1)),
     );
   }
   rows.sort(ORDERS[order]);
@@ -104,13 +120,38 @@ export async function listQuestions<Item>(
     const batch = rest.slice(0, countThatFit(rest, LOADED_AT_ONCE));
     taken += batch.length;
     // One may have been settled since the entries were read.
-    const loaded = (await loadQuestions(reader, batch)).filter((found) => status !== "open" || found.status === status);
+    const loaded = (await loadQuestions(reader, batch)).filter((one) => status !== "open" || one.status === status);
     const shown = loaded.map(show);
     items.push(...shown);
     if (taken < Math.min(size, rows.length)) bytes += encodeRecord(shown).length;
   }
-  const { next } = toPage(rows, taken, ({ urgency, num }) => (order === "urgent" ? [urgency, num] : [num]));
+  const { next } = toPage(rows, taken, (row) => (ranked ? [Number(row[ranked]), row.num] : [row.num]));
   return { items, next };
+}
+
+function conditionsOf(filter: Filter): Conditions {
+  const { kind, owner, runId, assignee, answerableBy, passedOnBy, readableBy, priority } = filter;
+  const band = priority && { from: bandOf(priority), below: bandOf(priority) + BAND };
+  return { kind, owner, runId, assignee, answerableBy, passedOnBy, readableBy, ...band };
+}
+
+const kindsIn = all((part: Part, status: Status, conditions: Fields<Conditions>, limit: Arg<number>) =>
+  select(part, status, "urgent", conditions)
+    .select("kind")
+    .distinct()
+    .where("kind", "is not", null)
+    .orderBy("kind")
+    .limit(limit),
+);
+
+/** The kinds of the questions that match, in alphabetical order. */
+export async function listKinds(reader: Reader, filter: Filter): Promise<string[]> {
+  const kinds = new Set<string>();
+  for (const part of partsOf(filter)) {
+    const rows = await kindsIn(reader, fixed(part), fixed(filter.status ?? "open"), conditionsOf(filter), MOST_KINDS);
+    for (const { kind } of rows) kinds.add(String(kind));
+  }
+  return [...kinds].sort();
 }
 
 const countPart = scalar((part: Part, conditions: Fields<Conditions>, limit: Arg<number>) => {
@@ -135,8 +176,8 @@ export async function countOpen(
 }
 
 /** Open questions are read in two parts, those for anyone and the restricted ones, so that neither is searched for. */
-function partsOf({ status = "open", order, answerableBy, runId }: Filter): Part[] {
-  if (status !== "open" || runId !== undefined) return ["whole"];
+function partsOf({ status = "open", order, answerableBy, runId, matches }: Filter): Part[] {
+  if (status !== "open" || runId !== undefined || matches?.nums) return ["whole"];
   if (answerableBy !== undefined) return ["unrestricted", "assigned"];
   return order === "urgent" ? ["unrestricted", "restricted"] : ["whole"];
 }
@@ -145,8 +186,14 @@ function sortColumnsOf(part: Part): ["urgency", "num"] | ["open_urgency", "quest
   return part === "assigned" || part === "assignments" ? ["open_urgency", "question_num"] : ["urgency", "num"];
 }
 
-function select(part: Part, status: Status, order: Order, conditions: Fields<Conditions>): Selection {
-  const { kind, owner, runId, assignee, answerableBy, pattern, from, below } = conditions;
+function select(
+  part: Part,
+  status: Status,
+  order: Order,
+  conditions: Fields<Conditions>,
+  nums?: List<number>,
+): Selection {
+  const { kind, owner, runId, assignee, answerableBy, passedOnBy, readableBy, from, below } = conditions;
   const assignedTo = (person: Arg<string>) =>
     db.selectFrom("assignments").select("question_id").where("person", "=", person);
   const [urgency] = sortColumnsOf(part);
@@ -158,16 +205,18 @@ function select(part: Part, status: Status, order: Order, conditions: Fields<Con
   if (part === "assigned") rows = rows.crossJoin("questions").whereRef("id", "=", "question_id");
   if (part === "unrestricted") rows = rows.where(order === "urgent" ? sql`restricted` : sql`restricted + 0`, "=", 0);
   if (part === "restricted") rows = rows.where("restricted", "=", 1);
-  if (part === "whole" && answerableBy)
-    rows = rows.where((eb) => eb("restricted", "=", 0).or("id", "in", assignedTo(answerableBy)));
+  if (part === "whole" && answerableBy) rows = rows.where(isAnswerableBy(answerableBy));
   if (status === "settled") rows = rows.where("status", "<>", "open");
-  else if (status !== "all") rows = rows.where("status", "=", status);
+  // `|| ''` keeps the planner off the indexes of all open questions, so that it begins with the few that were found.
+  else if (status !== "all") rows = rows.where(nums ? sql`status || ''` : "status", "=", status);
+  if (nums) rows = rows.where("num", "in", nums);
   if (runId) {
     const root = db.selectFrom("runs").select("root_id").where("id", "=", runId);
     rows = rows.where("root_id", "=", root).where(sql<boolean>`${runId} in (root_id, run_id)`);
   }
   if (assignee) rows = rows.where("id", "in", assignedTo(assignee));
-  if (pattern) rows = rows.where(sql<boolean>`search like ${pattern} escape '!'`);
+  if (passedOnBy) rows = rows.where(wasPassedOnBy(passedOnBy));
+  if (readableBy) rows = rows.where(isReadableBy(readableBy));
   // A priority's band has both bounds. A count of the urgent ones has only the upper, which the part's index holds.
   rows = rows.where("urgency", ">=", optional(from)).where(from ? "urgency" : urgency, "<", optional(below));
   return rows.where(({ and }) => and({ kind, owner }));

@@ -1,13 +1,13 @@
 import { type Expression, type Generated, type SqlBool, sql } from "kysely";
 import { HandraiseError } from "../base/errors.js";
-import { decodeValue, encodeRecord, toPlainJson } from "../base/values.js";
+import { decodeValue, encodeRecord } from "../base/values.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import { countThatFit, findByPrefix, isWholeId } from "../store/paging.js";
 import { type Arg, all, type Fields, fixed, type List, one, optional, queryBuilder, write } from "../store/query.js";
 import { table } from "../store/table.js";
 import { PRIORITIES } from "./options/schema.js";
 import { isObjection, meaningOf } from "./quorum.js";
-import { assigneesOf, countedAnswers, isRestricted, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
+import { assigneesOf, countedAnswers, isRestricted, type StoredQuestion } from "./stored-question.js";
 import type { Priority, QuestionStatus } from "./types.js";
 
 export interface QuestionRow {
@@ -25,11 +25,12 @@ export interface QuestionRow {
   request: string;
 }
 
-/** What lists, searches and statistics go by, so that they need not decode the record. */
+/** What lists and statistics go by, so that they need not decode the record. */
 interface IndexedColumns extends Record<"key" | "kind" | "topic" | "skills" | "answered_by", string | null> {
   num: Generated<number>;
   restricted: number;
   result: Result | null;
+  /** Always empty. Format 1 requires it. */
   search: string;
 }
 
@@ -38,7 +39,7 @@ export interface QuestionTables {
   assignments: { person: string; question_id: string; question_num: number; open_urgency: number | null };
 }
 
-/** Confines a query to what one caller may see: an agent's own rows, or those that a reviewer may answer. */
+/** Confines a query to what one caller may see: an agent's own rows, or those that a reviewer may read. */
 export type Viewer = { owner?: string; reviewer?: string };
 
 const db = queryBuilder<QuestionTables>();
@@ -61,7 +62,6 @@ const rows = db.selectFrom("questions").select(COLUMNS);
 
 /** Urgency sorts by priority, then by deadline: each priority has a band wider than any moment. */
 export const BAND = 1e14;
-const SEARCHED_CONTENT = 200;
 
 export function fromRow(row: QuestionRow): StoredQuestion {
   return {
@@ -86,20 +86,6 @@ function keyOf({ owner, asked }: StoredQuestion): string | null {
   return asked.key === undefined ? null : `${owner ?? ""}\n${asked.key}`;
 }
 
-/** Made from the masked record, or a search would confirm a guessed secret. */
-function searchText(question: StoredQuestion): string {
-  const {
-    message,
-    content,
-    kind,
-    topic,
-    tags = [],
-  } = question.asked.sensitive ? toMaskedRecord(question) : question.asked;
-  const start = typeof content === "string" ? content : content == null ? "" : JSON.stringify(toPlainJson(content));
-  const text = [message.slice(0, 1000), kind, topic, ...tags, start.slice(0, SEARCHED_CONTENT)].join(" ");
-  return text.toLowerCase().replaceAll("\0", " ");
-}
-
 /** False when its key is taken. */
 export async function insertQuestion(tx: Transaction, question: StoredQuestion): Promise<boolean> {
   const { asked } = question;
@@ -118,7 +104,7 @@ export async function insertQuestion(tx: Transaction, question: StoredQuestion):
     topic: asked.topic ?? null,
     skills:
       typeof asked.to === "object" && "skills" in asked.to && asked.to.skills ? JSON.stringify(asked.to.skills) : null,
-    search: searchText(question),
+    search: "",
     progress: encodeRecord(question.progress),
     request: encodeRecord(asked),
   };
@@ -186,8 +172,23 @@ export function isAnswerableBy(person: Arg<string> | undefined): Expression<SqlB
   return person ? sql`(restricted = 0 or exists ${own.where("person", "=", person)})` : sql`1 = 1`;
 }
 
+/** True of a row of `questions` that this person declined or handed over. */
+export function wasPassedOnBy(person: Arg<string>): Expression<SqlBool> {
+  const events = queryBuilder<{ events: Record<"question_id" | "type" | "actor", string> }>().selectFrom("events");
+  const own = events
+    .select("type")
+    .where("question_id", "=", sql.ref<string>("questions.id"))
+    .where("actor", "=", person);
+  return sql`exists ${own.where("type", "in", ["question.declined", "question.handed_over"])}`;
+}
+
+/** As `isAnswerableBy`, and also for whoever passed it on, who may read how it ends. */
+export function isReadableBy(person: Arg<string> | undefined): Expression<SqlBool> {
+  return person ? sql`(${isAnswerableBy(person)} or ${wasPassedOnBy(person)})` : sql`1 = 1`;
+}
+
 const idsSeenBy = ({ owner, reviewer }: Fields<Viewer>) =>
-  db.selectFrom("questions").select("id").where("owner", "=", optional(owner)).where(isAnswerableBy(reviewer));
+  db.selectFrom("questions").select("id").where("owner", "=", optional(owner)).where(isReadableBy(reviewer));
 
 export const questionIdsAmong = all((viewer: Fields<Viewer>, ids: List<string>) =>
   idsSeenBy(viewer).where("id", "in", ids),

@@ -7,9 +7,10 @@ import type { Foundation } from "../store/foundation.js";
 import type { Page } from "../store/paging.js";
 import type { Directory } from "./directory.js";
 import type { Lifecycle } from "./lifecycle.js";
-import { listQuestions } from "./list-questions.js";
+import { listQuestions, type Scope } from "./list-questions.js";
 import { refuseUnknownFields } from "./prepare.js";
 import { expandRunId } from "./question-queries.js";
+import type { SearchIndex } from "./search/search-index.js";
 import type { SettlementWatch } from "./settlement-watch.js";
 import type { StoredQuestion } from "./stored-question.js";
 import { toMaskedRecord, toRecord } from "./stored-question.js";
@@ -21,6 +22,7 @@ const FILTERS = [
   "runId",
   "assignee",
   "answerableBy",
+  "passedOnBy",
   "priority",
   "search",
   "order",
@@ -35,6 +37,7 @@ export class Questions {
     private readonly lifecycle: Lifecycle,
     private readonly watch: SettlementWatch,
     private readonly directory: Directory,
+    private readonly index: SearchIndex,
   ) {}
 
   /** Not masked: the asker gets back what it asked, and the real values of an edit. */
@@ -69,16 +72,19 @@ export class Questions {
   /** `shorten` is applied to each record before the next is loaded. */
   async list(
     filter: QuestionFilter = {},
-    owner?: string,
+    scope: Scope = {},
     shorten?: (record: Question) => Question,
   ): Promise<Page<Question>> {
     const { store } = this.foundation;
     refuseUnknownKeys(filter, FILTERS, "The filter", "invalid_input");
     const runId = filter.runId === undefined ? undefined : await expandRunId(store, filter.runId);
     await this.lifecycle.expireOverdue();
-    const [assignee, answerableBy] = await Promise.all([this.idOf(filter.assignee), this.idOf(filter.answerableBy)]);
+    const [assignee, answerableBy, passedOnBy] = await Promise.all(
+      [filter.assignee, filter.answerableBy, filter.passedOnBy].map((name) => this.idOf(name)),
+    );
+    const matches = filter.search ? await this.index.find(filter.search) : undefined;
     const show = (stored: StoredQuestion): Question => shorten?.(toMaskedRecord(stored)) ?? toMaskedRecord(stored);
-    return listQuestions(store, { ...filter, assignee, answerableBy, runId, owner }, show);
+    return listQuestions(store, { ...filter, assignee, answerableBy, passedOnBy, runId, matches, ...scope }, show);
   }
 
   async withdraw(id: string, { by, reason }: { by?: string; reason?: string } = {}): Promise<Question> {

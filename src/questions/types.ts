@@ -216,8 +216,10 @@ export interface QuestionFilter extends PageRequest {
   /** Questions that this person may answer: their own, and those open to anyone. */
   answerableBy?: string;
   priority?: Priority;
-  /** Text in the message, kind, topic, tags or the start of the content. */
+  /** Questions that this person declined or handed over. */
+  passedOnBy?: string;
+  /** Words that must all be in the message, the masked content, the kind, topic, tags, key or ids. */
   search?: string;
-  /** Default: `oldest`. */
-  order?: "oldest" | "newest" | "urgent";
+  /** Default: `oldest`. `settled` gives the last settled first, and leaves out open questions. */
+  order?: "oldest" | "newest" | "urgent" | "settled";
 }

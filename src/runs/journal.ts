@@ -43,6 +43,11 @@ export const loadUpTo = all((runId: Arg<string>, seq: Arg<number>) =>
   entriesOf(runId).where("seq", "<=", seq).where("type", "<>", "call"),
 );
 
+/** What a run's state was before any step. */
+export const loadFirstState = all((runId: Arg<string>) =>
+  entriesOf(runId).where("type", "=", "state").where("firing", "is", null),
+);
+
 export const loadReviews = all((runId: Arg<string>, upTo: Arg<number>) =>
   entriesOf(runId).where("seq", "<=", upTo).where("type", "=", "reviewed"),
 );

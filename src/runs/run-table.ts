@@ -5,7 +5,7 @@ import { ID_LENGTH } from "../base/ids.js";
 import { expandRunId, isRunSeenBy, OPEN_BYTES_OF_RUN } from "../questions/question-queries.js";
 import type { Viewer } from "../questions/question-table.js";
 import type { Reader, Transaction } from "../store/contract.js";
-import { countThatFit, isWholeId, type Page, pageSize, positionOf, toPage } from "../store/paging.js";
+import { containing, countThatFit, isWholeId, type Page, pageSize, positionOf, toPage } from "../store/paging.js";
 import {
   type Arg,
   ahead,
@@ -108,23 +108,36 @@ export function branchOf(family: readonly RunRow[], id: string): RunRow[] {
 }
 
 type Listed = Fields<{ status?: RunStatus; flow?: string; before?: number; limit: number }>;
-const newestRuns = all((viewer: Fields<Viewer>, { status, flow, before, limit }: Listed) => {
-  const bytes = sql<number>`octet_length(head) + coalesce(octet_length(output), 0) + ${OPEN_BYTES_OF_RUN}`;
-  const sizes = fromRuns.select(["num", "id", bytes.as("bytes")]);
-  const matching = sizes.where(isRunSeenBy(viewer)).where(({ and }) => and({ status, flow }));
+type Searched = { id: Arg<string>; text: Arg<string>; runIds: List<string> };
+const newestRuns = all((viewer: Fields<Viewer>, { status, flow, before, limit }: Listed, searched?: Searched) => {
+  let matching = rows.where(isRunSeenBy(viewer)).where(({ and }) => and({ status, flow }));
+  if (searched) {
+    const isNamed = sql<boolean>`id like ${searched.id} escape '!' or lower(flow) like ${searched.text} escape '!'`;
+    matching = matching.where((eb) => eb.or([isNamed, eb("id", "in", searched.runIds)]));
+  }
   return matching.where("num", "<", optional(before)).orderBy("num", "desc").limit(limit);
 });
 
 const runsAmong = all((ids: List<string>) => rows.where("id", "in", ids));
 
-/** Newest first. A page of large runs ends early. */
-export async function listRuns(reader: Reader, filter: RunFilter, viewer: Viewer): Promise<Page<RunRow>> {
+export const flowsOfRuns = all((viewer: Fields<Viewer>) =>
+  fromRuns.select("flow").distinct().where(isRunSeenBy(viewer)).orderBy("flow"),
+);
+
+/** Newest first. A page of large runs ends early. A search finds the start of an id, part of a flow's name, and `runIds`. */
+export async function listRuns(
+  reader: Reader,
+  filter: RunFilter,
+  viewer: Viewer,
+  search?: { text: string; runIds: string[] },
+): Promise<Page<RunRow>> {
   if (filter.status !== undefined && !STATUSES.includes(filter.status)) {
     throw new HandraiseError("invalid_input", `status must be one of ${STATUSES.join(", ")}.`);
   }
   const size = pageSize(filter.limit);
   const match = { status: filter.status, flow: filter.flow, before: positionOf(filter.cursor), limit: size + 1 };
-  const entries = await newestRuns(reader, viewer, match);
+  const text = containing(search?.text.toLowerCase() ?? "");
+  const entries = await newestRuns(reader, viewer, match, search && { id: text.slice(1), text, runIds: search.runIds });
   const { items, next } = toPage(entries, Math.min(size, countThatFit(entries)), ({ num }) => [num]);
   const ids = items.map(({ id }) => id);
   return { items: (await runsAmong(reader, ids)).sort((a, b) => b.num - a.num), next };

@@ -24,15 +24,17 @@ interface ColumnRow {
   key_place: number | null;
 }
 
-/** Leaves out each database's own bookkeeping, and the jobs, which `storedJobs` reads. */
+/** Leaves out each database's own bookkeeping and full-text index, and the jobs, which `storedJobs` reads. */
 const COLUMNS = {
   sqlite: `SELECT t.name AS table_name, c.name, c.type = 'BLOB' AS is_binary, c.pk AS key_place,
       c.pk > 0 AND t.sql LIKE '%AUTOINCREMENT%' AS is_serial
     FROM sqlite_schema t, pragma_table_info(t.name) c
-    WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%' AND t.name <> 'jobs' ORDER BY t.name, c.cid`,
+    WHERE t.name IN (SELECT name FROM pragma_table_list WHERE type = 'table')
+      AND t.name NOT LIKE 'sqlite%' AND t.name <> 'jobs' ORDER BY t.name, c.cid`,
   postgres: `SELECT t.relname AS table_name, c.attname AS name, (c.atttypid = 'bytea'::regtype)::int AS is_binary,
       array_position(k.conkey, c.attnum) AS key_place, (c.attidentity <> '')::int AS is_serial
     FROM pg_class t JOIN pg_attribute c ON c.attrelid = t.oid AND c.attnum > 0 AND NOT c.attisdropped
+      AND c.attgenerated = ''
       LEFT JOIN pg_constraint k ON k.conrelid = t.oid AND k.contype = 'p'
     WHERE t.relnamespace = current_schema()::regnamespace AND t.relkind = 'r'
       AND t.relname NOT IN ('commits', 'store_format') ORDER BY t.relname, c.attnum`,

@@ -90,11 +90,10 @@ function hintFor({ value, isRequired }: PartProps, shape: Shape): string | undef
 }
 
 function Fields({ shape, value, onChange, path, hidden, ...rest }: PropsOf<"group"> & { hidden?: string }): ReactNode {
-  const set = (key: Member["key"], changed: unknown): void => {
-    if (shape.isTuple)
-      return onChange(shape.members.map((one) => (one.key === key ? changed : fieldOf(value, one.key)) ?? null));
+  const withField = (key: Member["key"], changed: unknown): unknown => {
+    if (shape.isTuple) return shape.members.map((one) => (one.key === key ? changed : fieldOf(value, one.key)) ?? null);
     const fields = { ...(isRecord(value) && value), [key]: changed };
-    onChange(Object.fromEntries(Object.entries(fields).filter(([, one]) => one !== undefined)));
+    return Object.fromEntries(Object.entries(fields).filter(([, one]) => one !== undefined));
   };
   return (
     <div className="stack">
@@ -107,7 +106,7 @@ function Fields({ shape, value, onChange, path, hidden, ...rest }: PropsOf<"grou
             key={key}
             path={[...path, String(key)]}
             value={fieldOf(value, key)}
-            onChange={(changed) => set(key, changed)}
+            onChange={(changed) => onChange(withField(key, changed))}
           />
         ))}
     </div>

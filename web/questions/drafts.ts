@@ -88,7 +88,6 @@ export function forgetOldDrafts(): void {
 export function useDraft(person: string, questionId: string, isRevealed: boolean): DraftHandle {
   const key = keyOf(person, questionId);
   const count = useSignal(changes);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: `count` says that the storage has changed
   const stored = useMemo(() => read(key), [key, count]);
   const secretEdit = stored.hasSecretEdit ? secretEdits.get(key) : undefined;
   const change: DraftHandle["change"] = (given) => {

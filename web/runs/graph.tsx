@@ -99,7 +99,7 @@ export function Graph({ graph, run, history }: GraphProps): ReactNode {
   const { width, height, boxes, routes } = useMemo(() => layOut(graph), [graph]);
   const arrow = useId();
   // A step that began and never ended was cut off by the cancellation.
-  const reached = history.flatMap(({ type, runId, step }) => {
+  const reached = history.flatMap(({ type, runId, step }): Array<readonly [string | null, Run["status"]]> => {
     if (runId !== run.id) return [];
     if (/^step\.(completed|reviewed)$/.test(type)) return [[step, "completed"] as const];
     const hasBegun = /^(step\.|question\.asked)/.test(type);

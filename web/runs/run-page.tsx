@@ -51,7 +51,7 @@ function RunView({ run }: { run: Run }): ReactNode {
     watch();
     return () => clearTimeout(timer);
   }, [status, wakesAt]);
-  const wasUnanswered = error?.code === "unanswered";
+  const wasUnanswered = error?.code === "question_expired" || error?.code === "question_withdrawn";
   const tools = isAdmin && (
     <>
       {status === "failed" && (
@@ -84,7 +84,7 @@ function RunView({ run }: { run: Run }): ReactNode {
         <Notice tone="bad">
           <b>Failed{error.step && ` at “${error.step}”`}.</b>{" "}
           {wasUnanswered ? <Plain>{error.message}</Plain> : <Text>{error.message}</Text>}
-          {isAdmin && (
+          {isAdmin && !wasUnanswered && (
             <small>
               {wasUnanswered
                 ? "A retry asks the question again."

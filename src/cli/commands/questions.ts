@@ -21,8 +21,8 @@ export default function define(command: Command, cli: CliContext): void {
     .option("--run <id>", "only those of this run")
     .option("--for <person>", "only those that this person may answer")
     .option("--priority <priority>", "low, normal, high or urgent")
-    .option("--search <text>", "text in the message or the start of the content")
-    .option("--order <order>", "oldest, newest or urgent")
+    .option("--search <text>", "words in the message, the content or an id")
+    .option("--order <order>", "oldest, newest, urgent or settled")
     .option("--limit <n>", "at most this many", wholeNumber)
     .action(async ({ all, run, for: person, limit, ...flags }: Flags) => {
       const hub = await cli.connect("to read");

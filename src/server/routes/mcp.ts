@@ -20,7 +20,7 @@ function hubOf(call: Call, signal: AbortSignal): McpHub {
     withdraw: (id, options) => hub.withdraw(id, { ...options, by: caller.id }).catch(refuse),
     questions: {
       get: (id) => sight.question(id).then(toMaskedRecord, refuse),
-      list: (filter) => parts.questions.list(filter, caller.subject).catch(refuse),
+      list: (filter) => parts.questions.list(filter, { owner: caller.subject }).catch(refuse),
     },
     lessons: { recall: (request) => hub.lessons.recall(request).catch(refuse) },
   };

@@ -2,10 +2,10 @@ import { z } from "zod";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import { toPlainJson } from "../../base/values.js";
 import { loadAttachment } from "../../questions/attachments.js";
-import { countOpen } from "../../questions/list-questions.js";
+import { countOpen, listKinds, type Scope } from "../../questions/list-questions.js";
 import { loadOfRoot } from "../../questions/question-table.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "../../questions/stored-question.js";
-import type { Question, QuestionInput } from "../../questions/types.js";
+import type { Question, QuestionFilter, QuestionInput } from "../../questions/types.js";
 import { longPoll } from "../http/long-poll.js";
 import { type ApiRoute, ASKERS, type Call, EVERYONE, route } from "../http/route.js";
 import { delivery, historyEntry, listOf, pageOf, question, run } from "../schemas/records.js";
@@ -18,11 +18,22 @@ const MOST_COUNTED = 10_000;
 const PLAIN_IMAGE = /^image\/(png|jpeg|gif|webp|avif)$/;
 
 function briefly(record: Question): Question & { excerpt: string } {
-  const { content } = record;
+  const content = record.decision?.edited ?? record.content;
   const text = content === null ? "" : typeof content === "string" ? content : JSON.stringify(toPlainJson(content));
   // A copy, because a slice of a string keeps all of that string in memory.
   const excerpt = [...text.slice(0, EXCERPT).replace(/\p{Cs}$/u, "")].join("");
   return { ...record, content: null, preReview: null, excerpt };
+}
+
+/** A reviewer's open questions are those that they may answer. Their other lists also hold what they passed on. */
+function confined({ caller, sight }: Call, filter: QuestionFilter): [QuestionFilter, Scope] {
+  if (caller.role !== "reviewer") return [filter, { owner: sight.owner }];
+  for (const name of ["answerableBy", "passedOnBy"] as const) {
+    if (caller.identities.resolve(filter[name] ?? caller.id) === caller.id) continue;
+    throw new HandraiseError("forbidden", `A reviewer lists only their own questions. Leave ${name} out.`);
+  }
+  const isToDo = (filter.status ?? "open") === "open" && filter.passedOnBy === undefined;
+  return isToDo ? [{ ...filter, answerableBy: caller.id }, {}] : [filter, { readableBy: caller.id }];
 }
 
 /** Receipts and errors can hold people's addresses. */
@@ -74,16 +85,29 @@ export const questionRoutes: ApiRoute[] = [
     roles: EVERYONE,
     query: questionFilter,
     returns: pageOf(question),
-    async handle({ parts, caller, sight, query: { brief, ...filter } }) {
+    async handle(call) {
+      const { parts, sight } = call;
+      const { brief, ...given } = call.query;
+      const [filter, scope] = confined(call, given);
       if (filter.runId !== undefined) filter.runId = await sight.idIn("runs", filter.runId);
-      if (caller.role === "reviewer") {
-        if (caller.identities.resolve(filter.answerableBy ?? caller.id) !== caller.id) {
-          throw new HandraiseError("forbidden", "A reviewer lists only their own questions. Leave answerableBy out.");
-        }
-        filter.answerableBy = caller.id;
-      }
-      const { items, next } = await parts.questions.list(filter, sight.owner, brief ? briefly : undefined);
+      const { items, next } = await parts.questions.list(filter, scope, brief ? briefly : undefined);
       return { items: await sight.show(items), next };
+    },
+  }),
+  route({
+    name: "listKinds",
+    method: "get",
+    path: "/v1/kinds",
+    summary: "List the kinds of the questions that a list would give",
+    roles: EVERYONE,
+    query: questionFilter.pick({ status: true, answerableBy: true, passedOnBy: true }),
+    returns: listOf(z.string()),
+    async handle(call) {
+      const [{ status, ...names }, scope] = confined(call, call.query);
+      const [answerableBy, passedOnBy] = [names.answerableBy, names.passedOnBy].map(
+        (name) => name && call.caller.identities.resolve(name),
+      );
+      return { items: await listKinds(call.parts.foundation.store, { status, answerableBy, passedOnBy, ...scope }) };
     },
   }),
   route({

@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { HandraiseError, messageOf } from "../../base/errors.js";
 import { didYouMean } from "../../base/suggest.js";
+import { loadFirstState } from "../../runs/journal.js";
 import type { Program } from "../../runs/program.js";
 import type { RunRow } from "../../runs/run-table.js";
-import { listRuns } from "../../runs/run-table.js";
+import { flowsOfRuns, listRuns } from "../../runs/run-table.js";
 import type { Run } from "../../runs/types.js";
+import { View } from "../../runs/view.js";
 import { takesOnlyTask } from "../chatdev/workflows.js";
 import type { ServerContext } from "../http/context.js";
 import { longPoll } from "../http/long-poll.js";
@@ -13,6 +15,7 @@ import { flow, graph, historyEntry, listOf, pageOf, run, runStatus } from "../sc
 import { fields, file, paging, waiting } from "../schemas/requests.js";
 
 const USUAL_WAIT_SECONDS = 30;
+const MOST_QUESTIONS_SEARCHED = 200;
 
 function served({ flows }: ServerContext, name: string): Program {
   const program = flows.get(name);
@@ -39,6 +42,24 @@ async function atRest(call: Call, row: Pick<RunRow, "id" | "owner" | "root_id">,
   const { runs } = call.hub;
   await longPoll(call, seconds, (signal) => runs.wait(row.id, { signal }));
   return call.sight.showRun(await runs.get(row.id), row);
+}
+
+/** A run is also found by the questions that it asked, as far as the caller may read them. */
+async function searchOf({ parts, sight }: Call, search = ""): Promise<{ text: string; runIds: string[] } | undefined> {
+  const text = search.trim().slice(0, 200);
+  if (text === "") return undefined;
+  const filter = { search: text, status: "all", order: "newest", limit: MOST_QUESTIONS_SEARCHED } as const;
+  const { items } = await parts.questions.list(filter, { owner: sight.owner, readableBy: sight.viewer.reviewer });
+  return { text, runIds: items.flatMap(({ runId }) => runId ?? []) };
+}
+
+/** A run keeps only its first state. Its own id is no input, and nor is a field that the flow no longer takes. */
+async function inputsOf({ parts }: Call, row: RunRow, program: Program): Promise<Record<string, unknown>> {
+  const state = View.empty.with(await loadFirstState(parts.foundation.store, row.id)).state();
+  const schema = await program.inputSchema?.();
+  const isInput = ([name, value]: [string, unknown]): boolean =>
+    value !== row.id && (schema?.additionalProperties !== false || Object.hasOwn(Object(schema.properties), name));
+  return Object.fromEntries(Object.entries(state).filter(isInput));
 }
 
 export const runRoutes: ApiRoute[] = [
@@ -97,13 +118,83 @@ export const runRoutes: ApiRoute[] = [
     path: "/v1/runs",
     summary: "List runs, newest first",
     roles: EVERYONE,
-    query: z.strictObject({ status: runStatus, flow: z.string(), ...paging }).partial(),
+    query: z
+      .strictObject({
+        status: runStatus,
+        flow: z.string(),
+        search: z.string().describe("The start of an id, part of a flow's name, or words in a question."),
+        ...paging,
+      })
+      .partial(),
     returns: pageOf(run),
     async handle(call) {
       const { parts, sight, query } = call;
       await parts.lifecycle.expireOverdue();
-      const { items, next } = await listRuns(parts.foundation.store, query, sight.viewer);
+      const { items, next } = await listRuns(
+        parts.foundation.store,
+        query,
+        sight.viewer,
+        await searchOf(call, query.search),
+      );
       return { items: await Promise.all(items.map((row) => atRest(call, row, 0))), next };
+    },
+  }),
+  route({
+    name: "listFlowsOfRuns",
+    method: "get",
+    path: "/v1/run-flows",
+    summary: "List the names of the flows that the caller's runs are of",
+    roles: EVERYONE,
+    returns: listOf(z.string()),
+    handle: async ({ parts, sight }) => ({
+      items: (await flowsOfRuns(parts.foundation.store, sight.viewer)).map((row) => row.flow),
+    }),
+  }),
+  route({
+    name: "getRunSource",
+    method: "get",
+    path: "/v1/runs/{id}/source",
+    summary: "See whether a run keeps the text of a flow's file, and whether the server has another version",
+    roles: ASKERS,
+    returns: z.object({ isKept: z.boolean(), isServed: z.boolean(), hasChanged: z.boolean() }),
+    async handle({ parts, sight, flows, id }) {
+      const row = await sight.run(id);
+      const program = flows.get(row.flow);
+      const isKept = row.source_hash !== null;
+      return {
+        isKept,
+        isServed: !!program,
+        hasChanged: isKept && !!program && parts.programs.hashOf(program) !== row.source_hash,
+      };
+    },
+  }),
+  route({
+    name: "restartRun",
+    method: "post",
+    path: "/v1/runs/{id}/restart",
+    summary: "Start a new run of the flow as it is served now, with a failed run's inputs. A repeat gives the same run",
+    roles: ASKERS,
+    query: waiting,
+    returns: run,
+    status: 201,
+    async handle(call) {
+      const { parts, sight, query } = call;
+      const row = await sight.run(call.id);
+      if (row.status !== "failed" || row.parent_id !== null)
+        throw new HandraiseError(
+          "wrong_status",
+          `Run ${row.id} is not an outermost run that has failed, so it cannot be started anew.`,
+        );
+      const program = served(call, row.flow);
+      const options = { key: `restart:${row.id}:${parts.programs.hashOf(program)}`, wait: false };
+      // It stays its owner's, for whom its inputs are not masked.
+      const { id } = await parts.runs.start(
+        program,
+        await inputsOf(call, row, program),
+        options,
+        row.owner ?? undefined,
+      );
+      return atRest(call, { id, root_id: id, owner: row.owner }, query.wait ?? USUAL_WAIT_SECONDS);
     },
   }),
   route({

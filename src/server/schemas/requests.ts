@@ -102,9 +102,10 @@ export const questionFilter = z
     runId: z.string(),
     assignee: z.string(),
     answerableBy: z.string(),
+    passedOnBy: z.string(),
     priority,
     search: z.string(),
-    order: z.enum(["oldest", "newest", "urgent"]),
+    order: z.enum(["oldest", "newest", "urgent", "settled"]),
     brief: flag.describe("Gives an `excerpt` in place of the content."),
     ...paging,
   })

@@ -12,17 +12,21 @@ import { assignmentsById, identityTables, lessonAuthors } from "./002/identity.j
 import { jobScopes } from "./002/job-scopes.js";
 import { pausedFlowTables } from "./002/paused-flows.js";
 import { earlierAutomaticDecisions, ruleTables } from "./002/rules.js";
+import { forgetSearchText, searchTables } from "./002/search.js";
 
 type Tables = (dialect: Dialect) => string;
 
 /** Entry N takes a store from format N to N + 1. A released entry never changes. */
 const MIGRATIONS: ReadonlyArray<readonly Tables[]> = [
   [sharedTables, questionTables, runTables, deliveryTables, peopleTables, lessonTables, autopilotTables, accessTables],
-  [jobScopes, pausedFlowTables, identityTables, ruleTables],
+  [jobScopes, pausedFlowTables, identityTables, ruleTables, searchTables],
 ];
 
 /** Entry N is single statements that work out, from rows of format N, the rows that format N + 1 adds. */
-const BACKFILLS: ReadonlyArray<readonly Tables[]> = [[], [lessonAuthors, assignmentsById, earlierAutomaticDecisions]];
+const BACKFILLS: ReadonlyArray<readonly Tables[]> = [
+  [],
+  [lessonAuthors, assignmentsById, earlierAutomaticDecisions, forgetSearchText],
+];
 
 export const STORE_FORMAT = MIGRATIONS.length;
 

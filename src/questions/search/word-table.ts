@@ -1,0 +1,32 @@
+import { type Expression, type SqlBool, sql } from "kysely";
+import type { Dialect } from "../../store/contract.js";
+import { matchesWords } from "../../store/full-text.js";
+import { type Arg, all, type Fields, queryBuilder, scalar } from "../../store/query.js";
+import { table } from "../../store/table.js";
+import { COLUMNS, type QuestionTables } from "../question-table.js";
+
+const db = queryBuilder<
+  QuestionTables & { question_words: { question_num: number; question_id: string; words: string } }
+>();
+const indexed = db.selectFrom("question_words").select("question_num");
+const ofQuestion = indexed.where("question_num", "=", sql.ref<number>("questions.num"));
+
+export const addWords = table(db, "question_words").insertIfNew;
+
+export const lastQuestionNum = scalar(() => db.selectFrom("questions").select(({ fn }) => fn.max("num").as("n")));
+
+export const unindexed = all((after: Arg<number>, upTo: Arg<number>, limit: Arg<number>) => {
+  const within = db.selectFrom("questions").select(COLUMNS).where("num", ">", after).where("num", "<=", upTo);
+  return within.where(sql<boolean>`not exists ${ofQuestion}`).orderBy("num").limit(limit);
+});
+
+export const numsMatching = all((dialect: Dialect["name"], query: Arg<string>, most: Arg<number>) =>
+  indexed.where(matchesWords(dialect, query)).limit(most),
+);
+
+/** True of a row of `questions` whose words match each of these LIKE patterns. */
+export function hasWords(patterns: Fields<Record<string, string>>): Expression<SqlBool> {
+  const each = Object.values(patterns).map((pattern) => sql`words like ${pattern} escape '!'`);
+  // As a value and not as EXISTS, so that PostgreSQL tests one question at a time and never scans all the words.
+  return sql`${ofQuestion.where(sql<boolean>`${sql.join(each, sql` and `)}`)} is not null`;
+}
