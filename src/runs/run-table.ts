@@ -110,9 +110,11 @@ export function branchOf(family: readonly RunRow[], id: string): RunRow[] {
 type Listed = Fields<{ status?: RunStatus; flow?: string; before?: number; limit: number }>;
 type Searched = { id: Arg<string>; text: Arg<string>; runIds: List<string> };
 const newestRuns = all((viewer: Fields<Viewer>, { status, flow, before, limit }: Listed, searched?: Searched) => {
-  let matching = rows.where(isRunSeenBy(viewer)).where(({ and }) => and({ status, flow }));
+  const bytes = sql<number>`octet_length(head) + coalesce(octet_length(output), 0) + ${OPEN_BYTES_OF_RUN}`;
+  const sizes = fromRuns.select(["num", "id", bytes.as("bytes")]);
+  let matching = sizes.where(isRunSeenBy(viewer)).where(({ and }) => and({ status, flow }));
   if (searched) {
-    const isNamed = sql<boolean>`id like ${searched.id} escape '!' or lower(flow) like ${searched.text} escape '!'`;
+    const isNamed = sql<boolean>`(id like ${searched.id} escape '!' or lower(flow) like ${searched.text} escape '!')`;
     matching = matching.where((eb) => eb.or([isNamed, eb("id", "in", searched.runIds)]));
   }
   return matching.where("num", "<", optional(before)).orderBy("num", "desc").limit(limit);

@@ -16,10 +16,10 @@ inChromium("the inbox's editor", () => {
     expect(await complaintOn("Extra", '{"id": 9007199254740993}')).toContain("cannot be kept exactly");
     expect(await complaintOn("Extra", '{"id": 1, "id": 2}')).toContain("given twice");
     expect(await complaintOn("Amount", "1.000000000000000001")).toContain("too many digits");
-    await button(page, "Approved with edits").click();
+    await button(page, "Approve with edits").click();
     expect(await complaintOn("Extra", '{"id": 9007199254740991}')).toBe("");
     expect(await complaintOn("Amount", "120.50")).toBe("");
-    await button(page, "Approved with edits").click();
+    await button(page, "Approve with edits").click();
     expect((await served.hub.waitFor(id)).decision.edited).toEqual({ amount: 120.5, extra: { id: 9007199254740991 } });
   });
 });

@@ -12,7 +12,7 @@ inChromium("the inbox", () => {
     await field(page, "Amount").fill("120");
     await field(page, "Reply").fill("fine, if legal agrees");
     await armed(page);
-    await button(page, "Approved with edits").click();
+    await button(page, "Approve with edits").click();
     await sees(page, "Approve it as you edited it?");
     expect((await served.hub.questions.get(id)).status).toBe("open");
     await button(page, "Approve as edited").click();

@@ -20,7 +20,7 @@ const PAY = { message: "Pay?", content: { amount: 100 }, outcomes: ["approved", 
 
 async function approve(page: Page) {
   await armed(page);
-  await page.getByRole("button", { name: /^Approved/ }).click();
+  await page.getByRole("button", { name: /^Approve/ }).click();
 }
 
 async function openBulk(page: Page) {

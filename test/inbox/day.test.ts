@@ -82,7 +82,7 @@ inChromium("a reviewer", () => {
     await first.server.close();
     await hub.close();
     await sees(page, "Offline");
-    await button(page, "Approved with edits").click();
+    await button(page, "Approve with edits").click();
     await sees(page, "The server did not answer");
     hub = await openHub({ store, flows: [article] });
     const form = {
@@ -107,7 +107,7 @@ inChromium("a reviewer", () => {
       .locator("input[type=file]")
       .setInputFiles({ name: "lid.txt", mimeType: "text/plain", buffer: Buffer.from("é") });
     await eventually(() => listed(page)).toHaveLength(4);
-    await button(page, "Approved with edits").click();
+    await button(page, "Approve with edits").click();
     const { decision } = await hub.waitFor(refund.id);
     expect(decision).toMatchObject({ outcome: "approved", by: "p1", channel: "inbox", text: "Only the lid" });
     expect(decision?.edited).toMatchObject({ amount: 120, note: "Arrived broken" });
@@ -170,7 +170,7 @@ inChromium("a reviewer", () => {
     await sees(live, "Decided as “Revise” by you in Slack");
     await region(live, "Your unsent reply").getByText("Looks good").waitFor();
 
-    await button(stale, "Approved").click();
+    await button(stale, "Approve").click();
     await sees(stale, "This answer was not counted");
     await stale.getByRole("link", { name: "Open the newer draft" }).click();
     await sees(stale, "They turn twice a day.");
@@ -254,7 +254,7 @@ inChromium("a reviewer", () => {
     for (const name of ["You Pager Sent", "p2 Pager No address"]) await page.getByRole("row", { name }).waitFor();
 
     await sees(page, "p2 has claimed this");
-    expect(await button(page, "Approved").count()).toBe(0);
+    expect(await button(page, "Approve").count()).toBe(0);
     await hub.questions.release(id, { by: "p2" });
     await armed(page);
     await button(page, "Pass on").click();

@@ -34,25 +34,25 @@ inChromium("the inbox", () => {
     const reach = (name: string) =>
       eventually(async () => page.clock.runFor(1).then(() => heading(page, name).count())).toBe(1);
 
-    await button(page, "Approved").dblclick();
+    await button(page, "Approve").dblclick();
     await reach("Second");
     for (let press = 0; press < 4; press++) {
-      await button(page, "Approved").click({ force: true });
+      await button(page, "Approve").click({ force: true });
       await page.clock.runFor(400);
     }
     for (const key of ["1", "Enter", "Space"]) await page.keyboard.press(key);
     expect(answered).toHaveLength(1);
 
-    await eventually(async () => page.clock.runFor(1000).then(() => button(page, "Approved").isEnabled())).toBe(true);
-    await button(page, "Approved").dispatchEvent("click", { detail: 2 });
+    await eventually(async () => page.clock.runFor(1000).then(() => button(page, "Approve").isEnabled())).toBe(true);
+    await button(page, "Approve").dispatchEvent("click", { detail: 2 });
     await heading(page, "Second").focus();
     for (const key of ["Enter", "Space", "y", "Control+Enter", "1"]) await page.keyboard.press(key);
     expect(answered).toHaveLength(1);
 
     await page.keyboard.down("Enter");
     await reach("Third");
-    await eventually(async () => page.clock.runFor(1000).then(() => button(page, "Approved").isEnabled())).toBe(true);
-    await button(page, "Approved").focus();
+    await eventually(async () => page.clock.runFor(1000).then(() => button(page, "Approve").isEnabled())).toBe(true);
+    await button(page, "Approve").focus();
     await page.keyboard.down("Enter");
     await page.keyboard.up("Enter");
     await page.clock.resume();
@@ -69,28 +69,28 @@ inChromium("the inbox", () => {
     await sees(page, "Choose an outcome");
     await armed(page);
     await page.keyboard.press("Control+Enter");
-    await button(page, "Approved").click();
+    await button(page, "Approve").click();
     await sees(page, "Approve it unchanged?");
     await page.keyboard.press("Enter");
     await field(page, "Reply").fill("");
 
     await button(page, "Edit").click();
     await field(page, "Extra").fill('{"half');
-    await button(page, "Approved").click();
+    await button(page, "Approve").click();
     await field(page, "Extra").fill("null");
     await field(page, "Amount").fill("");
-    await button(page, "Approved with edits").click();
+    await button(page, "Approve with edits").click();
     await field(page, "Amount").fill("120");
     await field(page, "Amount").press("Enter");
     await button(page, "Discard edits").click();
-    await button(page, "Rejected").click();
+    await button(page, "Reject").click();
     expect((await served.hub.waitFor(id)).decision?.answers).toMatchObject([{ outcome: "rejected", edited: null }]);
 
     const mixed = await served.hub.ask({ ...REFUND, message: "Mixed", content: [1, "two"] });
     await choose(page, "Mixed");
     await button(page, "Edit").click();
     await field(page, "Edited content").fill("null");
-    await button(page, "Approved with edits").click();
+    await button(page, "Approve with edits").click();
     await sees(page, "An edit cannot leave the content empty");
     await button(page, "Discard edits").click();
 
@@ -99,14 +99,14 @@ inChromium("the inbox", () => {
     await served.hub.questions.comment(filled.id, { by: "agent", role: "asker", text: "The account has changed." });
     await choose(page, "Form");
     await field(page, "Account (optional)").fill("9007199254740993");
-    await button(page, "Approved").click();
+    await button(page, "Approve").click();
     expect(await field(page, "Account (optional)").evaluate((input) => input.validationMessage)).toContain("digits");
 
     await field(page, "Select all 2").click();
     await button(page, "Review together").click();
     const bulk = page.getByRole("dialog");
     for (const text of ["The account has changed.", "has fields to fill in"]) await bulk.getByText(text).waitFor();
-    expect(await bulk.locator(".outcome .grow").allTextContents()).toEqual(["Rejected"]);
+    expect(await bulk.locator(".outcome .grow").allTextContents()).toEqual(["Reject"]);
     for (const open of [mixed, filled]) expect((await served.hub.questions.get(open.id)).answers).toEqual([]);
 
     await page.route(/v1\/answers$/, async (route) => {
@@ -114,7 +114,7 @@ inChromium("the inbox", () => {
       await served.hub.withdraw(mixed.id);
       await route.continue();
     });
-    await bulk.getByRole("button", { name: "Rejected" }).click();
+    await bulk.getByRole("button", { name: "Reject" }).click();
     await sees(page, "1 of 2 done");
   });
 

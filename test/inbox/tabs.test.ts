@@ -25,7 +25,7 @@ inChromium("a reviewer with several tabs", () => {
       await sees(tab, "Publish this article?");
       await armed(tab);
     }
-    await button(one, "Approved").click();
+    await button(one, "Approve").click();
     await two.bringToFront();
     await sees(two, "Decided as “Approved”");
     expect((await served.hub.runs.wait(run.id)).output).toBe("published");

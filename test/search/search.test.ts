@@ -13,9 +13,9 @@ const found = async (hub, search: string, filter = {}) =>
   (await hub.questions.list({ search, status: "all", ...filter })).items.map(({ message }) => message);
 const filler = (characters: number) => "lorem ipsum ".repeat(characters / 12);
 
-describeStores((newStore) => {
+describeStores("search", ({ newStore }) => {
   it("finds words anywhere in the message and the masked content, and ids", async () => {
-    const hub = await openHub({ store: await newStore() });
+    const hub = await openHub({ store: newStore() });
     const long = await hub.ask({ message: "Long", content: `zebra ${filler(96_000)} giraffe ${filler(12_000)} okapi` });
     await hub.ask({ message: "Data", content: { lines: [{ order_id: "INV001234", total: 4711 }], note: "one\ntwo" } });
     await hub.ask({ message: "Café Zürich", content: "東京タワーへ行く Οδός", tags: ["travel"] });
@@ -34,7 +34,7 @@ describeStores((newStore) => {
   });
 
   it("pages through a word that thousands have, within a person's own questions", async () => {
-    const hub = await openHub({ store: await newStore(), routing: { flood: false } });
+    const hub = await openHub({ store: newStore(), routing: { flood: false } });
     const ask = (n: number) =>
       hub.ask({
         message: `Parcel ${n}`,
@@ -56,7 +56,7 @@ describeStores((newStore) => {
   });
 
   it("finds what another process stored, what was imported, and nothing that was pruned", async () => {
-    const [store, clock] = [await newStore(), fakeClock()];
+    const [store, clock] = [newStore(), fakeClock()];
     const [hub, other] = [await openHub({ store, clock }), await openHub({ store, clock })];
     const old = await other.ask({ message: "Old aardvark" });
     expect(await found(hub, "aardvark")).toEqual(["Old aardvark"]);
@@ -64,7 +64,7 @@ describeStores((newStore) => {
 
     const file = join(tempFolder(), "export.jsonl");
     await exportStore(partsOf(hub).foundation.store, file);
-    const copy = await newStore();
+    const copy = newStore();
     const target = await openStore(copy);
     await importStore(target, file).finally(() => target.close());
     expect(await found(await openHub({ store: copy }), "aardvark")).toEqual(["Old aardvark", "New aardvark"]);
@@ -79,7 +79,7 @@ describeStores((newStore) => {
 
   it("lists the settled by when they were settled", async () => {
     const clock = fakeClock();
-    const hub = await openHub({ store: await newStore(), clock });
+    const hub = await openHub({ store: newStore(), clock });
     const ids = [];
     for (const message of ["a", "b", "c", "open"]) ids.push((await hub.ask({ message })).id);
     for (const id of [ids[1], ids[2], ids[0]]) await hub.withdraw(id).then(() => clock.advance("1m"));

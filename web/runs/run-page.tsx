@@ -84,13 +84,7 @@ function RunView({ run }: { run: Run }): ReactNode {
         <Notice tone="bad">
           <b>Failed{error.step && ` at “${error.step}”`}.</b>{" "}
           {wasUnanswered ? <Plain>{error.message}</Plain> : <Text>{error.message}</Text>}
-          {isAdmin && !wasUnanswered && (
-            <small>
-              {wasUnanswered
-                ? "A retry asks the question again."
-                : "A retry runs that step again. Nobody is asked twice."}
-            </small>
-          )}
+          {isAdmin && !wasUnanswered && <small>A retry runs that step again. Nobody is asked twice.</small>}
         </Notice>
       )}
       {status === "failed" && isAdmin && parentId === null && <KeptText id={id} />}
