@@ -237,6 +237,25 @@ const newest = all((match: Matched, onlyUndelivered: boolean, before: Arg<number
   matching(match, onlyUndelivered).where("num", "<", optional(before)).orderBy("num", "desc").limit(limit),
 );
 
+/**
+ * Messages that an attempt has failed to send and that are still wanted, newest first. One that is tried again keeps its
+ * error, and so stays here until it is sent. No address on one channel is no problem for someone whom another reached.
+ */
+export const stuckDeliveries = all((limit: Arg<number>) => {
+  const stuck = matching({}, true).where("error", "is not", null).where("retired", "=", 0);
+  const open = db.selectFrom("questions").select("id").where("id", "=", sql.ref<string>("deliveries.question_id"));
+  const isOpen = sql<boolean>`exists ${open.where("questions.status", "=", "open")}`;
+  const sent = db.selectFrom("deliveries as sent").select("sent.id").where("sent.status", "=", "sent");
+  const isReached = sql<boolean>`exists ${sent.where(
+    sql<boolean>`sent.question_id = deliveries.question_id and sent.type = 'question' and sent.person = deliveries.person`,
+  )}`;
+  return stuck
+    .where(sql<boolean>`(type not in ('question', 'reminder') or ${isOpen})`)
+    .where(sql<boolean>`(status <> 'unreachable' or (type = 'question' and not ${isReached}))`)
+    .orderBy("num", "desc")
+    .limit(limit);
+});
+
 /** Newest first. */
 export async function listDeliveries(reader: Reader, filter: DeliveryFilter): Promise<Page<DeliveryRecord>> {
   const { id, questionId, channel, cursor } = filter;

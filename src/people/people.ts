@@ -21,6 +21,7 @@ import { rankPeople } from "./ranking/rank.js";
 import { levelOf } from "./ranking/skills.js";
 import { revokeAccess } from "./revoke-access.js";
 import { addressKey, conflicts, mergeRoster } from "./roster.js";
+import { changesTo, refuseLockingOut } from "./roster-changes.js";
 import type { Roster } from "./roster-table.js";
 import { cover, scheduleCover } from "./routing/cover.js";
 import type { PeopleContext } from "./routing/router.js";
@@ -41,9 +42,9 @@ export class PeopleService implements Public.People {
     this.#foundation = context.foundation;
   }
 
-  async put(input: Public.PersonInput): Promise<Public.Person> {
+  async put(input: Public.PersonInput, { by }: { by?: string } = {}): Promise<Public.Person> {
     const change = checkProfile(input);
-    const [person] = await this.#change((roster) => {
+    const [person] = await this.#change(by, (roster) => {
       const changed = [applyChange(roster.get(change.id), change)];
       const [conflict] = change.contacts || change.deputy || change.leave ? conflicts(roster, changed) : [];
       if (conflict) throw new HandraiseError(CODE, conflict.message);
@@ -78,9 +79,10 @@ export class PeopleService implements Public.People {
   }
 
   /** The move is done here so that it can be reported. Its job is the safety net, should this process die first. */
-  async deactivate(id: string): Promise<Public.Deactivation> {
+  async deactivate(id: string, { by }: { by?: string } = {}): Promise<Public.Deactivation> {
     const { store, clock } = this.#foundation;
     const [person] = await this.#change(
+      by,
       (roster) => [{ ...known(roster, id), active: false }],
       clock.now() + store.leaseMs,
     );
@@ -89,9 +91,9 @@ export class PeopleService implements Public.People {
 
   async import(
     roster: string | Uint8Array,
-    options: { name?: string; dryRun?: boolean } = {},
+    options: { name?: string; dryRun?: boolean; by?: string } = {},
   ): Promise<Public.RosterImport> {
-    refuseUnknownKeys(options, ["name", "dryRun"], "The options", CODE);
+    refuseUnknownKeys(options, ["name", "dryRun", "by"], "The options", CODE);
     if (typeof roster !== "string" && !(roster instanceof Uint8Array)) {
       throw new HandraiseError(CODE, "Pass the roster file's text or bytes.");
     }
@@ -101,7 +103,7 @@ export class PeopleService implements Public.People {
       before = latest;
       return mergeRoster(latest, file);
     };
-    const ids = (options.dryRun ? merge(before) : await this.#change(merge)).map(({ id }) => id);
+    const ids = (options.dryRun ? merge(before) : await this.#change(options.by, merge)).map(({ id }) => id);
     const { ignoredColumns } = file;
     return { added: ids.filter((id) => !before.has(id)), updated: ids.filter((id) => before.has(id)), ignoredColumns };
   }
@@ -185,13 +187,25 @@ export class PeopleService implements Public.People {
     };
   }
 
-  #change(change: (roster: Roster) => Public.Person[], coverAt?: number): Promise<Public.Person[]> {
+  #change(
+    by: string | undefined,
+    change: (roster: Roster) => Public.Person[],
+    coverAt?: number,
+  ): Promise<Public.Person[]> {
     return this.#foundation.store.transaction(async (tx) => {
       let before: Roster = new Map();
       const changed = await this.#context.roster.change(tx, (roster) => {
         before = roster;
         return change(roster);
       });
+      const actor = by === undefined ? null : identitiesIn(before).resolve(checkName(by, "by", CODE));
+      if (actor && changed.some(({ id, active }) => id === actor && !active))
+        await refuseLockingOut(tx, actor, before, this.#foundation.clock.now());
+      for (const person of changed) {
+        const { id, active, groups } = person;
+        const data = { person: id, groups, changes: changesTo(before.get(id), person) };
+        this.#foundation.audit.append(tx, { type: active ? "person.saved" : "person.deactivated", actor, data });
+      }
       // Also on coming back, for what was issued while they were away, or outlived a deactivation by an older release.
       const switched = changed.filter(({ id, active }) => active !== (before.get(id)?.active ?? true));
       await revokeAccess(tx, this.#foundation, switched, before);
@@ -208,16 +222,14 @@ export class PeopleService implements Public.People {
     before: Roster,
     coverAt: number | undefined,
   ): Promise<void> {
-    const { audit, clock } = this.#foundation;
-    const now = clock.now();
+    const now = this.#foundation.clock.now();
     for (const { person } of await whoHasQueue(tx, ["", ...changed.map(({ id }) => id)])) {
       (person === "" ? scheduleCover : scheduleRelease)(tx, this.#foundation, person, now);
     }
     for (const person of changed) {
-      const { id, active, leave, groups } = person;
-      audit.append(tx, { type: active ? "person.saved" : "person.deactivated", data: { person: id, groups } });
-      const mayLoseQuestions = !active || leave.length > 0 || hasLostStanding(before.get(id), person);
-      if (mayLoseQuestions) scheduleCover(tx, this.#foundation, id, coverAt ?? now);
+      const old = before.get(person.id);
+      const mayBeAway = [old, person].some((one) => one && (!one.active || one.leave.length > 0));
+      if (mayBeAway || hasLostStanding(old, person)) scheduleCover(tx, this.#foundation, person.id, coverAt ?? now);
     }
   }
 }

@@ -127,8 +127,8 @@ export interface Deactivation {
 
 /** `hub.people` */
 export interface People {
-  /** Adds a person, or changes the given fields of one who exists. */
-  put(person: PersonInput): Promise<Person>;
+  /** Adds a person, or changes the given fields of one who exists. `by` is who the audit log names. */
+  put(person: PersonInput, options?: { by?: string }): Promise<Person>;
   /** Fails with `not_found`. */
   get(id: string): Promise<Person>;
   /** Null for an id that is not on the roster. Finds deactivated people too. */
@@ -137,9 +137,12 @@ export interface People {
   findByContact(channel: string, address: string): Promise<Person | null>;
   list(filter?: PeopleFilter): Promise<Person[]>;
   /** Stops asking them, and moves their open questions. `put({ id, active: true })` brings them back. */
-  deactivate(id: string): Promise<Deactivation>;
+  deactivate(id: string, options?: { by?: string }): Promise<Deactivation>;
   /** Reads a CSV, JSON or YAML roster, and stores all of it or none. `name` is its file name. */
-  import(roster: string | Uint8Array, options?: { name?: string; dryRun?: boolean }): Promise<RosterImport>;
+  import(
+    roster: string | Uint8Array,
+    options?: { name?: string; dryRun?: boolean; by?: string },
+  ): Promise<RosterImport>;
   /** Adds past work to the track record. Answers are added by themselves. */
   record(work: RecordInput | readonly RecordInput[]): Promise<void>;
   /** Says whether a question's decision turned out right. A later verdict replaces an earlier one. */

@@ -29,6 +29,7 @@ export class Tally {
     const saved = autopilot + rule + grant;
     const waits = Float64Array.from(this.waits).sort();
     const percentile = (share: number): number => waits[Math.ceil(share * waits.length) - 1] as number;
+    const median = (percentile(0.5) + (waits[Math.floor(waits.length / 2)] as number)) / 2;
     return {
       questions: putToPeople + saved,
       byPeople,
@@ -43,7 +44,7 @@ export class Tally {
       interventionRate: share(putToPeople, putToPeople + saved + alone),
       changed,
       changeRate: share(changed, approved + changed),
-      timeToAnswer: waits.length === 0 ? null : { medianMs: percentile(0.5), p90Ms: percentile(0.9) },
+      timeToAnswer: waits.length === 0 ? null : { medianMs: median, p90Ms: percentile(0.9) },
     };
   }
 }

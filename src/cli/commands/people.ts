@@ -50,7 +50,7 @@ const define: DefineCommand = (command, cli) => {
           `"${id}" is on the roster already. Change them with \`handraise people edit\`.`,
         );
       }
-      show(cli, await people.put(inputOf(id, flags, undefined)));
+      show(cli, await people.put(inputOf(id, flags, undefined), { by: localUser() }));
     },
   );
 
@@ -58,14 +58,14 @@ const define: DefineCommand = (command, cli) => {
     command.command("edit <id>").description('change the given fields of a person; "" clears one'),
   ).action(async (id: string, flags: ProfileFlags) => {
     const people = await toChange();
-    show(cli, await people.put(inputOf(id, flags, await people.get(id))));
+    show(cli, await people.put(inputOf(id, flags, await people.get(id)), { by: localUser() }));
   });
 
   command
     .command("deactivate <id>")
     .description("stop asking a person, and move their open questions")
     .action(async (id: string) => {
-      const result = await (await toChange()).deactivate(id);
+      const result = await (await toChange()).deactivate(id, { by: localUser() });
       const moves = result.moved.map(({ question, to }) => `${question} is now with ${to.join(", ") || "nobody"}.`);
       out.print(result, () => [`${id} is deactivated.`, ...moves].join("\n"));
     });
@@ -75,7 +75,7 @@ const define: DefineCommand = (command, cli) => {
     .description("bring a deactivated person back")
     .action(async (id: string) => {
       const people = await toChange();
-      show(cli, await people.put({ id: (await people.get(id)).id, active: true }));
+      show(cli, await people.put({ id: (await people.get(id)).id, active: true }, { by: localUser() }));
     });
 
   command
@@ -89,7 +89,7 @@ const define: DefineCommand = (command, cli) => {
         (async () => readText(file, { maxBytes: MAX_ROSTER_BYTES, code: "invalid_input" }))(),
       );
       const { people } = await (dryRun ? cli.openToRead() : cli.open());
-      const result = await people.import(text, { name: file, dryRun });
+      const result = await people.import(text, { name: file, dryRun, by: localUser() });
       const { added, updated, ignoredColumns } = result;
       if (ignoredColumns.length > 0) {
         out.say(`Ignored: ${ignoredColumns.join(", ")}. A column of levels of one skill is headed skill:NAME.`);

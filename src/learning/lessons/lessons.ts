@@ -70,9 +70,12 @@ export class Lessons {
     if (edit.text === undefined && edit.kind === undefined) {
       throw new HandraiseError(CODE, "The edit changes nothing. Give a new text or kind.");
     }
-    const text = edit.text === undefined ? {} : { text: checkText(edit.text), form: "rule" as const };
+    const text = edit.text === undefined ? {} : { text: checkText(edit.text) };
     const kind = edit.kind === undefined ? {} : { kind: checkKind(edit.kind) };
-    return this.#change(id, edit.by, async (writer, row) => writer.rewrite(row.id, { ...row, ...text, ...kind }));
+    return this.#change(id, edit.by, async (writer, row) => {
+      const changed = { ...row, ...text, ...kind };
+      writer.rewrite(row.id, { ...changed, form: changed.text.trim() === row.text.trim() ? row.form : "rule" });
+    });
   }
 
   /** Puts a proposed lesson to use, and supersedes those that it replaces. */

@@ -11,6 +11,7 @@ import { leaveAt, nextLeaveChange } from "../calendar.js";
 import { identitiesIn } from "../identities.js";
 import type { Deactivation } from "../types.js";
 import { unrouted } from "../workload-table.js";
+import { takeBack } from "./come-back.js";
 import type { PeopleContext } from "./router.js";
 
 export const COVER_TASK = "cover";
@@ -22,7 +23,7 @@ export function scheduleCover(tx: Transaction, { jobs }: Foundation, person: str
 
 /**
  * Runs when a profile changes and when leave starts or ends. It moves the open questions of someone who is away, and
- * those whose strict audience they have left.
+ * those whose strict audience they have left. Someone who is back gets their questions back.
  */
 export async function cover(context: PeopleContext, id: string): Promise<Deactivation["moved"]> {
   const { foundation } = context;
@@ -39,6 +40,10 @@ export async function cover(context: PeopleContext, id: string): Promise<Deactiv
     if (to) moved.push({ question: questionId, to });
   }
   if (isAway) await releaseClaims(context, id);
+  const withDeputies = containing(`"standsInFor":${JSON.stringify(id)}`);
+  for (const row of person && !isAway ? await openWithProgressLike(store, withDeputies) : []) {
+    await whileOpen(context, row.id, (tx, question) => takeBack(tx, context, question, id));
+  }
   for (const { question_id: questionId } of isAway ? [] : await unrouted(store)) {
     await whileOpen(context, questionId, (tx, question) => reroute(tx, context, question));
   }

@@ -16,6 +16,7 @@ import type { RoutingRules } from "../settings.js";
 import { type LiveHistory, subjectOf } from "../track-record.js";
 import type { Person } from "../types.js";
 import { countWorkloadAhead } from "../workload-table.js";
+import { describeAudience } from "./audience.js";
 import type { Situation } from "./best.js";
 import { NewcomerTurns } from "./newcomer-turns.js";
 import { isBestOnly, nextBestWithin, poolOf } from "./pool.js";
@@ -59,7 +60,11 @@ export class Router {
     const { to } = question.asked;
     const selection = await this.begin(tx, question, kept, to);
     if (to !== undefined) await selection.draw(to);
-    if (selection.missing > 0 && leaving.length > 0) await selection.draw({ people: leaving });
+    if (selection.missing > 0 && leaving.length > 0) {
+      // A deputy needs the skills that a new question would ask of them.
+      const { skills } = to === undefined ? {} : describeAudience(to, await this.context.roster.read(tx));
+      await selection.draw({ people: leaving, ...(to && skills?.length && { skills, best: isBestOnly(to) }) });
+    }
     if (to === undefined) {
       // With nobody left to have it, it is for anyone again.
       if (selection.assignments.length === 0) question.progress.handedOver = undefined;

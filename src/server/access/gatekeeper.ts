@@ -78,7 +78,15 @@ export class Gatekeeper {
       const session = await this.credentials.redeem(code.trim());
       const caller = await this.resolve(session?.identity, "session");
       if (session && caller) return [caller, session.secret];
-      throw this.refusal(knock, "That sign-in link was already used, or has expired. Ask an admin for a new one.");
+      if (session)
+        throw new HandraiseError(
+          "unauthenticated",
+          `${session.identity.id} is deactivated, and cannot sign in. An admin can bring them back.`,
+        );
+      throw this.refusal(
+        knock,
+        "That sign-in link was already used, has expired or was revoked. Ask an admin for a new one.",
+      );
     }
     const secret = token?.trim() ?? "";
     const caller = await this.ofToken(sha256(secret), knock.address);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
+import { conflictsOf } from "../../learning/lessons/conflicts.js";
 import { loadSoleAuthors } from "../../learning/lessons/lesson-table.js";
 import type { Lesson } from "../../learning/lessons/types.js";
 import { pageSize } from "../../store/paging.js";
@@ -138,6 +139,19 @@ export const lessonRoutes: ApiRoute[] = [
     roles: PEOPLE,
     returns: lesson,
     handle: async (call) => showOne(call, await find(call)),
+  }),
+  route({
+    name: "getLessonConflicts",
+    method: "get",
+    path: "/v1/lessons/{id}/conflicts",
+    summary: "List the active lessons that a lesson replaces, was replaced by, or says the opposite of",
+    roles: PEOPLE,
+    returns: z.object({ items: z.array(lesson), unseen: z.int().describe("How many more the caller may not see.") }),
+    async handle(call) {
+      const all = await conflictsOf(call.parts.foundation.store, await find(call));
+      const seen = all.filter((found) => isTheirs(call, found));
+      return { items: await show(call, seen), unseen: all.length - seen.length };
+    },
   }),
   route({
     name: "editLesson",

@@ -2,10 +2,12 @@ import { z } from "zod";
 import { ADMINS, type ApiRoute, route } from "../http/route.js";
 import { delivery, listOf, pageOf, question } from "../schemas/records.js";
 import { fields, paging } from "../schemas/requests.js";
+import { attentionRoute } from "./attention.js";
 
 const mode = z.enum(["on", "shadow", "off"]);
 
 export const operationRoutes: ApiRoute[] = [
+  attentionRoute,
   route({
     name: "getStats",
     method: "get",
@@ -63,7 +65,7 @@ export const operationRoutes: ApiRoute[] = [
       .strictObject({
         questionId: z.string(),
         channel: z.string(),
-        status: z.enum(["pending", "sent", "failed", "unreachable", "skipped"]),
+        status: z.enum(["pending", "sent", "failed", "unreachable", "skipped", "undelivered"]),
         ...paging,
       })
       .partial(),

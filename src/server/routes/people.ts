@@ -45,8 +45,12 @@ export const peopleRoutes: ApiRoute[] = [
     path: "/v1/names",
     summary: "List those whom a question can be handed to",
     roles: PEOPLE,
-    returns: listOf(z.object({ id: z.string(), name: z.string().nullable() })),
-    handle: async ({ hub }) => ({ items: (await hub.people.list()).map(({ id, name }) => ({ id, name })) }),
+    query: z.strictObject({ all: flag.describe("Also those who are deactivated, with `active`.") }).partial(),
+    returns: listOf(z.object({ id: z.string(), name: z.string().nullable(), active: z.boolean().optional() })),
+    async handle({ hub, query: { all } }) {
+      const people = await hub.people.list({ all });
+      return { items: people.map(({ id, name, active }) => ({ id, name, ...(all && { active }) })) };
+    },
   }),
   route({
     name: "listPeople",
@@ -105,7 +109,7 @@ export const peopleRoutes: ApiRoute[] = [
         const barred = Object.keys(body).find((field) => field !== "id" && !OWN_FIELDS.includes(field));
         if (barred) throw new HandraiseError("forbidden", `Only an admin can change ${barred}.`);
       }
-      return hub.people.put({ ...body, id } satisfies PersonInput);
+      return hub.people.put({ ...body, id } satisfies PersonInput, { by: caller.id });
     },
   }),
   route({
@@ -115,7 +119,7 @@ export const peopleRoutes: ApiRoute[] = [
     summary: "Stop asking a person, shut them out, and move their open questions",
     roles: ADMINS,
     returns: z.object({ person, moved: z.array(z.object({ question: z.string(), to: names })) }),
-    handle: ({ hub, id }) => hub.people.deactivate(id),
+    handle: ({ hub, id, caller }) => hub.people.deactivate(id, { by: caller.id }),
   }),
   route({
     name: "importPeople",
@@ -130,7 +134,7 @@ export const peopleRoutes: ApiRoute[] = [
     }),
     size: "content",
     returns: z.object({ added: names, updated: names, ignoredColumns: names }),
-    handle: ({ hub, body: { roster, ...options } }) => hub.people.import(roster, options),
+    handle: ({ hub, caller, body: { roster, ...options } }) => hub.people.import(roster, { ...options, by: caller.id }),
   }),
   route({
     name: "recordWork",

@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { oneLine } from "../../base/printable.js";
+import { stuckDeliveries, toDeliveryRecord } from "../../delivery/delivery-table.js";
+import { unrouted } from "../../people/workload-table.js";
+import { loadQuestion } from "../../questions/question-table.js";
+import { toMaskedRecord } from "../../questions/stored-question.js";
+import { countRuns } from "../../runs/run-table.js";
+import { ADMINS, route } from "../http/route.js";
+import { delivery } from "../schemas/records.js";
+
+const MOST_LISTED = 50;
+const about = z.object({ id: z.string(), message: z.string(), alert: z.string().nullable(), createdAt: z.string() });
+
+export const attentionRoute = route({
+  name: "getAttention",
+  method: "get",
+  path: "/v1/attention",
+  summary: "List what needs an admin: up to 50 undelivered messages, and 50 questions that too few people have",
+  roles: ADMINS,
+  returns: z.object({
+    undelivered: z.array(z.object({ delivery, question: z.union([about, z.null()]) })),
+    unassigned: z.array(about),
+    failedRuns: z.int(),
+    isComplete: z.boolean().describe("False where a list has more than is shown."),
+  }),
+  async handle({ parts }) {
+    const { store } = parts.foundation;
+    await parts.lifecycle.expireOverdue();
+    const describe = async (questionId: string): Promise<z.infer<typeof about>> => {
+      const { id, message, alert, createdAt } = toMaskedRecord(await loadQuestion(store, questionId));
+      return { id, message: oneLine(message, 200), alert, createdAt };
+    };
+    const [stuck, short] = [await stuckDeliveries(store, MOST_LISTED + 1), await unrouted(store)];
+    const undelivered = stuck.slice(0, MOST_LISTED).map(async (row) => ({
+      delivery: toDeliveryRecord(row),
+      question: row.question_id === null ? null : await describe(row.question_id),
+    }));
+    return {
+      undelivered: await Promise.all(undelivered),
+      unassigned: await Promise.all(short.slice(0, MOST_LISTED).map((row) => describe(row.question_id))),
+      failedRuns: await countRuns(store, "failed"),
+      isComplete: Math.max(stuck.length, short.length) <= MOST_LISTED,
+    };
+  },
+});
