@@ -1,9 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
-import { prefixQuery } from "../../store/full-text.js";
 import { containing } from "../../store/paging.js";
-import { fixed } from "../../store/query.js";
 import type { QuestionChange } from "../change.js";
 import { fromRow } from "../question-table.js";
 import { addWords, lastQuestionNum, numsMatching, unindexed } from "./word-table.js";
@@ -37,13 +35,11 @@ export class SearchIndex {
 
   /** Undefined for a blank search. */
   async find(search: string): Promise<Matches | undefined> {
-    const { store } = this.foundation;
     const words = searchedWords(search);
     if (words.length === 0) return search.trim() === "" ? undefined : { nums: [] };
     await this.catchUp();
-    const query = prefixQuery(store.dialect, words);
-    const found = await numsMatching(store, fixed(store.dialect.name), query, MOST_LISTED + 1);
-    if (found.length <= MOST_LISTED) return { nums: found.map(({ question_num }) => question_num) };
+    const nums = await numsMatching(this.foundation.store, words, MOST_LISTED + 1);
+    if (nums.length <= MOST_LISTED) return { nums };
     return { patterns: Object.fromEntries(words.map((word, index) => [index, containing(` ${word}`)])) };
   }
 

@@ -1,7 +1,7 @@
 import { type Expression, type SqlBool, sql } from "kysely";
-import type { Dialect } from "../../store/contract.js";
-import { matchesWords } from "../../store/full-text.js";
-import { type Arg, all, type Fields, queryBuilder, scalar } from "../../store/query.js";
+import type { Dialect, Reader } from "../../store/contract.js";
+import { matchesWords, prefixQuery } from "../../store/full-text.js";
+import { type Arg, all, type Fields, fixed, queryBuilder, scalar } from "../../store/query.js";
 import { table } from "../../store/table.js";
 import { COLUMNS, type QuestionTables } from "../question-table.js";
 
@@ -20,9 +20,15 @@ export const unindexed = all((after: Arg<number>, upTo: Arg<number>, limit: Arg<
   return within.where(sql<boolean>`not exists ${ofQuestion}`).orderBy("num").limit(limit);
 });
 
-export const numsMatching = all((dialect: Dialect["name"], query: Arg<string>, most: Arg<number>) =>
+const matching = all((dialect: Dialect["name"], query: Arg<string>, most: Arg<number>) =>
   indexed.where(matchesWords(dialect, query)).limit(most),
 );
+
+/** The numbers of the questions in which each of these starts a word. */
+export async function numsMatching(reader: Reader, words: readonly string[], most: number): Promise<number[]> {
+  const rows = await matching(reader, fixed(reader.dialect.name), prefixQuery(reader.dialect, words), most);
+  return rows.map(({ question_num }) => question_num);
+}
 
 /** True of a row of `questions` whose words match each of these LIKE patterns. */
 export function hasWords(patterns: Fields<Record<string, string>>): Expression<SqlBool> {

@@ -28,7 +28,7 @@ export const attentionRoute = route({
     await parts.lifecycle.expireOverdue();
     const describe = async (questionId: string): Promise<z.infer<typeof about>> => {
       const { id, message, alert, createdAt } = toMaskedRecord(await loadQuestion(store, questionId));
-      return { id, message: oneLine(message, 200), alert, createdAt };
+      return { id, message: oneLine(message, 200), alert: alert ?? null, createdAt };
     };
     const [stuck, short] = [await stuckDeliveries(store, MOST_LISTED + 1), await unrouted(store)];
     const undelivered = stuck.slice(0, MOST_LISTED).map(async (row) => ({
