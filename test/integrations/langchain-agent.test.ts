@@ -46,6 +46,17 @@ describe.each(["batched", "per_call"])("LangChain's approval middleware, %s", (i
     return { paid, start, resume: () => graph.resume(config), told: () => model.requests.at(-1) };
   }
 
+  it("asks only about the calls that no rule allows", async () => {
+    const hub = await openHub();
+    await hub.rules.set([{ kind: "langgraph/tool/refund", when: "content.amount < 50", action: "allow" }]);
+    const { start, resume, paid } = shop(hub, [[refund(10), refund(90)], "Done"]);
+    const { questions } = await start();
+    expect(questions).toMatchObject([{ content: { amount: 90 } }]);
+    await reject(hub, questions[0]);
+    await resume();
+    expect(paid).toEqual([refund(10).args]);
+  });
+
   it("approves, edits and rejects each call of a turn by itself", async () => {
     const hub = await openHub();
     const perTool = { refund: { to: "p1" } };

@@ -49,6 +49,13 @@ function shop(hub, script, { tools = [], stream = false, ...options } = {}) {
   return { paid, model, agent, run, comeBack, told: () => model.requests.at(-1) };
 }
 
+it("asks only about the calls that no rule allows", async () => {
+  const hub = await openHub();
+  await hub.rules.set([{ kind: "openai-agents/tool/refund", when: "content.amount < 50", action: "allow" }]);
+  const { run, paid } = shop(hub, [[refund(10)], [refund(90)]]);
+  expect([(await run()).questions, paid]).toMatchObject([[{ content: { amount: 90 } }], [{ amount: 10 }]]);
+});
+
 describeHubAndClient("the OpenAI Agents SDK", (start) => {
   it("blocks until three alike calls are answered in reverse, and each answer reaches its own call", async () => {
     const { hub, asker } = await start();

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { failure } from "../support/hubs.js";
+import { askAbout, seedAudits, work } from "../autopilot/tickets.js";
+import { failure, openHub } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
 import { approve, openOffice, QUESTION, refund, TIERS } from "./support.js";
 
@@ -74,4 +75,27 @@ test("one switch sends everything back to people, and refusals and audiences sti
   expect((await hub.ask({ ...QUESTION, kind: "a/delete_b" })).decision?.outcome).toBe("rejected");
   await hub.oversight.resume();
   for (const amount of [10, 80]) expect((await refund(hub, amount)).status).toBe("decided");
+});
+
+test("autopilot yields to a rule and to the switch, and counts a verdict once", async () => {
+  seedAudits();
+  const hub = await openHub();
+  await work(hub, 120);
+  seedAudits(() => 0.999);
+  const ask = (more = {}) => askAbout(hub, "please invoice help refund today", more);
+  const { id, decision } = await ask();
+  expect(decision?.source).toBe("autopilot");
+  const [before] = await hub.autopilot.status();
+  for (const verdict of ["right", "wrong", "wrong"] as const) await hub.oversight.mark(id, { verdict });
+  expect(await hub.autopilot.status()).toMatchObject([
+    { audited: before.audited + 1, overruled: before.overruled + 1 },
+  ]);
+
+  await hub.rules.set([{ when: '"legal" in tags', action: "ask", to: "p2" }]);
+  expect([(await ask({ tags: ["legal"] })).status, (await ask({ needsPerson: true })).status]).toEqual([
+    "open",
+    "open",
+  ]);
+  await hub.oversight.pause();
+  expect((await ask()).status).toBe("open");
 });
