@@ -1,17 +1,19 @@
+import { partsOf } from "../dist/hub/parts.js";
 import { defineFlow, type Hub, open, type Rule } from "../dist/index.js";
 import { newDraft } from "./cycle/contender.js";
-import { rounded, spreadOf } from "./figures.js";
+import { median, rounded, spreadOf } from "./figures.js";
 
 const RULES = 1000;
-const CYCLES = 300;
+const CYCLES = 100;
+const QUESTIONS = 2000;
+const QUESTION = { message: "Refund this?", outcomes: ["approved", "rejected"], kind: "refund" };
+const draft = (): object => ({ customer: "c-last", amount: 80, command: "make refund", note: newDraft() });
 
 const refund = defineFlow("refund")
-  .start("draft", () => ({ customer: "c-last", amount: 80, command: "make refund", note: newDraft() }), {
-    humanFeedback: { message: "Refund this?", outcomes: ["approved", "rejected"], kind: "refund" },
-  })
+  .start("draft", draft, { humanFeedback: QUESTION })
   .listen("pay", "approved", () => "paid");
 
-/** No rule matches, so every one is looked at, and each hub then does the same cycle. */
+/** No rule matches, so every one for its kind is looked at. */
 const SHAPES: Record<string, (index: number) => Rule> = {
   ofOtherKinds: (index) => ({ kind: `team${index}/*`, when: `content.amount < ${index}`, action: "allow" }),
   conditionsOnItsKind: (index) => ({
@@ -19,6 +21,8 @@ const SHAPES: Record<string, (index: number) => Rule> = {
     when: `content.customer == "c${index}" && content.amount < ${index}`,
     action: index % 10 === 0 ? "refuse" : "allow",
   }),
+  // Not a plain comparison, so CEL evaluates each.
+  callsOnItsKind: (index) => ({ kind: "refund", when: `content.customer.startsWith("x${index}")`, action: "allow" }),
   commandsOnItsKind: (index) => ({
     kind: "refund",
     command: `tool${index} run`,
@@ -27,35 +31,42 @@ const SHAPES: Record<string, (index: number) => Rule> = {
 };
 
 /** Processor time, which other work on the machine disturbs less than the time that passes. */
-async function microsecondsPerCycle(hub: Hub): Promise<number> {
+async function microsecondsEach(times: number, work: () => Promise<unknown>): Promise<number> {
   const before = process.cpuUsage();
-  for (let done = 0; done < CYCLES; done++) {
+  for (let done = 0; done < times; done++) await work();
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / times;
+}
+
+function cycles(hub: Hub): Promise<number> {
+  return microsecondsEach(CYCLES, async () => {
     const { id, questions } = await hub.start(refund);
     await hub.answer(questions[0]?.id ?? "", { by: "p1", outcome: "approved" });
     if ((await hub.runs.wait(id)).output !== "paid") throw new Error("A cycle did not finish.");
-  }
-  const { user, system } = process.cpuUsage(before);
-  return (user + system) / CYCLES;
+  });
 }
 
-/** What 1,000 rules add to a review cycle, as a share of the same cycle with none. */
+/** All of asking that comes before the transaction, which is where the rules judge. */
+function preparing(hub: Hub): Promise<number> {
+  const question = { ...QUESTION, content: draft() };
+  return microsecondsEach(QUESTIONS, () => partsOf(hub).lifecycle.prepare(question, {}));
+}
+
+/** What judging by 1,000 rules adds to a question, as a share of a whole review cycle with none. */
 export async function ruleCost(newStore: () => Promise<string>, rounds: number): Promise<unknown> {
   const bare = await open({ store: await newStore(), flows: [refund] });
-  const results: Record<string, unknown> = {};
-  for (let warm = 0; warm < 5; warm++) await microsecondsPerCycle(bare);
+  const ruled = await open({ store: await newStore() });
+  const cycleTimes: number[] = [];
+  for (let round = 0; round < 2 * rounds; round++) cycleTimes.push(await cycles(bare));
+  // The first half warms the compiler up.
+  const cycle = median(cycleTimes.slice(rounds));
+  const results: Record<string, unknown> = { bareCycleMicroseconds: rounded(cycle) };
   for (const [name, shape] of Object.entries(SHAPES)) {
-    const ruled = await open({ store: await newStore(), flows: [refund] });
     await ruled.rules.set(Array.from({ length: RULES }, (_, index) => shape(index)));
-    for (let warm = 0; warm < 2; warm++) await microsecondsPerCycle(ruled);
-    const pairs: Array<[number, number]> = [];
-    for (let round = 0; round < rounds; round++)
-      pairs.push([await microsecondsPerCycle(bare), await microsecondsPerCycle(ruled)]);
-    results[name] = {
-      bareMicroseconds: rounded(spreadOf(pairs.map(([without]) => without)).median),
-      addedShare: spreadOf(pairs.map(([without, withRules]) => withRules / without - 1)),
-    };
-    await ruled.close();
+    const added: number[] = [];
+    for (let round = 0; round <= rounds; round++) added.push((await preparing(ruled)) - (await preparing(bare)));
+    results[name] = { microseconds: spreadOf(added.slice(1)), share: rounded(median(added.slice(1)) / cycle) };
   }
-  await bare.close();
+  await Promise.all([bare.close(), ruled.close()]);
   return results;
 }

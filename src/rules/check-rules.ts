@@ -3,10 +3,9 @@ import { isRecord } from "../base/options.js";
 import { toPlainJson } from "../base/values.js";
 import type { Document, Path } from "../documents/document.js";
 import { Problems } from "../documents/problems.js";
-import { type NamedRule, RULE_FIELDS, TERMS } from "./schema.js";
+import { MOST_RULES, type NamedRule, RULE_FIELDS, TERMS } from "./schema.js";
 
 const CODE = "invalid_input";
-const MOST_RULES = 10_000;
 const KEYS = Object.keys(RULE_FIELDS);
 
 type Report = (key: string, message: string) => void;

@@ -89,16 +89,15 @@ export class RuleBook {
       const { rule } = entry;
       const matches = match.test(entry);
       if (matches === false) continue;
-      // A question must not escape an audience by being hard to read.
-      if (rule.action === "ask") return { ...finding, rule };
       if (matches === undefined) continue;
+      if (rule.action === "ask") return { ...finding, rule: strictestOf(finding.doubts, rule) };
       const obstacle = finding.doubts.length > 0 ? "another rule could not be judged" : withholds(rule);
       if (obstacle === undefined && !finding.passedOver) return { ...finding, rule };
       explain?.(rule, `It does not allow, because ${obstacle ?? "an earlier rule left this to people"}.`);
       finding.passedOver ??= rule;
       match.forgetAllowed();
     }
-    return finding;
+    return { ...finding, rule: strictestOf(finding.doubts) };
   }
 
   private async open(kind: string): Promise<Chapter> {
@@ -125,6 +124,19 @@ export class RuleBook {
     this.chapters.set(kind, chapter);
     return chapter;
   }
+}
+
+/**
+ * A question must not escape an audience by being hard to read, so an `ask` rule that could not be judged competes with
+ * the one that matched. More approvals win, and then an audience. After that only a catch-all gives way.
+ */
+function strictestOf(doubts: readonly NamedRule[], matched?: NamedRule): NamedRule | undefined {
+  if (doubts.length === 0) return matched;
+  const rivals = doubts.filter(({ action }) => action === "ask");
+  if (matched?.when !== undefined || matched?.command !== undefined) rivals.unshift(matched);
+  else if (matched) rivals.push(matched);
+  const approvalsOf = ({ quorum = 1 }: NamedRule): number => (typeof quorum === "number" ? quorum : quorum.approvals);
+  return rivals.sort((a, b) => approvalsOf(b) - approvalsOf(a) || Number(!a.to) - Number(!b.to))[0];
 }
 
 /** Whether a text fits a pattern that has been split at each `*`. */

@@ -17,6 +17,8 @@ import {
 } from "../questions/options/fields.js";
 import { ASK_OPTIONS, REVIEW_OPTIONS } from "../questions/options/schema.js";
 
+export const MOST_RULES = 10_000;
+
 export type RuleAction = "allow" | "refuse" | "ask";
 
 const oneOrMore = either(name, list(name, { ifEmpty: "is an empty list, which nothing can match." }));

@@ -146,6 +146,12 @@ test("an amount that is text goes to those who judge large amounts", async () =>
   expect((await refund(hub, "9000")).assignees).toEqual(["fin1", "fin2", "fin3"]);
 });
 
+test("a condition that fails does not take a question from a stricter rule that matches", async () => {
+  const vip = "rules:\n  - {name: vip, kind: refund, when: content.isVip, action: ask, to: other}";
+  const { hub } = await openOffice(":memory:", TIERS.replace("rules:", vip));
+  expect([(await refund(hub, 900)).rule?.name, (await refund(hub, 10)).rule?.name]).toEqual(["large refunds", "vip"]);
+});
+
 test("a refusal that no single outcome can state still bars approval", async () => {
   const { hub } = await openOffice();
   const { id, status } = await hub.ask({ message: "Go?", kind: "a/delete_b", outcomes: ["approved", "later"] });

@@ -39,6 +39,9 @@ test("through a server, a grant belongs to its asker and its granter, and admins
   const bad = await failure(admin.rules.set("rules:\n  - action: alow\n"));
   expect([bad.code, bad.details.problems]).toMatchObject(["invalid_input", [{ line: 2 }]]);
   expect(await admin.rules.test(REFUND)).toEqual(await hub.rules.test(REFUND));
+  const many = Array.from({ length: 1500 }, (_, index) => ({ kind: `k${index}`, action: "allow" as const }));
+  expect((await admin.rules.test({ kind: "k1499" }, { rules: many })).action).toBe("allow");
+  expect((await admin.rules.replay(many)).rules).toHaveLength(1500);
   expect(await admin.rules.replay(TIERS)).toEqual(await hub.rules.replay(TIERS));
 });
 

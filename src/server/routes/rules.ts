@@ -78,7 +78,7 @@ export const ruleRoutes: ApiRoute[] = [
     roles: ADMINS,
     body: z.strictObject({
       ...draft,
-      rules: draft.rules.optional(),
+      rules: draft.rules.optional().meta(draft.rules.meta() ?? {}),
       question: questionInput.omit({ attachments: true }).extend({ asker: z.string() }).partial(),
     }),
     size: "content",

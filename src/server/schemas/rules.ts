@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ruleSchema } from "../../rules/file-schema.js";
+import { MOST_RULES } from "../../rules/schema.js";
 import { fields } from "./requests.js";
 
 const text = z.string().nullable();
@@ -11,7 +12,9 @@ export const verdict = z.enum(["right", "wrong"]);
 
 /** The service checks the rules, so that every problem is reported at once, and in the same words as elsewhere. */
 export const draft = {
-  rules: z.union([z.string(), z.array(z.unknown())]).describe("A list of `Rule`, or the text of a rules file."),
+  rules: z
+    .union([z.string(), z.array(z.unknown())])
+    .meta({ maxItems: MOST_RULES, description: "A list of `Rule`, or the text of a rules file." }),
   file: z.string().optional().describe("The name that errors give to the text."),
 };
 
