@@ -5,7 +5,7 @@ import { median, rounded, spreadOf } from "./figures.js";
 
 const RULES = 1000;
 const CYCLES = 100;
-const QUESTIONS = 2000;
+const QUESTIONS = 500;
 const QUESTION = { message: "Refund this?", outcomes: ["approved", "rejected"], kind: "refund" };
 const draft = (): object => ({ customer: "c-last", amount: 80, command: "make refund", note: newDraft() });
 
