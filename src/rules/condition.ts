@@ -7,12 +7,10 @@ const ROOTS = ["content", "message", "kind", "tags", "metadata", "requester", "a
 
 type Literal = string | number | boolean;
 
-/** A part of a condition, such as `content.amount < 50`, that makes the whole false if it is false. */
-interface Comparison {
-  readonly path: readonly string[];
-  readonly operator: string;
-  readonly literal: Literal;
-}
+/** True only where CEL would surely give false. A value that is missing or of another type is left to CEL. */
+type IsFalse = (scope: Scope) => boolean;
+
+const UNKNOWN: IsFalse = () => false;
 
 /** Throws what is wrong with it. */
 export function compileWhen(source: string): Expression {
@@ -25,7 +23,7 @@ export function compileWhen(source: string): Expression {
  */
 export class Condition {
   readonly #source: string;
-  #comparisons: Comparison[] | undefined;
+  #isFalse: IsFalse | undefined;
   #expression: Expression | undefined;
 
   constructor(source: string) {
@@ -34,8 +32,8 @@ export class Condition {
 
   /** Throws where it fails, or gives anything but a boolean. */
   holds(scope: Scope): boolean {
-    this.#comparisons ??= comparisonsIn(celEnvironment().parse(this.#source).ast);
-    for (const comparison of this.#comparisons) if (isFalse(comparison, scope)) return false;
+    this.#isFalse ??= quickTestOf(celEnvironment().parse(this.#source).ast);
+    if (this.#isFalse(scope)) return false;
     this.#expression ??= compileWhen(this.#source);
     const result = this.#expression.evaluate(scope);
     if (typeof result !== "boolean") throw new Error("The condition gives neither true nor false.");
@@ -43,13 +41,87 @@ export class Condition {
   }
 }
 
-/** In CEL one false operand makes `&&` false, even where the other fails. */
-function comparisonsIn(node: ASTNode): Comparison[] {
-  if (node.op === "&&") return node.args.flatMap(comparisonsIn);
-  if (node.op !== "==" && node.op !== "<" && node.op !== "<=" && node.op !== ">" && node.op !== ">=") return [];
-  const [path, literal] = [pathOf(node.args[0]), literalOf(node.args[1])];
-  if (!path || literal === undefined || (node.op !== "==" && typeof literal !== "number")) return [];
-  return [{ path, operator: node.op, literal }];
+function quickTestOf(node: ASTNode): IsFalse {
+  switch (node.op) {
+    case "&&":
+    case "||": {
+      const [left, right] = [quickTestOf(node.args[0]), quickTestOf(node.args[1])];
+      // In CEL one false operand makes `&&` false, even where the other fails.
+      return node.op === "&&" ? (scope) => left(scope) || right(scope) : (scope) => left(scope) && right(scope);
+    }
+    case "==":
+    case "!=":
+    case "<":
+    case "<=":
+    case ">":
+    case ">=": {
+      const literal = literalOf(node.args[1]);
+      const isOrdering = node.op !== "==" && node.op !== "!=";
+      if (literal === undefined || (isOrdering && typeof literal !== "number")) return UNKNOWN;
+      return comparing(pathOf(node.args[0]), node.op, literal);
+    }
+    case "rcall": {
+      const [method, target, [argument, ...more]] = node.args;
+      const literal = argument && literalOf(argument);
+      return typeof literal === "string" && more.length === 0 ? comparing(pathOf(target), method, literal) : UNKNOWN;
+    }
+    case "in":
+      return membership(...node.args);
+    default:
+      return UNKNOWN;
+  }
+}
+
+function comparing(path: readonly string[] | undefined, operator: string, literal: Literal): IsFalse {
+  if (!path) return UNKNOWN;
+  return (scope) => {
+    const value = valueAt(scope, path);
+    return typeof value === typeof literal && fails(value as Literal, operator, literal);
+  };
+}
+
+function fails(value: Literal, operator: string, literal: Literal): boolean {
+  switch (operator) {
+    case "==":
+      return value !== literal;
+    case "!=":
+      return value === literal;
+    case "<":
+      return value >= literal;
+    case "<=":
+      return value > literal;
+    case ">":
+      return value <= literal;
+    case ">=":
+      return value < literal;
+    case "startsWith":
+      return !(value as string).startsWith(literal as string);
+    case "endsWith":
+      return !(value as string).endsWith(literal as string);
+    case "contains":
+      return !(value as string).includes(literal as string);
+    default:
+      return false;
+  }
+}
+
+/** `content.region in ["eu", "uk"]`, or `"legal" in tags`. */
+function membership(item: ASTNode, list: ASTNode): IsFalse {
+  const isTextList = (value: unknown): value is string[] =>
+    Array.isArray(value) && value.every((each) => typeof each === "string");
+  const [itemPath, listPath, text] = [pathOf(item), pathOf(list), literalOf(item)];
+  const texts = list.op === "list" ? list.args.map(literalOf) : undefined;
+  if (itemPath && isTextList(texts)) {
+    return (scope) => {
+      const value = valueAt(scope, itemPath);
+      return typeof value === "string" && !texts.includes(value);
+    };
+  }
+  if (!listPath || typeof text !== "string") return UNKNOWN;
+  return (scope) => {
+    const value = valueAt(scope, listPath);
+    return isTextList(value) && !value.includes(text);
+  };
 }
 
 function pathOf(node: ASTNode): string[] | undefined {
@@ -64,17 +136,11 @@ function literalOf({ op, args }: ASTNode): Literal | undefined {
   return typeof args === "string" || typeof args === "number" || typeof args === "boolean" ? args : undefined;
 }
 
-/** A value that is missing or of another type is left to CEL. */
-function isFalse({ path, operator, literal }: Comparison, scope: Scope): boolean {
+function valueAt(scope: Scope, path: readonly string[]): unknown {
   let value: unknown = scope[path[0] as string];
   for (let depth = 1; depth < path.length; depth++) {
-    if (!isRecord(value)) return false;
+    if (!isRecord(value)) return undefined;
     value = value[path[depth] as string];
   }
-  if (typeof value !== typeof literal) return false;
-  const found = value as Literal;
-  if (operator === "==") return found !== literal;
-  if (operator === "<") return found >= literal;
-  if (operator === "<=") return found > literal;
-  return operator === ">" ? found <= literal : found < literal;
+  return value;
 }

@@ -256,8 +256,13 @@ test("the quick test of a condition never differs from CEL", () => {
     fc.constantFrom("==", "<", "<=", ">", ">=", "!="),
     literal,
   );
-  const source = fc.tuple(comparison, fc.constantFrom("&&", "||"), comparison).map((parts) => parts.flat().join(" "));
-  const value = fc.constantFrom(0, 5, 5.5, -1, 1e20, 5n, "5", "a", true, null, undefined, Number.NaN);
+  const call = fc.constantFrom(
+    ...["startsWith", "endsWith", "contains", "matches"].map((method) => `content.a.${method}("a")`),
+    ...['content.a in ["a", "b"]', 'content.a in ["b", 5]', '"a" in content.b.c'],
+  );
+  const part = fc.oneof(comparison.map((words) => words.join(" ")), call);
+  const source = fc.tuple(part, fc.constantFrom("&&", "||"), part).map((parts) => parts.join(" "));
+  const value = fc.constantFrom(0, 5, 5.5, -1, 1e20, 5n, "5", "a", "ba", ["a"], ["b"], [5], true, null, undefined, Number.NaN);
   const attempt = (work: () => unknown) => {
     try {
       return work();
