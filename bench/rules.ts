@@ -21,7 +21,11 @@ const SHAPES: Record<string, (index: number) => Rule> = {
     when: `content.customer == "c${index}" && content.amount < ${index}`,
     action: index % 10 === 0 ? "refuse" : "allow",
   }),
-  textTestsOnItsKind: (index) => ({ kind: "refund", when: `content.customer.startsWith("x${index}")`, action: "allow" }),
+  textTestsOnItsKind: (index) => ({
+    kind: "refund",
+    when: `content.customer.startsWith("x${index}")`,
+    action: "allow",
+  }),
   // No plain comparison rules these out, so CEL evaluates each.
   arithmeticOnItsKind: (index) => ({ kind: "refund", when: `content.amount * 2 < -${index}`, action: "allow" }),
   commandsOnItsKind: (index) => ({

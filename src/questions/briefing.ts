@@ -32,7 +32,16 @@ export interface Remark {
 
 /** Something beside the content that a decision may depend on. */
 export interface Fact {
-  about: "deadline" | "quorum" | "priority" | "requester" | "lessons" | "attachments" | "assignment" | "execution";
+  about:
+    | "deadline"
+    | "quorum"
+    | "priority"
+    | "rule"
+    | "requester"
+    | "lessons"
+    | "attachments"
+    | "assignment"
+    | "execution";
   /** A whole sentence. */
   text: string;
 }
@@ -139,6 +148,7 @@ function factsOf(question: Question, person: Viewer["person"]): Fact[] {
     ["deadline", isOpen && deadline && `Answer by ${deadline.slice(0, 16).replace("T", " ")} UTC, or it ${atExpiry}.`],
     ["quorum", isOpen && quorum && quorum.approvals > 1 && `${quorum.approvals} people have to agree.`],
     ["priority", (priority === "high" || priority === "urgent") && `Priority: ${priority}.`],
+    ["rule", isOpen && question.rule !== undefined && `Asked under the rule "${question.rule.name}".`],
     ["requester", requester && `Requested by ${requester}.`],
     ["lessons", (preReview?.status === "revised" || preReview?.status === "failed") && lessons[preReview.status]],
     ["attachments", attachments.length > 0 && `Attachments, in the inbox: ${listFiles(attachments)}.`],

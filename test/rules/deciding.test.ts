@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { briefing } from "../../src/channels/index.js";
 import { defineFlow } from "../../src/index.js";
 import { Condition, compileWhen } from "../../src/rules/condition.js";
 import { failure, openHub } from "../support/hubs.js";
@@ -141,6 +142,14 @@ test.each(["content.missing > 1", "content.amount", "content.customer > 1"])(
   },
 );
 
+test("an approver is told which rule the question is under", async () => {
+  const { hub } = await openOffice();
+  expect(briefing(await refund(hub, 100)).facts).toContainEqual({
+    about: "rule",
+    text: 'Asked under the rule "other refunds".',
+  });
+});
+
 test("an amount that is text goes to those who judge large amounts", async () => {
   const { hub } = await openOffice();
   expect((await refund(hub, "9000")).assignees).toEqual(["fin1", "fin2", "fin3"]);
@@ -260,9 +269,29 @@ test("the quick test of a condition never differs from CEL", () => {
     ...["startsWith", "endsWith", "contains", "matches"].map((method) => `content.a.${method}("a")`),
     ...['content.a in ["a", "b"]', 'content.a in ["b", 5]', '"a" in content.b.c'],
   );
-  const part = fc.oneof(comparison.map((words) => words.join(" ")), call);
+  const part = fc.oneof(
+    comparison.map((words) => words.join(" ")),
+    call,
+  );
   const source = fc.tuple(part, fc.constantFrom("&&", "||"), part).map((parts) => parts.join(" "));
-  const value = fc.constantFrom(0, 5, 5.5, -1, 1e20, 5n, "5", "a", "ba", ["a"], ["b"], [5], true, null, undefined, Number.NaN);
+  const value = fc.constantFrom(
+    0,
+    5,
+    5.5,
+    -1,
+    1e20,
+    5n,
+    "5",
+    "a",
+    "ba",
+    ["a"],
+    ["b"],
+    [5],
+    true,
+    null,
+    undefined,
+    Number.NaN,
+  );
   const attempt = (work: () => unknown) => {
     try {
       return work();
