@@ -1,5 +1,5 @@
 store: data/reviews.db
-model: openai/gpt-4o-mini
+model: openai/gpt-6-luna
 publicUrl: https://reviews.example.com
 channels:
   - type: webhook

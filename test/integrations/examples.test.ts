@@ -6,6 +6,7 @@ import { TRACING_OFF } from "./support.js";
 it.each([
   ["mcp", "true\n"],
   ["ai-sdk", "Paid 90\nRefunded.\n"],
+  ["waking", "Paid\n"],
   ["openai-agents", "Paid 180\nRefunded.\n"],
   ["langgraph", "Published: Tides follow the moon.\n"],
 ])("runs the %s example", async (name, stdout) => {
