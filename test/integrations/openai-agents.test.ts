@@ -238,29 +238,32 @@ describeHubAndClient("one saved run of the OpenAI Agents SDK", (start) => {
   });
 });
 
-it("runs a nested agent's call and a shell's command once", async () => {
-  const hub = await openHub();
-  const inner = shop(hub, () => (inner.model.requests.length === 1 ? [refund(40)] : "Paid"));
-  const commands = [];
-  const output = [{ stdout: "gone", stderr: "", outcome: { type: "exit", exitCode: 0 } }];
-  const shell = shellTool({
-    needsApproval: true,
-    shell: { run: async (action) => commands.push(action) && { output } },
-  });
-  const tools = [shell, inner.agent.asTool({ toolName: "clerk", toolDescription: "Pays." })];
-  const calls = [
-    { name: "clerk", args: { input: "Pay" }, callId: "outer" },
-    { type: "shell_call", callId: "sh", status: "completed", action: { commands: ["rm draft"] } },
-  ];
-  const outer = shop(hub, [calls, "Done", "Done"], { tools });
-  outer.agent.name = "Desk";
-  const { questions, state } = await outer.run();
-  const saved = String(state);
-  for (const question of questions) await approve(hub, question);
-  for (const _ of [1, 2]) expect((await outer.comeBack(saved)).status).toBe("completed");
-  expect([questions.length, inner.paid.length, commands.length]).toEqual([2, 1, 1]);
-  expect(outer.told()).toMatch(/already run.*gone/);
-});
+it.each([{}, { parameters: z.object({ input: z.string() }) }])(
+  "runs a nested agent's call and a shell's command once (%#)",
+  async (structured) => {
+    const hub = await openHub();
+    const inner = shop(hub, () => (inner.model.requests.length === 1 ? [refund(40)] : "Paid"));
+    const commands = [];
+    const output = [{ stdout: "gone", stderr: "", outcome: { type: "exit", exitCode: 0 } }];
+    const shell = shellTool({
+      needsApproval: true,
+      shell: { run: async (action) => commands.push(action) && { output } },
+    });
+    const tools = [shell, inner.agent.asTool({ toolName: "clerk", toolDescription: "Pays.", ...structured })];
+    const calls = [
+      { name: "clerk", args: { input: "Pay" }, callId: "outer" },
+      { type: "shell_call", callId: "sh", status: "completed", action: { commands: ["rm draft"] } },
+    ];
+    const outer = shop(hub, [calls, "Done", "Done"], { tools });
+    outer.agent.name = "Desk";
+    const { questions, state } = await outer.run();
+    const saved = String(state);
+    for (const question of questions) await approve(hub, question);
+    for (const _ of [1, 2]) expect((await outer.comeBack(saved)).status).toBe("completed");
+    expect([questions.length, inner.paid.length, commands.length]).toEqual([2, 1, 1]);
+    expect(outer.told()).toMatch(/already run.*gone/);
+  },
+);
 
 it("names a call that the SDK drops for a handoff in the same turn", async () => {
   const hub = await openHub();

@@ -1,4 +1,4 @@
-import type { FunctionTool, RunToolApprovalItem } from "@openai/agents";
+import type { FunctionTool, RunContext, RunToolApprovalItem } from "@openai/agents";
 import { explainExecution, type HeldClaim, handOver, runOnce, type SpendingHub } from "../run-once.js";
 import { callIdOf, type KnownState } from "./state.js";
 
@@ -17,9 +17,9 @@ const TOOL_ERROR = "An error occurred while running the tool";
 const byRun = new WeakMap<object, ApprovedCalls>();
 const watched = new WeakSet<object>();
 
-/** An agent that runs as a tool gets a copy of the context, which shares the original's approvals. */
-function runOf(context: object): object {
-  return (context as { _approvals?: object })._approvals ?? context;
+/** An agent that runs as a tool may get a copy of the context, which shares the original's `usage`. */
+function callsOf(context: Pick<RunContext, "usage"> | undefined): ApprovedCalls | undefined {
+  return context && (byRun.get(context) ?? byRun.get(context.usage));
 }
 
 /** Sees to it that the call is made once. Gives the reason to refuse it, where it has already been made. */
@@ -29,8 +29,8 @@ export async function allowOnce(
   item: RunToolApprovalItem,
   questionId: string,
 ): Promise<string | undefined> {
-  const calls: ApprovedCalls = byRun.get(runOf(state._context)) ?? { toSpend: new Map(), handedOver: new Map() };
-  byRun.set(runOf(state._context), calls);
+  const calls: ApprovedCalls = callsOf(state._context) ?? { toSpend: new Map(), handedOver: new Map() };
+  byRun.set(state._context, calls).set(state._context.usage, calls);
   const tool = functionToolOf(state, item);
   if (tool) {
     watch(tool);
@@ -46,7 +46,7 @@ export async function allowOnce(
 
 /** Records the results that the run has since got for calls that were handed over. */
 export async function reportResults(state: KnownState): Promise<void> {
-  for (const { callId, claim } of byRun.get(runOf(state._context))?.handedOver.values() ?? []) {
+  for (const { callId, claim } of callsOf(state._context)?.handedOver.values() ?? []) {
     const item = state.history.findLast((one) => "callId" in one && one.callId === callId && "output" in one);
     if (!item || !("output" in item)) continue;
     await claim.end({
@@ -74,10 +74,7 @@ function watch(tool: FunctionTool): void {
   const { invoke } = tool;
   tool.invoke = async (context, input, details): ReturnType<Invoke> => {
     const work = (): ReturnType<Invoke> => invoke.call(tool, context, input, details);
-    const approval = byRun
-      .get(runOf(context ?? {}))
-      ?.toSpend.get(tool)
-      ?.get(details?.toolCall?.callId);
+    const approval = callsOf(context)?.toSpend.get(tool)?.get(details?.toolCall?.callId);
     // An agent that runs as a tool is invoked again to continue after a pause of its own.
     if (!approval || details?.resumeState) return work();
     const ran = await runOnce(approval.hub, approval.questionId, work, {

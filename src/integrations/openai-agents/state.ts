@@ -19,7 +19,7 @@ export interface State {
 
 /** With the fields that the SDK does not document. */
 export interface KnownState extends State {
-  readonly _context: Pick<RunContext, "isToolApproved">;
+  readonly _context: Pick<RunContext, "isToolApproved" | "usage">;
   readonly _modelResponses: ModelResponse[];
   readonly _generatedItems?: RunItem[];
   readonly _lastProcessedResponse?: {
