@@ -104,8 +104,11 @@ test("a table whose rows name no question and no run is one that prune is meant 
     "lesson_authors",
     "lesson_revision",
     "lessons",
+    "paused_flows",
     "people",
+    "policy",
     "roster",
+    "rule_versions",
     "sources",
   ];
   const sweptByTheirOwners = ["credentials", "interruptions", "routing_alerts"];
