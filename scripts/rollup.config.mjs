@@ -30,7 +30,17 @@ export default {
   onwarn: (warning, warn) => warning.code === "EMPTY_BUNDLE" || warning.ids?.every(packageOf) || warn(warning),
   output: {
     dir: "dist",
-    manualChunks: { core: ["dist/index.js", "dist/store/sqlite/sqlite-store.js"] },
+    // A module goes to the first chunk that needs it. A hook that asks a server loads only `client` and `hook`.
+    manualChunks: {
+      client: [
+        "dist/client/connect.js",
+        "dist/questions/find-secrets.js",
+        "dist/questions/call-shapes.js",
+        "dist/base/exact-json.js",
+      ],
+      core: ["dist/index.js", "dist/store/sqlite/sqlite-store.js"],
+      hook: ["dist/cli/hook.js"],
+    },
     chunkFileNames: "chunks/[name].js",
     hoistTransitiveImports: false,
     banner: ({ moduleIds }) => [...new Set(moduleIds.flatMap((id) => packageOf(id) ?? []))].map(licenceOf).join("\n"),

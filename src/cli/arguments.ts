@@ -22,6 +22,11 @@ export function wholeNumber(value: string): number {
   throw new InvalidArgumentError("It must be a whole number.");
 }
 
+export function port(value: string): number {
+  if (wholeNumber(value) < 65_536) return Number(value);
+  throw new InvalidArgumentError("It must be from 0 to 65535.");
+}
+
 export function json(value: string): unknown {
   try {
     return parseExactJson(value);

@@ -7,6 +7,7 @@ import { missingStore } from "../store/open-store.js";
 import { EXIT, exitCodeOfError } from "./exit-codes.js";
 import type { Output } from "./output.js";
 import { connectToServer, type Remote, storeOnlyError } from "./remote.js";
+import { serverOf } from "./server-of.js";
 
 /** One invocation of a command: its common flags, settings, hub and exit code. */
 export class CliContext {
@@ -22,11 +23,8 @@ export class CliContext {
 
   constructor(readonly out: Output) {}
 
-  /** The server for questions and runs. A store that is named, by flag or variable, wins over HANDRAISE_SERVER. */
   get server(): string | undefined {
-    const { HANDRAISE_SERVER, HANDRAISE_STORE } = process.env;
-    if (this.flags.server !== undefined || this.flags.store !== undefined || HANDRAISE_STORE) return this.flags.server;
-    return HANDRAISE_SERVER || undefined;
+    return serverOf(this.flags);
   }
 
   settings(): Promise<Settings> {

@@ -6,6 +6,10 @@ export type { Settings };
 
 const USUAL_NAMES = ["handraise.yaml", "handraise.yml"];
 
+export function usualSettingsFile(): string | undefined {
+  return USUAL_NAMES.find(isFile);
+}
+
 /** The settings in `file`, or else in the working folder's `handraise.yaml`. Without either there are none. */
 export async function loadSettings({
   file,
@@ -14,7 +18,7 @@ export async function loadSettings({
   file?: string;
   env?: SettingsEnv;
 } = {}): Promise<Settings> {
-  const found = file ?? USUAL_NAMES.find(isFile);
+  const found = file ?? usualSettingsFile();
   if (found === undefined) return {};
   // Every command comes through here, and most have no settings to parse.
   const { readSettings } = await import("./read-settings.js");

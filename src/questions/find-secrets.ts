@@ -4,6 +4,7 @@ import { mapFields, toPlainJson } from "../base/values.js";
 // Whoever writes a command also chooses what looks like a key in it. So nothing is masked that a shell would act on, or
 // that could be a path or a host: an unmasked password is a smaller harm than an approval of what nobody saw.
 
+export const MASK = "••••••";
 /** In `sensitive`, stands for the keys, tokens and passwords that can be recognised anywhere in the content. */
 export const SECRETS_PATH = "$secrets";
 

@@ -6,10 +6,11 @@ import { didYouMean } from "../base/suggest.js";
 import { TextSearch } from "../base/text-search.js";
 import { toPlainJson } from "../base/values.js";
 import { changeAt, mapChildren, partsOf, pathsNotIn, valuesAt } from "./content-paths.js";
-import { replaceSecrets, SECRETS_PATH, secretsFoundIn } from "./find-secrets.js";
+import { MASK, replaceSecrets, SECRETS_PATH, secretsFoundIn } from "./find-secrets.js";
 import type { Answer, Attachment, Question } from "./types.js";
 
-export const MASK = "••••••";
+export { MASK };
+
 /** Shorter values would blank out unrelated words and numbers. */
 const SHORTEST_SCRUBBED = 4;
 

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { finished } from "node:stream/promises";
 import type { Command } from "commander";
 import type { McpHub } from "../../integrations/mcp/hub.js";
@@ -21,17 +22,18 @@ export default function define(command: Command, cli: CliContext): void {
     .option("--deadline <duration>", "when every question expires, such as 4h")
     .option("--max-wait <duration>", "the longest that one call waits; keep it under the client's timeout", "50s")
     .action(async ({ to, maxWait, ...ask }: Flags) => {
+      const { serveStdio } = await import("@modelcontextprotocol/server/stdio");
+      // The second SDK's transport drops a line that is not JSON without a word.
       const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
-      const { createMcpServer } = await import("../../integrations/mcp/index.js");
+      const { serverWith } = await import("../../integrations/mcp/server.js");
+      const { toolsFor } = await import("../../integrations/mcp/tools.js");
       // `HubApi` does not declare `lessons`, but a hub and a client both have it.
       const hub = (await cli.connect()) as Awaited<ReturnType<CliContext["connect"]>> & McpHub;
-      const server = createMcpServer(hub, { ask: { ...ask, to: to?.length === 1 ? to[0] : to }, maxWait });
+      const tools = toolsFor(hub, { ask: { ...ask, to: to?.length === 1 ? to[0] : to }, maxWait });
+      const onerror = (error: Error): void => cli.out.say(`An MCP message was dropped: ${error.message}`);
+      const server = serveStdio(() => serverWith(tools), { transport: new StdioServerTransport(), onerror });
       cli.onClose(() => server.close());
-      server.server.onerror = (error): void => cli.out.say(`An MCP message was dropped: ${error.message}`);
-      const closed = new Promise<void>((resolve) => {
-        server.server.onclose = resolve;
-      });
-      await server.connect(new StdioServerTransport());
-      await Promise.race([finished(process.stdin, { writable: false }), closed]);
+      // The transport pauses the input when it gives up on it, as at a message that is too large.
+      await Promise.race([finished(process.stdin, { writable: false }), once(process.stdin, "pause")]);
     });
 }

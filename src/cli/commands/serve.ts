@@ -1,9 +1,9 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import type { Logger } from "../../base/logger.js";
 import { loadFlows } from "../../formats/load.js";
 import { containStrayErrors } from "../../runs/stray-errors.js";
 import type { Server } from "../../server/index.js";
-import { repeated, wholeNumber } from "../arguments.js";
+import { port, repeated, wholeNumber } from "../arguments.js";
 import type { CliContext } from "../context.js";
 import { firstStopSignal, jsonLogger } from "../service.js";
 
@@ -59,11 +59,6 @@ export default function define(command: Command, cli: CliContext): void {
       cli.out.print({ url, signIn, flows: flows.map(({ name }) => name) }, () => lines);
       await Promise.race([hub.channels.start().then(() => stopped), stopped]);
     });
-}
-
-function port(value: string): number {
-  if (wholeNumber(value) < 65_536) return Number(value);
-  throw new InvalidArgumentError("It must be from 0 to 65535.");
 }
 
 /** An unused link does not count, because it may have been lost with the terminal that showed it. */
