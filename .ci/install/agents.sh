@@ -5,7 +5,6 @@ cd "$(dirname "$0")/../.."
 packages=(
   @google/gemini-cli@0.72.0
   @modelcontextprotocol/conformance@0.1.16
-  @modelcontextprotocol/server-everything@2026.8.31
   @modelcontextprotocol/server-filesystem@2026.8.31
   @openai/codex@0.177.3
 )
