@@ -51,7 +51,6 @@ describe.each(AGENTS)("%s", (agent) => {
       kind: `${agent}/${SHELL[agent]}`,
       content: { command: "git push" },
       grants: true,
-      modelApprovals: "confirm",
     });
     await answer("approved");
     expect(await first).toEqual({ runs: true });
