@@ -86,6 +86,7 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
   "PUT /v1/rules": [ADMINS, { body: { rules: [SMALL, { kind: "big", action: "ask", to: "finance", quorum: 2 }] } }],
   "GET /v1/rules/history": [ADMINS, { query: "limit=5" }],
   "POST /v1/rules/test": [ADMINS, { body: { question: { kind: "small", asker: "bot" } } }],
+  "GET /v1/rules/suggestions": [ADMINS, {}],
   "POST /v1/rules/replay": [ADMINS, { body: { rules: "- action: refuse", kind: "refund" } }],
   "GET /v1/grants": [PEOPLE, { query: "status=all&by=p1" }],
   "GET /v1/grants/{id}": [PEOPLE, { id: "{grant}" }],
