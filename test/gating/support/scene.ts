@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
 import { open } from "../../../src/index.js";
 import { startCli } from "../../support/cli.js";
-import { folderWith } from "../../support/folder.js";
+import { tempFolder } from "../../support/hubs.js";
 
 export const UPSTREAM = fileURLToPath(new URL("upstream.mjs", import.meta.url));
 export const soon = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 40_000, interval: 25 });
@@ -13,7 +13,7 @@ export const textOf = (result) => result.content.map(({ text }) => text).join("\
 
 /** A folder with a store, and a hub on it for the test to answer through. */
 export async function scene() {
-  const folder = folderWith({});
+  const folder = tempFolder();
   const store = join(folder, "store.db");
   const hub = await open({ store });
   onTestFinished(() => hub.close());
