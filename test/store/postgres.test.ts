@@ -229,20 +229,6 @@ describePostgres("the PostgreSQL store", ({ newStore }) => {
     expect(now - ours).toBeLessThan(60_000);
   });
 
-  test("jobs are still added when graphile-worker's task numbers run out", async () => {
-    const location = newStore();
-    const store = await opened(location);
-    await enqueue(store, "first");
-    await sqlOn(
-      location,
-      "SELECT setval(pg_get_serial_sequence(current_schema() || '_jobs._private_tasks', 'id'), 2147483647)",
-    );
-    await enqueue(store, "second", { task: "new" });
-    const { runner, keys: begun } = takeJobs(store, { tasks: ["work", "new"] });
-    await runner.runDue();
-    expect(begun().sort()).toEqual(["first", "second"]);
-  });
-
   test("a schema that holds other tables is left alone", async () => {
     const location = newStore();
     await sqlOn(

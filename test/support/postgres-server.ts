@@ -17,14 +17,17 @@ export function findPostgres() {
 }
 
 /** PostgreSQL refuses to run as root. */
-function serverUser() {
+export function serverUser() {
   if (process.getuid?.() !== 0) return undefined;
   const id = (flag: string) => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
   return { uid: id("-u"), gid: id("-g") };
 }
 
-/** A throwaway server on loopback. It is stopped and removed when this process ends, however that happens. */
-export async function startPostgres({ fsync = false } = {}) {
+/**
+ * A throwaway server on loopback. It is stopped and removed when this process ends, however that happens.
+ * `standbyOf` is the address of a server to copy and follow. `withTls` gives it a self-signed certificate for localhost.
+ */
+export async function startPostgres({ fsync = false, port = 0, standbyOf = "", withTls = false } = {}) {
   const bin = findPostgres();
   if (!bin) throw new Error("PostgreSQL is not installed. Run .ci/install/postgres.sh.");
   const user = serverUser();
@@ -41,28 +44,24 @@ export async function startPostgres({ fsync = false } = {}) {
     stdio: ["pipe", "ignore", "ignore"],
   });
 
-  await run(
-    "initdb",
-    "-D",
-    data,
-    "-U",
-    "handraise",
-    "-A",
-    "password",
-    "--pwfile=password",
-    "-E",
-    "UTF8",
-    "--no-locale",
-    "-N",
-  );
-  const port = await freePort();
+  const init = ["-U", "handraise", "-A", "password", "--pwfile=password", "-E", "UTF8", "--no-locale"];
+  if (standbyOf) await run("pg_basebackup", "-D", data, "-d", standbyOf, "-R", "-c", "fast", "-N");
+  else await run("initdb", "-D", data, ...init, "-N");
+  if (withTls) {
+    const request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout server.key -out server.crt";
+    await promisify(execFile)("openssl", request.split(" "), { ...user, cwd: data });
+  }
+  port ||= await freePort();
   const settings = `listen_addresses = '127.0.0.1'\nport = ${port}\nunix_socket_directories = ''\nmax_connections = 300\n`;
-  appendFileSync(join(data, "postgresql.conf"), `${settings}fsync = ${fsync ? "on" : "off"}\n`);
+  appendFileSync(join(data, "postgresql.conf"), `${settings}fsync = ${fsync}\nssl = ${withTls}\n`);
   const start = () => run("pg_ctl", "-D", data, "-l", join(folder, "log"), "-w", "start");
   await start();
   return {
     url: `postgres://handraise:${PASSWORD}@127.0.0.1:${port}/postgres`,
+    port,
+    certificate: join(data, "server.crt"),
     start,
+    promote: () => run("pg_ctl", "-D", data, "-w", "promote"),
     /** "immediate" is a crash: the next start recovers from the write-ahead log. */
     stop: (mode: "fast" | "immediate") => run("pg_ctl", "-D", data, "-m", mode, "-w", "stop"),
     async remove() {
