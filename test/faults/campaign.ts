@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { partsOf } from "../../src/hub/parts.js";
 import { defineFlow, type Hub, open, type Page } from "../../src/index.js";
+import type { startPair } from "../support/postgres-pair.js";
 import { Callers, pick, seeded } from "./callers.js";
 import type { Evidence } from "./checker.js";
 import { WORKER, Worker } from "./fleet.js";
@@ -29,11 +30,20 @@ export interface Plan {
   freezes?: number;
   /** Starts, a third of the way through, a run that kills every worker that takes it. */
   poison?: boolean;
-  /** Crashes the database and starts it again, `count` times. */
-  restarts?: { count: number; restart(): Promise<unknown> };
+  /** Each takes the database away, and resolves when it is back. */
+  outages?: Array<() => Promise<unknown>>;
   /** How long without progress, once every caller has had its reply, until the unfinished runs count as stuck. */
   patienceMs?: number;
   onProgress?(kills: number, runs: number): void;
+}
+
+/** Crashes of the primary, with failovers spread among them. In a failover there is no primary for 2.5 seconds. */
+export function outagesOf(pair: Awaited<ReturnType<typeof startPair>>, crashes: number, failovers: number) {
+  const all = crashes + failovers;
+  const failoversBy = (count: number) => Math.floor((count * failovers) / all);
+  return Array.from({ length: all }, (_, at) =>
+    failoversBy(at + 1) > failoversBy(at) ? () => pair.failOver(2500) : () => pair.crash(),
+  );
 }
 
 /** Puts runs through three workers while killing and freezing them, lets things settle, and gathers the evidence. */
@@ -66,19 +76,19 @@ class Campaign {
     this.callers = new Callers(hub, () => this.available(), plan.seed);
   }
 
-  /** Two kills in three are at a named point, each in turn. Freezes and restarts are spread evenly among them. */
+  /** Two kills in three are at a named point, each in turn. Freezes and outages are spread evenly among them. */
   async strike() {
-    const { kills, freezes = 0, restarts, runs, onProgress } = this.plan;
+    const { kills, freezes = 0, outages = [], runs, onProgress } = this.plan;
     const dueBy = (count: number, kill: number) => Math.round((count * kill) / kills);
-    let [named, frozen, restarted] = [0, 0, 0];
+    let [named, frozen, outage] = [0, 0, 0];
     for (let kill = 1; kill <= kills; kill++) {
       for (; frozen < dueBy(freezes, kill); frozen++) {
         // 7 has no factor in common with the number of points, so this too reaches them all.
         await this.freeze(frozen % 3 === 2 ? undefined : FAULT_POINTS[(frozen * 7 + 5) % FAULT_POINTS.length]);
       }
-      for (; restarts && restarted < dueBy(restarts.count, kill); restarted++) {
+      for (; outage < dueBy(outages.length, kill); outage++) {
         await this.load(await this.victim(), 10);
-        await restarts.restart();
+        await outages[outage]();
       }
       if (this.plan.poison && kill === Math.ceil(kills / 3)) await this.hub.start(POISON, {}, { wait: false });
       const point = kill % 3 === 0 ? undefined : FAULT_POINTS[named++ % FAULT_POINTS.length];

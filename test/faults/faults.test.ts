@@ -3,8 +3,9 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { opened } from "../store/support.js";
 import { tempFolder } from "../support/hubs.js";
 import { skipWithout } from "../support/outside.js";
-import { findPostgres, startPostgres } from "../support/postgres-server.js";
-import { FAULT_POINTS, runCampaign } from "./campaign.js";
+import { startPair } from "../support/postgres-pair.js";
+import { findPostgres } from "../support/postgres-server.js";
+import { FAULT_POINTS, outagesOf, runCampaign } from "./campaign.js";
 import { type Evidence, findViolations } from "./checker.js";
 
 const SHORT = { seed: 1, runs: 90, kills: 15, freezes: 1, poison: true };
@@ -29,12 +30,12 @@ test("kills, a freeze, races, a poison run and a hanging endpoint lose nothing o
   expectNoHarm(await runCampaign({ ...SHORT, folder, store: join(folder, "store.db") }));
 });
 
-test("nor on PostgreSQL, which also crashes", { timeout: LONG_ENOUGH }, async ({ skip }) => {
+test("nor on PostgreSQL, which also crashes and fails over", { timeout: LONG_ENOUGH }, async ({ skip }) => {
   skip(skipWithout(findPostgres()), "It needs a server of its own. Run .ci/install/postgres.sh.");
-  const server = await startPostgres({ fsync: true });
+  const server = await startPair({ fsync: true });
   onTestFinished(() => server.remove());
-  const restarts = { count: 1, restart: () => server.stop("immediate").then(server.start) };
-  expectNoHarm(await runCampaign({ ...SHORT, restarts, folder: tempFolder(), store: server.url }));
+  const outages = outagesOf(server, 1, 1);
+  expectNoHarm(await runCampaign({ ...SHORT, outages, folder: tempFolder(), store: server.url }));
 });
 
 describe("the checker can fail", () => {

@@ -7,8 +7,8 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
 import { soakApprovals } from "../approvals/model/soak.js";
-import { startPostgres } from "../support/postgres-server.js";
-import { runCampaign } from "./campaign.js";
+import { startPair } from "../support/postgres-pair.js";
+import { outagesOf, runCampaign } from "./campaign.js";
 import { begunOnWaking, type Evidence, findViolations, takeoverTimes } from "./checker.js";
 import { WORKER } from "./fleet.js";
 
@@ -98,11 +98,8 @@ for (const database of databasesFor("approvals")) {
 
 for (const database of databasesFor("faults")) {
   const folder = mkdtempSync(join(tmpdir(), "handraise-soak-"));
-  const server = database === "postgres" ? await startPostgres({ fsync: true }) : undefined;
-  const restarts = server && {
-    count: Math.ceil(kills / 100),
-    restart: () => server.stop("immediate").then(server.start),
-  };
+  const server = database === "postgres" ? await startPair({ fsync: true }) : undefined;
+  const [crashes, failovers] = server ? [Math.ceil(kills / 100), Math.ceil(kills / 200)] : [0, 0];
   const began = performance.now();
   const evidence = await runCampaign({
     store: server?.url ?? join(folder, "store.db"),
@@ -113,12 +110,12 @@ for (const database of databasesFor("faults")) {
     kills,
     freezes: Math.ceil(kills / 33),
     poison: true,
-    restarts,
+    outages: server ? outagesOf(server, crashes, failovers) : [],
     onProgress: (done, started) => done % 50 === 0 && console.error(`${database}: ${done} kills, ${started} runs`),
   }).finally(() => server?.remove());
   const violations = findViolations(evidence);
   const seconds = Math.round((performance.now() - began) / 1000);
-  const summary = { database, seed, seconds, ...figures(evidence), restarts: restarts?.count ?? 0 };
+  const summary = { database, seed, seconds, ...figures(evidence), crashes, failovers };
   console.log(JSON.stringify({ ...summary, violations: violations.length }, null, 2));
   for (const { kind, detail } of violations.slice(0, 50)) console.log(`${kind}: ${detail}`);
   if (violations.length === 0) rmSync(folder, { recursive: true });

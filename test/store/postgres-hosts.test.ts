@@ -41,7 +41,7 @@ withServers("a primary with a standby (run .ci/install/postgres.sh)", { timeout:
   beforeAll(async () => {
     pair = await startPair();
   }, SLOW);
-  afterAll(() => pair.remove());
+  afterAll(() => pair?.remove());
 
   test("of several hosts the primary is found, past one that is down and a standby", async () => {
     const store = await opened(`${pair.url.replace("@", `@127.0.0.1:${await freePort()},`)}?schema=several`);

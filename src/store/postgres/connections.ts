@@ -125,6 +125,7 @@ export class Connections {
   /** Gives what `accept` makes of a connection. Each host gets a try, and so does each idle connection that it turns down. */
   private async connect<T>(accept: (client: pg.PoolClient) => Promise<T>): Promise<T> {
     const { length } = this.address.hosts;
+    let standby: OnStandby | undefined;
     for (let tries = length + this.pool.idleCount; ; ) {
       if (this.pool.ending) throw new HandraiseError("closed", "The hub is closed. Open another.");
       const { host } = this;
@@ -136,7 +137,10 @@ export class Connections {
       } catch (error) {
         client?.release(true);
         if (isNew && this.host === host) this.host = (host + 1) % length;
-        if (--tries <= 0 || !isDisconnection(error)) throw new StatementFailure(error);
+        if (!isDisconnection(error)) throw new StatementFailure(error);
+        // That a host is a standby says more than that another is down.
+        if (error instanceof OnStandby) standby = error;
+        if (--tries <= 0) throw new StatementFailure(standby ?? error);
       }
     }
   }

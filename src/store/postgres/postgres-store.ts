@@ -119,7 +119,7 @@ class PostgresStore implements Store {
     this.listeners.clear();
     await this.committer.idle();
     await this.notices.close();
-    this.reads.flush();
+    await this.reads.flush();
     await this.connections.close();
   }
 
