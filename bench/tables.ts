@@ -12,6 +12,7 @@ export interface Results {
   networked?: Networked;
   waiting?: Record<string, Figures>;
   reviseLoop?: Figures;
+  rules?: Record<string, number | { share: number }>;
   startUp?: Figures;
 }
 
@@ -23,13 +24,23 @@ const NAMES: Record<string, string> = {
   floor: "The raw database",
 };
 
-export function tablesOf({ machine, sqlite, postgres, networked, waiting, reviseLoop, startUp }: Results): string {
+export function tablesOf({
+  machine,
+  sqlite,
+  postgres,
+  networked,
+  waiting,
+  reviseLoop,
+  rules,
+  startUp,
+}: Results): string {
   const tables = [
     sqlite && cycleTable("SQLite", sqlite),
     postgres && cycleTable("PostgreSQL", postgres),
     networked && networkedTables(networked),
     waiting && waitingTable(waiting),
     reviseLoop && reviseTable(reviseLoop),
+    rules && rulesTable(rules),
     startUp && startUpTable(startUp),
   ];
   return [machine, ...tables].filter(Boolean).join("\n\n");
@@ -106,6 +117,15 @@ function reviseTable({ megabytes, firstRoundsMs, lastRoundsMs }: Figures): strin
     ["A round among the first 20", `${figure(firstRoundsMs, 2)} ms`],
     ["A round among the last 20", `${figure(lastRoundsMs, 2)} ms`],
   );
+}
+
+function rulesTable(results: NonNullable<Results["rules"]>): string {
+  const inWords = (name: string): string =>
+    name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`).replace(/^./, (letter) => letter.toUpperCase());
+  const rows = Object.entries(results).flatMap(([name, result]) =>
+    typeof result === "number" ? [] : [[inWords(name), `${(100 * result.share).toFixed(1)}%`]],
+  );
+  return table(["1,000 rules", "Added to a cycle"], ...rows);
 }
 
 function startUpTable({

@@ -56,7 +56,7 @@ withServers("a primary with a standby (run .ci/install/postgres.sh)", { timeout:
     await expect.poll(() => sqlOn(copy, "SELECT hash FROM sources"), SOON).toHaveLength(1);
     expect(await keys(await opened(copy))).toEqual(["a"]);
     const error = await failure(openStore(copy.replace("@", `@127.0.0.1:${await freePort()},`)));
-    expect(error).toMatchObject({ code: "store_read_only", message: expect.stringContaining("it is a standby") });
+    expect(error).toMatchObject({ code: "store_unavailable", message: expect.stringContaining("only a standby") });
   });
 
   test("a failover heals by itself, though the address leads to the standby for a while", async () => {

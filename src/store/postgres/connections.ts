@@ -52,7 +52,7 @@ export class Connections {
   session(use: "read" | "write" = "read"): Promise<Session> {
     return this.connect(async (client) => {
       const session = this.sessions.get(client) ?? (await this.setUp(client));
-      if (session.isOnStandby && (this.needsPrimary || use === "write")) throw new OnStandby();
+      if (session.isOnStandby && (this.needsPrimary || use === "write")) throw new OnStandby(this.needsPrimary);
       return session;
     });
   }

@@ -3,7 +3,8 @@ import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.j
 
 /** The address leads to a server that only replays another's changes, as it does for a moment during a failover. */
 export class OnStandby extends Error {
-  constructor() {
+  /** `expectedPrimary`: the address has several hosts, or has led to a primary before. */
+  constructor(readonly expectedPrimary: boolean) {
     super("it is a standby");
   }
 }
@@ -41,6 +42,10 @@ export function explain(error: unknown, location: string): unknown {
       `The store ${location} cannot be used (${reason}). ${advice}`,
       options,
     );
+  }
+  if (error instanceof OnStandby && error.expectedPrimary) {
+    const message = `The store ${location} has no primary server now, only a standby, so nothing was saved. Try again when the failover has finished, or check the address.`;
+    return new HandraiseError("store_unavailable", message, options);
   }
   if (isReadOnly(error) || state === "42501") {
     const message = `The store ${location} is read-only or closed to this user (${reason}), so nothing was saved. Connect to the primary server, as the user that owns the schema or may create it.`;
