@@ -7,6 +7,7 @@ import type { Reader } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { type Arg, all, queryBuilder } from "../store/query.js";
 import { table } from "../store/table.js";
+import { readAcrossTenants } from "../store/tenants.js";
 import { type AnyChannel, type EventType, isEventChannel } from "./channel.js";
 
 /** What the outbox needs to know to queue messages for a channel, which may be in another process. */
@@ -99,7 +100,7 @@ export class Registry {
 
   private async read(reader: Reader): Promise<void> {
     const startedAt = performance.now();
-    const rows = await seenSince(reader, this.foundation.clock.now() - FORGET_AFTER_MS);
+    const rows = await seenSince(readAcrossTenants(reader), this.foundation.clock.now() - FORGET_AFTER_MS);
     this.announced = rows.flatMap(({ traits }) => (traits === null ? [] : [JSON.parse(traits)]));
     this.storeHasDeliveries = rows.length > this.announced.length;
     this.readAt = startedAt;

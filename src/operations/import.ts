@@ -20,6 +20,7 @@ import type { Param, Reader, Store, Transaction } from "../store/contract.js";
 import { backfill, STORE_FORMAT } from "../store/migrations/index.js";
 import { openStore } from "../store/open-store.js";
 import { MEMORY } from "../store/sqlite/connection.js";
+import { writeAcrossTenants } from "../store/tenants.js";
 import type { RowCounts } from "./export.js";
 import { badLine, readExport } from "./export-reader.js";
 
@@ -106,7 +107,7 @@ async function copyIn(tx: Transaction, path: string): Promise<RowCounts> {
   for (const table of tables.values()) if (table.serial) await continueSerial(tx, table, serials.get(table.name) ?? 0);
   backfill(tx, format);
   // Whoever held a run was at work on the other store.
-  releaseAllRuns(tx);
+  releaseAllRuns(writeAcrossTenants(tx));
   return { rows, jobs };
 }
 

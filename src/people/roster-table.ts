@@ -22,8 +22,13 @@ const db = queryBuilder<{
 const rosterRow = table(db, "roster");
 table(db, "people");
 const currentVersion = db.selectFrom("roster").select("version");
-const raise = (column: "version" | "turns") =>
-  write(() => db.updateTable("roster").set(column, sql`${sql.ref(column)} + 1`));
+const raise = (column: "version" | "turns") => {
+  const add = write(() => db.updateTable("roster").set(column, sql`${sql.ref(column)} + 1`));
+  return (tx: Transaction): void => {
+    rosterRow.insertIfNew(tx, { version: 0, turns: 0 });
+    add(tx);
+  };
+};
 const raiseVersion = raise("version");
 const newer = (seen: Arg<number>) => db.selectFrom("people").select(["version", "profile"]).where("version", ">", seen);
 const changedSince = all(newer);

@@ -1,14 +1,19 @@
 import {
   type BinaryOperationNode,
   createQueryId,
+  type DeleteQueryNode,
+  type InsertQueryNode,
   OperatorNode,
   type RootOperationNode,
   type SelectModifierNode,
+  type SelectQueryNode,
   SqliteQueryCompiler,
+  type UpdateQueryNode,
   ValueNode,
   type WhereNode,
 } from "kysely";
-import type { Dialect, Param } from "./contract.js";
+import type { Dialect, Param, Reader } from "./contract.js";
+import { Scope } from "./scope.js";
 
 /** Stands in a query for one of its arguments, or for a field of one. */
 export class Placeholder {
@@ -23,30 +28,65 @@ export const ANY_VALUE = Symbol("any value");
 
 export interface Statement {
   readonly sql: string;
-  bind(args: readonly unknown[]): Param[];
+  bind(args: readonly unknown[], tenant: string | undefined): Param[];
 }
+
+/** Whose rows a statement reaches. One statement serves all named tenants. */
+export type Reach = "default tenant" | "named tenant" | "all tenants";
+
+export function reachOf({ tenant, isAcrossTenants }: Reader): Reach {
+  return isAcrossTenants ? "all tenants" : tenant ? "named tenant" : "default tenant";
+}
+
+const TENANT = Symbol("the reader's tenant");
 
 /**
  * Every query of every table passes through here as a syntax tree, with its joins and subqueries, once for each
- * dialect. This is the place for a condition or a column that no query may forget.
+ * dialect and reach. So this is where it is confined to one tenant, and no query can forget that.
  */
-export function compile(query: RootOperationNode, dialect: Dialect): Statement {
-  const { sql, parameters } = new Compiler(dialect).compileQuery(query, createQueryId());
-  const binders = [...parameters] as Array<(args: readonly unknown[]) => Param>;
-  return { sql, bind: (args) => binders.map((bind) => bind(args)) };
+export function compile(query: RootOperationNode, dialect: Dialect, reach: Reach): Statement {
+  const named = reach === "named tenant" ? ValueNode.create(TENANT) : undefined;
+  const scope = reach === "all tenants" ? undefined : new Scope(dialect.name, named);
+  const { sql, parameters } = new Compiler(dialect, scope).compileQuery(query, createQueryId());
+  const binders = [...parameters] as Array<(args: readonly unknown[], tenant: string | undefined) => Param>;
+  return { sql, bind: (args, tenant) => binders.map((bind) => bind(args, tenant)) };
 }
 
 /** PostgreSQL reads all of SQLite's syntax that the queries use, and the store numbers the `?`s for it. */
 class Compiler extends SqliteQueryCompiler {
   private isInWhere = false;
 
-  constructor(private readonly dialect: Dialect) {
+  constructor(
+    private readonly dialect: Dialect,
+    private readonly scope: Scope | undefined,
+  ) {
     super();
+  }
+
+  protected override visitSelectQuery(node: SelectQueryNode): void {
+    super.visitSelectQuery(this.scope?.select(node) ?? node);
+  }
+
+  protected override visitInsertQuery(node: InsertQueryNode): void {
+    super.visitInsertQuery(this.scope?.insert(node) ?? node);
+  }
+
+  protected override visitUpdateQuery(node: UpdateQueryNode): void {
+    super.visitUpdateQuery(this.scope?.update(node) ?? node);
+  }
+
+  protected override visitDeleteQuery(node: DeleteQueryNode): void {
+    super.visitDeleteQuery(this.scope?.delete(node) ?? node);
+  }
+
+  protected override visitMergeQuery(): void {
+    throw new TypeError("MERGE cannot be scoped to a tenant, and SQLite lacks it.");
   }
 
   /** A constant goes into the text, where the planner can match it to a partial index. */
   protected override appendValue(value: unknown): void {
-    if (!(value instanceof Placeholder)) this.appendImmediateValue(value);
+    if (value === TENANT) super.appendValue((_args: unknown[], tenant: string) => tenant);
+    else if (!(value instanceof Placeholder)) this.appendImmediateValue(value);
     else super.appendValue(this.isInWhere ? (args: unknown[]) => withoutNul(value.read(args)) : value.read);
   }
 

@@ -18,6 +18,9 @@ export interface Dialect {
 /** Runs SQL with `?` for parameters. Each distinct text is prepared once. Outside the store, use `query.ts` instead. */
 export interface Reader {
   readonly dialect: Dialect;
+  /** Whose rows the queries of `query.ts` reach. Undefined for the default tenant. See `tenants.ts`. */
+  readonly tenant?: string;
+  readonly isAcrossTenants?: boolean;
   all<Row>(sql: string, params?: readonly Param[]): Promise<Row[]>;
   get<Row>(sql: string, params?: readonly Param[]): Promise<Row | undefined>;
 }
@@ -26,7 +29,7 @@ export interface Reader {
 export interface Job {
   /** Names the handler. A process takes only the tasks that it has a handler for. */
   readonly task: string;
-  /** Whose work it is, where a store serves several parties. With the task, it names the job's share of capacity. */
+  /** The named tenant whose work it is. With the task, it names the job's share of capacity. */
   readonly scope?: string;
   /** Names the piece of work, across all scopes. Enqueueing a key again replaces its job. */
   readonly key: string;
@@ -62,6 +65,8 @@ export interface Transaction extends Reader {
 }
 
 export interface NewEventRow {
+  /** A tenant's transaction sets it. */
+  tenant?: string;
   at: number;
   type: string;
   questionId: string | null;

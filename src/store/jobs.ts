@@ -4,6 +4,7 @@ import type { Logger } from "../base/logger.js";
 import type { Json } from "../base/values.js";
 import type { Job, JobRunner, Store, Transaction } from "./contract.js";
 import { Places, shareKey } from "./shares.js";
+import { storeWideName, writeAcrossTenants } from "./tenants.js";
 
 /** `all`: any due job. `caused`: only those that this process causes. `none`: they are left for others. */
 export type JobMode = "all" | "caused" | "none";
@@ -80,7 +81,14 @@ export class Jobs {
     });
   }
 
-  enqueue(tx: Transaction, { task, scope, key, payload = null, runAt, holdsRun = null }: NewJob): void {
+  /** The job is the transaction's tenant's. */
+  enqueue(tx: Transaction, job: NewJob): void {
+    const { tenant } = tx;
+    if (!tenant) this.add(tx, job);
+    else this.add(writeAcrossTenants(tx), { ...job, scope: tenant, key: storeWideName(tenant, job.key) });
+  }
+
+  private add(tx: Transaction, { task, scope, key, payload = null, runAt, holdsRun = null }: NewJob): void {
     const now = this.store.clock.now();
     const job: Job = { task, scope, key, payload, runAt: runAt ?? now, failures: 0 };
     const hasRoom = this.places.hasRoom(job) || this.mode === "caused" || holdsRun !== null;

@@ -8,7 +8,7 @@ import {
   sql,
   ValueNode,
 } from "kysely";
-import { ANY_VALUE, compile, Placeholder, type Statement } from "./compile.js";
+import { ANY_VALUE, compile, Placeholder, type Reach, reachOf, type Statement } from "./compile.js";
 import type { Param, Reader, Transaction } from "./contract.js";
 
 /** A value that is bound when the query runs. */
@@ -89,25 +89,27 @@ export function ahead<Args extends unknown[]>(
 }
 
 /**
- * The builder runs once for each dialect and shape of the arguments, and sees placeholders instead of values. Booleans,
+ * The builder runs once for each dialect, reach and shape of the arguments, and sees placeholders instead of values. Booleans,
  * `undefined` and `fixed` text are part of the shape: the builder sees them as they are, and may branch on them.
  */
 function cached<Args extends unknown[], On extends Reader, Result>(
   build: Build<Args, unknown>,
   send: (on: On, text: string, params: Param[]) => Result,
 ): Query<Args, Result, On> {
-  const known: Array<{ dialect: string; shape: unknown[]; statement: Statement }> = [];
+  const known: Array<{ dialect: string; reach: Reach; shape: unknown[]; statement: Statement }> = [];
   return (on, ...args) => {
     const shape: unknown[] = [];
     for (const arg of args) addShape(shape, arg);
-    let entry = known.find((other) => other.dialect === on.dialect.name && isSame(other.shape, shape));
+    const reach = reachOf(on);
+    const dialect = on.dialect.name;
+    let entry = known.find((other) => other.dialect === dialect && other.reach === reach && isSame(other.shape, shape));
     if (!entry) {
       const placeholders = args.map((arg, index) => placeholderFor(arg, (given) => given[index]));
-      const statement = compile(build(...(placeholders as Args)).toOperationNode(), on.dialect);
-      entry = { dialect: on.dialect.name, shape, statement };
+      const statement = compile(build(...(placeholders as Args)).toOperationNode(), on.dialect, reach);
+      entry = { dialect, reach, shape, statement };
       known.push(entry);
     }
-    return send(on, entry.statement.sql, entry.statement.bind(args));
+    return send(on, entry.statement.sql, entry.statement.bind(args, on.tenant));
   };
 }
 

@@ -77,6 +77,7 @@ const raiseRevision = write(() => db.updateTable("lesson_revision").set("revisio
 
 /** Also makes every other change to lessons wait for this transaction. */
 export async function nextRevision(tx: Transaction): Promise<number> {
+  revisions.insertIfNew(tx, { revision: 0 });
   raiseRevision(tx);
   return (await revisions.find(tx, {}))?.revision ?? 0;
 }

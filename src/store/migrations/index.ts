@@ -13,13 +13,14 @@ import { jobScopes } from "./002/job-scopes.js";
 import { pausedFlowTables } from "./002/paused-flows.js";
 import { earlierAutomaticDecisions, ruleTables } from "./002/rules.js";
 import { forgetSearchText, searchTables } from "./002/search.js";
+import { tenantColumns } from "./002/tenants.js";
 
 type Tables = (dialect: Dialect) => string;
 
 /** Entry N takes a store from format N to N + 1. A released entry never changes. */
 const MIGRATIONS: ReadonlyArray<readonly Tables[]> = [
   [sharedTables, questionTables, runTables, deliveryTables, peopleTables, lessonTables, autopilotTables, accessTables],
-  [jobScopes, pausedFlowTables, identityTables, ruleTables, searchTables],
+  [tenantColumns, jobScopes, pausedFlowTables, identityTables, ruleTables, searchTables],
 ];
 
 /** Entry N is single statements that work out, from rows of format N, the rows that format N + 1 adds. */

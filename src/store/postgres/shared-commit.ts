@@ -9,7 +9,7 @@ import { type Result, type Session, type Statement, StatementFailure } from "./s
  * a statement, so a flight must fit the socket's buffer, or else begin with its one large statement.
  */
 const FLIGHT_BYTES = 64_000;
-const FINISH = `SELECT finish_commit(${Array(13).fill("?").join(", ")})`;
+const FINISH = `SELECT finish_commit(${Array(14).fill("?").join(", ")})`;
 const COMMIT: Statement = { sql: "COMMIT" };
 
 export interface Owned extends Statement {
@@ -140,6 +140,7 @@ export class SharedCommit {
       ...(["at", "type", "questionId", "runId", "actor", "data"] as const).map((field) =>
         this.events.map((event) => event[field]),
       ),
+      this.events.map(({ tenant = "" }) => tenant),
     ];
     return { sql: FINISH, params: [this.session.id, this.session.commits, ...lists] };
   }

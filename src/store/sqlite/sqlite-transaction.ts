@@ -52,9 +52,9 @@ export class SqliteTransaction implements Transaction {
     this.write("DELETE FROM jobs WHERE key = ?", [key]);
   }
 
-  appendEvent({ at, type, questionId, runId, actor, data }: NewEventRow): void {
-    const sql = "INSERT INTO events (at, type, question_id, run_id, actor, data) VALUES (?, ?, ?, ?, ?, ?)";
-    this.write(sql, [at, type, questionId, runId, actor, data]);
+  appendEvent({ at, type, questionId, runId, actor, data, tenant = "" }: NewEventRow): void {
+    const sql = "INSERT INTO events (at, type, question_id, run_id, actor, data, tenant) VALUES (?, ?, ?, ?, ?, ?, ?)";
+    this.write(sql, [at, type, questionId, runId, actor, data, tenant]);
     this.eventTypes.push(type);
   }
 

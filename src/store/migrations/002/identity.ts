@@ -1,11 +1,13 @@
 import type { Dialect } from "../../contract.js";
+import { TENANT } from "./tenants.js";
 
 /** `lesson_authors` has a row for each lesson that one person gave and nobody else has changed. */
 export function identityTables(_dialect: Dialect): string {
   return `
 CREATE TABLE lesson_authors (
   lesson_id TEXT PRIMARY KEY,
-  person TEXT NOT NULL
+  person TEXT NOT NULL,
+  ${TENANT}
 );`;
 }
 

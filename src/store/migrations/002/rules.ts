@@ -1,23 +1,28 @@
 import type { Dialect } from "../../contract.js";
+import { splitIndex, TENANT, tenantIndex } from "./tenants.js";
 
 /**
- * `policy` has one row once the rules or the switch have been set, and every change of either locks it. A question's
+ * `policy` has one row for a tenant once its rules or the switch have been set, and every change of either locks it. A question's
  * transaction relies on `revision` being NOT NULL: see `requireRevision`.
  */
 export function ruleTables({ serial }: Dialect): string {
   return `
 CREATE TABLE policy (
-  id INTEGER PRIMARY KEY,
+  id INTEGER NOT NULL,
   revision BIGINT NOT NULL,
   version BIGINT NOT NULL,
-  paused TEXT
+  paused TEXT,
+  ${TENANT},
+  PRIMARY KEY (tenant, id)
 );
 
 CREATE TABLE rule_versions (
-  version BIGINT PRIMARY KEY,
+  version BIGINT NOT NULL,
   at BIGINT NOT NULL,
   actor TEXT,
-  record TEXT NOT NULL
+  record TEXT NOT NULL,
+  ${TENANT},
+  PRIMARY KEY (tenant, version)
 );
 
 CREATE TABLE rule_checks (
@@ -25,9 +30,10 @@ CREATE TABLE rule_checks (
   question_id TEXT NOT NULL UNIQUE,
   rule TEXT NOT NULL,
   version BIGINT NOT NULL,
-  agreed INTEGER NOT NULL
+  agreed INTEGER NOT NULL,
+  ${TENANT}
 );
-CREATE INDEX rule_checks_of_rule ON rule_checks (rule, num);
+${splitIndex("rule_checks_of_rule", "rule_checks", "rule, num")}
 
 CREATE TABLE grants (
   num ${serial},
@@ -42,9 +48,10 @@ CREATE TABLE grants (
   created_at BIGINT NOT NULL,
   expires_at BIGINT NOT NULL,
   revoked_at BIGINT,
-  revoked_by TEXT
+  revoked_by TEXT,
+  ${TENANT}
 );
-CREATE INDEX grants_of_kind ON grants (kind, asker, expires_at);
+${splitIndex("grants_of_kind", "grants", "kind, asker, expires_at")}
 
 CREATE TABLE automatic_decisions (
   num ${serial},
@@ -55,9 +62,11 @@ CREATE TABLE automatic_decisions (
   version BIGINT,
   person TEXT,
   verdict TEXT NOT NULL,
-  review TEXT
+  review TEXT,
+  ${TENANT}
 );
-CREATE INDEX automatic_decisions_by_decider ON automatic_decisions (decider, num) WHERE decider IS NOT NULL;`;
+${splitIndex("automatic_decisions_by_decider", "automatic_decisions", "decider, num", "decider IS NOT NULL")}
+${tenantIndex("tenant_automatic_decisions_by_num", "automatic_decisions", "num")}`;
 }
 
 /** In format 1, `result` is `expired` also for a question that its deadline decided. */

@@ -1,4 +1,5 @@
 import type { Dialect } from "../../contract.js";
+import { splitIndex, TENANT } from "./tenants.js";
 
 /** Triggers keep FTS5 in step with import, prune and erasure. `secure-delete` leaves no deleted word in it. */
 const SQLITE_INDEX = `
@@ -25,10 +26,11 @@ export function searchTables({ name }: Dialect): string {
 CREATE TABLE question_words (
   question_num ${name === "sqlite" ? "INTEGER" : "BIGINT"} PRIMARY KEY,
   question_id TEXT NOT NULL,
-  words TEXT NOT NULL
+  words TEXT NOT NULL,
+  ${TENANT}
 );
 CREATE INDEX words_of_question ON question_words (question_id);
-CREATE INDEX questions_settled ON questions (settled_at, num) WHERE settled_at IS NOT NULL;
+${splitIndex("questions_settled", "questions", "settled_at, num", "settled_at IS NOT NULL")}
 ${name === "sqlite" ? SQLITE_INDEX : POSTGRES_INDEX}`;
 }
 
