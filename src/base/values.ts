@@ -166,11 +166,26 @@ export function toPlainJson(value: unknown): Json {
   if (value instanceof Date) return value.toISOString();
   if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
   if (Array.isArray(value) || value instanceof Set) return Array.from(value as Iterable<unknown>, toPlainJson);
-  const entries: Array<[unknown, unknown]> = value instanceof Map ? [...value] : Object.entries(value);
-  if (entries.some(([key]) => typeof key !== "string")) return entries.map(toPlainJson);
-  return Object.fromEntries(
-    entries.filter(([, field]) => field !== undefined).map(([key, field]) => [key, toPlainJson(field)]),
-  );
+  if (value instanceof Map) {
+    return toPlainJson(
+      [...value.keys()].every((key) => typeof key === "string") ? Object.fromEntries(value) : [...value],
+    );
+  }
+  // Every response passes through here, and `Object.fromEntries` takes several times as long.
+  const plain: Record<string, Json> = {};
+  for (const key of Object.keys(value)) {
+    const field = (value as Record<string, unknown>)[key];
+    if (field === undefined) continue;
+    if (key !== "__proto__") plain[key] = toPlainJson(field);
+    else
+      Object.defineProperty(plain, key, {
+        value: toPlainJson(field),
+        enumerable: true,
+        writable: true,
+        configurable: true,
+      });
+  }
+  return plain;
 }
 
 /** Text as it is, anything else as indented JSON. */
