@@ -1,5 +1,7 @@
 import { HandraiseError } from "./errors.js";
 
+const MB = 1024 * 1024;
+
 /** The limits that no setting changes. Those that one does are in `limits.ts`, and docs/limits.md lists both. */
 export const MOST = {
   /** Characters of a name, key, kind or tag. */
@@ -12,15 +14,23 @@ export const MOST = {
   /** Questions in one bulk answer or withdrawal. */
   bulk: 500,
   /** Stored bytes of those questions together, since the response repeats them all. */
-  bulkBytes: 32 * 1024 * 1024,
+  bulkBytes: 32 * MB,
   /** Pieces of past work in one request. */
   recordedWork: 10_000,
   /** Items on one page of a list. */
   page: 1000,
   /** Bytes of records, past which a page of a list ends. */
-  pageBytes: 8 * 1024 * 1024,
+  pageBytes: 8 * MB,
+  /** Bytes of a body or a question that need no turn. Larger ones count against the next three. */
+  smallBytes: 128 * 1024,
+  /** Bytes of request bodies in a server's hands. Parsed and copied, one of small objects takes 50 times its size. */
+  bodyBytes: 5 * MB,
+  /** Of those, one caller's. It is less than half, so that a slow upload leaves room for another caller's. */
+  bodyBytesOfCaller: 2 * MB,
+  /** Bytes of the questions that one channel is sending. */
+  channelBytes: 8 * MB,
   /** Bytes of one line that is piped to a prompt. */
-  line: 16 * 1024 * 1024,
+  line: 16 * MB,
   /** Questions that one step asks. Each time that it goes on, it is replayed past all the earlier ones. */
   questionsOfStep: 5000,
   /** Steps of one run that have begun and not finished. Each commit of the run lists them all. */

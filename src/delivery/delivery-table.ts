@@ -3,7 +3,7 @@ import { isoTime } from "../base/clock.js";
 import { DAY_MS } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
 import type { Json } from "../base/values.js";
-import type { QuestionTables } from "../questions/question-table.js";
+import { BYTES, type QuestionTables } from "../questions/question-table.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import type { NewJob } from "../store/jobs.js";
@@ -179,7 +179,12 @@ export const markSent = write(
   },
 );
 
-export const loadDelivery = one((id: Arg<string>) => rows.where("id", "=", id));
+/** With the size of its question. */
+export const loadDelivery = one((id: Arg<string>) => {
+  const size = db.selectFrom("questions").select(BYTES.as("bytes"));
+  const bytes = size.where("questions.id", "=", sql.ref<string>("deliveries.question_id"));
+  return rows.select(bytes.as("bytes")).where("id", "=", id);
+});
 export const loadDeliveries = all((ids: List<string>) => rows.where("id", "in", ids).orderBy("num"));
 const ofQuestion = (id: Arg<string>) => rows.where("question_id", "=", id).orderBy("num");
 export const deliveriesOf = all(ofQuestion);

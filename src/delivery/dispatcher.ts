@@ -1,5 +1,7 @@
+import { ByteBudget } from "../base/byte-budget.js";
 import { DAY_MS } from "../base/duration.js";
 import { isHandraiseError } from "../base/errors.js";
+import { MOST } from "../base/fixed-limits.js";
 import type { Foundation } from "../store/foundation.js";
 import { type AttemptRecorder, LONG_PAUSE_MS } from "./attempt-recorder.js";
 import { type AnyChannel, type Channel, isEventChannel } from "./channel.js";
@@ -20,6 +22,7 @@ const RECHECK_ORDER_MS = 5000;
 export class Dispatcher {
   private readonly pausedUntil = new Map<string, number>();
   private readonly breakers = new Map<string, CircuitBreaker>();
+  private readonly inFlight = new ByteBudget(MOST.channelBytes);
   private readonly queues = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -40,7 +43,21 @@ export class Dispatcher {
   }
 
   async attempt(channel: AnyChannel, id: string): Promise<NextAttempt> {
-    const row = await loadDelivery(this.foundation.store, id);
+    const { store } = this.foundation;
+    const row = await loadDelivery(store, id);
+    const bytes = row?.bytes ?? 0;
+    if (bytes <= MOST.smallBytes) return this.attemptIfDue(channel, row);
+    // An endpoint that hangs would otherwise keep a whole share of large questions in memory.
+    const room = this.inFlight.claim(channel.name, bytes);
+    try {
+      await room.ready;
+      return await this.attemptIfDue(channel, await loadDelivery(store, id));
+    } finally {
+      room.release();
+    }
+  }
+
+  private async attemptIfDue(channel: AnyChannel, row: DeliveryRow | undefined): Promise<NextAttempt> {
     if (!this.isDue(row)) return nextAttemptOf(row);
     if (isEventChannel(channel)) {
       return (await this.waitForEarlier(row)) ?? this.send([row], row, () => this.sender.publish(channel, row));
@@ -49,7 +66,7 @@ export class Dispatcher {
     if (!mayJoinDigest || !channel.notify || channel.blocking || (row.type !== "question" && row.type !== "reminder")) {
       return this.send([row], row, () => this.sender.send(channel, row));
     }
-    return this.serialise(`${row.channel}\n${row.person}`, () => this.sendAloneOrInDigest(channel, id));
+    return this.serialise(`${row.channel}\n${row.person}`, () => this.sendAloneOrInDigest(channel, row.id));
   }
 
   private async sendAloneOrInDigest(channel: Channel, id: string): Promise<NextAttempt> {

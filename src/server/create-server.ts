@@ -3,8 +3,10 @@ import { createServer as createHttpServer, type IncomingMessage, type ServerResp
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
+import { ByteBudget } from "../base/byte-budget.js";
 import { endsWithin } from "../base/clock.js";
 import { HandraiseError, messageOf } from "../base/errors.js";
+import { MOST } from "../base/fixed-limits.js";
 import { programOf } from "../flows/flow.js";
 import { partsOf } from "../hub/parts.js";
 import type { Hub } from "../hub/types.js";
@@ -14,7 +16,6 @@ import { HeldRequests } from "./access/held-requests.js";
 import { createApp } from "./app.js";
 import { Sockets } from "./chatdev/sockets.js";
 import { Feed } from "./events/feed.js";
-import { BodyBudget } from "./http/body-budget.js";
 import type { ServerContext } from "./http/context.js";
 import { WebSocketsOnly } from "./http/websockets-only.js";
 import { resolveOptions, type ServerOptions, type Settings } from "./options.js";
@@ -134,7 +135,7 @@ function contextOf(hub: Hub, settings: Settings, closing: AbortSignal): ServerCo
     credentials,
     gatekeeper: new Gatekeeper(parts, credentials, { adminToken, authenticate, rateLimit, origins }),
     held: new HeldRequests(),
-    bodies: new BodyBudget(),
+    bodies: new ByteBudget(MOST.bodyBytesOfCaller, MOST.bodyBytes),
     feed: new Feed(foundation),
     flows: new Map(programs.map((program) => [program.name, program])),
     log: settings.logger ?? foundation.log,

@@ -2,12 +2,12 @@ import { Readable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { ByteBudget } from "../../src/base/byte-budget.js";
 import { TextSearch } from "../../src/base/text-search.js";
 import { LineInput } from "../../src/channels/terminal/input.js";
 import { partsOf } from "../../src/hub/parts.js";
 import { defineFlow } from "../../src/index.js";
 import { MASK } from "../../src/questions/masks.js";
-import { BodyBudget } from "../../src/server/http/body-budget.js";
 import { REFUND, startServer } from "../server/support.js";
 import { failure, openHub } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
@@ -122,7 +122,7 @@ test("a long loop of reads lets other work in", async () => {
 });
 
 test("large bodies take turns, and one caller's do not hold up another's", async () => {
-  const budget = new BodyBudget();
+  const budget = new ByteBudget(2 * MB, 5 * MB);
   const admitted: string[] = [];
   const claims = ["a", "a", "b", "c"].map((caller) => {
     const claim = budget.claim(caller, 30 * MB);

@@ -43,6 +43,20 @@ describeStores("shares of capacity", ({ newStore }) => {
     await expect.poll(() => closed, SOON).toEqual(["expired"]);
     expect(step.begun).toBe(2);
   });
+
+  test("a hanging channel holds only a few large questions, and still gets the small ones", async () => {
+    const back = deferred();
+    onTestFinished(() => back.resolve());
+    const sent: string[] = [];
+    const deliver = ({ question }) => sent.push(question.message) && back.promise;
+    const hub = await openHub({ store: newStore(), channels: [{ name: "hanging", deliver }] });
+    await times(5, () => hub.ask({ message: "large", content: "x".repeat(3_000_000) }));
+    await hub.ask({ message: "small" });
+    await expect.poll(() => sent.toSorted(), SOON).toEqual(["large", "large", "small"]);
+    back.resolve();
+    await hub.idle();
+    expect(sent).toHaveLength(6);
+  });
 });
 
 test("a channel that is down is tried with one message at a time, and gets them all once it is back", async () => {

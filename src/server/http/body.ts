@@ -1,5 +1,6 @@
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { InexactJson, parseExactJson } from "../../base/exact-json.js";
+import { MOST } from "../../base/fixed-limits.js";
 import { formatBytes, type Limits, tooLarge } from "../../base/limits.js";
 
 /** `text` has room for a reply, `content` for a question or an edit, and `files` for attachments as well. */
@@ -8,8 +9,6 @@ export type BodySize = "text" | "content" | "files";
 const SLACK = 64 * 1024;
 /** A bulk answer wraps its values in this many levels. */
 const ENVELOPE_DEPTH = 3;
-/** Smaller bodies are read at once, whatever else the server has in hand. */
-const LARGE_BODY = 128 * 1024;
 /** Parsed, a short value takes far more memory than its text, so each counts as this many bytes of the content limit. */
 const WEIGHT = { value: 4, objectOrList: 12 };
 
@@ -21,14 +20,14 @@ export function mostBytes(size: BodySize, { reply, content, attachment }: Limits
 }
 
 /**
- * Stops reading at the limit, and reads nothing of a body that says it is over it. It reads on past `LARGE_BODY` only
+ * Stops reading at the limit, and reads nothing of a body that says it is over it. It reads on past `MOST.smallBytes` only
  * once `makeRoom` has resolved.
  */
 export async function readBytes(
   request: Request,
   size: BodySize,
   limits: Limits,
-  makeRoom?: (bytes: number) => Promise<void>,
+  makeRoom: (bytes: number) => Promise<void>,
 ): Promise<Buffer> {
   const most = mostBytes(size, limits);
   const refusal = (): HandraiseError => {
@@ -47,7 +46,7 @@ export async function readBytes(
   for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
     length += chunk.length;
     if (length > most) throw refusal();
-    if (length > LARGE_BODY && length - chunk.length <= LARGE_BODY) await makeRoom?.(declared || most);
+    if (length > MOST.smallBytes && length - chunk.length <= MOST.smallBytes) await makeRoom(declared || most);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

@@ -1,3 +1,4 @@
+import type { ByteBudget } from "../../base/byte-budget.js";
 import type { Logger } from "../../base/logger.js";
 import type { HubParts } from "../../hub/parts.js";
 import type { Hub } from "../../hub/types.js";
@@ -6,7 +7,6 @@ import type { Credentials } from "../access/credentials.js";
 import type { Gatekeeper } from "../access/gatekeeper.js";
 import type { HeldRequests } from "../access/held-requests.js";
 import type { Feed } from "../events/feed.js";
-import type { BodyBudget } from "./body-budget.js";
 
 /** What every route of one server shares. */
 export interface ServerContext {
@@ -15,7 +15,8 @@ export interface ServerContext {
   readonly credentials: Credentials;
   readonly gatekeeper: Gatekeeper;
   readonly held: HeldRequests;
-  readonly bodies: BodyBudget;
+  /** A large body that has no room yet waits, unread, in its connection. */
+  readonly bodies: ByteBudget;
   readonly feed: Feed;
   /** The only flows that callers may start. */
   readonly flows: ReadonlyMap<string, Program>;

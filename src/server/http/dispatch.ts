@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Room } from "../../base/byte-budget.js";
 import { isHandraiseError, messageOf } from "../../base/errors.js";
 import { toPlainJson } from "../../base/values.js";
 import type { Question } from "../../questions/types.js";
@@ -6,7 +7,6 @@ import type { Caller } from "../access/caller.js";
 import type { Knock } from "../access/gatekeeper.js";
 import { Sight } from "../access/sight.js";
 import { type BodySize, parseJson, readBytes } from "./body.js";
-import type { BodyBudget } from "./body-budget.js";
 import type { ServerContext } from "./context.js";
 import { type Problem, problemResponse, toProblem } from "./problems.js";
 import type { ApiRoute, Call } from "./route.js";
@@ -29,7 +29,7 @@ export async function dispatch(
   const { request } = given;
   const knock = { ...given, tokenInQuery: route.chatdev };
   let sight: Sight | undefined;
-  let room: ReturnType<BodyBudget["claim"]> | undefined;
+  let room: Room | undefined;
   const readBody = (size: BodySize): Promise<Buffer> =>
     readBytes(request, size, limits, (bytes) => {
       room = context.bodies.claim(sight?.caller.id ?? "", bytes);
