@@ -5,8 +5,8 @@ const COLON = /\s*:/y;
 /** A double has at most this many significant digits, and keeps any number that has two fewer. */
 const DOUBLE_DIGITS = 17;
 
-/** `depth` is given for an object or a list, and is 1 for the outermost. */
-type OnValue = (depth?: number) => void;
+/** `depth` is 1 for the outermost object or list, and 0 for any other value. `fields` counts those so far of the object around it. */
+type OnValue = (depth: number, fields: number) => void;
 
 /** Parsing the text would give a value that is not what it says. */
 export class InexactJson extends Error {}
@@ -43,7 +43,7 @@ export function lossIn(text: string, onValue?: OnValue): string | undefined {
       continue;
     }
     const opens = mark === "[" || mark === "{";
-    onValue?.(opens ? open.length + 1 : undefined);
+    onValue?.(opens ? open.length + 1 : 0, open.at(-1)?.size ?? 0);
     if (opens) open.push(mark === "{" ? new Set() : undefined);
     else if (mark === '"') {
       marks.lastIndex = endOfString(text, marks.lastIndex);

@@ -10,6 +10,8 @@ export const MOST = {
   items: 1000,
   /** Fields and items of one request, apart from what is inside its content, form data and the like. */
   fields: 100_000,
+  /** Fields of any one object in a request. JavaScript handles a wider one many times more slowly than a list. */
+  fieldsOfObject: 100_000,
   attachments: 50,
   /** Questions in one bulk answer or withdrawal. */
   bulk: 500,

@@ -44,6 +44,7 @@ test("a body of very many values is refused, and a list at its limit is taken", 
   expect(await statusOf(`"escalate":${JSON.stringify(Array(200).fill({ after: 1, to: Array(1000).fill(1) }))}`)).toBe(
     413,
   );
+  expect(await statusOf(`"content":{"${named(100_001).join('":1,"')}":1}`)).toBe(413);
   expect(await statusOf(`"tags":${JSON.stringify(named(1000))}`)).toBe(201);
   const items = named(1500).map((topic) => ({ person: "p1", topic }));
   expect((await admin.post("/v1/people/record", { items })).status).not.toBe(413);

@@ -1,6 +1,6 @@
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { InexactJson, parseExactJson } from "../../base/exact-json.js";
-import { MOST } from "../../base/fixed-limits.js";
+import { checkCount, MOST } from "../../base/fixed-limits.js";
 import { formatBytes, type Limits, tooLarge } from "../../base/limits.js";
 
 /** `text` has room for a reply, `content` for a question or an edit, and `files` for attachments as well. */
@@ -63,7 +63,8 @@ export function parseJson(bytes: Uint8Array, limits: Limits): unknown {
   if (text.trim() === "") return {};
   let weight = 0;
   try {
-    return parseExactJson(text, (depth = 0) => {
+    return parseExactJson(text, (depth, fields) => {
+      checkCount(fields, "An object in the body", MOST.fieldsOfObject);
       weight += depth === 0 ? WEIGHT.value : WEIGHT.objectOrList;
       if (weight > SLACK + limits.content) throw tooLarge("The number of values in the body", "content", limits);
       if (depth > limits.nesting + ENVELOPE_DEPTH) throw tooLarge("The body", "nesting", limits);
