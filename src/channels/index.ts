@@ -14,7 +14,7 @@ export type {
 export { deliveryError } from "../delivery/delivery-error.js";
 export { type Briefing, briefing } from "../questions/briefing.js";
 export { conversationText } from "../questions/remark-text.js";
-export { email, slack, webhook } from "./built-in.js";
-export type { ChannelSettings, EmailSettings, SlackSettings, WebhookSettings } from "./settings.js";
+export { email, push, slack, webhook } from "./built-in.js";
+export type { ChannelSettings, EmailSettings, PushSettings, SlackSettings, WebhookSettings } from "./settings.js";
 export { type Form, type FormField, formOf } from "./shared/form-fields.js";
 export { describeAnswer, describeSettlement, isRefusal } from "./shared/wording.js";

@@ -89,21 +89,37 @@ const email = z.strictObject({
   linksExpire: duration.optional().describe("How long a link or a reply address works. Default: 7d."),
 });
 
-export const channelSettings = z.discriminatedUnion("type", [webhook, slack, email], {
-  error: "type must be webhook, slack or email.",
+const push = z.strictObject({
+  type: z.literal("push"),
+  name,
+  key: z
+    .string()
+    .regex(/^[\w+/-]{43}=?$/, "A key is 32 bytes in base64. Make one with: openssl rand -base64 32")
+    .describe("Signs each push. If it changes, everyone has to turn notifications on again."),
+  contact: z
+    .string()
+    .regex(/^(?:mailto:\S+@|https:\/\/)\S+$/, "Write a mailto: or https:// address.")
+    .describe("How a push service can reach you."),
+  preview: z.boolean().optional().describe("false keeps a question's words off lock screens. Default: true."),
+  services: z.array(webAddress).optional().describe("Push services to allow besides those of the common browsers."),
+});
+
+export const channelSettings = z.discriminatedUnion("type", [webhook, slack, email, push], {
+  error: "type must be webhook, slack, email or push.",
 });
 
 export type WebhookSettings = z.infer<typeof webhook>;
 export type SlackSettings = z.infer<typeof slack>;
 export type EmailSettings = z.infer<typeof email>;
+export type PushSettings = z.infer<typeof push>;
 export type MailServer = EmailSettings["smtp"];
-export type ChannelSettings = WebhookSettings | SlackSettings | EmailSettings;
+export type ChannelSettings = WebhookSettings | SlackSettings | EmailSettings | PushSettings;
 
 /** The messages name fields and never quote values, which may be secrets. */
 export function checkSettings<Settings extends ChannelSettings>(settings: Settings): Settings {
   const { error } = channelSettings.safeParse(settings);
   if (!error) return settings;
-  const known = [webhook, slack, email].find(({ shape }) => shape.type.value === settings?.type)?.shape;
+  const known = [webhook, slack, email, push].find(({ shape }) => shape.type.value === settings?.type)?.shape;
   const problems = error.issues.map((issue) => {
     const field = issue.path.join(".");
     if (issue.code !== "unrecognized_keys") {

@@ -19,6 +19,7 @@ import { mcpRoutes } from "./routes/mcp.js";
 import { operationRoutes } from "./routes/operations.js";
 import { pausedFlowRoutes } from "./routes/paused-flows.js";
 import { peopleRoutes } from "./routes/people.js";
+import { pushRoutes } from "./routes/push.js";
 import { questionRoutes } from "./routes/questions.js";
 import { ruleRoutes } from "./routes/rules.js";
 import { runRoutes } from "./routes/runs.js";
@@ -39,6 +40,7 @@ const ROUTES = [
   ruleRoutes,
   lessonRoutes,
   peopleRoutes,
+  pushRoutes,
   operationRoutes,
   eventRoutes,
   mcpRoutes,

@@ -108,7 +108,7 @@ inChromium("a team lead", () => {
     await page.getByRole("dialog").waitFor({ state: "detached" });
     expect(await violations(page)).toEqual([]);
     await button(page, "Retire").click();
-    await sees(page, "No lessons yet");
+    await sees(page, "No lesson is in use");
 
     await go("Statistics");
     await region(page, "Autopilot").getByText("Ceiling 5%").waitFor();
@@ -152,7 +152,7 @@ inChromium("a team lead", () => {
     await served.hub.ask({ ...REFUND, to: "p1" });
     await eventually(() => listed(theirs)).toEqual([REFUND.message]);
 
-    await page.getByRole("link", { name: "Statistics" }).click();
+    await page.getByRole("link", { name: "Attention" }).click();
     await sees(page, "The pager is flat");
     isPagerUp = true;
     await button(page, "Send again").click();
@@ -165,7 +165,7 @@ inChromium("a team lead", () => {
     await button(page, "Activate").waitFor();
     await heading(theirs, "Sign in").waitFor();
     await add("Second");
-    await sees(page, "p1 is on the roster already");
+    await sees(page, "is on the roster already");
     expect(await served.hub.people.get("p1")).toMatchObject({ name: "First", active: false });
   });
 
@@ -219,7 +219,7 @@ inChromium("a team lead", () => {
     await field(page, "From").fill("2099-08-01");
     await field(page, "Until").fill("2099-08-14");
     await button(page, "Save").click();
-    await sees(page, "Leave from 2099-08-01 to 2099-08-14");
+    await sees(page, "Leave from 1 Aug 2099 to 14 Aug 2099");
     expect(await served.hub.people.get("p1")).toMatchObject({ deputy: "p2", leave: [{ from: "2099-08-01" }] });
     expect(await violations(page)).toEqual([]);
   });

@@ -29,6 +29,8 @@ async function finish(store: string, newStore: string) {
 
   const { items: open } = await hub.questions.list();
   const [transfer, expiring] = open.filter(({ key }) => key !== null);
+  expect((await hub.questions.list({ search: `${transfer.message} iban` })).items).toEqual([transfer]);
+  expect((await hub.questions.list({ search: "XX00" })).items).toEqual([]);
   expect(JSON.stringify(transfer)).not.toContain("XX00");
   expect((await hub.questions.reveal(transfer.id, { by: "p2" })).content).toEqual({ iban: "XX00 1234" });
   expect(Buffer.from((await hub.questions.attachment(transfer.attachments[0].id)).data)).toEqual(SCAN);

@@ -1,3 +1,4 @@
+import { createECDH } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -6,6 +7,7 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import { expect, it } from "vitest";
 import { defineFlow, loadFlow } from "../../src/index.js";
+import { pushService } from "../channels/support/push-service.js";
 import { chain, literal, write } from "../chatdev/workflows.js";
 import { describeStores } from "../support/stores.js";
 import { memo, openSocket, REFUND, startServer, uploadOf } from "./support.js";
@@ -17,6 +19,7 @@ const PEOPLE = ["reviewer", "admin"];
 const ASKERS = ["agent", "admin"];
 const ADMINS = ["admin"];
 
+const KEYS = { p256dh: createECDH("prime256v1").generateKeys("base64url"), auth: "A".repeat(22) };
 const SMALL = { name: "small", kind: "small", action: "allow" } as const;
 
 /** Who may call each route, and a request that works. `{question}` and the like are made afresh for each call. */
@@ -34,6 +37,8 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
 
   "POST /v1/questions": [ASKERS, { body: { ...REFUND, kind: "refund", tags: ["a"], to: "p1", deadline: "1d" } }],
   "GET /v1/questions": [EVERYONE, { query: "status=all&kind=refund&search=order&assignee=p1&order=urgent&brief=true" }],
+  "GET /v1/attention": [ADMINS],
+  "GET /v1/kinds": [EVERYONE, { query: "status=all" }],
   "GET /v1/counts": [EVERYONE],
   "GET /v1/questions/{id}": [EVERYONE, { id: "{decided}", query: "wait=0" }],
   "GET /v1/questions/{id}/details": [EVERYONE, { id: "{gate}" }],
@@ -68,6 +73,9 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
   "GET /v1/runs/{id}": [EVERYONE, { id: "{run}" }],
   "GET /v1/runs/{id}/history": [EVERYONE, { id: "{run}" }],
   "GET /v1/runs/{id}/graph": [EVERYONE, { id: "{run}" }],
+  "GET /v1/run-flows": [EVERYONE],
+  "GET /v1/runs/{id}/source": [ASKERS, { id: "{run}" }],
+  "POST /v1/runs/{id}/restart": [ASKERS, { id: "{failed}" }],
   "GET /v1/runs/{id}/state": [ASKERS, { id: "{run}" }],
   "POST /v1/runs/{id}/resume": [EVERYONE, { id: "{run}" }],
   "POST /v1/runs/{id}/retry": [ASKERS, { id: "{failed}" }],
@@ -77,6 +85,7 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
   "POST /v1/lessons": [ADMINS, { body: { text: "Be brief.", kind: "memo" } }],
   "POST /v1/lessons/recall": [ASKERS, { body: { kind: "memo", query: "sources" } }],
   "GET /v1/lessons/{id}": [PEOPLE, { id: "{lesson}" }],
+  "GET /v1/lessons/{id}/conflicts": [PEOPLE, { id: "{lesson}" }],
   "PATCH /v1/lessons/{id}": [PEOPLE, { id: "{lesson}", body: { text: "Cite two sources." } }],
   "POST /v1/lessons/{id}/accept": [PEOPLE, { id: "{lesson}" }],
   "POST /v1/lessons/{id}/retire": [PEOPLE, { id: "{lesson}" }],
@@ -101,6 +110,9 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
   "POST /v1/oversight/pause": [ADMINS, { body: { reason: "An incident." } }],
   "POST /v1/oversight/resume": [ADMINS],
 
+  "GET /v1/push": [PEOPLE],
+  "POST /v1/push/subscribe": [PEOPLE, { body: { endpoint: "{device}", keys: KEYS } }],
+  "POST /v1/push/unsubscribe": [PEOPLE, { body: { endpoint: "none" } }],
   "GET /v1/names": [PEOPLE],
   "GET /v1/people": [ADMINS, { query: "all=true&group=finance&skill=tax" }],
   "GET /v1/contacts": [ADMINS, { query: "channel=email&address=P1@example.com" }],
@@ -154,8 +166,9 @@ async function world(store = ":memory:") {
     functions: { processors },
   });
   const pager = { name: "pager", deliver: async () => {}, check: async () => [{ ok: true, message: "It rings." }] };
+  const service = await pushService();
   const served = await startServer(
-    { store, flows: [memo, broken, signOff, maker], channels: [pager] },
+    { store, flows: [memo, broken, signOff, maker], channels: [pager, service.settings] },
     { rateLimit: false },
   );
   const { hub, server, as, admin, stranger, url } = served;
@@ -209,6 +222,7 @@ async function world(store = ":memory:") {
       spent = await own();
       return (await hub.questions.spend(spent)).claim;
     },
+    device: async () => service.newDevice("").subscription.endpoint,
     lesson,
     grant: async () => (await granted()).decision.evidence.grant,
     granted: async () => (await granted()).id,

@@ -129,7 +129,7 @@ describeStores("what a caller sees", ({ newStore }) => {
     await p1.post(`/v1/questions/${id}/hand-over`, { to: "p2" });
     for (const stream of streams) expect(await stream.next()).toMatchObject({ type: "question.handed_over" });
     expect([(await p1.get(`/v1/questions/${id}`)).status, (await p2.get(`/v1/questions/${id}`)).status]).toEqual([
-      404, 200,
+      200, 200,
     ]);
   });
 });

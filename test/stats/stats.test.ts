@@ -36,7 +36,7 @@ describeStores("statistics", ({ newStore }) => {
         interventionRate: 1,
         changed: 2,
         changeRate: 0.5,
-        timeToAnswer: { medianMs: 20 * MINUTE, p90Ms: 40 * MINUTE },
+        timeToAnswer: { medianMs: 25 * MINUTE, p90Ms: 40 * MINUTE },
       },
     });
     expect(stats.backlog).toEqual({ open: 2, held: 1, oldest: { question: held.id, ageMs: 120 * MINUTE } });

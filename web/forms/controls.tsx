@@ -3,10 +3,8 @@ import type { Option, Shape } from "../../src/base/forms/shape.js";
 import { textFromValue, UnreadableText, valueFromText } from "../../src/base/forms/text.js";
 import { printable } from "../../src/base/printable.js";
 import { type FieldIds, keyed } from "../ui/bits.js";
-import { isUnreadable, withLineBreaksOf } from "./values.js";
+import { isUnreadable, MASK, withLineBreaksOf } from "./values.js";
 
-/** What the server sends in place of a sensitive value. */
-const MASK = "••••••";
 const INPUT_TYPES = { date: "date", time: "time", "date-time": "datetime-local", email: "email", uri: "url" };
 
 export interface ControlProps {

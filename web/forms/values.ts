@@ -3,6 +3,9 @@ import { isRecord } from "../../src/base/options.js";
 
 export type { Schema };
 
+/** What the server sends in place of a sensitive value. */
+export const MASK = "••••••";
+
 /** Stands in a draft for text that is not yet a value, such as "12,5" in a number, so that it is kept too. */
 export interface Unreadable {
   $unreadable: string;

@@ -1,5 +1,5 @@
 import { memo, type ReactNode } from "react";
-import { briefing } from "../../src/questions/briefing.js";
+import { briefing, isDrawnCall } from "../../src/questions/briefing.js";
 import type { Question } from "../base/records.js";
 import { useMe } from "../base/session.js";
 import { Attachments } from "../content/attachments.js";
@@ -21,7 +21,7 @@ export const BulkItem = memo(function BulkItem({ question, since }: { question: 
   const sentences = facts.filter(({ about }) => about !== "attachments").map(({ text }) => text);
   return (
     <>
-      {content && <Content value={content.value} type={content.type} />}
+      {content && <Content value={isDrawnCall(content) ? content.text : content.value} type={content.type} />}
       <Attachments files={question.attachments} />
       {sentences.length > 0 && (
         <small>

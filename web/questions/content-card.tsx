@@ -2,7 +2,7 @@ import { Code, Eye, EyeOff, Pencil, Type, Undo2 } from "lucide-react";
 import { type ReactNode, type RefObject, useEffect, useMemo, useRef, useState } from "react";
 import type { FieldProblem } from "../../src/base/forms/problems.js";
 import { isRecord } from "../../src/base/options.js";
-import { isCode, type ShownValue } from "../../src/questions/briefing.js";
+import { isCode, isDrawnCall, type ShownValue } from "../../src/questions/briefing.js";
 import { useKeys } from "../base/keys.js";
 import type { Question } from "../base/records.js";
 import { Attachments } from "../content/attachments.js";
@@ -11,7 +11,7 @@ import { isSame } from "../content/compare.js";
 import { isInlineImage, Source } from "../content/text.js";
 import { Content } from "../content/value.js";
 import { SchemaForm } from "../forms/schema-form.js";
-import { asTyped, type Schema, schemaFor } from "../forms/values.js";
+import { asTyped, MASK, type Schema, schemaFor } from "../forms/values.js";
 import { Button, Card, Failure, Notice } from "../ui/bits.js";
 import type { DraftHandle } from "./drafts.js";
 import { isSolve } from "./solve-choices.js";
@@ -51,7 +51,7 @@ export function ContentCard({
   const isImage = typeof content === "string" && isInlineImage(content);
   // Text that is not said to be anything may well be Markdown, which the reader can ask to have formatted.
   const offersFormat = shown?.type === "text" && !question.contentType && !isImage;
-  const offersSource = shown?.type === "markdown" || shown?.type === "data" || isImage;
+  const offersSource = shown?.type === "markdown" || shown?.type === "data" || isDrawnCall(shown) || isImage;
   const mayEdit = mayAnswer && question.edit !== false && votesNeeded(question) === 1 && content !== null && !isImage;
   const edit = mayEdit ? drafting.draft.edit : undefined;
   const startEditing = (): void => {
@@ -65,7 +65,8 @@ export function ContentCard({
   });
   if (content === null && attachments.length === 0) return null;
 
-  const reveal = sensitive.length > 0 && revealing.isAllowed && (
+  const hasMasks = revealing.isRevealed || (sensitive.length > 0 && JSON.stringify([content, decided]).includes(MASK));
+  const reveal = hasMasks && revealing.isAllowed && (
     <Button
       icon={revealing.isRevealed ? EyeOff : Eye}
       look="quiet"
@@ -120,7 +121,10 @@ export function ContentCard({
         (showsOther && offersSource ? (
           <Source value={decided ?? content} />
         ) : (
-          <Content value={decided ?? readablePart(question)} type={showsOther ? "markdown" : shown.type} />
+          <Content
+            value={decided ?? (isDrawnCall(shown) ? shown.text : readablePart(question))}
+            type={showsOther ? "markdown" : shown.type}
+          />
         ))
       )}
       {decided !== null && (

@@ -38,3 +38,10 @@ export function networkReason(error: unknown): string {
   if (name === "TimeoutError") return "it took too long to respond";
   return cause instanceof Error ? networkReason(cause) : (code ?? message);
 }
+
+/** `Retry-After` in milliseconds. The header holds seconds or a date. */
+export function retryAfterOf({ headers }: Response): number {
+  const header = headers.get("retry-after");
+  if (header === null) return 0;
+  return Math.max(0, /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now() || 0);
+}

@@ -153,7 +153,7 @@ export class Conversation {
     const { actions, screen } = this;
     const [command] = line.split(" ");
     const rest = line.slice(command?.length).trim();
-    if (command === "/edit" && this.question.edit !== false) return this.edit();
+    if (command === "/edit" && this.mayEdit()) return this.edit();
     if (command === "/comment" && rest) {
       this.comment = rest;
       return screen.say("The comment goes with the outcome that you choose next.");
@@ -182,11 +182,17 @@ export class Conversation {
     }
   }
 
+  /** Several people cannot approve an edit that only one of them has seen. */
+  private mayEdit(): boolean {
+    const { edit, quorum } = this.question;
+    return edit !== false && (quorum?.approvals ?? 1) === 1;
+  }
+
   private help(): string {
     const { question, actions } = this;
     const hasChoices = question.outcomes.length > 0;
     const commands = [
-      question.edit !== false && question.content !== null && "/edit",
+      this.mayEdit() && question.content !== null && "/edit",
       hasChoices && "/comment TEXT",
       actions.askBack && "/ask TEXT",
       actions.reveal && question.sensitive.length > 0 && "/reveal",

@@ -10,7 +10,7 @@ import {
 } from "../../delivery/channel.js";
 import { deliveryError } from "../../delivery/delivery-error.js";
 import type { WebhookSettings } from "../settings.js";
-import { networkReason } from "../shared/http.js";
+import { networkReason, retryAfterOf } from "../shared/http.js";
 
 const GONE = 410;
 const SHORTEST_SECRET_BYTES = 24;
@@ -54,12 +54,12 @@ export class WebhookChannel implements EventChannel {
       throw deliveryError(`${host} could not be reached: ${networkReason(error)}.`);
     });
     await response.body?.cancel().catch(() => {});
-    const { ok, status, headers } = response;
+    const { ok, status } = response;
     if (ok) return;
     const advice = status >= 300 && status < 400 ? " Redirects are not followed: set url to the final address." : "";
     throw deliveryError(`${host} responded with status ${status}.${advice}`, {
       retry: status !== GONE,
-      retryAfterMs: retryAfter(headers.get("retry-after")),
+      retryAfterMs: retryAfterOf(response),
     });
   }
 
@@ -76,10 +76,4 @@ export class WebhookChannel implements EventChannel {
     const weak = { ok: false, message: `A secret is under ${SHORTEST_SECRET_BYTES} bytes. Make a longer one.` };
     return this.#secrets.some(isShort) ? [reached, weak] : [reached];
   }
-}
-
-/** The header holds seconds or a date. */
-function retryAfter(header: string | null): number {
-  if (header === null) return 0;
-  return Math.max(0, /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now() || 0);
 }
