@@ -102,8 +102,8 @@ export class WebPushChannel extends HostedChannel implements PushChannel {
 
   /** False where the subscription has ended. */
   private async post(device: PushDevice, message: PushMessage, urgency: "low" | "normal" | "high"): Promise<boolean> {
-    const { default: webPush } = await import("web-push");
-    const { headers, body } = webPush.generateRequestDetails(device, JSON.stringify(message), {
+    const { generateRequestDetails } = await import("web-push");
+    const { headers, body } = generateRequestDetails(device, JSON.stringify(message), {
       vapidDetails: { subject: this.#settings.contact, publicKey: this.publicKey, privateKey: this.#privateKey },
       TTL: KEPT_BY_SERVICE_SECONDS,
       // The service sees the topic, and replaces an undelivered push that has the same one.
