@@ -38,7 +38,7 @@ export function readSettings(file: string, env: SettingsEnv): Settings {
 }
 
 /** A variable's value is put in as it is: it is never parsed, nor searched for further references. */
-function fillReferences(text: string, env: SettingsEnv, report: (message: string) => void): string {
+export function fillReferences(text: string, env: SettingsEnv, report: (message: string) => void): string {
   return text.replace(REFERENCE, (reference, name: string | undefined) => {
     if (reference === "$${") return "${";
     const value = name !== undefined && Object.hasOwn(env, name) ? env[name] : undefined;

@@ -15,6 +15,7 @@ import {
   loadQuestions,
   type QuestionRow,
   type QuestionTables,
+  storedKey,
   wasPassedOnBy,
 } from "./question-table.js";
 import type { Matches } from "./search/search-index.js";
@@ -35,7 +36,7 @@ type Status = (typeof STATUSES)[number];
 type Order = keyof typeof ORDERS;
 type Conditions = Pick<
   Filter,
-  "kind" | "owner" | "runId" | "assignee" | "answerableBy" | "passedOnBy" | "readableBy"
+  "kind" | "key" | "owner" | "runId" | "assignee" | "answerableBy" | "passedOnBy" | "readableBy"
 > & {
   /** Bounds on the urgency. */
   from?: number;
@@ -132,7 +133,8 @@ export async function listQuestions<Item>(
 function conditionsOf(filter: Filter): Conditions {
   const { kind, owner, runId, assignee, answerableBy, passedOnBy, readableBy, priority } = filter;
   const band = priority && { from: bandOf(priority), below: bandOf(priority) + BAND };
-  return { kind, owner, runId, assignee, answerableBy, passedOnBy, readableBy, ...band };
+  const key = filter.key === undefined ? undefined : storedKey(owner, filter.key);
+  return { kind, key, owner, runId, assignee, answerableBy, passedOnBy, readableBy, ...band };
 }
 
 const kindsIn = all((part: Part, status: Status, conditions: Fields<Conditions>, limit: Arg<number>) =>
@@ -193,7 +195,7 @@ function select(
   conditions: Fields<Conditions>,
   nums?: List<number>,
 ): Selection {
-  const { kind, owner, runId, assignee, answerableBy, passedOnBy, readableBy, from, below } = conditions;
+  const { kind, key, owner, runId, assignee, answerableBy, passedOnBy, readableBy, from, below } = conditions;
   const assignedTo = (person: Arg<string>) =>
     db.selectFrom("assignments").select("question_id").where("person", "=", person);
   const [urgency] = sortColumnsOf(part);
@@ -219,7 +221,7 @@ function select(
   if (readableBy) rows = rows.where(isReadableBy(readableBy));
   // A priority's band has both bounds. A count of the urgent ones has only the upper, which the part's index holds.
   rows = rows.where("urgency", ">=", optional(from)).where(from ? "urgency" : urgency, "<", optional(below));
-  return rows.where(({ and }) => and({ kind, owner }));
+  return rows.where(({ and }) => and({ kind, key, owner }));
 }
 
 function badFilter(name: string, values: readonly string[]): HandraiseError {

@@ -83,7 +83,12 @@ export function bandOf(priority: Priority = "normal"): number {
 }
 
 function keyOf({ owner, asked }: StoredQuestion): string | null {
-  return asked.key === undefined ? null : `${owner ?? ""}\n${asked.key}`;
+  return asked.key === undefined ? null : storedKey(owner, asked.key);
+}
+
+/** Keys belong to their owner. */
+export function storedKey(owner: string | null | undefined, key: string): string {
+  return `${owner ?? ""}\n${key}`;
 }
 
 /** False when its key is taken. */

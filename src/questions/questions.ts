@@ -1,4 +1,5 @@
 import { deferred } from "../base/deferred.js";
+import { HandraiseError } from "../base/errors.js";
 import { checkTextSize } from "../base/limits.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
 import type { WaitOptions } from "../base/waiting.js";
@@ -16,9 +17,13 @@ import type { StoredQuestion } from "./stored-question.js";
 import { toMaskedRecord, toRecord } from "./stored-question.js";
 import type { Question, QuestionFilter, QuestionInput } from "./types.js";
 
+/** A server asks under such keys on a caller's behalf. The caller must not put a laxer question in their place. */
+export const SERVED_KEY_PREFIX = "handraise-upstream:";
+
 const FILTERS = [
   "status",
   "kind",
+  "key",
   "runId",
   "assignee",
   "answerableBy",
@@ -43,6 +48,12 @@ export class Questions {
   /** Not masked: the asker gets back what it asked, and the real values of an edit. */
   async ask(input: QuestionInput, owner?: string): Promise<Question> {
     refuseUnknownFields(input);
+    if (owner !== undefined && String(input.key).startsWith(SERVED_KEY_PREFIX)) {
+      throw new HandraiseError(
+        "invalid_question",
+        `A key that starts with "${SERVED_KEY_PREFIX}" is the server's own.`,
+      );
+    }
     return toRecord(await this.lifecycle.ask(input, { owner }));
   }
 

@@ -209,6 +209,8 @@ export interface QuestionFilter extends PageRequest {
   /** Default: `open`. */
   status?: QuestionStatus | "settled" | "all";
   kind?: string;
+  /** The question that this caller asked with this key. */
+  key?: string;
   /** Questions of this run and of its child runs. */
   runId?: string;
   /** Questions assigned to this person. */

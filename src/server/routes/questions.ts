@@ -90,6 +90,7 @@ export const questionRoutes: ApiRoute[] = [
       const { brief, ...given } = call.query;
       const [filter, scope] = confined(call, given);
       if (filter.runId !== undefined) filter.runId = await sight.idIn("runs", filter.runId);
+      if (filter.key !== undefined) scope.owner = call.caller.subject;
       const { items, next } = await parts.questions.list(filter, scope, brief ? briefly : undefined);
       return { items: await sight.show(items), next };
     },

@@ -99,6 +99,7 @@ export const questionFilter = z
   .strictObject({
     status: z.enum(["open", "decided", "expired", "withdrawn", "settled", "all"]).describe("Default `open`."),
     kind: z.string(),
+    key: z.string().describe("The question that this caller asked with this key."),
     runId: z.string(),
     assignee: z.string(),
     answerableBy: z.string(),
