@@ -1,6 +1,9 @@
 import fc from "fast-check";
 import { openStage } from "./driver.js";
 import { type History, violationsIn } from "./guarantee.js";
+import * as policyDriver from "./policy/driver.js";
+import * as policyGuarantee from "./policy/guarantee.js";
+import * as policySequences from "./policy/sequences.js";
 import { sequences } from "./sequences.js";
 
 /** After this many sequences a new store is taken, so that a long campaign does not slow down or fill the memory. */
@@ -26,8 +29,16 @@ function traitsOf({ approvedBy, askings, facts, ran }: History): string[] {
   return Object.keys(traits).filter((name) => traits[name]);
 }
 
+/** One question and all that people do with it; and many questions under rules and grants. */
+export const MODELS = {
+  question: { sequences, openStage, violationsIn, traitsOf },
+  policy: { ...policySequences, ...policyDriver, ...policyGuarantee },
+};
+export type Model = (typeof MODELS)[keyof typeof MODELS];
+
 /** Plays random sequences until one breaks the guarantee. `failure` then describes the shortest like it that does. */
-export async function checkSequences(options: { count: number; seed: number; newStore(): string }) {
+export async function checkSequences(model: Model, options: { count: number; seed: number; newStore(): string }) {
+  const { sequences, openStage, violationsIn, traitsOf } = model;
   const reached: Record<string, number> = {};
   let stage = await openStage(options.newStore());
   let played = 0;

@@ -30,8 +30,14 @@ export function nameOf(human: Human, alias: Alias) {
   return NAMES[human === "guest" && alias !== "id" ? "upperId" : alias](human);
 }
 
-export function profileOf(id: Member) {
+function profileOf(id: Member) {
   const { group, deputy } = ROSTER[id];
   const contacts = { email: nameOf(id, "email"), slack: nameOf(id, "slack") };
   return { id, name: nameOf(id, "displayName"), contacts, groups: [group], deputy, active: true, leave: [] };
+}
+
+/** A deputy must be on the roster before anyone names them. */
+export async function addCast({ people }: { people: { put(profile: object): Promise<unknown> } }) {
+  for (const id of MEMBERS) await people.put({ ...profileOf(id), deputy: null });
+  for (const id of MEMBERS) await people.put(profileOf(id));
 }

@@ -1,7 +1,7 @@
 // Plays a sequence through the public API, and writes down what happened.
 import { defineFlow, HandraiseError, type Hub, open, type Question } from "../../../src/index.js";
 import { fakeClock } from "../../../src/testing/index.js";
-import { type Human, MEMBERS, type Member, nameOf, profileOf } from "./cast.js";
+import { addCast, type Human, MEMBERS, type Member, nameOf } from "./cast.js";
 import { DEADLINE_HOURS, type Fact, type History } from "./guarantee.js";
 import { type Action, type Casting, REPLIES, type Sequence, type Terms } from "./sequences.js";
 
@@ -32,7 +32,7 @@ function optionsOf({ to, approvals, veto, requester, edit, onExpiry }: Terms) {
 }
 
 /** Undefined where the call was refused. */
-function attempt<T>(call: Promise<T>) {
+export function attempt<T>(call: Promise<T>) {
   return call.catch((error) => {
     if (error instanceof HandraiseError && REFUSALS.includes(error.code)) return undefined;
     throw error;
@@ -53,8 +53,7 @@ export async function openStage(store: string) {
   const deliver = async (delivery) => void told.add(delivery.question.id);
   const logger = { info() {}, warn() {}, error: (_, message) => void errors.push(message) };
   const hub = await open({ store, clock, logger, flows: [flow], channels: [{ name: "notes", deliver }] });
-  for (const id of MEMBERS) await hub.people.put({ ...profileOf(id), deputy: null });
-  for (const id of MEMBERS) await hub.people.put(profileOf(id));
+  await addCast(hub);
   let serial = 0;
 
   /** Undefined where the terms themselves are refused. */

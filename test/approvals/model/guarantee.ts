@@ -153,6 +153,6 @@ function entitled({ to, approvals }: Terms, facts: readonly Fact[]): Set<Human> 
   return holders;
 }
 
-function failed(conditions: Record<string, boolean>): string[] {
+export function failed(conditions: Record<string, boolean>): string[] {
   return Object.keys(conditions).filter((name) => !conditions[name]);
 }

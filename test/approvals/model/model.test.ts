@@ -1,11 +1,15 @@
 import { describe, expect, it } from "vitest";
 import { describePostgres } from "../../support/postgres.js";
-import { checkSequences } from "./campaign.js";
+import { checkSequences, MODELS } from "./campaign.js";
 import { type Fact, type History, violationsIn } from "./guarantee.js";
 
 describe("random sequences on SQLite", () => {
   it("approve only what was meant, and reach every kind of approval", async () => {
-    const { failure, reached } = await checkSequences({ count: 800, seed: 1, newStore: () => ":memory:" });
+    const { failure, reached } = await checkSequences(MODELS.question, {
+      count: 800,
+      seed: 1,
+      newStore: () => ":memory:",
+    });
     expect(failure).toBeUndefined();
     expect(reached.approved).toBeGreaterThan(250);
     expect(Object.keys(reached)).toHaveLength(13);
@@ -15,7 +19,7 @@ describe("random sequences on SQLite", () => {
 
 describePostgres("random sequences on PostgreSQL", ({ newStore }) => {
   it("approve only what was meant", async () => {
-    const { failure, reached } = await checkSequences({ count: 100, seed: 2, newStore });
+    const { failure, reached } = await checkSequences(MODELS.question, { count: 100, seed: 2, newStore });
     expect(failure).toBeUndefined();
     expect(reached.approved).toBeGreaterThan(25);
   }, 180_000);

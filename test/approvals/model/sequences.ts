@@ -55,12 +55,13 @@ export interface Sequence {
   actions: Action[];
 }
 
-const weighted = <T>(...choices: Array<[number, fc.Arbitrary<T>]>) =>
+export const weighted = <T>(...choices: Array<[number, fc.Arbitrary<T>]>) =>
   fc.oneof(...choices.map(([weight, arbitrary]) => ({ weight, arbitrary })));
-const mostly = <T>(weight: number, usual: T, other: fc.Arbitrary<T>) =>
+export const mostly = <T>(weight: number, usual: T, other: fc.Arbitrary<T>) =>
   weighted([weight, fc.constant(usual)], [1, other]);
-const oneOf = fc.constantFrom;
-const record = <T>(fields: { [Key in keyof T]: fc.Arbitrary<T[Key]> }) => fc.record(fields, { noNullPrototype: true });
+export const oneOf = fc.constantFrom;
+export const record = <T>(fields: { [Key in keyof T]: fc.Arbitrary<T[Key]> }) =>
+  fc.record(fields, { noNullPrototype: true });
 
 const member = oneOf(...MEMBERS);
 const alias = mostly<Alias>(1, "id", oneOf(...ALIASES));

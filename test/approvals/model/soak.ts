@@ -1,5 +1,5 @@
 import { startPostgres } from "../../support/postgres-server.js";
-import { checkSequences } from "./campaign.js";
+import { checkSequences, MODELS } from "./campaign.js";
 
 /** Prints what the sequences reached, and gives whether all of them kept the guarantee. */
 export async function soakApprovals(database: string, count: number, seed: number) {
@@ -12,10 +12,23 @@ export async function soakApprovals(database: string, count: number, seed: numbe
     url.searchParams.set("schema", `approvals_${stores}`);
     return url.href;
   };
-  const began = performance.now();
-  const { failure, ...figures } = await checkSequences({ count, seed, newStore }).finally(() => server?.remove());
-  const seconds = Math.round((performance.now() - began) / 1000);
-  console.log(JSON.stringify({ database, seed, seconds, ...figures, violations: failure ? 1 : 0 }, null, 2));
-  if (failure) console.log(failure);
-  return failure === undefined;
+  try {
+    // A sequence of the second model holds several questions, so a tenth as many are played.
+    for (const [model, share] of [
+      ["question", 1],
+      ["policy", 0.1],
+    ] as const) {
+      const began = performance.now();
+      const options = { count: Math.ceil(count * share), seed, newStore };
+      const { failure, ...figures } = await checkSequences(MODELS[model], options);
+      const seconds = Math.round((performance.now() - began) / 1000);
+      console.log(JSON.stringify({ database, model, seed, seconds, ...figures, violations: failure ? 1 : 0 }, null, 2));
+      if (failure === undefined) continue;
+      console.log(failure);
+      return false;
+    }
+    return true;
+  } finally {
+    await server?.remove();
+  }
 }
