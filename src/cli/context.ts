@@ -40,7 +40,8 @@ export class CliContext {
   /** A hub that is closed when the command ends. By default it runs only the jobs that this command queues. */
   async open(options: HubOptions = {}): Promise<Hub> {
     const store = await this.storeLocation();
-    const hub = await open({ ...(await this.settings()), store, jobs: "caused", ...options });
+    const { upstreams: _, ...settings } = await this.settings();
+    const hub = await open({ ...settings, store, jobs: "caused", ...options });
     this.onClose(() => hub.close({ timeout: this.closeTimeout }));
     return hub;
   }

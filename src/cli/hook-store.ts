@@ -18,7 +18,7 @@ export async function openForHook(
     if (needsNoSettings) return { hub, close: () => hub.close() };
     await hub.close();
   }
-  const settings = await loadSettings({ file: flags.config });
+  const { upstreams: _, ...settings } = await loadSettings({ file: flags.config });
   const hub = await open({ ...settings, store: named ?? settings.store ?? DEFAULT_STORE, jobs: "caused" });
   return { hub, close: () => hub.close() };
 }

@@ -13,7 +13,7 @@ export type SettingsEnv = Readonly<Record<string, string | undefined>>;
 export type Settings = Pick<
   HubOptions,
   "store" | "model" | "modelApprovals" | "embedder" | "channels" | "publicUrl" | "lessons" | "routing" | "limits"
->;
+> & { upstreams?: Record<string, { cwd?: string }> };
 
 /** `${NAME}` stays as written in these: a model resolves it at each call, so that its key is never stored or logged. */
 const READ_LATER = new Set(["model", "embedder"]);
@@ -32,7 +32,8 @@ export function readSettings(file: string, env: SettingsEnv): Settings {
 
   const { $schema: _, ...fields } = value ?? {};
   const settings = withoutEmptyKeys(fields) as Settings;
-  const { store } = settings;
+  const { store, upstreams = {} } = settings;
+  for (const upstream of Object.values(upstreams)) upstream.cwd = resolve(dirname(file), upstream.cwd ?? ".");
   const isPath = store !== undefined && store !== ":memory:" && !/^\w+:\/\//.test(store);
   return isPath ? { ...settings, store: resolve(dirname(file), store) } : settings;
 }

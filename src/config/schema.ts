@@ -12,6 +12,27 @@ const size = z.union([count, z.string().regex(SIZE, 'Write a size such as "512KB
   return typeof value === "number" ? value : Number(amount) * (UNITS[unit.toLowerCase()] ?? 1);
 });
 
+const text = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+
+const upstream = z.strictObject({
+  command: optional(name, "The program that is the server. Give this or url."),
+  args: optional(z.array(text), "Its arguments."),
+  cwd: optional(name, "Its folder, relative to this file. Default: this file's."),
+  env: optional(z.record(z.string(), text), "Its environment, besides PATH, HOME and the like."),
+  url: optional(name, "The server's address, for Streamable HTTP."),
+  headers: optional(z.record(z.string(), text), "Sent with each request to it."),
+  trusted: optional(z.boolean(), "Lets rules go by its read-only hints, as metadata.readOnly."),
+  maxWait: optional(duration, "The longest that one call is held. Default: 50s."),
+  useWithin: optional(duration, "How soon an approval must be used. Default: 10m."),
+  ask: optional(
+    z.strictObject({
+      to: optional(audience, "Who may answer, where no rule says."),
+      deadline: optional(duration, "When an unanswered question expires. Default: 1d."),
+    }),
+    "Set on every question.",
+  ),
+});
+
 export const settingsSchema = z.strictObject({
   $schema: optional(z.string(), "Where an editor finds this JSON Schema."),
   store: optional(name, "A SQLite file, relative to this one, or a postgres:// address."),
@@ -26,6 +47,7 @@ export const settingsSchema = z.strictObject({
     z.string().regex(/^https?:\/\/[^\s/]+\S*$/, "Write an http:// or https:// address."),
     "The server's address as people reach it, for links.",
   ),
+  upstreams: optional(z.record(z.string(), upstream), "MCP servers that serve offers behind the gate, by name."),
   lessons: optional(
     z.strictObject({ requireAcceptance: optional(z.boolean(), "A new lesson is used only once a person accepts it.") }),
     "How lessons are used.",

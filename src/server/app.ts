@@ -24,6 +24,7 @@ import { questionRoutes } from "./routes/questions.js";
 import { ruleRoutes } from "./routes/rules.js";
 import { runRoutes } from "./routes/runs.js";
 import { withServiceRoutes } from "./routes/service.js";
+import { upstreamRoutes } from "./routes/upstreams.js";
 
 interface Env {
   Bindings: { address: string };
@@ -44,6 +45,7 @@ const ROUTES = [
   operationRoutes,
   eventRoutes,
   mcpRoutes,
+  upstreamRoutes,
 ].flat();
 const API_PATH = /^\/(v1|api|channels|mcp|ws)(\/|$)/;
 /** For any response that has not set its own. */

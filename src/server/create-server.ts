@@ -19,6 +19,7 @@ import { Feed } from "./events/feed.js";
 import type { ServerContext } from "./http/context.js";
 import { WebSocketsOnly } from "./http/websockets-only.js";
 import { resolveOptions, type ServerOptions, type Settings } from "./options.js";
+import { Upstreams } from "./upstreams.js";
 
 const DEFAULT_PORT = 8000;
 const FINISH_REQUESTS_MS = 10_000;
@@ -112,7 +113,11 @@ export function createServer(hub: Hub, options: ServerOptions = {}): Server {
     },
     async close() {
       closing.abort();
-      const closed = Promise.allSettled([...inHand, http.listening && once(http.close(), "close")]);
+      const closed = Promise.allSettled([
+        ...inHand,
+        context.upstreams.close(),
+        http.listening && once(http.close(), "close"),
+      ]);
       // A connection becomes idle only once its last response has gone.
       const sweep = setInterval(() => http.closeIdleConnections(), 20);
       if (!(await endsWithin(closed, FINISH_REQUESTS_MS))) http.closeAllConnections();
@@ -137,6 +142,7 @@ function contextOf(hub: Hub, settings: Settings, closing: AbortSignal): ServerCo
     held: new HeldRequests(),
     bodies: new ByteBudget(MOST.bodyBytesOfCaller, MOST.bodyBytes),
     feed: new Feed(foundation),
+    upstreams: new Upstreams(settings.upstreams ?? {}, parts, settings.logger ?? foundation.log),
     flows: new Map(programs.map((program) => [program.name, program])),
     log: settings.logger ?? foundation.log,
     basePath,

@@ -4,6 +4,7 @@ import type { Logger } from "../base/logger.js";
 import { refuseUnknownKeys } from "../base/options.js";
 import { parseWebAddress } from "../base/web-address.js";
 import type { Flow } from "../flows/flow.js";
+import type { UpstreamOptions } from "../integrations/gateway/options.js";
 import type { Authenticate } from "./access/gatekeeper.js";
 
 export interface ServerOptions {
@@ -21,6 +22,8 @@ export interface ServerOptions {
   origins?: readonly string[];
   /** Requests a minute for each reviewer and agent. Default 6,000. */
   rateLimit?: number | false;
+  /** MCP servers to offer at `/mcp/NAME`, with each tool call put to the rules and to people. */
+  upstreams?: Record<string, UpstreamOptions>;
   /** Serves `/metrics` without a credential. */
   openMetrics?: boolean;
   /** `false` serves the API alone. A folder serves your own pages in the inbox's place. */
@@ -40,6 +43,7 @@ const OPTIONS: ReadonlyArray<keyof ServerOptions> = [
   "publicUrl",
   "origins",
   "rateLimit",
+  "upstreams",
   "openMetrics",
   "inbox",
   "logger",

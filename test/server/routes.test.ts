@@ -137,6 +137,9 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
   "GET /v1/audit": [ADMINS, { query: "type=question.asked&actor=bot" }],
 
   "POST /mcp": [ASKERS, { body: { jsonrpc: "2.0", id: 1, method: "ping" } }],
+  "POST /mcp/{name}": [ASKERS, { id: "bank" }],
+  "GET /mcp/{name}": [ASKERS, { id: "bank" }],
+  "DELETE /mcp/{name}": [ASKERS, { id: "bank" }],
   "GET /api/workflows": [EVERYONE],
   "GET /api/workflows/{file}/get": [EVERYONE, { id: "sign-off.yaml" }],
   "GET /api/workflows/{file}/desc": [EVERYONE, { id: "sign-off.yaml" }],
@@ -292,6 +295,8 @@ describeStores("every route", ({ newStore }) => {
           expect.soft(response.status, label).toBe(role === "stranger" ? 401 : 403);
           continue;
         }
+        // These need an MCP server and a session, which the tests in test/gating have.
+        if (template === "/mcp/{name}") continue;
         const documented = api.paths[template][method.toLowerCase()].responses[response.status];
         expect.soft(documented, `${label}: ${response.text.slice(0, 300)}`).toBeDefined();
         if (documented?.content?.["application/json"]?.schema) {

@@ -42,14 +42,14 @@ export default function define(command: Command, cli: CliContext): void {
         jsonLogger(flags.logLevel),
       ]);
       containStrayErrors(logger);
-      const { limits, publicUrl } = await cli.settings();
+      const { limits, publicUrl, upstreams } = await cli.settings();
       const { allowCode, basePath, origin: origins, openMetrics } = flags;
       const flows = await cli.readingUserFile(
         loadFlows(dir, { allowCode, limits, onBrokenFile: ({ message }) => logger.warn({}, `Not served: ${message}`) }),
       );
       const hub = await cli.open({ flows, jobs: "all", logger, allowCode });
       const rateLimit = flags.rateLimit === 0 ? false : flags.rateLimit;
-      const server = createServer(hub, { flows, publicUrl, basePath, origins, rateLimit, openMetrics });
+      const server = createServer(hub, { flows, publicUrl, basePath, origins, rateLimit, openMetrics, upstreams });
       cli.onClose(() => server.close());
       const stopped = firstStopSignal();
       const url = await server.listen(flags);

@@ -7,6 +7,7 @@ import type { Credentials } from "../access/credentials.js";
 import type { Gatekeeper } from "../access/gatekeeper.js";
 import type { HeldRequests } from "../access/held-requests.js";
 import type { Feed } from "../events/feed.js";
+import type { Upstreams } from "../upstreams.js";
 
 /** What every route of one server shares. */
 export interface ServerContext {
@@ -18,6 +19,7 @@ export interface ServerContext {
   /** A large body that has no room yet waits, unread, in its connection. */
   readonly bodies: ByteBudget;
   readonly feed: Feed;
+  readonly upstreams: Upstreams;
   /** The only flows that callers may start. */
   readonly flows: ReadonlyMap<string, Program>;
   readonly log: Logger;
