@@ -37,7 +37,7 @@ async function fill(store: string, count: number): Promise<void> {
   const lane = async (): Promise<void> => {
     while (asked < count) {
       const n = ++asked;
-      const content = `Order A-${n}. ${"The parcel arrived with its corner crushed. ".repeat(10)}`;
+      const content = `Order A-${n}. ${"The parcel arrived with its corner crushed. ".repeat(10)}${n % 40 === 0 ? "Water damage." : ""}`;
       const audience = n > count - 3 ? { to: "newcomer" } : { to: `p${n % REVIEWERS}`, priority: PRIORITIES[n % 7] };
       await hub.ask({ ...REFUND, kind: "refund", content, ...audience });
     }
@@ -115,6 +115,11 @@ async function measure(store: string, folder: string): Promise<object> {
       adminOwn: await firstPage(url, ADMIN, "&answerableBy=admin"),
       reviewer: await firstPage(url, await reviewerToken(url, "p1")),
       newcomer: await firstPage(url, await reviewerToken(url, "newcomer")),
+      searchOneMatch: await firstPage(url, ADMIN, "&search=order+A-77777"),
+      searchNoMatch: await firstPage(url, ADMIN, "&search=giraffe"),
+      searchOneInForty: await firstPage(url, ADMIN, "&search=water"),
+      searchAll: await firstPage(url, ADMIN, "&search=crushed+parcel"),
+      reviewerSearchAll: await firstPage(url, await reviewerToken(url, "p1"), "&search=crushed+parcel"),
       decisionHeard: await fanOut(url, Number(flags.clients)),
     };
   } finally {
