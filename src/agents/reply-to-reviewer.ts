@@ -94,7 +94,7 @@ export class ReplyToReviewer {
   private async compose(question: StoredQuestion, { model: stored, transcript }: Conversation): Promise<string> {
     const model =
       this.models.restore(stored) ??
-      this.models.recognise(stored, ownModelsOf((await this.programs.stepOf(question))?.run));
+      this.models.recognise(stored, ownModelsOf((await this.programs.stepOf(this.foundation.store, question))?.run));
     if (!model) throw new Error("its model is an object or has a key of its own, and this process does not have it.");
     const secrets = secretsOf(toRecord(question));
     const { message, content, comments } = toMaskedRecord(question);

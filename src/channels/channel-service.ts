@@ -56,9 +56,12 @@ export class ChannelService implements Channels {
     private readonly registry: Registry,
     private readonly outbox: Outbox,
     private readonly dispatcher: Dispatcher,
+    /** For a named tenant, the default tenant's, which holds the connections of all. */
+    private readonly listening?: ChannelService,
   ) {}
 
   start(): Promise<void> {
+    if (this.listening) return this.listening.start();
     this.starting ??= this.begin().catch((error: unknown) => {
       this.starting = undefined;
       throw error;

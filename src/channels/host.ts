@@ -4,7 +4,7 @@ import { isHandraiseError, messageOf } from "../base/errors.js";
 import type { Limits } from "../base/limits.js";
 import type { Logger } from "../base/logger.js";
 import type { Json } from "../base/values.js";
-import type { ChannelHost, Recipient } from "../delivery/channel.js";
+import type { ChannelHost, Recipient, Whose } from "../delivery/channel.js";
 import { retryingOf } from "../delivery/delivery-error.js";
 import type { People } from "../people/types.js";
 import type { Answering } from "../questions/answering.js";
@@ -12,6 +12,7 @@ import type { Directory } from "../questions/directory.js";
 import { checkEligible } from "../questions/eligibility.js";
 import type { Lifecycle } from "../questions/lifecycle.js";
 import { idsOf } from "../questions/lifecycle.js";
+import { tenantOfQuestion } from "../questions/question-queries.js";
 import type { Questions } from "../questions/questions.js";
 import { toMaskedRecord } from "../questions/stored-question.js";
 import type { AnswerInput, AnswerResult, Question } from "../questions/types.js";
@@ -29,6 +30,7 @@ interface StoredJob {
 }
 
 interface HostServices {
+  readonly foundation: Foundation;
   readonly questions: Questions;
   readonly lifecycle: Lifecycle;
   readonly answering: Answering;
@@ -36,7 +38,7 @@ interface HostServices {
   readonly people: People;
 }
 
-/** The `ChannelHost` of one channel. */
+/** The `ChannelHost` of one channel. It serves every tenant, and finds each call's by the id of its question. */
 export class Host implements ChannelHost {
   readonly clock: Clock;
   readonly log: Logger;
@@ -48,7 +50,7 @@ export class Host implements ChannelHost {
     private readonly channel: string,
     readonly publicUrl: string | null,
     private readonly foundation: Foundation,
-    private readonly services: HostServices,
+    private readonly servicesOf: (tenant: string | undefined) => HostServices,
   ) {
     this.clock = foundation.clock;
     this.log = foundation.log;
@@ -57,22 +59,23 @@ export class Host implements ChannelHost {
     this.memory = new Memory(channel, foundation);
   }
 
-  question(id: string): Promise<Question> {
-    return this.services.questions.get(id);
+  async question(id: string): Promise<Question> {
+    return (await this.servicesFor(id)).questions.get(id);
   }
 
-  answer(id: string, answer: Omit<AnswerInput, "channel">): Promise<AnswerResult> {
-    return this.services.answering.answer(id, { ...answer, channel: this.channel });
+  async answer(id: string, answer: Omit<AnswerInput, "channel">): Promise<AnswerResult> {
+    return (await this.servicesFor(id)).answering.answer(id, { ...answer, channel: this.channel });
   }
 
   async answerOnce(id: string, messageId: string, answer: Omit<AnswerInput, "channel">): Promise<OnceResult> {
+    const { foundation, directory, questions, answering } = await this.servicesFor(id);
     // The answer is stored under the person's id, whatever name the channel has for them.
-    const by = (await this.services.directory.identities(this.foundation.store)).resolve(answer.by);
-    const repeat = earlierResult(await this.question(id), messageId, by);
+    const by = (await directory.identities(foundation.store)).resolve(answer.by);
+    const repeat = earlierResult(await questions.get(id), messageId, by);
     if (repeat) return repeat;
     try {
       const metadata = { ...answer.metadata, messageId };
-      return { ...(await this.answer(id, { ...answer, metadata })), isRepeat: false };
+      return { ...(await answering.answer(id, { ...answer, metadata, channel: this.channel })), isRepeat: false };
     } catch (error) {
       // The first copy of the event may have settled the question just now.
       const raced =
@@ -82,26 +85,28 @@ export class Host implements ChannelHost {
     }
   }
 
-  noteUnread(id: string, by: string, text: string): Promise<boolean> {
-    return this.services.answering.noteUnread(id, by, text);
+  async noteUnread(id: string, by: string, text: string): Promise<boolean> {
+    return (await this.servicesFor(id)).answering.noteUnread(id, by, text);
   }
 
-  async findPerson(type: string, address: string): Promise<Recipient | null> {
-    return this.services.people.findByContact(type, address);
+  async findPerson(type: string, address: string, { tenant, questionId }: Whose = {}): Promise<Recipient | null> {
+    const { people } = tenant ? this.servicesOf(tenant) : await this.servicesFor(questionId ?? "");
+    return people.findByContact(type, address);
   }
 
   async questionFor(id: string, person: string): Promise<Question> {
-    const { lifecycle, directory } = this.services;
+    const { foundation, lifecycle, directory } = await this.servicesFor(id);
     const question = await lifecycle.load(id);
-    const identities = await directory.identities(this.foundation.store);
+    const identities = await directory.identities(foundation.store);
     checkEligible("see", question, identities.resolve(person), identities);
     return toMaskedRecord(question);
   }
 
   async recordRefusal(id: string, actor: string, reason: string): Promise<void> {
-    const ids = idsOf(await this.services.lifecycle.load(id));
+    const { foundation, lifecycle } = await this.servicesFor(id);
+    const ids = idsOf(await lifecycle.load(id));
     const data = { channel: this.channel, code: "forbidden", reason };
-    await this.foundation.audit.record({ type: "answer.refused", ...ids, actor, data });
+    await foundation.audit.record({ type: "answer.refused", ...ids, actor, data });
   }
 
   onJob<Payload>(handler: (payload: Payload) => Promise<void>): void {
@@ -123,6 +128,10 @@ export class Host implements ChannelHost {
       const stored = await this.memory.add(tx, `work:${key}`, { value: null, keepMs: REMEMBER_JOB_KEYS_MS });
       if (stored) jobs.enqueue(tx, { task, key: `${task}:${stored}`, payload: { payload, at: this.clock.now() } });
     });
+  }
+
+  private async servicesFor(questionId: string): Promise<HostServices> {
+    return this.servicesOf(await tenantOfQuestion(this.foundation.store, questionId));
   }
 }
 

@@ -9,14 +9,21 @@ import {
   type MemoryRow,
   putMemory,
 } from "../delivery/memory-table.js";
+import { tenantOfQuestion } from "../questions/question-queries.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
+import { acrossTenants } from "../store/tenants.js";
 
+/** A key is looked up before its tenant is known. An entry has a tenant only so that this one can revoke or prune it. */
 export class Memory implements ChannelMemory {
+  private readonly foundation: Foundation;
+
   constructor(
     private readonly channel: string,
-    private readonly foundation: Foundation,
-  ) {}
+    foundation: Foundation,
+  ) {
+    this.foundation = { ...foundation, store: acrossTenants(foundation.store) };
+  }
 
   async get<Value>(key: string): Promise<Value | undefined> {
     const found = await this.find<Value>(key);
@@ -29,11 +36,12 @@ export class Memory implements ChannelMemory {
     return row && { value: JSON.parse(row.value), isRevoked: row.revoked === 1 };
   }
 
-  set(key: string, entry: MemoryEntry): Promise<void> {
+  async set(key: string, entry: MemoryEntry): Promise<void> {
     const { store, clock } = this.foundation;
+    const tenant = entry.tenant ?? (await tenantOfQuestion(store, entry.questionId ?? "")) ?? "";
     return store.transaction(async (tx) => {
       forgetExpired(tx, clock.now());
-      putMemory(tx, this.row(key, entry));
+      putMemory(tx, { ...this.row(key, entry), tenant });
     });
   }
 

@@ -20,11 +20,12 @@ export async function queueAlert(
   alert: Alert,
 ): Promise<void> {
   const { code, message, questionId } = alert;
-  for (const { name, events, notifies, onlyWhenNamed } of channels) {
+  for (const { name, events, notifies, onlyWhenNamed, isOnlyForPeople } of channels) {
     const wanted = events
       ? events.includes("alert")
       : notifies &&
         !onlyWhenNamed &&
+        !isOnlyForPeople &&
         (code === "flood" || code === "rule_disputed" || (await isUnderLimit(tx, name, foundation.clock.now())));
     if (!wanted) continue;
     const payload = { code, message, questionId };

@@ -19,6 +19,8 @@ export interface Recipient {
 }
 
 interface Addressed {
+  /** Whose message it is. Absent for the default tenant. A person's id is unique only within a tenant. */
+  tenant?: string;
   /** Who to reach. Null for the channel as a whole. */
   person: string | null;
   /** That person's profile, if they are on the roster. */
@@ -65,6 +67,8 @@ export interface MemoryEntry {
   person?: string | null;
   /** Lets a personal entry be revoked by its question too. */
   questionId?: string | null;
+  /** Whose `person` it is. Default: the question's tenant. All tenants share the keys. */
+  tenant?: string;
 }
 
 /** One channel's own key-value store, shared by all processes. Keys are stored as hashes, so a token can be a key. */
@@ -77,6 +81,12 @@ export interface ChannelMemory {
   set(key: string, entry: MemoryEntry): Promise<void>;
   /** True for the one call that removed a live entry, so a one-time code is spent once. */
   delete(key: string): Promise<boolean>;
+}
+
+/** A tenant, by its name or by one of its questions. A `Delivery` or a `Notification` will do. */
+export interface Whose {
+  tenant?: string;
+  questionId?: string | null;
 }
 
 /** All that a channel, built-in or not, has of its hub. */
@@ -93,8 +103,11 @@ export interface ChannelHost {
   question(id: string): Promise<Question>;
   /** As `question`, but throws `forbidden` unless this person has the question. */
   questionFor(id: string, person: string): Promise<Question>;
-  /** Who has this address, such as `findPerson("email", "p1@example.com")`. */
-  findPerson(type: string, address: string): Promise<Recipient | null>;
+  /**
+   * Who has this address, such as `findPerson("email", "p1@example.com", { questionId })`. Each tenant has its own
+   * roster, so say which is meant, by a question or by name. Default: the default tenant's.
+   */
+  findPerson(type: string, address: string, among?: Whose): Promise<Recipient | null>;
   answer(id: string, answer: Omit<AnswerInput, "channel">): Promise<AnswerResult>;
   /**
    * As `answer`, for an event that the service may send twice. `messageId` is stored with the answer, so a repeat
@@ -122,6 +135,11 @@ interface BaseChannel {
   readonly name: string;
   /** People may prefer a channel by its type as well as by its name. */
   readonly type?: string;
+  /**
+   * The named tenants whose messages may go to the channel as a whole, such as to a shared room or a webhook. Default:
+   * none. A message to one person needs no such permission, nor does a `blocking` channel.
+   */
+  readonly tenants?: "all" | readonly string[];
   /** Called once, when a hub opens with this channel. */
   attach?(host: ChannelHost): void;
   /** Serves what comes to `/channels/NAME/`. The server has not authenticated it: the channel must. */
@@ -142,7 +160,12 @@ export interface Channel extends BaseChannel {
   // biome-ignore lint/suspicious/noConfusingVoidType: a channel with no receipt just returns
   deliver(delivery: Delivery): Promise<DeliveryResult | void> | DeliveryResult | void;
   /** Called for each message sent, once the question is settled anywhere. */
-  settled?(message: { question: Question; person: string | null; receipt: Json }): Promise<void> | void;
+  settled?(message: {
+    question: Question;
+    person: string | null;
+    receipt: Json;
+    tenant?: string;
+  }): Promise<void> | void;
   /** Without it the channel gets no reminders or alerts, and each question of a digest is delivered by itself. */
   notify?(notification: Notification): Promise<void> | void;
 }
@@ -154,6 +177,8 @@ export interface ChannelEvent {
   /** The same on every retry and replay. */
   id: string;
   type: EventType;
+  /** Absent for the default tenant. */
+  tenant?: string;
   /** When it happened. */
   timestamp: string;
   data: Json;
@@ -169,4 +194,10 @@ export type AnyChannel = Channel | EventChannel;
 
 export function isEventChannel(channel: AnyChannel): channel is EventChannel {
   return "publish" in channel;
+}
+
+/** Whether a tenant's message may go to the channel as a whole. A blocking one is this process's own terminal or code. */
+export function isSharedWith(channel: Pick<Channel, "tenants" | "blocking">, tenant: string | undefined): boolean {
+  const { tenants = [], blocking = false } = channel;
+  return tenant === undefined || blocking || tenants === "all" || tenants.includes(tenant);
 }

@@ -1,11 +1,11 @@
-import { ByteBudget } from "../base/byte-budget.js";
 import { DAY_MS } from "../base/duration.js";
 import { isHandraiseError } from "../base/errors.js";
 import { MOST } from "../base/fixed-limits.js";
 import type { Foundation } from "../store/foundation.js";
+import { storeWideName } from "../store/tenants.js";
 import { type AttemptRecorder, LONG_PAUSE_MS } from "./attempt-recorder.js";
 import { type AnyChannel, type Channel, isEventChannel } from "./channel.js";
-import { CircuitBreaker } from "./circuit-breaker.js";
+import type { ChannelStates } from "./channel-states.js";
 import { deliveryError, retryingOf } from "./delivery-error.js";
 import { type DeliveryRow, deliveriesOf, loadDelivery, loadForDigest } from "./delivery-table.js";
 import type { Sender, Sent } from "./sender.js";
@@ -20,26 +20,22 @@ const RECHECK_ORDER_MS = 5000;
 
 /** Decides when a delivery goes out, and with which others. */
 export class Dispatcher {
-  private readonly pausedUntil = new Map<string, number>();
-  private readonly breakers = new Map<string, CircuitBreaker>();
-  private readonly inFlight = new ByteBudget(MOST.channelBytes);
-  private readonly queues = new Map<string, Promise<unknown>>();
-
   constructor(
     private readonly foundation: Foundation,
     private readonly sender: Sender,
     private readonly recorder: AttemptRecorder,
+    private readonly states: ChannelStates,
   ) {}
 
   /** Forgets each `Retry-After` and which channels are down, so that a replay goes out at once. */
   clearPauses(): void {
-    this.pausedUntil.clear();
-    this.breakers.clear();
+    // They protect a service that all tenants share.
+    if (!this.foundation.store.tenant) this.states.clearPauses();
   }
 
   /** The channels on which every message has lately failed in this process. */
   channelsDown(): string[] {
-    return [...this.breakers].filter(([, breaker]) => breaker.isDown).map(([name]) => name);
+    return this.states.down();
   }
 
   async attempt(channel: AnyChannel, id: string): Promise<NextAttempt> {
@@ -48,7 +44,7 @@ export class Dispatcher {
     const bytes = row?.bytes ?? 0;
     if (bytes <= MOST.smallBytes) return this.attemptIfDue(channel, row);
     // An endpoint that hangs would otherwise keep a whole share of large questions in memory.
-    const room = this.inFlight.claim(channel.name, bytes);
+    const room = this.states.inFlight.claim(channel.name, bytes);
     try {
       await room.ready;
       return await this.attemptIfDue(channel, await loadDelivery(store, id));
@@ -66,7 +62,9 @@ export class Dispatcher {
     if (!mayJoinDigest || !channel.notify || channel.blocking || (row.type !== "question" && row.type !== "reminder")) {
       return this.send([row], row, () => this.sender.send(channel, row));
     }
-    return this.serialise(`${row.channel}\n${row.person}`, () => this.sendAloneOrInDigest(channel, row.id));
+    return this.states.serialise(storeWideName(this.foundation.store.tenant, `${row.channel}\n${row.person}`), () =>
+      this.sendAloneOrInDigest(channel, row.id),
+    );
   }
 
   private async sendAloneOrInDigest(channel: Channel, id: string): Promise<NextAttempt> {
@@ -84,27 +82,21 @@ export class Dispatcher {
   /** Makes one attempt on behalf of `rows`, and says when `row` is next due. */
   private async send(rows: DeliveryRow[], row: DeliveryRow, call: () => Promise<Sent>): Promise<NextAttempt> {
     const { clock, store } = this.foundation;
-    const pause = (this.pausedUntil.get(row.channel) ?? 0) - clock.now();
+    const pause = (this.states.pausedUntil.get(row.channel) ?? 0) - clock.now();
     if (pause > 0 && pause <= LONG_PAUSE_MS) return { againAt: clock.now() + pause };
     let sent: Sent;
     try {
       if (pause > 0) throw deliveryError("The service has asked for a pause.", { retryAfterMs: pause });
-      sent = await this.breakerOf(row.channel).call(row.id, call);
+      sent = await this.states.breakerOf(row.channel).call(row.id, call);
     } catch (error) {
       if (isHandraiseError(error, "closed")) throw error;
       const retryAfterMs = Math.min(retryingOf(error).retryAfterMs || 0, LONGEST_PAUSE_MS);
-      if (retryAfterMs > 0) this.pausedUntil.set(row.channel, clock.now() + retryAfterMs);
+      if (retryAfterMs > 0) this.states.pausedUntil.set(row.channel, clock.now() + retryAfterMs);
       await this.recorder.failed(rows, error, retryAfterMs);
       return nextAttemptOf(await loadDelivery(store, row.id));
     }
     await this.recorder.sent(rows, sent);
     return undefined;
-  }
-
-  private breakerOf(channel: string): CircuitBreaker {
-    const breaker = this.breakers.get(channel) ?? new CircuitBreaker(channel, this.foundation);
-    this.breakers.set(channel, breaker);
-    return breaker;
   }
 
   /** Holds `question.settled` back until `question.asked` has gone to the same channel. */
@@ -118,14 +110,6 @@ export class Dispatcher {
 
   private isDue(row: DeliveryRow | undefined): row is DeliveryRow & { status: "pending" } {
     return row?.status === "pending" && (row.attempts === 0 || row.next_at <= this.foundation.clock.now());
-  }
-
-  private serialise(key: string, work: () => Promise<NextAttempt>): Promise<NextAttempt> {
-    const queued = (this.queues.get(key) ?? Promise.resolve()).then(work, work).finally(() => {
-      if (this.queues.get(key) === queued) this.queues.delete(key);
-    });
-    this.queues.set(key, queued);
-    return queued;
   }
 }
 

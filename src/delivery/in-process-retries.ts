@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Store } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { jobFor } from "./delivery-table.js";
 import type { NextAttempt } from "./dispatcher.js";
@@ -13,8 +14,9 @@ export class InProcessRetries {
 
   constructor(private readonly foundation: Foundation) {}
 
-  async attempt(channel: string, id: string, send: () => Promise<NextAttempt>): Promise<NextAttempt> {
-    const { clock, store, jobs } = this.foundation;
+  /** `store` is that of the message's tenant. */
+  async attempt(store: Store, channel: string, id: string, send: () => Promise<NextAttempt>): Promise<NextAttempt> {
+    const { clock, jobs } = this.foundation;
     let again = await send();
     if (again && again.againAt - clock.now() <= LONGEST_WAIT_IN_PLACE_MS) {
       // The first retry is part of the job, so even a command that is about to end makes it.

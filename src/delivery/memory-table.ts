@@ -10,12 +10,12 @@ export interface MemoryRow {
   expires_at: number;
 }
 
-const db = queryBuilder<{ channel_memory: MemoryRow & { revoked: Generated<number> } }>();
+const db = queryBuilder<{ channel_memory: MemoryRow & { revoked: Generated<number>; tenant: Generated<string> } }>();
 
 export const addMemory = table(db, "channel_memory").tryInsert;
 
-/** An entry that is there already keeps its question, its person and whether it is revoked. */
-export const putMemory = write((row: Fields<MemoryRow>) => {
+/** Across tenants, since they share the keys. An entry that is there keeps whose it is, and whether it is revoked. */
+export const putMemory = write((row: Fields<MemoryRow & { tenant: string }>) => {
   const insert = db.insertInto("channel_memory").values(row);
   return insert.onConflict((on) =>
     on.columns(["channel", "key"]).doUpdateSet({ value: row.value, expires_at: row.expires_at }),

@@ -119,9 +119,10 @@ export class Outbox {
       for (const channel of subscribers(await this.registry.known(tx), "question.asked"))
         await addDelivery(tx, this.foundation, { type: "question.asked", ...ids, channel, payload });
     }
-    for (const { name, blocking } of channels.filter((channel) => !followsPreferences(channel))) {
+    for (const { name, blocking, isOnlyForPeople } of channels.filter((channel) => !followsPreferences(channel))) {
       const message = { type: "question", ...ids, channel: name, holdsRun: blocking ? question.rootId : null } as const;
-      for (const person of people) await addDelivery(tx, this.foundation, { ...message, person });
+      for (const person of isOnlyForPeople ? people.filter(Boolean) : people)
+        await addDelivery(tx, this.foundation, { ...message, person });
     }
     await this.send(tx, question, recipientsOf(question), { isFirst: type === "asked" });
   }
@@ -139,7 +140,8 @@ export class Outbox {
     const earlier = how.isFirst ? [] : await deliveriesOf(tx, question.id);
     for (const person of notYetTold(people, earlier, channels)) {
       const profile = person === "" ? null : await this.findRecipient(tx, person);
-      for (const route of routesFor(profile?.channels ?? [], channels))
+      const allowed = person === "" ? channels.filter(({ isOnlyForPeople }) => !isOnlyForPeople) : channels;
+      for (const route of routesFor(profile?.channels ?? [], allowed))
         await addDelivery(tx, this.foundation, { person, ...message, ...route });
     }
   }

@@ -2,13 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
 import { DAY_MS } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
-import { checkName } from "../base/options.js";
+import { checkName, checkNames } from "../base/options.js";
 import type { Reader } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { type Arg, all, queryBuilder } from "../store/query.js";
 import { table } from "../store/table.js";
 import { readAcrossTenants } from "../store/tenants.js";
-import { type AnyChannel, type EventType, isEventChannel } from "./channel.js";
+import { type AnyChannel, type EventType, isEventChannel, isSharedWith } from "./channel.js";
 
 /** What the outbox needs to know to queue messages for a channel, which may be in another process. */
 export interface ChannelInfo {
@@ -19,6 +19,9 @@ export interface ChannelInfo {
   onlyWhenNamed?: boolean;
   blocking?: boolean;
   notifies?: boolean;
+  tenants?: AnyChannel["tenants"];
+  /** Set by `known`: this tenant may reach people on it, and not the channel as a whole. */
+  isOnlyForPeople?: boolean;
 }
 
 /** How long the store's list of channels is cached, in real time, so that it is not read for each question. */
@@ -58,12 +61,19 @@ export class Registry {
     if (typeof (isEventChannel(channel) ? channel.publish : channel.deliver) !== "function") {
       throw new HandraiseError("invalid_config", `The channel "${name}" needs a deliver function.`);
     }
+    if (channel.tenants !== undefined && channel.tenants !== "all")
+      checkNames(channel.tenants, `The \`tenants\` of the channel "${name}", unless it is "all",`, "invalid_config");
     this.local.set(name, channel);
   }
 
+  /** The channels as the reader's tenant has them. */
   async known(reader: Reader): Promise<ChannelInfo[]> {
     if (!this.isFresh) await this.read(reader);
-    return this.lastKnown;
+    return this.lastKnown.map((channel) =>
+      isSharedWith(channel, reader.tenant)
+        ? channel
+        : { ...channel, isOnlyForPeople: true, events: channel.events && [] },
+    );
   }
 
   get lastKnown(): ChannelInfo[] {
@@ -108,8 +118,8 @@ export class Registry {
 }
 
 function infoOf(channel: AnyChannel): ChannelInfo {
-  const { name, type } = channel;
-  if (isEventChannel(channel)) return { name, type, events: channel.events };
+  const { name, type, tenants } = channel;
+  if (isEventChannel(channel)) return { name, type, tenants, events: channel.events };
   const { onlyWhenNamed, blocking } = channel;
-  return { name, type, onlyWhenNamed, blocking, notifies: channel.notify !== undefined };
+  return { name, type, tenants, onlyWhenNamed, blocking, notifies: channel.notify !== undefined };
 }

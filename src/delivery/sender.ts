@@ -12,7 +12,14 @@ import type { Assignment, Question } from "../questions/types.js";
 import type { Reader } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Alert } from "./alerts.js";
-import type { Channel, EventChannel, EventType, Notification, Recipient } from "./channel.js";
+import {
+  type Channel,
+  type EventChannel,
+  type EventType,
+  isSharedWith,
+  type Notification,
+  type Recipient,
+} from "./channel.js";
 import { deliveryError, retryingOf } from "./delivery-error.js";
 import { type DeliveryRow, parseColumn } from "./delivery-table.js";
 
@@ -35,10 +42,16 @@ export class Sender {
   ) {}
 
   async send(channel: Channel, row: DeliveryRow): Promise<Sent> {
+    if (!this.maySend(channel, row)) return undefined;
     const stored = row.question_id === null ? undefined : await this.lifecycle.load(row.question_id);
     if (row.type === "closing" && stored) {
       const question = toMaskedRecord(stored);
-      await channel.settled?.({ question, person: row.person || null, receipt: parseColumn(row.payload) });
+      await channel.settled?.({
+        question,
+        person: row.person || null,
+        receipt: parseColumn(row.payload),
+        ...this.whose,
+      });
       return {};
     }
     if (stored && stored.status !== "open") return undefined;
@@ -55,6 +68,7 @@ export class Sender {
 
   /** One message in place of several to one person. The rows come most urgent first. */
   async sendDigest(channel: Channel, rows: DeliveryRow[], first: DeliveryRow): Promise<Sent> {
+    if (!this.maySend(channel, first)) return undefined;
     const ids = [...new Set(rows.map(({ question_id }) => question_id as string))];
     const questions: Question[] = [];
     while (ids.length > 0 && questions.length < MOST_LISTED) {
@@ -72,9 +86,25 @@ export class Sender {
 
   async publish(channel: EventChannel, row: DeliveryRow): Promise<Sent> {
     const type = row.type as EventType;
-    if (!channel.events.includes(type)) return undefined;
-    await channel.publish({ id: row.id, type, timestamp: isoTime(row.created_at), data: await this.dataOf(row) });
+    if (!channel.events.includes(type) || !this.maySend(channel, row)) return undefined;
+    await channel.publish({
+      id: row.id,
+      type,
+      timestamp: isoTime(row.created_at),
+      data: await this.dataOf(row),
+      ...this.whose,
+    });
     return {};
+  }
+
+  /** The process that stored the message may not have known the channel, or its settings may have changed since. */
+  private maySend(channel: Channel | EventChannel, { person }: DeliveryRow): boolean {
+    return person !== "" || isSharedWith(channel, this.foundation.store.tenant);
+  }
+
+  private get whose(): { tenant?: string } {
+    const { tenant } = this.foundation.store;
+    return tenant === undefined ? {} : { tenant };
   }
 
   private async dataOf({ type, question_id, payload }: DeliveryRow): Promise<Json> {
@@ -86,10 +116,12 @@ export class Sender {
     return toPlainJson(toMaskedRecord({ ...question, status: "open", settledAt: null, progress }));
   }
 
-  private async address(row: DeliveryRow): Promise<Pick<Notification, "person" | "recipient" | "idempotencyKey">> {
+  private async address(
+    row: DeliveryRow,
+  ): Promise<Pick<Notification, "person" | "recipient" | "idempotencyKey" | "tenant">> {
     const recipient = row.person ? await this.findRecipient(this.foundation.store, row.person) : null;
     if (recipient?.active === false) throw deliveryError(`${row.person} is deactivated.`, { unreachable: true });
-    return { person: row.person || null, recipient, idempotencyKey: row.id };
+    return { person: row.person || null, recipient, idempotencyKey: row.id, ...this.whose };
   }
 
   private async deliver(channel: Channel, row: DeliveryRow, question: StoredQuestion): Promise<Sent> {

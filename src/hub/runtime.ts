@@ -1,46 +1,44 @@
 import { setMaxListeners } from "node:events";
 import { randomIds } from "../base/ids.js";
 import { resolveLimits } from "../base/limits.js";
-import { stderrLogger } from "../base/logger.js";
+import { type Logger, stderrLogger } from "../base/logger.js";
+import { ChannelStates } from "../delivery/channel-states.js";
 import { InProcessRetries } from "../delivery/in-process-retries.js";
 import { Registry } from "../delivery/registry.js";
 import { restoreFlows } from "../formats/load.js";
 import { Models } from "../models/models.js";
 import { SettlementWatch } from "../questions/settlement-watch.js";
-import { Emitter } from "../runs/emitter.js";
-import { Engine } from "../runs/engine.js";
+import type { Listeners } from "../runs/emitter.js";
+import { HeldRuns } from "../runs/held-runs.js";
 import { Programs, type ProgramsOptions } from "../runs/programs.js";
-import type { RunServices } from "../runs/run-host.js";
 import { AuditLog } from "../store/audit-log.js";
 import type { Store } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { Health } from "../store/health.js";
 import { Jobs } from "../store/jobs.js";
+import { storeOf } from "../store/tenants.js";
 import type { HubOptions } from "./types.js";
 
-/** What there is one of in a hub, because it holds timers, connections or the code of flows. */
+/** What there is one of in a hub, because it holds timers, connections or the code of flows. All tenants share it. */
 export interface Runtime {
+  /** The default tenant's. */
   readonly foundation: Foundation;
   /** Aborts `foundation.closed`. */
   readonly closing: AbortController;
   readonly models: Models;
-  readonly emitter: Emitter;
+  readonly listeners: Listeners;
   readonly registry: Registry;
+  readonly channelStates: ChannelStates;
   /** Only in a hub that takes no stored jobs, such as a command's. */
   readonly inProcessRetries: InProcessRetries | undefined;
   readonly watch: SettlementWatch;
   readonly programs: Programs;
-  readonly engine: Engine;
+  readonly heldRuns: HeldRuns;
   readonly health: Health;
 }
 
-/** How the runtime reaches what is built after it. Neither is called before `assemble` has built all of that. */
-interface Callbacks {
-  services(): RunServices;
-  onFlow: ProgramsOptions["onFlow"];
-}
-
-export function createRuntime(store: Store, options: HubOptions, { services, onFlow }: Callbacks): Runtime {
+/** `onFlow` is not called before `assemble` has built the services. */
+export function createRuntime(store: Store, options: HubOptions, onFlow: ProgramsOptions["onFlow"]): Runtime {
   const { logger: log = stderrLogger, jobs: mode = "all", concurrency = 100 } = options;
   const limits = resolveLimits(options.limits);
   const closing = new AbortController();
@@ -56,7 +54,7 @@ export function createRuntime(store: Store, options: HubOptions, { services, onF
     closed: closing.signal,
   };
   const models = new Models({ model: options.model, embedder: options.embedder });
-  const emitter = new Emitter(log);
+  const channelStates = new ChannelStates(foundation);
   const registry = new Registry(foundation);
   const inProcessRetries = mode === "caused" ? new InProcessRetries(foundation) : undefined;
   const watch = new SettlementWatch(foundation);
@@ -66,7 +64,30 @@ export function createRuntime(store: Store, options: HubOptions, { services, onF
     allowCode: options.allowCode === true,
     onFlow,
   });
-  const engine = new Engine(foundation, programs, emitter, services);
-  const health = new Health(store, log, [foundation.jobs.places, engine.places]);
-  return { foundation, closing, models, emitter, registry, inProcessRetries, watch, programs, engine, health };
+  const heldRuns = new HeldRuns(concurrency);
+  const health = new Health(store, log, [foundation.jobs.places, heldRuns.places]);
+  return {
+    foundation,
+    closing,
+    models,
+    listeners: new Map(),
+    registry,
+    channelStates,
+    inProcessRetries,
+    watch,
+    programs,
+    heldRuns,
+    health,
+  };
+}
+
+/** The foundation of a named tenant's services. Whatever they read, write, enqueue or record is this tenant's. */
+export function foundationOf({ foundation }: Runtime, tenant: string): Foundation {
+  const store = storeOf(foundation.store, tenant);
+  const naming =
+    (level: keyof Logger): Logger["info"] =>
+    (fields, message) =>
+      foundation.log[level]({ ...fields, tenant }, message);
+  const log = { info: naming("info"), warn: naming("warn"), error: naming("error") };
+  return { ...foundation, store, audit: new AuditLog(store), log };
 }

@@ -11,6 +11,8 @@ import { Outbox } from "../delivery/outbox.js";
 import { Sender } from "../delivery/sender.js";
 import type { StepServices } from "../flows/step-services.js";
 import { Autopilot } from "../learning/autopilot/autopilot.js";
+import { AutopilotControls } from "../learning/autopilot/controls.js";
+import type { AutopilotApi } from "../learning/autopilot/types.js";
 import { DISTIL_TASK, LessonExtractor, scheduleLearning } from "../learning/lessons/extractor.js";
 import { GateLearning } from "../learning/lessons/gate-learning.js";
 import { Lessons } from "../learning/lessons/lessons.js";
@@ -41,6 +43,8 @@ import { Oversight } from "../rules/oversight/oversight.js";
 import { OversightRecorder } from "../rules/oversight/recorder.js";
 import { Rules } from "../rules/rules.js";
 import { StoredPolicy } from "../rules/stored-policy.js";
+import { Emitter } from "../runs/emitter.js";
+import { Engine } from "../runs/engine.js";
 import { PausedFlows, RESUME_FLOW_TASK } from "../runs/paused-flows.js";
 import type { RunServices } from "../runs/run-host.js";
 import { lockRunAhead } from "../runs/run-table.js";
@@ -50,7 +54,12 @@ import type { JobHandler } from "../store/jobs.js";
 import type { Runtime } from "./runtime.js";
 import type { HubOptions } from "./types.js";
 
+/** What each tenant has of its own. */
 export interface Services {
+  readonly foundation: Foundation;
+  readonly emitter: Emitter;
+  readonly engine: Engine;
+  readonly autopilot: AutopilotApi;
   readonly directory: Directory;
   readonly outbox: Outbox;
   readonly lifecycle: Lifecycle;
@@ -73,11 +82,14 @@ export interface Services {
 
 /**
  * Builds each service from those above it. All their reads and writes go through `foundation`. Building them makes no
- * query, starts no timer and registers nothing, so it is cheap and there is nothing to close.
+ * query, starts no timer and registers nothing, so it is cheap and there is nothing to close. A named tenant's
+ * are dropped when it is idle and built again, so they keep in memory only what can be read again from the store.
  */
 export function createServices(foundation: Foundation, runtime: Runtime, options: HubOptions): Services {
   const { jobs } = foundation;
-  const { models, emitter, registry, watch, programs, engine } = runtime;
+  const { models, listeners, registry, channelStates, watch, programs, heldRuns } = runtime;
+  const emitter = new Emitter(foundation.log, listeners, foundation.store.tenant);
+  const engine = new Engine(foundation, heldRuns, programs, emitter, () => forRuns);
 
   // What the lifecycle of a question consults and informs.
   const roster = new RosterTable(foundation.store);
@@ -114,7 +126,7 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
   const questionModels = new QuestionModels(
     foundation,
     models,
-    async (question) => (await programs.stepOf(question))?.review?.model,
+    async (question) => (await programs.stepOf(foundation.store, question))?.review?.model,
     options.modelApprovals,
   );
   const answering = new Answering(foundation, lifecycle, directory, policy, questionModels, (tx, question) => {
@@ -130,7 +142,7 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
   const peopleContext = { ...routing, router, lifecycle };
   const people = new PeopleService(peopleContext);
   const sender = new Sender(foundation, lifecycle, answering, watch, findRecipient);
-  const dispatcher = new Dispatcher(foundation, sender, new AttemptRecorder(foundation, registry));
+  const dispatcher = new Dispatcher(foundation, sender, new AttemptRecorder(foundation, registry), channelStates);
 
   // What admins and approvers see of rules and grants.
   const rules = new Rules(foundation, directory, policy);
@@ -169,6 +181,10 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
     [AGENT_REPLY_TASK]: (job: AgentReplyJob) => agentReplies.runJob(job),
   };
   return {
+    foundation,
+    emitter,
+    engine,
+    autopilot: new AutopilotControls(foundation),
     directory,
     outbox,
     lifecycle,

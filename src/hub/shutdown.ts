@@ -30,5 +30,6 @@ export async function shutDown(parts: HubParts, timeoutMs: number): Promise<void
   await parts.engine.stop();
   parts.closing.abort();
   parts.inProcessRetries?.giveUp();
+  parts.tenants.clear();
   await store.close();
 }

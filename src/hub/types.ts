@@ -135,6 +135,11 @@ export interface Hub extends HubApi {
     /** Oldest first. */
     list(filter?: AuditFilter): Promise<Page<AuditEvent>>;
   };
+  /**
+   * The same interface for one tenant alone, which has its own people, questions, runs, rules and all else. A tenant
+   * needs no creating, and its `close` does nothing. The hub that `open` gives is the default tenant's.
+   */
+  tenant(name: string): Hub;
   /** Listens to this process's own work. Returns the function that stops listening. */
   on<Type extends keyof HubEvents>(type: Type, listener: (event: HubEvents[Type]) => unknown): () => void;
   /** Resolves when this hub has no background work that is due. */

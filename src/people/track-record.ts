@@ -41,7 +41,8 @@ const fromRecord = db.selectFrom("track_record");
 const inOrder = fromRecord.select(["seq", "person", "question_id", "at", "correct", "topic", "subject"]).orderBy("seq");
 const rowsAmong = all((seqs: List<number>) => inOrder.where("seq", "in", seqs));
 const rowsAfter = all((seq: Arg<number>) => inOrder.where("seq", ">", seq).limit(ROWS_A_READ));
-const lastSeq = scalar(() => fromRecord.select(sql`max(seq)`.as("n")));
+/** By count and not by number, since other tenants' rows use up numbers too. */
+const lastLeftOut = scalar(() => fromRecord.select("seq as n").orderBy("seq", "desc").limit(1).offset(ROWS_IN_MEMORY));
 const deleteVerdicts = write((id: Arg<string>) =>
   db.deleteFrom("track_record").where("question_id", "=", id).where("correct", "is not", null),
 );
@@ -147,12 +148,8 @@ export class LiveHistory {
   async read(reader: Reader): Promise<History> {
     if (this.state && this.state.history.size > 2 * ROWS_IN_MEMORY) this.state = undefined;
     if (!this.state) {
-      const newest = await lastSeq(reader);
-      this.state ??= {
-        history: new History(),
-        last: Math.max(0, newest - ROWS_IN_MEMORY),
-        skipped: new Set(),
-      };
+      const last = await lastLeftOut(reader);
+      this.state ??= { history: new History(), last, skipped: new Set() };
     }
     const { state } = this;
     for (let more = true; more; ) {

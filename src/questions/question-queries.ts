@@ -1,7 +1,8 @@
 import { type Expression, expressionBuilder, type SqlBool, sql } from "kysely";
 import type { Reader } from "../store/contract.js";
-import { findByPrefix } from "../store/paging.js";
+import { findByPrefix, isWholeId } from "../store/paging.js";
 import { type Arg, all, COUNT, type Fields, type List, one, optional, queryBuilder, scalar } from "../store/query.js";
+import { readAcrossTenants } from "../store/tenants.js";
 import { BYTES, isAnswerableBy, type QuestionTables, type Viewer } from "./question-table.js";
 
 // What other parts read of the questions, without decoding their records.
@@ -16,6 +17,18 @@ const questions = db.selectFrom("questions");
 const assignments = db.selectFrom("assignments");
 const open = questions.where("status", "=", "open");
 const openOf = (kind: Arg<string> | undefined) => open.where("kind", "=", optional(kind));
+
+const tenantOf = one((id: Arg<string>) =>
+  queryBuilder<{ questions: Record<"id" | "tenant", string> }>()
+    .selectFrom("questions")
+    .select("tenant")
+    .where("id", "=", id),
+);
+
+/** Whose question this is. Undefined for one of the default tenant's, and for an unknown id. */
+export async function tenantOfQuestion(reader: Reader, id: string): Promise<string | undefined> {
+  return isWholeId(id) ? (await tenantOf(readAcrossTenants(reader), id))?.tenant || undefined : undefined;
+}
 
 export const countAllOpen = scalar((kind?: Arg<string>) => openOf(kind).select(COUNT));
 export const oldestOpen = one((kind?: Arg<string>) =>

@@ -1,5 +1,6 @@
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
+import { readAcrossTenants } from "../store/tenants.js";
 import type { QuestionChange } from "./change.js";
 import { loadSettledAmong } from "./question-table.js";
 import type { StoredQuestion } from "./stored-question.js";
@@ -8,7 +9,7 @@ type Listener = (question: StoredQuestion) => void;
 const LOOK_AT_MOST_EVERY_MS = 25;
 const LOOK_AFTER_FAULT_MS = 1000;
 
-/** Tells listeners when a question is settled, by any process. One query serves them all. */
+/** Tells listeners when a question is settled, by any process. One query serves them all, of every tenant. */
 export class SettlementWatch {
   private readonly listeners = new Map<string, Set<Listener>>();
   private unsubscribe: (() => void) | undefined;
@@ -20,7 +21,7 @@ export class SettlementWatch {
     if (type === "settled") tx.afterCommit(() => this.announce(question));
   }
 
-  /** Returns the function that stops listening. */
+  /** `id` is that of a question that the caller has loaded, and so is its tenant's. Returns the function that stops. */
   listen(id: string, listener: Listener): () => void {
     this.listeners.set(id, (this.listeners.get(id) ?? new Set<Listener>()).add(listener));
     this.unsubscribe ??= this.foundation.store.onChange(() => this.lookSoon(LOOK_AT_MOST_EVERY_MS));
@@ -48,7 +49,8 @@ export class SettlementWatch {
     this.nextLook = undefined;
     if (this.listeners.size === 0 || closed.aborted) return;
     try {
-      for (const question of await loadSettledAmong(store, [...this.listeners.keys()])) this.announce(question);
+      for (const question of await loadSettledAmong(readAcrossTenants(store), [...this.listeners.keys()]))
+        this.announce(question);
     } catch {
       this.lookSoon(LOOK_AFTER_FAULT_MS);
     }

@@ -242,6 +242,7 @@ export class StepAttempt {
     };
     const context: Omit<StepContext, keyof LazyFields> & { [INTERNALS]: StepInternals } = {
       runId: run.row.id,
+      tenant: run.host.foundation.store.tenant,
       flow: run.progress.program.name,
       step: firing.step,
       input: firing.input === undefined ? undefined : decodeValue(firing.input),

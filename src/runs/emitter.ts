@@ -3,20 +3,29 @@ import type { Logger } from "../base/logger.js";
 import type { QuestionChange } from "../questions/change.js";
 import { toMaskedRecord } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
+import { storeWideName } from "../store/tenants.js";
 import type { HubEvents } from "./types.js";
 
 type Listener<Type extends keyof HubEvents> = (event: HubEvents[Type]) => unknown;
 
+/** Those of all tenants, by tenant and type. They outlast a tenant's services. */
+export type Listeners = Map<string, Set<Listener<never>>>;
+
 /** A listener's failure is logged, and never reaches the run that it was watching. */
 export class Emitter {
-  private readonly listeners = new Map<keyof HubEvents, Set<Listener<never>>>();
-
-  constructor(private readonly log: Logger) {}
+  constructor(
+    private readonly log: Logger,
+    private readonly listeners: Listeners,
+    private readonly tenant: string | undefined,
+  ) {}
 
   on<Type extends keyof HubEvents>(type: Type, listener: Listener<Type>): () => void {
-    const listeners = this.listeners.get(type) ?? new Set();
-    this.listeners.set(type, listeners.add(listener));
-    return () => listeners.delete(listener);
+    const key = storeWideName(this.tenant, type);
+    const listeners = this.listeners.get(key) ?? new Set();
+    this.listeners.set(key, listeners.add(listener));
+    return () => {
+      if (listeners.delete(listener) && listeners.size === 0) this.listeners.delete(key);
+    };
   }
 
   observe(tx: Transaction, { type, question }: QuestionChange): void {
@@ -26,7 +35,8 @@ export class Emitter {
 
   /** `describe` is called only if someone listens. */
   emit<Type extends keyof HubEvents>(type: Type, describe: () => HubEvents[Type]): void {
-    for (const listener of this.listeners.get(type) ?? []) void this.call(type, listener as Listener<Type>, describe);
+    for (const listener of this.listeners.get(storeWideName(this.tenant, type)) ?? [])
+      void this.call(type, listener as Listener<Type>, describe);
   }
 
   private async call<Type extends keyof HubEvents>(

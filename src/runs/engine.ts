@@ -4,44 +4,40 @@ import type { QuestionChange } from "../questions/change.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
-import { Places, type Share } from "../store/shares.js";
+import type { Share } from "../store/shares.js";
 import { Driver, type StoppedRun } from "./driver.js";
 import type { Emitter } from "./emitter.js";
+import type { HeldRuns } from "./held-runs.js";
 import { writeEntries } from "./journal.js";
-import { LeaseHolder } from "./lease-holder.js";
 import type { Program } from "./program.js";
 import type { Programs } from "./programs.js";
-import { Quarantine, withCrash } from "./quarantine.js";
+import { type Quarantine, withCrash } from "./quarantine.js";
 import type { RunHost, RunServices } from "./run-host.js";
 import type { NewRun } from "./run-progress.js";
 import { findRun, insertRun, lockRun, type RunRow, saveMail, updateRun } from "./run-table.js";
 import type { View } from "./view.js";
-import { ViewCache } from "./view-cache.js";
 
 /** How soon another process checks that the process holding a run is still alive. */
 const CHECK_ON_HOLDER_MS = 2000;
 const HEARTBEAT_MS = 500;
 const DISCOVER_EVERY_MS = 2000;
 
-/** Decides which process holds each run, and starts a driver for those that this one holds. */
+/**
+ * Decides which process holds each run, and starts a driver for those that this one holds. Each tenant has an
+ * engine, and `start`, `finishHeld` and `stop` of any one are for the whole process.
+ */
 export class Engine implements RunHost {
-  readonly quarantine = new Quarantine();
-  private readonly holder = new LeaseHolder();
-  private readonly drivers = new Map<string, { driver: Driver; done: Promise<StoppedRun | undefined> }>();
-  readonly places: Places;
-  private readonly views = new ViewCache();
-  private readonly timers: NodeJS.Timeout[] = [];
-  private readonly reported = new Set<string>();
-  private isStopped = false;
+  readonly quarantine: Quarantine;
 
   /** `services` is a function because they are built after the engine, which observes their questions. */
   constructor(
     readonly foundation: Foundation,
+    private readonly runs: HeldRuns,
     readonly programs: Programs,
     readonly emitter: Emitter,
     readonly services: () => RunServices,
   ) {
-    this.places = new Places(foundation.jobs.concurrency);
+    this.quarantine = runs.quarantine;
   }
 
   /** Tells a run that one of its questions is settled. */
@@ -52,13 +48,13 @@ export class Engine implements RunHost {
 
   async start(): Promise<void> {
     const beat = (): void => {
-      for (const { driver } of this.drivers.values()) driver.keepAlive(HEARTBEAT_MS);
+      for (const { driver } of this.runs.byId.values()) driver.keepAlive(HEARTBEAT_MS);
     };
-    this.timers.push(setInterval(beat, HEARTBEAT_MS).unref());
+    this.runs.timers.push(setInterval(beat, HEARTBEAT_MS).unref());
     if (this.foundation.jobs.mode !== "all") return;
     await this.programs.discover();
     // A fault here is reported by the jobs, which use the same store.
-    this.timers.push(setInterval(() => this.programs.discover().catch(() => {}), DISCOVER_EVERY_MS).unref());
+    this.runs.timers.push(setInterval(() => this.programs.discover().catch(() => {}), DISCOVER_EVERY_MS).unref());
   }
 
   /** Stores a new run and starts it. Returns false when another run has its key. */
@@ -78,7 +74,7 @@ export class Engine implements RunHost {
     const { jobs, clock } = this.foundation;
     const running: RunRow = { ...stopped, status: "running", wakes_at: null, error: null, updated_at: clock.now() };
     const canRun = this.programs.mayRun(running);
-    const hasRoom = jobs.mode === "caused" || (jobs.mode === "all" && this.places.hasRoom(shareOf(running)));
+    const hasRoom = jobs.mode === "caused" || (jobs.mode === "all" && this.runs.places.hasRoom(this.shareOf(running)));
     const row = canRun && hasRoom ? this.withLease(running) : { ...running, holder: null, fence: running.fence + 1 };
     updateRun(tx, row);
     this.dispatch(tx, row, {}, question);
@@ -131,41 +127,42 @@ export class Engine implements RunHost {
     const now = this.foundation.clock.now();
     if (status === "waiting") return wakes_at !== null && wakes_at <= now;
     if (status !== "running") return false;
-    if (holder === this.holder.id && this.drivers.has(id)) return false;
-    return holder === null || !this.holder.isAlive(holder, lease_until ?? 0, now);
+    if (holder === this.runs.holder.id && this.runs.byId.has(id)) return false;
+    return holder === null || !this.runs.holder.isAlive(holder, lease_until ?? 0, now);
   }
 
   /** A promise of the work that this process is doing on a run or its children, if there is any. */
   activeWork(rootId: string): Promise<StoppedRun | undefined> | undefined {
-    const own = this.drivers.get(rootId);
+    const own = this.runs.byId.get(rootId);
     if (own) return own.done;
-    for (const { driver, done } of this.drivers.values()) if (driver.row.root_id === rootId) return done;
+    for (const { driver, done } of this.runs.byId.values()) if (driver.row.root_id === rootId) return done;
     return this.foundation.jobs.holding(rootId)?.then(() => undefined);
   }
 
-  /** The row of a run that this process is executing. */
+  /** The row of a run of this tenant's that this process is executing. */
   held(id: string): RunRow | undefined {
-    return this.drivers.get(id)?.driver.row;
+    const run = this.runs.byId.get(id);
+    return run?.tenant === this.foundation.store.tenant ? run?.driver.row : undefined;
   }
 
   /** Resolves when the runs held here have stopped. Returns whether there were any. */
   async finishHeld(): Promise<boolean> {
-    const hadWork = this.drivers.size > 0;
-    while (this.drivers.size > 0) await Promise.allSettled([...this.drivers.values()].map(({ done }) => done));
+    const hadWork = this.runs.byId.size > 0;
+    while (this.runs.byId.size > 0) await Promise.allSettled([...this.runs.byId.values()].map(({ done }) => done));
     return hadWork;
   }
 
   drop(id: string, reason: HandraiseError): void {
-    this.drivers.get(id)?.driver.drop(reason);
+    this.runs.byId.get(id)?.driver.drop(reason);
   }
 
   /** Aborts the steps still under way, and frees their runs for other processes. */
   async stop(): Promise<void> {
-    this.isStopped = true;
-    for (const timer of this.timers) clearInterval(timer);
-    const rows = [...this.drivers.values()].map(({ driver }) => driver.row);
-    for (const { id } of rows) this.drop(id, new HandraiseError("closed", "The hub is closing."));
-    await Promise.all(rows.map((row) => this.release(row, 0)));
+    this.runs.isStopped = true;
+    for (const timer of this.runs.timers) clearInterval(timer);
+    const held = [...this.runs.byId.values()];
+    for (const { driver } of held) driver.drop(new HandraiseError("closed", "The hub is closing."));
+    await Promise.all(held.map(({ release }) => release()));
   }
 
   /** The run's job. It reschedules itself under the run's lock: returning `againAt` could overwrite a newer job. */
@@ -173,7 +170,7 @@ export class Engine implements RunHost {
     const { store } = this.foundation;
     const row = await findRun(store, id);
     if (!row) return;
-    const wasHeld = this.drivers.has(id);
+    const wasHeld = this.runs.byId.has(id);
     try {
       await this.takeOver(row);
     } catch (error) {
@@ -181,7 +178,7 @@ export class Engine implements RunHost {
       this.reportOnce(row, error.message);
       await store.transaction(async (tx) => this.keepScheduled(tx, (await lockRun(tx, id)) ?? row));
     }
-    if (!wasHeld) await this.drivers.get(id)?.driver.whenIdle();
+    if (!wasHeld) await this.runs.byId.get(id)?.driver.whenIdle();
   }
 
   /** Tells a run that a question or a child run of it has ended. */
@@ -191,12 +188,12 @@ export class Engine implements RunHost {
     const mail = row.mail + id;
     if (row.status === "waiting") return this.wake(tx, { ...row, mail }, question);
     saveMail(tx, runId, mail);
-    tx.afterCommit(() => this.drivers.get(runId)?.driver.receiveMail(mail, question));
+    tx.afterCommit(() => this.runs.byId.get(runId)?.driver.receiveMail(mail, question));
   }
 
   private withLease(row: RunRow): RunRow {
     const { clock, store } = this.foundation;
-    return { ...row, holder: this.holder.id, lease_until: clock.now() + store.leaseMs, fence: row.fence + 1 };
+    return { ...row, holder: this.runs.holder.id, lease_until: clock.now() + store.leaseMs, fence: row.fence + 1 };
   }
 
   /** If this process holds the run, it starts after the commit, and the job only recovers it after a crash. */
@@ -206,7 +203,7 @@ export class Engine implements RunHost {
     known: { program?: Program; view?: View },
     question?: StoredQuestion,
   ): void {
-    const isHere = row.holder === this.holder.id;
+    const isHere = row.holder === this.runs.holder.id;
     this.schedule(tx, row, this.foundation.clock.now() + (isHere ? CHECK_ON_HOLDER_MS : 0));
     if (isHere) tx.afterCommit(() => this.launch(row, known, question));
   }
@@ -218,12 +215,12 @@ export class Engine implements RunHost {
   }
 
   private schedule(tx: Transaction, row: RunRow, runAt: number): void {
-    const { task, scope } = shareOf(row);
+    const { task, scope } = this.shareOf(row);
     tx.enqueue({ task, scope, key: jobKey(row), payload: row.id, runAt, failures: 0 });
   }
 
   private launch(row: RunRow, known: { program?: Program; view?: View }, question?: StoredQuestion): void {
-    if (this.isStopped) {
+    if (this.runs.isStopped) {
       // A commit that was under way as the hub closed took the lease.
       void this.release(row, 0);
       return;
@@ -232,21 +229,22 @@ export class Engine implements RunHost {
     driver.receiveMail("", question);
     const drive = async (): Promise<StoppedRun | undefined> => {
       try {
-        const view = await driver.drive({ program: known.program, view: known.view ?? this.views.take(row.id) });
-        if (view && driver.row.status === "waiting") this.views.put(row.id, view);
+        const view = await driver.drive({ program: known.program, view: known.view ?? this.runs.views.take(row.id) });
+        if (view && driver.row.status === "waiting") this.runs.views.put(row.id, view);
         return driver.stoppedRun();
       } catch (error) {
         await this.release(driver.row, isHandraiseError(error, "flow_unavailable") ? 0 : CHECK_ON_HOLDER_MS);
         throw error;
       } finally {
-        this.places.free(shareOf(row));
-        if (this.drivers.get(row.id)?.driver === driver) this.drivers.delete(row.id);
+        this.runs.places.free(this.shareOf(row));
+        if (this.runs.byId.get(row.id)?.driver === driver) this.runs.byId.delete(row.id);
       }
     };
     // Deferred, so that no step runs inside the store's commit callbacks.
     const done = Promise.resolve().then(drive);
-    this.places.take(shareOf(row));
-    this.drivers.set(row.id, { driver, done });
+    this.runs.places.take(this.shareOf(row));
+    const { tenant } = this.foundation.store;
+    this.runs.byId.set(row.id, { tenant, driver, done, release: () => this.release(driver.row, 0) });
     done.catch((error: unknown) => {
       const isKnown = isHandraiseError(error, "closed") || isHandraiseError(error, "flow_unavailable");
       if (!isKnown)
@@ -267,23 +265,23 @@ export class Engine implements RunHost {
       this.schedule(tx, row, clock.now() + delay);
     });
     await releasing.catch(() => {
-      if (!this.isStopped) setTimeout(() => this.release(held, 0), HEARTBEAT_MS).unref();
+      if (!this.runs.isStopped) setTimeout(() => this.release(held, 0), HEARTBEAT_MS).unref();
     });
   }
 
+  private shareOf({ flow }: RunRow): Share {
+    return { task: runTask(flow), scope: this.foundation.store.tenant };
+  }
+
   private reportOnce({ id, flow }: RunRow, message: string): void {
-    if (!this.reported.has(flow)) this.foundation.log.warn({ runId: id, flow }, message);
-    this.reported.add(flow);
+    if (!this.runs.reported.has(flow)) this.foundation.log.warn({ runId: id, flow }, message);
+    this.runs.reported.add(flow);
   }
 }
 
 /** Each flow is a task of its own, so that a process takes only the runs that it can continue. */
 export function runTask(flow: string): string {
   return `run:${flow}`;
-}
-
-function shareOf({ flow }: RunRow): Share {
-  return { task: runTask(flow) };
 }
 
 function jobKey({ id }: RunRow): string {

@@ -3,7 +3,7 @@ import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import { didYouMean } from "../base/suggest.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
-import type { Store, Transaction } from "../store/contract.js";
+import type { Reader, Store, Transaction } from "../store/contract.js";
 import type { FlowSource, Program, SourceLoader, StepDefinition } from "./program.js";
 import { findRun, type RunRow } from "./run-table.js";
 import { addSource, findSource, listSources } from "./source-table.js";
@@ -71,8 +71,8 @@ export class Programs {
   }
 
   /** The step that asked a question, where this process has its flow. */
-  async stepOf({ runId, asked }: StoredQuestion): Promise<StepDefinition | undefined> {
-    const run = runId === null ? undefined : await findRun(this.store, runId);
+  async stepOf(reader: Reader, { runId, asked }: StoredQuestion): Promise<StepDefinition | undefined> {
+    const run = runId === null ? undefined : await findRun(reader, runId);
     const program = run && (await this.forRun(run).catch(() => undefined));
     return program?.step(asked.step ?? "");
   }

@@ -32,6 +32,8 @@ export interface AskAndWaitInput<Name extends string = string> extends Omit<Ques
  */
 export interface StepContext<State = Record<string, unknown>, Outputs = Record<string, unknown>, Input = unknown> {
   readonly runId: string;
+  /** Whose run it is. Undefined for the default tenant. */
+  readonly tenant?: string;
   readonly flow: string;
   readonly step: string;
   /** What the trigger passed: a step's output, a router's label or a gate's result. */

@@ -14,9 +14,14 @@ export async function userOf(api: SlackApi, person: string, recipient: Recipient
   throw deliveryError(`${person} has no Slack user. Give them a slack contact.`, { unreachable: true });
 }
 
-/** The person that a Slack user is. Nobody answers from Slack without being on the roster. */
-export async function personOf(api: SlackApi, host: ChannelHost, user: string): Promise<string | undefined> {
-  const known = await host.findPerson("slack", user);
+/** The person that a Slack user is, in this question's tenant. Nobody answers from Slack without being on the roster. */
+export async function personOf(
+  api: SlackApi,
+  host: ChannelHost,
+  user: string,
+  questionId: string,
+): Promise<string | undefined> {
+  const known = await host.findPerson("slack", user, { questionId });
   if (known) return known.id;
   const found = await api
     .call((client) => client.users.info({ user }))
@@ -25,13 +30,13 @@ export async function personOf(api: SlackApi, host: ChannelHost, user: string): 
   // An address is trusted only if Slack has confirmed it, for a member of the app's own workspace.
   if (!member?.profile?.email || member.is_stranger || member.is_bot || !member.is_email_confirmed) return undefined;
   if (member.team_id !== (await api.call((client) => client.auth.test())).team_id) return undefined;
-  const person = await host.findPerson("email", member.profile.email);
+  const person = await host.findPerson("email", member.profile.email, { questionId });
   return person && !person.contacts.slack ? person.id : undefined;
 }
 
 /** As `personOf`, but someone who is not on the roster is refused, on record. */
 export async function identify(api: SlackApi, host: ChannelHost, user: string, questionId: string): Promise<string> {
-  const person = await personOf(api, host, user);
+  const person = await personOf(api, host, user, questionId);
   if (person !== undefined) return person;
   const reason = `The Slack user ${user} is not on the roster, so this did not count. Ask an admin to add you.`;
   await host.recordRefusal(questionId, `slack:${user}`, reason);

@@ -97,7 +97,7 @@ export class Threads {
     const key = `noted:${where.channel}:${ts}`;
     // A message that Slack delivers again must not suspend a vote that was given since.
     if (await this.host.memory.get<boolean>(key)) return;
-    const by = await personOf(this.api, this.host, where.user);
+    const by = await personOf(this.api, this.host, where.user, questionId);
     const suspends = by !== undefined && (await this.host.noteUnread(questionId, by, fromMrkdwn(text)));
     if (suspends && !willBeRead)
       await this.host.enqueue(key, { type: "say", ...where, text: SUSPENDED, privately: true });

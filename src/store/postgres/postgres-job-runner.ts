@@ -133,7 +133,8 @@ export class PostgresJobRunner implements JobRunner {
     const { library } = this.graphile;
     const name = taskName(share);
     const options = this.graphile.options.get(name) ?? { ...graphileOptions(library, jobSchema), useNodeTime: true };
-    this.graphile.options.set(name, options);
+    // Nothing is kept for a tenant, of which there may be many thousands.
+    if (!share.scope) this.graphile.options.set(name, options);
     const tasks = { [name]: (job: unknown): Promise<void> => this.options.run(job as Job) };
     const worker = library.runTaskListOnce(options, tasks, { query } as unknown as pg.PoolClient);
     this.places.take(share);

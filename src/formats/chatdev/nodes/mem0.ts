@@ -44,9 +44,10 @@ function inputText({ task }: NodeContext): string {
     .trim();
 }
 
-function scopeOf({ userId, agentId }: Mem0Settings, { node }: NodeContext): Record<string, string> {
-  if (userId === undefined) return { agent_id: agentId ?? node.id };
-  return agentId === undefined ? { user_id: userId } : { user_id: userId, agent_id: agentId };
+function scopeOf({ userId, agentId }: Mem0Settings, { node, step }: NodeContext): Record<string, string> {
+  const own = (id: string): string => (step.tenant ? `${encodeURIComponent(step.tenant)}/${id}` : id);
+  if (userId === undefined) return { agent_id: own(agentId ?? node.id) };
+  return agentId === undefined ? { user_id: own(userId) } : { user_id: own(userId), agent_id: own(agentId) };
 }
 
 function post(settings: Mem0Settings, action: string, body: object, { workflow, step }: NodeContext): Promise<string> {

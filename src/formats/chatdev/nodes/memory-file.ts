@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
+import { join, parse } from "node:path";
 import { HandraiseError } from "../../../base/errors.js";
+import { sha256 } from "../../../base/hash.js";
 import { isMapping } from "../../../base/options.js";
 import { parseJson } from "../../../base/parse-json.js";
 import { replaceFile } from "../../../base/replace-file.js";
@@ -16,6 +18,12 @@ export interface StoredItem {
   timestamp?: number | null;
   embedding?: number[] | null;
   metadata?: unknown;
+}
+
+/** A named tenant's runs have a file of their own beside the workflow's. Its name is a hash, which is safe in any path. */
+export function memoryFileOf(tenant: string, file: string): string {
+  const { dir, name, ext } = parse(file);
+  return join(dir, `${name}.${sha256(tenant).slice(0, 32)}${ext}`);
 }
 
 export function readMemoryFile(file: string): StoredItem[] {

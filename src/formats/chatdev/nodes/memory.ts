@@ -6,7 +6,7 @@ import type { MemoryItem, TaskResult } from "../schedule/task.js";
 import type { MemoryStore, MemoryUse } from "../workflow/model.js";
 import { passagesOf, withVectors } from "./documents.js";
 import { addToMem0, searchMem0 } from "./mem0.js";
-import { appendToMemoryFile, readMemoryFile } from "./memory-file.js";
+import { appendToMemoryFile, memoryFileOf, readMemoryFile } from "./memory-file.js";
 import type { NodeContext } from "./node-context.js";
 
 /** A simple memory holds this much of what was asked, and of what was answered. */
@@ -103,7 +103,9 @@ export class Memory {
   }
 
   #store({ store }: MemoryUse): MemoryStore {
-    return this.context.graph.stores[store] as MemoryStore;
+    const declared = this.context.graph.stores[store] as MemoryStore;
+    const { tenant } = this.context.step;
+    return tenant && declared.file ? { ...declared, file: memoryFileOf(tenant, declared.file) } : declared;
   }
 
   #items(use: MemoryUse): EmbeddedItem[] {
