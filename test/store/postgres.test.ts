@@ -159,6 +159,22 @@ describePostgres("the PostgreSQL store", ({ newStore }) => {
     expect([await keys(store), await valueAt(store, "n")]).toEqual([["n", "neighbour 1", "once"], "2"]);
   });
 
+  test("callers that have written and then need each other's rows both get through", async () => {
+    const store = await opened(newStore());
+    await store.transaction(async (tx) => ["x", "y"].map((key) => put(tx, key, "0")));
+    const holds = { x: deferred(), y: deferred() };
+    const cross = (first, second) =>
+      store.transaction(async (tx) => {
+        await increment(tx, first);
+        await tx.get("SELECT 1");
+        holds[first].resolve();
+        await holds[second].promise;
+        await increment(tx, second);
+      });
+    await Promise.all([cross("x", "y"), cross("y", "x")]);
+    expect([await valueAt(store, "x"), await valueAt(store, "y")]).toEqual(["2", "2"]);
+  });
+
   test("a commit that is slow to finish holds up no other, and a reader of events does not pass it", async () => {
     const location = newStore();
     const [slow, quick] = [await opened(location), await opened(location)];

@@ -11,8 +11,12 @@ import { SharedCommit } from "./shared-commit.js";
 /** Commits under way at once. The rest of the pool's ten connections are for reads, jobs and callers that run alone. */
 const MOST_LANES = 4;
 const MOST_PER_COMMIT = 64;
-/** On a slow line the rest wait for the next commit, so that those who went first do not hold their locks for long. */
-const TAKE_TURNS_FOR_MS = 40;
+/**
+ * On a slow line the rest wait for the next commit, so that those who went first do not hold their locks for long.
+ * A small batch gets more time, since more commits would only slow a busy machine further.
+ */
+const TAKE_TURNS_FOR_MS = { small: 250, large: 40 };
+const LARGE_FROM = 16;
 /** Waiting briefly for a lock and then starting over breaks a deadlock sooner than the server would, and ties up nothing. */
 const LOCK_TIMEOUT_MS = 100;
 
@@ -138,7 +142,7 @@ export class Committer {
     }
     const commit = new SharedCommit(session, lockTimeoutMs, this.lockHolders);
     const attempts: Attempt[] = [];
-    const lastTurnAt = performance.now() + TAKE_TURNS_FOR_MS;
+    const began = performance.now();
     let current: Attempt | undefined;
     let setback: Setback | undefined;
     try {
@@ -150,7 +154,8 @@ export class Committer {
           attempts.pop();
           this.track(this.requeueAfter(current.tx.blockedBy, queued));
         }
-        if (commit.isAwaited || attempts.length === MOST_PER_COMMIT || performance.now() > lastTurnAt) break;
+        const allowedMs = TAKE_TURNS_FOR_MS[attempts.length < LARGE_FROM ? "small" : "large"];
+        if (attempts.length === MOST_PER_COMMIT || performance.now() - began > allowedMs) break;
       }
       current = undefined;
       reachFaultPoint("before-commit", () => commit.eventTypes());

@@ -108,9 +108,10 @@ export class PostgresTransaction implements Transaction {
   private claimLocks(statements: readonly Own[]): void {
     for (const { sql, params } of statements) {
       if (sql !== TAKE_LOCK.exclusive && !sql.endsWith(postgresDialect.forUpdate)) continue;
-      const holder = this.commit.claim(String(params[0]));
+      const lock = String(params[0]);
+      const holder = this.commit.claim(lock);
       if (!holder) continue;
-      if (this.hasSentChange) holder.isAwaited = true;
+      if (this.hasSentChange) this.commit.queueFor(lock);
       else this.blockedBy ??= holder;
     }
     if (this.blockedBy) throw new Error("This transaction will be run again, when a lock is free.");

@@ -31,8 +31,7 @@ export class SharedCommit {
   failure: StatementFailure | undefined;
   /** The number under which `commits` records it, from the moment that COMMIT may have left. */
   number: number | undefined;
-  /** Another commit of this process waits for one of its locks, so it should take no more callers. */
-  isAwaited = false;
+  private waitsFor: SharedCommit | undefined;
   private readonly ending = deferred();
   private readonly unsent: Owned[];
   private readonly jobs = new Map<string, Job | null>();
@@ -79,6 +78,17 @@ export class SharedCommit {
     return undefined;
   }
 
+  /** Sends nothing more until it has claimed the lock. If that would be a deadlock, the database is left to break it. */
+  queueFor(lock: string): void {
+    this.sending = this.sending.then(async () => {
+      for (let holder = this.claim(lock); holder && !holder.isBehind(this); holder = this.claim(lock)) {
+        this.waitsFor = holder;
+        await holder.ended;
+        this.waitsFor = undefined;
+      }
+    });
+  }
+
   accept({ unsent, jobs, events, hasWritten }: Part): void {
     this.hasWrites ||= hasWritten || unsent.length + jobs.size + events.length > 0;
     for (const statement of unsent) this.unsent.push(statement);
@@ -115,6 +125,10 @@ export class SharedCommit {
     this.session.release();
     for (const lock of this.claims) this.lockHolders.delete(lock);
     this.ending.resolve();
+  }
+
+  private isBehind(other: SharedCommit): boolean {
+    return this.waitsFor === other || (this.waitsFor?.isBehind(other) ?? false);
   }
 
   private async fly(flights: readonly Owned[][]): Promise<Result[]> {
