@@ -45,7 +45,8 @@ export default async function openFull(store: string): Promise<Contender> {
       },
     ],
   });
-  await Promise.all(Array.from({ length: PEOPLE }, (_, index) => hub.people.put({ id: `p${index + 1}` })));
+  const people = Array.from({ length: PEOPLE }, (_, index) => ({ id: `p${index + 1}` }));
+  await hub.people.import(JSON.stringify(people));
   return {
     async cycle(draft: string): Promise<unknown> {
       const { id, questions } = await hub.start(review, { ticket: drafts.put(draft) });
