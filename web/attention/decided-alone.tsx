@@ -53,7 +53,7 @@ export function DecidedAlone(): ReactNode {
           ) : (
             <ul className="card card-body entries">
               {decisions.map((decision) => (
-                <Row key={decision.questionId} decision={decision} />
+                <DecisionRow key={decision.questionId} decision={decision} />
               ))}
             </ul>
           )
@@ -64,7 +64,7 @@ export function DecidedAlone(): ReactNode {
   );
 }
 
-function Row({ decision }: { decision: AutomaticDecision }): ReactNode {
+export function DecisionRow({ decision }: { decision: AutomaticDecision }): ReactNode {
   const { questionId, message, kind, outcome, source, rule, by, at, review } = decision;
   const nameOf = useNames();
   // A settled question's content never changes, so it is read once.

@@ -7,6 +7,7 @@ import type { Outcome, Question } from "../base/records.js";
 import { counted, labelOf } from "../base/words.js";
 import { SchemaForm } from "../forms/schema-form.js";
 import { asTyped, initialOf, type Schema } from "../forms/values.js";
+import { GrantForm, grantOf } from "../rules/grant-form.js";
 import { Button, Failure, Field, Notice } from "../ui/bits.js";
 import { useArming } from "./arming.js";
 import { DecisionBar } from "./decision-bar.js";
@@ -23,6 +24,8 @@ const MOST_PINNED = 6;
 
 interface AnswerPanelProps {
   question: Question;
+  /** The content with its masks, whether or not it has been revealed. */
+  maskedContent: unknown;
   drafting: DraftHandle;
   /** The content as it has been changed, if it has. */
   edited: unknown;
@@ -32,7 +35,8 @@ interface AnswerPanelProps {
   remarks: number;
 }
 
-export function AnswerPanel({ question, drafting, edited, editor, answering, remarks }: AnswerPanelProps): ReactNode {
+export function AnswerPanel(props: AnswerPanelProps): ReactNode {
+  const { question, maskedContent, drafting, edited, editor, answering, remarks } = props;
   const { id, version, choices, freeText } = question;
   const { draft, change } = drafting;
   const { files = [] } = draft;
@@ -75,7 +79,8 @@ export function AnswerPanel({ question, drafting, edited, editor, answering, rem
     const entered = objects && draft.data === undefined ? undefined : asTyped(data);
     const given = { text: text || undefined, data: entered, edited: asTyped(edited), files };
     const lacksEdit = Boolean(draft.hasSecretEdit) && !draft.edit;
-    answering.send({ ...given, choice, version, lacksEdit, checkComment: true });
+    const grant = draft.grant && choice?.means === "approve" ? grantOf(draft.grant) : undefined;
+    answering.send({ ...given, grant, choice, version, lacksEdit, checkComment: true });
   }
   const hasAnything = text !== "" || schema !== undefined || edited !== undefined || files.length > 0;
   const canSend = helps ? way !== undefined : isRead ? Boolean(live.reading?.outcome) : hasAnything;
@@ -126,6 +131,14 @@ export function AnswerPanel({ question, drafting, edited, editor, answering, rem
               </Button>
             </div>
           </div>
+          <GrantForm
+            question={{
+              ...question,
+              content: draft.hasSecretEdit ? maskedContent : (asTyped(edited) ?? maskedContent),
+            }}
+            draft={draft.grant}
+            onChange={(grant) => change({ grant })}
+          />
         </form>
       </div>
       <DecisionBar end={title} version={version} remarks={remarks} isPinned={choices.length <= MOST_PINNED}>
@@ -140,6 +153,7 @@ export function AnswerPanel({ question, drafting, edited, editor, answering, rem
             arming={arming}
             isBusy={isBusy}
             isEdited={edited !== undefined}
+            isGranting={draft.grant !== undefined}
             onChoose={send}
           />
         )}

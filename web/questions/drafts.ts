@@ -2,6 +2,7 @@ import { useMemo } from "react";
 import { forgetFile } from "../base/file-store.js";
 import { signal, useSignal } from "../base/signal.js";
 import { keysUnder, recall, remember } from "../base/storage.js";
+import type { GrantDraft } from "../rules/grant-form.js";
 
 const KEPT_MS = 30 * 86_400_000;
 
@@ -23,6 +24,7 @@ export interface Draft {
   /** Stored in place of an edit of revealed content, so that its absence is noticed. */
   hasSecretEdit?: boolean;
   files?: DraftFile[];
+  grant?: GrantDraft;
   savedAt?: number;
 }
 
@@ -56,8 +58,8 @@ function read(key: string): Draft {
   return unstored.get(key) ?? recall<Draft>(key) ?? {};
 }
 
-export function isBlank({ text, data, edit, hasSecretEdit, files, outcome }: Draft): boolean {
-  return !text && data === undefined && !edit && !hasSecretEdit && !files?.length && !outcome;
+export function isBlank({ text, data, edit, hasSecretEdit, files, outcome, grant }: Draft): boolean {
+  return !text && data === undefined && !edit && !hasSecretEdit && !files?.length && !outcome && !grant;
 }
 
 function save(key: string, draft: Draft): void {

@@ -13,11 +13,19 @@ interface OutcomeButtonsProps {
   arming: Arming;
   isBusy: boolean;
   isEdited?: boolean;
+  isGranting?: boolean;
   onChoose(choice: Outcome): void;
 }
 
 /** A digit moves the focus to its outcome, and Enter then chooses it. */
-export function OutcomeButtons({ choices, arming, isBusy, isEdited, onChoose }: OutcomeButtonsProps): ReactNode {
+export function OutcomeButtons({
+  choices,
+  arming,
+  isBusy,
+  isEdited,
+  isGranting,
+  onChoose,
+}: OutcomeButtonsProps): ReactNode {
   const ref = useRef<HTMLDivElement>(null);
   const focus = (index: number) => (): void => ref.current?.querySelectorAll("button")[index]?.focus();
   useKeys(Object.fromEntries(choices.map((_, index) => [index + 1, focus(index)])), ref);
@@ -36,6 +44,7 @@ export function OutcomeButtons({ choices, arming, isBusy, isEdited, onChoose }: 
             <span className="grow">
               {actionOf(choice.name)}
               {isEdited && choice.means === "approve" && " with edits"}
+              {isGranting && choice.means === "approve" && ", and more like this"}
               {choice.description && <small>{printable(choice.description)}</small>}
             </span>
             {index < 9 && <kbd aria-hidden>{index + 1}</kbd>}

@@ -131,6 +131,7 @@ function Sheet({ details, onDone }: { details: QuestionDetails; onDone(): void }
       <Conversation question={masked} remarks={brief.remarks} />
       {mayAnswer && (
         <AnswerPanel
+          maskedContent={masked.content}
           question={question}
           drafting={drafting}
           edited={edit && !isSame(question.content, edit.value) ? edit.value : undefined}

@@ -1,4 +1,5 @@
 import { useRef, useState } from "react";
+import type { GrantInput } from "../../src/questions/types.js";
 import { ApiError, hasStatus, post } from "../base/api.js";
 import { useAction } from "../base/queries.js";
 import type { AnswerResult, Outcome, Question } from "../base/records.js";
@@ -15,6 +16,7 @@ export interface Reply {
   data?: unknown;
   edited?: unknown;
   files: DraftFile[];
+  grant?: GrantInput;
   /** The version that was on the screen when the button was pressed. */
   version: number;
   /** They edited the content, and that edit is not among what is being sent. */
@@ -35,7 +37,7 @@ export function useAnswer({ id }: Question, onAnswered: () => void): Answering {
   const [doubt, setDoubt] = useState<Doubt & { reply: Reply }>();
   const isSending = useRef(false);
   const action = useAction(async (reply: Reply): Promise<void> => {
-    const { choice, text, data, edited, files, version, lacksEdit, checkComment } = reply;
+    const { choice, text, data, edited, files, grant, version, lacksEdit, checkComment } = reply;
     if (lacksEdit && !isObjection(choice))
       throw new Error("Your earlier edit is not part of this answer. See the notice above the content first.");
     // The server takes null for no edit, and so would let the original through.
@@ -46,11 +48,12 @@ export function useAnswer({ id }: Question, onAnswered: () => void): Answering {
       checkComment,
       data,
       edited,
+      grant,
       version,
       attachments: await Promise.all(files.map(toUpload)),
     };
     const to = `questions/${id}`;
-    let note = "";
+    let note = grant ? ", and more like this" : "";
     const sendBody = (sent: object): Promise<AnswerResult> => post(`${to}/answers`, sent);
     // Nothing comes of a rejected edit, so one that is not valid need not hold the rejection up.
     const withoutEdit = (error: Error): Promise<AnswerResult> => {

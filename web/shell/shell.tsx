@@ -1,10 +1,12 @@
 import {
+  BadgeCheck,
   ChartColumn,
   Compass,
   GraduationCap,
   Inbox,
   Keyboard,
   type LucideIcon,
+  Scale,
   TriangleAlert,
   Users,
   WifiOff,
@@ -24,6 +26,7 @@ import { LessonsPage } from "../lessons/lessons-page.js";
 import { PeoplePage } from "../people/people-page.js";
 import { forgetOldDrafts } from "../questions/drafts.js";
 import { InboxPage } from "../questions/inbox-page.js";
+import { GrantsPage } from "../rules/grants.js";
 import { RunsPage } from "../runs/runs-page.js";
 import { StatsPage } from "../stats/stats-page.js";
 import { Avatar, Button } from "../ui/bits.js";
@@ -33,24 +36,29 @@ import { AccountPage } from "./account-page.js";
 import { Shortcuts } from "./shortcuts.js";
 
 const RunPage = lazy(async () => ({ default: (await import("../runs/run-page.js")).RunPage }));
+const RulesPage = lazy(async () => ({ default: (await import("../rules/rules-page.js")).RulesPage }));
 
 /** A tab in the background hears no events, and this keeps the count in its title true. */
 const COUNT_EVERY_MS = 60_000;
 const MOST_FAILURES_COUNTED = 10;
 
-const SECTIONS: Array<{ path: string; name: string; icon: LucideIcon; isForAdmins?: true }> = [
+const SECTIONS: Array<{ path: string; name: string; icon: LucideIcon; only?: Me["role"]; key?: string }> = [
   { path: "", name: "Inbox", icon: Inbox },
   { path: "runs", name: "Runs", icon: Workflow },
-  { path: "attention", name: "Attention", icon: TriangleAlert, isForAdmins: true },
+  { path: "attention", name: "Attention", icon: TriangleAlert, only: "admin" },
+  { path: "rules", name: "Rules", icon: Scale, only: "admin", key: "u" },
+  { path: "grants", name: "Grants", icon: BadgeCheck, only: "reviewer" },
   { path: "lessons", name: "Lessons", icon: GraduationCap },
-  { path: "people", name: "People", icon: Users, isForAdmins: true },
-  { path: "statistics", name: "Statistics", icon: ChartColumn, isForAdmins: true },
+  { path: "people", name: "People", icon: Users, only: "admin" },
+  { path: "statistics", name: "Statistics", icon: ChartColumn, only: "admin" },
 ];
 
 function pageAt(section: string, id: string | undefined): ReactNode {
   if (section === "") return <InboxPage id={id} />;
   if (section === "runs") return id ? <RunPage key={id} id={id} /> : <RunsPage />;
   if (section === "attention") return <AttentionPage />;
+  if (section === "rules") return <RulesPage />;
+  if (section === "grants") return <GrantsPage />;
   if (section === "lessons") return <LessonsPage />;
   if (section === "people") return <PeoplePage />;
   if (section === "statistics") return <StatsPage />;
@@ -65,7 +73,7 @@ export function Shell({ signedIn }: { signedIn?: Me }): ReactNode {
   const section = first === "questions" ? "" : first;
   const main = useRef<HTMLElement>(null);
   const [showsKeys, setShowsKeys] = useState(false);
-  const sections = SECTIONS.filter(({ isForAdmins }) => me.isAdmin || !isForAdmins);
+  const sections = SECTIONS.filter(({ only = me.role }) => only === me.role);
   const isConnected = useLiveEvents(({ type, runId }) => {
     if (type === "run.failed") toast({ text: "A run has failed.", to: `runs/${runId}`, isBad: true });
     if (/^(delivery\.|person\.|run\.(failed|retried|cancelled)|question\.(unroutable|handed_over))/.test(type))
@@ -83,7 +91,9 @@ export function Shell({ signedIn }: { signedIn?: Me }): ReactNode {
   useEffect(forgetOldDrafts, []);
   useKeys({
     "?": () => setShowsKeys(true),
-    ...Object.fromEntries(sections.map((one) => [`g ${one.name.charAt(0).toLowerCase()}`, () => navigate(one.path)])),
+    ...Object.fromEntries(
+      sections.map((one) => [`g ${one.key ?? one.name.charAt(0).toLowerCase()}`, () => navigate(one.path)]),
+    ),
   });
   return (
     <Roster value={useRosterQuery() ?? []}>

@@ -23,7 +23,16 @@ const GROUPS = {
     "Claim, or release": "c",
     "Hand over": "h",
   },
-  "Go to": { Inbox: "g i", Runs: "g r", Attention: "g a", Lessons: "g l", People: "g p", Statistics: "g s" },
+  "Go to": {
+    Inbox: "g i",
+    Runs: "g r",
+    Attention: "g a",
+    Rules: "g u",
+    Grants: "g g",
+    Lessons: "g l",
+    People: "g p",
+    Statistics: "g s",
+  },
 };
 
 export function Shortcuts({ onClose }: { onClose(): void }): ReactNode {
