@@ -28,9 +28,9 @@ export function grantOf({ for: span, uses, same, atMost }: GrantDraft): GrantInp
   };
 }
 
-function draftOf({ for: span, uses = "", same = [], atMost = {} }: GrantInput): GrantDraft {
+function draftOf({ for: span, uses, same = [], atMost = {} }: GrantInput): GrantDraft {
   const bounds = Object.entries(atMost).map(([path, bound]) => [path, String(bound)]);
-  return { for: String(span), uses: String(uses), same: [...same], atMost: Object.fromEntries(bounds) };
+  return { for: String(span), uses: String(uses ?? ""), same: [...same], atMost: Object.fromEntries(bounds) };
 }
 
 interface GrantFormProps {
