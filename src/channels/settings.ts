@@ -15,6 +15,10 @@ const name = z
   .regex(/^[A-Za-z0-9][\w-]{0,63}$/, "Use letters, digits, - and _.")
   .optional()
   .describe("Names the channel in questions, preferences and its routes. Default: its type.");
+const tenants = z
+  .union([z.literal("all"), z.array(z.string().min(1))])
+  .optional()
+  .describe("The named tenants whose messages may go to its shared address: a list, or all. Default: none.");
 const webAddress = z.string().refine(isWebAddress, "Write an http:// or https:// address, with no user or password.");
 const duration = z
   .union([z.number(), z.string()])
@@ -39,6 +43,7 @@ const server = {
 const webhook = z.strictObject({
   type: z.literal("webhook"),
   name,
+  tenants,
   url: webAddress.describe("Where events are posted."),
   secret: z
     .union([webhookSecret, z.array(webhookSecret).min(1)])
@@ -50,6 +55,7 @@ const webhook = z.strictObject({
 const slack = z.strictObject({
   type: z.literal("slack"),
   name,
+  tenants,
   botToken: z.string().regex(/^(?:xoxe\.)?xoxb-\S+$/, 'Use the bot token, which starts with "xoxb-".'),
   appToken: z
     .string()
@@ -66,6 +72,7 @@ const slack = z.strictObject({
 const email = z.strictObject({
   type: z.literal("email"),
   name,
+  tenants,
   from: sender,
   to: z
     .union([address, z.array(address)])

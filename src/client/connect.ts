@@ -20,7 +20,13 @@ export interface Client extends HubApi {
   /** `list` and `get` are about the flows that the server lets callers start. */
   readonly flows: FlowsApi & { list(): Promise<ServedFlow[]>; get(name: string): Promise<ServedFlow> };
   /** Whom the token speaks for. */
-  me(): Promise<{ id: string; role: "admin" | "reviewer" | "agent"; name: string | null; subject?: string }>;
+  me(): Promise<{
+    id: string;
+    role: "admin" | "reviewer" | "agent";
+    name: string | null;
+    subject?: string;
+    tenant?: string;
+  }>;
 }
 
 /**

@@ -4,8 +4,8 @@ const MOST_KEPT = 500;
 const KEPT_FOR_MS = 60_000;
 
 /** A tenant needs no creating, so any name that could be stored will do. The default tenant's, which is empty, will not. */
-export function checkTenant(name: unknown, what = "A tenant's name"): string {
-  return checkName(name, what, "invalid_input");
+export function checkTenant(name: unknown): string {
+  return checkName(name, "A tenant's name", "invalid_input");
 }
 
 /**

@@ -1,6 +1,9 @@
 import { sql } from "kysely";
+import type { Reader } from "../store/contract.js";
 import { type Arg, all, one, queryBuilder, run, write } from "../store/query.js";
 import { table } from "../store/table.js";
+import { readAcrossTenants } from "../store/tenants.js";
+
 export interface CredentialRow {
   id: string;
   hash: string;
@@ -29,6 +32,18 @@ export const listLive = all((now: Arg<number>) => live(now).orderBy("created_at"
 export const findLive = one((type: Arg<CredentialRow["type"]>, hash: Arg<string>, now: Arg<number>) =>
   live(now).where("hash", "=", hash).where("type", "=", type),
 );
+
+const tenantOf = one((hash: Arg<string>) =>
+  queryBuilder<{ credentials: CredentialRow & { tenant: string } }>()
+    .selectFrom("credentials")
+    .select("tenant")
+    .where("hash", "=", hash),
+);
+
+/** The named tenant that has the credential with this hash, if any has. */
+export async function tenantOfCredential(reader: Reader, hash: string): Promise<string | undefined> {
+  return (await tenantOf(readAcrossTenants(reader), hash))?.tenant || undefined;
+}
 
 export const tryDeleteCredential = run((id: Arg<string>) => deleted.where("id", "=", id));
 export const deleteExpired = write((now: Arg<number>) => deleted.where("expires_at", "<=", now));

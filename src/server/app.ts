@@ -77,7 +77,7 @@ export function createApp(context: ServerContext, settings: Settings, sockets: S
     const ms = Math.round((performance.now() - began) * 10) / 10;
     const labels = { method: c.req.method, route: c.get("route") ?? "other", status: c.res.status };
     metrics.observe(labels, ms);
-    log.info({ ...labels, ms, caller: c.get("caller")?.id }, "request");
+    log.info({ ...labels, ms, caller: c.get("caller")?.id, tenant: c.get("caller")?.tenant }, "request");
   });
   if (settings.origins.length > 0) {
     const exposeHeaders = ["content-disposition", "handraise-media-type", "retry-after"];

@@ -9,20 +9,23 @@ import { HandraiseError, messageOf } from "../base/errors.js";
 import { MOST } from "../base/fixed-limits.js";
 import { programOf } from "../flows/flow.js";
 import { partsOf } from "../hub/parts.js";
+import { checkTenant } from "../hub/tenant-cache.js";
 import type { Hub } from "../hub/types.js";
-import { type Credential, type CredentialInput, Credentials } from "./access/credentials.js";
+import type { Credential, CredentialInput, Credentials } from "./access/credentials.js";
 import { Gatekeeper } from "./access/gatekeeper.js";
 import { HeldRequests } from "./access/held-requests.js";
 import { createApp } from "./app.js";
 import { Sockets } from "./chatdev/sockets.js";
-import { Feed } from "./events/feed.js";
 import type { ServerContext } from "./http/context.js";
 import { WebSocketsOnly } from "./http/websockets-only.js";
 import { resolveOptions, type ServerOptions, type Settings } from "./options.js";
+import { Tenancy } from "./tenancy.js";
 import { Upstreams } from "./upstreams.js";
 
 const DEFAULT_PORT = 8000;
 const FINISH_REQUESTS_MS = 10_000;
+
+type OfTenant = { tenant?: string };
 
 export interface Server {
   /** For a host that speaks `Request` and `Response`, such as Hono or Next.js. */
@@ -34,11 +37,12 @@ export interface Server {
   /** Listens by itself, by default on 127.0.0.1:8000, and gives its address. Port 0 picks a free one. */
   listen(options?: { port?: number; host?: string }): Promise<string>;
   readonly tokens: {
-    create(request: CredentialInput): Promise<Credential & { token: string }>;
+    /** Here and below, `tenant` says whose credentials are meant. Default: the tenant of the server's hub. */
+    create(request: CredentialInput & OfTenant): Promise<Credential & { token: string }>;
     /** A link that signs one browser in. It needs `publicUrl`, or a server that listens. */
-    link(request: CredentialInput): Promise<Credential & { url: string }>;
-    list(): Promise<Credential[]>;
-    revoke(id: string): Promise<Credential>;
+    link(request: CredentialInput & OfTenant): Promise<Credential & { url: string }>;
+    list(options?: OfTenant): Promise<Credential[]>;
+    revoke(id: string, options?: OfTenant): Promise<Credential>;
   };
   /** Ends streams and long polls, and lets requests in hand finish. The hub stays open. */
   close(): Promise<void>;
@@ -57,7 +61,8 @@ export function createServer(hub: Hub, options: ServerOptions = {}): Server {
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const context = contextOf(hub, settings, closing.signal);
-  const { credentials } = context;
+  const credentialsOf = (tenant: string | undefined): Credentials =>
+    context.tenancy.of(tenant === undefined ? undefined : checkTenant(tenant)).credentials;
   const sockets = new Sockets(context);
   const app = createApp(context, settings, sockets);
   const inHand = new Set<Promise<Response>>();
@@ -100,16 +105,16 @@ export function createServer(hub: Hub, options: ServerOptions = {}): Server {
       return url;
     },
     tokens: {
-      create: (request) => credentials.createToken(request),
-      async link(request) {
-        if (address) return credentials.createLink(request, address);
+      create: async ({ tenant, ...request }) => credentialsOf(tenant).createToken(request),
+      async link({ tenant, ...request }) {
+        if (address) return credentialsOf(tenant).createLink(request, address);
         throw new HandraiseError(
           "invalid_config",
           "A link needs the server's address. Set publicUrl, or listen first.",
         );
       },
-      list: () => credentials.list(),
-      revoke: (id) => credentials.revoke(id),
+      list: async ({ tenant } = {}) => credentialsOf(tenant).list(),
+      revoke: async (id, { tenant } = {}) => credentialsOf(tenant).revoke(id),
     },
     async close() {
       closing.abort();
@@ -132,16 +137,14 @@ function contextOf(hub: Hub, settings: Settings, closing: AbortSignal): ServerCo
   const { adminToken, authenticate, rateLimit, basePath, publicUrl } = settings;
   const programs = settings.flows?.map(programOf) ?? parts.programs.list();
   for (const program of programs) parts.programs.add(program);
-  const credentials = new Credentials(foundation, parts.questions);
+  const tenancy = new Tenancy(hub, closing);
   const origins = publicUrl ? [...settings.origins, new URL(publicUrl).origin] : settings.origins;
   return {
-    hub,
-    parts,
-    credentials,
-    gatekeeper: new Gatekeeper(parts, credentials, { adminToken, authenticate, rateLimit, origins }),
+    ...tenancy.home,
+    tenancy,
+    gatekeeper: new Gatekeeper(tenancy, { adminToken, authenticate, rateLimit, origins }),
     held: new HeldRequests(),
     bodies: new ByteBudget(MOST.bodyBytesOfCaller, MOST.bodyBytes),
-    feed: new Feed(foundation),
     upstreams: new Upstreams(settings.upstreams ?? {}, parts, settings.logger ?? foundation.log),
     flows: new Map(programs.map((program) => [program.name, program])),
     log: settings.logger ?? foundation.log,

@@ -12,7 +12,7 @@ export interface ServerOptions {
   flows?: ReadonlyArray<Flow<unknown>>;
   /** A token for the admin named `admin`. It is not stored. Default: `HANDRAISE_ADMIN_TOKEN`. */
   adminToken?: string;
-  /** Your own login. It is asked about each request that has no valid token or session; null refuses it. */
+  /** Your own login. It is asked about each request that has no valid token or session; null refuses it. It may name a `tenant`. */
   authenticate?: Authenticate;
   /** The path that the server is mounted under, such as `/reviews`. Default: that of `publicUrl`. */
   basePath?: string;

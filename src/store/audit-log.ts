@@ -5,6 +5,7 @@ import type { Reader, Store, Transaction } from "./contract.js";
 import { type Page, type PageRequest, pageSize, positionOf, toPage } from "./paging.js";
 import { type Arg, all, type Fields, optional, queryBuilder } from "./query.js";
 import { table } from "./table.js";
+import { readAcrossTenants } from "./tenants.js";
 
 export interface AuditEvent {
   /** Goes up with each event of the store. As text, it is a cursor. */
@@ -65,6 +66,16 @@ const ofRunAndType = all((runId: Arg<string>, type: Arg<string>) =>
 /** All of one type that have committed, oldest first. A run reads back its own this way, so it never misses the last. */
 export async function eventsOfRun(reader: Reader, runId: string, type: string): Promise<AuditEvent[]> {
   return (await ofRunAndType(reader, runId, type)).map(toEvent);
+}
+
+const tenantsBetween = all((after: Arg<number>, last: Arg<number>) => {
+  const names = queryBuilder<{ events: EventRow & { tenant: string } }>().selectFrom("events").select("tenant");
+  return names.distinct().where("seq", ">", after).where("seq", "<=", last);
+});
+
+/** The tenants that have an event after one `seq` and up to another. */
+export async function tenantsWithEvents(reader: Reader, after: number, last: number): Promise<string[]> {
+  return (await tenantsBetween(readAcrossTenants(reader), after, last)).map(({ tenant }) => tenant);
 }
 
 export async function hasEvent(reader: Reader, questionId: string, type: string): Promise<boolean> {

@@ -53,9 +53,9 @@ describeStores("tenants", ({ newStore }) => {
 
   test("have their own people, so a name, a group and a hand-over stay inside", async () => {
     const { hub, acme, globex } = await three();
-    await acme.people.save({ id: "p1", groups: ["finance"], contacts: { email: "same@example.com" } });
-    await globex.people.save({ id: "p1", groups: ["legal"] });
-    await globex.people.save({ id: "p2", groups: ["finance"], contacts: { email: "same@example.com" } });
+    await acme.people.put({ id: "p1", groups: ["finance"], contacts: { email: "same@example.com" } });
+    await globex.people.put({ id: "p1", groups: ["legal"] });
+    await globex.people.put({ id: "p2", groups: ["finance"], contacts: { email: "same@example.com" } });
     const [first, second] = await Promise.all(
       [acme, globex].map((own) => own.ask({ ...REFUND, to: { groups: ["finance"] } })),
     );
@@ -66,7 +66,7 @@ describeStores("tenants", ({ newStore }) => {
     await globex.people.deactivate("p1");
     const { question } = await acme.answer(first.id, { by: "same@example.com", outcome: "approved" });
     expect(question.decision?.by).toBe("p1");
-    expect([(await acme.people.record("p1")).answered, (await globex.people.record("p1")).answered]).toEqual([1, 0]);
+    expect([(await acme.people.trackRecord("p1")).answered, (await globex.people.trackRecord("p1")).answered]).toEqual([1, 0]);
   });
 
   test("have their own rules, grants, pause switch, lessons and autopilot", async () => {
@@ -161,7 +161,7 @@ describeStores("tenants", ({ newStore }) => {
       await hub.idle();
       return got.splice(0).sort();
     };
-    await globex.people.save({ id: "p1", channels: ["ours"] });
+    await globex.people.put({ id: "p1", channels: ["ours"] });
 
     expect(await sent(acme.ask(REFUND))).toEqual(["acmes acme null", "product acme"]);
     expect(await sent(globex.ask(REFUND))).toEqual(["product globex"]);
@@ -188,8 +188,8 @@ describeStores("tenants", ({ newStore }) => {
     const chat: Channel = { name: "chat", attach: (given) => void hosts.push(given), deliver() {} };
     const { acme, globex } = await three({ channels: [chat] });
     const [host] = hosts;
-    await acme.people.save({ id: "p1", contacts: { chat: "U1" } });
-    await globex.people.save({ id: "p1", contacts: { chat: "U2" } });
+    await acme.people.put({ id: "p1", contacts: { chat: "U1" } });
+    await globex.people.put({ id: "p1", contacts: { chat: "U2" } });
     const { id: questionId } = await acme.ask({ ...REFUND, to: "p1" });
     await host.memory.set("link", { value: 1, keepMs: 60_000, person: "p1", questionId });
 

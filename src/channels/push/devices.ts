@@ -1,5 +1,6 @@
 import { DAY_MS } from "../../base/duration.js";
 import type { ChannelMemory } from "../../delivery/channel.js";
+import { storeWideName } from "../../store/tenants.js";
 
 /** A browser's subscription, as its `toJSON()` gives it. */
 export interface PushDevice {
@@ -14,6 +15,9 @@ const KEPT_MS = 3650 * DAY_MS;
 const MOST_DEVICES = 10;
 const SHARING = "sharing";
 
+/** A person's id is unique only within their tenant. */
+export type Owner = { person: string; tenant?: string };
+
 /** Who has which devices, in the channel's memory. A person's list is revoked when they are deactivated. */
 export class Devices {
   /** Each change reads a list and writes it back, so changes take turns. */
@@ -21,32 +25,37 @@ export class Devices {
 
   constructor(private readonly memory: () => ChannelMemory) {}
 
-  async of(person: string): Promise<PushDevice[]> {
-    return (await this.listOf(person)).devices;
+  async of(owner: Owner): Promise<PushDevice[]> {
+    return (await this.listOf(owner)).devices;
   }
 
-  async shared(): Promise<Array<{ person: string; device: PushDevice }>> {
-    const people = (await this.memory().get<string[]>(SHARING)) ?? [];
-    const lists = people.map(async (person) => (await this.of(person)).map((device) => ({ person, device })));
+  async shared(tenant: string | undefined): Promise<Array<{ person: string; device: PushDevice }>> {
+    const people = (await this.memory().get<string[]>(storeWideName(tenant, SHARING))) ?? [];
+    const lists = people.map(async (person) =>
+      (await this.of({ person, tenant })).map((device) => ({ person, device })),
+    );
     return (await Promise.all(lists)).flat().filter(({ device }) => device.shared);
   }
 
   /** A browser belongs to whoever subscribed it last. */
-  add(person: string, device: PushDevice): Promise<void> {
+  add(owner: Owner, device: PushDevice): Promise<void> {
     return this.inTurn(async () => {
       const [memory, ownerKey] = [this.memory(), `owner ${device.endpoint}`];
-      const earlier = await memory.get<string>(ownerKey);
-      if (earlier !== undefined && earlier !== person) await this.replace(earlier, device.endpoint, []);
-      await memory.set(ownerKey, { value: person, keepMs: KEPT_MS });
-      await this.replace(person, device.endpoint, [device]);
+      const earlier = await memory.get<Owner>(ownerKey);
+      const { person, tenant } = owner;
+      if (earlier && (earlier.person !== person || earlier.tenant !== tenant))
+        await this.replace(earlier, device.endpoint, []);
+      await memory.set(ownerKey, { value: { person, ...(tenant && { tenant }) }, keepMs: KEPT_MS, tenant });
+      await this.replace(owner, device.endpoint, [device]);
       if (!device.shared) return;
-      const people = new Set([...((await memory.get<string[]>(SHARING)) ?? []), person]);
-      await memory.set(SHARING, { value: [...people], keepMs: KEPT_MS });
+      const sharing = storeWideName(tenant, SHARING);
+      const people = new Set([...((await memory.get<string[]>(sharing)) ?? []), person]);
+      await memory.set(sharing, { value: [...people], keepMs: KEPT_MS, tenant });
     });
   }
 
-  remove(person: string, endpoint: string): Promise<void> {
-    return this.inTurn(() => this.replace(person, endpoint, []));
+  remove(owner: Owner, endpoint: string): Promise<void> {
+    return this.inTurn(() => this.replace(owner, endpoint, []));
   }
 
   private inTurn(change: () => Promise<void>): Promise<void> {
@@ -55,16 +64,16 @@ export class Devices {
     return done;
   }
 
-  private async replace(person: string, endpoint: string, added: PushDevice[]): Promise<void> {
-    const { key, devices } = await this.listOf(person);
+  private async replace(owner: Owner, endpoint: string, added: PushDevice[]): Promise<void> {
+    const { key, devices } = await this.listOf(owner);
     const kept = [...devices.filter((device) => device.endpoint !== endpoint), ...added].slice(-MOST_DEVICES);
-    await this.memory().set(key, { value: kept.map((device) => ({ ...device })), keepMs: KEPT_MS, person });
+    await this.memory().set(key, { value: kept.map((device) => ({ ...device })), keepMs: KEPT_MS, ...owner });
   }
 
   /** A revoked entry stays revoked, so someone who is brought back goes on under the next key. */
-  private async listOf(person: string): Promise<{ key: string; devices: PushDevice[] }> {
+  private async listOf({ person, tenant }: Owner): Promise<{ key: string; devices: PushDevice[] }> {
     for (let generation = 0; ; generation++) {
-      const key = `devices ${generation} ${person}`;
+      const key = storeWideName(tenant, `devices ${generation} ${person}`);
       const found = await this.memory().find<PushDevice[]>(key);
       if (!found?.isRevoked) return { key, devices: found?.value ?? [] };
     }

@@ -24,9 +24,9 @@ export interface PushChannel extends Channel {
   /** The `applicationServerKey` that a browser subscribes with. */
   readonly publicKey: string;
   /** The caller must have proved that the browser is this person's. */
-  subscribe(person: string, device: PushDevice): Promise<void>;
-  unsubscribe(person: string, endpoint: string): Promise<void>;
-  devices(person: string): Promise<PushDevice[]>;
+  subscribe(person: string, device: PushDevice, tenant?: string): Promise<void>;
+  unsubscribe(person: string, endpoint: string, tenant?: string): Promise<void>;
+  devices(person: string, tenant?: string): Promise<PushDevice[]>;
 }
 
 /** Errors name a service's host and never an endpoint's path, which identifies a device. */
@@ -37,7 +37,8 @@ export class WebPushChannel extends HostedChannel implements PushChannel {
   readonly #devices = new Devices(() => this.host.memory);
 
   constructor(settings: PushSettings) {
-    super("push", settings.name);
+    // It has no shared address: a question for anyone goes to the devices of its own tenant's people.
+    super("push", settings.name, "all");
     const key = Buffer.from(settings.key, "base64");
     const pair = createECDH(CURVE);
     pair.setPrivateKey(key);
@@ -46,47 +47,56 @@ export class WebPushChannel extends HostedChannel implements PushChannel {
     this.#settings = settings;
   }
 
-  async subscribe(person: string, { endpoint, keys: { p256dh, auth }, shared = false }: PushDevice): Promise<void> {
+  async subscribe(
+    person: string,
+    { endpoint, keys: { p256dh, auth }, shared = false }: PushDevice,
+    tenant?: string,
+  ): Promise<void> {
     if (!this.isService(endpoint)) {
       const message = "That address is not a known push service's. An admin can add it to the push channel's services.";
       throw new HandraiseError("invalid_input", message);
     }
     if (!isPublicKey(p256dh) || Buffer.from(auth, "base64url").length !== 16)
       throw new HandraiseError("invalid_input", "keys must be the p256dh and auth of the browser's subscription.");
-    await this.#devices.add(person, { endpoint, keys: { p256dh, auth }, shared });
+    await this.#devices.add({ person, tenant }, { endpoint, keys: { p256dh, auth }, shared });
   }
 
-  unsubscribe(person: string, endpoint: string): Promise<void> {
-    return this.#devices.remove(person, endpoint);
+  unsubscribe(person: string, endpoint: string, tenant?: string): Promise<void> {
+    return this.#devices.remove({ person, tenant }, endpoint);
   }
 
-  devices(person: string): Promise<PushDevice[]> {
-    return this.#devices.of(person);
+  devices(person: string, tenant?: string): Promise<PushDevice[]> {
+    return this.#devices.of({ person, tenant });
   }
 
-  deliver({ question, person }: Delivery): Promise<void> {
-    return this.tell(person, questionMessage(question, person, this.host.publicUrl), URGENCIES[question.priority]);
+  deliver(delivery: Delivery): Promise<void> {
+    const { question, person } = delivery;
+    return this.tell(delivery, questionMessage(question, person, this.host.publicUrl), URGENCIES[question.priority]);
   }
 
   async notify(notification: Notification): Promise<void> {
     // An alert is for admins, and may name a question that those who share a channel cannot see.
     if (notification.type === "alert") throw deliveryError("Alerts are not sent by push.", { unreachable: true });
-    await this.tell(notification.person, notificationMessage(notification), "normal");
+    await this.tell(notification, notificationMessage(notification), "normal");
   }
 
   /** One device that has it is enough. Trying again for the others would sound on that one twice. */
-  private async tell(person: string | null, whole: PushMessage, urgency: "low" | "normal" | "high"): Promise<void> {
+  private async tell(
+    { person, tenant }: Delivery | Notification,
+    whole: PushMessage,
+    urgency: "low" | "normal" | "high",
+  ): Promise<void> {
     const message = this.#settings.preview === false ? withoutContent(whole) : whole;
     const known =
       person === null
-        ? await this.#devices.shared()
-        : (await this.#devices.of(person)).map((device) => ({ person, device }));
+        ? await this.#devices.shared(tenant)
+        : (await this.#devices.of({ person, tenant })).map((device) => ({ person, device }));
     const results = await Promise.allSettled(
       known
         .filter(({ device }) => this.isService(device.endpoint))
         .map(async ({ person: owner, device }) => {
           if (await this.post(device, message, urgency)) return true;
-          await this.#devices.remove(owner, device.endpoint);
+          await this.#devices.remove({ person: owner, tenant }, device.endpoint);
           return false;
         }),
     );

@@ -1,5 +1,5 @@
 import { HandraiseError } from "../../base/errors.js";
-import type { ChannelHost } from "../../delivery/channel.js";
+import type { Channel, ChannelHost } from "../../delivery/channel.js";
 
 /** A built-in channel, which belongs to one open hub at a time. */
 export abstract class HostedChannel {
@@ -9,6 +9,7 @@ export abstract class HostedChannel {
   constructor(
     readonly type: string,
     name: string | undefined,
+    readonly tenants?: Channel["tenants"],
   ) {
     this.name = name ?? type;
   }

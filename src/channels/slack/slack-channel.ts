@@ -39,7 +39,7 @@ export class SlackChannel extends HostedChannel implements Channel {
   private socket: Connection | undefined;
 
   constructor(settings: SlackSettings) {
-    super("slack", settings.name);
+    super("slack", settings.name, settings.tenants);
     if (!settings.appToken && !settings.signingSecret) {
       const advice = "Set appToken for Socket Mode, or signingSecret for signed requests.";
       throw new HandraiseError("invalid_config", `The channel "${this.name}" has no way to take answers. ${advice}`);

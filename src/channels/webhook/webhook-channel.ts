@@ -20,6 +20,7 @@ export class WebhookChannel implements EventChannel {
   readonly type = "webhook";
   readonly name: string;
   readonly events: readonly EventType[];
+  readonly tenants: EventChannel["tenants"];
   readonly #url: URL;
   readonly #secrets: string[];
   private readonly timeoutMs: number;
@@ -27,15 +28,16 @@ export class WebhookChannel implements EventChannel {
   constructor(settings: WebhookSettings) {
     this.name = settings.name ?? this.type;
     this.events = settings.events ?? EVENT_TYPES;
+    this.tenants = settings.tenants;
     this.#url = new URL(settings.url);
     this.#secrets = [settings.secret].flat();
     this.timeoutMs = parseDuration(settings.timeout ?? "15s", "timeout");
   }
 
-  async publish({ id, type, timestamp, data }: ChannelEvent): Promise<void> {
+  async publish({ id, type, timestamp, tenant, data }: ChannelEvent): Promise<void> {
     const { Webhook } = await import("standardwebhooks");
     const { host } = this.#url;
-    const body = JSON.stringify({ type, timestamp, data });
+    const body = JSON.stringify({ type, timestamp, tenant, data });
     // Real time, whatever the hub's clock says: the receiver checks it against its own.
     const now = new Date();
     const response = await fetch(this.#url, {

@@ -7,6 +7,8 @@ export type Role = (typeof ROLES)[number];
 export interface Identity {
   id: string;
   role: Role;
+  /** Whose people, questions and runs they reach. Absent for the default tenant. */
+  tenant?: string;
 }
 
 /** Here `id` is resolved: a person's id on the roster, if the credential's name stands for one. */
@@ -17,4 +19,11 @@ export interface Caller extends Identity {
   identities: Identities;
   /** `custom`: recognised by the `authenticate` function of the server that this one is mounted in. */
   via: "token" | "session" | "custom";
+  /** They came with the server's own admin token, which alone may issue credentials for another tenant. */
+  hasAdminToken?: boolean;
+}
+
+/** Whose share of the server's connections and memory a caller uses. A named tenant has one, however many tokens it makes. */
+export function partyOf({ id, role, tenant }: Identity): string {
+  return tenant === undefined ? `${role} ${id}` : `tenant ${tenant}`;
 }

@@ -12,10 +12,11 @@ import {
   findLive,
   insertCredential,
   listLive,
+  tenantOfCredential,
   tryDeleteCredential,
 } from "../../people/credential-table.js";
 import type { Questions } from "../../questions/questions.js";
-import type { Transaction } from "../../store/contract.js";
+import type { Reader, Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { type Identity, ROLES, type Role } from "./caller.js";
 
@@ -26,6 +27,8 @@ export interface Credential {
   /** The person or agent that it speaks for. */
   for: string;
   role: Role;
+  /** Absent for the default tenant. */
+  tenant?: string;
   label: string | null;
   createdAt: string;
   expiresAt: string | null;
@@ -49,6 +52,7 @@ const LINK_LASTS = "1d";
 export const SESSION_MS = 30 * DAY_MS;
 export const REVOKED = "credential.revoked";
 
+/** One tenant's. */
 export class Credentials {
   constructor(
     private readonly foundation: Foundation,
@@ -73,7 +77,7 @@ export class Credentials {
     return store.transaction(async (tx) => {
       const link = await findLive(tx, "link", sha256(code), clock.now());
       if (!link || (await tryDeleteCredential(tx, link.id)) === 0) return undefined;
-      const identity = { id: link.subject, role: link.role };
+      const identity = { id: link.subject, role: link.role, tenant: store.tenant };
       return { identity, secret: this.insertSession(tx, identity, null) };
     });
   }
@@ -83,16 +87,22 @@ export class Credentials {
     return this.foundation.store.transaction(async (tx) => this.insertSession(tx, identity, sha256(token)));
   }
 
+  /** Whose `Credentials` know this hash. A named tenant's look no further than their own. */
+  async tenantOf(hash: string): Promise<string | undefined> {
+    const { store } = this.foundation;
+    return store.tenant ?? tenantOfCredential(store, hash);
+  }
+
   async find(type: "token" | "session", hash: string): Promise<(Identity & { parent: string | null }) | undefined> {
     const { store, clock } = this.foundation;
     const row = await findLive(store, type, hash, clock.now());
-    return row && { id: row.subject, role: row.role, parent: row.parent };
+    return row && { id: row.subject, role: row.role, tenant: store.tenant, parent: row.parent };
   }
 
   /** Those that still work, oldest first. */
   async list(): Promise<Credential[]> {
     const { store, clock } = this.foundation;
-    return (await listLive(store, clock.now())).map(toCredential);
+    return (await listLive(store, clock.now())).map((row) => toCredential(row, store));
   }
 
   async revoke(id: string, by?: string): Promise<Credential> {
@@ -124,7 +134,7 @@ export class Credentials {
         deleteWithSessions(tx, row.id, row.hash);
         audit.append(tx, { type: REVOKED, actor: by, data: describe(row) });
       }
-      return rows.map(toCredential);
+      return rows.map((row) => toCredential(row, tx));
     });
   }
 
@@ -164,7 +174,7 @@ export class Credentials {
     deleteExpired(tx, now);
     insertCredential(tx, row);
     audit.append(tx, { type: "credential.issued", actor: by, data: describe(row) });
-    return { credential: toCredential(row), secret };
+    return { credential: toCredential(row, tx), secret };
   }
 }
 
@@ -172,7 +182,10 @@ function describe({ id, type, subject, role }: CredentialRow): Record<string, st
   return { id, type, for: subject, role };
 }
 
-function toCredential({ id, type, subject, role, label, created_at, expires_at }: CredentialRow): Credential {
+function toCredential(
+  { id, type, subject, role, label, created_at, expires_at }: CredentialRow,
+  { tenant }: Reader,
+): Credential {
   const expiresAt = expires_at === null ? null : isoTime(expires_at);
-  return { id, type, for: subject, role, label, createdAt: isoTime(created_at), expiresAt };
+  return { id, type, for: subject, role, ...(tenant && { tenant }), label, createdAt: isoTime(created_at), expiresAt };
 }

@@ -2,8 +2,8 @@ import { parse as parseCookies } from "hono/utils/cookie";
 import { HandraiseError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { checkName } from "../../base/options.js";
-import type { HubParts } from "../../hub/parts.js";
-import type { Identities } from "../../questions/directory.js";
+import { storeWideName } from "../../store/tenants.js";
+import type { Tenancy } from "../tenancy.js";
 import { type Caller, type Identity, ROLES, type Role } from "./caller.js";
 import type { Credentials } from "./credentials.js";
 import { RateLimit } from "./rate-limit.js";
@@ -12,6 +12,8 @@ export const SESSION_COOKIE = "handraise_session";
 /** Whom a page believes to be signed in. All windows of a browser share one cookie, which any of them can replace. */
 const EXPECTED_CALLER = "handraise-expected-caller";
 const FAILURES_PER_MINUTE = 300;
+/** A named tenant's admins can make any number of tokens, so together they get only this many callers' rates. */
+const CALLERS_PER_TENANT = 5;
 
 export type Authenticate = (request: Request) => Identity | null | undefined | Promise<Identity | null | undefined>;
 
@@ -35,16 +37,18 @@ export class Gatekeeper {
   private readonly adminHash: string | undefined;
   private readonly failures: RateLimit;
   private readonly requests: RateLimit | undefined;
+  private readonly requestsOfTenants: RateLimit | undefined;
 
   constructor(
-    private readonly parts: HubParts,
-    private readonly credentials: Credentials,
+    private readonly tenancy: Tenancy,
     private readonly options: GatekeeperOptions,
   ) {
-    const now = (): number => parts.foundation.clock.now();
+    const now = (): number => tenancy.home.parts.foundation.clock.now();
     this.adminHash = options.adminToken ? sha256(options.adminToken) : undefined;
     this.failures = new RateLimit(FAILURES_PER_MINUTE, "wrong credentials", now);
-    this.requests = options.rateLimit === false ? undefined : new RateLimit(options.rateLimit, "requests", now);
+    if (options.rateLimit === false) return;
+    this.requests = new RateLimit(options.rateLimit, "requests", now);
+    this.requestsOfTenants = new RateLimit(CALLERS_PER_TENANT * options.rateLimit, "requests from one tenant", now);
   }
 
   async admit(knock: Knock, roles: readonly Role[]): Promise<Caller> {
@@ -62,20 +66,21 @@ export class Gatekeeper {
   }
 
   /** Counts one request against the caller's rate. */
-  count({ id, role }: Caller): void {
-    if (role !== "admin") this.requests?.take(`${role} ${id}`);
+  count({ id, role, tenant }: Caller): void {
+    if (role !== "admin") this.requests?.take(storeWideName(tenant, `${role} ${id}`));
+    if (tenant !== undefined) this.requestsOfTenants?.take(tenant);
   }
 
   /** For a connection that stays open, whose credential may since have been revoked. */
-  async stillAdmits(knock: Knock, { id, role }: Caller): Promise<boolean> {
+  async stillAdmits(knock: Knock, { id, role, tenant }: Caller): Promise<boolean> {
     const now = await this.identify({ ...knock, address: "" });
-    return now?.id === id && now.role === role;
+    return now?.id === id && now.role === role && now.tenant === tenant;
   }
 
   /** Trades a link's code, or a token, for the secret of a session. */
   async signIn(knock: Knock, { code, token }: { code?: string; token?: string }): Promise<[Caller, string]> {
     if (code !== undefined) {
-      const session = await this.credentials.redeem(code.trim());
+      const session = await (await this.credentialsWith(sha256(code.trim()))).redeem(code.trim());
       const caller = await this.resolve(session?.identity, "session");
       if (session && caller) return [caller, session.secret];
       if (session)
@@ -92,7 +97,9 @@ export class Gatekeeper {
     const caller = await this.ofToken(sha256(secret), knock.address);
     if (!caller) throw this.refusal(knock, "That token is unknown, expired or revoked.");
     if (caller.role === "agent") throw new HandraiseError("forbidden", "An agent's token cannot sign in.");
-    const session = await this.credentials.openSession({ id: caller.subject, role: caller.role }, secret);
+    const session = await this.tenancy
+      .of(caller.tenant)
+      .credentials.openSession({ id: caller.subject, role: caller.role }, secret);
     return [{ ...caller, via: "session" }, session];
   }
 
@@ -120,7 +127,7 @@ export class Gatekeeper {
       const caller = await this.ofToken(sha256(token), knock.address);
       if (caller) return caller;
     } else if (session !== undefined) {
-      const found = await this.credentials.find("session", sha256(session));
+      const found = await this.find("session", sha256(session));
       const hasParent = found && (found.parent === null || (await this.ofToken(found.parent, "")));
       const caller = hasParent && (await this.resolve(found, "session"));
       if (caller) return caller;
@@ -131,22 +138,34 @@ export class Gatekeeper {
   private async ofToken(hash: string, address: string): Promise<Caller | undefined> {
     // Only the admin token, which a person chose, can be guessed. So it alone is shut to an address that is guessing.
     if (hash !== this.adminHash || (address && this.failures.isSpent(address))) {
-      return this.resolve(await this.credentials.find("token", hash), "token");
+      return this.resolve(await this.find("token", hash), "token");
     }
-    return { id: "admin", subject: "admin", role: "admin", via: "token", identities: await this.identities() };
+    const admin = { id: "admin", subject: "admin", role: "admin", via: "token", hasAdminToken: true } as const;
+    return { ...admin, ...(await this.rosterOf(undefined)) };
+  }
+
+  /** The server's own tenant is tried first, so that one with no others makes no further query. */
+  private async find(type: "token" | "session", hash: string): ReturnType<Credentials["find"]> {
+    const { credentials } = this.tenancy.home;
+    return (await credentials.find(type, hash)) ?? (await this.credentialsWith(hash)).find(type, hash);
+  }
+
+  private async credentialsWith(hash: string): Promise<Credentials> {
+    return this.tenancy.of(await this.tenancy.home.credentials.tenantOf(hash)).credentials;
   }
 
   /** The person whom a credential's name stands for, unless they are deactivated. An agent is nobody on the roster. */
   private async resolve(identity: Identity | undefined, via: Caller["via"]): Promise<Caller | undefined> {
     if (!identity) return undefined;
     const { id: subject, role } = identity;
-    const identities = await this.identities();
+    const { tenant, identities } = await this.rosterOf(identity.tenant);
     if (role !== "agent" && identities.mayBeDeactivated(subject)) return undefined;
-    return { id: role === "agent" ? subject : identities.resolve(subject), subject, role, via, identities };
+    return { id: role === "agent" ? subject : identities.resolve(subject), subject, role, tenant, via, identities };
   }
 
-  private identities(): Promise<Identities> {
-    return this.parts.directory.identities(this.parts.foundation.store);
+  private async rosterOf(tenant: string | undefined): Promise<Pick<Caller, "tenant" | "identities">> {
+    const { directory, foundation } = this.tenancy.of(tenant).parts;
+    return { tenant: foundation.store.tenant, identities: await directory.identities(foundation.store) };
   }
 
   private refusal({ address }: Knock, message: string): HandraiseError {
@@ -155,9 +174,9 @@ export class Gatekeeper {
   }
 }
 
-function checkExpected({ headers }: Request, { id }: Caller): void {
+function checkExpected({ headers }: Request, { id, tenant }: Caller): void {
   const expected = headers.get(EXPECTED_CALLER);
-  if (expected === null || expected === encodeURIComponent(id)) return;
+  if (expected === null || expected === encodeURIComponent(storeWideName(tenant, id))) return;
   const message = `Nothing was done: ${id} is now signed in to this browser, and this window was opened by someone else.`;
   throw new HandraiseError("forbidden", message);
 }
@@ -176,5 +195,12 @@ function checkIdentity(identity: Identity | null | undefined): Identity | undefi
   if (!ROLES.includes(identity.role)) {
     throw new HandraiseError("invalid_config", `authenticate must give { id, role }, with one of ${ROLES.join(", ")}.`);
   }
-  return { id: checkName(identity.id, "The id that authenticate gave", "invalid_config"), role: identity.role };
+  const id = checkName(identity.id, "The id that authenticate gave", "invalid_config");
+  if (identity.tenant === undefined) return { id, role: identity.role };
+  // A null or an empty name is a lookup that failed, and must not make someone a member of the default tenant.
+  return {
+    id,
+    role: identity.role,
+    tenant: checkName(identity.tenant, "The tenant that authenticate gave", "invalid_config"),
+  };
 }

@@ -15,7 +15,6 @@ import { explain } from "../http/dispatch.js";
 import { completedData, logData, nodeEnds, promptData, statusData } from "./frames.js";
 import { Progress } from "./progress.js";
 import { runOf } from "./session-run.js";
-import type { Sessions } from "./sessions.js";
 
 const PONG_WAIT_MS = 1000;
 /** Time for a page to take in the response to a request, before a frame that must follow it. */
@@ -33,7 +32,6 @@ const humanInput = z.looseObject({
 
 export interface Party {
   context: ServerContext;
-  sessions: Sessions;
   sight: Sight;
   knock: Knock;
   /** It is ChatDev's front end, or a page that behaves like it. */
@@ -97,10 +95,10 @@ export class Conversation {
 
   /** Cancels the session's run, unless it has ended. */
   cancel(): void {
-    const { context, sight, sessions } = this.party;
+    const { context, sight } = this.party;
     this.inTurn(async () => {
       await this.checkCredential();
-      const { run_id } = await sessions.load(this.session.id, sight.caller);
+      const { run_id } = await context.sessions.load(this.session.id, sight.caller);
       const why = { by: sight.caller.id, reason: "Cancelled in ChatDev's front end." };
       // A page also closes its socket to launch again after a failure, and that run can still be retried.
       const { status } = run_id === null ? {} : await context.hub.runs.get(run_id);
@@ -135,25 +133,25 @@ export class Conversation {
   }
 
   private async obey(bytes: Buffer, prompt: string | undefined): Promise<void> {
-    const { context, sight, sessions } = this.party;
+    const { context, sight } = this.party;
     const { limits, clock } = context.parts.foundation;
     context.gatekeeper.count(sight.caller);
     const { type, data } = frame.safeParse(parseJson(bytes, limits)).data ?? {};
     if (type === "ping") return this.send("pong", { timestamp: clock.now() / 1000 });
     if (type === "human_input") return this.answer(data, prompt);
     if (type !== "get_status") throw invalid("Unknown message type. Send human_input, ping or get_status.");
-    const session = await sessions.load(this.session.id, sight.caller);
+    const session = await context.sessions.load(this.session.id, sight.caller);
     this.send("status", statusData(session, (await runOf(context, sight, session))?.run));
   }
 
   private async answer(data: unknown, prompt: string | undefined): Promise<void> {
-    const { context, sight, sessions } = this.party;
+    const { context, sight } = this.party;
     const { caller } = sight;
     await this.checkCredential();
     if (caller.role === "agent") throw new HandraiseError("forbidden", "An agent's token cannot answer a question.");
     const given = humanInput.safeParse(data ?? {}).data;
     if (!given) throw invalid("human_input takes input, as text, and attachments, as a list of ids.");
-    const files = await sessions.uploads(this.session, given.attachments ?? []);
+    const files = await context.sessions.uploads(this.session, given.attachments ?? []);
     const text = given.input ?? "";
     if (text.trim() === "" && files.length === 0) throw invalid("Empty input. Send some text, or an attachment.");
     const id = given.question_id ?? prompt;
@@ -185,10 +183,10 @@ export class Conversation {
   }
 
   private async catchUp(): Promise<void> {
-    const { context, sight, sessions } = this.party;
+    const { context, sight } = this.party;
     const { parts } = context;
     if (this.socket.readyState !== this.socket.OPEN) return;
-    const session = await sessions.load(this.session.id, sight.caller);
+    const session = await context.sessions.load(this.session.id, sight.caller);
     const isNew = session.run_id !== this.session.run_id;
     this.session = session;
     // The page sets itself to "running" when its launch returns, and would lose a prompt or an end that came first.

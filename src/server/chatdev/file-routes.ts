@@ -10,13 +10,12 @@ import type { Run } from "../../runs/types.js";
 import { type ApiRoute, type Call, EVERYONE, route } from "../http/route.js";
 import { nodeEndData, nodeEnds } from "./frames.js";
 import { runOf } from "./session-run.js";
-import type { Sessions } from "./sessions.js";
 import type { Sockets } from "./sockets.js";
 
 const MOST_ZIPPED_BYTES = 100 * 1024 * 1024;
 
-async function sessionRun(call: Call, sessions: Sessions): Promise<{ run: Run; row: RunRow }> {
-  const found = await runOf(call, call.sight, await sessions.load(call.id, call.caller));
+async function sessionRun(call: Call): Promise<{ run: Run; row: RunRow }> {
+  const found = await runOf(call, call.sight, await call.sessions.load(call.id, call.caller));
   if (found) return found;
   throw new HandraiseError("not_found", "This session has no run.");
 }
@@ -55,7 +54,6 @@ async function zipOf(call: Call, { run, row }: { run: Run; row: RunRow }): Promi
 
 /** What a session's run has made. */
 export function fileRoutes(sockets: Sockets): ApiRoute[] {
-  const { sessions } = sockets;
   const common = { roles: EVERYONE, chatdev: true, method: "get" } as const;
   return [
     route({
@@ -72,7 +70,7 @@ export function fileRoutes(sockets: Sockets): ApiRoute[] {
         data_uri: z.string(),
       }),
       async handle(call) {
-        const { row } = await sessionRun(call, sessions);
+        const { row } = await sessionRun(call);
         const wanted = new URL(call.request.url).pathname.split("/").at(-1);
         const artifact = (await artifactsOf(call.parts.foundation.store, row.id)).find(({ id }) => id === wanted);
         if (!artifact) throw new HandraiseError("not_found", "This session's run has made no file with that id.");
@@ -92,7 +90,7 @@ export function fileRoutes(sockets: Sockets): ApiRoute[] {
       summary: "Download the log and the files of the session's run",
       returns: "application/zip",
       async handle(call) {
-        const found = await sessionRun(call, sessions);
+        const found = await sessionRun(call);
         const disposition = `attachment; filename="${found.run.id}.zip"`;
         const headers = { "content-type": "application/zip", "content-disposition": disposition };
         return new Response(await zipOf(call, found), { headers });

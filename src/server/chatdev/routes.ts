@@ -7,7 +7,7 @@ import { toProblem } from "../http/problems.js";
 import { type ApiRoute, type Call, EVERYONE, route } from "../http/route.js";
 import { definitionOf, layoutOf } from "./drawing.js";
 import { fileRoutes } from "./file-routes.js";
-import { type Sessions, starterOf } from "./sessions.js";
+import { starterOf } from "./sessions.js";
 import type { Sockets } from "./sockets.js";
 import { workflowsOf } from "./workflows.js";
 
@@ -34,14 +34,10 @@ async function workflowNamed(
   throw new HandraiseError(code, `This server has no workflow ${JSON.stringify(name.slice(0, 80))}.${hint}`);
 }
 
-async function execute(
-  call: Call<unknown, z.infer<typeof execution>>,
-  sessions: Sessions,
-  session: Session,
-): Promise<void> {
+async function execute(call: Call<unknown, z.infer<typeof execution>>, session: Session): Promise<void> {
   const { yaml_file: file, task_prompt: task, attachments = [] } = call.body;
   const [program] = await workflowNamed(call, file, "invalid_input");
-  const files = (await sessions.uploads(session, attachments)).map(({ id, name, mediaType }) => ({
+  const files = (await call.sessions.uploads(session, attachments)).map(({ id, name, mediaType }) => ({
     id,
     name,
     mediaType,
@@ -56,7 +52,7 @@ async function execute(
     options,
     starterOf(session),
   );
-  await sessions.attach(session, run.id, file);
+  await call.sessions.attach(session, run.id, file);
 }
 
 async function readUpload({ request, readBody }: Call): Promise<File> {
@@ -69,7 +65,6 @@ async function readUpload({ request, readBody }: Call): Promise<File> {
 }
 
 export function chatDevRoutes(sockets: Sockets): ApiRoute[] {
-  const { sessions } = sockets;
   const common = { roles: EVERYONE, chatdev: true } as const;
   return [
     route({
@@ -122,12 +117,12 @@ export function chatDevRoutes(sockets: Sockets): ApiRoute[] {
       size: "content",
       returns: z.object({ status: z.literal("started"), session_id: z.string(), message: z.string() }),
       async handle(call) {
-        const session = await sessions.load(call.body.session_id, call.caller);
+        const session = await call.sessions.load(call.body.session_id, call.caller);
         const { status } = session.run_id === null ? {} : await call.hub.runs.get(session.run_id);
         if (status === "running" || status === "waiting") {
           throw new HandraiseError("invalid_input", "This session's run has not ended. Open /ws for another session.");
         }
-        await execute(call, sessions, session).catch((error: unknown) => {
+        await execute(call, session).catch((error: unknown) => {
           // ChatDev's clients look for these on the socket.
           const { status, detail, code } = toProblem(error);
           const listeners = sockets.of(session.id);
@@ -146,11 +141,11 @@ export function chatDevRoutes(sockets: Sockets): ApiRoute[] {
       upload: "file",
       returns: z.object({ attachment_id: z.string(), name: z.string(), mime_type: z.string(), size: z.int() }),
       async handle(call) {
-        const session = await sessions.load(call.id, call.caller);
+        const session = await call.sessions.load(call.id, call.caller);
         const file = await readUpload(call);
         const data = new Uint8Array(await file.arrayBuffer());
         const given = { name: file.name || "upload", mediaType: file.type || undefined, data };
-        const { id, name, mediaType, size } = await sessions.upload(session, given);
+        const { id, name, mediaType, size } = await call.sessions.upload(session, given);
         return { attachment_id: id, name, mime_type: mediaType, size };
       },
     }),

@@ -7,11 +7,11 @@ import { Sight } from "../access/sight.js";
 import type { Notice } from "../events/audience.js";
 import { HEARTBEAT_MS, mayShutOut } from "../events/event-stream.js";
 import { mostBytes } from "../http/body.js";
-import type { ServerContext } from "../http/context.js";
+import { admitted, type ServerContext } from "../http/context.js";
 import { explain } from "../http/dispatch.js";
 import { EVERYONE } from "../http/route.js";
 import { Conversation, type Party, POLICY_VIOLATION } from "./conversation.js";
-import { ATTACHED, Sessions } from "./sessions.js";
+import { ATTACHED } from "./sessions.js";
 
 const GOING_AWAY = 1001;
 /** What a bare `close()` gives. A closed tab gives `GOING_AWAY`, and a lost connection 1006. */
@@ -21,13 +21,11 @@ const CLOSE_WAIT_MS = 1000;
 
 /** The WebSockets of ChatDev's clients. */
 export class Sockets {
-  readonly sessions: Sessions;
   private readonly server: WebSocketServer;
   private readonly conversations = new Set<Conversation>();
 
   constructor(private readonly context: ServerContext) {
     const { foundation } = context.parts;
-    this.sessions = new Sessions(foundation);
     this.server = new WebSocketServer({ noServer: true, maxPayload: mostBytes("text", foundation.limits) });
     context.closing.addEventListener("abort", () => {
       for (const socket of this.server.clients) {
@@ -43,7 +41,7 @@ export class Sockets {
   }
 
   async accept(incoming: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> {
-    const { context, sessions } = this;
+    let { context } = this;
     stream.on("error", () => stream.destroy());
     const gone = new AbortController();
     stream.once("close", () => gone.abort());
@@ -51,7 +49,10 @@ export class Sockets {
       const request = toRequest(incoming);
       const knock = { request, address: incoming.socket.remoteAddress ?? "unknown", tokenInQuery: true };
       context.gatekeeper.checkOrigin(request);
-      const sight = new Sight(context.parts, await context.gatekeeper.admit(knock, EVERYONE));
+      const caller = await context.gatekeeper.admit(knock, EVERYONE);
+      context = admitted(context, caller);
+      const { sessions } = context;
+      const sight = new Sight(context.parts, caller);
       context.held.hold(sight.caller, gone.signal);
       const after = await context.parts.foundation.audit.lastSeq();
       const id = new URL(request.url).searchParams.get("session_id");
@@ -66,7 +67,7 @@ export class Sockets {
       this.server.handleUpgrade(incoming, stream, head, (socket) => {
         // The library closes a socket that breaks the protocol or the size limit, and says why in the close frame.
         socket.on("error", () => {});
-        if (session) this.converse(socket, { context, sessions, sight, knock, isPage }, session, after);
+        if (session) this.converse(socket, { context, sight, knock, isPage }, session, after);
         else refuseSession(socket);
       });
     } catch (error) {
@@ -83,7 +84,7 @@ export class Sockets {
   }
 
   private converse(socket: WebSocket, party: Party, session: Session, after: number): void {
-    const { hub, feed } = this.context;
+    const { hub, feed } = party.context;
     const conversation = new Conversation(socket, party, session);
     const isOurs = (runId: string | null): boolean => runId !== null && runId === conversation.session.run_id;
     const hear = (notices: readonly Notice[]): void => {

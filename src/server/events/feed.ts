@@ -1,13 +1,14 @@
 import { messageOf } from "../../base/errors.js";
 import type { Foundation } from "../../store/foundation.js";
 import { type Notice, toNotices } from "./audience.js";
+import type { EventWatch } from "./event-watch.js";
 
 export type Listener = (notices: readonly Notice[]) => void;
 
 const PAGE = 500;
 const READ_AFTER_FAULT_MS = 1000;
 
-/** One reader of the store's events, shared by every listener. It reads only while someone listens. */
+/** One reader of a tenant's events, shared by every listener. It reads only while someone listens. */
 export class Feed {
   private readonly listeners = new Set<Listener>();
   private position = 0;
@@ -15,7 +16,10 @@ export class Feed {
   private isReading = false;
   private isStale = false;
 
-  constructor(private readonly foundation: Foundation) {}
+  constructor(
+    private readonly foundation: Foundation,
+    private readonly watch: EventWatch,
+  ) {}
 
   /** The next page of events after `seq`, for a listener that is behind. */
   async after(seq: number): Promise<Notice[]> {
@@ -32,7 +36,7 @@ export class Feed {
     if (seq < this.position) return undefined;
     this.listeners.add(listener);
     if (!this.unsubscribe) {
-      this.unsubscribe = this.foundation.store.onChange(() => void this.read());
+      this.unsubscribe = this.watch.onChange(this.foundation.store.tenant, () => void this.read());
       void this.read();
     }
     return () => {

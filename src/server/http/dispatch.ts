@@ -1,13 +1,13 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Room } from "../../base/byte-budget.js";
-import { isHandraiseError, messageOf } from "../../base/errors.js";
+import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
 import { toPlainJson } from "../../base/values.js";
 import type { Question } from "../../questions/types.js";
-import type { Caller } from "../access/caller.js";
+import { type Caller, partyOf } from "../access/caller.js";
 import type { Knock } from "../access/gatekeeper.js";
 import { Sight } from "../access/sight.js";
 import { type BodySize, parseJson, readBytes } from "./body.js";
-import type { ServerContext } from "./context.js";
+import { admitted, type ServerContext } from "./context.js";
 import { type Problem, problemResponse, toProblem } from "./problems.js";
 import type { ApiRoute, Call } from "./route.js";
 import { readQuery, validate } from "./validate.js";
@@ -19,25 +19,33 @@ export function json(value: unknown, status = 200, headers: Record<string, strin
 
 /** Origin, credential, role, size, shape: in that order, so that a stranger's body is never read. */
 export async function dispatch(
-  context: ServerContext,
+  server: ServerContext,
   route: ApiRoute,
   given: Knock,
   id: string,
 ): Promise<{ response: Response; caller?: Caller }> {
-  const { gatekeeper, parts } = context;
-  const { limits } = parts.foundation;
+  let context = server;
+  const { gatekeeper } = server;
+  const { limits } = server.parts.foundation;
   const { request } = given;
   const knock = { ...given, tokenInQuery: route.chatdev };
   let sight: Sight | undefined;
   let room: Room | undefined;
   const readBody = (size: BodySize): Promise<Buffer> =>
     readBytes(request, size, limits, (bytes) => {
-      room = context.bodies.claim(sight?.caller.id ?? "", bytes);
+      room = context.bodies.claim(sight ? partyOf(sight.caller) : "", bytes);
       return room.ready;
     });
   try {
     if (route.method !== "get") gatekeeper.checkOrigin(request);
-    if (route.roles !== "open") sight = new Sight(parts, await gatekeeper.admit(knock, route.roles));
+    if (route.roles !== "open") {
+      const caller = await gatekeeper.admit(knock, route.roles);
+      if (route.operatorOnly && caller.tenant !== undefined) {
+        throw new HandraiseError("forbidden", "This concerns the whole server, so it is only for the default tenant.");
+      }
+      context = admitted(server, caller);
+      sight = new Sight(context.parts, caller);
+    }
     const query = route.query && readQuery(route.query, request.url, route.chatdev ? ["token"] : [], limits);
     const sent = route.body && parseJson(await readBody(route.size ?? "text"), limits);
     // Parsing a large body, handling it and writing its response each take a while. Other requests get in between.

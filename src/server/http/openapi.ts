@@ -5,7 +5,10 @@ import { SESSION_COOKIE } from "../access/gatekeeper.js";
 import { problem } from "../schemas/records.js";
 import type { ApiRoute } from "./route.js";
 
-/** OpenAPI 3.1, from the schemas that validate the requests. `x-roles` says who may call each operation. */
+/**
+ * OpenAPI 3.1, from the schemas that validate the requests. `x-roles` says who may call each operation, and
+ * `x-operator-only` marks those that are only for the default tenant.
+ */
 export function describeApi(routes: readonly ApiRoute[], basePath: string): unknown {
   const version = packageVersion();
   const app = new OpenAPIHono();
@@ -39,6 +42,7 @@ function describeRoute(route: ApiRoute): RouteConfig {
     tags: [/^\/v1\/([a-z-]+)/.exec(path)?.[1] ?? (path.startsWith("/api/") ? "chatdev" : "service")],
     security: roles === "open" ? [] : [{ token: [] }, { session: [] }],
     "x-roles": roles === "open" ? [] : roles,
+    ...(route.operatorOnly && { "x-operator-only": true }),
     request: {
       params: parameters.length === 0 ? undefined : z.object(Object.fromEntries(parameters)),
       query,

@@ -48,6 +48,8 @@ interface Declaration<Query, Body> {
   status?: 201;
   /** It belongs to ChatDev's client protocol, which has its own errors and may have its token in the query. */
   chatdev?: true;
+  /** It concerns what all tenants share, so a named tenant's callers are refused. */
+  operatorOnly?: true;
 }
 
 /** `handle` gives the value to send, or a whole `Response`. */

@@ -1,16 +1,27 @@
 import { serialize } from "hono/utils/cookie";
 import { z } from "zod";
 import { HandraiseError } from "../../base/errors.js";
+import { checkTenant } from "../../hub/tenant-cache.js";
 import type { Caller } from "../access/caller.js";
-import { SESSION_MS } from "../access/credentials.js";
+import { type Credentials, SESSION_MS } from "../access/credentials.js";
 import { SESSION_COOKIE, sessionOf } from "../access/gatekeeper.js";
-import { baseUrlOf } from "../http/context.js";
+import { admitted, baseUrlOf } from "../http/context.js";
 import { json } from "../http/dispatch.js";
-import { ADMINS, type ApiRoute, EVERYONE, type OpenCall, openRoute, route } from "../http/route.js";
+import { ADMINS, type ApiRoute, type Call, EVERYONE, type OpenCall, openRoute, route } from "../http/route.js";
 import { credential, listOf, me } from "../schemas/records.js";
 import { duration, role } from "../schemas/requests.js";
 
-async function describeCaller({ hub, parts }: OpenCall, caller: Caller): Promise<z.infer<typeof me>> {
+const tenant = z.string().optional().describe("Default: the caller's. Only the server's admin token may name another.");
+
+/** A tenant's first admin has to come from somewhere, but being an admin of one tenant gives no way into another. */
+function credentialsFor({ caller, credentials, tenancy }: Call, tenant: string | undefined): Credentials {
+  if (tenant === undefined || tenant === caller.tenant) return credentials;
+  if (caller.hasAdminToken) return tenancy.of(checkTenant(tenant)).credentials;
+  throw new HandraiseError("forbidden", "Only the server's admin token can issue a credential for another tenant.");
+}
+
+async function describeCaller(call: OpenCall, caller: Caller): Promise<z.infer<typeof me>> {
+  const { hub, parts } = admitted(call, caller);
   const { content, reply, attachment } = parts.foundation.limits;
   const person = caller.role === "agent" ? null : await hub.people.find(caller.id);
   const { id, role, via, subject } = caller;
@@ -18,6 +29,7 @@ async function describeCaller({ hub, parts }: OpenCall, caller: Caller): Promise
     id,
     role,
     via,
+    ...(caller.tenant && { tenant: caller.tenant }),
     ...(subject !== id && { subject }),
     name: person?.name ?? null,
     limits: { content, reply, attachment },
@@ -84,10 +96,19 @@ export const accessRoutes: ApiRoute[] = [
     path: "/v1/tokens",
     summary: "Create a token, which is shown this once",
     roles: ADMINS,
-    body: z.strictObject({ for: z.string(), role, label: z.string().optional(), expiresIn: duration.optional() }),
+    body: z.strictObject({
+      for: z.string(),
+      role,
+      label: z.string().optional(),
+      expiresIn: duration.optional(),
+      tenant,
+    }),
     returns: credential.extend({ token: z.string() }),
     status: 201,
-    handle: ({ credentials, body, caller }) => credentials.createToken({ ...body, by: caller.id }),
+    handle(call) {
+      const { tenant, ...request } = call.body;
+      return credentialsFor(call, tenant).createToken({ ...request, by: call.caller.id });
+    },
   }),
   route({
     name: "revokeToken",
@@ -107,9 +128,13 @@ export const accessRoutes: ApiRoute[] = [
       for: z.string(),
       role: role.exclude(["agent"]).default("reviewer"),
       expiresIn: duration.optional(),
+      tenant,
     }),
     returns: credential.extend({ url: z.string() }),
     status: 201,
-    handle: (call) => call.credentials.createLink({ ...call.body, by: call.caller.id }, baseUrlOf(call, call.request)),
+    handle(call) {
+      const { tenant, ...request } = call.body;
+      return credentialsFor(call, tenant).createLink({ ...request, by: call.caller.id }, baseUrlOf(call, call.request));
+    },
   }),
 ];

@@ -98,6 +98,7 @@ export const operationRoutes: ApiRoute[] = [
     path: "/v1/channels/check",
     summary: "Prove each channel's settings. Nothing is sent",
     roles: ADMINS,
+    operatorOnly: true,
     returns: listOf(z.looseObject({ channel: z.string(), ok: z.boolean(), message: z.string() })),
     handle: async ({ hub }) => ({ items: await hub.channels.check() }),
   }),

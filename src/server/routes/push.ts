@@ -26,7 +26,7 @@ export const pushRoutes: ApiRoute[] = [
     }),
     async handle(call) {
       const channel = pushChannelOf(call);
-      const devices = (await channel?.devices(call.caller.id)) ?? [];
+      const devices = (await channel?.devices(call.caller.id, call.caller.tenant)) ?? [];
       return {
         publicKey: channel?.publicKey ?? null,
         devices: devices.map((one) => ({ endpoint: one.endpoint, shared: one.shared === true })),
@@ -47,7 +47,7 @@ export const pushRoutes: ApiRoute[] = [
     async handle(call) {
       const channel = pushChannelOf(call);
       if (!channel) throw new HandraiseError("unsupported", "This server has no push channel. An admin can add one.");
-      await channel.subscribe(call.caller.id, call.body);
+      await channel.subscribe(call.caller.id, call.body, call.caller.tenant);
     },
   }),
   route({
@@ -57,6 +57,6 @@ export const pushRoutes: ApiRoute[] = [
     summary: "Stop sending to one of the caller's browsers",
     roles: PEOPLE,
     body: z.strictObject({ endpoint }),
-    handle: async (call) => pushChannelOf(call)?.unsubscribe(call.caller.id, call.body.endpoint),
+    handle: async (call) => pushChannelOf(call)?.unsubscribe(call.caller.id, call.body.endpoint, call.caller.tenant),
   }),
 ];

@@ -18,7 +18,7 @@ export function withServiceRoutes(others: readonly ApiRoute[], metrics: Metrics,
   } as const;
   const routes: ApiRoute[] = [
     ...others,
-    openMetrics ? openRoute(scrape) : route({ ...scrape, roles: ADMINS }),
+    openMetrics ? openRoute(scrape) : route({ ...scrape, roles: ADMINS, operatorOnly: true }),
     openRoute({
       name: "getHealth",
       method: "get",

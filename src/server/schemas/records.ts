@@ -198,6 +198,7 @@ export const credential = z.object({
   type: z.enum(["token", "link", "session"]),
   for: z.string(),
   role,
+  tenant: z.string().optional().describe("Absent for the default tenant."),
   label: text,
   createdAt: time,
   expiresAt: time.nullable(),
@@ -209,6 +210,7 @@ export const me = z
     role,
     name: text,
     via: z.enum(["token", "session", "custom"]),
+    tenant: z.string().optional().describe("Absent for the default tenant."),
     subject: z.string().optional().describe("The name on the credential, where that is an address and not the id."),
     limits: z.object({ content: z.int(), reply: z.int(), attachment: z.int() }),
   })
