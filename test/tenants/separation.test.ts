@@ -66,7 +66,9 @@ describeStores("tenants", ({ newStore }) => {
     await globex.people.deactivate("p1");
     const { question } = await acme.answer(first.id, { by: "same@example.com", outcome: "approved" });
     expect(question.decision?.by).toBe("p1");
-    expect([(await acme.people.trackRecord("p1")).answered, (await globex.people.trackRecord("p1")).answered]).toEqual([1, 0]);
+    expect([(await acme.people.trackRecord("p1")).answered, (await globex.people.trackRecord("p1")).answered]).toEqual([
+      1, 0,
+    ]);
   });
 
   test("have their own rules, grants, pause switch, lessons and autopilot", async () => {
