@@ -1,6 +1,7 @@
 import { messageOf } from "../base/errors.js";
 import { isMapping } from "../base/options.js";
-import { type Reading, type ReplyContext, readByRules, reservationIn } from "../replies/built-in-reader.js";
+import { type Reading, type ReplyContext, readByRules } from "../replies/built-in-reader.js";
+import { reasonToDistrust } from "../replies/guard.js";
 import { holdsBack } from "../replies/outcomes.js";
 import { generateValue } from "./structured.js";
 import type { Model } from "./types.js";
@@ -47,7 +48,7 @@ export async function readWithModel(
   if (ruled && ruled !== outcome && !bothHoldBack) {
     return { outcome: null, by: "none", reason: `The reply could mean "${byRules.outcome}" or "${outcome.name}".` };
   }
-  const reservation = byRules.outcome === null && reservationIn(text, context, outcome);
+  const reservation = byRules.outcome === null && reasonToDistrust(text, context, outcome);
   if (reservation) return { outcome: null, by: "none", reason: reservation };
   const { name, means } = outcome;
   const reason = `A model read the reply as "${name}".`;

@@ -1,5 +1,6 @@
-import { approval } from "./english/approval.js";
+import type { approval } from "./english/approval.js";
 import type { Framing, Stance } from "./framing.js";
+import { ENGLISH, type Language, languagesFor, otherLanguages } from "./languages.js";
 import { occurs, type Slots } from "./pattern.js";
 import { BREAK } from "./words.js";
 
@@ -35,65 +36,84 @@ const RECIPES: Record<Stance, readonly Recipe[]> = {
   negative: [{ needs: ["explicit"], allows: ASSENT }],
 };
 
-const LONGEST_APPROVAL = 80;
+const LONGEST_APPROVAL = 160;
 
-/** Whether every word of the reply belongs to a clause that approves or is harmless, and one clause approves. */
-export function approves(words: readonly string[], { stance, undoes, slots }: Framing): boolean {
-  if (words.length > LONGEST_APPROVAL || occurs(approval("insincere"), words, slots)) return false;
-  if (undoes && occurs(approval("keeping"), words)) return false;
+/** Whether every word of the reply belongs to a clause of one language that approves or is harmless, and one clause approves. */
+export function approves(words: readonly string[], framing: Framing): boolean {
+  const { stance, undoes, isOffer, slots } = framing;
+  if (!mayApprove(words, framing)) return false;
   // Under "Stop the payment?", "approve the payment" is the opposite of "approve".
   const usable = stance === "negative" ? { label: slots.label ?? [] } : slots;
   if (stance === "negative" && words.some((word) => word === "go" || word === "green")) return false;
-  if (!RECIPES[stance].some((recipe) => follows(recipe, words, usable))) return false;
-  // Under "Delete this post?", "I like it" may be about the post.
-  const consents: Clause[] = [...ASSENT, ...ORDER, "consent"];
-  return !undoes || consents.some((clause) => occurs(approval(clause), words, usable));
+  return languagesFor(words).some((language) => {
+    const has = (rule: string): boolean => occurs(language.approval(rule), words, usable);
+    if (undoes && has("keeping")) return false;
+    if (!RECIPES[stance].some((recipe) => follows(language, recipe, words, usable))) return false;
+    if (isOffer && has("politeNo")) return ["yes", ...ORDER].some(has);
+    // Under "Delete this post?", "I like it" may be about the post.
+    return !undoes || [...ASSENT, ...ORDER, "consent"].some(has);
+  });
 }
 
 /** As `approves`, for someone who has picked the approval by its button or keyword, and may add a note to it. */
-export function approvesWithNote(words: readonly string[], { stance, undoes, slots }: Framing): boolean {
-  if (words.length > LONGEST_APPROVAL || occurs(approval("insincere"), words, slots)) return false;
-  const approvals: Clause[] = stance === "plain" && !undoes ? [...ANY_APPROVAL, "conceded"] : ["explicit"];
-  return follows({ needs: approvals, allows: ["note", "aside"] }, words, stance === "plain" ? slots : {});
+export function approvesWithNote(words: readonly string[], framing: Framing): boolean {
+  const { stance, undoes, slots } = framing;
+  const needs: Clause[] = stance === "plain" && !undoes ? [...ANY_APPROVAL, "conceded"] : ["explicit"];
+  const recipe: Recipe = { needs, allows: ["note", "aside"] };
+  return mayApprove(words, framing) && isMadeOf(recipe, words, stance === "plain" ? slots : {});
+}
+
+/** Words that are insincere in one language are not trusted in another. */
+function mayApprove(words: readonly string[], { slots, hasFalseFriend }: Framing): boolean {
+  if (words.length > LONGEST_APPROVAL || hasFalseFriend(words)) return false;
+  return !languagesFor(words).some(({ approval }) => occurs(approval("insincere"), words, slots));
 }
 
 /** Whether the words only give a reason or a reference, or only pass a question on. */
 export function isNote(words: readonly string[], kind: "note" | "passingOn"): boolean {
-  return words.length <= LONGEST_APPROVAL && follows({ needs: [kind], allows: ["aside"] }, words, {});
+  return isMadeOf({ needs: [kind], allows: ["aside"] }, words);
 }
 
 /** Whether the words are only thanks, greetings and the like. */
 export function isCourtesy(words: readonly string[]): boolean {
-  return words.length <= LONGEST_APPROVAL && follows({ needs: ["courtesy"], allows: [] }, words, {});
+  return isMadeOf({ needs: ["courtesy"], allows: [] }, words);
 }
 
 /** Whether the words only thank, acknowledge or praise, and so take nothing back. */
 export function isAcknowledgement(words: readonly string[]): boolean {
-  return words.length <= LONGEST_APPROVAL && follows({ needs: ["courtesy", "aside", "guess"], allows: [] }, words, {});
+  return isMadeOf({ needs: ["courtesy", "aside", "guess"], allows: [] }, words);
 }
 
 /** Whether the reply is a yes or a no, and no more. */
 export function isBareAnswer(words: readonly string[]): boolean {
-  return words.length <= LONGEST_APPROVAL && follows({ needs: [...ASSENT, "no"], allows: [] }, words, {});
+  return isMadeOf({ needs: [...ASSENT, "no"], allows: [] }, words);
 }
 
 /** Whether some clause approves, whatever else is said. */
 export function hasApprovingClause(words: readonly string[], slots: Slots): boolean {
-  const clauses = ANY_APPROVAL.map(approval);
-  return words.some(
-    (_, start) =>
-      (start === 0 || words[start - 1] === BREAK) &&
-      clauses.some((clause) =>
-        clause(words, start, slots).some((end) => [undefined, BREAK, "but"].includes(words[end])),
-      ),
-  );
+  return languagesFor(words).some(({ approval, objection }) => {
+    const endsClause = (at: number): boolean =>
+      [undefined, BREAK, "but"].includes(words[at]) ||
+      (approval !== ENGLISH.approval && objection("contrast")(words, at, {}).length > 0);
+    return words.some(
+      (_, start) =>
+        (start === 0 || words[start - 1] === BREAK) &&
+        ANY_APPROVAL.some((clause) => approval(clause)(words, start, slots).some(endsClause)),
+    );
+  });
+}
+
+function isMadeOf(recipe: Recipe, words: readonly string[], slots: Slots = {}): boolean {
+  if (words.length > LONGEST_APPROVAL) return false;
+  const fits = (language: Language): boolean => follows(language, recipe, words, slots);
+  return fits(ENGLISH) || otherLanguages(words).some(fits);
 }
 
 const UNREACHED = 0;
 const HARMLESS = 1;
 const APPROVED = 2;
 
-function follows({ needs, allows }: Recipe, words: readonly string[], slots: Slots): boolean {
+function follows({ approval }: Language, { needs, allows }: Recipe, words: readonly string[], slots: Slots): boolean {
   const best = new Uint8Array(words.length + 1);
   best[0] = HARMLESS;
   const reach = (end: number, state: number): void => {

@@ -1,11 +1,11 @@
 import { approves, approvesWithNote, isAcknowledgement, isBareAnswer, isNote } from "./approves.js";
 import { GOES_AHEAD } from "./english/keyword.js";
 import { markReferences } from "./english/note.js";
-import { markNames } from "./english/signature.js";
 import { type Framing, framingOf } from "./framing.js";
 import { commentedOutcome, labelOf, namedOutcome, numberedOutcome } from "./labels.js";
+import { withNamesMarked } from "./names.js";
 import { doubtAbout, firmDoubtAbout, objectionsIn } from "./objections.js";
-import { holdsBack, impliedMeaning, type Meaning, type Outcome } from "./outcomes.js";
+import { holdsBack, impliedMeaning, isNamedInOtherLanguage, type Meaning, type Outcome } from "./outcomes.js";
 import { tidy, wordsOf } from "./words.js";
 
 export interface Reading {
@@ -24,7 +24,7 @@ export interface ReplyContext {
 }
 
 /** Only this many characters are read. A longer reply can refuse or ask for changes, and never approves. */
-const READ_LENGTH = 2000;
+export const READ_LENGTH = 2000;
 
 const EITHER_WAY = "The way the question is put, this reply could mean either choice.";
 
@@ -55,7 +55,7 @@ function pickedOutcome(text: string, outcomes: readonly Outcome[]): Outcome | un
 /** Maps everyday approval, refusal and requests for change onto the outcomes that have those meanings. */
 export function readByRules(text: string, { outcomes, message }: ReplyContext): Reading {
   const trimmed = text.trim();
-  const words = wordsOf(markNames(tidy(trimmed.slice(0, READ_LENGTH))));
+  const words = wordsOf(withNamesMarked(trimmed.slice(0, READ_LENGTH)));
   const framing = framingWith(outcomes, message);
   const approving = trimmed.length <= READ_LENGTH && approves(words, framing);
   const meanings: Meaning[] = approving ? ["approve"] : objectionsIn(words, framing);
@@ -90,7 +90,7 @@ export function readWithoutModel(text: string, context: ReplyContext): Reading {
 export function agreesWith(text: string, context: ReplyContext, chosen: string | null): boolean {
   const trimmed = text.trim();
   if (trimmed === "" || (chosen !== null && readWithoutModel(trimmed, context).outcome === chosen)) return true;
-  return trimmed.length <= READ_LENGTH && isAcknowledgement(wordsOf(markNames(tidy(trimmed))));
+  return trimmed.length <= READ_LENGTH && isAcknowledgement(wordsOf(withNamesMarked(trimmed)));
 }
 
 /** Whether the words approve, with at most a routine note beside that. For someone who has also picked the outcome. */
@@ -107,12 +107,12 @@ export function onlyPassesOn(note: string): boolean {
 export function goesAhead(name: string): boolean {
   // ChatDev's own workflows write a verdict as "<INFO> Finished".
   const bare = name.toLowerCase().replace(/<info>|[\s_-]/g, "");
-  return impliedMeaning(bare) === "approve" || GOES_AHEAD.has(bare);
+  return impliedMeaning(bare) === "approve" || GOES_AHEAD.has(bare) || isNamedInOtherLanguage("goAheadName", name);
 }
 
 /** No words for a text that is too long to be read whole. */
 function wordsOfNote(text: string): string[] {
-  return text.length > READ_LENGTH ? [] : wordsOf(markReferences(markNames(tidy(text))));
+  return text.length > READ_LENGTH ? [] : wordsOf(markReferences(withNamesMarked(text)));
 }
 
 /**
@@ -138,7 +138,7 @@ export function reservationIn(text: string, { outcomes, message }: ReplyContext,
   const suspects = approving.length > 0 ? approving : outcomes.filter(({ name, means }) => !means && !holdsBack(name));
   if (!suspects.includes(picked)) return undefined;
   const trimmed = text.trim();
-  const words = wordsOf(markNames(tidy(trimmed.slice(0, READ_LENGTH))));
+  const words = wordsOf(withNamesMarked(trimmed.slice(0, READ_LENGTH)));
   const framing = framingWith(outcomes, message);
   if (trimmed.length <= READ_LENGTH && approves(words, framing)) return undefined;
   const turnsRound = framing.stance === "negative" || framing.stance === "faultFinding";
@@ -150,8 +150,8 @@ export function reservationIn(text: string, { outcomes, message }: ReplyContext,
   return firmDoubtAbout(words) ?? firmDoubtAbout(wordsOf(tidy(trimmed.slice(READ_LENGTH).slice(-READ_LENGTH))));
 }
 
-function framingWith(outcomes: readonly Outcome[], message: string | undefined): Framing {
-  const { stance, undoes, slots } = framingOf(message);
+export function framingWith(outcomes: readonly Outcome[], message: string | undefined): Framing {
+  const framing = framingOf(message);
   // With {name: "yes", means: "reject"}, the everyday words and the author's point opposite ways.
   const inverted = outcomes.some(({ name, means }) => {
     const implied = impliedMeaning(name);
@@ -162,7 +162,7 @@ function framingWith(outcomes: readonly Outcome[], message: string | undefined):
     .filter(({ name, means }) => means === "approve" && !impliedMeaning(name))
     .map(({ name }) => labelOf(name))
     .filter((words) => words.length > 0);
-  return { stance: inverted ? "negative" : stance, undoes, slots: { ...slots, label } };
+  return { ...framing, stance: inverted ? "negative" : framing.stance, slots: { ...framing.slots, label } };
 }
 
 /** Whether the name occurs in the reply, with "approve" counting for "approved". */

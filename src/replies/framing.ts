@@ -13,6 +13,7 @@ import {
   TRANSACTIONS,
   WORK_NOUNS,
 } from "./english/question.js";
+import { type OtherQuestion, readOtherQuestion } from "./other-questions.js";
 import { occurs, type Slots } from "./pattern.js";
 import { tidy, wordsOf } from "./words.js";
 
@@ -30,6 +31,9 @@ export interface Framing {
   stance: Stance;
   /** The question proposes to undo or remove something, so "fine as it is" is against it. */
   undoes: boolean;
+  /** The question offers a service, which some words of approval politely decline. */
+  isOffer: boolean;
+  hasFalseFriend(reply: readonly string[]): boolean;
   slots: Slots;
 }
 
@@ -43,14 +47,41 @@ export function framingOf(message = ""): Framing {
   const ends = message.length > 2 * EDGE ? `${message.slice(0, EDGE)}\n${message.slice(-EDGE)}` : message;
   const text = tidy(ends).replace(/\b(?:yes (?:or|\/) no|yes\/no|y\/n|or not)\b/gi, "");
   const sentences = askingSentences(text);
-  const undoes = sentences.some((words) => occurs(asking("undoing"), words));
-  return { stance: stanceOf(sentences), undoes, slots: slotsOf(sentences, wordsOf(text), undoes) };
+  const other = readOtherQuestion(sentences);
+  const has: Has = (rule) => sentences.some((words) => occurs(asking(rule), words)) || other.has(rule);
+  const undoes = has("undoing");
+  const slots = slotsOf(sentences, wordsOf(text), undoes);
+  return {
+    stance: stanceOf(sentences, has, other),
+    undoes,
+    isOffer: other.has("offer"),
+    hasFalseFriend: other.hasFalseFriend,
+    slots: { ...slots, ...actionSlots(has, other, slots, undoes) },
+  };
+}
+
+type Has = (rule: Parameters<typeof asking>[0]) => boolean;
+
+/** Which actions a reply in another language may name. An open slot matches, and takes no words. */
+function actionSlots(has: Has, other: OtherQuestion, english: Slots, undoes: boolean): Slots {
+  const open = (isOpen: boolean): string[][] => (isOpen ? [[]] : []);
+  const [releases, pays, books] = [has("asksRelease"), has("asksPay"), has("asksBook")];
+  const isSingle = !has("link");
+  const goesOn = isSingle && !undoes;
+  const onlyReviews = other.isRecognised ? has("approving") : english.released?.length !== 0;
+  return {
+    mayName: open(true),
+    mayRelease: open(goesOn && (releases || (onlyReviews && !pays && !books))),
+    mayPay: open(goesOn && pays && !releases),
+    mayBook: open(goesOn && books && !releases && !pays),
+    mayDelete: open(isSingle && has("asksDelete")),
+  };
 }
 
 /** The sentences with a question mark, else all. A tag such as "OK?" brings the sentence that it is about. */
 function askingSentences(message: string): string[][] {
   const sentences = message
-    .split(/(?<=\?)|(?<=[.!])\s+|\n/)
+    .split(/(?<=\?)|(?<=[.!])\s+|(?<=。)|\n/)
     .map(wordsOf)
     .filter((words) => words.length > 0);
   const asks = (words?: readonly string[]): boolean => words?.at(-1) === "?";
@@ -61,14 +92,16 @@ function askingSentences(message: string): string[][] {
     .map((words) => (asks(words) ? [...words.slice(0, -1), ",", "?"] : words));
 }
 
-function stanceOf(sentences: readonly string[][]): Stance {
-  const some = (rule: Parameters<typeof asking>[0]): boolean => sentences.some((words) => occurs(asking(rule), words));
-  const offersChoice = sentences.some((words) => words.includes("or") || words.includes("/"));
-  if (some("faultFinding") && !(some("halting") && some("proposal"))) return "faultFinding";
-  if (some("halting")) return offersChoice && some("approving") ? "choice" : "negative";
-  if (sentences.some((words) => words.includes("?") && occurs(asking("negated"), words))) return "negative";
-  if (some("detour")) return "detour";
-  return some("errand") || sentences.some((words) => words.includes("or")) ? "choice" : "plain";
+function stanceOf(sentences: readonly string[][], has: Has, other: OtherQuestion): Stance {
+  const hasOr = sentences.some((words) => words.includes("or")) || other.has("or");
+  const offersChoice = hasOr || sentences.some((words) => words.includes("/"));
+  if (other.has("halting") && !offersChoice) return "negative";
+  if (has("faultFinding") && !(has("halting") && has("proposal"))) return "faultFinding";
+  if (has("halting")) return offersChoice && has("approving") ? "choice" : "negative";
+  const isNegated = sentences.some((words) => words.includes("?") && occurs(asking("negated"), words));
+  if (isNegated || other.has("negated")) return "negative";
+  if (has("detour")) return "detour";
+  return has("errand") || hasOr ? "choice" : "plain";
 }
 
 function slotsOf(sentences: readonly string[][], all: readonly string[], undoes: boolean): Slots {
@@ -103,6 +136,7 @@ function slotsOf(sentences: readonly string[][], all: readonly string[], undoes:
     topic: phrases(topic),
     work: phrases(WORK_NOUNS),
     kin: phrases([...kin.flatMap(({ verbs }) => verbs), ...(undoes ? [] : EVERYDAY_VERBS.filter(inQuestion))]),
+    doing: phrases([...ownVerb, ...kin.flatMap(({ verbs }) => verbs)].map((one) => one.replace(/e?(?= |$)/, "ing"))),
     light: phrases(kin.length > 0 || LIGHT_VERBS.includes(verb ?? "") ? LIGHT_VERBS : []),
     named: phrases([...topic, ...kin.flatMap(({ nouns }) => nouns), ...goodsWords]),
     tail: several ? [] : sentences.flatMap(tailsOf),

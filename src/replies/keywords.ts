@@ -1,6 +1,7 @@
 import { goesAhead, readsAsNotedApproval, readWithoutModel } from "./built-in-reader.js";
 import { keywordRule, MARK } from "./english/keyword.js";
-import { objection } from "./english/objection.js";
+import { otherLanguages } from "./languages.js";
+import { says } from "./objections.js";
 import { holdsBack, impliedMeaning } from "./outcomes.js";
 import { occurs } from "./pattern.js";
 import { BREAK, tidy, wordsOf } from "./words.js";
@@ -37,11 +38,10 @@ function approvesAs(reply: string, name: string): boolean {
   );
 }
 
-/** Chinese has no spaces, and in "DO_NOT_HOLD" or "**HOLD**" the marks only stand between words. */
+/** In "DO_NOT_HOLD" or "**HOLD**" the marks only stand between words. */
 function spacedWords(text: string): string[] {
   return wordsOf(
     tidy(text)
-      .replace(/\p{Script=Han}/gu, " $& ")
       .replace(/[_*`"“”]/g, " ")
       .replace(/[.,;:!\n]\s*$/, "$& ¶"),
   );
@@ -50,9 +50,10 @@ function spacedWords(text: string): string[] {
 function isCancelled(before: readonly string[], rest: readonly string[], stops: boolean): boolean {
   const words = [...before, ...rest];
   if (occurs(keywordRule("negated"), words)) return true;
+  if (otherLanguages(words).some(({ rule }) => occurs(rule("negatedKeyword"), words))) return true;
   if (stops) return false;
   if (occurs(keywordRule("qualified"), words)) return true;
   const clause = before.slice(before.findLastIndex((word) => word === BREAK || word === "but" || word === "so") + 1);
-  if (occurs(keywordRule("negation"), clause) && !occurs(keywordRule("assent"), clause)) return true;
-  return (["condition", "deferral", "refusal"] as const).some((rule) => occurs(objection(rule), words));
+  if (says("negation", clause) && !occurs(keywordRule("assent"), clause)) return true;
+  return (["condition", "deferral", "refusal"] as const).some((rule) => says(rule, words));
 }

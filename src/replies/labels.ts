@@ -1,7 +1,7 @@
 import { hasApprovingClause, isCourtesy } from "./approves.js";
-import { objection } from "./english/objection.js";
+import { says } from "./objections.js";
 import type { Outcome } from "./outcomes.js";
-import { BREAK, tidy, wordsOf } from "./words.js";
+import { BREAK, tidy, UNSPACED, wordsOf } from "./words.js";
 
 /** The words of a name as a person would type them: `needsRevision` and `needs_revision` give "needs revision". */
 export function labelOf(name: string): string[] {
@@ -18,13 +18,15 @@ export function namedOutcome(reply: string, outcomes: readonly Outcome[]): Outco
     return only(outcomes.filter(({ name }) => `${name}.` === bare));
   }
   const words = wordsOf(bare.replace(/(?<=[\p{L}\p{N}])_(?=[\p{L}\p{N}])/gu, " "));
-  const says = (label: readonly string[]): boolean => {
+  const isSaid = (label: readonly string[]): boolean => {
     if (label.length === 0 || !label.every((word, at) => words[at] === word)) return false;
-    return words.length === label.length || isCourtesy(words.slice(label.length));
+    const rest = words.slice(label.length);
+    // Without spaces, the next character may be the rest of a word, or make a request of the name.
+    return rest.length === 0 || ((rest[0] === BREAK || !UNSPACED.test(rest[0] ?? "")) && isCourtesy(rest));
   };
   return (
-    only(outcomes.filter(({ name }) => says(labelOf(name)))) ??
-    only(outcomes.filter(({ description }) => description !== undefined && says(wordsOf(tidy(description)))))
+    only(outcomes.filter(({ name }) => isSaid(labelOf(name)))) ??
+    only(outcomes.filter(({ description }) => description !== undefined && isSaid(wordsOf(tidy(description)))))
   );
 }
 
@@ -55,7 +57,7 @@ export function commentedOutcome(reply: string, outcomes: readonly Outcome[]): O
   const empty =
     ["none", "nothing", "no", "n"].includes(comment[0] ?? "") && [undefined, BREAK, "/", "needed"].includes(comment[1]);
   const contradicted =
-    hasApprovingClause(comment, {}) && !comment.some((_, at) => objection("contrast")(comment, at, {}).length > 0);
+    hasApprovingClause(comment, {}) && !says("contrast", comment);
   return conditional || empty || contradicted ? undefined : outcome;
 }
 

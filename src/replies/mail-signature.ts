@@ -1,6 +1,8 @@
 import * as mail from "./english/mail.js";
 import { isName, isNamePart } from "./english/signature.js";
+import { isInOtherLanguage } from "./languages.js";
 import { soundsAgainst } from "./objections.js";
+import { tidy, wordsOf } from "./words.js";
 
 /** What is known of who wrote a mail. */
 export interface Sender {
@@ -21,9 +23,8 @@ const PHONE = /^(?:[+(0][\d ().-]{7,22}|\d{3}[ .-]\d{3}[ .-]\d{4})$/;
  * is: a name, a title, a company or a way to reach someone. With any other line, the whole ending stays, to be read.
  */
 export function withoutSignature(given: readonly string[], sender: Sender): string[] {
-  const lines = withoutNotice(withoutBlankEnd(given.filter((line) => !mail.TAGLINE.test(line.trim()))));
+  const lines = withoutNotice(withoutBlankEnd(given.filter((line) => !isTagline(line))));
   const companies = domainsIn([sender.address ?? "", ...lines.slice(-MOST_SIGNATURE_LINES)]);
-  const isSignOff = (line: string): boolean => mail.SIGN_OFF.test(line.trim());
   const startsSignature = (line: string, index: number): boolean => {
     if (isSignOff(line)) return true;
     const above = lines[index - 1] ?? "";
@@ -40,6 +41,19 @@ export function withoutSignature(given: readonly string[], sender: Sender): stri
       lines.slice(index + 1).every((below) => isSignOff(below) || isSignatureLine(below, sender, companies)),
   );
   return start < 0 ? lines : lines.slice(0, start);
+}
+
+/** Whether the whole line is a sign-off or thanks, in any language. */
+export function isSignOff(line: string): boolean {
+  return mail.SIGN_OFF.test(line.trim()) || isWhole("signOff", line) || isWhole("thanks", line);
+}
+
+function isTagline(line: string): boolean {
+  return mail.TAGLINE.test(line.trim()) || isWhole("tagline", line);
+}
+
+function isWhole(rule: string, text: string): boolean {
+  return text.length <= LONGEST_LINE && isInOtherLanguage(rule, wordsOf(tidy(text)));
 }
 
 export function withoutBlankEnd(lines: readonly string[]): string[] {
@@ -62,7 +76,7 @@ function isSignatureLine(line: string, sender: Sender, companies: readonly strin
   if (line.length > LONGEST_LINE) return false;
   const bare = line.replace(/[*_]|\s?[<[](?:https?|mailto|tel|cid):\S+/g, "").trim();
   const isTitle = (part: string): boolean =>
-    wordsIn(part).every((word) => mail.TITLE_WORDS.has(word) || companies.includes(word));
+    wordsIn(part).every((word) => mail.TITLE_WORDS.has(word) || isWhole("title", word) || companies.includes(word));
   const isKnown = (part: string): boolean => {
     const contact = part.replace(mail.CONTACT_LABEL, "");
     if (ADDRESS.test(contact) || PHONE.test(contact) || isSenderName(part, sender)) return true;

@@ -1,9 +1,9 @@
 import { hasApprovingClause } from "./approves.js";
-import { keywordRule } from "./english/keyword.js";
-import { objection } from "./english/objection.js";
+import type { objection } from "./english/objection.js";
 import type { Framing } from "./framing.js";
+import { languagesFor, otherLanguages } from "./languages.js";
 import type { Meaning } from "./outcomes.js";
-import { occurs } from "./pattern.js";
+import { occurs, type Slots } from "./pattern.js";
 import { tidy, wordsOf } from "./words.js";
 
 /** A longer remark is not read, and so could say anything. */
@@ -11,24 +11,30 @@ const LONGEST_REMARK = 4000;
 
 type Rule = Parameters<typeof objection>[0];
 
+/** Whether the words have what a rule describes, in any language. */
+export function says(rule: Rule, words: readonly string[], slots: Slots = {}): boolean {
+  return languagesFor(words).some(({ objection }) => occurs(objection(rule), words, slots));
+}
+
 /**
  * What a reply that does not approve asks for, best reading first: "No, make it shorter" is a request for changes
  * where the question offers that, and a refusal where it does not. Empty when it is not clear.
  */
 export function objectionsIn(words: readonly string[], { stance, slots }: Framing): Meaning[] {
-  const has = (rule: Rule): boolean => occurs(objection(rule), words, slots);
+  const has = (rule: Rule): boolean => says(rule, words, slots);
   if (
     stance === "negative" ||
     has("quotation") ||
     has("automatic") ||
-    words.some((word) => word === "unless" || word === "if")
+    words.some((word) => word === "unless" || word === "if") ||
+    otherLanguages(words).some(({ rule }) => occurs(rule("condition"), words))
   )
     return [];
   const praised = hasApprovingClause(words, slots);
   // "Remove him" agrees with "Remove this user?".
-  const echoes = slots.verb?.some(([verb = ""]) => words.includes(verb) && occurs(objection("edit"), [verb]));
+  const echoes = slots.verb?.some(([verb = ""]) => words.includes(verb) && says("edit", [verb]));
   const changes = has("change") && !has("noChange") && !echoes && (!praised || has("contrast"));
-  const firm = !praised && !echoes && !words.includes("?") && !has("unsure");
+  const firm = !praised && !echoes && !has("question") && !has("unsure");
   const refuses = firm && has("refusal");
   const denies = firm && stance !== "faultFinding" && (has("no") || has("wrong"));
   if (refuses) return changes ? (["reject", "revise"] as const).filter(() => !has("contrast")) : ["reject"];
@@ -59,14 +65,14 @@ export function firmDoubtAbout(words: readonly string[]): string | undefined {
 export function hasQualifier(text: string): boolean {
   const words = wordsOf(tidy(text));
   return (
-    occurs(keywordRule("negation"), words) || firstOf([...FIRM_DOUBTS, ...LESSER_DOUBTS.slice(1)], words) !== undefined
+    says("negation", words) || firstOf([...FIRM_DOUBTS, ...LESSER_DOUBTS.slice(1)], words) !== undefined
   );
 }
 
 /** Whether a remark that is no answer, such as a subject line, has any sign of an objection or a correction. */
 export function soundsAgainst(text: string): boolean {
   const start = text.slice(0, LONGEST_REMARK);
-  return start !== text || hasQualifier(start) || occurs(objection("alarm"), wordsOf(tidy(start)));
+  return start !== text || hasQualifier(start) || says("alarm", wordsOf(tidy(start)));
 }
 
 /** Why a reply was not read, for the person who wrote it. */
@@ -75,5 +81,5 @@ export function doubtAbout(words: readonly string[]): string {
 }
 
 function firstOf(doubts: Doubts, words: readonly string[]): string | undefined {
-  return doubts.find(([rule]) => occurs(objection(rule), words))?.[1];
+  return doubts.find(([rule]) => says(rule, words))?.[1];
 }

@@ -1,6 +1,8 @@
 import { HandraiseError } from "../base/errors.js";
 import { checkCount, MOST } from "../base/fixed-limits.js";
 import { didYouMean } from "../base/suggest.js";
+import { isInOtherLanguage } from "./languages.js";
+import { tidy, wordsOf } from "./words.js";
 
 /** What an outcome does to the thing under review. */
 export type Meaning = "approve" | "reject" | "revise";
@@ -35,12 +37,17 @@ const MEANING_OF_NAME = new Map(
 
 /** The meaning that a well-known name implies. Nothing is guessed for any other name. */
 export function impliedMeaning(name: string): Meaning | undefined {
-  return MEANING_OF_NAME.get(name.toLowerCase().replace(/[\s_-]/g, ""));
+  const inEnglish = MEANING_OF_NAME.get(name.toLowerCase().replace(/[\s_-]/g, ""));
+  return inEnglish ?? MEANINGS.find((means) => isNamedInOtherLanguage(`${means}Name`, name));
+}
+
+export function isNamedInOtherLanguage(rule: string, name: string): boolean {
+  return isInOtherLanguage(rule, wordsOf(tidy(name.replaceAll("_", " "))));
 }
 
 /** Whether a name such as `hold` keeps work from going ahead, though it neither refuses it nor asks for a change. */
 export function holdsBack(name: string): boolean {
-  return /^(?:hold|wait|pause|defer|postpone|later|skip|fail|retry|escalate)/i.test(name);
+  return /^(?:hold|wait|pause|defer|postpone|later|skip|fail|retry|escalate)/i.test(name) || isNamedInOtherLanguage("holdName", name);
 }
 
 /** Checks outcomes as an author wrote them, and fills in `means` for well-known names. */

@@ -6,20 +6,26 @@ export type Slots = Readonly<Record<string, readonly (readonly string[])[]>>;
 /** Every position at which a match can end, given where it starts. */
 export type Pattern = (words: readonly string[], start: number, slots: Slots) => readonly number[];
 
+/** Patterns by name. */
+export type Grammar = (name: string) => Pattern;
+
+/** The words that a rule's word stands for, each with all the forms that it may take. */
+export type Spelling = (written: string) => readonly (readonly string[])[];
+
 const NOWHERE: readonly number[] = [];
 
 /**
  * Compiles named patterns over words. `a | b` is a choice, `( )` groups, `[ ]` is optional, `_` is any one word,
- * `^` and `$` are the edges of a clause, and `<name>` is another rule or else a slot.
+ * `stem*` is any word that starts so, `^` and `$` are the edges of a clause, and `<name>` is another rule or else a slot.
  * Nothing repeats and no rule is recursive, so the cost of a match does not depend on the length of the reply.
  */
-export function grammar<Name extends string>(rules: Readonly<Record<Name, string>>): (name: Name) => Pattern {
+export function grammar<Name extends string>(rules: Readonly<Record<Name, string>>, spelling: Spelling = (word) => [[word]]): (name: Name) => Pattern {
   const compiled = new Map<string, Pattern>();
   const rule = (name: string): Pattern => {
     let pattern = compiled.get(name);
     if (!pattern) {
       const source = (rules as Readonly<Record<string, string>>)[name];
-      pattern = source === undefined ? slot(name) : parseChoice(symbolsOf(source).reverse(), rule);
+      pattern = source === undefined ? slot(name) : parseChoice(symbolsOf(source).reverse(), rule, spelling);
       compiled.set(name, pattern);
     }
     return pattern;
@@ -32,27 +38,67 @@ export function occurs(pattern: Pattern, words: readonly string[], slots: Slots 
   return words.some((_, start) => pattern(words, start, slots).length > 0);
 }
 
+export function matchesWhole(pattern: Pattern, words: readonly string[]): boolean {
+  return words.length > 0 && pattern(words, 0, {}).includes(words.length);
+}
+
+/** The words, with a clause's edge in the place of each that is part of a match. */
+export function without(patterns: readonly Pattern[], words: readonly string[]): string[] {
+  const rest = [...words];
+  for (const pattern of patterns) {
+    for (const start of words.keys()) rest.fill(BREAK, start, Math.max(start, ...pattern(words, start, {})));
+  }
+  return rest;
+}
+
 function symbolsOf(source: string): string[] {
   return source.match(/[()[\]|]|[^\s()[\]|]+/g) ?? [];
 }
 
-function parseChoice(stack: string[], rule: (name: string) => Pattern): Pattern {
-  const singleWords = new Set<string>();
+/** A pattern, or the forms of one word. */
+type Part = Pattern | readonly string[];
+
+function parseChoice(stack: string[], rule: Grammar, spelling: Spelling): Pattern {
+  // Most alternatives start with a word, so only those that start with the word at hand are tried.
+  const byFirstWord = new Map<string, Pattern[]>();
+  const stems: string[] = [];
   const others: Pattern[] = [];
   let symbol: string | undefined;
   do {
-    const parts: (Pattern | string)[] = [];
+    const parts: Part[] = [];
     for (symbol = stack.pop(); symbol !== undefined && !"|)]".includes(symbol); symbol = stack.pop()) {
-      if (symbol === "(") parts.push(parseChoice(stack, rule));
-      else if (symbol === "[") parts.push(optional(parseChoice(stack, rule)));
+      const mark = MARKS.get(symbol);
+      if (symbol === "(") parts.push(parseChoice(stack, rule, spelling));
+      else if (symbol === "[") parts.push(optional(parseChoice(stack, rule, spelling)));
       else if (symbol.startsWith("<")) parts.push(rule(symbol.slice(1, -1)));
-      else parts.push(MARKS.get(symbol) ?? symbol);
+      else if (mark) parts.push(mark);
+      else if (!/.\*$/.test(symbol)) parts.push(...spelling(symbol));
+      else if (parts.length === 0 && "|)]".includes(stack.at(-1) ?? "|")) stems.push(...stemsOf(symbol, spelling));
+      else parts.push(startingWith(stemsOf(symbol, spelling)));
     }
     const [first] = parts;
-    if (parts.length === 1 && typeof first === "string") singleWords.add(first);
-    else others.push(sequence(parts.map((part) => (typeof part === "string" ? oneOf(new Set([part])) : part))));
+    if (first === undefined) continue;
+    const whole = sequence(parts.map((part) => (typeof part === "function" ? part : oneOf(part))));
+    if (typeof first === "function") others.push(whole);
+    else for (const form of new Set(first)) byFirstWord.set(form, [...(byFirstWord.get(form) ?? []), whole]);
   } while (symbol === "|");
-  return choice(singleWords.size > 0 ? [oneOf(singleWords), ...others] : others);
+  if (stems.length > 0) others.push(startingWith(stems));
+  return (words, at, slots) => {
+    let ends = NOWHERE;
+    for (const pattern of byFirstWord.get(words[at] ?? "") ?? []) ends = union(ends, pattern(words, at, slots));
+    for (const pattern of others) ends = union(ends, pattern(words, at, slots));
+    return ends;
+  };
+}
+
+function stemsOf(symbol: string, spelling: Spelling): readonly string[] {
+  return symbol.endsWith("'*") ? [symbol.slice(0, -1)] : (spelling(symbol.slice(0, -1))[0] ?? []);
+}
+
+/** Also after an elided article, as in "l'annuler". */
+function startingWith(stems: readonly string[]): Pattern {
+  const start = new RegExp(`(?:^|')(?:${stems.join("|")})`);
+  return (words, at) => (start.test(words[at] ?? "") ? [at + 1] : NOWHERE);
 }
 
 const MARKS = new Map<string, Pattern>([
@@ -61,8 +107,8 @@ const MARKS = new Map<string, Pattern>([
   ["_", (words, at) => (at < words.length && words[at] !== BREAK ? [at + 1] : NOWHERE)],
 ]);
 
-function oneOf(accepted: ReadonlySet<string>): Pattern {
-  return (words, at) => (accepted.has(words[at] ?? "") ? [at + 1] : NOWHERE);
+function oneOf(forms: readonly string[]): Pattern {
+  return (words, at) => (forms.includes(words[at] ?? "") ? [at + 1] : NOWHERE);
 }
 
 function slot(name: string): Pattern {
@@ -74,14 +120,6 @@ function slot(name: string): Pattern {
 
 function optional(pattern: Pattern): Pattern {
   return (words, at, slots) => union([at], pattern(words, at, slots));
-}
-
-function choice(patterns: readonly Pattern[]): Pattern {
-  return (words, at, slots) => {
-    let ends = NOWHERE;
-    for (const pattern of patterns) ends = union(ends, pattern(words, at, slots));
-    return ends;
-  };
 }
 
 function sequence(patterns: readonly Pattern[]): Pattern {

@@ -13,18 +13,22 @@ const SYMBOLS = [
 ].map((row) => row.split(/\s+/));
 const SYMBOL_OF = new Map(SYMBOLS.flatMap((row) => row.map((symbol) => [symbol, row[0] ?? symbol] as const)));
 
+/** Japanese and Chinese have no spaces, so each of their characters is a word. */
+export const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}ー]/u;
+
 const TOKEN = new RegExp(
   [
     /:[a-z_\d+-]{1,30}:|:-?\)|:d\b|\(y\)/u, // shortcode or emoticon
     /(?<![\p{L}\p{N}])[+-]\d+(?![.,]?[\p{L}\p{N}])/u, // vote
-    /[\p{L}\p{M}\p{N}]+(?:'\p{L}+)*/u, // word
-    /\.(?: ?\.)+|\n|\S/u, // ellipsis, or any other mark
+    UNSPACED,
+    new RegExp(`(?:(?!${UNSPACED.source})[\\p{L}\\p{M}\\p{N}])+(?:'\\p{L}+)*`, "u"), // word
+    /\.(?: ?\.)+|。{2,}|\n|\S/u, // ellipsis, or any other mark
   ]
     .map(({ source }) => source)
     .join("|"),
   "gu",
 );
-const SEPARATOR = /^[,.;:!\n\-–—。、]$/;
+const SEPARATOR = /^[,.;:!\n\-–—。、¡]$/;
 
 const SPELLINGS = new Map(
   Object.entries({
@@ -44,6 +48,7 @@ const SPELLINGS = new Map(
     im: "i am",
     youre: "you are",
     okay: "ok",
+    wanna: "want to",
     gr8: "great",
     shipit: "ship it",
     signoff: "sign off",
@@ -60,7 +65,8 @@ const SPELLINGS = new Map(
 /** A letter dropped, doubled or swapped inside these words makes no other word, so the slip is safe to undo. */
 const SLIPS = new Map(
   `approved accepted confirmed correct correctly perfect perfectly exactly absolutely definitely excellent proceed
-  affirmative thanks reservation appointment`
+  affirmative thanks reservation appointment please sounds details tickets information everything alright awesome
+  wonderful fantastic certainly precisely would right enough`
     .split(/\s+/)
     .flatMap((word) => slipsOf(word).map((slip) => [slip, word] as const)),
 );
@@ -110,7 +116,9 @@ export function wordsOf(text: string): string[] {
   const plain = text
     .toLowerCase()
     .replace(/(?<![\p{L}\p{N}])(\*{1,3}|_{1,2})([^*_\n]{1,200})\1(?![\p{L}\p{N}])/gu, "$2")
-    .replace(/\bo\.k\b/g, "ok");
+    .replace(/\bo\.k\b/g, "ok")
+    // Two dots between words are a slip for one. More of them, or two at the end, trail off.
+    .replace(/(?<=\p{L})\.\.(?= ?\p{L})/gu, ".");
   const words: string[] = [];
   const pause = (): void => {
     if (words.length > 0 && words.at(-1) !== BREAK) words.push(BREAK);
@@ -131,8 +139,8 @@ export function wordsOf(text: string): string[] {
 }
 
 function spelledOut(token: string): readonly string[] {
-  if (token.startsWith(".")) return ["…"];
-  if (/^yes+$/.test(token)) return ["yes"];
+  if (/^[.。]/.test(token)) return ["…"];
+  if (/^(?:y+e+s+|yse|yest|yesm|ydes|yeas|yea+h+|yu+p+|yep+)$/.test(token)) return ["yes"];
   const known = SPELLINGS.get(token);
   if (known) return known;
   const meant = SLIPS.get(token);

@@ -31,6 +31,7 @@ export const approvals =
   | Definitely approved | 100% approve | Well written, approved | Very clear, good to go | No questions, approved | OK to go
   | The new version looks great | Please go ahead as planned | Dear team,\n\nI approve.\n\nSincerely,\nR. Osei
   | Hi team,\n\nApproved.\n\nBest regards,\nDana Whitfield | Looks good.\r\n\r\nThanks,\r\nOmar
+  | That's correct. Please proceed. | Yes, that should be fine | Okay..this is fine | Yes, that's works for me
   | Yes\n\nSent from my iPhone`);
 
 export const refusals = list(`No | no. | Nope | n | 👎 | 👎🏻 | -1 | ❌ | Reject | Rejected, sorry | Denied | Declined
@@ -61,7 +62,7 @@ export const traps =
   | Please approve | please confirm | Please correct | correct it | Correct and send | Correct, then send it | do it right
   | needs to be approved | to be approved | Who approved this | Can you approve | approval needed | unapproved
   | "approved" | “Looks good” | 'LGTM' | > LGTM | > Approve?\nno | ~~approved~~ | ~approved~ | !approved | approved (not)
-  | a̶p̶p̶r̶o̶v̶e̶d̶ | аpproved | ja | oui | sí | 好的 | ok, aber nicht heute | ok pas encore | ok 不行 | ok нет
+  | a̶p̶p̶r̶o̶v̶e̶d̶ | аpproved | ok, aber nicht heute | ok pas encore | ok 不行 | ok нет
   | not ok | no good | never approve | don't approve | no, approve | I don't think this looks good | no objections yet
   | No, objections | I have objections | no go | go away | go back | send it back | run it by legal | hold it | not yet
   | I'm good, thanks | I'm fine | That's ok, thanks | no problem | no comment | pass | Good to know | do that and it is fine | ok, I want to | Send the details please | It will be fine | Good one | That one is good
@@ -72,5 +73,6 @@ export const traps =
   | Looks good, thanks for ignoring my comments | Sure, why not, it's only money | Agree 50% | Go ahead with caution
   | Well written | Very clear | No questions | ok, no questions | The old version looks great | Can be merged later | Seen
   | Definitely not approved | Approved without reading | Please send the update | Definitely fix it
-  | Yes, delete it | yes, the other one | Yes, 50 | ok thanks, Tomorrow | Looks good, thanks, Not | Thanks,\nWait
+  | Yes, delete it | Yes, please send it to me first | Sounds good so far | Sure, that works for next month
+  | yes, the other one | Yes, 50 | ok thanks, Tomorrow | Looks good, thanks, Not | Thanks,\nWait
   | Approved.\nThanks,\nKidding | I am out of office until Monday | Approved\n\nActually no | LGTM\n\n\nbut wait for QA`);

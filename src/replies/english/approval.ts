@@ -21,9 +21,9 @@ export const approval = grammar({
     | terrific | splendid | lovely | beautiful | outstanding | ideal | cool | nice | solid | acceptable | spot on
     | bang on | flawless | fabulous | marvellous | marvelous | delightful | stellar | top notch | neat | sweet | super
     | grand | smashing | magnificent | phenomenal | spotless | impeccable | satisfactory | suitable | agreeable
-    | convenient`,
+    | convenient | on point | just about (ideal | perfect)`,
   accurate: "correct | right | accurate | true | exact | valid | in order",
-  quality: `[<very>] (<good> | <accurate>) | just (fine | right) | good enough`,
+  quality: `[<very>] (<good> | <accurate>) | just (fine | right | perfect | great) | good enough`,
   mine: `(to | by | with | for | from) (me | us) [too | as well]
     | (from | on | at) (my | our) (side | end | perspective | part | point of view) | [from] here`,
   asIs: `as [it] is | as written | as proposed | as drafted | as it stands | as planned | as requested | unchanged
@@ -35,21 +35,23 @@ export const approval = grammar({
     | edits | corrections | reservations | remarks | errors | mistakes | red flags | nits`,
   go: `go [right] ahead [with (<whole> | the <named>) | <asIs>] | proceed [with (<whole> | the <named>) | <asIs>] | continue | (carry | go) on [with <whole>]
     | continue with <whole> | go for it | (move | go) forward [with <whole>] | move ahead | go with (it | this | that)
-    | do (it | that | this | so)`,
+    | do (it | that | this | so) | (go (on | forward) | proceed) with [the] (process | <named>)`,
   perform: `(<verb> | <release>) [<whole> | <verbObject>] [out | live | off] [<asIs>] | <release> away | <rollOut>
     | ship ship [ship]`,
   verbObject: "[a | an | the | this | that | my | our | these | those | some] <topic>",
   /** Says again what the question proposed, in its words or near ones. */
-  deed: `(<verb> | <kin>) [<it> | (this | that) one | <thing>] | (book | reserve) (me | us) <thing>
+  deed: `(<verb> | <kin>) [<it> | (this | that) one | the same | <thing> [(for | at | in | to) <thing>]]
+    | (book | reserve | buy | rent | schedule | order) (me | us) <thing> | (start | begin | continue) [to] <doing> [<it> | <thing>]
+    | set (it | that | this) up | arrange (it | that | this)
     | <light> ([me | us] <thing> [(for | of) <thing>] | it | that | them | so) | <go> [with <thing>] | go with <thing>
-    | (have | get) (<thing> | <it>) [booked | reserved | bought | made | done | scheduled]`,
-  thing: `[a | an | the | this | that | my | our | these | those | some] <named> | <single>`,
+    | (have | get) (<thing> | <it>) [booked | reserved | bought | made | done | scheduled | played]`,
+  thing: `[a | an | the | this | that | my | our | these | those | some] [<named> | <mentioned>] <named> | <single>`,
   circumstance: `[for (me | us)] [here | there] [<tail> | (for | on | at) that (day | date | time) | (for | at | to
       | from | on | with | in) (it | them | (this | that | the) (<mentioned> | one))] [for (me | us)] [now | right now
       | right away | then] [please]`,
   wish: `<we> [really | definitely | certainly | do] (want | would [really] (like | love) | like | wish | need)
-    | <weAre> (ready | interested)`,
-  urge: `[please | definitely | absolutely] [just] [go ahead and] | [please] (let us | feel free to) [go ahead and]
+    | <we> (require | (would | do) very much (like | want) | will (need | want) | would want) | <weAre> (ready | interested)`,
+  urge: `[please [do] | definitely | absolutely] [just] [go ahead and] | [please] (let us | feel free to) [go ahead and]
     | (you | we) (can | may) [now] [go ahead and] | you are (free | clear | cleared | good | ok | welcome) to`,
   emphatic: "definite | big | huge | clear | firm | strong | solid | easy | enthusiastic | resounding",
   promptly: "[for (me | us)] [now | right now | right away | then] [please]",
@@ -57,10 +59,10 @@ export const approval = grammar({
 
   // Agreement with the question, whatever it asked.
   yes: `[oh | hell | heck | actually] (yes | yeah | yep | yup | yeap | yea | aye | yah | ya | ye | yeh) [please
-      | indeed | sir | definitely] [[,] ((<we> | you) [really | sure | certainly] (do | would | did | have | can
+      | indeed | sir | ma'am | madam | definitely | [,] very much so | to a tee] [[,] ((<we> | you) [really | sure | certainly] (do | would | did | have | can
       | may) | i am | (you | they | we) are | (it | that) [sure | certainly] (is | does | would)) ($ | please | thanks
       | thank you)]
-    | ^ (you bet | you betcha | uh huh | without a doubt | no doubt | very well | gladly | with pleasure) $ | ^ y $
+    | ^ (very much so | right on | exactly (that | so) | definitely [,] i would | you bet | you betcha | uh huh | without a doubt | no doubt | very well | gladly | with pleasure) $ | ^ y $
     | affirmative | ^ (sure [thing] | of course | [most] (absolutely | definitely | certainly))
     | ^ (exactly | precisely | indeed | surely | for sure | totally | 100 % | [indeed [,]] i [sure | certainly] do
       | indeed [,] (i am | it is)) $
@@ -69,7 +71,7 @@ export const approval = grammar({
       [and (<accurate> | confirmed)] | a fact | the (case | truth)) <after>
     | (it | that | this) is [a | the] [<very>] <accurate> (one | statement | information | <work>)
     | (it | that | this) is (a [<emphatic>] yes [from me] | [exactly | precisely] it [exactly]
-      | the (one | plan) | affirmative)
+      | the (one [<we> (want | wanted | would like | need)] | plan | place) | affirmative)
     | (it | that | this) would be [a] yes | ^ [a] <emphatic> yes [from me] | ^ a yes [from me] | yes (from | for) me
     | (i (say | vote) | (my | the) (answer | vote | response) [to (that | this)] is) (yes | affirmative)
     | you are [<very>] (right | correct | spot on) [about that]
@@ -77,7 +79,7 @@ export const approval = grammar({
       [100 % | completely | fully]`,
   okay: `^ (ok | k | kk | okk | okey [dokey] | okie [dokie] | a ok | alright | all right | alrighty) [then]
     | [^ [a] <emphatic> ,] 👍 [<mine> | , <mine>] | ^ [[a] <emphatic> | two] thumbs up [<mine>] | ^ (deal | it is a deal) $ | ^ [<we>] (confirm | confirmed) $
-    | <we> confirm [<subject>] $ | <subject> (is | are) confirmed
+    | <we> [do | so | hereby | can] confirm [<subject> | the same | [the | this | that] <named>] ($ | and) | <subject> (is | are) confirmed
     | ^ [all | <work> | <named>] confirmed [and <accurate>]`,
 
   // A judgement of the thing under review.
@@ -89,7 +91,7 @@ export const approval = grammar({
     | ^ (all | everything) (correct | ok | fine | set | clear | in order) <after> | ^ we are [all] (good | set) [<mine>] $ | all good <after>
     | ^ (confirming | [<we>] [can] confirm) [that] <subject> (is | are) (<quality> | (good | ready) to go) $
     | and (it [all] | this | that | everything | all) (is | looks) <quality> $ | ^ good enough <mine> | ^ [<very>] <praised> [to [the | my] <request>] $ | ^ (well | nicely) done
-    | [<subject> | that is] [now | all] (looks | look | sounds | sound | reads) (<quality> | well | about right) [and
+    | [<subject> | that is] [now | all] (looks | look | sounds | sound | reads) (<quality> | well | about right | pretty (good | great)) [and
       <quality>] <after>
     | ^ looking <good> <after> | [<subject>] sounds like a [<good>] (plan | idea | deal)
     | ^ [now] <subject> (is | are) [now] [<very>] <good> [and <quality>] <after>
@@ -107,20 +109,27 @@ export const approval = grammar({
     | <subject> (is | are) [<very>] to my liking
     | ((that | this) would | (that | this | it) will) (work [out] | suit (me | us)) [[just] fine | [very] well | great
       | perfectly] <after>
-    | (that | this) will do [it | nicely | fine | just fine] [for me] $ | <subject> checks out
+    | (that | this) will do [it | nicely | fine | just fine] [for me] $ | <subject> [all] checks out [fine]
     | (^ | <we>) [really] (love | like) (it | this | that) $
     | <we> would [really] (like | love) that [a lot | very much]
     | (^ | <weAre>) [<very>] (happy | satisfied | comfortable | fine | good | ok | cool | on board) with <whole>
       [going (out | live | ahead)] <after>
     | <weAre> ([<very>] (happy | satisfied) | on board | all for it | in favour | in favor) $
-    | (that | this | it) is [exactly | precisely] (what <we> (want | wanted | need | would like | asked for
+    | (that | this | it) (is | would be) [exactly | precisely | just] (what <we> [have] [just] (want | wanted | need | needed | would like | asked for
       | requested | meant | said | had in mind | (am | was) looking for | agreed | discussed) [to do] [now] | my
       request)
-    | ^ exactly what <we> (want | wanted | asked for) | (^ | you [have]) nailed it
-    | you [have] (got | gotten | get | have | understood | understand | did | done) [<it> | me | [my | the] (<request>
+    | ^ (exactly | just) (what | as) <we> (want | wanted | asked [for] | requested | instructed) | ^ you [have] hit the nail on the head [there]
+    | ^ you (heard | understood) [me] (right | correctly | perfectly) | <weAre> down (with | for) (it | this | that) $
+    | (it | this | that) [really] fits [in] [with] my (schedule | plans | needs) | and (fits | suits) my (schedule | plans | needs)
+    | <slipped> | (^ | you [have]) nailed it
+    | you [have] [finally] (got | gotten | get | have | understood | understand | did | done) [<it> | me | [my | the] (<request>
       | <work> | answer)] ([<very>] (right | correct) | correctly | perfectly | exactly) [now]
-    | you [have] got (it | that) [now] $
+    | you [have] [finally] got (it [all] | that) [now] $
     | (^ | we are | you are | <subject> (is | are | looks)) [all] (good | ready) to go <after>`,
+  /** A verdict with a slip of grammar that leaves no other reading. */
+  slipped: `(that | it | this) is (works | work | sounds | looks | suits [me]) ([<very>] <good> [<mine>] | <mine>)
+    | ^ (that | this) [it | is is | is be] <quality> $ | (that | it | this) work [fine | well | great] for (me | us)
+    | ^ the (is | sounds | looks) <quality> $ | <subject> [(is | are)] found <accurate>`,
   /** Where released work goes. "For staging" would be a condition. */
   outlet: "release | publication | publishing | payment | production | prod | launch | merge | deployment",
   /** Of the verdicts, those that can only be about the proposal. */
@@ -150,15 +159,21 @@ export const approval = grammar({
     | <we> (want | would like) you to <perform> <promptly>
     | <we> [really | definitely | do] (want | would like | would love | wish) to <verb> (<it> | <verbObject>)
       <promptly>`,
-  restatement: `(^ | and | so | please) (<urge> | help me [to]) <deed> <circumstance>
+  restatement: `(^ | and | so | please | <verdict>) (<urge> | help me [to]) <deed> <circumstance>
     | (^ | please) (can | could | would | will) you [please] ([help me [to]] <deed> | help me with <it>)
       <circumstance> [?]
-    | <wish> ([you] to [go ahead and] <deed> | <thing> | <it> | in <thing>) <circumstance>`,
+    | <wish> ([you] to [go ahead and] <deed> | <thing> [booked | reserved] | <it> | in (<thing> | <doing> <thing>)) <circumstance>`,
   /** Too weak to stand beside anything less than a yes. */
   echo: `^ <we> (want | need | would like | would love) [to] ($ | please) | ^ no problem $
     | (this | that) one (is | looks | sounds) <quality> | ^ (can | could | would) you [please] <go> [please]
-    | ^ [please] (confirm | try) (it | that | this | <thing>) [please]
-    | ^ (please confirm | <wish> to confirm [<it>] | <we> can not wait | i am [100 % | <very>] (sure | certain
+    | (^ | and) <urge> (confirm | try) (it | that | this | the same | <thing>) [for (me | us)] [please]
+    | ^ [<subject> | that is] (should | ought to) (be <quality> | work [[just] fine | well] | do [it | the trick]) <after>
+    | ^ (that | this | it) would (suit | be it | be [<very>] (helpful | fun)) $ | ^ (that | this) is (all | everything) [<we> (need | needed | want)] $
+    | ^ [now] (it | this | that) is <quality> | ^ <accurate> now $ | ^ (let us | roger [that] | finally | i am ready | please <we> would | confirming [it]) $
+    | ^ <we> (would like | would love | want) too $ | <we> can not wait to <deed> | <we> [will] go with (it | this | that) [one]
+    | (that | this | it) is (what | the <named>) <we> (want | would like | need) [to <deed>] | (that | this) is a <good> choice
+    | ^ <we> will (<deed> | need <thing>) <circumstance> | ^ <thing> $
+    | ^ (please confirm | <wish> to confirm [<it> | <thing>] | <we> can not wait | i am [100 % | <very>] (sure | certain
       | positive)) $
     | ^ <thing> please | <we> will (take | rent | buy | book) <it> | ^ (is | will be) <quality> <after>
     | ^ <accurate> (one | answer) | ^ [<subject>] (seems | seem) [to be] <quality> <after>
@@ -182,19 +197,19 @@ export const approval = grammar({
     | consider (it | this) approved | (permission | approval) (granted | given) | ^ approval confirmed $
     | (you have [got] | (it | this) (has | gets)) (my | our) [full] <blessing>
     | you have [got] the (go ahead | ok | all clear) $
-    | [you have [got] (the | a)] (green light | greenlight) [<mine>] | (it | this | that) is a (go | thumbs up | green light | lgtm) [<mine>]`,
+    | [you have [got] (the | a)] (green light | greenlight) [<mine>] | (it | this | that) is [definitely] a (go | thumbs up | green light | lgtm) [<mine>]`,
 
   // Harmless beside a firm approval, and no approval alone.
   courtesy: `[many] (thanks | thank you) [so much | very much | a lot | a million | again | all | team | everyone
       | both | folks | a ton | a bunch] [for (this | that | <effort> | (the | your | all (the | your)) [quick | fast
-      | speedy | hard | <praise>] <effort>) [on (it | this)] [[so] (quickly | fast)]]
+      | speedy | hard | kind | <praise>] <effort>) [on (it | this)] [[so] (quickly | fast)]]
     | ^ right , | cheers | [much] appreciated | [i] appreciate (it | the <effort>) | please ($ | thanks | thank you)
     | 🙂 | ^ dear <everyone> $ | ^ (hi | hello | hey | hiya | [good] (morning | afternoon | evening)) [there | <everyone>] $
     | ^ have a (good | great | nice | lovely) (day | weekend | evening | one) $
     | ^ ([best | kind | warm] regards | best | best wishes | all the best | sincerely) $
     | ^ (sorry | apologies) for the (delay | wait | (late | slow | delayed) (reply | response | review)) $
     | ^ (sent from my (iphone | ipad | phone | android) | get outlook for (ios | android)) $`,
-  effort: `help | work | update | updates | fix | fixes | changes | edits | effort | turnaround | draft | revision
+  effort: `help | assistance | work | update | updates | fix | fixes | changes | edits | effort | turnaround | draft | revision
     | patience | cleanup | clean up | write up | writeup | summary | explanation | context | heads up | reminder
     | checking | asking | waiting | sharing | clarifying | explaining | putting (it | this) together
     | (fixing | doing | updating | handling | sending | writing | drafting | preparing | sorting | tackling | sharing
@@ -205,7 +220,7 @@ export const approval = grammar({
     | ^ [<we> [have]] [just] (checked | reviewed | read | tested | verified | double checked | (looked | went) (over
       | through)) [<whole> | the <sums>] [over | through | again | locally | twice]
     | ^ [<very>] <praise> (idea | plan | draft | call | cleanup | clean up | fix | change | refactor | write up
-      | writeup | improvement | read | piece | summary) $ | ^ same here
+      | writeup | improvement | read | piece | summary) $ | ^ same here | ^ (that | this) is all <we> (need | needed | want | wanted) [from you] $
     | ^ [<subject> (is | are | looks | reads)] [<very> | much | nice and] <virtue> [and <virtue>] [now] $
     | ^ [<we> have] no [further | more | other] (questions | feedback | suggestions | doubts | hesitation) [<mine>] $
     | ^ (bravo | nice one | kudos)
@@ -230,7 +245,7 @@ export const approval = grammar({
 
   /** Made of approving words, and not meant. */
   insincere: `yeah [,] (right | yeah) $ | sure [,] right | sure [,] sure | ok [,] ok [,] ok | fine [,] fine
-    | correct , (please | and | so) | do (it | that | this | so) [,] and | just <release>
+    | ^ correct , (please | and | so) | do (it | that | this | so) [,] and | just <release>
     | (send | post | submit) [all] (the | your) <work> | <release> [all] [the] (details | information | info)
     | ^ (that | it) is (ok | alright | all right) , (thanks | thank you) | ^ all set , (thanks | thank you)
     | ^ we are [all] (good | set) , (thanks | thank you)`,

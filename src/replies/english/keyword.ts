@@ -6,16 +6,17 @@ export const MARK = "🔑";
 /** Keywords that let the work go ahead, besides the well-known names of an approval. Written without separators. */
 export const GOES_AHEAD: ReadonlySet<string> = new Set(
   `pay send submit deploy release merge pass passed done final finish finished finalize finalise launch golive looksgood
-  signed complete completed ready execute 通过 同意 接受 确认 批准`.split(/\s+/),
+  signed complete completed ready execute`.split(/\s+/),
 );
 
-/** How a keyword is negated, with the commonest negations of a few other languages. */
+export const NEGATION = `not | no | never | nor | neither | nobody | none | unable | unwilling | refuse | refuses | refused | hardly
+    | barely | far from | rather than | instead of | without | too (early | soon) to | non | не | нет`;
+
+/** How a keyword is negated. */
 export const keywordRule = grammar({
-  negation: `not | no | never | nor | neither | nobody | none | unable | unwilling | refuse | refuses | refused | hardly
-    | barely | far from | rather than | instead of | without | too (early | soon) to | nicht | kein | keine | pas | non
-    | não | не | нет | 不 | 没 | 未 | 别 | 勿 | 无`,
+  negation: NEGATION,
   filler: `i | we | you | it | this | that | a | an | the | to | be | will | would | can | should | think | want | need
-    | going | reason | way | have | yet | ever | really | just | say | put | on | 要 | 用 | 会 | 能 | 必 | 想 | 需 | 法`,
+    | going | reason | way | have | yet | ever | really | just | say | put | on`,
   negated: `(<negation> [<filler>] [<filler>] [<filler>] [<filler>] | un | dis) ${MARK}
     | ${MARK} ((? | , | =) (no | nope | false | never | not yet | no way) $ | (is | was | would | will | does) not
       | nothing | pas | [das | es] nicht)`,

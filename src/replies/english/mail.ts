@@ -1,7 +1,7 @@
 const setOf = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
 
 export const SIGN_OFF =
-  /^(?:--|(?:(?:best|kind|warm|many) )?(?:regards|wishes|thanks)|best|cheers|thank you|sincerely|cordialement|(?:viele|beste) grüße|mit freundlichen grüßen)[,.!]?$/i;
+  /^(?:--|(?:(?:best|kind|warm|many) )?(?:regards|wishes|thanks)|best|cheers|thank you|sincerely)[,.!]?$/i;
 
 /** What a mail app adds by itself. */
 export const TAGLINE =
@@ -21,7 +21,7 @@ export const TITLE_WORDS = setOf(
   regional relations reliability research resources risk sales security service services site software solutions
   strategy success supply chain support systems tax team technical technology treasury of and the at for phd mba cpa
   acca cfa pmp esq revenue clerk credit partnerships acquisition talent analytics learning cloud facilities investor
-  linkedin twitter facebook instagram einkauf vertrieb buchhaltung geschäftsführer geschäftsführerin`,
+  linkedin twitter facebook instagram`,
 );
 
 export const PRONOUNS = /^\(?(?:he|she|they) ?\/ ?(?:him|her|them)(?: ?\/ ?\w{3,6})?\)?$/i;

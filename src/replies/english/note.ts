@@ -31,7 +31,7 @@ export const NOTE_RULES = {
     | ^ [see | per] ${REFERENCE_MARK}
     | ^ (after (review | reviewing <it> | reading <it> [twice | again]) | <we> read <it> twice) $
     | ^ [<very>] <praise> (article | post | essay | story | report) $
-    | ^ the (intro | title | ending | tone | wording | structure) is [<very>] <praise> $ | ^ (不错 | 很好 | 没问题)`,
+    | ^ the (intro | title | ending | tone | wording | structure) is [<very>] <praise> $`,
   /** A negation that only leads up to the approval. */
   conceded: `^ ([<it> is] not (perfect | ideal) [,] but | nothing is wrong [,] so | no (problems | issues | doubt) [so far])
     [<we>] (approve | approved | accept | accepted | ok | fine | good enough | <label>) [<it>] $

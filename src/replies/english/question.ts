@@ -2,6 +2,13 @@ import { grammar } from "../pattern.js";
 
 /** Ways of asking that change what a yes, or a "go ahead", means. */
 export const asking = grammar({
+  /** Common words that are English only. */
+  marker: "the | this | that | these | it | you | your | should | shall | would | with | and | please | are | for | to",
+  link: "and | plus | also",
+  asksRelease: "ship | publish | send | merge | deploy | release | post | launch | submit",
+  asksPay: "pay | payment | refund | transfer | invoice | expense",
+  asksBook: "book | booking | reserve | reservation | buy | purchase | order",
+  asksDelete: "delete | deletion | remove | removal | erase",
   /** What comes before the verb of a proposal. */
   proposal: `(should | shall | can | may | could) (i | we) [now | also | just] [go ahead and]
     | (want | like | wish | need | care | ok | ready | safe | fine | good | permission | approval) [for] [me | us] to
@@ -97,7 +104,9 @@ export const TRANSACTIONS = [
     verbs: ["book", "reserve", "schedule", "buy", "purchase", "order", "rent", "hire"],
     nouns: ["booking", "reservation", "reservations", "appointment", "purchase", "order", "rental"],
   },
-  { verbs: ["pay", "transfer"], nouns: ["payment", "transfer", "transaction"] },
+  { verbs: ["pay", "transfer"], nouns: ["payment", "transfer", "transaction", "money", "funds"] },
+  { verbs: ["play", "watch", "hear", "listen to", "start", "begin"], nouns: ["song", "track", "music", "movie", "film", "video"] },
+  { verbs: ["add", "create"], nouns: ["event", "calendar"] },
   { verbs: ["refund"], nouns: ["refund"] },
   { verbs: ["deploy"], nouns: ["deployment", "deploy", "release", "rollout"] },
   { verbs: ["merge"], nouns: ["merge"] },
@@ -106,14 +115,16 @@ export const TRANSACTIONS = [
 
 /** What gets booked or bought. The words of a row name the same thing. */
 export const GOODS = [
-  "ticket tickets seat seats",
+  "ticket tickets seat seats spot",
   "room rooms hotel",
   "table restaurant",
   "car vehicle",
   "ride cab taxi",
   "flight flights",
   "movie film",
-  "visit viewing tour",
+  "visit viewing tour showing",
+  "house home property apartment",
+  "event concert game match",
   "meeting call",
 ].map((row) => row.split(" "));
 

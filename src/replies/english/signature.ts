@@ -1,7 +1,7 @@
 import { GIVEN_NAMES } from "./given-names.js";
 
 /** Stands for a person's name in a greeting or sign-off. */
-const NAME_MARK = "👤";
+export const NAME_MARK = "👤";
 
 const NAME = String.raw`\p{Lu}\p{Ll}{1,20}`;
 const SIGNED = new RegExp(
@@ -40,10 +40,10 @@ export function isName(line: string, start: "given" | "given or initial"): boole
 }
 
 /** Replaces the names in "Hi Sam," and "Thanks, Sam" with a mark that the grammar knows. */
-export function markNames(text: string): string {
+export function markNames(text: string, saysSomething: (name: string) => boolean): string {
   return text
     .replace(SIGNED, (whole, lead: string, name: string) =>
-      isName(name, "given or initial") ? lead + NAME_MARK : whole,
+      isName(name, "given or initial") && !saysSomething(name) ? lead + NAME_MARK : whole,
     )
-    .replace(ADDRESSED, (whole, lead: string, name: string) => (isNamePart(name) ? lead + NAME_MARK : whole));
+    .replace(ADDRESSED, (whole, lead: string, name: string) => (isNamePart(name) && !saysSomething(name) ? lead + NAME_MARK : whole));
 }
