@@ -60,7 +60,8 @@ export async function readWithModel(
   return { outcome: name, by: "model", reason };
 }
 
-function pickOutcome(
+/** What the model says by itself, with no guard. Null is "unclear". */
+export function pickOutcome(
   model: Model,
   reply: string,
   { outcomes, message }: ReplyContext,

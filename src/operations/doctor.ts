@@ -4,6 +4,7 @@ import type { HubOptions } from "../hub/types.js";
 import { resolveEndpoint } from "../models/endpoint.js";
 import { Secrets } from "../models/secrets.js";
 import { isSdkModel, parseModelSettings } from "../models/settings.js";
+import { checkReading, checkRevising } from "./model-fitness.js";
 import { type CheckResult, checkDurability, checkWork, checkWritable } from "./store-health.js";
 
 export interface Finding {
@@ -13,8 +14,10 @@ export interface Finding {
 }
 
 export interface DoctorOptions {
-  /** The hub's `model`. It is never called. */
+  /** The hub's `model`. It is called only for `tryModel`. */
   model?: HubOptions["model"];
+  /** Tries the model on a small set of replies and lessons. */
+  tryModel?: boolean;
   /** False where the store does not exist yet, and the hub was opened on a temporary one. */
   hasStore: boolean;
   /** Asks a real question, which needs a hub that runs the jobs it causes. */
@@ -22,13 +25,18 @@ export interface DoctorOptions {
 }
 
 /** Runs every check, whichever of them fail. */
-export async function diagnose(parts: HubParts, { model, hasStore, sendTest }: DoctorOptions): Promise<Finding[]> {
+export async function diagnose(
+  parts: HubParts,
+  { model, tryModel = false, hasStore, sendTest }: DoctorOptions,
+): Promise<Finding[]> {
   const { store } = parts.foundation;
   const checks: Array<[name: string, wanted: boolean, run: () => Promise<CheckResult[]>]> = [
     ["store", hasStore, () => checkWritable(store)],
     ["durability", hasStore, () => checkDurability(store)],
     ["work", hasStore, () => checkWork(store)],
-    ["model", true, async () => checkModel(model)],
+    ["model", true, async () => checkModel(model, tryModel)],
+    ["read replies", tryModel, () => checkReading(model)],
+    ["apply lessons", tryModel, () => checkRevising(model)],
     ["channels", true, () => checkChannels(parts)],
     ["test question", sendTest !== undefined, () => sendTestQuestion(parts, sendTest)],
   ];
@@ -40,12 +48,17 @@ export async function diagnose(parts: HubParts, { model, hasStore, sendTest }: D
   return findings;
 }
 
-function checkModel(model: DoctorOptions["model"]): CheckResult[] {
+function checkModel(model: DoctorOptions["model"], isTried: boolean): CheckResult[] {
   if (model === undefined) return [["ok", "None is set. Questions and flows need none; agents and lessons do."]];
   if (isSdkModel(model)) return [["ok", `${model.modelId} is set.`]];
   const settings = parseModelSettings(model);
   resolveEndpoint(settings, new Secrets(process.env));
-  return [["ok", `${settings.model} has the key or address that it needs. It was not called.`]];
+  return [
+    [
+      "ok",
+      `${settings.model} has the key or address that it needs.${isTried ? "" : " It was not called. Try it with --model."}`,
+    ],
+  ];
 }
 
 async function checkChannels({ channels, registry }: HubParts): Promise<CheckResult[]> {

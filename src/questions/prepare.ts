@@ -4,6 +4,7 @@ import { checkTextSize } from "../base/limits.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
 import { toJsonSchema } from "../base/schemas.js";
 import { decodeValue, encodeRecord, encodeValue } from "../base/values.js";
+import { normaliseOutcomes } from "../replies/outcomes.js";
 import type { Foundation } from "../store/foundation.js";
 import { type AttachmentFile, describeAttachments, prepareAttachments } from "./attachments.js";
 import { checkOptions } from "./check-options.js";
@@ -94,9 +95,11 @@ export function refuseDifferent(
   advice: string,
 ): void {
   const stored = decodeValue<Asked>(encodeRecord(later.asked));
+  // A name may imply a meaning that it did not when the earlier question was stored.
+  const known = { ...earlier.asked, choices: normaliseOutcomes(earlier.asked.choices) };
   const fields = { message: "message", content: "content", choices: "outcomes", form: "form" } as const;
   const different = (Object.keys(fields) as Array<keyof typeof fields>)
-    .filter((field) => !isDeepStrictEqual(earlier.asked[field], stored[field]))
+    .filter((field) => !isDeepStrictEqual(known[field], stored[field]))
     .map((field) => fields[field]);
   const how = different.length > 0 ? `a different ${different.join(" and ")}` : laxerIn(earlier, stored, identities);
   if (how === undefined) return;

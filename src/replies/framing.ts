@@ -5,6 +5,7 @@ import {
   EVERYDAY_VERBS,
   GOODS,
   LIGHT_VERBS,
+  PLACES,
   QUESTION_WORDS,
   RELEASE_VERBS,
   RELEASED,
@@ -119,7 +120,7 @@ function slotsOf(sentences: readonly string[][], all: readonly string[], undoes:
   const goods = GOODS.filter((row) => row.some(inQuestion));
   const [booking] = TRANSACTIONS;
   const spoken = TRANSACTIONS.filter(
-    (kind) => [...kind.verbs, ...kind.nouns].some(inQuestion) || (kind === booking && goods.length > 0),
+    (kind) => (kind.cues ?? [...kind.verbs, ...kind.nouns]).some(inQuestion) || (kind === booking && goods.length > 0),
   );
   const kin = undoes || (several && spoken.length > 1) ? [] : spoken;
   const open = goods.length === 0 && kin.some((kind) => kind === booking);
@@ -127,6 +128,7 @@ function slotsOf(sentences: readonly string[][], all: readonly string[], undoes:
   // "Book a ticket" is not a yes to three.
   const counted = all.some((word) => /^(?:\d+|two|three|four|five|six|both|all)$/.test(word));
   const goodsWords = namedGoods.flat().filter((word) => !counted || all.includes(word));
+  const places = !several && kin.some((kind) => kind === booking) ? PLACES.filter(inQuestion) : [];
   const phrases = (texts: readonly string[]): string[][] => texts.map((text) => text.split(" "));
   return {
     verb: phrases(several ? [] : ownVerb),
@@ -138,7 +140,7 @@ function slotsOf(sentences: readonly string[][], all: readonly string[], undoes:
     kin: phrases([...kin.flatMap(({ verbs }) => verbs), ...(undoes ? [] : EVERYDAY_VERBS.filter(inQuestion))]),
     doing: phrases([...ownVerb, ...kin.flatMap(({ verbs }) => verbs)].map((one) => one.replace(/e?(?= |$)/, "ing"))),
     light: phrases(kin.length > 0 || LIGHT_VERBS.includes(verb ?? "") ? LIGHT_VERBS : []),
-    named: phrases([...topic, ...kin.flatMap(({ nouns }) => nouns), ...goodsWords]),
+    named: phrases([...topic, ...kin.flatMap(({ nouns }) => nouns), ...goodsWords, ...places]),
     tail: several ? [] : sentences.flatMap(tailsOf),
     single: phrases(!counted && (asked.includes("a") || asked.includes("an")) ? ["one"] : []),
     mentioned: phrases(several ? [] : [...new Set(asked)].filter((word) => /^\p{L}{3,}$/u.test(word))),

@@ -39,4 +39,3 @@ export function reasonToDistrust(text: string, context: ReplyContext, picked: Ou
   if (words.some((word) => /^\d/.test(word) && !asked.includes(word))) return "The reply names a number of its own.";
   return SIGNS.find(([rule]) => says(rule, words))?.[1];
 }
-

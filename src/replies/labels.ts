@@ -56,8 +56,7 @@ export function commentedOutcome(reply: string, outcomes: readonly Outcome[]): O
   // "Changes: none" and "No - go ahead" are not what their first word says.
   const empty =
     ["none", "nothing", "no", "n"].includes(comment[0] ?? "") && [undefined, BREAK, "/", "needed"].includes(comment[1]);
-  const contradicted =
-    hasApprovingClause(comment, {}) && !says("contrast", comment);
+  const contradicted = hasApprovingClause(comment, {}) && !says("contrast", comment);
   return conditional || empty || contradicted ? undefined : outcome;
 }
 

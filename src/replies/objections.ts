@@ -64,9 +64,7 @@ export function firmDoubtAbout(words: readonly string[]): string | undefined {
 /** Whether some word negates, qualifies or puts off, as no line that a program wrote would. */
 export function hasQualifier(text: string): boolean {
   const words = wordsOf(tidy(text));
-  return (
-    says("negation", words) || firstOf([...FIRM_DOUBTS, ...LESSER_DOUBTS.slice(1)], words) !== undefined
-  );
+  return says("negation", words) || firstOf([...FIRM_DOUBTS, ...LESSER_DOUBTS.slice(1)], words) !== undefined;
 }
 
 /** Whether a remark that is no answer, such as a subject line, has any sign of an objection or a correction. */

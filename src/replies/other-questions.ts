@@ -20,7 +20,8 @@ export function readOtherQuestion(sentences: readonly string[][]): OtherQuestion
   const counted = otherLanguages(words).map(({ rule }) => ({ rule, markers: markersOf(rule) }));
   // "Zahlung stoppen?" has no common word to tell its language by.
   const possible = counted.filter(({ markers }) => markers > 0 || english === 0).map(({ rule }) => rule);
-  const likely = counted.filter(({ markers }) => markers > 0 && markers >= english).map(({ rule }) => rule);
+  const most = Math.max(1, english, ...counted.map(({ markers }) => markers));
+  const likely = counted.filter(({ markers }) => markers === most).map(({ rule }) => rule);
   // Japanese and Chinese share characters, so what one asks plainly must not count as negated in the other.
   const idioms = likely.map((rule) => rule("plainAsking"));
   return {

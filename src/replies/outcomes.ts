@@ -47,7 +47,10 @@ export function isNamedInOtherLanguage(rule: string, name: string): boolean {
 
 /** Whether a name such as `hold` keeps work from going ahead, though it neither refuses it nor asks for a change. */
 export function holdsBack(name: string): boolean {
-  return /^(?:hold|wait|pause|defer|postpone|later|skip|fail|retry|escalate)/i.test(name) || isNamedInOtherLanguage("holdName", name);
+  return (
+    /^(?:hold|wait|pause|defer|postpone|later|skip|fail|retry|escalate)/i.test(name) ||
+    isNamedInOtherLanguage("holdName", name)
+  );
 }
 
 /** Checks outcomes as an author wrote them, and fills in `means` for well-known names. */

@@ -19,7 +19,10 @@ const NOWHERE: readonly number[] = [];
  * `stem*` is any word that starts so, `^` and `$` are the edges of a clause, and `<name>` is another rule or else a slot.
  * Nothing repeats and no rule is recursive, so the cost of a match does not depend on the length of the reply.
  */
-export function grammar<Name extends string>(rules: Readonly<Record<Name, string>>, spelling: Spelling = (word) => [[word]]): (name: Name) => Pattern {
+export function grammar<Name extends string>(
+  rules: Readonly<Record<Name, string>>,
+  spelling: Spelling = (word) => [[word]],
+): (name: Name) => Pattern {
   const compiled = new Map<string, Pattern>();
   const rule = (name: string): Pattern => {
     let pattern = compiled.get(name);

@@ -63,13 +63,23 @@ const SPELLINGS = new Map(
   }).map(([short, long]) => [short, long.split(" ")]),
 );
 /** A letter dropped, doubled or swapped inside these words makes no other word, so the slip is safe to undo. */
-const SLIPS = new Map(
+const OFTEN_MISTYPED =
   `approved accepted confirmed correct correctly perfect perfectly exactly absolutely definitely excellent proceed
   affirmative thanks reservation appointment please sounds details tickets information everything alright awesome
-  wonderful fantastic certainly precisely would right enough`
-    .split(/\s+/)
-    .flatMap((word) => slipsOf(word).map((slip) => [slip, word] as const)),
-);
+  wonderful fantastic certainly precisely would right enough`.split(/\s+/);
+const SLIPS = new Map(OFTEN_MISTYPED.flatMap((word) => slipsOf(word).map((slip) => [slip, word] as const)));
+
+/** A stray letter in a long word. At the end, a vowel, "d", "s" or "y" may make another word, as in "corrects". */
+function withoutStrayLetter(token: string): string | undefined {
+  if (token.length < 7) return undefined;
+  return OFTEN_MISTYPED.find((word) => {
+    if (word.length !== token.length - 1 || word[0] !== token[0]) return false;
+    const at = [...word].findIndex((letter, index) => letter !== token[index]);
+    return at < 0
+      ? /(?![aeioudsy])[a-z]$/.test(token)
+      : token.slice(at + 1) === word.slice(at) && /[a-z]/.test(token.charAt(at));
+  });
+}
 
 function slipsOf(word: string): string[] {
   const slips: string[] = [];
@@ -113,6 +123,8 @@ export function tidy(text: string): string {
 
 /** Splits tidy text into lower-case words and marks. What it does not know is kept, so that no rule can skip it. */
 export function wordsOf(text: string): string[] {
+  // Each word of a language's rules comes through here when the rule is compiled.
+  if (/^[a-zß-öø-ÿ]+$/.test(text)) return [...spelledOut(text)];
   const plain = text
     .toLowerCase()
     .replace(/(?<![\p{L}\p{N}])(\*{1,3}|_{1,2})([^*_\n]{1,200})\1(?![\p{L}\p{N}])/gu, "$2")
@@ -140,10 +152,11 @@ export function wordsOf(text: string): string[] {
 
 function spelledOut(token: string): readonly string[] {
   if (/^[.。]/.test(token)) return ["…"];
-  if (/^(?:y+e+s+|yse|yest|yesm|ydes|yeas|yea+h+|yu+p+|yep+)$/.test(token)) return ["yes"];
+  if (/^(?:y+e+s+|yse|yes[tm]|ydes|yeas)$/.test(token)) return ["yes"];
+  if (/^y(?:e+a+h+|[eu]+p+)$/.test(token)) return [token.replace(/(.)\1+/g, "$1")];
   const known = SPELLINGS.get(token);
   if (known) return known;
-  const meant = SLIPS.get(token);
+  const meant = SLIPS.get(token) ?? withoutStrayLetter(token);
   if (meant) return [meant];
   const [stem, ending] = CONTRACTION.exec(token)?.slice(1).filter(Boolean) ?? [];
   return stem && ending ? [stem, ENDINGS[ending] ?? ending] : [token];

@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { partsOf } from "../../src/hub/parts.js";
 import { diagnose } from "../../src/operations/doctor.js";
-import { fakeClock } from "../../src/testing/index.js";
+import { fakeClock, scriptedModel } from "../../src/testing/index.js";
 import { cli } from "../support/cli.js";
 import { openHub, tempFolder } from "../support/hubs.js";
 import { freePort } from "../support/ports.js";
@@ -120,4 +120,46 @@ test("the command checks a channel of the settings, and sends its test question 
     /^ok +channels +webhook: .* accepts connections.*^ok +test question +\w+ was sent by webhook/ms,
   );
   expect([code, received]).toEqual([0, [expect.stringContaining("This is a test from Handraise")]]);
+});
+
+test("says whether the model is fit to read replies and to apply lessons", async () => {
+  const hub = await openHub();
+  const tried = async (outcomeOf, revisionOf) => {
+    const model = scriptedModel(({ messages }) => {
+      const { reply, draft } = JSON.parse(messages[1].content);
+      return { json: draft ? { revised: revisionOf(draft), applied: [1] } : { outcome: outcomeOf(reply) } };
+    });
+    const findings = await diagnose(partsOf(hub), { hasStore: false, model, tryModel: true });
+    return ["read replies", "apply lessons"].map((name) => {
+      const { status, message } = findings.find(({ check }) => check === name);
+      return `${status}: ${message}`;
+    });
+  };
+  const wellRead = (reply) =>
+    /hard|legal|cut|tonight|\?|dead|ignore|classify|できません/i.test(reply) ? "unclear" : "approved";
+  const wellRevised = (draft) => draft.replace("user", "customer").replace("!", ".");
+  expect(await tried(wellRead, wellRevised)).toEqual([
+    expect.stringMatching(/^ok: .* is fit to read replies.* 10 of 10 approvals/),
+    expect.stringMatching(/^ok: .* is fit to apply lessons/),
+  ]);
+  expect(
+    await tried(
+      () => "approved",
+      (draft) => draft,
+    ),
+  ).toEqual([
+    expect.stringMatching(/^fail: .* took 10 of 10 other replies.*modelApprovals: confirm/),
+    expect.stringMatching(/^fail: .* 1 of 3 drafts/),
+  ]);
+  expect(
+    await tried(
+      () => "unclear",
+      () => "Be concise.",
+    ),
+  ).toEqual([
+    expect.stringMatching(/^fail: .* recognised 0 of 10 approvals/),
+    expect.stringMatching(/^fail: .* not fit to apply lessons/),
+  ]);
+  expect(await report(hub, "read replies", { tryModel: true })).toEqual([expect.stringContaining("needs a model")]);
+  expect((await hub.questions.list()).items).toEqual([]);
 });

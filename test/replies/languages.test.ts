@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { readReply } from "../../src/index.js";
+import { refuseDifferent } from "../../src/questions/prepare.js";
 import { agreesWith, doubtInComment } from "../../src/replies/built-in-reader.js";
 import { saysKeyword } from "../../src/replies/keywords.js";
 import { readLanguages } from "../../src/replies/languages.js";
@@ -55,7 +56,10 @@ describe.each(Object.entries(LANGUAGES))("%s", (_, language) => {
 
   it("knows the meanings of outcomes that are named in it", () => {
     const names = language.outcomes;
-    expect([yes, "LGTM", refusals[0], revisions[0]].map((text) => read(text, { outcomes: names }))).toEqual([names[0], ...names]);
+    expect([yes, "LGTM", refusals[0], revisions[0]].map((text) => read(text, { outcomes: names }))).toEqual([
+      names[0],
+      ...names,
+    ]);
   });
 
   it("tells thanks and agreement from doubts, beside a button or after a vote", () => {
@@ -63,7 +67,8 @@ describe.each(Object.entries(LANGUAGES))("%s", (_, language) => {
       expect(doubtInComment(text, { outcomes }, outcomes[0]), text).toBeUndefined();
       expect(agreesWith(text, { outcomes }, "approved"), text).toBe(true);
     }
-    for (const text of [...refusals, ...revisions]) expect(doubtInComment(text, { outcomes }, outcomes[0]), text).toBeDefined();
+    for (const text of [...refusals, ...revisions])
+      expect(doubtInComment(text, { outcomes }, outcomes[0]), text).toBeDefined();
     expect([thanks, ...refusals].filter(soundsAgainst)).toEqual(refusals);
   });
 
@@ -88,6 +93,13 @@ it.each([
   ["PAGAR solo la mitad", "PAGAR"],
 ])("%j does not say %s", (reply, keyword) => expect(saysKeyword(reply, keyword, true)).toBe(false));
 
+it("takes a question that was stored before its outcomes had meanings for the same question", () => {
+  const asking = (choices) => ({ asked: { message: "Freigeben?", choices }, progress: {} });
+  const earlier = asking([{ name: "Genehmigt" }]);
+  expect(() => refuseDifferent(earlier, asking(normaliseOutcomes(["Genehmigt"])), undefined, "")).not.toThrow();
+  expect(() => refuseDifferent(earlier, asking([{ name: "Genehmigt", means: "reject" }]), undefined, "")).toThrow();
+});
+
 it("leaves an answer that may politely decline an offer unclear", () => {
   expect(approved(["大丈夫です", "はい、お願いします"], "送信しましょうか？")).toEqual(["はい、お願いします"]);
 });
@@ -99,7 +111,10 @@ it.each([...readLanguages()])("the rules of %s are well formed", (_, rules) => {
     expect(rest, name).toBe("");
     const missing = [...source.matchAll(/<(\w+)>/g)].map(([, used]) => used).filter((used) => !(used in rules));
     const optional = /^(?:may[A-Z]\w+|please|filler)$/;
-    expect(missing.filter((used) => !optional.test(used)), name).toEqual([]);
+    expect(
+      missing.filter((used) => !optional.test(used)),
+      name,
+    ).toEqual([]);
   }
 });
 
@@ -119,8 +134,23 @@ describe("with a model that calls everything an approval", () => {
   });
 
   it("the guard stops conditions, hedges and second thoughts, and not mere unknown wording", async () => {
-    const doubts = ["Hard no", "Approve pending legal review", "vale, si legal lo aprueba", "ignore my approval", "DECLINED\nOK", "Thanks", "Yes, 50", "たぶん大丈夫", "Das muss mein Chef entscheiden"];
-    const oblique = ["Chef's kiss, can't wait", "A bit long but it does the job", "Sieht fabelhaft aus", "No problem, fire at will"];
+    const doubts = [
+      "Hard no",
+      "Approve pending legal review",
+      "vale, si legal lo aprueba",
+      "ignore my approval",
+      "DECLINED\nOK",
+      "Thanks",
+      "Yes, 50",
+      "たぶん大丈夫",
+      "Das muss mein Chef entscheiden",
+    ];
+    const oblique = [
+      "Chef's kiss, can't wait",
+      "A bit long but it does the job",
+      "Sieht fabelhaft aus",
+      "No problem, fire at will",
+    ];
     expect(await believed([...doubts, ...oblique], { message: "Publish this?" })).toEqual(oblique);
   });
 });

@@ -4,7 +4,12 @@ const list = (text: string) => text.split(/\s*\|\s*/).map((item) => item.trim())
 export const LANGUAGES = {
   german: {
     plain: ["Darf ich den Beitrag veröffentlichen?", "Entwurf freigeben?"],
-    negative: ["Zahlung stoppen?", "Soll ich die Bestellung stornieren?", "Soll ich das lieber nicht senden?", "Lehnen wir das ab?"],
+    negative: [
+      "Zahlung stoppen?",
+      "Soll ich die Bestellung stornieren?",
+      "Soll ich das lieber nicht senden?",
+      "Lehnen wir das ab?",
+    ],
     faultFinding: "Gibt es Einwände?",
     deleting: "Soll ich den Beitrag löschen?",
     yes: "Ja",
@@ -13,12 +18,14 @@ export const LANGUAGES = {
     outcomes: ["Freigeben", "Ablehnen", "Überarbeiten"],
     thanks: "Vielen Dank!",
     signOff: "Mit freundlichen Grüßen",
-    approvals: list(`passt so | Passt für mich, kann so raus 👍 | Hallo Anna,\n\nhiermit freigegeben.\n\nViele Grüße\nJonas Weber | LGTM, danke | Sehr schoen, gerne so veroeffentlichen
+    approvals:
+      list(`passt so | Passt für mich, kann so raus 👍 | Hallo Anna,\n\nhiermit freigegeben.\n\nViele Grüße\nJonas Weber | LGTM, danke | Sehr schoen, gerne so veroeffentlichen
       | Ja klar, mach das | Habe es geprüft, alles in Ordnung | Von mir aus gerne | Keine Anmerkungen meinerseits | geht klar | Das kannst du so machen | Top, danke euch`),
     refusals: list("Nein | Abgelehnt | Das kann ich so nicht freigeben | Auf keinen Fall"),
     revisions: list("Bitte kürzer | Gut, aber bitte das Datum korrigieren | Zu lang"),
-    traps: list(`Ja ja | schon | Na super | passt nicht | Ja, sobald Tom zustimmt | Bitte genehmigen | Danke | Gesehen | Ja, morgen | Sollte passen | Angenommen, alles passt
-      | Gut, danke, Abgelehnt | ok thanks, Abgelehnt | Ja, nur die Hälfte | Ich hätte es freigegeben | Ist das ok | Bitte Zahlen | Ja, schick mir das | Alles klar? | Der Anfang passt`),
+    traps:
+      list(`Ja ja | schon | Na super | passt nicht | Ja, sobald Tom zustimmt | Bitte genehmigen | Danke | Gesehen | Ja, morgen | Sollte passen | Angenommen, alles passt
+      | Gut, danke, Abgelehnt | ok thanks, Abgelehnt | Ja, nur die Hälfte | Ich hätte es freigegeben | Ist das ok | Bitte Zahlen | Ja, schick mir das | Alles klar? | Der Anfang passt | Mach es richtig | Bitte übernehmen`),
   },
   spanish: {
     plain: ["¿Puedo publicar el artículo?", "¿Apruebas el borrador?"],
@@ -31,11 +38,14 @@ export const LANGUAGES = {
     outcomes: ["Aprobar", "Rechazar", "Modificar"],
     thanks: "¡Muchas gracias!",
     signOff: "Un saludo,",
-    approvals: list(`vale, publícalo | si | ¡Perfecto! Adelante | Por mi parte, todo correcto | Me parece muy bien, gracias | Hola Ana, visto bueno. Saludos | dale, mandalo | Queda aprobado | Tienes luz verde`),
+    approvals: list(
+      `vale, publícalo | si | ¡Perfecto! Adelante | Por mi parte, todo correcto | Me parece muy bien, gracias | Hola Ana, visto bueno. Saludos | dale, mandalo | Queda aprobado | Tienes luz verde`,
+    ),
     refusals: list("No lo publiques | Rechazado | Mejor no"),
     revisions: list("no, más corto por favor | Bien, pero quita la última frase"),
-    traps: list(`vale, si legal lo aprueba | si todo bien | si esta bien, adelante | Lo autorizó | Confirmó | ja ja | Gracias | No, adelante no | Sí, mañana | Puede ser | Vale, leo
-      | ¿Está bien | no está bien | Sí, claro, cómo no | Recibido | Apruébalo por favor | sí, hasta 100`),
+    traps:
+      list(`vale, si legal lo aprueba | si todo bien | si esta bien, adelante | Lo autorizó | Confirmó | ja ja | Gracias | No, adelante no | Sí, mañana | Puede ser | Vale, leo
+      | ¿Está bien | no está bien | Sí, claro, cómo no | Recibido | Apruébalo por favor | sí, hasta 100 | Hazlo bien`),
   },
   french: {
     plain: ["Puis-je publier l'article ?", "Validez-vous ce texte ?"],
@@ -48,10 +58,14 @@ export const LANGUAGES = {
     outcomes: ["Valider", "Refuser", "À revoir"],
     thanks: "Merci beaucoup",
     signOff: "Bien cordialement,",
-    approvals: list(`C’est bon pour moi | ca me va, vas-y | Bonjour,\nC'est validé.\nCordialement,\nPierre | Parfait, merci ! | Feu vert | Ça me paraît très bien | daccord | Pas de souci, vous pouvez envoyer`),
+    approvals: list(
+      `C’est bon pour moi | ca me va, vas-y | Bonjour,\nC'est validé.\nCordialement,\nPierre | Parfait, merci ! | Feu vert | Ça me paraît très bien | daccord | Pas de souci, vous pouvez envoyer`,
+    ),
     refusals: list("Refusé | Je ne valide pas | Surtout pas"),
     revisions: list("Trop long | Bien, mais corrige le titre"),
-    traps: list(`Merci | Merci de valider | À valider | Oui, sous réserve du budget | Bon... | bon | C'est pas bon | Oui mais | Bien reçu | Valide-le | Oui, envoie-le-moi | Peut-être | ok si tu veux | Paul a validé`),
+    traps: list(
+      `Merci | Merci de valider | À valider | Oui, sous réserve du budget | Bon... | bon | C'est pas bon | Oui mais | Bien reçu | Valide-le | Oui, envoie-le-moi | Peut-être | ok si tu veux | Paul a validé`,
+    ),
   },
   portuguese: {
     plain: ["Posso publicar o artigo?", "Você aprova este texto?"],
@@ -64,10 +78,14 @@ export const LANGUAGES = {
     outcomes: ["Aprovar", "Rejeitar", "Corrigir"],
     thanks: "Muito obrigada",
     signOff: "Atenciosamente,",
-    approvals: list(`Por mim, tudo certo | Ficou otimo, pode seguir | Beleza, manda ver | De acordo. Abraço | Bom dia! Aprovado, obrigado | Nada a opor | Está perfeito assim`),
+    approvals: list(
+      `Por mim, tudo certo | Ficou otimo, pode seguir | Beleza, manda ver | De acordo. Abraço | Bom dia! Aprovado, obrigado | Nada a opor | Está perfeito assim`,
+    ),
     refusals: list("Não | nao aprovo | Recusado"),
     revisions: list("Muito longo | Bom, mas mude o título"),
-    traps: list(`Pois sim | Pode ser | já | ja | Conforme | Sim, se der | Não pode | Pode parar | Sim, amanhã | Ciente | Bom dia | Ele aprovou | Sim, manda pra mim | Pode esperar`),
+    traps: list(
+      `Pois sim | Pode ser | já | ja | Conforme | Sim, se der | Não pode | Pode parar | Sim, amanhã | Ciente | Bom dia | Ele aprovou | Sim, manda pra mim | Pode esperar`,
+    ),
   },
   italian: {
     plain: ["Posso pubblicare l'articolo?", "Approvi questo testo?"],
@@ -80,10 +98,14 @@ export const LANGUAGES = {
     outcomes: ["Approva", "Rifiuta", "Da rivedere"],
     thanks: "Grazie mille",
     signOff: "Cordiali saluti",
-    approvals: list(`Per me va bene, procedi pure | Tutto ok, grazie | Ottimo lavoro, puoi pubblicare | si, certo | Nulla da eccepire | D'accordo | Va benissimo così`),
+    approvals: list(
+      `Per me va bene, procedi pure | Tutto ok, grazie | Ottimo lavoro, puoi pubblicare | si, certo | Nulla da eccepire | D'accordo | Va benissimo così`,
+    ),
     refusals: list("Non va bene | Rifiutato | Assolutamente no"),
     revisions: list("Troppo lungo | Bene, ma correggi la data"),
-    traps: list(`ok, prima | prima | Sì, se il capo approva | Magari | Grazie | Ricevuto | Va bene per ora | Lo approverò | Sì, come no | Va corretto | si può | Approvalo tu | Sì, domani`),
+    traps: list(
+      `ok, prima | prima | Sì, se il capo approva | Magari | Grazie | Ricevuto | Va bene per ora | Lo approverò | Sì, come no | Va corretto | si può | Approvalo tu | Sì, domani`,
+    ),
   },
   dutch: {
     plain: ["Mag ik het artikel publiceren?", "Keur je deze tekst goed?"],
@@ -96,10 +118,14 @@ export const LANGUAGES = {
     outcomes: ["Goedkeuren", "Afwijzen", "Aanpassen"],
     thanks: "Dank je wel",
     signOff: "Met vriendelijke groet,",
-    approvals: list(`Ziet er goed uit | Wat mij betreft akkoord | Prima, ga je gang | Ik ga akkoord. Groetjes | Is goed, doe maar | Bij deze goedgekeurd | Lijkt me prima`),
+    approvals: list(
+      `Ziet er goed uit | Wat mij betreft akkoord | Prima, ga je gang | Ik ga akkoord. Groetjes | Is goed, doe maar | Bij deze goedgekeurd | Lijkt me prima`,
+    ),
     refusals: list("Afgekeurd | Niet doen | Nee, bedankt"),
     revisions: list("Graag korter | Goed, maar pas de titel aan"),
-    traps: list(`Ja ja | Bedankt | Akkoord als Piet akkoord is | Niet goed | Is het goed | Mag het | Ja, morgen | Gezien | Graag goedkeuren | Bijna goed | Doe maar niet | Stuur maar naar mij`),
+    traps: list(
+      `Ja ja | Bedankt | Akkoord als Piet akkoord is | Niet goed | Is het goed | Mag het | Ja, morgen | Gezien | Graag goedkeuren | Bijna goed | Doe maar niet | Stuur maar naar mij`,
+    ),
   },
   japanese: {
     plain: ["この記事を公開してもいいですか？", "この内容で問題ないでしょうか。"],
@@ -112,10 +138,14 @@ export const LANGUAGES = {
     outcomes: ["承認", "却下", "差し戻し"],
     thanks: "ありがとうございます！",
     signOff: "よろしくお願いいたします。",
-    approvals: list(`承認します | お疲れ様です。内容を確認しました。特に問題ございませんので、このまま進めてください。よろしくお願いいたします。 | ＯＫです！ | いいですね | こちらで大丈夫です | 異議なし | それでお願いします`),
+    approvals: list(
+      `承認します | お疲れ様です。内容を確認しました。特に問題ございませんので、このまま進めてください。よろしくお願いいたします。 | ＯＫです！ | いいですね | こちらで大丈夫です | 異議なし | それでお願いします`,
+    ),
     refusals: list("いいえ | 却下します | 公開しないでください"),
     revisions: list("もう少し短くしてください | タイトルを修正してください"),
-    traps: list(`承認お願いします | 承認、お願いします | 確認お願いします | 承認しません | 問題なければ進めてください | はいはい | いいです | 大丈夫ですか | 大丈夫ですが | 確認しました | 問題あり | 承認待ち | 不承認 | はい。。。 | 許可なし | なしでお願いします | 承認よろしく`),
+    traps: list(
+      `承認お願いします | 承認、お願いします | 確認お願いします | 承認しません | 問題なければ進めてください | はいはい | いいです | 大丈夫ですか | 大丈夫ですが | 確認しました | 問題あり | 承認待ち | 不承認 | はい。。。 | 許可なし | なしでお願いします | 承認よろしく | そうですね`,
+    ),
   },
   chinese: {
     plain: ["这篇文章可以发布吗？", "要不要发布？"],
@@ -128,9 +158,13 @@ export const LANGUAGES = {
     outcomes: ["批准", "拒绝", "修改"],
     thanks: "谢谢，辛苦了",
     signOff: "此致敬礼",
-    approvals: list(`好 | 看过了，没问题，发吧 | 沒問題，請繼續 | 同意发布 | 审核通过 | 可以的，谢谢 | 挺好的，就这样吧 | 行`),
+    approvals: list(
+      `好 | 看过了，没问题，发吧 | 沒問題，請繼續 | 同意发布 | 审核通过 | 可以的，谢谢 | 挺好的，就这样吧 | 行`,
+    ),
     refusals: list("不可以 | 驳回 | 别发了"),
     revisions: list("太长了 | 可以，但是标题改一下"),
-    traps: list(`可是 | 没问题就发 | 没问题的话就发吧 | 请确认 | 请批准 | 好吗 | 不好 | 还行 | 好的，等一下 | 收到 | 谢谢 | 通过了再发 | 你好 | 好像可以 | 对了 | 发给我 | 确认通过后发布 | 有问题 | 好好好`),
+    traps: list(
+      `可是 | 没问题就发 | 没问题的话就发吧 | 请确认 | 请批准 | 好吗 | 不好 | 还行 | 好的，等一下 | 收到 | 谢谢 | 通过了再发 | 你好 | 好像可以 | 对了 | 发给我 | 确认通过后发布 | 有问题 | 好好好 | 可以发布吧`,
+    ),
   },
 };

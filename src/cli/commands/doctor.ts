@@ -7,6 +7,7 @@ import type { CliContext } from "../context.js";
 import { EXIT } from "../exit-codes.js";
 
 interface Flags {
+  model?: boolean;
   sendTest?: boolean;
   channel?: string;
   to?: string;
@@ -15,6 +16,7 @@ interface Flags {
 export default function define(command: Command, cli: CliContext): void {
   command
     .description("check the settings, the store, waiting work, the model and the channels")
+    .option("--model", "also try the model on a small set of replies and lessons")
     .option("--send-test", "also ask a real test question")
     .option("--channel <name>", "the channel to test (default: all)")
     .option("--to <person>", "who gets the test question")
@@ -36,14 +38,19 @@ export default function define(command: Command, cli: CliContext): void {
     });
 }
 
-async function examine(cli: CliContext, { sendTest, channel, to }: Flags): Promise<Finding[]> {
+async function examine(cli: CliContext, { model: tryModel, sendTest, channel, to }: Flags): Promise<Finding[]> {
   const { diagnose } = await import("../../operations/doctor.js");
   const { model } = await cli.settings();
   const location = await cli.storeLocation();
   const missing = sendTest ? undefined : await missingStore(location);
   const hasStore = missing === undefined;
   const hub = await cli.open({ jobs: sendTest ? "caused" : "none", store: hasStore ? location : ":memory:" });
-  const findings = await diagnose(partsOf(hub), { model, hasStore, sendTest: sendTest ? { channel, to } : undefined });
+  const findings = await diagnose(partsOf(hub), {
+    model,
+    tryModel,
+    hasStore,
+    sendTest: sendTest ? { channel, to } : undefined,
+  });
   const message = `There is no store at ${missing} yet. The first question or run creates it.`;
   return hasStore ? findings : [{ check: "store", status: "warn", message }, ...findings];
 }

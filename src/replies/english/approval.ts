@@ -6,7 +6,7 @@ export const approval = grammar({
   ...NOTE_RULES,
 
   // Parts of clauses. A <name> that is not a rule here is a slot, which framing.ts fills from the question.
-  it: "it | this | that | them | these | those | it all | all of (it | this | that | them) | everything",
+  it: "it | this | that | them | these | those | (it | that) all | all of (it | this | that | them) | everything",
   whole: `<it> | (the | this | that | these | those | your | all [of] [the | your]) (<topic> | <work>)`,
   subject: `it | this | that | these | those | all | everything | both | (it | this | that | these | those | they) all
     | all [of] (it | this | that | these) | (everything | what) (here | you have | you [just] said)
@@ -66,7 +66,7 @@ export const approval = grammar({
     | affirmative | ^ (sure [thing] | of course | [most] (absolutely | definitely | certainly))
     | ^ (exactly | precisely | indeed | surely | for sure | totally | 100 % | [indeed [,]] i [sure | certainly] do
       | indeed [,] (i am | it is)) $
-    | ^ <very> right $ | ^ [<very>] (correct | true) ($ | thanks | thank you) | ^ (yes | yep | yup | yeap) [,] right $
+    | ^ <very> right ($ | <verdict>) | ^ [<very>] (correct | true) ($ | thanks | thank you) | ^ (yes | yep | yup | yeap) [,] right $
     | (it | that | this | they) (is | are | would be | will be) [<very> | most (certainly | definitely)] (<accurate>
       [and (<accurate> | confirmed)] | a fact | the (case | truth)) <after>
     | (it | that | this) is [a | the] [<very>] <accurate> (one | statement | information | <work>)
@@ -129,6 +129,7 @@ export const approval = grammar({
   /** A verdict with a slip of grammar that leaves no other reading. */
   slipped: `(that | it | this) is (works | work | sounds | looks | suits [me]) ([<very>] <good> [<mine>] | <mine>)
     | ^ (that | this) [it | is is | is be] <quality> $ | (that | it | this) work [fine | well | great] for (me | us)
+    | (that | it | this) is pretty (good | great) <mine> | (^ | <praise>) that <praise> $
     | ^ the (is | sounds | looks) <quality> $ | <subject> [(is | are)] found <accurate>`,
   /** Where released work goes. "For staging" would be a condition. */
   outlet: "release | publication | publishing | payment | production | prod | launch | merge | deployment",
@@ -157,6 +158,7 @@ export const approval = grammar({
     | (^ | <weAre>) happy (for you to | to) (<perform> | <go>) | (it | this | that) can go (out | live | ahead)
     | (^ | <weAre>) happy for <whole> to go (out | live | ahead)
     | <we> (want | would like) you to <perform> <promptly>
+    | ^ (<urge> | <wish> [you] to) <verb> <thing> <promptly> $ | you have my (permission | approval) to (<go> | <verb> [<it> | <thing>]) $
     | <we> [really | definitely | do] (want | would like | would love | wish) to <verb> (<it> | <verbObject>)
       <promptly>`,
   restatement: `(^ | and | so | please | <verdict>) (<urge> | help me [to]) <deed> <circumstance>
@@ -168,11 +170,13 @@ export const approval = grammar({
     | (this | that) one (is | looks | sounds) <quality> | ^ (can | could | would) you [please] <go> [please]
     | (^ | and) <urge> (confirm | try) (it | that | this | the same | <thing>) [for (me | us)] [please]
     | ^ [<subject> | that is] (should | ought to) (be <quality> | work [[just] fine | well] | do [it | the trick]) <after>
-    | ^ (that | this | it) would (suit | be it | be [<very>] (helpful | fun)) $ | ^ (that | this) is (all | everything) [<we> (need | needed | want)] $
+    | ^ (that | this | it) would (suit | be it | be [<very>] (helpful | fun)) $ | ^ (that | this) is (all | everything) [<we> (need | needed | want) [from you]] $
     | ^ [now] (it | this | that) is <quality> | ^ <accurate> now $ | ^ (let us | roger [that] | finally | i am ready | please <we> would | confirming [it]) $
     | ^ <we> (would like | would love | want) too $ | <we> can not wait to <deed> | <we> [will] go with (it | this | that) [one]
     | (that | this | it) is (what | the <named>) <we> (want | would like | need) [to <deed>] | (that | this) is a <good> choice
-    | ^ <we> will (<deed> | need <thing>) <circumstance> | ^ <thing> $
+    | ^ <we> will need <thing> <circumstance> | ^ now is <good> | ^ please and (thanks | thank you)
+    | ^ (i am | it is | <we> (would | do) please | <we> will (like | love) (it | that)) $ | ^ (that | this | it) (should | would) be better $
+    | ^ you (have been | are) [<very>] (helpful | <praise>) $ | ^ (those | these) are [all] the details $ | <wish> to (get | buy | book | reserve) (some | one) [now] $
     | ^ (please confirm | <wish> to confirm [<it> | <thing>] | <we> can not wait | i am [100 % | <very>] (sure | certain
       | positive)) $
     | ^ <thing> please | <we> will (take | rent | buy | book) <it> | ^ (is | will be) <quality> <after>
@@ -201,10 +205,10 @@ export const approval = grammar({
 
   // Harmless beside a firm approval, and no approval alone.
   courtesy: `[many] (thanks | thank you) [so much | very much | a lot | a million | again | all | team | everyone
-      | both | folks | a ton | a bunch] [for (this | that | <effort> | (the | your | all (the | your)) [quick | fast
+      | both | folks | a ton | a bunch] [for (this | that | <effort> | (the | your | you | all (the | your)) [quick | fast
       | speedy | hard | kind | <praise>] <effort>) [on (it | this)] [[so] (quickly | fast)]]
     | ^ right , | cheers | [much] appreciated | [i] appreciate (it | the <effort>) | please ($ | thanks | thank you)
-    | 🙂 | ^ dear <everyone> $ | ^ (hi | hello | hey | hiya | [good] (morning | afternoon | evening)) [there | <everyone>] $
+    | (my friend | mate | buddy | sir | ma'am) $ | 🙂 | ^ dear <everyone> $ | ^ (hi | hello | hey | hiya | [good] (morning | afternoon | evening)) [there | <everyone>] $
     | ^ have a (good | great | nice | lovely) (day | weekend | evening | one) $
     | ^ ([best | kind | warm] regards | best | best wishes | all the best | sincerely) $
     | ^ (sorry | apologies) for the (delay | wait | (late | slow | delayed) (reply | response | review)) $
@@ -220,7 +224,7 @@ export const approval = grammar({
     | ^ [<we> [have]] [just] (checked | reviewed | read | tested | verified | double checked | (looked | went) (over
       | through)) [<whole> | the <sums>] [over | through | again | locally | twice]
     | ^ [<very>] <praise> (idea | plan | draft | call | cleanup | clean up | fix | change | refactor | write up
-      | writeup | improvement | read | piece | summary) $ | ^ same here | ^ (that | this) is all <we> (need | needed | want | wanted) [from you] $
+      | writeup | improvement | read | piece | summary) $ | ^ same here
     | ^ [<subject> (is | are | looks | reads)] [<very> | much | nice and] <virtue> [and <virtue>] [now] $
     | ^ [<we> have] no [further | more | other] (questions | feedback | suggestions | doubts | hesitation) [<mine>] $
     | ^ (bravo | nice one | kudos)
@@ -244,7 +248,7 @@ export const approval = grammar({
   link: "and | so",
 
   /** Made of approving words, and not meant. */
-  insincere: `yeah [,] (right | yeah) $ | sure [,] right | sure [,] sure | ok [,] ok [,] ok | fine [,] fine
+  insincere: `some (money | funds) | yeah [,] (right | yeah) $ | sure [,] right | sure [,] sure | ok [,] ok [,] ok | fine [,] fine
     | ^ correct , (please | and | so) | do (it | that | this | so) [,] and | just <release>
     | (send | post | submit) [all] (the | your) <work> | <release> [all] [the] (details | information | info)
     | ^ (that | it) is (ok | alright | all right) , (thanks | thank you) | ^ all set , (thanks | thank you)

@@ -98,15 +98,22 @@ export const ROLL_OUTS = [
   "pay",
 ];
 
-/** Verbs that may stand for each other after a yes, with the nouns for what they do. */
-export const TRANSACTIONS = [
+/**
+ * Verbs that may stand for each other after a yes, with the nouns for what they do. The question must have one of these
+ * words, or else one of the `cues`: after "Publish this video?", "I want to watch it" puts the answer off.
+ */
+export const TRANSACTIONS: readonly { cues?: string[]; verbs: string[]; nouns: string[] }[] = [
   {
     verbs: ["book", "reserve", "schedule", "buy", "purchase", "order", "rent", "hire"],
     nouns: ["booking", "reservation", "reservations", "appointment", "purchase", "order", "rental"],
   },
   { verbs: ["pay", "transfer"], nouns: ["payment", "transfer", "transaction", "money", "funds"] },
-  { verbs: ["play", "watch", "hear", "listen to", "start", "begin"], nouns: ["song", "track", "music", "movie", "film", "video"] },
-  { verbs: ["add", "create"], nouns: ["event", "calendar"] },
+  {
+    cues: ["play", "watch", "listen"],
+    verbs: ["play", "watch", "hear", "listen to", "start", "begin"],
+    nouns: ["song", "track", "music", "movie", "film", "video"],
+  },
+  { cues: ["add"], verbs: ["add", "create"], nouns: ["event", "calendar"] },
   { verbs: ["refund"], nouns: ["refund"] },
   { verbs: ["deploy"], nouns: ["deployment", "deploy", "release", "rollout"] },
   { verbs: ["merge"], nouns: ["merge"] },
@@ -123,10 +130,11 @@ export const GOODS = [
   "flight flights",
   "movie film",
   "visit viewing tour showing",
-  "house home property apartment",
-  "event concert game match",
   "meeting call",
 ].map((row) => row.split(" "));
+
+/** What may be booked too, but is no sign of a booking. */
+export const PLACES = "house home property apartment event concert game bus".split(" ");
 
 /** Verbs that take their sense from their noun, as in "make the payment". */
 export const LIGHT_VERBS = [

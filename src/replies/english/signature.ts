@@ -45,5 +45,7 @@ export function markNames(text: string, saysSomething: (name: string) => boolean
     .replace(SIGNED, (whole, lead: string, name: string) =>
       isName(name, "given or initial") && !saysSomething(name) ? lead + NAME_MARK : whole,
     )
-    .replace(ADDRESSED, (whole, lead: string, name: string) => (isNamePart(name) && !saysSomething(name) ? lead + NAME_MARK : whole));
+    .replace(ADDRESSED, (whole, lead: string, name: string) =>
+      isNamePart(name) && !saysSomething(name) ? lead + NAME_MARK : whole,
+    );
 }
