@@ -1,10 +1,11 @@
-// npm run bench -- [--quick] [--json] [--million] [--only sqlite,postgres,networked,waiting,reviseLoop,rules,startUp]
+// npm run bench -- [--quick] [--json] [--million] [--only sqlite,postgres,networked,waiting,reviseLoop,rules,startUp,hook]
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { compare } from "./cycle/compare.js";
 import type { Plan } from "./cycle/lanes.js";
+import { hookCost } from "./hook.js";
 import { networked } from "./networked/networked.js";
 import { withPostgres } from "./postgres.js";
 import { reviseLoop } from "./revise-loop.js";
@@ -39,6 +40,7 @@ const parts: Record<string, () => Promise<unknown>> = {
   waiting: () => waitingRuns([10_000, flags.million ? 1_000_000 : 100_000], newFile),
   reviseLoop: () => reviseLoop(newFile),
   rules: () => ruleCost(newFile, flags.quick ? 7 : 21),
+  hook: async () => hookCost(await newFile(), 21),
   startUp: async () => startUp(await newFile(), 9),
 };
 

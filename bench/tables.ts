@@ -14,6 +14,7 @@ export interface Results {
   reviseLoop?: Figures;
   rules?: Record<string, number | { share: number }>;
   startUp?: Figures;
+  hook?: Figures;
 }
 
 const NAMES: Record<string, string> = {
@@ -33,6 +34,7 @@ export function tablesOf({
   reviseLoop,
   rules,
   startUp,
+  hook,
 }: Results): string {
   const tables = [
     sqlite && cycleTable("SQLite", sqlite),
@@ -42,6 +44,7 @@ export function tablesOf({
     reviseLoop && reviseTable(reviseLoop),
     rules && rulesTable(rules),
     startUp && startUpTable(startUp),
+    hook && hookTable(hook),
   ];
   return [machine, ...tables].filter(Boolean).join("\n\n");
 }
@@ -142,5 +145,16 @@ function startUpTable({
     ['`import "@langchain/langgraph"`', `${figure(langgraphMs)} ms`, ""],
     ['`import "handraise"`, then open and close a store', `${figure(openMs)} ms`, `${Math.round(100 * openRatio)}%`],
     ["`handraise questions`", `${figure(questionsMs)} ms`, `${Math.round(100 * questionsRatio)}%`],
+  );
+}
+
+function hookTable({ nodeMs = 0, ...times }: Figures): string {
+  const row = (name: string, ms = 0): string[] => [name, `${figure(ms)} ms`, figure(ms / nodeMs, 2)];
+  return table(
+    ["Process", "Processor time", "Times Node's"],
+    row("Node alone", nodeMs),
+    row("Through a server", times.serverMs),
+    row("On a SQLite store, by a `command` rule", times.storeMs),
+    row("The same, by the starter rules, which have a `when`", times.starterMs),
   );
 }

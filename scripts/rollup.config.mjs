@@ -1,14 +1,14 @@
 // Node takes about a millisecond to load each module, and opening a hub needs over 200, so those go into one chunk.
 // Every module is an entry: its file in dist/ keeps its exports, and its code exists only once.
 import { readdirSync, readFileSync } from "node:fs";
-import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, normalize, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { transform } from "esbuild";
 
 const modules = readdirSync("dist", { recursive: true }).filter((file) => file.endsWith(".js"));
-/** Libraries of many small modules that are needed at the start. Only the parts that are used are kept. */
-const INLINED = ["kysely", "jschardet", "diff"];
-const packageOf = (id) => INLINED.find((name) => id.includes(`node_modules${sep}${name}${sep}`));
+/** Libraries of many small modules that are needed at the start, or by every hook. Only the parts that are used are kept. */
+const INLINED = ["kysely", "jschardet", "diff", "unbash", "@marcbachmann/cel-js"];
+const packageOf = (id) => INLINED.find((name) => id.includes(`node_modules${sep}${normalize(name)}${sep}`));
 const licenceOf = (name) => `/*! Includes ${name}.\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}*/`;
 
 export default {
@@ -39,6 +39,8 @@ export default {
         "dist/base/exact-json.js",
       ],
       core: ["dist/index.js", "dist/store/sqlite/sqlite-store.js"],
+      shell: ["dist/rules/shell/line-of.js"],
+      conditions: ["dist/rules/condition.js"],
       hook: ["dist/cli/hook.js"],
     },
     chunkFileNames: "chunks/[name].js",

@@ -57,7 +57,7 @@ function isSecretValue(name: string, value: string): boolean {
 
 type Span = [start: number, end: number];
 
-function spansIn(text: string): Span[] {
+function spansIn(text: string, variables: ReadonlySet<string>): Span[] {
   const spanOf = ({ index, 0: found }: RegExpExecArray): Span => [index, index + found.length];
   const spans = [...text.matchAll(ISSUED)]
     .filter(([found]) => /[a-z\d]{12}/i.test(found) || /^xox/.test(found))
@@ -69,7 +69,6 @@ function spansIn(text: string): Span[] {
       if (/[A-Z].*[A-Z]|=$/.test(line[0])) spans.push([end - (line[1]?.length ?? 0), end]);
     }
   }
-  const variables = new Set(text.match(/(?<=\$\{?!?)\w+/g));
   for (const { index, 1: name = "", 2: joint = "", 3: value = "", 4: after } of text.matchAll(NAMED)) {
     const isScheme = /^(bearer|basic)$/i.test(name);
     if (after === "(" || after === "[" || !isSecretValue(isScheme ? "token" : name, value)) continue;
@@ -83,27 +82,38 @@ function spansIn(text: string): Span[] {
   return spans.sort(([a], [b]) => a - b);
 }
 
+/** The names that a shell may look up: as in `$NAME`, and as in `printenv NAME`. */
+function variablesIn(value: unknown): string[] {
+  if (typeof value === "string") return value.match(/(?<=\$\{?!?)\w+|\b[A-Z][A-Z_\d]+\b(?!["']? ?[=:])/g) ?? [];
+  return Array.isArray(value) || isRecord(value) ? Object.values(value).flatMap(variablesIn) : [];
+}
+
+/** Whether a field's name, or the flag before an item, makes all of its value a secret. */
+function isSecretField(name: string, value: string, variables: ReadonlySet<string>): boolean {
+  if (variables.has(name) && !isRandom(value)) return false;
+  // A password that has a field of its own may be any phrase.
+  if (PASSWORD_NAME.test(name) && !name.startsWith("-")) return !/[\n`;|]|\$\(/.test(value);
+  return !/[\s`$;&|<>]/.test(value) && isSecretValue(name, value);
+}
+
 /** Replaces each recognised secret where it stands. */
-export function replaceSecrets(value: unknown, replace: (secret: string) => string, name = ""): unknown {
-  if (Array.isArray(value)) {
-    const flagBefore = (index: number): string => (/^--[\w-]+$/.test(value[index - 1]) ? value[index - 1] : "");
-    return value.map((item, index) =>
-      replaceSecrets(item, replace, typeof value[index - 1] === "string" ? flagBefore(index) : ""),
-    );
-  }
-  if (isRecord(value)) return mapFields(value, (field, key) => replaceSecrets(field, replace, key));
-  if (typeof value !== "string" || value === "") return value;
-  const isWhole = PASSWORD_NAME.test(name)
-    ? !/[\n`;|]|\$\(/.test(value)
-    : !/[\s`$;&|<>]/.test(value) && isSecretValue(name, value);
-  if (isWhole) return replace(value);
-  let [text, done] = ["", 0];
-  for (const [start, end] of spansIn(value)) {
-    if (start < done) continue;
-    text += value.slice(done, start) + replace(value.slice(start, end));
-    done = end;
-  }
-  return text + value.slice(done);
+export function replaceSecrets(whole: unknown, replace: (secret: string) => string): unknown {
+  const variables = new Set(variablesIn(whole));
+  const flagOf = (item: unknown): string => (typeof item === "string" && /^--[\w-]+$/.test(item) ? item : "");
+  const visit = (value: unknown, name: string): unknown => {
+    if (Array.isArray(value)) return value.map((item, index) => visit(item, flagOf(value[index - 1])));
+    if (isRecord(value)) return mapFields(value, visit);
+    if (typeof value !== "string" || value === "") return value;
+    if (isSecretField(name, value, variables)) return replace(value);
+    let [text, done] = ["", 0];
+    for (const [start, end] of spansIn(value, variables)) {
+      if (start < done) continue;
+      text += value.slice(done, start) + replace(value.slice(start, end));
+      done = end;
+    }
+    return text + value.slice(done);
+  };
+  return visit(whole, "");
 }
 
 /**

@@ -53,7 +53,7 @@ describe.skipIf(skipWithout(canIsolate))(`hook install ${NEEDS}`, () => {
       await node(BIN, "hook", "install", "claude-code", "--project", "--starter-rules", "--store", store);
     expect(await hub.rules.get()).toMatchObject({
       version: 2,
-      rules: { length: 3 },
+      rules: { length: 4 },
       text: expect.stringContaining("# Ours."),
     });
     await hub.close();

@@ -114,10 +114,16 @@ async function destinationOf(
       advice: [`Put a token of the role agent in ${place}. With an admin's, the agent could approve its own calls.`],
     };
   }
+  const { tenant } = cli.flags as HookFlags;
   const config = cli.flags.config ?? usualSettingsFile();
   const store = address ? location : resolve(location);
   return {
-    words: ["--store", store, ...(config === undefined ? [] : ["--config", resolve(config)])],
+    words: [
+      "--store",
+      store,
+      ...(tenant === undefined ? [] : ["--tenant", tenant]),
+      ...(config === undefined ? [] : ["--config", resolve(config)]),
+    ],
     advice: [
       `Answer with \`handraise answer --store ${store}\`, or run \`handraise serve\` on that store.`,
       "An agent that can write to the store can approve its own calls. To prevent that, install with --server.",
