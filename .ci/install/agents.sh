@@ -15,6 +15,8 @@ if ! command -v ip >/dev/null; then
   apt-get update -qq
   apt-get install -y -qq --no-install-recommends iproute2
 fi
+# The conformance runner needs a later Node than Handraise does.
+[ -x .cache/node22/bin/node ] || micromamba create --yes --quiet --prefix "$PWD/.cache/node22" --channel conda-forge nodejs=22
 [ "$(cat .cache/agents/installed 2>/dev/null)" = "${packages[*]} $types" ] && exit 0
 mkdir -p .cache/agents/types
 npm install --prefix .cache/agents --ignore-scripts --no-audit --no-fund --save-exact "${packages[@]}"

@@ -24,6 +24,7 @@ export const NEEDS = "(needs .ci/install/agents.sh, and Linux's user namespaces)
 export const canIsolate = spawnSync("unshare", [...UNSHARE, "true"], { env: { PATH } }).status === 0;
 export const hasPrograms = canIsolate && existsSync(join(CACHE, "installed"));
 export const program = (name: string) => join(CACHE, "node_modules/.bin", name);
+export const NODE_22 = join(CACHE, "../node22/bin/node");
 export const CLAUDE_TYPES = join(CACHE, "types/node_modules/@anthropic-ai/claude-agent-sdk/sdk.js");
 export const script = (name: string) => fileURLToPath(new URL(name, import.meta.url));
 
