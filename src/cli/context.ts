@@ -1,5 +1,6 @@
 import { userInfo } from "node:os";
 import type { Duration } from "../base/duration.js";
+import { HandraiseError } from "../base/errors.js";
 import { loadSettings, type Settings } from "../config/load-settings.js";
 import { DEFAULT_STORE, open } from "../hub/open.js";
 import type { Hub, HubApi, HubOptions } from "../hub/types.js";
@@ -11,7 +12,7 @@ import { serverOf } from "./server-of.js";
 
 /** One invocation of a command: its common flags, settings, hub and exit code. */
 export class CliContext {
-  flags: { store?: string; config?: string; server?: string; [ofTheCommand: string]: unknown } = {};
+  flags: { store?: string; config?: string; server?: string; tenant?: string; [ofTheCommand: string]: unknown } = {};
   /** With --server, once connected: the client, and whom its token speaks for. */
   remote: Remote | undefined;
   exitCode: number = EXIT.done;
@@ -37,13 +38,13 @@ export class CliContext {
     return this.flags.store ?? (process.env.HANDRAISE_STORE || (await this.settings()).store || DEFAULT_STORE);
   }
 
-  /** A hub that is closed when the command ends. By default it runs only the jobs that this command queues. */
+  /** The hub of `--tenant`, which is closed when the command ends. By default it runs only the jobs that this command queues. */
   async open(options: HubOptions = {}): Promise<Hub> {
     const store = await this.storeLocation();
     const { upstreams: _, ...settings } = await this.settings();
     const hub = await open({ ...settings, store, jobs: "caused", ...options });
     this.onClose(() => hub.close({ timeout: this.closeTimeout }));
-    return hub;
+    return this.flags.tenant === undefined ? hub : hub.tenant(this.flags.tenant);
   }
 
   /** For a command that only reads: it runs no jobs, and creates no store. */
@@ -60,6 +61,11 @@ export class CliContext {
     if (server === undefined) return options === "to read" ? this.openToRead() : this.open(options);
     this.remote ??= await connectToServer(server, this.flags);
     return this.remote.client;
+  }
+
+  /** For a command that cannot keep to one tenant, and says so instead of ignoring the flag. */
+  refuseTenant(why: string): void {
+    if (this.flags.tenant !== undefined) throw new HandraiseError("invalid_input", `Leave --tenant out: ${why}.`);
   }
 
   /** For work that reads a file that the user named: any failure of it exits with the code for bad usage. */

@@ -10,8 +10,8 @@ export function shellWord(word: string): string {
 /** A command to copy, with the flags that lead to the same store. */
 export function commandLine({ flags }: CliContext, ...words: string[]): string {
   const store = flags.store?.replace(/^(\w+:\/\/[^:/@]*):.*@/, "$1@").replace(/([?&]password=)[^&]*/, "$1");
-  const where = Object.entries({ store, config: flags.config, server: flags.server }).flatMap(([name, value]) =>
-    value === undefined ? [] : [`--${name}`, value],
+  const where = Object.entries({ store, config: flags.config, server: flags.server, tenant: flags.tenant }).flatMap(
+    ([name, value]) => (value === undefined ? [] : [`--${name}`, value]),
   );
   // Whoever came through npx has no `handraise` on their PATH.
   const program = process.env.npm_lifecycle_event === "npx" ? ["npx", "handraise"] : ["handraise"];

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { Command, CommanderError, Option } from "commander";
 import { HandraiseError } from "../base/errors.js";
+import { checkName } from "../base/options.js";
 import { printable } from "../base/printable.js";
 import { packageVersion } from "../base/version.js";
 import { CliContext } from "./context.js";
@@ -43,6 +44,7 @@ export async function buildProgram(args: readonly string[], cli: CliContext): Pr
         "a server for questions and runs, with $HANDRAISE_TOKEN (default: $HANDRAISE_SERVER)",
       ).conflicts("store"),
     )
+    .option("--tenant <name>", "the tenant to work for (default: the default tenant, or with --server the token's)")
     .option("--config <file>", "the settings file (default: handraise.yaml)")
     .option("--json", "print one JSON value on standard output, and all else on standard error")
     .configureHelp({ showGlobalOptions: true })
@@ -52,6 +54,8 @@ export async function buildProgram(args: readonly string[], cli: CliContext): Pr
     .exitOverride()
     .hook("preAction", (_program, command) => {
       cli.flags = command.optsWithGlobals();
+      // An unset variable in `--tenant "$NAME"` must not lead to the default tenant.
+      if (cli.flags.tenant !== undefined) checkName(cli.flags.tenant, "--tenant", "invalid_input");
     });
   const folder = new URL("commands/", import.meta.url);
   const names = readdirSync(folder).flatMap((file) => /^([a-z-]+)\.js$/.exec(file)?.[1] ?? []);

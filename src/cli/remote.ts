@@ -24,6 +24,10 @@ export async function connectToServer(url: string, flags: Record<string, unknown
   }
   const client = connect(url);
   const caller = await client.me();
+  if (flags.tenant !== undefined && flags.tenant !== caller.tenant) {
+    const whose = caller.tenant === undefined ? "the default tenant" : `the tenant "${caller.tenant}"`;
+    throw new HandraiseError("invalid_input", `HANDRAISE_TOKEN is for ${whose}. Use a token of the one in --tenant.`);
+  }
   if (flags.as === undefined || flags.as === caller.id || flags.as === caller.subject) return { client, caller };
   const message = `HANDRAISE_TOKEN speaks for ${caller.id}, and a server goes by the token. Leave --as out.`;
   throw new HandraiseError("invalid_input", message);

@@ -3,16 +3,17 @@ import { HandraiseError } from "../base/errors.js";
 import type { RowCounts } from "../operations/export.js";
 import type { Store } from "../store/contract.js";
 import { missingStore, openStore } from "../store/open-store.js";
+import { storeOf } from "../store/tenants.js";
 import type { CliContext } from "./context.js";
 
-/** The store alone, without a hub. Unless it may be new, a mistyped name is an error and not an empty store. */
+/** The store of `--tenant`, without a hub. Unless it may be new, a mistyped name is an error and not an empty store. */
 export async function openStoreWithoutHub(cli: CliContext, { mayBeNew = false } = {}): Promise<Store> {
   const location = await cli.storeLocation();
   const missing = mayBeNew ? undefined : await missingStore(location);
   if (missing) throw new HandraiseError("not_found", `There is no store at ${missing}. Name one with --store.`);
   const store = await openStore(location);
   cli.onClose(() => store.close());
-  return store;
+  return storeOf(store, cli.flags.tenant);
 }
 
 export function describeTally({ rows, jobs }: RowCounts): string {

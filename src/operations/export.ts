@@ -27,7 +27,7 @@ function totalOf({ rows, jobs }: RowCounts): number {
   return Object.values(rows).reduce((sum, count) => sum + count, jobs);
 }
 
-/** Writes the whole store as JSON Lines, as it was at one moment, to a new file or a stream that is left open. */
+/** Writes the whole store, or all of a named tenant, as JSON Lines, as it was at one moment, to a new file or a stream that is left open. */
 export async function exportStore(store: Store, target: string | Writable): Promise<RowCounts> {
   const write = (stream: Writable, end: boolean): Promise<RowCounts> =>
     store.snapshot(async (snapshot) => {

@@ -44,8 +44,8 @@ async function importFile(store: Store, path: string): Promise<RowCounts> {
   const rowsWhenNew = await countAllRows(fresh).finally(() => fresh.close());
   try {
     return await store.transaction(async (tx) => {
-      await refuseUsedStore(tx, rowsWhenNew, store.location);
-      return copyIn(tx, path);
+      await refuseUsedStore(writeAcrossTenants(tx), rowsWhenNew, store.location);
+      return copyIn(writeAcrossTenants(tx), path, store.tenant);
     });
   } catch (error) {
     if (isHandraiseError(error)) throw error;
@@ -69,7 +69,7 @@ async function refuseUsedStore(tx: Transaction, rowsWhenNew: Map<string, number>
   );
 }
 
-async function copyIn(tx: Transaction, path: string): Promise<RowCounts> {
+async function copyIn(tx: Transaction, path: string, tenant: string | undefined): Promise<RowCounts> {
   const tables = new Map((await listTables(tx)).map((table) => [table.name, table]));
   const rows: RowCounts["rows"] = Object.fromEntries([...tables.keys()].map((name) => [name, 0]));
   const serials = new Map<string, number>();
@@ -97,6 +97,12 @@ async function copyIn(tx: Transaction, path: string): Promise<RowCounts> {
       serials.set(table.name, line.lastSerial);
       continue;
     }
+    if (tenant && table.columns.includes("tenant") && line.row.tenant !== tenant) {
+      throw badLine(
+        number,
+        `It is not the tenant "${tenant}"'s. Import keeps each row's tenant, so leave --tenant out.`,
+      );
+    }
     // The export's rows take the place of those that a new store starts with.
     if (rows[table.name] === 0) clearTable(tx, table);
     // A column that a later format added takes its default.
@@ -107,7 +113,7 @@ async function copyIn(tx: Transaction, path: string): Promise<RowCounts> {
   for (const table of tables.values()) if (table.serial) await continueSerial(tx, table, serials.get(table.name) ?? 0);
   backfill(tx, format);
   // Whoever held a run was at work on the other store.
-  releaseAllRuns(writeAcrossTenants(tx));
+  releaseAllRuns(tx);
   return { rows, jobs };
 }
 

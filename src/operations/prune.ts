@@ -3,10 +3,11 @@ import { isoTime } from "../base/clock.js";
 import { deleteOldNotifications, withPendingMessages } from "../delivery/delivery-table.js";
 import { questionsOfRoots, settledOutsideRuns } from "../questions/question-queries.js";
 import { endedRoots, lockDescendants, lockRuns } from "../runs/run-table.js";
-import { AuditLog } from "../store/audit-log.js";
+import { AuditLog, namedTenants } from "../store/audit-log.js";
 import { deleteRows, listTables, type TableInfo } from "../store/catalog.js";
 import type { Store, Transaction } from "../store/contract.js";
 import { pagesAfter } from "../store/paging.js";
+import { storeOf } from "../store/tenants.js";
 
 export interface PruneOptions {
   olderThanMs: number;
@@ -33,7 +34,7 @@ interface Prunable {
   questions: string[];
 }
 
-/** Deletes the runs that ended, and the questions outside runs that were settled, before a time. Safe on a live store. */
+/** Deletes one tenant's runs that ended, and the questions outside runs that were settled, before a time. Safe on a live store. */
 export async function prune(
   store: Store,
   { olderThanMs, failed = false, dryRun = false }: PruneOptions,
@@ -67,6 +68,17 @@ export async function prune(
   if (!dryRun && pruned.runs + pruned.questions > 0) {
     const data = { before: pruned.before, runs: pruned.runs, questions: pruned.questions };
     await new AuditLog(store).record({ type: "store.pruned", data });
+  }
+  return pruned;
+}
+
+/** Prunes the default tenant and then each named one, and gives the sums. */
+export async function pruneAllTenants(store: Store, options: PruneOptions): Promise<Pruned> {
+  const pruned = await prune(store, options);
+  for (const tenant of await namedTenants(store)) {
+    const { runs, questions } = await prune(storeOf(store, tenant), options);
+    pruned.runs += runs;
+    pruned.questions += questions;
   }
   return pruned;
 }

@@ -10,6 +10,7 @@ import type { Job, Reader, Store } from "../store/contract.js";
 import { describeLate, findLateJobs, probeStore } from "../store/health.js";
 import { STORE_FORMAT } from "../store/migrations/index.js";
 import { MEMORY } from "../store/sqlite/connection.js";
+import { operatorsView, storeWideName } from "../store/tenants.js";
 
 /** `fail`: something does not work, or a guarantee does not hold. `warn`: worth a look. */
 export type CheckResult = [status: "ok" | "warn" | "fail", message: string];
@@ -70,19 +71,19 @@ export async function checkWork(store: Store): Promise<CheckResult[]> {
   const late = (await findLateJobs(store)).map((jobs): CheckResult => ["warn", describeLate(jobs, store.clock.now())]);
   return store.snapshot(async (snapshot) => {
     const jobs = await storedJobs(snapshot);
-    const results = [...late, ...checkJobs(jobs), ...(await checkRuns(snapshot, jobs))];
+    const results = [...late, ...checkJobs(jobs), ...(await checkRuns(operatorsView(snapshot), jobs))];
     return results.length > 0 ? results : [["ok", `Nothing is late or has failed. Jobs and timers: ${jobs.length}.`]];
   });
 }
 
 function checkJobs(jobs: readonly Job[]): CheckResult[] {
-  const failing = jobs.filter(({ failures }) => failures > 0).map(({ key }) => key);
+  const failing = jobs.filter(({ failures }) => failures > 0).map(({ key }) => key.replace("\n", " "));
   if (failing.length === 0) return [];
   return [["warn", `Jobs that failed and will be retried: ${firstFew(failing)}. See the workers' logs.`]];
 }
 
 async function checkRuns(snapshot: Reader, jobs: readonly Job[]): Promise<CheckResult[]> {
-  const keys = new Set(jobs.map(({ key }) => key));
+  const keys = new Set(jobs.map(({ key, scope }) => key.slice(storeWideName(scope, "").length)));
   const stranded = (await runsInNeedOfJob(snapshot)).map(({ id }) => id).filter((id) => !keys.has(`run:${id}`));
   const failed = (await failedRoots(snapshot)).map(({ id }) => id);
   const undelivered = await countFailedDeliveries(snapshot);

@@ -18,12 +18,13 @@ const assignments = db.selectFrom("assignments");
 const open = questions.where("status", "=", "open");
 const openOf = (kind: Arg<string> | undefined) => open.where("kind", "=", optional(kind));
 
-const tenantOf = one((id: Arg<string>) =>
-  queryBuilder<{ questions: Record<"id" | "tenant", string> }>()
-    .selectFrom("questions")
-    .select("tenant")
-    .where("id", "=", id),
-);
+const ofAnyTenant = queryBuilder<{ questions: Record<"id" | "status" | "tenant", string> }>().selectFrom("questions");
+const tenantOf = one((id: Arg<string>) => ofAnyTenant.select("tenant").where("id", "=", id));
+const countOpenOfNamed = scalar(() => ofAnyTenant.select(COUNT).where("status", "=", "open").where("tenant", "<>", ""));
+
+export function countOpenOfNamedTenants(reader: Reader): Promise<number> {
+  return countOpenOfNamed(readAcrossTenants(reader));
+}
 
 /** Whose question this is. Undefined for one of the default tenant's, and for an unknown id. */
 export async function tenantOfQuestion(reader: Reader, id: string): Promise<string | undefined> {

@@ -68,10 +68,19 @@ export async function eventsOfRun(reader: Reader, runId: string, type: string): 
   return (await ofRunAndType(reader, runId, type)).map(toEvent);
 }
 
-const tenantsBetween = all((after: Arg<number>, last: Arg<number>) => {
-  const names = queryBuilder<{ events: EventRow & { tenant: string } }>().selectFrom("events").select("tenant");
-  return names.distinct().where("seq", ">", after).where("seq", "<=", last);
-});
+const tenants = queryBuilder<{ events: EventRow & { tenant: string } }>()
+  .selectFrom("events")
+  .select("tenant")
+  .distinct();
+const tenantsBetween = all((after: Arg<number>, last: Arg<number>) =>
+  tenants.where("seq", ">", after).where("seq", "<=", last),
+);
+const allNamed = all(() => tenants.where("tenant", "<>", "").orderBy("tenant"));
+
+/** A tenant exists by having something on record. */
+export async function namedTenants(reader: Reader): Promise<string[]> {
+  return (await allNamed(readAcrossTenants(reader))).map(({ tenant }) => tenant);
+}
 
 /** The tenants that have an event after one `seq` and up to another. */
 export async function tenantsWithEvents(reader: Reader, after: number, last: number): Promise<string[]> {

@@ -65,12 +65,23 @@ function quoted(names: readonly string[]): string {
   return names.map((name) => `"${name}"`).join(", ");
 }
 
-/** Every row of a table, a page at a time. */
+/** All rows, or for a named tenant its own. Of the store-wide tables it gets only the flow files that its runs need. */
+function rowsOf({ tenant }: Reader, name: string, columns: readonly string[]): [condition: string, params: Param[]] {
+  if (!tenant) return ["1 = 1", []];
+  if (columns.includes("tenant")) return ["tenant = ?", [tenant]];
+  return name === "sources" ? ["hash IN (SELECT source_hash FROM runs WHERE tenant = ?)", [tenant]] : ["1 = 0", []];
+}
+
+/** Every row of a table, or of a named tenant's part of it, a page at a time. */
 export async function* pagesOf(snapshot: Reader, { name, columns, binary, key }: TableInfo): AsyncGenerator<Row[]> {
   const size = binary.length > 0 ? BINARY_ROWS_PER_PAGE : ROWS_PER_PAGE;
+  const [condition, params] = rowsOf(snapshot, name, columns);
   if (snapshot.dialect.name === "postgres") {
     const order = key.length > 0 ? `ORDER BY ${quoted(key)}` : "";
-    await snapshot.all(`DECLARE "all_${name}" CURSOR FOR SELECT ${quoted(columns)} FROM "${name}" ${order}`);
+    await snapshot.all(
+      `DECLARE "all_${name}" CURSOR FOR SELECT ${quoted(columns)} FROM "${name}" WHERE ${condition} ${order}`,
+      params,
+    );
     for (;;) {
       const page = await snapshot.all<Row>(`FETCH ${size} FROM "all_${name}"`);
       if (page.length === 0) return;
@@ -78,11 +89,11 @@ export async function* pagesOf(snapshot: Reader, { name, columns, binary, key }:
     }
   }
   const order = key.length > 0 ? key : ["rowid"];
-  const select = `SELECT ${quoted(columns)} ${key.length > 0 ? "" : ", rowid"} FROM "${name}"`;
-  const after = `WHERE (${order.map((column) => `\`${column}\``)}) > (${order.map(() => "?")})`;
+  const select = `SELECT ${quoted(columns)} ${key.length > 0 ? "" : ", rowid"} FROM "${name}" WHERE ${condition}`;
+  const after = `AND (${order.map((column) => `\`${column}\``)}) > (${order.map(() => "?")})`;
   for (let last: Param[] = []; ; ) {
     const sql = `${select} ${last.length > 0 ? after : ""} ORDER BY ${order.map((column) => `\`${column}\``)} LIMIT ${size}`;
-    const page = await snapshot.all<Row>(sql, last);
+    const page = await snapshot.all<Row>(sql, [...params, ...last]);
     if (page.length === 0) return;
     last = order.map((column) => page.at(-1)?.[column] ?? null);
     yield page.map(({ rowid: _position, ...row }) => row);
@@ -175,7 +186,7 @@ export async function lateJobs(reader: Reader, before: number): Promise<LateJobs
   return [...late.values()];
 }
 
-/** Every job that is waiting or running, soonest first. */
+/** Every job that is waiting or running, or a named tenant's own, soonest first. */
 export async function storedJobs(reader: Reader): Promise<Job[]> {
   let jobs: Job[];
   if (reader.dialect.name === "sqlite") {
@@ -186,5 +197,6 @@ export async function storedJobs(reader: Reader): Promise<Job[]> {
   } else {
     jobs = await allJobs(reader);
   }
+  if (reader.tenant) jobs = jobs.filter(({ scope }) => scope === reader.tenant);
   return jobs.sort((a, b) => a.runAt - b.runAt || (a.key < b.key ? -1 : 1));
 }

@@ -31,6 +31,11 @@ export function readAcrossTenants(reader: Reader): Reader {
   return new ReaderView(reader, undefined, true);
 }
 
+/** For the operator's checks, which concern every tenant unless one was named. */
+export function operatorsView(reader: Reader): Reader {
+  return reader.tenant ? reader : readAcrossTenants(reader);
+}
+
 /** As `acrossTenants`, inside a transaction. It takes the keys of jobs as they are stored. */
 export function writeAcrossTenants(tx: Transaction): Transaction {
   return new TransactionView(tx instanceof TransactionView ? tx.whole : tx, undefined, true);

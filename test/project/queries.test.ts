@@ -46,6 +46,22 @@ test("outside the store no statement is text, so every query passes through comp
   expect(filesWith(/\b(tx|store|reader|snapshot)\s*\.(all|get|run|write|readAhead)[<(]/)).toEqual([]);
 });
 
+test("only these files look past the scope of a tenant", () => {
+  expect(filesWith(/\b(acrossTenants|readAcrossTenants|writeAcrossTenants|operatorsView|storeOf)\(/).sort()).toEqual([
+    "channels/memory.ts",
+    "cli/commands/check.ts",
+    "cli/store-access.ts",
+    "delivery/registry.ts",
+    "hub/runtime.ts",
+    "operations/import.ts",
+    "operations/prune.ts",
+    "operations/store-health.ts",
+    "people/credential-table.ts",
+    "questions/question-queries.ts",
+    "questions/settlement-watch.ts",
+  ]);
+});
+
 test("no fragment of raw SQL hides a table from compile()", () => {
   const hiding = outsideStore.flatMap(({ file, code }) =>
     found(code, /\bsql(?:<[^`]*>)?`([^`]*)`/g)

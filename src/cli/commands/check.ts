@@ -8,6 +8,7 @@ import { programOf } from "../../flows/flow.js";
 import { loadFlows } from "../../formats/load.js";
 import { checkAgainstStore, type StoreCheck } from "../../operations/against-store.js";
 import type { Program } from "../../runs/program.js";
+import { operatorsView } from "../../store/tenants.js";
 import type { CliContext } from "../context.js";
 import { EXIT } from "../exit-codes.js";
 import { openStoreWithoutHub } from "../store-access.js";
@@ -37,7 +38,9 @@ export default function define(command: Command, cli: CliContext): void {
       if (loaded.length === 0) throw new HandraiseError("invalid_flow", `There is no flow file in ${file}.`);
       const programs = loaded.map(programOf);
       const flows = programs.map(summarise);
-      const runs = againstStore ? await checkAgainstStore(await openStoreWithoutHub(cli), programs) : undefined;
+      const runs = againstStore
+        ? await checkAgainstStore(operatorsView(await openStoreWithoutHub(cli)), programs)
+        : undefined;
       if (runs?.broken.length) cli.exitCode = EXIT.failed;
       const lines = [...flows.map(describe), ...(runs ? describeRuns(runs) : [])];
       cli.out.print({ valid: true, flows, warnings, runs }, () => lines.join("\n"));

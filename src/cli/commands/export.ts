@@ -5,7 +5,7 @@ import { describeTally, openStoreWithoutHub } from "../store-access.js";
 
 export default function define(command: Command, cli: CliContext): void {
   command
-    .description("write the whole store as JSON Lines, even while it is in use")
+    .description("write the whole store, or the tenant in --tenant, as JSON Lines, even while it is in use")
     .argument("[file]", "a new file (default: standard output)")
     .action(async (file = "-") => {
       if (file === "-" && cli.out.json) {

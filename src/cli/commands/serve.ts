@@ -37,6 +37,7 @@ export default function define(command: Command, cli: CliContext): void {
       new Option("--log-level <level>", "`info` logs each request").choices(["info", "warn", "error"]).default("warn"),
     )
     .action(async (dir: string, flags: Flags) => {
+      cli.refuseTenant("a server serves all tenants, and each credential belongs to one");
       const [{ createServer }, logger] = await Promise.all([
         import("../../server/index.js"),
         jsonLogger(flags.logLevel),

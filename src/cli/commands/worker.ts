@@ -29,6 +29,7 @@ export default function define(command: Command, cli: CliContext): void {
     .option("--drain-timeout <duration>", "how long work in hand may take to finish after SIGTERM", "25s")
     .option("--allow-code", "permit inline scripts and model-written code")
     .action(async (dir: string, { concurrency, drainTimeout, allowCode }: Flags) => {
+      cli.refuseTenant("a worker does the work of all tenants");
       const timeout = parseDuration(drainTimeout, "--drain-timeout");
       const stopped = firstStopSignal();
       const logger = await jsonLogger();

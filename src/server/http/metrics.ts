@@ -2,7 +2,7 @@ import { Gauge, Histogram, Registry } from "prom-client";
 import { isStoreFault } from "../../base/errors.js";
 import { countFailedDeliveries } from "../../delivery/delivery-table.js";
 import type { HubParts } from "../../hub/parts.js";
-import { countAllOpen, oldestOpen } from "../../questions/question-queries.js";
+import { countAllOpen, countOpenOfNamedTenants, oldestOpen } from "../../questions/question-queries.js";
 import { countRuns, countUntaken } from "../../runs/run-table.js";
 import { findLateJobs } from "../../store/health.js";
 
@@ -41,6 +41,9 @@ export class Metrics {
       async () => dispatcher.channelsDown().length,
     );
     this.gauge("questions_open", "Questions that wait for an answer.", () => countAllOpen(store));
+    this.gauge("tenants_questions_open", "The same for all named tenants together.", () =>
+      countOpenOfNamedTenants(store),
+    );
     this.gauge("oldest_open_question_seconds", "The age of the oldest open question.", async () => {
       const askedAt = (await oldestOpen(store))?.created_at;
       return (clock.now() - (askedAt ?? clock.now())) / 1000;
