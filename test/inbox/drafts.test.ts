@@ -146,6 +146,39 @@ inChromium("a reviewer's work", () => {
     });
   });
 
+  test("leads a phone to the remarks before it pins the outcomes, and shows a push", async () => {
+    const served = await startServer();
+    const { hub, url } = served;
+    const { id } = await hub.ask({ ...REFUND, content: "A long line.\n".repeat(80) });
+    const page = await signIn(served, "p1", "reviewer", { ...PHONE, permissions: ["notifications"] });
+    await page.goto(`${url}/questions/${id}`);
+    const isInReach = async () => (await button(page, "Approve").boundingBox()).y < PHONE.viewport.height;
+    await button(page, "There is more to read").waitFor();
+    expect(await isInReach()).toBe(true);
+    await hub.questions.comment(id, { by: "bot", role: "asker", text: "Correction: it is 1800." });
+    await button(page, "Read 1 remark, then answer").waitFor();
+    expect(await isInReach()).toBe(false);
+    await button(page, "Read 1 remark, then answer").click();
+    await eventually(isInReach).toBe(true);
+
+    const devTools = await page.context().newCDPSession(page);
+    const registered = new Promise((resolve) =>
+      devTools.on(
+        "ServiceWorker.workerRegistrationUpdated",
+        ({ registrations: [one] }) => one && resolve(one.registrationId),
+      ),
+    );
+    await devTools.send("ServiceWorker.enable");
+    await page.evaluate(
+      "navigator.serviceWorker.register('sw.js').then(() => navigator.serviceWorker.ready).then(() => 0)",
+    );
+    const data = JSON.stringify({ title: "Refund?", body: "180", tag: id, path: `questions/${id}` });
+    await devTools.send("ServiceWorker.deliverPushMessage", { origin: url, registrationId: await registered, data });
+    const shown =
+      "navigator.serviceWorker.ready.then((one) => one.getNotifications()).then((all) => all.map(({ title, data }) => [title, data.url]))";
+    await eventually(() => page.evaluate(shown)).toEqual([["Refund?", `${url}/questions/${id}`]]);
+  });
+
   test("is found, selected across searches and pages, revealed while edited, and followed once handed over", async () => {
     const served = await startServer({ routing: { flood: false } });
     const { hub, url } = served;

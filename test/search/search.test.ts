@@ -52,7 +52,8 @@ describeStores("search", ({ newStore }) => {
     const third = await hub.questions.list({ search: "crushed parcel", order: "urgent", cursor: second.next });
     expect(new Set([first, second, third].flatMap(({ items }) => items.map(({ id }) => id))).size).toBe(2079);
     expect(await found(hub, "crushed", { assignee: "p1" })).toHaveLength(3);
-    expect(await found(hub, "lost")).toHaveLength(21);
+    expect(await found(hub, "parcel lost")).toHaveLength(21);
+    expect(await found(hub, "crushed lost")).toEqual([]);
   });
 
   it("finds what another process stored, what was imported, and nothing that was pruned", async () => {

@@ -42,7 +42,7 @@ export function Profile({ person }: { person: PersonAtWork }): ReactNode {
           ))}
       </ul>
       <small>
-        {hours ? `${hours} (${timeZone})` : "Can be asked at any hour"}
+        {!person.active ? "Is not asked" : hours ? `${hours} (${timeZone})` : "Can be asked at any hour"}
         {deputy && ` · Usual deputy: ${nameOf(deputy)}`}
         {coming.map(
           (one) => ` · Leave from ${dayOf(one.from)} to ${dayOf(one.until)}, ${coverFor(one.deputy ?? deputy)}`,

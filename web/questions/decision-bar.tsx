@@ -13,7 +13,13 @@ interface DecisionBarProps {
   children: ReactNode;
 }
 
-/** Stays in reach at the foot of the screen. It says so for as long as there is something below that has not been in view. */
+/** All of the page above the bar, however far it has been scrolled. */
+const READ_SO_FAR = "10000000px 0px -70px 0px";
+
+/**
+ * Stays in reach at the foot of the screen, and says so while there is more below. Nobody expects remarks under the
+ * content, so until those have been in view the bar only leads to them.
+ */
 export function DecisionBar({ end, version, remarks, isPinned, children }: DecisionBarProps): ReactNode {
   const [seen, setSeen] = useState<{ version: number; isAll: boolean }>();
   useEffect(() => {
@@ -22,20 +28,27 @@ export function DecisionBar({ end, version, remarks, isPinned, children }: Decis
         const isAll = entries.some(({ isIntersecting }) => isIntersecting);
         setSeen((before) => ({ version, isAll: isAll || (before?.version === version && before.isAll) }));
       },
-      // The bar itself covers the foot of the screen.
-      { rootMargin: "0px 0px -140px 0px" },
+      { root: end.current?.closest(".reading-pane"), rootMargin: READ_SO_FAR },
     );
     if (end.current) observer.observe(end.current);
     return () => observer.disconnect();
   }, [end, version]);
+  const hasMore = isPinned && seen?.isAll === false;
+  const leadsToRemarks = hasMore && remarks > 0;
+  const lead = (text: string): ReactNode => (
+    <button type="button" className="unread" onClick={() => end.current?.scrollIntoView({ block: "center" })}>
+      <ArrowDown /> {text}
+    </button>
+  );
   return (
-    <div className={`decision ${isPinned ? "pinned" : ""}`}>
-      {isPinned && seen && !seen.isAll && (
-        <button type="button" className="unread" onClick={() => end.current?.scrollIntoView({ block: "center" })}>
-          <ArrowDown /> There is more to read{remarks > 0 && `, with ${counted(remarks, "remark")}`}
-        </button>
+    <>
+      {leadsToRemarks && (
+        <div className="decision pinned">{lead(`Read ${counted(remarks, "remark")}, then answer`)}</div>
       )}
-      {children}
-    </div>
+      <div className={`decision ${isPinned && !leadsToRemarks ? "pinned" : ""}`}>
+        {hasMore && !leadsToRemarks && lead("There is more to read")}
+        {children}
+      </div>
+    </>
   );
 }

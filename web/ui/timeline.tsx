@@ -59,7 +59,7 @@ export function Timeline({ entries, runId }: { entries: readonly HistoryEntry[];
         const child = runId && entry.runId !== runId ? entry.runId : null;
         const text = describe({ ...entry, data: data ?? {} }, nameOf);
         return (
-          <li key={key} className={`tone-${toneOf(type)}`}>
+          <li key={key} className={`tone-${data?.status === "unreachable" ? "warn" : toneOf(type)}`}>
             <div className="grow">
               {child && <ChildRun id={child} />}
               {runId && type === "question.asked" ? <Link to={`questions/${questionId}`}>{text}</Link> : text}

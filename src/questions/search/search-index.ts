@@ -4,7 +4,7 @@ import type { Foundation } from "../../store/foundation.js";
 import { containing } from "../../store/paging.js";
 import type { QuestionChange } from "../change.js";
 import { fromRow } from "../question-table.js";
-import { addWords, lastQuestionNum, numsMatching, unindexed } from "./word-table.js";
+import { addWords, countMatchingAmong, lastQuestionNum, numsMatching, unindexed } from "./word-table.js";
 import { indexedWords, searchedWords } from "./words.js";
 
 export const INDEX_TASK = "index";
@@ -13,9 +13,13 @@ const PER_COMMIT = 100;
 /** On PostgreSQL a question can commit after one with a higher number, so each pass looks this far back again. */
 const OVERLAP = { sqlite: 0, postgres: 2000 };
 const MOST_LISTED = 2000;
+const SAMPLED = 200;
+/** Shares of the sample. A page of a `COMMON` search fills soon by going down the list. A `USUAL` word rules little out. */
+const COMMON = 0.05;
+const USUAL = 0.5;
 
-/** The questions that a search finds: their numbers if they are few, or else a test for each question in a list. */
-export type Matches = { nums: number[]; patterns?: undefined } | { patterns: Record<string, string>; nums?: undefined };
+/** Conditions on the questions that a search finds: their numbers where they are few, and a test of their words. */
+export type Matches = { nums?: number[]; patterns?: Record<string, string> };
 
 /**
  * Asking writes nothing to the full-text index. A job adds questions in batches, and a search first adds the rest, so
@@ -35,12 +39,21 @@ export class SearchIndex {
 
   /** Undefined for a blank search. */
   async find(search: string): Promise<Matches | undefined> {
+    const { store } = this.foundation;
     const words = searchedWords(search);
     if (words.length === 0) return search.trim() === "" ? undefined : { nums: [] };
     await this.catchUp();
-    const nums = await numsMatching(this.foundation.store, words, MOST_LISTED + 1);
-    if (nums.length <= MOST_LISTED) return { nums };
-    return { patterns: Object.fromEntries(words.map((word, index) => [index, containing(` ${word}`)])) };
+    const patterns = patternsFor(words);
+    // An index reads every match of a word, which is slow for one that most questions have. A sample shows which those are.
+    const size = this.indexedUpTo > MOST_LISTED ? SAMPLED : 0;
+    const sample = Array.from({ length: size }, (_, at) => Math.ceil(((at + Math.random()) * this.indexedUpTo) / size));
+    const shareWith = async (some: string[]): Promise<number> =>
+      size && (await countMatchingAmong(store, sample, patternsFor(some))) / size;
+    if ((await shareWith(words)) >= COMMON) return { patterns };
+    const shares = await Promise.all(words.map((word) => shareWith([word])));
+    const rare = words.filter((_, at) => Number(shares[at]) < USUAL);
+    const nums = await numsMatching(store, rare.length > 0 ? rare : words, MOST_LISTED + 1);
+    return nums.length <= MOST_LISTED ? { nums, patterns } : { patterns };
   }
 
   /** Passes take turns, so that two never do the same work. */
@@ -70,4 +83,8 @@ export class SearchIndex {
     this.indexedUpTo = last;
     return undefined;
   }
+}
+
+function patternsFor(words: readonly string[]): Record<string, string> {
+  return Object.fromEntries(words.map((word, index) => [index, containing(` ${word}`)]));
 }

@@ -1,9 +1,12 @@
 import { type Expression, type SqlBool, sql } from "kysely";
 import type { Dialect, Reader } from "../../store/contract.js";
 import { matchesWords, prefixQuery } from "../../store/full-text.js";
-import { type Arg, all, type Fields, fixed, queryBuilder, scalar } from "../../store/query.js";
+import { type Arg, all, COUNT, type Fields, fixed, type List, queryBuilder, scalar } from "../../store/query.js";
 import { table } from "../../store/table.js";
 import { COLUMNS, type QuestionTables } from "../question-table.js";
+
+/** For LIKE, by position. */
+type Patterns = Fields<Record<string, string>>;
 
 const db = queryBuilder<
   QuestionTables & { question_words: { question_num: number; question_id: string; words: string } }
@@ -30,9 +33,17 @@ export async function numsMatching(reader: Reader, words: readonly string[], mos
   return rows.map(({ question_num }) => question_num);
 }
 
-/** True of a row of `questions` whose words match each of these LIKE patterns. */
-export function hasWords(patterns: Fields<Record<string, string>>): Expression<SqlBool> {
-  const each = Object.values(patterns).map((pattern) => sql`words like ${pattern} escape '!'`);
+export const countMatchingAmong = scalar((nums: List<number>, patterns: Patterns) =>
+  db.selectFrom("question_words").select(COUNT).where("question_num", "in", nums).where(isLikeAll(patterns)),
+);
+
+/** True of a row of `questions` whose words match each of these patterns. */
+export function hasWords(patterns: Patterns): Expression<SqlBool> {
   // As a value and not as EXISTS, so that PostgreSQL tests one question at a time and never scans all the words.
-  return sql`${ofQuestion.where(sql<boolean>`${sql.join(each, sql` and `)}`)} is not null`;
+  return sql`${ofQuestion.where(isLikeAll(patterns))} is not null`;
+}
+
+function isLikeAll(patterns: Patterns): Expression<SqlBool> {
+  const each = Object.values(patterns).map((pattern) => sql`words like ${pattern} escape '!'`);
+  return sql<boolean>`${sql.join(each, sql` and `)}`;
 }
