@@ -2,7 +2,7 @@ import { DAY_MS } from "../base/duration.js";
 import { HandraiseError, messageOf } from "../base/errors.js";
 import { refuseUnknownKeys } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
-import type { AnyChannel, ChannelCheck } from "../delivery/channel.js";
+import type { AnyChannel, Channel, ChannelCheck, Invitation } from "../delivery/channel.js";
 import {
   type DeliveryFilter,
   type DeliveryRecord,
@@ -16,11 +16,13 @@ import type { Dispatcher } from "../delivery/dispatcher.js";
 import { revokeMemory } from "../delivery/memory-table.js";
 import type { Outbox } from "../delivery/outbox.js";
 import type { Registry } from "../delivery/registry.js";
+import type { People } from "../people/types.js";
 import { expandQuestionId } from "../questions/question-table.js";
 import type { Questions } from "../questions/questions.js";
 import type { Question } from "../questions/types.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Page } from "../store/paging.js";
+import { issueLinkCode } from "./link-codes.js";
 import { routeOf } from "./shared/http.js";
 
 /** `hub.channels` */
@@ -38,6 +40,14 @@ export interface Channels {
   replay(filter?: { id?: string; questionId?: string; channel?: string }): Promise<DeliveryRecord[]>;
   /** Ends the email links and reply addresses of a question or a person. Gives the number ended. */
   revoke(filter: { questionId?: string; person?: string }): Promise<number>;
+  /**
+   * Gives a one-time code with which a person links their own account, as on Telegram. Whoever uses it can answer as
+   * them. `channel` may be left out where only one can be linked.
+   */
+  invite(
+    person: string,
+    options?: { channel?: string },
+  ): Promise<Invitation & { channel: string; code: string; expiresAt: string }>;
   /** Tests each channel's settings, and sends nothing. */
   check(): Promise<Array<ChannelCheck & { channel: string }>>;
   /** Asks a real question that expires in an hour, and resolves after the first attempts to deliver it. */
@@ -53,6 +63,7 @@ export class ChannelService implements Channels {
   constructor(
     private readonly foundation: Foundation,
     private readonly questions: Questions,
+    private readonly people: People,
     private readonly registry: Registry,
     private readonly outbox: Outbox,
     private readonly dispatcher: Dispatcher,
@@ -125,6 +136,26 @@ export class ChannelService implements Channels {
       this.foundation.audit.append(tx, { type: "delivery.revoked", questionId, data: { person, count } });
       return count;
     });
+  }
+
+  /** The channels on which people can link their own accounts. */
+  get linkable(): Array<Channel & Required<Pick<Channel, "invite">>> {
+    return [...this.local.values()].filter((one): one is ChannelService["linkable"][number] => "invite" in one);
+  }
+
+  async invite(person: string, options: { channel?: string } = {}): ReturnType<Channels["invite"]> {
+    refuseUnknownKeys(options, ["channel"], "The options", "invalid_input");
+    const names = this.linkable.map(({ name }) => name).join(", ");
+    const [channel, other] = this.linkable.filter(({ name }) => name === (options.channel ?? name));
+    if (!channel) {
+      const advice = names ? `These do: ${names}.` : "Add a telegram or teams channel in handraise.yaml.";
+      throw new HandraiseError("not_found", `There is no such channel that links accounts by a code. ${advice}`);
+    }
+    if (other) throw new HandraiseError("invalid_input", `Say which channel to link: ${names}.`);
+    const { id, active } = await this.people.get(person);
+    if (!active) throw new HandraiseError("invalid_input", `${id} is deactivated, and cannot link an account.`);
+    const issued = await issueLinkCode(this.foundation, channel.name, id);
+    return { channel: channel.name, ...issued, ...(await channel.invite(issued.code)) };
   }
 
   async check(): Promise<Array<ChannelCheck & { channel: string }>> {

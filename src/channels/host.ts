@@ -17,6 +17,7 @@ import type { Questions } from "../questions/questions.js";
 import { toMaskedRecord } from "../questions/stored-question.js";
 import type { AnswerInput, AnswerResult, Question } from "../questions/types.js";
 import type { Foundation } from "../store/foundation.js";
+import { spendLinkCode } from "./link-codes.js";
 import { Memory } from "./memory.js";
 
 const REMEMBER_JOB_KEYS_MS = 60 * DAY_MS;
@@ -92,6 +93,15 @@ export class Host implements ChannelHost {
   async findPerson(type: string, address: string, { tenant, questionId }: Whose = {}): Promise<Recipient | null> {
     const { people } = tenant ? this.servicesOf(tenant) : await this.servicesFor(questionId ?? "");
     return people.findByContact(type, address);
+  }
+
+  async linkPerson(code: string, type: string, address: string): Promise<Recipient | null> {
+    const owner = await spendLinkCode(this.memory, code);
+    if (!owner) return null;
+    const { people } = this.servicesOf(owner.tenant);
+    const person = await people.find(owner.person);
+    if (!person?.active) return null;
+    return people.put({ id: person.id, contacts: { ...person.contacts, [type]: address } }, { by: person.id });
   }
 
   async questionFor(id: string, person: string): Promise<Question> {

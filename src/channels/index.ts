@@ -8,13 +8,25 @@ export type {
   Delivery,
   DeliveryResult,
   EventChannel,
+  Invitation,
   Notification,
   Recipient,
 } from "../delivery/channel.js";
 export { deliveryError } from "../delivery/delivery-error.js";
 export { type Briefing, briefing } from "../questions/briefing.js";
 export { conversationText } from "../questions/remark-text.js";
-export { email, push, slack, webhook } from "./built-in.js";
-export type { ChannelSettings, EmailSettings, PushSettings, SlackSettings, WebhookSettings } from "./settings.js";
+export { grantChoices } from "../rules/grants/offers.js";
+export { email, github, push, slack, teams, telegram, tickets, webhook } from "./built-in.js";
+export type {
+  ChannelSettings,
+  EmailSettings,
+  GitHubSettings,
+  PushSettings,
+  SlackSettings,
+  TeamsSettings,
+  TelegramSettings,
+  WebhookSettings,
+} from "./settings.js";
 export { type Form, type FormField, formOf } from "./shared/form-fields.js";
 export { describeAnswer, describeSettlement, isRefusal } from "./shared/wording.js";
+export type { TicketComment, TicketPost, TicketSystem } from "./tickets/ticket-system.js";

@@ -111,22 +111,71 @@ const push = z.strictObject({
   services: z.array(webAddress).optional().describe("Push services to allow besides those of the common browsers."),
 });
 
-export const channelSettings = z.discriminatedUnion("type", [webhook, slack, email, push], {
-  error: "type must be webhook, slack, email or push.",
+const teams = z.strictObject({
+  type: z.literal("teams"),
+  name,
+  appId: z.guid("Use the application (client) id, which is a GUID.").describe("The bot's application (client) id."),
+  tenantId: z.guid("Use the directory (tenant) id, which is a GUID.").describe("Your organisation's id in Entra."),
+  clientSecret: text,
+  channel: z
+    .string()
+    .regex(/^19:[^\s;]+@thread\.\w+$/, 'Write a channel\'s id, such as "19:abc@thread.tacv2".')
+    .optional()
+    .describe("The Teams channel for alerts, and for questions that anyone may answer."),
+  cloud: z.enum(["public", "gcc-high", "dod"]).optional().describe("Default: public."),
+  serviceUrl: webAddress.optional().describe("Where to send until Teams has named an address. Default: the cloud's."),
+  loginUrl: webAddress.optional().describe("Gives the bot its token. Default: the cloud's."),
+  openIdUrl: webAddress.optional().describe("Names the keys that sign incoming requests. Default: the cloud's."),
+});
+
+const telegram = z.strictObject({
+  type: z.literal("telegram"),
+  name,
+  botToken: z.string().regex(/^[\w:-]+$/, "Use the token that BotFather gave, and nothing around it."),
+  chat: z
+    .union([z.int(), z.string().regex(/^-?\d+$/, "Write the chat's numeric id.")])
+    .optional()
+    .describe("The id of the chat for alerts, and for questions that anyone may answer."),
+  apiUrl: webAddress.optional().describe("Default: https://api.telegram.org."),
+});
+
+const github = z.strictObject({
+  type: z.literal("github"),
+  name,
+  repository: z.string().regex(/^[\w-]+\/(?!\.+$)[\w.-]+$/, 'Write it as "owner/name".'),
+  token: z
+    .string()
+    .regex(/^[\w.-]+$/, "Use the token, and nothing around it.")
+    .describe("May read and write the repository's issues."),
+  webhookSecret: text.optional().describe("Also takes comments at once, as signed requests to /channels/NAME/events."),
+  pollEvery: duration.optional().describe("How often to look for comments. Default: 30s."),
+  labels: z.array(text).optional().describe("Put on each issue that is opened."),
+  onlyWhenNamed: z.boolean().optional().describe("Takes only the questions that name this channel. Default: false."),
+  allowPublic: z.boolean().optional().describe("Posts even if anyone can read the repository. Default: false."),
+  apiUrl: webAddress.optional().describe("Default: https://api.github.com."),
+});
+
+const TYPES = [webhook, slack, email, push, teams, telegram, github] as const;
+
+export const channelSettings = z.discriminatedUnion("type", TYPES, {
+  error: "type must be webhook, slack, email, push, teams, telegram or github.",
 });
 
 export type WebhookSettings = z.infer<typeof webhook>;
 export type SlackSettings = z.infer<typeof slack>;
 export type EmailSettings = z.infer<typeof email>;
 export type PushSettings = z.infer<typeof push>;
+export type TeamsSettings = z.infer<typeof teams>;
+export type TelegramSettings = z.infer<typeof telegram>;
+export type GitHubSettings = z.infer<typeof github>;
 export type MailServer = EmailSettings["smtp"];
-export type ChannelSettings = WebhookSettings | SlackSettings | EmailSettings | PushSettings;
+export type ChannelSettings = z.infer<typeof channelSettings>;
 
 /** The messages name fields and never quote values, which may be secrets. */
 export function checkSettings<Settings extends ChannelSettings>(settings: Settings): Settings {
   const { error } = channelSettings.safeParse(settings);
   if (!error) return settings;
-  const known = [webhook, slack, email, push].find(({ shape }) => shape.type.value === settings?.type)?.shape;
+  const known = TYPES.find(({ shape }) => shape.type.value === settings?.type)?.shape;
   const problems = error.issues.map((issue) => {
     const field = issue.path.join(".");
     if (issue.code !== "unrecognized_keys") {

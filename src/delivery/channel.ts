@@ -60,6 +60,14 @@ export interface ChannelCheck {
   message: string;
 }
 
+/** How a person hands a one-time code to a service, and so shows which account is theirs. */
+export interface Invitation {
+  /** Opens the service with the code filled in. */
+  url?: string;
+  /** What to do, with the code in it. */
+  instructions: string;
+}
+
 export interface MemoryEntry {
   value: Json;
   keepMs: number;
@@ -108,6 +116,11 @@ export interface ChannelHost {
    * roster, so say which is meant, by a question or by name. Default: the default tenant's.
    */
   findPerson(type: string, address: string, among?: Whose): Promise<Recipient | null>;
+  /**
+   * Spends a code that `invite` was given, and makes `address` that person's contact of this type. Null if the code is
+   * wrong, used or expired. It throws `invalid_input` if the address is someone else's.
+   */
+  linkPerson(code: string, type: string, address: string): Promise<Recipient | null>;
   answer(id: string, answer: Omit<AnswerInput, "channel">): Promise<AnswerResult>;
   /**
    * As `answer`, for an event that the service may send twice. `messageId` is stored with the answer, so a repeat
@@ -168,6 +181,10 @@ export interface Channel extends BaseChannel {
   }): Promise<void> | void;
   /** Without it the channel gets no reminders or alerts, and each question of a digest is delivered by itself. */
   notify?(notification: Notification): Promise<void> | void;
+  /** Each question of a digest is delivered by itself, even though the channel has `notify`. */
+  readonly withoutDigests?: boolean;
+  /** Lets people link their own accounts. When the code comes back from one, pass it to the host's `linkPerson`. */
+  invite?(code: string): Promise<Invitation> | Invitation;
 }
 
 export const EVENT_TYPES = ["question.asked", "question.settled", "run.ended", "alert"] as const;

@@ -59,7 +59,8 @@ export class Dispatcher {
       return (await this.waitForEarlier(row)) ?? this.send([row], row, () => this.sender.publish(channel, row));
     }
     const mayJoinDigest = row.in_digest === 1 || row.created_at <= this.foundation.clock.now() - LATE_AFTER_MS;
-    if (!mayJoinDigest || !channel.notify || channel.blocking || (row.type !== "question" && row.type !== "reminder")) {
+    const takesDigests = channel.notify && !channel.blocking && !channel.withoutDigests;
+    if (!mayJoinDigest || !takesDigests || (row.type !== "question" && row.type !== "reminder")) {
       return this.send([row], row, () => this.sender.send(channel, row));
     }
     return this.states.serialise(storeWideName(this.foundation.store.tenant, `${row.channel}\n${row.person}`), () =>

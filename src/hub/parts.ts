@@ -52,8 +52,8 @@ export async function assemble(store: Store, options: HubOptions): Promise<HubPa
 
   function build(own: Foundation, listening?: ChannelService): HubParts {
     const services = createServices(own, runtime, options);
-    const { questions, outbox, dispatcher } = services;
-    const channels = new ChannelService(own, questions, registry, outbox, dispatcher, listening);
+    const { questions, people, outbox, dispatcher } = services;
+    const channels = new ChannelService(own, questions, people, registry, outbox, dispatcher, listening);
     return { ...runtime, ...services, channels, tenants };
   }
 

@@ -15,6 +15,7 @@ test("a built-in channel imports the public contract and pure functions, and not
     /^delivery\/(channel|delivery-error)\.js/,
     /^questions\/(types|briefing|remark-text|masks)\.js/,
     /^replies\//,
+    /^rules\/grants\/offers\.js/,
     /^formats\/chatdev\/banner\.js/,
   ];
   const files = readdirSync("src/channels", { recursive: true, encoding: "utf8" }).filter((file) =>

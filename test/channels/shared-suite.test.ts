@@ -16,7 +16,7 @@ describe.each(DRIVERS)("$name", ({ start, lacks }) => {
 describe.each(DRIVERS.filter(({ name }) => name !== "terminal"))("$name", ({ start, lacks }) => {
   async function setUp() {
     const driver = await start();
-    const team = await openTeam({ channels: [driver.channel] });
+    const team = await openTeam({ channels: [driver.channel] }, driver.contacts);
     await team.hub.channels.start();
     await driver.connect?.(team);
     return { driver, ...team };
@@ -26,7 +26,7 @@ describe.each(DRIVERS.filter(({ name }) => name !== "terminal"))("$name", ({ sta
     const driver = await start();
     const cwd = tempFolder();
     const store = join(cwd, "store.db");
-    const earlier = await openTeam({ store });
+    const earlier = await openTeam({ store }, driver.contacts);
     await earlier.hub.close();
     writeFileSync(
       join(cwd, "ask.mjs"),
@@ -37,7 +37,7 @@ describe.each(DRIVERS.filter(({ name }) => name !== "terminal"))("$name", ({ sta
     );
     expect(await runNode(["ask.mjs"], { cwd })).toMatchObject({ code: null, stderr: "" });
     expect(await driver.messages("p1")).toEqual([]);
-    const { hub } = await openTeam({ store, channels: [driver.settings] });
+    const { hub } = await openTeam({ store, channels: [driver.settings] }, driver.contacts);
     await hub.idle();
     expect(await driver.messages("p1")).toMatchObject([{ text: expect.stringContaining(REFUND.message) }]);
   });
@@ -51,17 +51,20 @@ describe.each(DRIVERS.filter(({ name }) => name !== "terminal"))("$name", ({ sta
     expect(stored).not.toMatch(/xoxb-|xapp-|-secret|-password|whsec_|private-path|hr-[0-9a-f]{32}|\/answer\//);
   });
 
-  test.skipIf(lacks.includes("people"))("an answer that the store refuses is not shown as accepted", async () => {
-    const { driver, ask, settled, refuseWrites } = await setUp();
-    const { id } = await ask();
-    const [message] = await driver.messages("p1");
-    const allowWrites = await refuseWrites();
-    const response = await message.choose?.({ by: "p1", outcome: "approved" });
-    const told = [response, ...(await driver.messages("p1")).map(({ text }) => text)].join("\n");
-    expect(told).toMatch(/not saved.*try again/);
-    expect(told).not.toContain("Decided as");
-    await allowWrites();
-    await message.choose?.({ by: "p1", outcome: "approved" });
-    expect((await settled(id)).status).toBe("decided");
-  });
+  test.skipIf(lacks.includes("people") || lacks.includes("choices"))(
+    "an answer that the store refuses is not shown as accepted",
+    async () => {
+      const { driver, ask, settled, refuseWrites } = await setUp();
+      const { id } = await ask();
+      const [message] = await driver.messages("p1");
+      const allowWrites = await refuseWrites();
+      const response = await message.choose?.({ by: "p1", outcome: "approved" });
+      const told = [response, ...(await driver.messages("p1")).map(({ text }) => text)].join("\n");
+      expect(told).toMatch(/not saved.*try again/);
+      expect(told).not.toContain("Decided as");
+      await allowWrites();
+      await message.choose?.({ by: "p1", outcome: "approved" });
+      expect((await settled(id)).status).toBe("decided");
+    },
+  );
 });

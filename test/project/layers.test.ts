@@ -33,7 +33,7 @@ const INNER = {
     "agents",
     "tools",
   ],
-  channels: ["store", "replies", "questions", "delivery", "people", "runs", "formats"],
+  channels: ["store", "replies", "questions", "rules", "delivery", "people", "runs", "formats"],
 };
 /** Each of these may import the inner folders, and those before it. */
 const OUTER = ["hub", "config", "operations", "client", "integrations", "server", "cli", "testing", "index.ts"];

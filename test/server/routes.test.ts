@@ -118,6 +118,8 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
   "GET /v1/contacts": [ADMINS, { query: "channel=email&address=P1@example.com" }],
   "GET /v1/people/{id}": [PEOPLE, { id: "p1" }],
   "PUT /v1/people/{id}": [PEOPLE, { id: "p1", body: { timeZone: "Europe/Paris" } }],
+  "GET /v1/channels/linkable": [PEOPLE],
+  "POST /v1/people/{id}/link": [PEOPLE, { id: "p1", body: { channel: "pager" } }],
   "POST /v1/people/{id}/deactivate": [ADMINS, { id: "p3" }],
   "POST /v1/people/import": [ADMINS, { body: { roster: "id,groups\np4,legal\n", name: "team.csv" } }],
   "POST /v1/people/record": [ADMINS, { body: { items: [{ person: "p1", topic: "tax", correct: true }] } }],
@@ -168,7 +170,12 @@ async function world(store = ":memory:") {
   const maker = await loadFlow(write(chain([literal("a", "Hi"), literal("b", "Bye")], { process: note })).file, {
     functions: { processors },
   });
-  const pager = { name: "pager", deliver: async () => {}, check: async () => [{ ok: true, message: "It rings." }] };
+  const pager = {
+    name: "pager",
+    deliver: async () => {},
+    invite: (code) => ({ instructions: `Dial ${code}.` }),
+    check: async () => [{ ok: true, message: "It rings." }],
+  };
   const service = await pushService();
   const served = await startServer(
     { store, flows: [memo, broken, signOff, maker], channels: [pager, service.settings] },

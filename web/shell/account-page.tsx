@@ -13,6 +13,7 @@ import { forgetDrafts } from "../questions/drafts.js";
 import { Button, Card, Failure, Tabs } from "../ui/bits.js";
 import { Page } from "../ui/page.js";
 import { Loaded } from "../ui/states.js";
+import { LinkCard } from "./link-card.js";
 import { PushCard } from "./push-card.js";
 
 const THEMES = { system: "System", light: "Light", dark: "Dark" };
@@ -59,6 +60,7 @@ export function AccountPage(): ReactNode {
           <Loaded query={query}>{(person) => <Profile person={person} />}</Loaded>
         )}
       </Card>
+      {query.data && <LinkCard person={query.data} />}
       <PushCard />
       <Card title="Appearance">
         <Tabs label="Theme" value={theme} options={THEMES} onChange={choose} />

@@ -40,7 +40,7 @@ export function networkReason(error: unknown): string {
 }
 
 /** `Retry-After` in milliseconds. The header holds seconds or a date. */
-export function retryAfterOf({ headers }: Response): number {
+export function retryAfterOf({ headers }: Pick<Response, "headers">): number {
   const header = headers.get("retry-after");
   if (header === null) return 0;
   return Math.max(0, /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now() || 0);

@@ -62,6 +62,18 @@ const define: DefineCommand = (command, cli) => {
   });
 
   command
+    .command("link <id>")
+    .description("give a one-time code with which a person links their Telegram or Teams account")
+    .option("--channel <name>", "the channel, if more than one can be linked")
+    .action(async (id: string, { channel }: { channel?: string }) => {
+      const invitation = await (await cli.open()).channels.invite(id, { channel });
+      out.print(invitation, () => [invitation.url, invitation.instructions].filter(Boolean).join("\n"));
+      out.say(
+        `Whoever uses the code can answer as ${id}. It works once, for 15 minutes, while \`handraise serve\` runs.`,
+      );
+    });
+
+  command
     .command("deactivate <id>")
     .description("stop asking a person, and move their open questions")
     .action(async (id: string) => {

@@ -10,6 +10,7 @@ import type { Hub } from "../../hub/types.js";
  * - `secondAnswers`: a way to answer a message again after a vote.
  * - `repeats`: a service that may send one event twice. `outages`: a service that may be down.
  * - `closing`, `notifications` and `checks`: the channel's `settled`, `notify` and `check`.
+ * - `digests`: several questions in one message. A channel that sets `withoutDigests` lacks it.
  */
 export type ChannelFeature =
   | "people"
@@ -23,6 +24,7 @@ export type ChannelFeature =
   | "outages"
   | "closing"
   | "notifications"
+  | "digests"
   | "checks";
 
 /**

@@ -121,7 +121,7 @@ export const SENDING: Case[] = [
   },
   {
     name: "after a long outage sends one digest, without what was settled meanwhile",
-    needs: ["people", "outages", "notifications"],
+    needs: ["people", "outages", "notifications", "digests"],
     async run(t) {
       t.setDown(true);
       const questions = await Promise.all([0, 1, 2, 3, 4, 5, 6].map((n) => t.ask({ message: `Refund ${n}?` })));

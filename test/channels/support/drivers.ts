@@ -3,9 +3,12 @@ import { PassThrough } from "node:stream";
 import { type ChannelSettings, email, slack as slackChannel, webhook } from "../../../src/channels/index.js";
 import { terminalChannel } from "../../../src/index.js";
 import type { ChannelDriver, ChannelFeature, ReceivedMessage } from "../../../src/testing/index.js";
+import { githubDriver } from "./github-stand-in.js";
 import { INBOUND_SECRET, linksIn, postRaw, replyTo, smtpServer, submit } from "./mail.js";
 import { shownIn, slackStandIn } from "./slack-stand-in.js";
 import { addressOf, slackUser } from "./team.js";
+import { teamsDriver } from "./teams-stand-in.js";
+import { telegramDriver } from "./telegram-stand-in.js";
 import { webhookReceiver } from "./webhook-receiver.js";
 
 /** `settings` make the same channel in another process. */
@@ -155,6 +158,10 @@ export const DRIVERS: Array<{ name: string; start(): Driver | Promise<Driver>; l
   { name: "Slack by Socket Mode", start: slackDriver("socket"), lacks: [] },
   { name: "Slack by signed requests", start: slackDriver("http"), lacks: [] },
   { name: "email", start: emailDriver, lacks: ["choiceIdentity"] },
+  { name: "Teams", start: teamsDriver, lacks: [] },
+  { name: "Telegram", start: telegramDriver, lacks: ["comments"] },
+  { name: "GitHub by webhook", start: githubDriver("webhook"), lacks: ["choices", "digests"] },
+  { name: "GitHub by polling", start: githubDriver("polling"), lacks: ["choices", "digests"] },
   { name: "webhook", start: webhookDriver, lacks: ["people"] },
   {
     name: "terminal",

@@ -14,11 +14,14 @@ export const slackUser = (person: string) => `U${person.toUpperCase()}`;
 export const addressOf = (person: string) => `${person}@example.com`;
 
 /** A hub on a fake clock, with p1 and p2 on its roster and its channels' routes served on loopback. */
-export async function openTeam(options: HubOptions) {
+export async function openTeam(
+  options: HubOptions,
+  contactsOf = (id: string): Record<string, string> => ({ slack: slackUser(id), email: addressOf(id) }),
+) {
   const clock = fakeClock();
   const { url } = await listen((request) => hub.channels.fetch(request));
   const hub = await openHub({ clock, publicUrl: url, ...options });
-  for (const id of ["p1", "p2"]) await hub.people.put({ id, contacts: { slack: slackUser(id), email: addressOf(id) } });
+  for (const id of ["p1", "p2"]) await hub.people.put({ id, contacts: contactsOf(id) });
   return {
     hub,
     clock,
