@@ -114,6 +114,7 @@ const push = z.strictObject({
 const teams = z.strictObject({
   type: z.literal("teams"),
   name,
+  tenants,
   appId: z.guid("Use the application (client) id, which is a GUID.").describe("The bot's application (client) id."),
   tenantId: z.guid("Use the directory (tenant) id, which is a GUID.").describe("Your organisation's id in Entra."),
   clientSecret: text,
@@ -131,6 +132,7 @@ const teams = z.strictObject({
 const telegram = z.strictObject({
   type: z.literal("telegram"),
   name,
+  tenants,
   botToken: z.string().regex(/^[\w:-]+$/, "Use the token that BotFather gave, and nothing around it."),
   chat: z
     .union([z.int(), z.string().regex(/^-?\d+$/, "Write the chat's numeric id.")])
@@ -142,6 +144,7 @@ const telegram = z.strictObject({
 const github = z.strictObject({
   type: z.literal("github"),
   name,
+  tenants,
   repository: z.string().regex(/^[\w-]+\/(?!\.+$)[\w.-]+$/, 'Write it as "owner/name".'),
   token: z
     .string()

@@ -29,7 +29,7 @@ export class TeamsChannel extends HostedChannel implements Channel {
   private interactions: Interactions | undefined;
 
   constructor(settings: TeamsSettings) {
-    super("teams", settings.name);
+    super("teams", settings.name, settings.tenants);
     this.#settings = settings;
     this.api = new TeamsApi(settings);
     this.verifier = new Verifier(settings);

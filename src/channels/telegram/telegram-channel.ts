@@ -31,8 +31,8 @@ export class TelegramChannel extends HostedChannel implements Channel {
   private updates: Updates | undefined;
   private polling: Connection | undefined;
 
-  constructor({ name, botToken, apiUrl, chat }: TelegramSettings) {
-    super("telegram", name);
+  constructor({ name, tenants, botToken, apiUrl, chat }: TelegramSettings) {
+    super("telegram", name, tenants);
     this.api = new TelegramApi(botToken, apiUrl);
     this.group = chat?.toString();
   }

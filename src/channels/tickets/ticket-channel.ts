@@ -24,7 +24,6 @@ const OVERLAP_MS = 60_000;
 
 export class TicketChannel extends HostedChannel implements Channel {
   readonly onlyWhenNamed: boolean | undefined;
-  readonly tenants: TicketOptions["tenants"];
   readonly withoutDigests = true;
   private readonly pollEveryMs: number;
   private parts: { log: TicketLog; comments: Comments } | undefined;
@@ -35,7 +34,7 @@ export class TicketChannel extends HostedChannel implements Channel {
     private readonly system: TicketSystem,
     { name, onlyWhenNamed, tenants, pollEveryMs = POLL_EVERY_MS }: TicketOptions,
   ) {
-    super(system.type, name);
+    super(system.type, name, tenants);
     if (!system.commentsIn && !system.commentsSince) {
       const advice = "Its system needs commentsIn or commentsSince.";
       throw new HandraiseError("invalid_config", `The channel "${this.name}" has no way to take answers. ${advice}`);
@@ -43,7 +42,6 @@ export class TicketChannel extends HostedChannel implements Channel {
     if (!(system.room > 0 && pollEveryMs > 0))
       throw new HandraiseError("invalid_config", "A ticket system's room, and pollEveryMs, must be above zero.");
     this.onlyWhenNamed = onlyWhenNamed;
-    this.tenants = tenants;
     this.pollEveryMs = pollEveryMs;
   }
 
