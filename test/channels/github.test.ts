@@ -42,19 +42,22 @@ test("bots, apps, edited comments, strangers and its own posts decide nothing", 
   expect(repo.posts().slice(2)).toMatchObject([{ text: expect.stringContaining("An edited comment answers nothing") }]);
 });
 
-test.each(["edited", "deleted"])("a vote that is %s no longer counts, and a wrong signature is refused", async (action) => {
-  const { repo, ask, settled, url } = await setUp({ webhookSecret: "webhook-secret" });
-  repo.webhook = `${url}/channels/github/events`;
-  const { id } = await ask({ to: ["p1", "p2"], quorum: 2 });
-  const vote = repo.write("p1", 1, "approved");
-  expect(await repo.announce(vote, "created", "another secret")).toBe(401);
-  expect((await settled(id)).answers).toEqual([]);
-  await repo.announce(vote);
-  expect((await settled(id)).answers).toMatchObject([{ counted: true }]);
-  await repo.announce(action === "edited" ? repo.edit(vote, "wait, wrong invoice") : vote, action);
-  await repo.announce(repo.write("p2", 1, "approved"));
-  expect((await settled(id)).status).toBe("open");
-});
+test.each(["edited", "deleted"])(
+  "a vote that is %s no longer counts, and a wrong signature is refused",
+  async (action) => {
+    const { repo, ask, settled, url } = await setUp({ webhookSecret: "webhook-secret" });
+    repo.webhook = `${url}/channels/github/events`;
+    const { id } = await ask({ to: ["p1", "p2"], quorum: 2 });
+    const vote = repo.write("p1", 1, "approved");
+    expect(await repo.announce(vote, "created", "another secret")).toBe(401);
+    expect((await settled(id)).answers).toEqual([]);
+    await repo.announce(vote);
+    expect((await settled(id)).answers).toMatchObject([{ counted: true }]);
+    await repo.announce(action === "edited" ? repo.edit(vote, "wait, wrong invoice") : vote, action);
+    await repo.announce(repo.write("p2", 1, "approved"));
+    expect((await settled(id)).status).toBe("open");
+  },
+);
 
 test("on an issue that a question names, a comment has to name the question, and the issue stays open", async () => {
   const { repo, ask, polled, hub } = await setUp();
@@ -125,7 +128,10 @@ test("nothing is posted to a public repository unless that is allowed, and then 
   strict.repo.isPrivate = false;
   const [delivery] = await strict.hub.questions.deliveries((await strict.ask()).id);
   expect([delivery.error, strict.repo.issues]).toEqual([expect.stringContaining("is public"), []]);
-  expect((await strict.hub.channels.check())[0]).toMatchObject({ ok: false, message: expect.stringContaining("allowPublic") });
+  expect((await strict.hub.channels.check())[0]).toMatchObject({
+    ok: false,
+    message: expect.stringContaining("allowPublic"),
+  });
   const allowed = await setUp({ allowPublic: true });
   allowed.repo.isPrivate = false;
   await allowed.ask();

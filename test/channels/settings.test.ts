@@ -15,7 +15,7 @@ const HOOK = { type: "webhook", url: "http://127.0.0.1/hook", secret: newSecret(
 const MAIL = { type: "email", from: "reviews@example.com", smtp: { host: "127.0.0.1", password: "hunter2" } } as const;
 
 test.each([
-  [{ channels: [{ ...HOOK, type: "webhok" }] }, "type must be webhook, slack or email"],
+  [{ channels: [{ ...HOOK, type: "webhok" }] }, "type must be webhook, slack, email, push, teams, telegram or github"],
   [{ channels: [{ ...HOOK, secret: "hunter2" }] }, "openssl rand"],
   [{ channels: [{ ...HOOK, secret: undefined }] }, "secret is missing"],
   [{ channels: [{ ...HOOK, url: "https://me:hunter2@example.com" }] }, "no user or password"],

@@ -132,7 +132,10 @@ test("a card keeps indentation, fills in no date, and is never too large", async
   await ask({ content: '"{{DATE('.repeat(9000) });
   const { id } = await ask({ form: { type: "object", properties } });
   const [plain, long, huge] = service.to("p1").map(({ card }) => card);
-  expect(plain.body[1].inlines.map(({ text }) => text)).toEqual(["if x:\n\u00a0\u00a0pay {", "{DATE(2031-01-02T03:04:05Z)}}"]);
+  expect(plain.body[1].inlines.map(({ text }) => text)).toEqual([
+    "if x:\n\u00a0\u00a0pay {",
+    "{DATE(2031-01-02T03:04:05Z)}}",
+  ]);
   expect(shownOn(long)).toContain("Cut short");
   expect(shownOn(huge)).toContain(`Answer it here:\n${url}/questions/${id}`);
 });
@@ -173,7 +176,9 @@ test("the app's package names the bot, and has the icons that Teams asks for", a
   const files = unzipSync(new Uint8Array(await (await fetch(`${url}/channels/teams/app.zip`)).arrayBuffer()));
   const manifest = JSON.parse(Buffer.from(files["manifest.json"]).toString());
   expect(manifest).toMatchObject({ id: APP, bots: [{ botId: APP, scopes: ["personal", "team"] }] });
-  expect(Object.values<string>(manifest.icons).map((name) => Buffer.from(files[name]).readUInt32BE(16))).toEqual([192, 32]);
+  expect(Object.values<string>(manifest.icons).map((name) => Buffer.from(files[name]).readUInt32BE(16))).toEqual([
+    192, 32,
+  ]);
 });
 
 test.each([
@@ -181,5 +186,7 @@ test.each([
   [{ channel: "19:other@thread.tacv2" }, "has to be installed there"],
 ])("the checks find %o", async (settings, problem) => {
   const { hub } = await setUp(settings);
-  expect((await hub.channels.check()).filter(({ ok }) => !ok)).toMatchObject([{ message: expect.stringContaining(problem) }]);
+  expect((await hub.channels.check()).filter(({ ok }) => !ok)).toMatchObject([
+    { message: expect.stringContaining(problem) },
+  ]);
 });

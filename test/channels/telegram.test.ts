@@ -37,7 +37,8 @@ test("a one-time code links an account once, and keeps the person's other contac
 test("a code is no use late, after a deactivation, in a group, or from someone else's account", async () => {
   const { bot, act, hub, clock } = await setUp({}, { chat: GROUP });
   await hub.people.put({ id: "p3" });
-  const use = async (person: string, { code }, under?) => (await act(person, bot.write(person, `/start ${code}`, under)))?.text;
+  const use = async (person: string, { code }, under?) =>
+    (await act(person, bot.write(person, `/start ${code}`, under)))?.text;
   expect(await use("stranger", await hub.channels.invite("p3"), { chat_id: GROUP })).toBeUndefined();
   const late = await hub.channels.invite("p3");
   await clock.advance("16m");
@@ -136,7 +137,9 @@ test("the shared chat gets what anyone may answer, with mentions, commands and l
   const { bot, ask, settled } = await setUp({}, { chat: GROUP });
   const { id } = await ask({ to: undefined, message: "😀 Ask @everyone_here?", content: "/start evil.example" });
   const [card] = bot.messages;
-  const inert = card.entities.filter(({ type }) => type === "pre").map((one) => card.text.substr(one.offset, one.length));
+  const inert = card.entities
+    .filter(({ type }) => type === "pre")
+    .map((one) => card.text.substr(one.offset, one.length));
   expect([card.chat_id, inert]).toEqual([GROUP, ["😀 Ask @everyone_here?", "/start evil.example"]]);
   await bot.send(bot.write("p2", "rejected", card));
   expect((await settled(id)).decision).toMatchObject({ by: "p2", outcome: "rejected" });
@@ -157,7 +160,8 @@ test("the largest question fits, open and closed, and a form leads to the inbox"
 
 test("it waits as long as a rate limit says, and gives up on someone who has blocked the bot", async () => {
   const { bot, ask, hub, clock } = await setUp();
-  bot.fault = (method) => (method === "sendMessage" ? bot.refuse(429, "Too Many Requests", { retry_after: 40 }) : undefined);
+  bot.fault = (method) =>
+    method === "sendMessage" ? bot.refuse(429, "Too Many Requests", { retry_after: 40 }) : undefined;
   await ask();
   bot.fault = undefined;
   await clock.advance("39s");
@@ -171,7 +175,10 @@ test("it waits as long as a rate limit says, and gives up on someone who has blo
 test("the checks find a wrong token, a webhook and a wrong chat", async () => {
   const bot = await telegramStandIn();
   bot.webhook = "https://example.com/hook";
-  const channels = [{ ...bot.settings, chat: 5 }, { ...bot.settings, botToken: "7001:wrong" }];
+  const channels = [
+    { ...bot.settings, chat: 5 },
+    { ...bot.settings, botToken: "7001:wrong" },
+  ];
   const failed = (await (await openTeam({ channels })).hub.channels.check()).filter(({ ok }) => !ok);
   expect(failed.map(({ message }) => message).join("\n")).toMatch(/has a webhook.*chat not found.*Check botToken/s);
 });
