@@ -104,5 +104,8 @@ async function openHub(
   if (flags.store !== undefined) throw new HandraiseError("invalid_input", "Give --store or --server, and not both.");
   const token = flags.tokenFile === undefined ? undefined : readFileSync(flags.tokenFile, "utf8");
   const hub = connect(server, { token, fetch: lightFetch });
+  if (flags.tenant !== undefined && (await hub.me()).tenant !== flags.tenant) {
+    throw new HandraiseError("invalid_input", `The token is not one of the tenant "${flags.tenant}".`);
+  }
   return { hub, close: () => hub.close() };
 }

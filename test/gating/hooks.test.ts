@@ -131,6 +131,8 @@ test("through a server: rules, a grant that stays in its folder, and a bad token
   ]);
   expect(await run("ls -l")).toEqual({ runs: true });
   expect((await run("ls && rm x")).refused).toMatch(/no removing.*Use the bin/);
+  const asTenant = ["--server", url, "--token-file", "token", "--tenant", "acme"];
+  expect((await hook(eventOf("claude-code", { command: "ls" }), asTenant)).refused).toContain("acme");
   const first = run("make");
   await answer("approved", { grant: {} });
   expect(await first).toEqual({ runs: true });
@@ -147,6 +149,13 @@ test("with a named store, only the named settings are read, and only for a quest
   expect(await hook(eventOf("codex", { command: "ls" }), flags)).toEqual({ runs: true });
   expect((await hook(undefined, flags)).refused).toContain("handraise.yaml");
   expect((await hook(undefined, ["--store", store, "--wait", "1s"])).refused).toContain("Nobody answered");
+});
+
+test("a tenant's hook goes by that tenant's rules", async () => {
+  const { hub, hook, store } = await hookScene("codex");
+  await hub.rules.set([{ action: "allow" }]);
+  await hub.tenant("acme").rules.set([{ name: "acme's own", action: "refuse" }]);
+  expect((await hook(undefined, ["--store", store, "--tenant", "acme"])).refused).toContain("acme's own");
 });
 
 test("a file that is replaced is shown as a diff, in its folder", async () => {

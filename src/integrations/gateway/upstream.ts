@@ -19,7 +19,7 @@ import { closeTransport, transportTo } from "./target.js";
 const PROBE_MS = 10_000;
 
 export interface UpstreamEvents {
-  /** The server's process ended. */
+  /** The server's process or session ended. */
   ended(): void;
   warn(message: string): void;
 }
@@ -69,6 +69,8 @@ export class Upstream {
       if (this.translator) return await this.translator.request(message, exchange);
       return await (this.connection ?? (await this.start())).forward(message, exchange);
     } catch (error) {
+      // The server has forgotten the session. Only the client can begin another, so it must see ours end too.
+      if ((error as { status?: unknown }).status === 404 && this.connection?.transport.sessionId) this.events.ended();
       throw new Error(this.describe(error), { cause: error });
     }
   };
