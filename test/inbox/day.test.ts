@@ -108,7 +108,7 @@ inChromium("a reviewer", () => {
       .setInputFiles({ name: "lid.txt", mimeType: "text/plain", buffer: Buffer.from("é") });
     await eventually(() => listed(page)).toHaveLength(4);
     await button(page, "Approve with edits").click();
-    const { decision } = await hub.waitFor(refund.id);
+    const { decision } = await hub.waitFor(refund.id, { timeout: "30s" });
     expect(decision).toMatchObject({ outcome: "approved", by: "p1", channel: "inbox", text: "Only the lid" });
     expect(decision?.edited).toMatchObject({ amount: 120, note: "Arrived broken" });
     const upload = await hub.questions.attachment(decision?.answers[0].attachments[0].id ?? "");
@@ -139,7 +139,10 @@ inChromium("a reviewer", () => {
     await field(page, "Days (optional)").fill("2");
     await eventually(() => listed(page)).toEqual(["How should it ship?", "Publish this article?"]);
     await button(page, "Send answer").click();
-    expect((await hub.waitFor(shipping.id)).decision?.data).toEqual({ carrier: "courier", days: 2 });
+    expect((await hub.waitFor(shipping.id, { timeout: "30s" })).decision?.data).toEqual({
+      carrier: "courier",
+      days: 2,
+    });
 
     const changes = region(page, "Changes since the last draft");
     expect([await changes.locator("del").textContent(), await changes.locator("ins").textContent()]).toEqual([

@@ -76,7 +76,7 @@ inChromium("the inbox", () => {
 
     await button(page, "Edit").click();
     await field(page, "Extra").fill('{"half');
-    await button(page, "Approve").click();
+    await button(page, "Approve with edits").click();
     await field(page, "Extra").fill("null");
     await field(page, "Amount").fill("");
     await button(page, "Approve with edits").click();

@@ -78,6 +78,17 @@ describeStores("search", ({ newStore }) => {
     expect(await raw.all("SELECT words FROM question_words WHERE words LIKE '% old %'")).toEqual([]);
   });
 
+  it("indexes nothing during a burst of asking, and all of it once that is over", async () => {
+    const clock = fakeClock();
+    const hub = await openHub({ store: newStore(), clock, routing: { flood: false } });
+    const indexed = () =>
+      hub.idle().then(() => partsOf(hub).foundation.store.all("SELECT question_num FROM question_words"));
+    await Promise.all(Array.from({ length: 500 }, () => hub.ask({ message: "Go?" })));
+    expect(await indexed()).toHaveLength(0);
+    await clock.advance("1m");
+    expect(await indexed()).toHaveLength(500);
+  });
+
   it("lists the settled by when they were settled", async () => {
     const clock = fakeClock();
     const hub = await openHub({ store: newStore(), clock });

@@ -8,7 +8,9 @@ import { addWords, countMatchingAmong, lastQuestionNum, numsMatching, unindexed 
 import { indexedWords, searchedWords } from "./words.js";
 
 export const INDEX_TASK = "index";
+/** Each so many questions put the job off again, so it runs only once a burst of asking is over. */
 const ASKED_PER_JOB = 500;
+const QUIET_MS = 60_000;
 const PER_COMMIT = 100;
 /** On PostgreSQL a question can commit after one with a higher number, so each pass looks this far back again. */
 const OVERLAP = { sqlite: 0, postgres: 2000 };
@@ -22,7 +24,7 @@ const USUAL = 0.5;
 export type Matches = { nums?: number[]; patterns?: Record<string, string> };
 
 /**
- * Asking writes nothing to the full-text index. A job adds questions in batches, and a search first adds the rest, so
+ * Asking writes nothing to the full-text index. A job adds questions when things are quiet, and a search first adds the rest, so
  * it finds all that are stored, whichever process or release stored them.
  */
 export class SearchIndex {
@@ -34,7 +36,8 @@ export class SearchIndex {
 
   observe(tx: Transaction, { type }: QuestionChange): void {
     if (type !== "asked" || ++this.asked % ASKED_PER_JOB !== 0) return;
-    this.foundation.jobs.enqueue(tx, { task: INDEX_TASK, key: INDEX_TASK });
+    const { jobs, clock } = this.foundation;
+    jobs.enqueue(tx, { task: INDEX_TASK, key: INDEX_TASK, runAt: clock.now() + QUIET_MS });
   }
 
   /** Undefined for a blank search. */
