@@ -2,6 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { open } from "../src/index.js";
 import { percentile, timed } from "./figures.js";
@@ -47,9 +48,11 @@ try {
     await hub.people.record(Array.from({ length: Math.min(left, 5000) }, work));
   console.log(`${people} people, ${records} records, ${cpus().length} x ${cpus()[0]?.model}`);
   console.log(
-    `first ranking, which builds the index: ${(await timed(() => hub.people.rank(subject()))).toFixed(0)} ms`,
+    `first ranking, which reads the record: ${(await timed(() => hub.people.rank(subject()))).toFixed(0)} ms`,
   );
 
+  // Older texts are indexed in the background, and the later rankings are to search them all.
+  await setTimeout(records / 15);
   const times: number[] = [];
   const before = process.cpuUsage();
   for (let turn = 0; turn < RANKINGS; turn++) {

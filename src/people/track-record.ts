@@ -174,7 +174,10 @@ export class LiveHistory {
 }
 
 function index(history: History, { person, question_id, at, correct, topic, subject }: Row): void {
-  const [message, ...tags]: string[] = JSON.parse(subject);
+  const read = (): Subject => {
+    const [message, ...tags]: string[] = JSON.parse(subject);
+    return { message, tags, topic };
+  };
   const key = question_id && question_id + person;
-  history.add({ person, key, at, correct: correct === null ? null : correct === 1, topic, message, tags });
+  history.add({ person, key, at, correct: correct === null ? null : correct === 1, topic, subject: read });
 }

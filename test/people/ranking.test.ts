@@ -63,6 +63,36 @@ describe("ranking", () => {
     expect(await order(hub, { message: "certificate expired" })).toEqual(["p2", "p1", "p3"]);
   });
 
+  test("learns the team's own habit, here that nobody takes two in a row", async () => {
+    const { hub, clock } = await openTeam(THREE.slice(0, 2));
+    const turn = (index) => ({
+      person: `p${1 + (index % 2)}`,
+      message: "Check the till",
+      at: new Date(clock.now() - (400 - index) * 60_000),
+    });
+    await hub.people.record(Array.from({ length: 300 }, (_, index) => turn(index)));
+    for (let index = 300; index < 304; index++) {
+      const { person, ...work } = turn(index);
+      const [first] = await hub.people.rank(work);
+      expect(first.person).toBe(person);
+      expect(first.reasons.join()).toMatch(/would take about \d+% of such work/);
+      await hub.people.record(turn(index));
+    }
+  });
+
+  test("old results count at once in a long record, and old texts soon after", async () => {
+    const { hub } = await openTeam(THREE);
+    await hub.people.record([
+      { person: "p3", message: "Parcel lost at customs" },
+      ...results("p2", "tax", 9),
+      ...results("p1", "tax", 1, 8),
+    ]);
+    await hub.people.record(Array(2500).fill({ person: "p1", message: "Reset a password" }));
+    expect((await order(hub, { topic: "tax" }))[0]).toBe("p2");
+    const reasons = async () => (await hub.people.rank({ message: "customs", among: ["p3"] }))[0].reasons.join();
+    await expect.poll(reasons).toContain("handled 1 question");
+  });
+
   test("leaves out the deactivated, and refuses bad records whole", async () => {
     const { hub } = await openTeam([{ id: "p1" }, { id: "p2", active: false }]);
     expect(await order(hub, {})).toEqual(["p1"]);

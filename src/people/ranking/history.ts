@@ -1,7 +1,9 @@
 import { DAY_MS } from "../../base/duration.js";
 import { fold } from "../../base/words.js";
 import type { Subject } from "../types.js";
-import { termsOf } from "./terms.js";
+import { Habits } from "./habits.js";
+import { WINDOW } from "./recent-work.js";
+import { type Terms, termsOf } from "./terms.js";
 
 /** Who is on a subject changes within days; how good they are at it changes over seasons. */
 const FAMILIARITY_FADES_MS = DAY_MS;
@@ -15,8 +17,20 @@ const SIMILAR_FROM = 0.25;
 /** Bounds the time of a search. The commonest terms, which say least, are the ones left out. */
 const MOST_POSTINGS = 500_000;
 
-export interface PastWork extends Subject {
+/** Learning costs more the more people there are. This bounds pieces times people, for one ranking's catching up. */
+const MOST_LEARNING = 100_000;
+/** The share of familiarity that is learnt. The fixed formula keeps the rest, since it also sees older work. */
+const MOST_TRUST = 0.9;
+/** After this many steps of learning, half of that share is reached. */
+const TRUSTED_AFTER = 50;
+const TEXTS_A_TURN = 500;
+
+export interface PastWork {
   person: string;
+  /** Already folded. */
+  topic: string | null;
+  /** Called when its words are indexed, which is most of the cost of adding it. */
+  subject(): Subject;
   /** Work added again under the same key changes only its verdict. */
   key?: string | null;
   correct: boolean | null;
@@ -32,6 +46,8 @@ export class Evidence {
   farRight = 0;
   /** How much like work they have done lately, without getting it wrong. */
   familiarity = 0;
+  /** The learnt chance that such work would be theirs, once enough has been learnt. */
+  usualShare: number | undefined;
   /** Plain counts, for the reasons. */
   total = 0;
   judged = 0;
@@ -47,6 +63,10 @@ const STRIDE = 5;
 const [PERSON, TOPIC, VERDICT, AT, SCALE] = [0, 1, 2, 3, 4];
 const [WRONG, RIGHT, UNJUDGED] = [0, 1, 2];
 
+interface Text extends Pick<PastWork, "subject"> {
+  index: number;
+}
+
 /** Everyone's past work, held in memory as an inverted index that only ever grows. */
 export class History {
   #works = new Float64Array(STRIDE * 64);
@@ -56,6 +76,9 @@ export class History {
   readonly #people = new Map<string, number>();
   readonly #topics = new Map<string, number>();
   readonly #keyed = new Map<string, number>();
+  /** Since the last ranking, and not indexed yet. */
+  readonly #added: Text[] = [];
+  readonly #habits = new Habits();
 
   get size(): number {
     return this.#size;
@@ -69,27 +92,53 @@ export class History {
       return;
     }
     const index = this.#size++;
-    const terms = termsOf(work);
-    for (const term of terms) {
-      const postings = this.#postings.get(term);
-      if (typeof postings === "object") postings.push(index);
-      else this.#postings.set(term, postings === undefined ? index : [postings, index]);
-    }
     if (this.#size * STRIDE > this.#works.length) {
       const grown = new Float64Array(2 * this.#works.length);
       grown.set(this.#works);
       this.#works = grown;
     }
-    const topic = work.topic ? numberOf(this.#topics, fold(work.topic)) : -1;
-    // Scaled by its length, so that a long text does not match everything.
-    const scale = 1 / Math.sqrt(terms.size || 1);
-    this.#works.set([numberOf(this.#people, work.person), topic, verdict, work.at, scale], index * STRIDE);
+    const topic = work.topic ? numberOf(this.#topics, work.topic) : -1;
+    this.#works.set([numberOf(this.#people, work.person), topic, verdict, work.at, 0], index * STRIDE);
     if (work.key) this.#keyed.set(work.key, index);
+    this.#added.push({ index, subject: work.subject });
+  }
+
+  /** Indexes and learns from the newest work now. Older texts follow in the background, so that no ranking waits long. */
+  #catchUp(): void {
+    const learnt = Math.min(WINDOW, Math.ceil(MOST_LEARNING / this.#people.size));
+    const newest = this.#added.splice(-(WINDOW + learnt));
+    for (const [place, text] of newest.entries()) {
+      const terms = this.#index(text);
+      const [person = 0, , verdict, at = 0] = this.#works.subarray(text.index * STRIDE);
+      if (verdict !== WRONG) this.#habits.add({ person, at, terms }, place >= newest.length - learnt);
+    }
+    if (this.#added.length === 0) return;
+    const older = this.#added.splice(0);
+    const turn = (): void => {
+      for (const text of older.splice(-TEXTS_A_TURN)) this.#index(text);
+      if (older.length > 0) setTimeout(turn).unref();
+    };
+    setTimeout(turn).unref();
+  }
+
+  #index({ index, subject }: Text): Terms {
+    const terms = termsOf(subject());
+    const searched = searchedIn(terms);
+    for (const term of searched) {
+      const postings = this.#postings.get(term);
+      if (typeof postings === "object") postings.push(index);
+      else this.#postings.set(term, postings === undefined ? index : [postings, index]);
+    }
+    // Scaled by its length, so that a long text does not match everything.
+    this.#works[index * STRIDE + SCALE] = 1 / Math.sqrt(searched.length || 1);
+    return terms;
   }
 
   /** What the history says of each person who has any, about this subject at this time. */
   evidence(subject: Subject, at: number): Map<string, Evidence> {
-    const { scores, best, strength } = this.#search(subject);
+    this.#catchUp();
+    const terms = termsOf(subject);
+    const { scores, best, strength } = this.#search(searchedIn(terms));
     const topic = (subject.topic ? this.#topics.get(fold(subject.topic)) : undefined) ?? -2;
     const people = Array.from(this.#people.keys(), () => new Evidence());
     const works = this.#works;
@@ -113,14 +162,28 @@ export class History {
       }
       count(evidence, verdict, relevance >= SIMILAR_FROM, doneAt);
     }
+    this.#applyHabits(people, terms, at);
     return new Map(Array.from(this.#people, ([id, number]) => [id, people[number] as Evidence]));
   }
 
+  /** Shares the team's familiarity out as the learnt habits would, to the degree that they have been learnt. */
+  #applyHabits(people: readonly Evidence[], terms: Terms, at: number): void {
+    const { steps } = this.#habits;
+    if (steps === 0) return;
+    const trust = (MOST_TRUST * steps ** 2) / (steps ** 2 + TRUSTED_AFTER ** 2);
+    const chances = this.#habits.predict(terms, at);
+    const total = people.reduce((sum, { familiarity }) => sum + familiarity, 0);
+    for (const [person, evidence] of people.entries()) {
+      evidence.usualShare = trust > 0.5 ? chances.get(person) : undefined;
+      evidence.familiarity += trust * (total * (chances.get(person) ?? 0) - evidence.familiarity);
+    }
+  }
+
   /** TF-IDF. `strength` says how much of the subject even the best match shares, from near 0 to 1. */
-  #search(subject: Subject): { scores: Float32Array; best: number; strength: number } {
+  #search(terms: readonly number[]): { scores: Float32Array; best: number; strength: number } {
     const works = this.#works;
     const scores = new Float32Array(this.#size);
-    const lists = Array.from(termsOf(subject), (term) => {
+    const lists = terms.map((term) => {
       const postings = this.#postings.get(term) ?? [];
       return typeof postings === "number" ? [postings] : postings;
     });
@@ -141,6 +204,11 @@ export class History {
     }
     return { scores, best: best || 1, strength: best === 0 ? 0.05 : Math.min(1, 0.05 + (2 * best) / own) };
   }
+}
+
+/** The topic is matched by itself, and the first word is among the words. */
+function searchedIn([words, tags, wordsOfTags]: Terms): number[] {
+  return [...words, ...tags, ...wordsOfTags];
 }
 
 function count(evidence: Evidence, verdict: number, isRelated: boolean, at: number): void {

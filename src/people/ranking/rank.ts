@@ -86,6 +86,8 @@ function recordReasons(evidence: Evidence, topic: string | null | undefined, at:
       ? `has handled no question ${like}`
       : `handled ${counted(related, "question")} ${like}, the latest ${latest}`,
   ];
+  const usual = Math.round(100 * (evidence.usualShare ?? 0));
+  if (usual >= 20) reasons.push(`would take about ${usual}% of such work, going by the team's recent work`);
   if (relatedJudged > 0) reasons.push(`was right on ${relatedRight} of ${relatedJudged} such questions with a verdict`);
   if (judged > relatedJudged) reasons.push(`was right on ${right} of ${judged} overall`);
   return reasons;

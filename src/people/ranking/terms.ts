@@ -4,25 +4,30 @@ import type { Subject } from "../types.js";
 /** Pairs are many and mostly unique, so only the opening of a text gets them. */
 const PAIRED_WORDS = 16;
 const MOST_TAGS = 100;
-const SEEDS = { word: 1, tag: 2, wordOfTag: 3 };
+const SEEDS = { word: 1, tag: 2, wordOfTag: 3, topic: 4, firstWord: 5 };
 
 /**
- * What similarity is measured over: words, word pairs, whole tags, and the words in tags such as file paths.
- * Each is a hash, since an index holds millions. A rare collision only makes two texts look a little more alike.
+ * What similarity is measured over. Each term is a hash, since an index holds millions. A rare collision only makes two
+ * texts look a little more alike.
  */
-export function termsOf({ message = "", tags = [] }: Subject): Set<number> {
-  const terms = new Set<number>();
+export type Terms = readonly [wordsAndPairs: number[], tags: number[], wordsOfTags: number[], heading: number[]];
+
+/** The heading is the topic and the first word, which often says what sort of work it is. */
+export function termsOf({ message = "", tags = [], topic }: Subject): Terms {
+  const [ofText, ofTags, inTags] = [new Set<number>(), new Set<number>(), new Set<number>()];
+  const words = wordsOf(message);
   let before = 0;
-  for (const [at, word] of wordsOf(message).entries()) {
-    if (at > 0 && at < PAIRED_WORDS) terms.add(hash(word, before));
+  for (const [at, word] of words.entries()) {
+    if (at > 0 && at < PAIRED_WORDS) ofText.add(hash(word, before));
     before = hash(word, SEEDS.word);
-    terms.add(before);
+    ofText.add(before);
   }
   for (const tag of tags.slice(0, MOST_TAGS)) {
-    terms.add(hash(fold(tag), SEEDS.tag));
-    for (const word of wordsOf(tag)) terms.add(hash(word, SEEDS.wordOfTag));
+    ofTags.add(hash(fold(tag), SEEDS.tag));
+    for (const word of wordsOf(tag)) inTags.add(hash(word, SEEDS.wordOfTag));
   }
-  return terms;
+  const heading = [topic ? [hash(fold(topic), SEEDS.topic)] : [], words[0] ? [hash(words[0], SEEDS.firstWord)] : []];
+  return [[...ofText], [...ofTags], [...inTags], heading.flat()];
 }
 
 /** FNV-1a, cut to the 31 bits that V8 keeps without allocating. */
