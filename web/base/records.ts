@@ -22,6 +22,7 @@ export interface Me {
   role: "admin" | "reviewer" | "agent";
   name: string | null;
   via: "token" | "session" | "custom";
+  tenant?: string;
   limits: { attachment: number };
 }
 

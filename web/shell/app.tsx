@@ -18,14 +18,19 @@ async function whoAmI(): Promise<Me | null> {
   }
 }
 
+/** An id is unique only within a tenant. */
+function nameOf({ id, tenant }: Me): string {
+  return tenant === undefined ? id : `${tenant}\n${id}`;
+}
+
 /** Goes on showing the person whom it began with, so that nobody answers as someone else without noticing. */
 function SignedIn({ me }: { me: Me }): ReactNode {
   const [first] = useState(me);
   useEffect(() => {
-    showPerson(first.id);
+    showPerson(nameOf(first));
     return () => showPerson(undefined);
   }, [first]);
-  const isSame = me.id === first.id;
+  const isSame = nameOf(me) === nameOf(first);
   return (
     <Session value={isSame ? me : first}>
       <Shell signedIn={isSame ? undefined : me} />

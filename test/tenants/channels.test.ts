@@ -1,0 +1,24 @@
+import { describe, expect, test } from "vitest";
+import { Fixture } from "../../src/testing/channel-tests/fixture.js";
+import { REFUND } from "../../src/testing/channel-tests/support.js";
+import { DRIVERS } from "../channels/support/drivers.js";
+
+const forPeople = DRIVERS.filter(({ name, lacks }) => name !== "terminal" && !lacks.includes("people"));
+
+describe.each(forPeople)("$name", ({ start, lacks }) => {
+  const ways = (["choices", "replies"] as const).filter((way) => !lacks.includes(way));
+
+  test.each(ways)("finds the tenant and its person for one of its %s", async (way) => {
+    const driver = await start();
+    await Fixture.run(driver, async (fixture) => {
+      // The address that is p1's in the default tenant is someone else's here.
+      const acme = fixture.hub.tenant("acme");
+      await acme.people.put({ id: "owner", contacts: driver.contacts?.("p1") });
+      const { id } = await acme.ask({ ...REFUND, to: "owner" });
+      const message = await fixture.message("p1");
+      await (way === "choices" ? fixture.choose(message, "p1", "approved") : fixture.reply(message, "p1", "approved"));
+      expect((await acme.questions.get(id)).decision).toMatchObject({ by: "owner", outcome: "approved" });
+      expect((await fixture.hub.audit.list({ questionId: id })).items).toEqual([]);
+    }).finally(() => driver.close?.());
+  });
+});
