@@ -86,7 +86,7 @@ inChromium("what an approver sees in the inbox", () => {
     const { id } = await hub.ask(PAY);
     const page = await signIn(served, "p1");
     const dialog = await openBulk(page);
-    expect(await dialog.innerText()).toMatch(/Answer by 20.*only for 50%/s);
+    expect(await dialog.innerText()).toMatch(/Answer by \d+ \w+, \d+:\d\d.*only for 50%/s);
     await field(page, "Comment for all (optional)").fill("ok");
     await hub.questions.comment(id, { ...CORRECTION, text: "STOP: duplicate" });
     await approve(page);

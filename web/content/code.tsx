@@ -53,7 +53,7 @@ function diffLines(text: string): ReactNode {
   const lines = text.split(/^/m);
   if (lines.length > MOST_DIFF_LINES) return text;
   return keyed(lines).map(([key, line]) => (
-    <span key={key} className={`line ${LINE_CLASSES[line.charAt(0)] ?? ""}`}>
+    <span key={key} className={LINE_CLASSES[line.charAt(0)]}>
       {line}
     </span>
   ));
