@@ -44,7 +44,9 @@ describe("JSON text", () => {
   });
 
   it("is always read as JavaScript wrote it", () => {
-    const same = (value) => expect(parseExactJson(JSON.stringify(value))).toEqual(JSON.parse(JSON.stringify(value)));
+    const same = (value) => {
+      expect(parseExactJson(JSON.stringify(value))).toEqual(JSON.parse(JSON.stringify(value)));
+    };
     fc.assert(fc.property(fc.jsonValue(), same), { seed: 1, numRuns: 500 });
   });
 
