@@ -51,8 +51,10 @@ export interface Notification extends Addressed {
   questions: Question[];
   /** How many more questions a digest stands for than it lists. */
   more: number;
-  /** For a reminder, the receipt of the message that it is about. */
+  /** For a reminder, or an alert with `approved`, the receipt of the message that it is about. */
   receipt: Json;
+  /** On an alert to those who approved this question, masked: what followed their approval has failed. */
+  approved?: Question;
 }
 
 export interface ChannelCheck {

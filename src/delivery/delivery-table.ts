@@ -30,8 +30,8 @@ const KEEP_TRYING_MS = 3 * DAY_MS;
 
 export interface DeliveryRecord {
   id: string;
-  /** `closing` tells a channel that a question which it was sent is settled. */
-  type: "question" | "reminder" | "closing" | EventType;
+  /** `closing` tells a channel that a question which it was sent is settled, and `failure` that what was approved has failed. */
+  type: "question" | "reminder" | "closing" | "failure" | EventType;
   questionId: string | null;
   runId: string | null;
   channel: string;

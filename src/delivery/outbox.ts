@@ -23,6 +23,7 @@ import {
   skip,
   toDeliveryRecord,
 } from "./delivery-table.js";
+import { queueFailure } from "./failures.js";
 import type { ChannelInfo, Registry } from "./registry.js";
 import type { FindRecipient } from "./sender.js";
 
@@ -101,6 +102,12 @@ export class Outbox {
     if (channels.length === 0) return;
     const event = { type: "run.ended", questionId: null, runId, payload: await data() } as const;
     for (const channel of channels) await addDelivery(tx, this.foundation, { ...event, channel });
+  }
+
+  /** Tells those who approved any of these questions, oldest first, that what followed has failed. */
+  async failedAfter(tx: Transaction, questions: readonly StoredQuestion[], reason: string): Promise<void> {
+    if (!this.registry.isIdle)
+      await queueFailure(tx, this.foundation, await this.registry.known(tx), questions, reason);
   }
 
   private async plan(tx: Transaction, { type, question, suspended = [] }: QuestionChange): Promise<void> {

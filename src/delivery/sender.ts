@@ -54,6 +54,12 @@ export class Sender {
       });
       return {};
     }
+    if (row.type === "failure" && stored) {
+      const failure = parseColumn<Pick<Notification, "message" | "receipt">>(row.payload);
+      const about = { questions: [], more: 0, approved: toMaskedRecord(stored) };
+      await channel.notify?.({ ...(await this.address(row)), ...about, ...failure, type: "alert" });
+      return {};
+    }
     if (stored && stored.status !== "open") return undefined;
     if (row.type === "question" && stored) return this.deliver(channel, row, stored);
     if (!channel.notify) return undefined;

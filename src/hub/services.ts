@@ -135,7 +135,7 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
     roster.readAhead(tx);
     outbox.readAhead(tx, question);
   });
-  const executions = new Executions(foundation, lifecycle);
+  const executions = new Executions(foundation, lifecycle, (tx, one, reason) => outbox.failedAfter(tx, [one], reason));
   const handling = new Handling(foundation, lifecycle, directory);
 
   // People, and the messages to them.

@@ -7,10 +7,11 @@ import { refuseUnknownKeys } from "../base/options.js";
 import { encodeValue, toPlainJson } from "../base/values.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
+import { describeExecution } from "./briefing.js";
 import { idsOf, type Lifecycle } from "./lifecycle.js";
 import { saveProgress } from "./question-table.js";
 import { meaningOf } from "./quorum.js";
-import type { StoredQuestion } from "./stored-question.js";
+import { type StoredQuestion, toMaskedRecord } from "./stored-question.js";
 import type { Execution } from "./types.js";
 
 export const EXECUTION_TASK = "execution";
@@ -42,6 +43,8 @@ export class Executions {
   constructor(
     private readonly foundation: Foundation,
     private readonly lifecycle: Lifecycle,
+    /** Called inside the transaction in which a call fails, or is given up for lack of a report. */
+    private readonly onFailed: (tx: Transaction, question: StoredQuestion, reason: string) => Promise<void>,
   ) {}
 
   /** Not masked, since a caller who lost the claim goes on with the winner's result. */
@@ -99,7 +102,9 @@ export class Executions {
       }
       tx.dequeue(jobKey(question));
       const ending = { status, endedAt: isoTime(clock.now()), result: toPlainJson(result) };
-      return this.save(tx, question, "executed", { ...execution, ...ending });
+      const ended = this.save(tx, question, "executed", { ...execution, ...ending });
+      if (status === "failed") await this.tellOfFailure(tx, question);
+      return ended;
     });
   }
 
@@ -118,8 +123,13 @@ export class Executions {
     const { execution, executionLease } = question.progress;
     if (execution?.status === "running" && executionLease && executionLease.until <= this.foundation.clock.now()) {
       this.save(tx, question, "executed", { ...execution, status: "unknown" });
+      await this.tellOfFailure(tx, question);
     }
     return question;
+  }
+
+  private tellOfFailure(tx: Transaction, question: StoredQuestion): Promise<void> {
+    return this.onFailed(tx, question, describeExecution(toMaskedRecord(question).execution as Execution));
   }
 
   private save(

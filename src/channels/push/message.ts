@@ -32,7 +32,11 @@ export function questionMessage(question: Question, person: string | null, publi
   return { title: oneLine(message, LONGEST_TITLE), body: shown.join("\n"), tag: question.id, path };
 }
 
-export function notificationMessage({ type, message, questions, more }: Notification): PushMessage {
+export function notificationMessage({ type, message, questions, more, approved }: Notification): PushMessage {
+  if (approved) {
+    const body = oneLine(message, LONGEST_BODY);
+    return { title: "What you approved has failed", body, tag: approved.id, path: `questions/${approved.id}` };
+  }
   const [only, second] = questions;
   const listed = questions.map((question) => oneLine(question.message, SHORTEST_PART)).join("\n");
   const body = [...listed].slice(0, LONGEST_BODY).join("") + (listed.length > LONGEST_BODY || more > 0 ? "…" : "");

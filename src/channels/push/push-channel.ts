@@ -76,7 +76,8 @@ export class WebPushChannel extends HostedChannel implements PushChannel {
 
   async notify(notification: Notification): Promise<void> {
     // An alert is for admins, and may name a question that those who share a channel cannot see.
-    if (notification.type === "alert") throw deliveryError("Alerts are not sent by push.", { unreachable: true });
+    if (notification.type === "alert" && !notification.approved)
+      throw deliveryError("Alerts are not sent by push.", { unreachable: true });
     await this.tell(notification, notificationMessage(notification), "normal");
   }
 

@@ -83,12 +83,12 @@ export class SlackChannel extends HostedChannel implements Channel {
 
   async notify(notification: Notification): Promise<void> {
     const { type, message, questions, more, receipt } = notification;
-    if (type === "reminder" && receipt) {
+    if (receipt) {
       const { channel, ts } = receipt as PostedMessage;
-      // The reminder repeats the question, because an "ok" written under it is read as the answer.
+      // A reminder repeats the question, because an "ok" written under it is read as the answer.
       const words = unparsedText([message, ...questions.map((question) => question.message)].join("\n"));
-      const reminder = { channel, thread_ts: ts, reply_broadcast: true, ...words } as const;
-      await this.api.call((client) => client.chat.postMessage(reminder));
+      const inThread = { channel, thread_ts: ts, reply_broadcast: true, ...words } as const;
+      await this.api.call((client) => client.chat.postMessage(inThread));
       return;
     }
     const channel = await this.destination(notification);
