@@ -2,6 +2,7 @@ import * as mail from "./english/mail.js";
 import { isName, isNamePart } from "./english/signature.js";
 import { isInOtherLanguage } from "./languages.js";
 import { soundsAgainst } from "./objections.js";
+import { OTHER_SIGN_OFF, OTHER_TAGLINE } from "./other-endings.js";
 import { tidy, wordsOf } from "./words.js";
 
 /** What is known of who wrote a mail. */
@@ -24,7 +25,7 @@ const PHONE = /^(?:[+(0][\d ().-]{7,22}|\d{3}[ .-]\d{3}[ .-]\d{4})$/;
  */
 export function withoutSignature(given: readonly string[], sender: Sender): string[] {
   const lines = withoutNotice(withoutBlankEnd(given.filter((line) => !isTagline(line))));
-  const companies = domainsIn([sender.address ?? "", ...lines.slice(-MOST_SIGNATURE_LINES)]);
+  const companies = companiesIn([sender.address ?? "", ...lines.slice(-MOST_SIGNATURE_LINES)]);
   const startsSignature = (line: string, index: number): boolean => {
     if (isSignOff(line)) return true;
     const above = lines[index - 1] ?? "";
@@ -45,11 +46,14 @@ export function withoutSignature(given: readonly string[], sender: Sender): stri
 
 /** Whether the whole line is a sign-off or thanks, in any language. */
 export function isSignOff(line: string): boolean {
-  return mail.SIGN_OFF.test(line.trim()) || isWhole("signOff", line) || isWhole("thanks", line);
+  const isListed = [mail.SIGN_OFF, OTHER_SIGN_OFF].some((pattern) => pattern.test(line.trim()));
+  return isListed || isWhole("signOff", line) || isWhole("thanks", line);
 }
 
 function isTagline(line: string): boolean {
-  return mail.TAGLINE.test(line.trim()) || isWhole("tagline", line);
+  if (line.length > 2 * LONGEST_LINE) return false;
+  const words = line.replace(/ ?[<[(]https?:[^\s>\])]+[>\])]?/g, "").trim();
+  return mail.TAGLINE.test(words) || OTHER_TAGLINE.test(words) || isWhole("tagline", words);
 }
 
 function isWhole(rule: string, text: string): boolean {
@@ -78,6 +82,8 @@ function isSignatureLine(line: string, sender: Sender, companies: readonly strin
   const isTitle = (part: string): boolean =>
     wordsIn(part).every((word) => mail.TITLE_WORDS.has(word) || isWhole("title", word) || companies.includes(word));
   const isKnown = (part: string): boolean => {
+    // Any other name after "@" may be a call on a colleague.
+    if (/^@\w+$/.test(part)) return companies.includes(part.slice(1).toLowerCase());
     const contact = part.replace(mail.CONTACT_LABEL, "");
     if (ADDRESS.test(contact) || PHONE.test(contact) || isSenderName(part, sender)) return true;
     if (isName(part, "given or initial") || mail.PRONOUNS.test(part) || mail.STREET.test(part)) return true;
@@ -89,11 +95,12 @@ function isSignatureLine(line: string, sender: Sender, companies: readonly strin
   return isKnown(bare) || bare.split(SEPARATOR).every(isKnown);
 }
 
-/** The names in the domains of mail and web addresses, which say what the sender's company is called. */
-function domainsIn(lines: readonly string[]): string[] {
+/** What the sender's company is called, by the domains of mail and web addresses, and by "Buyer at Acme". */
+function companiesIn(lines: readonly string[]): string[] {
   const hosts = lines.flatMap((line) => line.slice(0, LONGEST_LINE).match(/(?<=@|www\.)[\w.-]+(?=\.\w)/g) ?? []);
   const names = hosts.flatMap((host) => host.toLowerCase().replaceAll("-", "").split("."));
-  return names.filter((name) => isNamePart(name) && !soundsAgainst(name));
+  const employers = lines.flatMap((line) => mail.TITLE_AT.exec(line.slice(0, LONGEST_LINE))?.[2]?.toLowerCase() ?? []);
+  return [...names, ...employers].filter((name) => isNamePart(name) && !soundsAgainst(name));
 }
 
 /** Whether the line is all or part of the sender's name, as it stands in `From` or in their address. */

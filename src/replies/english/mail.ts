@@ -1,11 +1,19 @@
 const setOf = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
 
+/** Or the rule that some put above a signature in its place. */
 export const SIGN_OFF =
-  /^(?:--|(?:(?:best|kind|warm|many) )?(?:regards|wishes|thanks)|best|cheers|thank you|sincerely)[,.!]?$/i;
+  /^(?:[-–—_]{2,}|—|(?:(?:thanks (?:and|&) )?(?:(?:best|kind|warm|many) )?(?:regards|wishes|thanks)|best|cheers|thank you|sincerely)[,.!]?(?: ?[🙂😊🎉])?)$/iu;
 
-/** What a mail app adds by itself. */
-export const TAGLINE =
-  /^(?:Sent (?:from|via) (?:my |the )?(?:iPhone|iPad|Android|Galaxy|Samsung|phone|mobile|Outlook|Mail|Gmail|Yahoo|Proton)(?: (?:for|iOS|iPhone|iPad|Android|Galaxy|Mail|Mobile|Mac|Windows|Pro|Ultra|Phone|[Ss]martphone|[SAZ]?\d\d?)){0,4}|Get Outlook for (?:iOS|Android|Mac)|Please consider the environment before printing(?: this (?:e-?mail|message))?|Von meinem \w+ gesendet|Envoyé de mon \w+|Enviado desde mi \w+)\.?\s?(?:[<[]https?:\S{1,200})?$/;
+const DEVICE = `iPhone iPad Android Galaxy Samsung Pixel BlackBerry Huawei OnePlus Xiaomi Xperia Windows phone mobile Verizon
+  T-Mobile AT&T Outlook Mail Gmail Yahoo AOL Proton ProtonMail Spark Sparrow Superhuman Thunderbird BlueMail TypeApp`;
+const ABOUT_DEVICE = String.raw`${DEVICE} for an on iOS Mobile Mac Pro Ultra Phone [Ss]martphone [Dd]evice Wireless LTE [45]G
+  secure email app [SAZ]?\d\d?`;
+const oneOf = (words: string): string => `(?:${words.replace(/\s+/g, "|")})`;
+
+/** What a mail app adds by itself, without its links. */
+export const TAGLINE = new RegExp(
+  String.raw`^(?:Sent (?:from|via|with|using) (?:my |the )?${oneOf(DEVICE)}(?:,? ${oneOf(ABOUT_DEVICE)}){0,8}|Get Outlook for (?:iOS|Android|Mac)|Please consider the environment before printing(?: this (?:e-?mail|message))?|Von meinem \w+ gesendet|Envoyé de mon \w+|Enviado desde mi \w+)\.?$`,
+);
 
 /** The words of job titles and departments. */
 export const TITLE_WORDS = setOf(
@@ -16,7 +24,7 @@ export const TITLE_WORDS = setOf(
   staff supervisor svp treasurer vice vp writer account accounting accounts administration affairs americas apac brand
   business care commercial communications compliance content corporate customer data department design development
   digital editorial emea engineering experience finance financial general global group growth hr human information
-  infrastructure international it legal logistics marketing media office operating operations payable payments payroll
+  infrastructure international it legal logistics management marketing media office operating operations payable payments payroll
   people planning platform procurement product program programme project public purchasing qa quality receivable
   regional relations reliability research resources risk sales security service services site software solutions
   strategy success supply chain support systems tax team technical technology treasury of and the at for phd mba cpa
@@ -33,7 +41,7 @@ export const TITLE_AT = /^(.+?) (?:[|•·@]|at) (\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+
 export const COMPANY =
   /^(?:[\p{Lu}&][\p{L}&.'-]* ){0,4}(?:Ltd|Limited|Inc|LLC|LLP|PLC|plc|Corp|Corporation|Co|GmbH|AG|S\.?A|B\.?V|AB|Oy)\.?$/u;
 export const CONTACT_LABEL =
-  /^(?:[tmpefw]|tel|telephone|phone|mobile|mob|cell|direct|office|fax|e-?mail|web|website|linkedin)(?:[.:]+ ?| )/i;
+  /^[📧📱📞☎🌐]\ufe0f? ?|^(?:[tmpefw]|tel|telephone|phone|mobile|mob|cell|direct|office|fax|e-?mail|web|website|linkedin)(?:[.:]+ ?| )/iu;
 export const STREET =
   /^(?:\d{1,5}[A-Za-z]? (?:\p{Lu}\p{Ll}+ ){1,3}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Way|Drive|Boulevard|Blvd|Square|Place)\.?|(?:Suite|Floor) \d{1,4})$/u;
 /** A town with a British postcode, or with an American state and ZIP code. */
