@@ -15,7 +15,7 @@ export type {
 export { deliveryError } from "../delivery/delivery-error.js";
 export { type Briefing, briefing } from "../questions/briefing.js";
 export { conversationText } from "../questions/remark-text.js";
-export { grantChoices } from "../rules/grants/offers.js";
+export { describeGrant, grantChoices } from "../rules/grants/offers.js";
 export { email, github, push, slack, teams, telegram, tickets, webhook } from "./built-in.js";
 export type {
   ChannelSettings,

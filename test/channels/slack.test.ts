@@ -196,6 +196,41 @@ describe("who answers", () => {
     expect((await settled(id)).decision?.by).toBe("p3");
   });
 
+  test("on Enterprise Grid, a member of this workspace may have another as their own", async () => {
+    const { slack, hub, ask, settled } = await setUp();
+    await hub.people.put({ id: "p3", contacts: { email: "p3@example.com" } });
+    const member = { profile: { email: "p3@example.com" }, is_email_confirmed: true, team_id: "TOTHER" };
+    slack.members = {
+      WTHREE: { ...member, enterprise_user: { teams: ["TOTHER", "THOME"] } },
+      WOTHER: { ...member, enterprise_user: { teams: ["TOTHER"] } },
+    };
+    const { id } = await ask({ to: "p3" });
+    await slack.send(slack.click("WOTHER", slack.messages[0], "approved"));
+    expect((await settled(id)).status).toBe("open");
+    await slack.send(slack.click("WTHREE", slack.messages[0], "approved"));
+    expect((await settled(id)).decision?.by).toBe("p3");
+  });
+
+  test("a link in a reply keeps its address, once", async () => {
+    const { slack, ask, settled } = await setUp();
+    const { id } = await ask({ outcomes: undefined });
+    const text =
+      "Use <https://example.com/a?b&amp;c|this sheet>, <http://example.org|example.org>, <mailto:a@b.c|a@b.c>";
+    await slack.send(slack.reply("UP1", slack.messages[0], text));
+    expect((await settled(id)).decision?.text).toBe("Use this sheet (https://example.com/a?b&c), example.org, a@b.c");
+  });
+
+  test("a click whose trigger has expired is told to press again", async () => {
+    const { slack, ask } = await setUp();
+    await ask();
+    await slack.send({ ...slack.click("UP1", slack.messages[0], "Answer with a comment…"), trigger_id: "old" });
+    expect(slack.messages.at(-1).text).toContain("press the button again");
+  });
+
+  test("a rotating token is refused at the start", async () => {
+    await expect(setUp("http", [], { botToken: "xoxe.xoxb-1-abc" })).rejects.toThrow("12 hours");
+  });
+
   test("an assigned question is not posted in the shared channel; the alert there holds no content", async () => {
     const { slack, hub, ask } = await setUp();
     await hub.people.put({ id: "p3" });

@@ -3,10 +3,13 @@ import { oneLine, printable } from "../../base/printable.js";
 import { type Briefing, briefing, isCode } from "../../questions/briefing.js";
 import { conversationText } from "../../questions/remark-text.js";
 import type { Question } from "../../questions/types.js";
+import { grantChoices } from "../../rules/grants/offers.js";
 import { describeSettlement, inboxUrl, whereToRead } from "../shared/wording.js";
 import { fitting, note, plainText, preformatted, section, verbatim } from "./text.js";
 
 export const CHOOSE = "handraise_choose_";
+/** Followed by the position of the grant among the options of `grantField`. */
+export const OFFER_GRANT = "handraise_grant_";
 export const OPEN_DIALOG = "handraise_open";
 
 const SECTION = 3000;
@@ -77,11 +80,20 @@ export function openCard(question: Question, person: string | null, publicUrl: s
   return [
     ...briefingBlocks(question, briefing(question, { person }), publicUrl, sizes),
     { type: "actions", elements: [...buttons, button(label, OPEN_DIALOG, question)] },
+    ...grantButtons(question),
     note(
       `${form ? "" : "Or reply in this thread. "}Question ${id}.`,
       url ? { url, label: "Open in the inbox" } : undefined,
     ),
   ];
+}
+
+/** Each opens the dialog, which says in full what the grant will allow. */
+function grantButtons(question: Question): Block[] {
+  const elements = grantChoices(question).map(({ label }, index) =>
+    button(label, `${OFFER_GRANT}${index + 1}`, question),
+  );
+  return elements.length === 0 ? [] : [note("Approve, and more like this:"), { type: "actions", elements }];
 }
 
 export function closedCard(question: Question, publicUrl: string | null, sizes: Sizes): Block[] {

@@ -1,7 +1,9 @@
 import type { InputBlock, ModalView } from "@slack/web-api";
 import { briefing, type Viewer } from "../../questions/briefing.js";
 import type { AnswerInput, Question } from "../../questions/types.js";
+import type { GrantChoice } from "../../rules/grants/offers.js";
 import { type FormField, formOf } from "../shared/form-fields.js";
+import { GRANT, grantField, pickedGrant } from "../shared/grant-field.js";
 import { briefingBlocks, referenceTo } from "./cards.js";
 import { plainText, section } from "./text.js";
 
@@ -27,6 +29,8 @@ export type DialogState = Record<string, Record<string, Entered> | undefined>;
 interface DialogOptions extends Viewer {
   /** The position of the outcome whose button opened it. */
   chosen?: number;
+  /** The position of the grant whose button opened it. */
+  grant?: number;
   /** Why the person is asked again. */
   notice?: string;
   /** Set where the notice asks for a confirmation, and comes back as the id of its block. */
@@ -37,7 +41,7 @@ interface DialogOptions extends Viewer {
 
 export function dialogFor(question: Question, publicUrl: string | null, options: DialogOptions): ModalView {
   const { choices, form } = question;
-  const { chosen, notice, confirmation, state } = options;
+  const { chosen, grant = 0, notice, confirmation, state } = options;
   const filled = (field: FormField): FormField => (state ? { ...field, initial: enteredIn(state, field.id) } : field);
   const outcome: FormField = {
     id: OUTCOME,
@@ -48,6 +52,7 @@ export function dialogFor(question: Question, publicUrl: string | null, options:
     options: choices.map(({ name }) => ({ label: name, value: name })),
     initial: chosen === undefined ? [] : [String(chosen)],
   };
+  const grants = grantField(question);
   const isReply = choices.length === 0 && !form;
   const comment: FormField = {
     ...outcome,
@@ -67,6 +72,8 @@ export function dialogFor(question: Question, publicUrl: string | null, options:
       ...(notice ? [{ ...section(notice, 3000), block_id: confirmation }] : []),
       ...briefingBlocks(question, briefing(question, options), publicUrl),
       ...(choices.length > 0 ? [input(filled(outcome), true)] : []),
+      ...(grants ? [input(filled({ ...grants, initial: [String(grant)] }), false)] : []),
+      ...(grants?.offered.map(({ label, description }) => section(`${label}: ${description}`, 3000)) ?? []),
       // Someone who objects need not fill the form in, so the hub checks what is required.
       ...formOf(question).fields.map((field) =>
         input({ ...filled(field), label: field.label + (field.required ? " *" : "") }, false),
@@ -90,6 +97,14 @@ export function answerFrom(question: Question, state: DialogState): Pick<AnswerI
   const outcome = question.choices.length > MOST_OPTIONS ? picked : question.outcomes[Number(picked)];
   const data = formOf(question).read(({ id }) => enteredIn(state, id), outcome);
   return { outcome, data, text: enteredIn(state, COMMENT)[0]?.trim() || undefined };
+}
+
+export function grantFrom(
+  question: Question,
+  outcome: string | undefined,
+  state: DialogState,
+): GrantChoice | undefined {
+  return pickedGrant(question, outcome, enteredIn(state, GRANT)[0]);
 }
 
 function enteredIn(state: DialogState, id: string): string[] {

@@ -5,17 +5,20 @@ import type { ChannelHost } from "../../delivery/channel.js";
 import type { Question } from "../../questions/types.js";
 import { confirmationOf } from "../shared/confirmation.js";
 import { formOf, isObjection } from "../shared/form-fields.js";
+import { describeGranted } from "../shared/grant-field.js";
 import { describeAnswer, describeSettlement, isRefusal, NOT_SAVED, newerVersionIn } from "../shared/wording.js";
-import { CHOOSE, OPEN_DIALOG, readReference } from "./cards.js";
-import { answerFrom, COMMENT, DIALOG, dialogFor, messageView } from "./dialog.js";
+import { CHOOSE, OFFER_GRANT, OPEN_DIALOG, readReference } from "./cards.js";
+import { answerFrom, COMMENT, DIALOG, dialogFor, grantFrom, messageView } from "./dialog.js";
 import type { Payload } from "./payload.js";
-import type { SlackApi } from "./slack-api.js";
+import { type SlackApi, slackSaid } from "./slack-api.js";
 import { identify } from "./slack-people.js";
 import { fit } from "./text.js";
 import { logFailure, Threads } from "./threads.js";
 
 /** Slack shows an error unless it is acknowledged within three seconds. */
 const ACKNOWLEDGE_WITHIN_MS = 2500;
+/** A click may open a dialog for three seconds, and Slack never sends it again. */
+const TOO_SLOW = "The dialog took too long to open, and nothing was decided. Please press the button again.";
 
 /** Handles clicks and dialogs, and passes messages to `Threads`. */
 export class Interactions {
@@ -43,9 +46,11 @@ export class Interactions {
   /** The card changes only when the outbox closes it, which is after the decision is stored. */
   private async click({ user, channel, actions: [action] = [], trigger_id = "" }: Payload): Promise<void> {
     if (!user || !channel || !action?.value) return;
-    const chosen = action.action_id.startsWith(CHOOSE) ? Number(action.action_id.slice(CHOOSE.length)) : undefined;
-    if (chosen === undefined && action.action_id !== OPEN_DIALOG) return;
-    const text = await this.choose(user.id, action.value, chosen, `${user.id}:${action.action_ts}`, trigger_id).catch(
+    const positionAfter = (prefix: string): number | undefined =>
+      action.action_id.startsWith(prefix) ? Number(action.action_id.slice(prefix.length)) : undefined;
+    const pressed = { chosen: positionAfter(CHOOSE), grant: positionAfter(OFFER_GRANT) };
+    if (pressed.chosen === undefined && pressed.grant === undefined && action.action_id !== OPEN_DIALOG) return;
+    const text = await this.choose(user.id, action.value, pressed, `${user.id}:${action.action_ts}`, trigger_id).catch(
       (error: unknown) => this.explain(error),
     );
     if (text === undefined) return;
@@ -59,7 +64,7 @@ export class Interactions {
   private async choose(
     user: string,
     reference: string,
-    chosen: number | undefined,
+    { chosen, grant }: { chosen?: number; grant?: number },
     clickId: string,
     trigger: string,
   ): Promise<string | undefined> {
@@ -67,7 +72,10 @@ export class Interactions {
     const by = await identify(this.api, this.host, user, id);
     const question = await this.host.question(id);
     const openDialog = async (shown: Question, notice?: string): Promise<undefined> => {
-      const view = dialogFor(shown, this.host.publicUrl, { person: by, since: version, chosen, notice });
+      const preset = grant
+        ? { grant, chosen: shown.choices.findIndex(({ means }) => means === "approve") }
+        : { chosen };
+      const view = dialogFor(shown, this.host.publicUrl, { person: by, since: version, ...preset, notice });
       await this.api.call((client) => client.views.open({ trigger_id: trigger, view }));
     };
     const outcome = chosen === undefined ? undefined : question.outcomes[chosen];
@@ -110,7 +118,9 @@ export class Interactions {
       try {
         by = await identify(this.api, this.host, user.id, id);
         question = await this.host.question(id);
-        const answer = { ...answerFrom(question, state), version };
+        const given = answerFrom(question, state);
+        const granted = grantFrom(question, given.outcome, state);
+        const answer = { ...given, grant: granted?.grant, version };
         // A dialog that is changed and sent again is no repeat.
         const submission = `${view.id}:${sha256(JSON.stringify(answer)).slice(0, 16)}`;
         const confirmation = confirmationOf(answer);
@@ -121,7 +131,7 @@ export class Interactions {
           const again = { person: by, since: version, state, notice, confirmation };
           return { response_action: "update", view: dialogFor(result.question, this.host.publicUrl, again) };
         }
-        return { response_action: "update", view: messageView(describeAnswer(result)) };
+        return { response_action: "update", view: messageView(describeAnswer(result) + describeGranted(granted)) };
       } catch (error) {
         const newer = newerVersionIn(error);
         if (!newer) return refusal(error, question);
@@ -137,6 +147,6 @@ export class Interactions {
   private explain(error: unknown): string {
     if (isRefusal(error)) return messageOf(error);
     logFailure(this.host, error);
-    return NOT_SAVED;
+    return slackSaid(error, "expired_trigger_id") ? TOO_SLOW : NOT_SAVED;
   }
 }

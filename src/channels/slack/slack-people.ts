@@ -29,7 +29,11 @@ export async function personOf(
   const member = found?.user;
   // An address is trusted only if Slack has confirmed it, for a member of the app's own workspace.
   if (!member?.profile?.email || member.is_stranger || member.is_bot || !member.is_email_confirmed) return undefined;
-  if (member.team_id !== (await api.call((client) => client.auth.test())).team_id) return undefined;
+  const { team_id, enterprise_id } = await api.call((client) => client.auth.test());
+  // On Enterprise Grid, `team_id` names only one of a member's workspaces. An app of the whole organisation has none.
+  const ours = [team_id, team_id === enterprise_id || !team_id ? enterprise_id : undefined].filter(Boolean);
+  const { teams = [], enterprise_id: organisation } = member.enterprise_user ?? {};
+  if (![member.team_id, ...teams, organisation].some((id) => ours.includes(id))) return undefined;
   const person = await host.findPerson("email", member.profile.email, { questionId });
   return person && !person.contacts.slack ? person.id : undefined;
 }

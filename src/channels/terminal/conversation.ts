@@ -7,10 +7,12 @@ import { EMPTY_EDIT } from "../../questions/edits.js";
 import { remarkText } from "../../questions/remark-text.js";
 import type { AnswerInput, AnswerResult, Question } from "../../questions/types.js";
 import { readWithoutModel } from "../../replies/built-in-reader.js";
+import { whyNoGrant } from "../../rules/grants/offers.js";
 import { formOf } from "../shared/form-fields.js";
 import { newerVersionIn } from "../shared/wording.js";
 import { editText } from "./editor.js";
 import { askForm } from "./form-fields.js";
+import { askGrant } from "./grant.js";
 import { quoted, renderChoices, renderContent } from "./render.js";
 
 export type Reply = Omit<AnswerInput, "by" | "channel">;
@@ -120,7 +122,10 @@ export class Conversation {
     let line = await ask("> ");
     while (line !== undefined && screen.isInteractive && /^\/[a-z]+( |$)/.test(line)) {
       if (line.trim() === "/later") return undefined;
-      await this.runCommand(line);
+      if (/^\/grant( |$)/.test(line)) {
+        const approval = await this.grant(line.slice("/grant".length).trim());
+        if (approval) return approval;
+      } else await this.runCommand(line);
       line = await ask("> ");
     }
     if (line === undefined) return undefined;
@@ -147,6 +152,21 @@ export class Conversation {
     const ownWords = this.comment === undefined ? line : `${line}\n${this.comment}`;
     const reply = isBare && this.screen.isInteractive ? { outcome: choice.name, text } : { text: ownWords };
     return { reply, means: choice?.means, isClear: choice !== undefined };
+  }
+
+  /** An approval with "and more like this". Undefined where the person goes back. */
+  private async grant(named: string): Promise<Reply | undefined> {
+    const { question, screen } = this;
+    const approvals = question.choices.filter(({ means }) => means === "approve").map(({ name }) => name);
+    const outcome = named === "" && approvals.length === 1 ? approvals[0] : approvals.find((name) => name === named);
+    const whyNot = whyNoGrant(question);
+    if (whyNot || outcome === undefined) {
+      screen.say(whyNot ?? `Say how you approve: ${approvals.map((name) => `/grant ${name}`).join(", ")}`);
+      return undefined;
+    }
+    const grant = await askGrant({ ...question, content: this.edited ?? question.content }, screen);
+    if (!grant) screen.say(`Nothing is decided.\n${renderChoices(question)}`);
+    return grant && { outcome, text: this.comment, grant };
   }
 
   private async runCommand(line: string): Promise<void> {
@@ -193,6 +213,7 @@ export class Conversation {
     const hasChoices = question.outcomes.length > 0;
     const commands = [
       this.mayEdit() && question.content !== null && "/edit",
+      !whyNoGrant(question) && "/grant (approve, and more like this)",
       hasChoices && "/comment TEXT",
       actions.askBack && "/ask TEXT",
       actions.reveal && question.sensitive.length > 0 && "/reveal",
