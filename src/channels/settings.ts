@@ -4,6 +4,7 @@ import { HandraiseError } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
 import { parseWebAddress } from "../base/web-address.js";
 import { EVENT_TYPES } from "../delivery/channel.js";
+import { imapSettings, SERVER, smtpSettings } from "./email/server-settings.js";
 
 const ADDRESS = /^[^\s<>@,;"]+@[^\s<>@,;"]+$/;
 const SENDER = /^(?:[^\r\n<>]*<[^\s<>@,;"]+@[^\s<>@,;"]+>|[^\s<>@,;"]+@[^\s<>@,;"]+)$/;
@@ -29,17 +30,6 @@ const webhookSecret = z
   .string()
   .regex(BASE64_SECRET, 'A secret is "whsec_" and then base64. Make one with: echo whsec_$(openssl rand -base64 32)');
 
-const server = {
-  host: text,
-  port: z.union([z.int().min(1).max(65_535), z.string().regex(/^[1-9]\d{0,4}$/, "Write a port number.")]).optional(),
-  tls: z
-    .enum(["implicit", "starttls", "none"])
-    .optional()
-    .describe("Default: implicit on ports 465 and 993, none on this machine's own address, otherwise starttls."),
-  user: text.optional(),
-  password: text.optional(),
-};
-
 const webhook = z.strictObject({
   type: z.literal("webhook"),
   name,
@@ -56,7 +46,13 @@ const slack = z.strictObject({
   type: z.literal("slack"),
   name,
   tenants,
-  botToken: z.string().regex(/^(?:xoxe\.)?xoxb-\S+$/, 'Use the bot token, which starts with "xoxb-".'),
+  botToken: z
+    .string()
+    .regex(/^(?:xoxe\.)?xoxb-\S+$/, 'Use the bot token, which starts with "xoxb-".')
+    .refine(
+      (token) => !token.startsWith("xoxe."),
+      "This token rotates, and stops working after 12 hours. Use an app without token rotation.",
+    ),
   appToken: z
     .string()
     .regex(/^xapp-\S+$/, 'Use an app-level token, which starts with "xapp-".')
@@ -79,11 +75,12 @@ const email = z.strictObject({
     .optional()
     .describe("Who gets alerts, and questions that anyone may answer."),
   replyTo: sender.optional().describe("The mailbox that replies go to. Default: from."),
-  smtp: z.strictObject(server).describe("The server that sends."),
-  imap: z
-    .strictObject({ ...server, user: text, password: text, mailbox: text.optional() })
+  smtp: smtpSettings.describe("The server that sends."),
+  imap: imapSettings.optional().describe("The mailbox to read replies from."),
+  banners: z
+    .array(text)
     .optional()
-    .describe("The mailbox to read replies from."),
+    .describe("Texts that your mail gateway adds to messages. They are left out of replies."),
   inboundSecret: z
     .string()
     .min(16, "Use at least 16 characters.")
@@ -186,7 +183,7 @@ export function checkSettings<Settings extends ChannelSettings>(settings: Settin
       return isMissing && field !== "type" ? `${field} is missing.` : `${field}: ${issue.message}`;
     }
     const [key = ""] = issue.keys;
-    const hint = didYouMean(key, Object.keys(field ? server : (known ?? {})));
+    const hint = didYouMean(key, Object.keys(field ? SERVER : (known ?? {})));
     return `There is no setting "${field ? `${field}.` : ""}${key.slice(0, 80)}".${hint}`;
   });
   const what = known ? `The ${settings.type} channel` : "A channel";

@@ -152,7 +152,10 @@ function factsOf(question: Question, person: Viewer["person"]): Fact[] {
     ["requester", requester && `Requested by ${requester}.`],
     ["lessons", (preReview?.status === "revised" || preReview?.status === "failed") && lessons[preReview.status]],
     ["attachments", attachments.length > 0 && `Attachments, in the inbox: ${listFiles(attachments)}.`],
-    ["assignment", reasons.length > 0 && `Why ${person}: ${reasons.map((one) => one.replace(/\.$/, "")).join("; ")}.`],
+    [
+      "assignment",
+      reasons.length > 0 && `Sent to ${person}, who ${reasons.map((one) => one.replace(/\.$/, "")).join("; ")}.`,
+    ],
     ["execution", question.execution ? describeExecution(question.execution) : null],
   ];
   return facts.flatMap(([about, text]) => (text ? [{ about, text: printable(text) }] : []));

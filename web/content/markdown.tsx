@@ -1,7 +1,7 @@
 import { ImageOff } from "lucide-react";
-import { Lexer, type MarkedToken, type Token, Tokenizer, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
 import { createElement, Fragment, memo, type ReactNode } from "react";
-import { printable } from "../../src/base/printable.js";
+import { decodeEntities, hasExtraCells, isAccident, linkTargetOf, markdownTokens } from "../../src/base/markdown.js";
 import { keyed, Scroller } from "../ui/bits.js";
 import { Code } from "./code.js";
 import { isInlineImage, Source, Text } from "./text.js";
@@ -9,21 +9,9 @@ import { isInlineImage, Source, Text } from "./text.js";
 // Tokens become React elements, and never HTML. What Markdown would hide, such as a comment, is shown as text:
 // a reviewer approves all of the content, and so must see all of it.
 
-const LONGEST = 100_000;
-/** The parser takes quadratic time over a paragraph that is full of unmatched marks. */
-const MOST_MARKS_IN_PARAGRAPH = 2000;
-const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'", nbsp: "\u00a0" };
-
-/** The parser would drop a link definition that repeats a name, so they all stay ordinary text. */
-class WithoutDefinitions extends Tokenizer {
-  override def(): undefined {}
-}
-
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
-  const isTangled = (paragraph: string): boolean => paragraph.split(/[*_~[`<>]/).length > MOST_MARKS_IN_PARAGRAPH;
-  if (text.length > LONGEST || text.split("\n\n").some(isTangled)) return <Text>{text}</Text>;
-  const tokens = Lexer.lex(printable(text), { gfm: true, breaks: true, tokenizer: new WithoutDefinitions() });
-  return <div className="prose">{draw(tokens)}</div>;
+  const tokens = markdownTokens(text);
+  return tokens ? <div className="prose">{draw(tokens)}</div> : <Text>{text}</Text>;
 });
 
 function draw(tokens: readonly Token[]): ReactNode {
@@ -34,19 +22,12 @@ function draw(tokens: readonly Token[]): ReactNode {
   ));
 }
 
-/** Marks that belong to the text, as in 5*3*2, 2~3 or __init__. Drawn as emphasis, 5*3*2 would read 532. */
-function isAccident({ type, raw }: Token, before?: Token, after?: Token): boolean {
-  if (type !== "em" && type !== "strong" && type !== "del") return false;
-  const neighbours = `${before?.raw.at(-1) ?? ""}${after?.raw[0] ?? ""}`;
-  return /[a-z0-9/]/i.test(neighbours) || /^(__\w+__$|~[^~])/.test(raw);
-}
-
 function drawOne(token: MarkedToken): ReactNode {
   switch (token.type) {
     case "space":
       return null;
     case "text":
-      return token.tokens ? draw(token.tokens) : token.raw.replace(/&(#?\w+);/g, decoded);
+      return token.tokens ? draw(token.tokens) : decodeEntities(token.raw);
     case "escape":
       // The backslash may be part of a path or a command.
       return token.raw;
@@ -75,7 +56,7 @@ function drawOne(token: MarkedToken): ReactNode {
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
     case "table":
-      return drawTable(token);
+      return hasExtraCells(token) ? <Source value={token.raw} /> : drawTable(token);
     case "link":
       return drawLink(token, draw(token.tokens));
     case "image":
@@ -83,10 +64,6 @@ function drawOne(token: MarkedToken): ReactNode {
     default:
       return <code className="raw">{token.raw}</code>;
   }
-}
-
-function decoded(entity: string, name: string): string {
-  return Object.hasOwn(ENTITIES, name) ? (ENTITIES[name] as string) : entity;
 }
 
 /** It keeps its own number, and its sign: a list may be a diff, or name clauses 4 and 9. */
@@ -99,14 +76,7 @@ function drawItem({ raw, tokens }: Tokens.ListItem): ReactNode {
   );
 }
 
-function drawTable({ header, rows, raw }: Tokens.Table): ReactNode {
-  const widthOf = (line: string): number =>
-    line
-      .trim()
-      .replace(/^\||\|$/g, "")
-      .split(/(?<!\\)\|/).length;
-  // The parser drops the cells that have no column.
-  if (raw.split("\n").some((line) => widthOf(line) > header.length)) return <Source value={raw} />;
+function drawTable({ header, rows }: Tokens.Table): ReactNode {
   const drawRow = (cells: Tokens.TableCell[], tag: "th" | "td"): ReactNode =>
     cells.map(({ tokens, align }, key) => createElement(tag, { key, style: { textAlign: align } }, draw(tokens)));
   return (
@@ -125,18 +95,15 @@ function drawTable({ header, rows, raw }: Tokens.Table): ReactNode {
   );
 }
 
-/** A link shows where it leads, unless its words are an address that plainly starts with that host. */
-function drawLink({ href, text, title, raw }: Tokens.Link | Tokens.Image, label: ReactNode): ReactNode {
-  const url = /^(https?|mailto):/i.test(href) && URL.canParse(href) ? new URL(href) : undefined;
-  if (!url) return <code className="raw">{raw}</code>;
-  const isPlain = url.protocol === "mailto:" || `${text.replace(/^https?:\/\//, "")}/`.startsWith(`${url.host}/`);
-  const isBare = (raw === text || href === text) && isPlain && !title;
+function drawLink(token: Tokens.Link | Tokens.Image, label: ReactNode): ReactNode {
+  const target = linkTargetOf(token);
+  if (!target) return <code className="raw">{token.raw}</code>;
   return (
     <>
-      <a href={url.href} target="_blank" rel="noopener noreferrer">
+      <a href={target.href} target="_blank" rel="noopener noreferrer">
         {label}
       </a>
-      {!isBare && <span className="muted"> ({[url.host || url.pathname, title].filter(Boolean).join(", ")})</span>}
+      {target.note && <span className="muted"> ({target.note})</span>}
     </>
   );
 }

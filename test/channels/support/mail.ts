@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { type ParsedMail, simpleParser } from "mailparser";
 import { createTransport, type SendMailOptions } from "nodemailer";
-import { SMTPServer } from "smtp-server";
+import { SMTPServer, type SMTPServerOptions } from "smtp-server";
 import { onTestFinished } from "vitest";
 
 export const OUR_ADDRESS = "reviews@example.com";
@@ -12,7 +12,10 @@ export const INBOUND_SECRET = "inbound-test-secret";
 export type Mail = ParsedMail & { raw: string; recipients: string[] };
 
 /** A real SMTP server. It keeps what people are sent, and hands mail for our own address to `forUs`. */
-export async function smtpServer(forUs?: (raw: Buffer, sender: string) => Promise<unknown>) {
+export async function smtpServer(
+  forUs?: (raw: Buffer, sender: string) => Promise<unknown>,
+  options: SMTPServerOptions = {},
+) {
   const mails: Mail[] = [];
   const state: { refuse?: (address: string) => number | undefined } = {};
   const server = new SMTPServer({
@@ -35,6 +38,7 @@ export async function smtpServer(forUs?: (raw: Buffer, sender: string) => Promis
       else mails.push(Object.assign(await simpleParser(raw), { raw: raw.toString(), recipients }));
       done();
     },
+    ...options,
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   server.on("error", () => {});
