@@ -1,5 +1,6 @@
 import { counted } from "../base/counted.js";
 import { HandraiseError } from "../base/errors.js";
+import { finishUpgrade } from "../hub/audit.js";
 import type { RowCounts } from "../operations/export.js";
 import type { Store } from "../store/contract.js";
 import { missingStore, openStore } from "../store/open-store.js";
@@ -13,6 +14,7 @@ export async function openStoreWithoutHub(cli: CliContext, { mayBeNew = false } 
   if (missing) throw new HandraiseError("not_found", `There is no store at ${missing}. Name one with --store.`);
   const store = await openStore(location);
   cli.onClose(() => store.close());
+  await finishUpgrade(store);
   return storeOf(store, cli.flags.tenant);
 }
 

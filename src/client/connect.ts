@@ -61,6 +61,11 @@ export function connect(url: string | URL, options: ConnectOptions = {}): Client
       resume: (name) => connection.json("POST", at("flows", name, "resume")),
       paused: () => items(connection.json("GET", "v1/paused-flows")),
     },
+    audit: {
+      list: (query) => connection.json("GET", "v1/audit", { query }),
+      checkpoint: async () => (await connection.json<{ checkpoint: string }>("POST", "v1/audit/checkpoint")).checkpoint,
+      verify: (body = {}) => connection.json("POST", "v1/audit/verify", { body }),
+    },
     me: () => connection.json("GET", "v1/me"),
     close: async () => connection.close(),
   };

@@ -4,6 +4,7 @@ import { programOf } from "../flows/flow.js";
 import { loadAttachment } from "../questions/attachments.js";
 import { fromEvent } from "../runs/run-records.js";
 import type { HistoryEntry } from "../runs/types.js";
+import { auditApi } from "./audit.js";
 import { type HubParts, PARTS } from "./parts.js";
 import { shutDown, whenIdle } from "./shutdown.js";
 import { checkTenant } from "./tenant-cache.js";
@@ -52,7 +53,7 @@ function interfaceOf(parts: () => HubParts, own: Pick<Hub, "tenant" | "close">):
       const { foundation, lifecycle, people } = parts();
       return (await import("../stats/read-stats.js")).readStats(foundation, lifecycle, people, query);
     },
-    audit: { list: (filter) => parts().foundation.audit.list(filter) },
+    audit: auditApi(() => parts().foundation),
     on: (type, listener) => parts().emitter.on(type, listener),
     idle: () => whenIdle(parts()),
     ...own,

@@ -1,4 +1,5 @@
 import { openStore } from "../store/open-store.js";
+import { finishUpgrade } from "./audit.js";
 import { hubOf } from "./hub-of.js";
 import { checkHubOptions } from "./options.js";
 import { assemble } from "./parts.js";
@@ -19,6 +20,7 @@ export async function open(options: HubOptions = {}): Promise<Hub> {
   checkHubOptions(options);
   const store = await openStore(options.store ?? (process.env.HANDRAISE_STORE || DEFAULT_STORE), options.clock);
   try {
+    await finishUpgrade(store);
     const parts = await assemble(store, options);
     await parts.engine.start();
     parts.foundation.jobs.start();

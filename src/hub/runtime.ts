@@ -16,6 +16,7 @@ import type { Store } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { Health } from "../store/health.js";
 import { Jobs } from "../store/jobs.js";
+import { Sealer } from "../store/proof/sealer.js";
 import { storeOf } from "../store/tenants.js";
 import type { HubOptions } from "./types.js";
 
@@ -35,6 +36,7 @@ export interface Runtime {
   readonly programs: Programs;
   readonly heldRuns: HeldRuns;
   readonly health: Health;
+  readonly sealer: Sealer;
 }
 
 /** `onFlow` is not called before `assemble` has built the services. */
@@ -43,11 +45,12 @@ export function createRuntime(store: Store, options: HubOptions, onFlow: Program
   const limits = resolveLimits(options.limits);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
+  const sealer = new Sealer(store, log);
   const foundation: Foundation = {
     store,
     clock: store.clock,
     jobs: new Jobs(store, log, mode, concurrency),
-    audit: new AuditLog(store),
+    audit: new AuditLog(store, sealer),
     limits,
     log,
     newId: randomIds(),
@@ -78,16 +81,17 @@ export function createRuntime(store: Store, options: HubOptions, onFlow: Program
     programs,
     heldRuns,
     health,
+    sealer,
   };
 }
 
 /** The foundation of a named tenant's services. Whatever they read, write, enqueue or record is this tenant's. */
-export function foundationOf({ foundation }: Runtime, tenant: string): Foundation {
+export function foundationOf({ foundation, sealer }: Runtime, tenant: string): Foundation {
   const store = storeOf(foundation.store, tenant);
   const naming =
     (level: keyof Logger): Logger["info"] =>
     (fields, message) =>
       foundation.log[level]({ ...fields, tenant }, message);
   const log = { info: naming("info"), warn: naming("warn"), error: naming("error") };
-  return { ...foundation, store, audit: new AuditLog(store), log };
+  return { ...foundation, store, audit: new AuditLog(store, sealer), log };
 }

@@ -13,6 +13,7 @@ export function whenIdle(parts: HubParts): Promise<void> {
     await finishWork(parts);
     do await parts.foundation.jobs.runDue();
     while (await finishWork(parts));
+    await parts.sealer.sealNow();
   };
   return keepingAlive(settle());
 }
@@ -30,6 +31,7 @@ export async function shutDown(parts: HubParts, timeoutMs: number): Promise<void
   await parts.engine.stop();
   parts.closing.abort();
   parts.inProcessRetries?.giveUp();
+  await endsWithin(parts.sealer.sealNow(), timeoutMs);
   parts.tenants.clear();
   await store.close();
 }

@@ -30,9 +30,9 @@ import type { GrantsApi, OversightApi, RulesApi } from "../rules/types.js";
 import type { FlowsApi } from "../runs/paused-flows.js";
 import type { HistoryEntry, HubEvents, Run, RunFilter, StartOptions } from "../runs/types.js";
 import type { ReadStats } from "../stats/types.js";
-import type { AuditEvent, AuditFilter } from "../store/audit-log.js";
 import type { JobMode } from "../store/jobs.js";
 import type { Page } from "../store/paging.js";
+import type { AuditApi } from "./audit.js";
 
 export interface HubOptions extends ChannelOptions {
   /** A file, a `postgres://` address or `":memory:"`. Default: `HANDRAISE_STORE`, else `.handraise/handraise.db`. */
@@ -116,6 +116,7 @@ export interface HubApi {
   readonly grants: GrantsApi;
   readonly oversight: OversightApi;
   readonly flows: FlowsApi;
+  readonly audit: AuditApi;
   close(): Promise<void>;
 }
 
@@ -131,10 +132,6 @@ export interface Hub extends HubApi {
   readonly autopilot: AutopilotApi;
   readonly stats: ReadStats;
   readonly channels: Channels;
-  readonly audit: {
-    /** Oldest first. */
-    list(filter?: AuditFilter): Promise<Page<AuditEvent>>;
-  };
   /**
    * The same interface for one tenant alone, which has its own people, questions, runs, rules and all else. A tenant
    * needs no creating, and its `close` does nothing. The hub that `open` gives is the default tenant's.

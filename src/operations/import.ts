@@ -5,6 +5,7 @@ import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
+import { finishUpgrade } from "../hub/audit.js";
 import { releaseAllRuns } from "../runs/run-table.js";
 import {
   clearTable,
@@ -28,7 +29,12 @@ const SEND_EVERY_BYTES = 500_000;
 
 /** Fills an empty store from an export, wholly or not at all. */
 export async function importStore(store: Store, source: string | Readable): Promise<RowCounts> {
-  if (typeof source === "string") return importFile(store, source);
+  const counts = await (typeof source === "string" ? importFile(store, source) : importStream(store, source));
+  await finishUpgrade(store);
+  return counts;
+}
+
+async function importStream(store: Store, source: Readable): Promise<RowCounts> {
   // A transaction may be run again, and must not wait on a slow pipe.
   const folder = await mkdtemp(join(tmpdir(), "handraise-import-"));
   try {

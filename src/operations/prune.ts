@@ -7,6 +7,8 @@ import { AuditLog, namedTenants } from "../store/audit-log.js";
 import { deleteRows, listTables, type TableInfo } from "../store/catalog.js";
 import type { Store, Transaction } from "../store/contract.js";
 import { pagesAfter } from "../store/paging.js";
+import { deleteEvents, EVENTS_PRUNED } from "../store/proof/event-table.js";
+import { sealEvents } from "../store/proof/seals.js";
 import { storeOf } from "../store/tenants.js";
 
 export interface PruneOptions {
@@ -40,13 +42,14 @@ export async function prune(
   { olderThanMs, failed = false, dryRun = false }: PruneOptions,
 ): Promise<Pruned> {
   const before = store.clock.now() - olderThanMs;
-  const tables = (await listTables(store)).filter(({ name }) => !KEPT_TABLES.has(name));
+  const tables = (await listTables(store)).filter(({ name }) => !KEPT_TABLES.has(name) && name !== "events");
+  const audit = new AuditLog(store);
   const ended = failed ? ["completed", "cancelled", "failed"] : ["completed", "cancelled"];
   const pruned: Pruned = { before: isoTime(before), runs: 0, questions: 0, dryRun };
   const remove = async (find: (tx: Transaction) => Promise<Prunable>): Promise<void> => {
     const { runs, questions } = await store.transaction(async (tx) => {
       const prunable = await find(tx);
-      if (!dryRun) deleteAll(tx, tables, prunable);
+      if (!dryRun) await deleteAll(tx, audit, tables, prunable);
       return prunable;
     });
     pruned.runs += runs.length;
@@ -67,7 +70,8 @@ export async function prune(
   if (!dryRun) await store.transaction(async (tx) => deleteOldNotifications(tx, before));
   if (!dryRun && pruned.runs + pruned.questions > 0) {
     const data = { before: pruned.before, runs: pruned.runs, questions: pruned.questions };
-    await new AuditLog(store).record({ type: "store.pruned", data });
+    await audit.record({ type: "store.pruned", data });
+    await sealEvents(store);
   }
   return pruned;
 }
@@ -108,7 +112,15 @@ async function endedFamilies(tx: Transaction, roots: string[], ended: string[], 
   return { runs: prunable(runs), questions: prunable(questions) };
 }
 
-function deleteAll(tx: Transaction, tables: readonly TableInfo[], { runs, questions }: Prunable): void {
+async function deleteAll(
+  tx: Transaction,
+  audit: AuditLog,
+  tables: readonly TableInfo[],
+  { runs, questions }: Prunable,
+): Promise<void> {
+  // Their seals still list them, so the log has to say that they went by right.
+  const events = await deleteEvents(tx, questions, runs);
+  if (events.length > 0) audit.append(tx, { type: EVENTS_PRUNED, data: { events } });
   deleteRows(tx, "questions", "id", questions);
   deleteRows(tx, "runs", "id", runs);
   // The files that a run was given, or made, are stored under its id.

@@ -63,6 +63,13 @@ export function saveAttachments(tx: Transaction, questionId: string, files: read
   }
 }
 
+/** In the order given. One that is gone has no bytes. */
+export async function bytesOfAttachments(reader: Reader, files: readonly Attachment[] = []): Promise<Uint8Array[]> {
+  const bytes: Uint8Array[] = [];
+  for (const { id } of files) bytes.push((await attachments.find(reader, { id }))?.data ?? new Uint8Array());
+  return bytes;
+}
+
 export async function loadAttachment(reader: Reader, id: string): Promise<AttachmentFile & { questionId: string }> {
   const row = await attachments.find(reader, { id });
   if (!row) throw new HandraiseError("not_found", "There is no attachment with that id in this store.");

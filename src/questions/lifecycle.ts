@@ -1,11 +1,12 @@
 import { isoTime } from "../base/clock.js";
 import { HandraiseError, isHandraiseError, isStoreFault } from "../base/errors.js";
-import type { Json } from "../base/values.js";
+import { encodeRecord, type Json } from "../base/values.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { saveAttachments } from "./attachments.js";
 import type { QuestionChange, QuestionObserver } from "./change.js";
 import { automaticDecider, deciderOf } from "./decider.js";
+import { digestOfRequest, digestOfSettlement } from "./digests.js";
 import type { Directory } from "./directory.js";
 import { expiryApproves, isExpiryContested } from "./doubts.js";
 import type { Judgement, NewDecision, Policy } from "./policy.js";
@@ -24,8 +25,10 @@ import {
   lockQuestion,
   saveAssignees,
   saveProgress,
+  summaryOf,
 } from "./question-table.js";
 import { assigneesOf, asWritten, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
+import { addSubjects } from "./subjects.js";
 import type { Assignment } from "./types.js";
 
 export const EXPIRE_TASK = "expire";
@@ -112,15 +115,29 @@ export class Lifecycle {
     const { audit, jobs } = this.foundation;
     const question: StoredQuestion = { ...ready.question, progress: {} };
     this.parts.policy.confirm(tx, ready.revision);
-    if (!(await insertQuestion(tx, question))) {
+    const { subjects } = question.asked;
+    const request = encodeRecord(question.asked);
+    if (!(await insertQuestion(tx, question, request))) {
       const earlier = await loadByKey(tx, question);
       if (!earlier) throw new HandraiseError("key_conflict", "The question with this key was just removed. Ask again.");
       await this.checkSame(tx, earlier, question, "Use a new key for a new question.");
+      addSubjects(tx, subjects, { holder_id: earlier.id, root_id: earlier.rootId });
       return earlier;
     }
     saveAttachments(tx, question.id, ready.files);
+    addSubjects(tx, subjects, { holder_id: question.id, root_id: question.rootId });
+    const record = digestOfRequest(
+      question,
+      request,
+      ready.files.map(({ data }) => data),
+    );
     // A caller's name is proven by its credential, and the requester's is only its word.
-    audit.append(tx, { type: "question.asked", ...idsOf(question), actor: question.owner ?? question.asked.requester });
+    audit.append(tx, {
+      type: "question.asked",
+      ...idsOf(question),
+      actor: question.owner ?? question.asked.requester,
+      record,
+    });
     const mayGrant = question.asked.grants && ready.mayGrant && !question.asked.needsPerson;
     const decision = (mayGrant && (await this.parts.policy.useGrant(tx, question))) || ready.decision;
     if (decision) {
@@ -262,6 +279,7 @@ export class Lifecycle {
     question.status = status;
     question.settledAt = this.foundation.clock.now();
     saveProgress(tx, question);
+    const record = digestOfSettlement(question, summaryOf(question));
     if (question.deadlineAt !== null) tx.dequeue(expiryKey(question));
     const { decision } = question.progress;
     const data = decision
@@ -269,7 +287,7 @@ export class Lifecycle {
       : reason === undefined
         ? undefined
         : { reason };
-    this.foundation.audit.append(tx, { type: `question.${status}`, ...idsOf(question), actor, data });
+    this.foundation.audit.append(tx, { type: `question.${status}`, ...idsOf(question), actor, data, record });
     await this.tell(tx, { type: "settled", question });
   }
 

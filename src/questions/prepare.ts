@@ -15,6 +15,7 @@ import { deadlineOf } from "./options/deadline.js";
 import { OPTION_KEYS } from "./options/schema.js";
 import { isObjection } from "./quorum.js";
 import { type Asked, countedAnswers, type StoredQuestion } from "./stored-question.js";
+import { allSubjects } from "./subjects.js";
 import type { Audience, QuestionInput } from "./types.js";
 
 const CODE = "invalid_question";
@@ -29,6 +30,8 @@ export interface Origin {
   step?: string;
   previousId?: string;
   owner?: string | null;
+  /** Those of its run. */
+  subjects?: readonly string[];
 }
 
 /** A checked question that is not stored yet. */
@@ -68,6 +71,7 @@ export async function prepareQuestion(
   }
   const files = prepareAttachments(request.attachments, foundation, CODE);
   if (files.length > 0) asked.attachments = describeAttachments(files);
+  if (origin.subjects) asked.subjects = allSubjects(asked.subjects, origin.subjects);
   const { preReview, model, notes } = request;
   Object.assign(asked, { preReview, model, notes, step: origin.step, previousId: origin.previousId });
 

@@ -10,6 +10,7 @@ import { BYTES, isAnswerableBy, type QuestionTables, type Viewer } from "./quest
 const db = queryBuilder<
   QuestionTables & {
     runs: { id: string; root_id: string; owner: string | null };
+    events: { seq: number; type: string; question_id: string };
     workload: { question_id: string; held: string | null };
   }
 >();
@@ -105,6 +106,12 @@ export const settledOutsideRuns = all((before: Arg<number>, after: Arg<number>, 
 export const questionsOfRoots = all((rootIds: List<string>) =>
   questions.select(["id", "root_id", "status"]).where("root_id", "in", rootIds).$narrowType<{ root_id: string }>(),
 );
+
+export const firstEventWithoutQuestion = one(() => {
+  const asked = db.selectFrom("events").select(["seq", "question_id"]).where("type", "=", "question.asked");
+  const question = questions.select("id").where("id", "=", sql.ref<string>("events.question_id"));
+  return asked.where(sql<boolean>`not exists ${question}`).orderBy("seq").limit(1);
+});
 
 /** A row for each assignee of each question, or one without a person. */
 export const questionAudiences = all((ids: List<string>) => {

@@ -5,6 +5,7 @@ import type { Reader, Transaction } from "../store/contract.js";
 import { countThatFit, findByPrefix, isWholeId } from "../store/paging.js";
 import { type Arg, all, type Fields, fixed, type List, one, optional, queryBuilder, write } from "../store/query.js";
 import { table } from "../store/table.js";
+import type { Summary } from "./digests.js";
 import { PRIORITIES } from "./options/schema.js";
 import { isObjection, meaningOf } from "./quorum.js";
 import { assigneesOf, countedAnswers, isRestricted, type StoredQuestion } from "./stored-question.js";
@@ -91,8 +92,8 @@ export function storedKey(owner: string | null | undefined, key: string): string
   return `${owner ?? ""}\n${key}`;
 }
 
-/** False when its key is taken. */
-export async function insertQuestion(tx: Transaction, question: StoredQuestion): Promise<boolean> {
+/** `request` is the encoded `asked`. False when its key is taken. */
+export async function insertQuestion(tx: Transaction, question: StoredQuestion, request: string): Promise<boolean> {
   const { asked } = question;
   const row = {
     id: question.id,
@@ -111,17 +112,21 @@ export async function insertQuestion(tx: Transaction, question: StoredQuestion):
       typeof asked.to === "object" && "skills" in asked.to && asked.to.skills ? JSON.stringify(asked.to.skills) : null,
     search: "",
     progress: encodeRecord(question.progress),
-    request: encodeRecord(asked),
+    request,
   };
   if (row.key !== null) return questions.tryInsert(tx, row);
   questions.insert(tx, row);
   return true;
 }
 
+export function summaryOf(question: StoredQuestion): { result: Result | null; answered_by: string | null } {
+  const voters = question.progress.decision ? countedAnswers(question).map(({ by }) => by) : [];
+  return { result: resultOf(question), answered_by: voters.join("\n") || null };
+}
+
 export function saveProgress(tx: Transaction, question: StoredQuestion): void {
   const { id, status, settledAt, progress } = question;
-  const voters = progress.decision ? countedAnswers(question).map(({ by }) => by) : [];
-  const summary = { result: resultOf(question), answered_by: voters.join("\n") || null };
+  const summary = summaryOf(question);
   questions.update(tx, { id }, { status, settled_at: settledAt, ...summary, progress: encodeRecord(progress) });
   if (status !== "open" && isRestricted(question)) {
     assignments.update(tx, { question_id: id }, { open_urgency: null });
@@ -252,6 +257,14 @@ export async function loadQuestions(reader: Reader, wanted: ReadonlyArray<{ id: 
   const found = new Map((await among(reader, ids)).map((row) => [row.id, fromRow(row)]));
   return ids.flatMap((id) => found.get(id) ?? []);
 }
+
+/** With the columns that repeat parts of the record. */
+export type WholeRow = QuestionRow & Summary & { kind: string | null };
+const wholeRows = rows.select(["kind", "result", "answered_by"]);
+export const wholeRowsAmong = all((ids: List<string>) => wholeRows.where("id", "in", ids));
+export const wholeRowsAfter = all((num: Arg<number> | undefined, limit: Arg<number>) =>
+  wholeRows.where("num", ">", optional(num)).orderBy("num").limit(limit),
+);
 
 export const sizesOf = all((ids: List<string>) =>
   db

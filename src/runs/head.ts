@@ -45,6 +45,10 @@ export interface Head {
   /** Each gate's latest question. */
   asked: Array<[step: string, questionId: string]>;
   error?: RunError;
+  /** Whose data it holds. Its questions and children inherit them. */
+  subjects?: string[];
+  /** Once it is erased, this is all that the head says. */
+  erasedAt?: string;
   /** Set while it waits only because its flow is paused. */
   isPaused?: true;
   /** How often its process has died since the run last got further, and how often during its trial (`quarantine.ts`). */

@@ -22,8 +22,8 @@ const enclosing = new AsyncLocalStorage<{ calls: JournalledCalls; scope: CallSco
 
 const ASK = /^(\w+\/)?ask"/;
 
-export function originOf({ row }: RunHandle, { step }: Firing): Origin {
-  return { runId: row.id, rootId: row.root_id, owner: row.owner, step };
+export function originOf({ row, progress }: RunHandle, { step }: Firing): Origin {
+  return { runId: row.id, rootId: row.root_id, owner: row.owner, step, subjects: progress.head.subjects };
 }
 
 /** The calls of one attempt whose results are stored, and matched on replay by name and occurrence. */
@@ -125,7 +125,7 @@ export class JournalledCalls {
       const child = await planRun(
         program,
         inputs,
-        { parent_id: row.id, root_id, owner, source_hash, allow_code },
+        { parent_id: row.id, root_id, owner, source_hash, allow_code, subjects: progress.head.subjects },
         host,
       );
       await this.record(path, child.row.id, () => progress.writes.children.push(child));

@@ -11,12 +11,13 @@ import { View } from "./view.js";
 
 export type RunOrigin = Partial<
   Pick<RunRow, "key" | "fingerprint" | "parent_id" | "root_id" | "owner" | "source_hash" | "allow_code">
->;
+> &
+  Pick<Head, "subjects">;
 
 export async function planRun(
   program: Program,
   inputs: unknown,
-  origin: RunOrigin,
+  { subjects, ...origin }: RunOrigin,
   tools: { foundation: Foundation; emitter: Emitter },
 ): Promise<NewRun> {
   const { newId, clock, limits } = tools.foundation;
@@ -24,7 +25,7 @@ export async function planRun(
     throw new HandraiseError("invalid_input", `The inputs of "${program.name}" must be a plain object.`);
   const id = newId("r");
   const state = await program.initialState(inputs, id);
-  const head: Head = { cursor: null, firings: [], nextFiring: 1, nextSeq: 1, live: [], asked: [] };
+  const head: Head = { cursor: null, firings: [], nextFiring: 1, nextSeq: 1, live: [], asked: [], subjects };
   const progress = new RunProgress(id, program, head, View.empty, tools);
   progress.begin(new StateCopy(View.empty, state).changes(limits));
   const { entries } = progress.takeWrites();

@@ -11,7 +11,7 @@ import type { HistoryEntry, Run } from "./types.js";
 /** `family` and `open` may include other runs of the same root and their questions, which are left out. */
 export function toRun(row: RunRow, family: readonly RunRow[] = [row], open: readonly StoredQuestion[] = []): Run {
   const branch = branchOf(family, row.id);
-  const { firings, isPaused } = JSON.parse(row.head) as Head;
+  const { firings, isPaused, subjects, erasedAt } = JSON.parse(row.head) as Head;
   const times = branch.flatMap(({ wakes_at }) => wakes_at ?? []);
   const hasBusyChild = row.status === "waiting" && branch.some(({ status }) => status === "running");
   return {
@@ -26,6 +26,8 @@ export function toRun(row: RunRow, family: readonly RunRow[] = [row], open: read
       status: failed ? "failed" : waits || row.status !== "running" ? "waiting" : "running",
     })),
     ...(isPaused && row.status === "waiting" && { paused: true }),
+    ...(subjects && { subjects }),
+    ...(erasedAt && { erasedAt }),
     parentId: row.parent_id,
     wakesAt: times.length > 0 ? isoTime(Math.min(...times)) : null,
     createdAt: isoTime(row.created_at),

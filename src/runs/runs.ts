@@ -10,6 +10,7 @@ import { describeAttachments, prepareAttachments, saveAttachments } from "../que
 import type { Lifecycle } from "../questions/lifecycle.js";
 import { loadOfRoot, lockQuestion } from "../questions/question-table.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
+import { addCopy, addSubjects, allSubjects, checkSubjects } from "../questions/subjects.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Page } from "../store/paging.js";
@@ -53,10 +54,18 @@ export class Runs {
     owner?: string,
   ): Promise<Run> {
     const { store, limits } = this.foundation;
-    refuseUnknownKeys(options, ["key", "from", "attachments", "wait"], "The options of start", "invalid_input");
+    refuseUnknownKeys(
+      options,
+      ["key", "from", "attachments", "subjects", "wait"],
+      "The options of start",
+      "invalid_input",
+    );
     const program = typeof flow === "string" ? this.programs.named(flow) : flow;
     this.programs.add(program);
-    const given = options.from === undefined ? inputs : { ...(await this.state(options.from)), ...inputs };
+    const original = options.from === undefined ? undefined : await loadRun(store, options.from);
+    const given = original ? { ...(await this.state(original.id)), ...inputs } : inputs;
+    const inherited = original && (JSON.parse(original.head) as Head).subjects;
+    const subjects = allSubjects(checkSubjects(options.subjects, "invalid_input"), inherited);
     const files = prepareAttachments(options.attachments, this.foundation, "invalid_input");
     if (files.length > 0 && !program.takesFiles) {
       throw new HandraiseError(
@@ -72,6 +81,7 @@ export class Runs {
       owner: owner ?? null,
       source_hash: this.programs.hashOf(program),
       allow_code: program.source?.allowCode ? 1 : 0,
+      subjects,
     };
     const planned = await planRun(
       program,
@@ -81,9 +91,13 @@ export class Runs {
     );
     const row = await store.transaction(async (tx) => {
       this.programs.saveSource(tx, program);
-      if (!(await this.engine.insert(tx, planned))) return findRunByKey(tx, key);
-      saveAttachments(tx, planned.row.id, files);
-      return planned.row;
+      const stored = (await this.engine.insert(tx, planned)) ? planned.row : await findRunByKey(tx, key);
+      if (stored?.fingerprint !== origin.fingerprint) return stored;
+      addSubjects(tx, subjects, { holder_id: stored.id, root_id: stored.id });
+      if (stored !== planned.row) return stored;
+      saveAttachments(tx, stored.id, files);
+      if (original) addCopy(tx, original.root_id, stored.id);
+      return stored;
     });
     if (row?.fingerprint !== origin.fingerprint) {
       throw new HandraiseError(

@@ -22,6 +22,10 @@ export interface Run<Output = unknown> {
   steps: Array<{ step: string; status: "running" | "waiting" | "failed" }>;
   /** Present while it waits because its flow is paused. */
   paused?: true;
+  /** Whose data it holds, where that was said. */
+  subjects?: string[];
+  /** Present once it has been erased. */
+  erasedAt?: string;
   parentId: string | null;
   /** When a sleep or a retry's backoff ends. */
   wakesAt: string | null;
@@ -36,6 +40,8 @@ export interface StartOptions {
   from?: string;
   /** Files that go with the task of a ChatDev workflow. */
   attachments?: readonly AttachmentInput[];
+  /** Whose data it holds, such as `customer:42`, so that `erase` can find it. Its questions and children inherit them. */
+  subjects?: readonly string[];
   /** `false` returns as soon as the run is stored. */
   wait?: boolean;
 }

@@ -3,8 +3,10 @@ import { deferred } from "../base/deferred.js";
 import type { Json } from "../base/values.js";
 import type { Reader, Store, Transaction } from "./contract.js";
 import { type Page, type PageRequest, pageSize, positionOf, toPage } from "./paging.js";
-import { type Arg, all, type Fields, optional, queryBuilder } from "./query.js";
-import { table } from "./table.js";
+import { isErased, prove } from "./proof/event-proof.js";
+import { type EventRow, events, eventsBetween, ofRunAndType } from "./proof/event-table.js";
+import type { Sealer } from "./proof/sealer.js";
+import { type Arg, all, queryBuilder } from "./query.js";
 import { readAcrossTenants } from "./tenants.js";
 
 export interface AuditEvent {
@@ -26,6 +28,8 @@ export interface NewEvent {
   runId?: string | null;
   actor?: string | null;
   data?: Record<string, Json | undefined>;
+  /** A digest of the stored rows that it vouches for. It is shown to nobody, as it would confirm a guess at a secret. */
+  record?: string;
 }
 
 export interface AuditFilter extends PageRequest {
@@ -35,37 +39,9 @@ export interface AuditFilter extends PageRequest {
   actor?: string;
 }
 
-interface EventRow {
-  seq: number;
-  at: number;
-  type: string;
-  question_id: string | null;
-  run_id: string | null;
-  actor: string | null;
-  data: string | null;
-}
-
-const db = queryBuilder<{ events: EventRow }>();
-// Rows are added by `tx.appendEvent`.
-const events = table(db, "events");
-const eventsBetween = all(
-  (match: Fields<Partial<EventRow>>, after: Arg<number> | undefined, last: Arg<number>, limit: Arg<number>) =>
-    db
-      .selectFrom("events")
-      .selectAll()
-      .where(({ and }) => and(match))
-      .where("seq", ">", optional(after))
-      .where("seq", "<=", last)
-      .orderBy("seq")
-      .limit(limit),
-);
-const ofRunAndType = all((runId: Arg<string>, type: Arg<string>) =>
-  db.selectFrom("events").selectAll().where("run_id", "=", runId).where("type", "=", type).orderBy("seq"),
-);
-
-/** All of one type that have committed, oldest first. A run reads back its own this way, so it never misses the last. */
+/** All of one type that have committed and are not erased, oldest first. A run reads back its own this way, so it never misses the last. */
 export async function eventsOfRun(reader: Reader, runId: string, type: string): Promise<AuditEvent[]> {
-  return (await ofRunAndType(reader, runId, type)).map(toEvent);
+  return (await ofRunAndType(reader, runId, type)).filter((event) => !isErased(event)).map(toEvent);
 }
 
 const tenants = queryBuilder<{ events: EventRow & { tenant: string } }>()
@@ -93,17 +69,20 @@ export async function hasEvent(reader: Reader, questionId: string, type: string)
 
 /** What happened, in order. An event commits with the change that it describes. */
 export class AuditLog {
-  constructor(private readonly store: Store) {}
+  /** Without a `sealer`, its events wait for whoever seals next. */
+  constructor(
+    private readonly store: Store,
+    private readonly sealer?: Sealer,
+  ) {}
 
-  append(tx: Transaction, { type, questionId = null, runId = null, actor = null, data }: NewEvent): void {
-    tx.appendEvent({
-      at: this.store.clock.now(),
-      type,
-      questionId,
-      runId,
-      actor,
-      data: data ? JSON.stringify(data) : null,
-    });
+  append(tx: Transaction, { type, questionId = null, runId = null, data, record, ...event }: NewEvent): void {
+    const at = this.store.clock.now();
+    // The digest is of what will be read back, and the databases would change or refuse these.
+    const actor = event.actor?.replace(/[\p{Cs}\0]/gu, "\ufffd") ?? null;
+    const text = data ? JSON.stringify(data) : null;
+    const proof = prove({ at, type, question_id: questionId, run_id: runId, actor, data: text }, record, data ?? {});
+    tx.appendEvent({ at, type, questionId, runId, actor, data: text, proof });
+    tx.afterCommit(() => this.sealer?.sealSoon(tx.tenant));
   }
 
   /** For an event that goes with no other change. */

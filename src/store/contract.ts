@@ -73,6 +73,7 @@ export interface NewEventRow {
   runId: string | null;
   actor: string | null;
   data: string | null;
+  proof: string;
 }
 
 export interface JobRunnerOptions {

@@ -33,7 +33,7 @@ export async function valueAt(store: Pick<Store, "get">, key: string) {
 }
 
 export function addEvent(tx: Transaction, type: string, actor: string | null = null, data: string | null = null) {
-  tx.appendEvent({ at: 1, type, questionId: null, runId: null, actor, data });
+  tx.appendEvent({ at: 1, type, questionId: null, runId: null, actor, data, proof: null });
 }
 
 export function enqueue(store: Store, key: string, job: Partial<Job> = {}) {

@@ -192,6 +192,8 @@ export const ASK_OPTIONS = {
   tags: optional(names, "Labels for routing and search."),
   /** The channels to use, by name. Default: all of them. */
   channels: optional(names, "The channels to use, by name. Default: all of them."),
+  /** Whose data it holds, such as `customer:42`, so that `erase` can find it. */
+  subjects: optional(names, "Whose data it holds, such as customer:42, so that erase can find it."),
   metadata: optional(mapping, "Kept with the question."),
   /** With `confirm`, the person has to confirm an approval that only a model sees. That is the default under a rule. */
   modelApprovals: optional(
@@ -228,7 +230,7 @@ export const ASK_KEYS = Object.keys(ASK_OPTIONS) as ReadonlyArray<keyof typeof A
 export const REVIEW_KEYS = Object.keys(REVIEW_OPTIONS) as ReadonlyArray<keyof typeof REVIEW_OPTIONS>;
 
 /** The options that a `Question` repeats as they are stored, and lacks where they were not given. */
-export const ECHOED_KEYS = ["contentType", "freeText", "grants"] as const satisfies readonly OptionName[];
+export const ECHOED_KEYS = ["contentType", "freeText", "grants", "subjects"] as const satisfies readonly OptionName[];
 
 /** The options that a flow file may compute in each run, with `${...}`. */
 export const COMPUTED_KEYS: readonly OptionName[] = [
@@ -241,6 +243,7 @@ export const COMPUTED_KEYS: readonly OptionName[] = [
   "kind",
   "topic",
   "tags",
+  "subjects",
 ];
 
 /** Who is asked, and how. */

@@ -11,6 +11,7 @@ import { sharedTables } from "./001/shared.js";
 import { assignmentsById, identityTables, lessonAuthors } from "./002/identity.js";
 import { jobScopes } from "./002/job-scopes.js";
 import { pausedFlowTables } from "./002/paused-flows.js";
+import { markEarlierEvents, proofTables } from "./002/proof.js";
 import { earlierAutomaticDecisions, ruleTables } from "./002/rules.js";
 import { forgetSearchText, searchTables } from "./002/search.js";
 import { tenantColumns } from "./002/tenants.js";
@@ -20,13 +21,13 @@ type Tables = (dialect: Dialect) => string;
 /** Entry N takes a store from format N to N + 1. A released entry never changes. */
 const MIGRATIONS: ReadonlyArray<readonly Tables[]> = [
   [sharedTables, questionTables, runTables, deliveryTables, peopleTables, lessonTables, autopilotTables, accessTables],
-  [tenantColumns, jobScopes, pausedFlowTables, identityTables, ruleTables, searchTables],
+  [tenantColumns, jobScopes, pausedFlowTables, identityTables, ruleTables, searchTables, proofTables],
 ];
 
 /** Entry N is single statements that work out, from rows of format N, the rows that format N + 1 adds. */
 const BACKFILLS: ReadonlyArray<readonly Tables[]> = [
   [],
-  [lessonAuthors, assignmentsById, earlierAutomaticDecisions, forgetSearchText],
+  [lessonAuthors, assignmentsById, earlierAutomaticDecisions, forgetSearchText, markEarlierEvents],
 ];
 
 export const STORE_FORMAT = MIGRATIONS.length;

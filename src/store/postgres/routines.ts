@@ -26,7 +26,7 @@ CREATE FUNCTION finish_commit(
   session_id TEXT, commit_number BIGINT, removed TEXT[],
   job_keys TEXT[], job_tasks TEXT[], job_payloads JSON[], job_times FLOAT8[],
   event_times BIGINT[], event_types TEXT[], question_ids TEXT[], run_ids TEXT[], actors TEXT[], event_data TEXT[],
-  tenants TEXT[]
+  proofs TEXT[], tenants TEXT[]
 ) RETURNS void LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
   INSERT INTO commits AS mine (session, number) VALUES (session_id, commit_number)
@@ -39,8 +39,8 @@ BEGIN
   PERFORM change_jobs(removed, job_keys, job_tasks, job_payloads, job_times);
   IF cardinality(event_types) > 0 THEN
     PERFORM pg_advisory_xact_lock(${appending}, pg_backend_pid());
-    INSERT INTO events (at, type, question_id, run_id, actor, data, tenant)
-      SELECT * FROM unnest(event_times, event_types, question_ids, run_ids, actors, event_data, tenants);
+    INSERT INTO events (at, type, question_id, run_id, actor, data, proof, tenant)
+      SELECT * FROM unnest(event_times, event_types, question_ids, run_ids, actors, event_data, proofs, tenants);
   END IF;
 END $$;
 

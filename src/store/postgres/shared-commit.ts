@@ -9,7 +9,7 @@ import { type Result, type Session, type Statement, StatementFailure } from "./s
  * a statement, so a flight must fit the socket's buffer, or else begin with its one large statement.
  */
 const FLIGHT_BYTES = 64_000;
-const FINISH = `SELECT finish_commit(${Array(14).fill("?").join(", ")})`;
+const FINISH = `SELECT finish_commit(${Array(15).fill("?").join(", ")})`;
 const COMMIT: Statement = { sql: "COMMIT" };
 
 export interface Owned extends Statement {
@@ -151,7 +151,7 @@ export class SharedCommit {
       added.map(taskName),
       added.map((job) => JSON.stringify(job)),
       added.map(({ runAt }) => runAt),
-      ...(["at", "type", "questionId", "runId", "actor", "data"] as const).map((field) =>
+      ...(["at", "type", "questionId", "runId", "actor", "data", "proof"] as const).map((field) =>
         this.events.map((event) => event[field]),
       ),
       this.events.map(({ tenant = "" }) => tenant),

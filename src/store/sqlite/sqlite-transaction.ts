@@ -52,9 +52,10 @@ export class SqliteTransaction implements Transaction {
     this.write("DELETE FROM jobs WHERE key = ?", [key]);
   }
 
-  appendEvent({ at, type, questionId, runId, actor, data, tenant = "" }: NewEventRow): void {
-    const sql = "INSERT INTO events (at, type, question_id, run_id, actor, data, tenant) VALUES (?, ?, ?, ?, ?, ?, ?)";
-    this.write(sql, [at, type, questionId, runId, actor, data, tenant]);
+  appendEvent({ at, type, questionId, runId, actor, data, proof, tenant = "" }: NewEventRow): void {
+    const sql =
+      "INSERT INTO events (at, type, question_id, run_id, actor, data, proof, tenant) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+    this.write(sql, [at, type, questionId, runId, actor, data, proof, tenant]);
     this.eventTypes.push(type);
   }
 

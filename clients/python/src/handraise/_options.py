@@ -37,6 +37,7 @@ class Policy(TypedDict, total=False):
     requester: str | None
     sensitive: Sequence[str] | None
     channels: Sequence[str] | None
+    subjects: Sequence[str] | None
     metadata: Mapping[str, Any] | None
     model_approvals: Literal["accept", "confirm"] | None
     learn: bool | Mapping[str, Any] | None
