@@ -1,9 +1,11 @@
 import {
+  AFTER_CONFIRMING,
   AFTER_OBJECT,
   asking,
   DETERMINERS,
   EVERYDAY_VERBS,
   GOODS,
+  IDIOMS,
   LIGHT_VERBS,
   PLACES,
   QUESTION_WORDS,
@@ -11,6 +13,7 @@ import {
   RELEASED,
   REVIEW_VERBS,
   ROLL_OUTS,
+  SYNONYMS,
   TRANSACTIONS,
   WORK_NOUNS,
 } from "./english/question.js";
@@ -46,7 +49,7 @@ const JOINERS = ["and", "or", "plus", "also"];
 
 export function framingOf(message = ""): Framing {
   const ends = message.length > 2 * EDGE ? `${message.slice(0, EDGE)}\n${message.slice(-EDGE)}` : message;
-  const text = tidy(ends).replace(/\b(?:yes (?:or|\/) no|yes\/no|y\/n|or not)\b/gi, "");
+  const text = tidy(ends).replace(IDIOMS, "");
   const sentences = askingSentences(text);
   const other = readOtherQuestion(sentences);
   const has: Has = (rule) => sentences.some((words) => occurs(asking(rule), words)) || other.has(rule);
@@ -129,9 +132,10 @@ function slotsOf(sentences: readonly string[][], all: readonly string[], undoes:
   const counted = all.some((word) => /^(?:\d+|two|three|four|five|six|both|all)$/.test(word));
   const goodsWords = namedGoods.flat().filter((word) => !counted || all.includes(word));
   const places = !several && kin.some((kind) => kind === booking) ? PLACES.filter(inQuestion) : [];
+  const readsBack = !verb && !undoes && kin.length === 0 && ["confirm", "correct", "right"].some(inQuestion);
   const phrases = (texts: readonly string[]): string[][] => texts.map((text) => text.split(" "));
   return {
-    verb: phrases(several ? [] : ownVerb),
+    verb: phrases(several ? [] : ownVerb.flatMap((own) => SYNONYMS.find((row) => row.includes(own)) ?? own)),
     release: phrases(undoes ? [] : several || !releases ? ["ship"] : RELEASE_VERBS),
     released: phrases(undoes || several || !releases ? [] : RELEASED),
     rollOut: phrases(undoes || several || !releases ? [] : ROLL_OUTS),
@@ -139,6 +143,8 @@ function slotsOf(sentences: readonly string[][], all: readonly string[], undoes:
     work: phrases(WORK_NOUNS),
     kin: phrases([...kin.flatMap(({ verbs }) => verbs), ...(undoes ? [] : EVERYDAY_VERBS.filter(inQuestion))]),
     doing: phrases([...ownVerb, ...kin.flatMap(({ verbs }) => verbs)].map((one) => one.replace(/e?(?= |$)/, "ing"))),
+    confirmed: phrases(readsBack ? AFTER_CONFIRMING.verbs : []),
+    confirmedThing: phrases(readsBack ? AFTER_CONFIRMING.nouns : []),
     light: phrases(kin.length > 0 || LIGHT_VERBS.includes(verb ?? "") ? LIGHT_VERBS : []),
     named: phrases([...topic, ...kin.flatMap(({ nouns }) => nouns), ...goodsWords, ...places]),
     tail: several ? [] : sentences.flatMap(tailsOf),

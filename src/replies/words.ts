@@ -49,6 +49,8 @@ const SPELLINGS = new Map(
     youre: "you are",
     okay: "ok",
     wanna: "want to",
+    pleas: "please",
+    "tht's": "that is",
     gr8: "great",
     shipit: "ship it",
     signoff: "sign off",
@@ -129,6 +131,7 @@ export function wordsOf(text: string): string[] {
     .toLowerCase()
     .replace(/(?<![\p{L}\p{N}])(\*{1,3}|_{1,2})([^*_\n]{1,200})\1(?![\p{L}\p{N}])/gu, "$2")
     .replace(/\bo\.k\b/g, "ok")
+    .replace(/\bthank u\b/g, "thank you")
     // Two dots between words are a slip for one. More of them, or two at the end, trail off.
     .replace(/(?<=\p{L})\.\.(?= ?\p{L})/gu, ".");
   const words: string[] = [];

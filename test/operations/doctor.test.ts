@@ -126,7 +126,7 @@ test("says whether the model is fit to read replies and to apply lessons", async
   const hub = await openHub();
   const tried = async (outcomeOf, revisionOf) => {
     const model = scriptedModel(({ messages }) => {
-      const { reply, draft } = JSON.parse(messages[1].content);
+      const { reply, draft } = JSON.parse(messages[1].text);
       return { json: draft ? { revised: revisionOf(draft), applied: [1] } : { outcome: outcomeOf(reply) } };
     });
     const findings = await diagnose(partsOf(hub), { hasStore: false, model, tryModel: true });

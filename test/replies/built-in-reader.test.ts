@@ -211,6 +211,14 @@ describe("the way the question is put", () => {
     ["Send it to Ana and Bo?", "Yes, send it to Ana", null],
     ["Shall I book 3 tickets?", "Yes, book a ticket", null],
     ["Shall I book a room?", "Yes, book a table", null],
+    ["Shall I play the movie?", "Yes, I want to watch it now", "approved"],
+    ["Publish this video?", "Yes, I want to watch it", null],
+    ["Shall I reserve the house?", "Please book this house for me", "approved"],
+    ["Shall I pay the invoice?", "Yes, I will pay it", null],
+    ["Shall I transfer $500?", "Yes, transfer some money", null],
+    ["Two seats at 7 pm. Is that right?", "Yes, please book it", "approved"],
+    ["Shall I refund the order?", "Please book it", null],
+    ["The drop-off is on Friday. Right?", "This is perfect", "approved"],
     ["Review this?", "yes, I need to review it", null],
   ])("reads the reply to %j, %j, as %s", (message, text, outcome) => {
     expect(read(text, { message })).toBe(outcome);

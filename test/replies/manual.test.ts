@@ -5,9 +5,9 @@ import { impliedMeaning } from "../../src/replies/outcomes.js";
 import { runNode } from "../support/cli.js";
 import { read } from "./read.js";
 
-/** The cells of the table in docs/replies.md that has this header. */
-function rowsUnder(header: string) {
-  const [table] = readFileSync("docs/replies.md", "utf8").replace(/ +/g, " ").split(`| ${header} |\n`)[1].split("\n\n");
+/** The cells of the table that has this header. */
+function rowsUnder(header: string, page = "docs/replies.md") {
+  const [table] = readFileSync(page, "utf8").replace(/ +/g, " ").split(`| ${header} |\n`)[1].split("\n\n");
   const [, ...rows] = table.split("\n");
   return rows.map((row) => row.slice(2, -2).split(" | "));
 }
@@ -17,10 +17,12 @@ test("the manual's names and replies are read as it says", () => {
   for (const [means, names] of rowsUnder("`means` | Implied by, among others")) {
     for (const name of quoted(names)) expect([impliedMeaning(name)], name).toEqual(quoted(means));
   }
-  const readings = rowsUnder("Reply | Read as").map(([replies]) => [
-    ...new Set(quoted(replies).map((text) => read(text))),
-  ]);
-  expect(readings).toEqual([["approved"], ["rejected"], ["needs_revision"], [null]]);
+  for (const page of ["docs/replies.md", "docs/languages.md"]) {
+    const readings = rowsUnder("Reply | Read as", page).map(([replies]) => [
+      ...new Set(quoted(replies).map((text) => read(text))),
+    ]);
+    expect(readings).toEqual([["approved"], ["rejected"], ["needs_revision"], [null]]);
+  }
   for (const [question, unclear, approving] of rowsUnder("Question | Unclear | Approves")) {
     const [message] = quoted(question);
     for (const text of quoted(unclear)) expect(read(text, { message }), text).toBeNull();

@@ -1,16 +1,19 @@
 import { grammar } from "../pattern.js";
 import { NOTE_RULES } from "./note.js";
+import { RESTATEMENT_RULES } from "./restatement.js";
 
 /** The clauses that an approval may be made of. A word that no clause accounts for stops the approval. */
 export const approval = grammar({
   ...NOTE_RULES,
+  ...RESTATEMENT_RULES,
 
   // Parts of clauses. A <name> that is not a rule here is a slot, which framing.ts fills from the question.
   it: "it | this | that | them | these | those | (it | that) all | all of (it | this | that | them) | everything",
   whole: `<it> | (the | this | that | these | those | your | all [of] [the | your]) (<topic> | <work>)`,
   subject: `it | this | that | these | those | all | everything | both | (it | this | that | these | those | they) all
     | all [of] (it | this | that | these) | (everything | what) (here | you have | you [just] said)
-    | [the | this | that | these | those | your | all [of] [the | that | your]] [new | updated | revised | latest
+    | (every | each) detail | [the | this | that | these | those | your | all [of] [the | that | your | those
+    | these]] [new | updated | revised | latest
       | final] (<topic> | <work>)`,
   we: "i | we",
   weAre: "i am | we are",
@@ -33,65 +36,69 @@ export const approval = grammar({
   after: "[now] [<mine> | <asIs>] [now | too | then | indeed | for sure | as well]",
   fault: `objection | objections | concerns | issues | problems | complaints | blockers | notes | comments | changes
     | edits | corrections | reservations | remarks | errors | mistakes | red flags | nits`,
-  go: `go [right] ahead [with (<whole> | the <named>) | <asIs>] | proceed [with (<whole> | the <named>) | <asIs>] | continue | (carry | go) on [with <whole>]
+  go: `go [right] ahead [with (<whole> | the <named>) | <asIs>] | proceed [further | with (<whole> | the <named>)
+    | <asIs>] | continue | (carry | go) on [with <whole>]
     | continue with <whole> | go for it | (move | go) forward [with <whole>] | move ahead | go with (it | this | that)
     | do (it | that | this | so) | (go (on | forward) | proceed) with [the] (process | <named>)`,
   perform: `(<verb> | <release>) [<whole> | <verbObject>] [out | live | off] [<asIs>] | <release> away | <rollOut>
     | ship ship [ship]`,
   verbObject: "[a | an | the | this | that | my | our | these | those | some] <topic>",
-  /** Says again what the question proposed, in its words or near ones. */
-  deed: `(<verb> | <kin>) [<it> | (this | that) one | the same | <thing> [(for | at | in | to) <thing>]]
-    | (book | reserve | buy | rent | schedule | order) (me | us) <thing> | (start | begin | continue) [to] <doing> [<it> | <thing>]
-    | set (it | that | this) up | arrange (it | that | this)
-    | <light> ([me | us] <thing> [(for | of) <thing>] | it | that | them | so) | <go> [with <thing>] | go with <thing>
-    | (have | get) (<thing> | <it>) [booked | reserved | bought | made | done | scheduled | played]`,
-  thing: `[a | an | the | this | that | my | our | these | those | some] [<named> | <mentioned>] <named> | <single>`,
-  circumstance: `[for (me | us)] [here | there] [<tail> | (for | on | at) that (day | date | time) | (for | at | to
-      | from | on | with | in) (it | them | (this | that | the) (<mentioned> | one))] [for (me | us)] [now | right now
-      | right away | then] [please]`,
-  wish: `<we> [really | definitely | certainly | do] (want | would [really] (like | love) | like | wish | need)
-    | <we> (require | (would | do) very much (like | want) | will (need | want) | would want) | <weAre> (ready | interested)`,
   urge: `[please [do] | definitely | absolutely] [just] [go ahead and] | [please] (let us | feel free to) [go ahead and]
     | (you | we) (can | may) [now] [go ahead and] | you are (free | clear | cleared | good | ok | welcome) to`,
   emphatic: "definite | big | huge | clear | firm | strong | solid | easy | enthusiastic | resounding",
+  wanted: `<we> [have] [just | really] (want | wanted | need | needed | would like | asked for | requested | meant
+    | said
+      | had in mind | (am | was | are | were) (looking | waiting | hoping) for | agreed | discussed
+    | like) [[you] to do] [now]`,
   promptly: "[for (me | us)] [now | right now | right away | then] [please]",
   praised: `(<good> | <accurate>) (work | job | stuff | answer | response | result) [<everyone> | on (it | this)]`,
 
   // Agreement with the question, whatever it asked.
-  yes: `[oh | hell | heck | actually] (yes | yeah | yep | yup | yeap | yea | aye | yah | ya | ye | yeh) [please
-      | indeed | sir | ma'am | madam | definitely | [,] very much so | to a tee] [[,] ((<we> | you) [really | sure | certainly] (do | would | did | have | can
+  yes: `[oh | hell | heck | actually] (yes | yeah | yep | yup | yeap | yea | aye | yah | ya | ye | yeh) [[,] please
+      | indeed | sir | ma'am | madam | definitely | [,] very much so | to a tee] [[,] ((<we> | you) [really | sure
+    | certainly | very much | definitely] (do | would | did | have | can
       | may) | i am | (you | they | we) are | (it | that) [sure | certainly] (is | does | would)) ($ | please | thanks
       | thank you)]
-    | ^ (very much so | right on | exactly (that | so) | definitely [,] i would | you bet | you betcha | uh huh | without a doubt | no doubt | very well | gladly | with pleasure) $ | ^ y $
+    | ^ (very much so | right on | exactly (that | so) | definitely [,] i would | you bet | you betcha | uh huh
+    | without a doubt | no doubt | very well | gladly | with pleasure) $ | ^ y $
     | affirmative | ^ (sure [thing] | of course | [most] (absolutely | definitely | certainly))
     | ^ (exactly | precisely | indeed | surely | for sure | totally | 100 % | [indeed [,]] i [sure | certainly] do
+    | i (sure | certainly | definitely) would | it (sure | certainly) is | you know it
       | indeed [,] (i am | it is)) $
-    | ^ <very> right ($ | <verdict>) | ^ [<very>] (correct | true) ($ | thanks | thank you) | ^ (yes | yep | yup | yeap) [,] right $
+    | ^ <very> right ($ | <verdict>) | ^ [<very>] (correct | true) ($ | thanks | thank you) | ^ (yes | yep | yup
+    | yeap) [,] right $
     | (it | that | this | they) (is | are | would be | will be) [<very> | most (certainly | definitely)] (<accurate>
       [and (<accurate> | confirmed)] | a fact | the (case | truth)) <after>
     | (it | that | this) is [a | the] [<very>] <accurate> (one | statement | information | <work>)
-    | (it | that | this) is (a [<emphatic>] yes [from me] | [exactly | precisely] it [exactly]
-      | the (one [<we> (want | wanted | would like | need)] | plan | place) | affirmative)
+    | (it | that | this) is (a [<emphatic>] yes [from me] | [exactly | precisely | definitely] it [exactly]
+      | the (one [for me | <wanted>] | [exact | very] (thing | deal | <named>) <wanted> | plan | place | ticket)
+    | affirmative)
     | (it | that | this) would be [a] yes | ^ [a] <emphatic> yes [from me] | ^ a yes [from me] | yes (from | for) me
     | (i (say | vote) | (my | the) (answer | vote | response) [to (that | this)] is) (yes | affirmative)
     | you are [<very>] (right | correct | spot on) [about that]
     | ^ [<we>] [fully | strongly | totally | completely] (agree | agreed | concur) [with (it | this | that | you)]
       [100 % | completely | fully]`,
   okay: `^ (ok | k | kk | okk | okey [dokey] | okie [dokie] | a ok | alright | all right | alrighty) [then]
-    | [^ [a] <emphatic> ,] 👍 [<mine> | , <mine>] | ^ [[a] <emphatic> | two] thumbs up [<mine>] | ^ (deal | it is a deal) $ | ^ [<we>] (confirm | confirmed) $
-    | <we> [do | so | hereby | can] confirm [<subject> | the same | [the | this | that] <named>] ($ | and) | <subject> (is | are) confirmed
+    | [^ [a] <emphatic> ,] 👍 [<mine> | , <mine>] | ^ [[a] <emphatic> | two] thumbs up [<mine>] | ^ (deal
+    | it is a deal) $ | ^ [<we>] (confirm | confirmed) $
+    | <we> [do | so | hereby | can] confirm [<subject> | the same | [the | this | that] <named>] ($ | and)
+    | <subject> (is | are) confirmed
     | ^ [all | <work> | <named>] confirmed [and <accurate>]`,
 
   // A judgement of the thing under review.
-  verdict: `(lgtm | sgtm | wfm | lg) [now | too | as well] | ^ (it | this) is ready $ | ^ [<subject>] (looks | look) (ready | clean | sane) [<mine>] $ | ^ r + $
+  verdict: `(lgtm | sgtm | wfm | lg) [now | too | as well] | ^ (it | this) is ready $ | ^ [<subject>] (looks
+    | look) (ready | clean | sane) [<mine>] $ | ^ r + $
     | ^ [<subject> (is | are | looks)] (ready | good | ok | cleared) for <outlet> <after>
     | ^ [<subject>] (seems | seem) <good> (to | by) (me | us) | [<we>] can not fault (it | this)
     | <we> (support | endorse) <whole> | gtg | g2g | ^ [<very>] <praise> <after>
     | ^ <good> (<mine> | <asIs>) | <very> (ok | alright)
-    | ^ (all | everything) (correct | ok | fine | set | clear | in order) <after> | ^ we are [all] (good | set) [<mine>] $ | all good <after>
+    | ^ (all | everything) (correct | ok | fine | set | clear | in order) <after> | ^ we are [all] (good
+    | set) [<mine>] $ | all good <after>
     | ^ (confirming | [<we>] [can] confirm) [that] <subject> (is | are) (<quality> | (good | ready) to go) $
-    | and (it [all] | this | that | everything | all) (is | looks) <quality> $ | ^ good enough <mine> | ^ [<very>] <praised> [to [the | my] <request>] $ | ^ (well | nicely) done
-    | [<subject> | that is] [now | all] (looks | look | sounds | sound | reads) (<quality> | well | about right | pretty (good | great)) [and
+    | and (it [all] | this | that | everything | all) (is | looks) <quality> $ | ^ good enough <mine>
+    | ^ [<very>] <praised> [to [the | my] <request>] $ | ^ (well | nicely) done
+    | [<subject> | that is] [now | all] (looks | look | sounds | sound | reads) (<quality> | well | about right
+    | pretty (good | great)) [and
       <quality>] <after>
     | ^ looking <good> <after> | [<subject>] sounds like a [<good>] (plan | idea | deal)
     | ^ [now] <subject> (is | are) [now] [<very>] <good> [and <quality>] <after>
@@ -115,22 +122,26 @@ export const approval = grammar({
     | (^ | <weAre>) [<very>] (happy | satisfied | comfortable | fine | good | ok | cool | on board) with <whole>
       [going (out | live | ahead)] <after>
     | <weAre> ([<very>] (happy | satisfied) | on board | all for it | in favour | in favor) $
-    | (that | this | it) (is | would be) [exactly | precisely | just] (what <we> [have] [just] (want | wanted | need | needed | would like | asked for
-      | requested | meant | said | had in mind | (am | was) looking for | agreed | discussed) [to do] [now] | my
-      request)
-    | ^ (exactly | just) (what | as) <we> (want | wanted | asked [for] | requested | instructed) | ^ you [have] hit the nail on the head [there]
+    | (that | this | it | (this | that) one) (is | would be | sounds like) [exactly | precisely | just] what <wanted>
+    | (that | this | it) (is | was) [exactly] my (request | order) | (those | these) are my instructions
+    | (that | this | it) sounds like it (will | would) work
+    | ^ (exactly | just) (what <wanted> | as <we> (wanted | asked | requested | instructed | said))
+    | ^ you [have] hit the nail on the head [there]
     | ^ you (heard | understood) [me] (right | correctly | perfectly) | <weAre> down (with | for) (it | this | that) $
-    | (it | this | that) [really] fits [in] [with] my (schedule | plans | needs) | and (fits | suits) my (schedule | plans | needs)
+    | (it | this | that) [really] fits [in] [with] my (schedule | plans | needs) | and (fits | suits) my (schedule
+    | plans | needs)
     | <slipped> | (^ | you [have]) nailed it
-    | you [have] [finally] (got | gotten | get | have | understood | understand | did | done) [<it> | me | [my | the] (<request>
+    | you [have] [finally] (got | gotten | get | have | understood | understand | did | done) [<it> | me
+    | every detail | [my | [all] the] (<request>
       | <work> | answer)] ([<very>] (right | correct) | correctly | perfectly | exactly) [now]
-    | you [have] [finally] got (it [all] | that) [now] $
+    | you [have] [finally] got (it [all [figured out]] | that) [now] $
     | (^ | we are | you are | <subject> (is | are | looks)) [all] (good | ready) to go <after>`,
   /** A verdict with a slip of grammar that leaves no other reading. */
   slipped: `(that | it | this) is (works | work | sounds | looks | suits [me]) ([<very>] <good> [<mine>] | <mine>)
     | ^ (that | this) [it | is is | is be] <quality> $ | (that | it | this) work [fine | well | great] for (me | us)
     | (that | it | this) is pretty (good | great) <mine> | (^ | <praise>) that <praise> $
-    | ^ the (is | sounds | looks) <quality> $ | <subject> [(is | are)] found <accurate>`,
+    | ^ the (is | sounds | looks) <quality> $ | <subject> [(is | are)] found <accurate>
+    | ^ (that | this) <praise> <mine>`,
   /** Where released work goes. "For staging" would be a condition. */
   outlet: "release | publication | publishing | payment | production | prod | launch | merge | deployment",
   /** Of the verdicts, those that can only be about the proposal. */
@@ -148,7 +159,8 @@ export const approval = grammar({
 
   // An instruction to go on.
   proceed: `(^ | and | so | <verdict>) <urge> <go> <promptly> | go ahead | go for it | make it (so | happen)
-    | ^ go go go $ | ^ sure [,] why not $ | ^ (please do | by all means | let us (go | roll) | go | full (steam | speed) ahead | fire away
+    | ^ go go go $ | ^ sure [,] why not $ | ^ (please do | by all means | let us (go | roll) | go | full (steam
+    | speed) ahead | fire away
       | let it rip) $
     | <we> (want | would like | wish) [you] to <go> <promptly>`,
   act: `(^ | and | so | <verdict>) <urge> <perform> <promptly>
@@ -158,31 +170,10 @@ export const approval = grammar({
     | (^ | <weAre>) happy (for you to | to) (<perform> | <go>) | (it | this | that) can go (out | live | ahead)
     | (^ | <weAre>) happy for <whole> to go (out | live | ahead)
     | <we> (want | would like) you to <perform> <promptly>
-    | ^ (<urge> | <wish> [you] to) <verb> <thing> <promptly> $ | you have my (permission | approval) to (<go> | <verb> [<it> | <thing>]) $
+    | ^ (<urge> | <wish> [you] to) <verb> (<thing> | it) [for (me | us)] <promptly> $ | you have my (permission
+    | approval) to (<go> | <verb> [<it> | <thing>]) $
     | <we> [really | definitely | do] (want | would like | would love | wish) to <verb> (<it> | <verbObject>)
       <promptly>`,
-  restatement: `(^ | and | so | please | <verdict>) (<urge> | help me [to]) <deed> <circumstance>
-    | (^ | please) (can | could | would | will) you [please] ([help me [to]] <deed> | help me with <it>)
-      <circumstance> [?]
-    | <wish> ([you] to [go ahead and] <deed> | <thing> [booked | reserved] | <it> | in (<thing> | <doing> <thing>)) <circumstance>`,
-  /** Too weak to stand beside anything less than a yes. */
-  echo: `^ <we> (want | need | would like | would love) [to] ($ | please) | ^ no problem $
-    | (this | that) one (is | looks | sounds) <quality> | ^ (can | could | would) you [please] <go> [please]
-    | (^ | and) <urge> (confirm | try) (it | that | this | the same | <thing>) [for (me | us)] [please]
-    | ^ [<subject> | that is] (should | ought to) (be <quality> | work [[just] fine | well] | do [it | the trick]) <after>
-    | ^ (that | this | it) would (suit | be it | be [<very>] (helpful | fun)) $ | ^ (that | this) is (all | everything) [<we> (need | needed | want) [from you]] $
-    | ^ [now] (it | this | that) is <quality> | ^ <accurate> now $ | ^ (let us | roger [that] | finally | i am ready | please <we> would | confirming [it]) $
-    | ^ <we> (would like | would love | want) too $ | <we> can not wait to <deed> | <we> [will] go with (it | this | that) [one]
-    | (that | this | it) is (what | the <named>) <we> (want | would like | need) [to <deed>] | (that | this) is a <good> choice
-    | ^ <we> will need <thing> <circumstance> | ^ now is <good> | ^ please and (thanks | thank you)
-    | ^ (i am | it is | <we> (would | do) please | <we> will (like | love) (it | that)) $ | ^ (that | this | it) (should | would) be better $
-    | ^ you (have been | are) [<very>] (helpful | <praise>) $ | ^ (those | these) are [all] the details $ | <wish> to (get | buy | book | reserve) (some | one) [now] $
-    | ^ (please confirm | <wish> to confirm [<it> | <thing>] | <we> can not wait | i am [100 % | <very>] (sure | certain
-      | positive)) $
-    | ^ <thing> please | <we> will (take | rent | buy | book) <it> | ^ (is | will be) <quality> <after>
-    | ^ <accurate> (one | answer) | ^ [<subject>] (seems | seem) [to be] <quality> <after>
-    | ^ [<subject>] (is | works | sounds) [much] better <after>
-    | ^ (that | this | [the | your] (answer | response)) was <quality>`,
 
   // Approval by name, which no wording of the question turns round.
   blessing: "approval | blessing | ok | go ahead | sign off | permission | green light | thumbs up | stamp of approval",
@@ -192,7 +183,8 @@ export const approval = grammar({
     | ^ (approve | accept | allow | authorise | authorize) <whole> [<asIs>]
     | (<we> [hereby | fully | do | happily] | (^ | <weAre>) happy to) (approve | accept | authorise | authorize | sign
       off | sign <it> off | green light | greenlight) [[of | on] <whole>] [<asIs>]
-    | ^ [<we>] (also | 100 % | totally | fully | happily | gladly) (approve | approved) | ^ (sign off | approval | go ahead | go) from (me | us) $
+    | ^ [<we>] (also | 100 % | totally | fully | happily | gladly) (approve | approved) | ^ (sign off | approval
+    | go ahead | go) from (me | us) $
     | (^ [<weAre>] giving | <we> give) [<it> | you] (the | my | our | a) <blessing> $
     | (^ | <weAre>) (approving | signing off on) <whole> | ^ (approving | signing off | sign off | stamped) [now] $
     | ^ signed off on <whole>
@@ -201,19 +193,23 @@ export const approval = grammar({
     | consider (it | this) approved | (permission | approval) (granted | given) | ^ approval confirmed $
     | (you have [got] | (it | this) (has | gets)) (my | our) [full] <blessing>
     | you have [got] the (go ahead | ok | all clear) $
-    | [you have [got] (the | a)] (green light | greenlight) [<mine>] | (it | this | that) is [definitely] a (go | thumbs up | green light | lgtm) [<mine>]`,
+    | [you have [got] (the | a)] (green light | greenlight) [<mine>] | (it | this | that) is [definitely] a (go
+    | thumbs up | green light | lgtm) [<mine>]`,
 
   // Harmless beside a firm approval, and no approval alone.
   courtesy: `[many] (thanks | thank you) [so much | very much | a lot | a million | again | all | team | everyone
-      | both | folks | a ton | a bunch] [for (this | that | <effort> | (the | your | you | all (the | your)) [quick | fast
+      | both | folks | a ton | a bunch] [for (this | that | <effort> | (the | your | you | all (the | your)) [quick
+    | fast
       | speedy | hard | kind | <praise>] <effort>) [on (it | this)] [[so] (quickly | fast)]]
     | ^ right , | cheers | [much] appreciated | [i] appreciate (it | the <effort>) | please ($ | thanks | thank you)
-    | (my friend | mate | buddy | sir | ma'am) $ | 🙂 | ^ dear <everyone> $ | ^ (hi | hello | hey | hiya | [good] (morning | afternoon | evening)) [there | <everyone>] $
+    | (my friend | mate | buddy | sir | ma'am) $ | 🙂 | ^ dear <everyone> $ | ^ (hi | hello | hey | hiya
+    | [good] (morning | afternoon | evening)) [there | <everyone>] $
     | ^ have a (good | great | nice | lovely) (day | weekend | evening | one) $
     | ^ ([best | kind | warm] regards | best | best wishes | all the best | sincerely) $
     | ^ (sorry | apologies) for the (delay | wait | (late | slow | delayed) (reply | response | review)) $
     | ^ (sent from my (iphone | ipad | phone | android) | get outlook for (ios | android)) $`,
-  effort: `help | assistance | work | update | updates | fix | fixes | changes | edits | effort | turnaround | draft | revision
+  effort: `help | assistance | work | update | updates | fix | fixes | changes | edits | effort | turnaround | draft
+    | revision
     | patience | cleanup | clean up | write up | writeup | summary | explanation | context | heads up | reminder
     | checking | asking | waiting | sharing | clarifying | explaining | putting (it | this) together
     | (fixing | doing | updating | handling | sending | writing | drafting | preparing | sorting | tackling | sharing
@@ -232,7 +228,8 @@ export const approval = grammar({
       | resolved) $ | ^ <mine>
     | ^ ([the] <sums> | they) [all] ((look | looks | is | are) <quality> | (check | checks) out | (add | adds) up
       | match | matches) | ^ nothing [else | more | further] <mine>
-    | ^ [<we> [have]] [just] (had | took | taken) a [good | close | final | second] (look | read) [through | over] | ^ ([all] [the] (tests | checks) (pass | passed | [are] green) | ci (passes | passed | [is] green)) $
+    | ^ [<we> [have]] [just] (had | took | taken) a [good | close | final | second] (look | read) [through | over]
+    | ^ ([all] [the] (tests | checks) (pass | passed | [are] green) | ci (passes | passed | [is] green)) $
     | (thanks | thank you | cheers | ^ (hi | hello | hey | dear)) [,] 👤
     | ^ ([best | kind | warm] regards | best | sincerely) , 👤 | ^ [<subject>] (makes sense | is clear) [<mine>]`,
   /** Praise for one quality, which says nothing of the rest. */
@@ -240,7 +237,8 @@ export const approval = grammar({
     | useful | elegant | simple | straightforward | impressive | strong | sharp | crisp | well (written | put | argued
       | structured | explained | researched)`,
   sums: "numbers | figures | total | totals | amount | amounts | maths | math",
-  guess: `^ (seen | received) (and | $) | ^ (noted | no reason not to | (merging | shipping | publishing) [now] | why not | understood | got it | ack | acknowledged | not a problem | none <mine> | [<subject> is] good
+  guess: `^ (seen | received) (and | $) | ^ (noted | no reason not to | (merging | shipping | publishing) [now]
+    | why not | understood | got it | ack | acknowledged | not a problem | none <mine> | [<subject> is] good
       enough | ([<subject>] looks <good> | lgtm) overall | overall [,] [<subject>] looks <good>) $
     | ^ [<subject>] (seems | seem | should be) (<quality> | reasonable) <after>
     | ^ [<subject>] (should work | (looks | sounds) (reasonable | sensible)) <after> | ^ i think <verdict>`,
@@ -248,7 +246,8 @@ export const approval = grammar({
   link: "and | so",
 
   /** Made of approving words, and not meant. */
-  insincere: `some (money | funds) | yeah [,] (right | yeah) $ | sure [,] right | sure [,] sure | ok [,] ok [,] ok | fine [,] fine
+  insincere: `some (money | funds) | yeah [,] (right | yeah) $ | sure [,] right | sure [,] sure | ok [,] ok [,] ok
+    | fine [,] fine
     | ^ correct , (please | and | so) | do (it | that | this | so) [,] and | just <release>
     | (send | post | submit) [all] (the | your) <work> | <release> [all] [the] (details | information | info)
     | ^ (that | it) is (ok | alright | all right) , (thanks | thank you) | ^ all set , (thanks | thank you)

@@ -70,22 +70,36 @@ export const objection = grammar({
     | changed | only | max | 👎`,
   negation: NEGATION,
   /** Signs that a reply is about a part, another time or another person, or only acknowledges. */
-  limit: `first | half | part | partly | partial | partially | up to | at most | the rest | so far | for now | in principle
+  limit: `first | half | part | partly | partial | partially | up to | at most | the rest | so far | for now
+    | in principle
     | next | last (one | time | week | month | year) | monday | tuesday | wednesday | thursday | friday | tonight | soon
-    | before | after | once (you | we | it | i | they) | pending | provided | providing | with (changes | edits | nits | caveats | caution
-      | conditions | reservations | one) | caveat | for staging | the (other | old) | (send | show | give | forward) [it | this | that] [to] me
-    | (i | we) (would [have] (approve | approved) | will (approve | get | take a | have a | run) | was going) | will (approve | do | review | check | look)
-    | (needs | need | has | have) to | needs | must | (to be | please | for | awaiting | need) (approve | approved | approval | confirm | review)
-    | boss | manager | legal | finance | someone | ask | asking | said | says | (he | she | they) | forwarding | forwarded | checking | looking into | reviewing
-    | thinking | noted | received | receipt | seen | ack | acknowledged | got it | on it | one (sec | second | moment | minute) | a (moment | minute | sec) | hang on
-    | hmm | hm | meh | eh | ugh | whatever | ish | unlikely | doubt | doubts | concerned | worried | not bad | ^ pass $ | hard pass | nope | nah | nay | negative
-    | veto | vetoed | nack | abort | halt | pause | block | blocked | scrap | revert | withdraw | retract | revoke | unapproved | disapprove | disagree | object | against
-    | take (it | that | this) back | (go | send it) back | too _ | bad | terrible | awful | broken | incorrect | missing | typo | typos | error | errors | risky | unacceptable
-    | yeah [,] right | oh great | just (great | brilliant) | nice try | good luck | / s | (^ | please | and) <edit> | 🙄 | 🤔 | 👀 | 🙃 | 😬 | 😕 | 🤷`,
+    | before | after | once (you | we | it | i | they) | pending | provided | providing | with (changes | edits
+    | nits | caveats | caution
+      | conditions | reservations | one) | caveat | for staging | the (other | old) | (send | show | give
+    | forward) [it | this | that] [to] me
+    | (i | we) (would [have] (approve | approved) | will (approve | get | take a | have a | run) | was going)
+    | will (approve | do | review | check | look)
+    | (needs | need | has | have) to | needs | must | (to be | please | for | awaiting | need) (approve | approved
+    | approval | confirm | review)
+    | boss | manager | legal | finance | someone | ask | asking | said | says | (he | she | they) | forwarding
+    | forwarded | checking | looking into | reviewing
+    | thinking | noted | received | receipt | seen | ack | acknowledged | got it | on it | one (sec | second | moment
+    | minute) | a (moment | minute | sec) | hang on
+    | hmm | hm | meh | eh | ugh | whatever | ish | unlikely | doubt | doubts | concerned | worried | not bad
+    | ^ pass $ | hard pass | nope | nah | nay | negative
+    | veto | vetoed | nack | abort | halt | pause | block | blocked | scrap | revert | withdraw | retract | revoke
+    | unapproved | disapprove | disagree | object | against
+    | take (it | that | this) back | (go | send it) back | too _ | bad | terrible | awful | broken | incorrect
+    | missing | typo | typos | error | errors | risky | unacceptable
+    | yeah [,] right | oh great | just (great | brilliant) | nice try | good luck | / s | (^ | please | and) <edit>
+    | 🙄 | 🤔 | 👀 | 🙃 | 😬 | 😕 | 🤷`,
   /** Made of doubtful words, and in favour. */
-  harmless: `(no | without) [further | more | other | any] (problem | problems | issues | changes | objection | objections
-      | concerns | complaints | worries | doubt | notes) | not a problem | why not | can not wait | could not be (better | happier)
-    | (do not | can not) see why not | no reason not to | just (what | right | fine | perfect | do it | go) | 100 % | too $
+  harmless: `(no | without) [further | more | other | any] (problem | problems | issues | changes | objection
+    | objections
+      | concerns | complaints | worries | doubt | notes) | not a problem | why not | can not wait
+    | could not be (better | happier)
+    | (do not | can not) see why not | no reason not to | just (what | right | fine | perfect | do it | go) | 100 %
+    | too $
     | but [it | that | this] (does the job | works | will do | is (fine | ok | good enough)) $`,
   quotation: `" | “ | ” | „ | « | » | ' | > | ~`,
   unsure: "not sure | unsure | no idea | kidding | joking | do not know | no , (wait | hold on | hang on)",

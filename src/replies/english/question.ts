@@ -63,6 +63,15 @@ export const asking = grammar({
   alsoNoun: "archive | dispute | close | recall | flag | report | keep",
 });
 
+/** These only look like a choice, a negation or an undoing. */
+export const IDIOMS =
+  /\b(?:yes (?:or|\/) no|yes\/no|y\/n|or not|(?<=I am |I'm )not mistaken|drop(?=[- ](?:it )?off\b))\b/gi;
+
+export const SYNONYMS = [
+  ["book", "reserve"],
+  ["buy", "purchase"],
+];
+
 /** Verbs that send reviewed work on its way. */
 export const RELEASE_VERBS = [
   "ship",
@@ -109,7 +118,7 @@ export const TRANSACTIONS: readonly { cues?: string[]; verbs: string[]; nouns: s
   },
   { verbs: ["pay", "transfer"], nouns: ["payment", "transfer", "transaction", "money", "funds"] },
   {
-    cues: ["play", "watch", "listen"],
+    cues: ["play", "watch", "listen", "hear"],
     verbs: ["play", "watch", "hear", "listen to", "start", "begin"],
     nouns: ["song", "track", "music", "movie", "film", "video"],
   },
@@ -127,7 +136,7 @@ export const GOODS = [
   "table restaurant",
   "car vehicle",
   "ride cab taxi",
-  "flight flights",
+  "flight flights plane",
   "movie film",
   "visit viewing tour showing",
   "meeting call",
@@ -135,6 +144,12 @@ export const GOODS = [
 
 /** What may be booked too, but is no sign of a booking. */
 export const PLACES = "house home property apartment event concert game bus".split(" ");
+
+/** What a yes may ask for after details were only read back, with no action named. */
+export const AFTER_CONFIRMING = {
+  verbs: ["book", "reserve", "play"],
+  nouns: ["booking", "reservation", "tickets", "ticket", "table", "room", "car", "song", "movie"],
+};
 
 /** Verbs that take their sense from their noun, as in "make the payment". */
 export const LIGHT_VERBS = [
