@@ -22,6 +22,8 @@ export function says(rule: Rule, words: readonly string[], slots: Slots = {}): b
  */
 export function objectionsIn(words: readonly string[], { stance, slots }: Framing): Meaning[] {
   const has = (rule: Rule): boolean => says(rule, words, slots);
+  const [asksChange, saysRefusal, saysNo] = [has("change"), has("refusal"), has("no") || has("wrong")];
+  if (!asksChange && !saysRefusal && !saysNo) return [];
   if (
     stance === "negative" ||
     has("quotation") ||
@@ -33,10 +35,10 @@ export function objectionsIn(words: readonly string[], { stance, slots }: Framin
   const praised = hasApprovingClause(words, slots);
   // "Remove him" agrees with "Remove this user?".
   const echoes = slots.verb?.some(([verb = ""]) => words.includes(verb) && says("edit", [verb]));
-  const changes = has("change") && !has("noChange") && !echoes && (!praised || has("contrast"));
+  const changes = asksChange && !has("noChange") && !echoes && (!praised || has("contrast"));
   const firm = !praised && !echoes && !has("question") && !has("unsure");
-  const refuses = firm && has("refusal");
-  const denies = firm && stance !== "faultFinding" && (has("no") || has("wrong"));
+  const refuses = firm && saysRefusal;
+  const denies = firm && stance !== "faultFinding" && saysNo;
   if (refuses) return changes ? (["reject", "revise"] as const).filter(() => !has("contrast")) : ["reject"];
   if (changes) return denies ? ["revise", "reject"] : ["revise"];
   return denies ? ["reject"] : [];

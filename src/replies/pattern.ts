@@ -16,7 +16,8 @@ const NOWHERE: readonly number[] = [];
 
 /**
  * Compiles named patterns over words. `a | b` is a choice, `( )` groups, `[ ]` is optional, `_` is any one word,
- * `stem*` is any word that starts so, `^` and `$` are the edges of a clause, and `<name>` is another rule or else a slot.
+ * `stem*` is any word that starts so, `^` and `$` are the edges of a clause, `^^` is the start of the reply,
+ * and `<name>` is another rule or else a slot.
  * Nothing repeats and no rule is recursive, so the cost of a match does not depend on the length of the reply.
  */
 export function grammar<Name extends string>(
@@ -106,6 +107,7 @@ function startingWith(stems: readonly string[]): Pattern {
 
 const MARKS = new Map<string, Pattern>([
   ["^", (words, at) => (opensClause(words, at) ? [at] : NOWHERE)],
+  ["^^", (_, at) => (at === 0 ? [at] : NOWHERE)],
   ["$", (words, at) => (at === words.length || words[at] === BREAK ? [at] : NOWHERE)],
   ["_", (words, at) => (at < words.length && words[at] !== BREAK ? [at + 1] : NOWHERE)],
 ]);

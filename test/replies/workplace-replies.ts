@@ -73,6 +73,7 @@ export const traps =
   | Looks good, thanks for ignoring my comments | Sure, why not, it's only money | Agree 50% | Go ahead with caution
   | Well written | Very clear | No questions | ok, no questions | The old version looks great | Can be merged later | Seen
   | Definitely not approved | Approved without reading | Please send the update | Definitely fix it
-  | Yes, delete it | Yes, please send it to me first | Sounds good so far | That's okay, that's all I needed | Yes, I will pay it | Sure, that works for next month
+  | Yes, delete it | Yes, please send it to me first | Sounds good so far | That's it, thanks
+  | That's okay, that's all I needed | Yes, I will pay it | Sure, that works for next month
   | yes, the other one | Yes, 50 | ok thanks, Tomorrow | Looks good, thanks, Not | Thanks,\nWait
   | Approved.\nThanks,\nKidding | I am out of office until Monday | Approved\n\nActually no | LGTM\n\n\nbut wait for QA`);

@@ -251,5 +251,5 @@ export const approval = grammar({
     | ^ correct , (please | and | so) | do (it | that | this | so) [,] and | just <release>
     | (send | post | submit) [all] (the | your) <work> | <release> [all] [the] (details | information | info)
     | ^ (that | it) is (ok | alright | all right) , (thanks | thank you) | ^ all set , (thanks | thank you)
-    | ^ we are [all] (good | set) , (thanks | thank you)`,
+    | ^^ that is it [,] (thanks | thank you) | ^ we are [all] (good | set) , (thanks | thank you)`,
 });
