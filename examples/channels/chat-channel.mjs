@@ -26,7 +26,7 @@ export function chatChannel(chat) {
     const shown = await host.memory.get(`message:${inReplyTo}`);
     if (!shown) return;
     const { questionId, version } = shown;
-    const person = await host.findPerson("chat", from);
+    const person = await host.findPerson("chat", from, { questionId });
     if (!person) return host.recordRefusal(questionId, `chat:${from}`, "They are not on the roster.");
     try {
       const result = await host.answerOnce(questionId, id, { by: person.id, text, version });

@@ -6,7 +6,10 @@ import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import { expect, it } from "vitest";
-import { defineFlow, loadFlow } from "../../src/index.js";
+import { partsOf } from "../../src/hub/parts.js";
+import { defineFlow, type Hub, loadFlow } from "../../src/index.js";
+import type { Role } from "../../src/server/index.js";
+import { listTables, pagesOf, storedJobs } from "../../src/store/catalog.js";
 import { pushService } from "../channels/support/push-service.js";
 import { chain, literal, write } from "../chatdev/workflows.js";
 import { describeStores } from "../support/stores.js";
@@ -163,7 +166,8 @@ const broken = defineFlow("broken").start("work", () => {
   throw new Error("the bank is down");
 });
 
-async function world(store = ":memory:") {
+/** With `tenant`, the callers and all that they have made are that tenant's. */
+async function world(store = ":memory:", tenant?: string) {
   const signOff = await loadFlow(fileURLToPath(new URL("../../examples/demo/sign-off.yaml", import.meta.url)));
   const note = { type: "function", config: { name: "note" } };
   const processors = { note: (text, { workspace }) => writeFileSync(join(workspace, "note.txt"), text) ?? text };
@@ -172,6 +176,7 @@ async function world(store = ":memory:") {
   });
   const pager = {
     name: "pager",
+    tenants: "all" as const,
     deliver: async () => {},
     invite: (code) => ({ instructions: `Dial ${code}.` }),
     check: async () => [{ ok: true, message: "It rings." }],
@@ -181,7 +186,11 @@ async function world(store = ":memory:") {
     { store, flows: [memo, broken, signOff, maker], channels: [pager, service.settings] },
     { rateLimit: false },
   );
-  const { hub, server, as, admin, stranger, url } = served;
+  const { server, stranger, url } = served;
+  const hub = tenant ? served.hub.tenant(tenant) : served.hub;
+  const as = async (name: string, role: Role, own = { tenant }) =>
+    served.withToken((await server.tokens.create({ for: name, role, ...own })).token);
+  const admin = tenant ? await as("admin", "admin") : served.admin;
   await hub.people.put({ id: "p1", groups: ["finance"], skills: ["tax"], contacts: { email: "p1@example.com" } });
   for (const id of ["p2", "p3"]) await hub.people.put({ id });
   const [agent, reviewer] = [await as("bot", "agent"), await as("p1", "reviewer")];
@@ -237,8 +246,8 @@ async function world(store = ":memory:") {
     grant: async () => (await granted()).decision.evidence.grant,
     granted: async () => (await granted()).id,
     retired: async () => (await hub.lessons.retire(await lesson())).id,
-    token: async () => (await server.tokens.create({ for: "other", role: "agent" })).id,
-    code: async () => (await server.tokens.link({ for: "p2", role: "reviewer" })).url.split("#")[1],
+    token: async () => (await server.tokens.create({ for: "other", role: "agent", tenant })).id,
+    code: async () => (await server.tokens.link({ for: "p2", role: "reviewer", tenant })).url.split("#")[1],
     session: async () => (await openSocket(url, holder.headers)).sessionId,
     launched: async () => (await launch()).sessionId,
     async artifact() {
@@ -260,7 +269,8 @@ async function world(store = ":memory:") {
     const pathWith = (given: string, search = query) => `${template.replace(/\{.+\}/, given)}?${search}`;
     return { method, template, id: await fill(id), query, body: filled, pathWith };
   };
-  return { callers: { stranger, agent, reviewer, admin }, requestFor, api: (await stranger.get("/openapi.json")).body };
+  const api = (await stranger.get("/openapi.json")).body;
+  return { callers: { stranger, agent, reviewer, admin }, requestFor, api, served, as };
 }
 
 /** So that a field which the document leaves out fails the test. */
@@ -269,6 +279,18 @@ function closed(schema: unknown): unknown {
   if (Array.isArray(schema)) return schema.map(closed);
   const copy = Object.fromEntries(Object.entries(schema).map(([key, value]) => [key, closed(value)]));
   return copy.type === "object" && copy.properties ? { additionalProperties: false, ...copy } : copy;
+}
+
+/** All of a named tenant's rows and jobs, a line each. */
+async function storedOf(hub: Hub) {
+  await hub.idle();
+  return partsOf(hub).foundation.store.snapshot(async (snapshot) => {
+    const lines = (await storedJobs(snapshot)).map(({ key }) => key);
+    for (const table of await listTables(snapshot)) {
+      for await (const page of pagesOf(snapshot, table)) lines.push(...page.map((row) => JSON.stringify(row)));
+    }
+    return lines;
+  });
 }
 
 it("publishes valid OpenAPI 3.1 whose routes and roles are exactly those of the table", async () => {
@@ -322,6 +344,60 @@ describeStores("every route", ({ newStore }) => {
         }
         if (method !== "GET") request = await requestFor(route);
       }
+    }
+  });
+
+  it("shows and changes nothing of one tenant for another, even to callers of the same names", async () => {
+    const { callers, requestFor, api, served, as } = await world(newStore(), "acme");
+    const outsiders = [{ role: "admin", tenant: undefined, caller: served.admin }];
+    for (const tenant of ["globex", undefined]) {
+      for (const id of ["p1", "p2", "p3"]) await (tenant ? served.hub.tenant(tenant) : served.hub).people.put({ id });
+      for (const [role, name] of Object.entries({ agent: "bot", reviewer: "p1", admin: "admin" }))
+        outsiders.push({ role, tenant, caller: await as(name, role as Role, { tenant }) });
+    }
+    const attempts = [];
+    for (const [template, methods] of Object.entries(api.paths)) {
+      for (const [method, { "x-roles": roles, "x-operator-only": isOperators }] of Object.entries(methods)) {
+        const route = `${method.toUpperCase()} ${template}`;
+        if (roles.length === 0) continue;
+        const { id, body, pathWith, query } = await requestFor(route);
+        const verb = route === "GET /v1/events" ? "HEAD" : method.toUpperCase();
+        // Without its filters too, since a list then shows the most.
+        for (const path of new Set([pathWith(id), pathWith(id, query.includes("status=all") ? "status=all" : "")])) {
+          const send = (caller) => caller.send(verb, path, body, HEADERS[route]);
+          attempts.push({ route, roles, isOperators, path, sent: path + JSON.stringify(body), send });
+        }
+      }
+    }
+    const before = await storedOf(served.hub.tenant("acme"));
+    const ids = [...new Set(before.join().match(/(?<=")[a-z][0-9a-z]{19}(?=")/g))];
+    const secrets = [...ids, "acme", "Cite source", "Arrived broken", "p1@example.com", "finance"];
+    const namesARecord = ({ path }) => ids.some((id) => path.includes(id));
+
+    for (const attempt of attempts) {
+      const { route, roles, isOperators, sent, send } = attempt;
+      for (const { role, tenant, caller } of outsiders.filter(({ role }) => roles.includes(role))) {
+        const { status, text } = await send(caller);
+        const label = `${route} as ${role} of ${tenant}: ${text.slice(0, 200)}`;
+        // They set rules that name this group themselves.
+        const shown = secrets.filter(
+          (one) =>
+            text.includes(one) && !sent.includes(one) && !(one === "finance" && /rules|audit|oversight/.test(route)),
+        );
+        expect.soft(shown, label).toEqual([]);
+        expect.soft(status, label).toBeLessThan(500);
+        if (namesARecord(attempt)) expect.soft([400, 404], label).toContain(status);
+        if (isOperators) expect.soft(status, label).toBe(tenant ? 403 : 200);
+      }
+    }
+    expect(await storedOf(served.hub.tenant("acme"))).toEqual(before);
+
+    // The same requests work for the tenant itself, so it was the tenant that they failed on.
+    const own = attempts.filter(namesARecord).filter(({ route }, at, all) => route !== all[at - 1]?.route);
+    expect(own.length).toBeGreaterThan(30);
+    for (const { route, roles, send } of own) {
+      const { status, text } = await send(callers[ROLES.find((role) => roles.includes(role))]);
+      expect.soft(status, `${route}: ${text.slice(0, 200)}`).toBeLessThan(300);
     }
   });
 

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
@@ -11,7 +11,7 @@ import { storeOf } from "../../src/store/tenants.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { memo, REFUND, serveHub } from "../server/support.js";
 import { opened } from "../store/support.js";
-import { cli } from "../support/cli.js";
+import { cli, runNode } from "../support/cli.js";
 import { failure, openHub, tempFolder } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
 
@@ -120,4 +120,9 @@ test("commands work for the tenant in --tenant, and a token that they create bel
   expect(listed.stdout).toContain(id.slice(0, 6));
   expect(mismatched.stderr).toContain('is for the tenant "acme"');
   expect(names.json).toEqual(["acme"]);
+});
+
+test("the example prints what it says", async () => {
+  const { stdout } = await runNode([resolve("examples/server/tenants.mjs")], { cwd: tempFolder() });
+  expect(stdout).toBe("1\n0\n");
 });

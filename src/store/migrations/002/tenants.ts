@@ -10,11 +10,13 @@ export function tenantIndex(name: string, table: string, columns: string, where?
 
 /**
  * An index that does not begin with an id, in two halves. The default tenant's half has no `tenant` column, so its
- * queries are planned as in a store without tenants, and it passes over nobody else's rows.
+ * queries are planned as in a store without tenants, and it passes over nobody else's rows. The other half repeats a
+ * `status` that `where` fixes, or SQLite would see no reason to prefer it to the index of all the tenant's rows.
  */
 export function splitIndex(name: string, table: string, columns: string, where?: string): string {
+  const named = where?.startsWith("status = ") ? `status, ${columns}` : columns;
   return `CREATE INDEX ${name} ON ${table} (${columns}) WHERE ${where ? `${where} AND ` : ""}tenant = '';
-${tenantIndex(`tenant_${name}`, table, columns, where)}`;
+${tenantIndex(`tenant_${name}`, table, named, where)}`;
 }
 
 /** Their keys are ids or numbers, which are unique in the whole store. Adding the column rewrites no row. */
