@@ -89,7 +89,8 @@ export const objection = grammar({
     | ^ pass $ | hard pass | nope | nah | nay | negative
     | veto | vetoed | nack | abort | halt | pause | block | blocked | scrap | revert | withdraw | retract | revoke
     | unapproved | disapprove | disagree | object | against
-    | take (it | that | this) back | (go | send it) back | too _ | bad | terrible | awful | broken | incorrect
+    | back | differently | otherwise | nowhere | fail | fails | failed | failing | locally | (looks | seems | is) off
+    | (send | forward | pass) (it | this | that) to | too _ | bad | terrible | awful | broken | incorrect
     | missing | typo | typos | error | errors | risky | unacceptable
     | yeah [,] right | oh great | just (great | brilliant) | nice try | good luck | / s | (^ | please | and) <edit>
     | 🙄 | 🤔 | 👀 | 🙃 | 😬 | 😕 | 🤷`,
