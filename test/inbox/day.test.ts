@@ -108,6 +108,7 @@ inChromium("a reviewer", () => {
       .setInputFiles({ name: "lid.txt", mimeType: "text/plain", buffer: Buffer.from("é") });
     await eventually(() => listed(page)).toHaveLength(4);
     await button(page, "Approve with edits").click();
+    await button(page, "Approve as edited").click();
     const { decision } = await hub.waitFor(refund.id, { timeout: "30s" });
     expect(decision).toMatchObject({ outcome: "approved", by: "p1", channel: "inbox", text: "Only the lid" });
     expect(decision?.edited).toMatchObject({ amount: 120, note: "Arrived broken" });
