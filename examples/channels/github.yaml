@@ -1,0 +1,5 @@
+channels:
+  - type: github
+    repository: example/reviews
+    token: ${GITHUB_TOKEN}
+    labels: [review]

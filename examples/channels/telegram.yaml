@@ -1,0 +1,3 @@
+channels:
+  - type: telegram
+    botToken: ${TELEGRAM_BOT_TOKEN}
