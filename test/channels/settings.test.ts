@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { expect, test, vi } from "vitest";
-import { email, slack, webhook } from "../../src/channels/index.js";
+import { email, github, slack, teams, telegram, webhook } from "../../src/channels/index.js";
 import { loadSettings } from "../../src/config/load-settings.js";
 import { partsOf } from "../../src/hub/parts.js";
 import { open } from "../../src/index.js";
@@ -11,6 +11,7 @@ import { REFUND } from "./support/team.js";
 import { newSecret } from "./support/webhook-receiver.js";
 
 const EXAMPLES = fileURLToPath(new URL("../../examples/channels/", import.meta.url));
+const GUID = "00000000-0000-0000-0000-000000000001";
 const HOOK = { type: "webhook", url: "http://127.0.0.1/hook", secret: newSecret() } as const;
 const MAIL = { type: "email", from: "reviews@example.com", smtp: { host: "127.0.0.1", password: "hunter2" } } as const;
 
@@ -26,6 +27,9 @@ test.each([
   [{ channels: [{ ...MAIL, smtp: { host: "h", pasword: "hunter2" } }] }, 'Did you mean "password"'],
   [{ channels: [{ ...MAIL, from: "a@example.com\nBcc: b@example.com" }] }, "from: Write an address"],
   [{ channels: [MAIL, { ...HOOK, name: "email" }] }, 'Two channels are named "email"'],
+  [{ channels: [{ type: "telegram", botToken: "bot 1:hunter2" }] }, "the token that BotFather gave"],
+  [{ channels: [{ type: "teams", appId: "hunter2", tenantId: GUID }] }, "which is a GUID. clientSecret is missing"],
+  [{ channels: [{ type: "github", repository: "https://github.com/a/b", token: "hunter2" }] }, '"owner/name"'],
   [{ channels: [{ name: "mine" }] }, "needs a deliver function"],
   [{ channels: [null] }, "name must be some text"],
   [{ publicUrl: "reviews.example.com" }, "publicUrl must be"],
@@ -36,7 +40,14 @@ test.each([
 });
 
 test("a channel that is logged shows no secret, and serves one hub at a time", async () => {
-  const channels = [webhook(HOOK), email(MAIL), slack({ botToken: "xoxb-hunter2", signingSecret: "hunter2" })];
+  const channels = [
+    webhook(HOOK),
+    email(MAIL),
+    slack({ botToken: "xoxb-hunter2", signingSecret: "hunter2" }),
+    teams({ appId: GUID, tenantId: GUID, clientSecret: "hunter2" }),
+    telegram({ botToken: "1:hunter2" }),
+    github({ repository: "a/b", token: "hunter2", webhookSecret: "hunter2" }),
+  ];
   expect(inspect(channels, { depth: 9 })).not.toMatch(/hunter2|whsec_/);
   const hub = await openHub({ channels });
   expect((await failure(open({ store: ":memory:", channels }))).message).toContain("is in use");
@@ -48,9 +59,13 @@ test.each([
   ["handraise.yaml", ["webhook", "slack", "email"]],
   ["slack.yaml", ["slack"]],
   ["email.yaml", ["email"]],
+  ["teams.yaml", ["teams"]],
+  ["telegram.yaml", ["telegram"]],
+  ["github.yaml", ["github"]],
 ])("the example %s opens a hub", async (file, names) => {
   const env = { HOOK_SECRET: newSecret(), SLACK_BOT_TOKEN: "xoxb-1", SLACK_APP_TOKEN: "xapp-1", MAIL_PASSWORD: "p" };
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  for (const name of ["TEAMS_CLIENT_SECRET", "TELEGRAM_BOT_TOKEN", "GITHUB_TOKEN"]) vi.stubEnv(name, "1");
   const settings = await loadSettings({ file: EXAMPLES + file }).finally(() => vi.unstubAllEnvs());
   const hub = await openHub({ ...settings, jobs: "none" });
   expect([...partsOf(hub).registry.local.keys()]).toEqual(names);

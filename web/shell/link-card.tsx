@@ -1,7 +1,7 @@
 import { Link2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { request } from "../base/api.js";
-import { useAction, useSnapshot } from "../base/queries.js";
+import { useAction, useLive, useSnapshot } from "../base/queries.js";
 import type { PersonAtWork } from "../base/records.js";
 import { Button, Card, Failure } from "../ui/bits.js";
 
@@ -32,8 +32,11 @@ export function LinkCard({ person }: { person: PersonAtWork }): ReactNode {
 
 function Account({ person, name, type }: Linkable & { person: PersonAtWork }): ReactNode {
   const [invitation, setInvitation] = useState<Invitation>();
+  const path = `people/${encodeURIComponent(person.id)}`;
+  // A reviewer gets no event when their profile changes.
+  useLive(path, { enabled: invitation !== undefined, refetchInterval: 2000 });
   const invite = useAction(async () =>
-    setInvitation(await request<Invitation>("POST", `people/${encodeURIComponent(person.id)}/link`, { channel: name })),
+    setInvitation(await request<Invitation>("POST", `${path}/link`, { channel: name })),
   );
   const title = name === type ? (TITLES[type] ?? name) : name;
   const address = person.contacts[type];

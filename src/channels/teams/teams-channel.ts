@@ -54,9 +54,9 @@ export class TeamsChannel extends HostedChannel implements Channel {
     const { type, message, questions, more, person, receipt } = notification;
     const to = await this.destination(notification);
     const card = receipt as Posted | null;
-    if (type === "reminder" && card?.id === to.id) {
+    if (card?.id === to.id) {
       const thread = person === null ? { ...to, id: `${to.id};messageid=${card.message}` } : to;
-      // A reply to the reminder answers the version on the card, so the reminder repeats the question.
+      // A reply to a reminder answers the version on the card, so the reminder repeats the question.
       const words = noticeCard(message, ...questions.map((question) => question.message));
       await conversations.send(thread, words, message, await conversations.shownIn(card, card.message));
     } else {

@@ -56,8 +56,8 @@ export class TelegramChannel extends HostedChannel implements Channel {
     const { type, message, questions, more, receipt } = notification;
     const chat = this.destination(notification);
     const card = receipt as Place | null;
-    if (type === "reminder" && card?.chat === chat) {
-      // A reply to the reminder answers the version on the card, so the reminder repeats the question.
+    if (card?.chat === chat) {
+      // A reply to a reminder answers the version on the card, so the reminder repeats the question.
       const words = compose([note(message), ...questions.map((question) => note(question.message))]);
       await this.chats.send(chat, words, { under: card.message, topic: await this.chats.topicOf(card) });
     } else {

@@ -66,9 +66,11 @@ export class TicketChannel extends HostedChannel implements Channel {
   }
 
   async notify(notification: Notification): Promise<void> {
-    const { message, questions, receipt } = notification;
+    const { type, message, questions, receipt } = notification;
     if (typeof receipt !== "string") throw deliveryError("Alerts are not posted as tickets.", { unreachable: true });
-    const paragraphs = [note(message), ...questions.map((question) => note(question.message))];
+    // An alert about a ticket holds a step's error, which is not for all who can read the tracker.
+    const words = type === "alert" ? "What followed this approval has failed. The inbox says why." : message;
+    const paragraphs = [note(words), ...questions.map((question) => note(question.message))];
     await this.system.comment(receipt, { to: this.addressOf(notification), paragraphs });
   }
 
