@@ -86,9 +86,9 @@ test("a doubtful comment is confirmed only by its author, and only as it was wri
 test("a grant comes only with an approval, and the card says what it allows", async () => {
   const { service, click, ask, hub } = await setUp();
   const refund = (amount: number) => ask({ kind: "refund", grants: true, content: { customer: "c1", amount } });
-  const allow = { "If you approve": "3. Same customer" };
+  const allow = { "If you approve": "Same customer, amount up to 80, for 7 days" };
   await refund(90);
-  await click("p1", service.to("p1")[0], "rejected", allow);
+  await click("p1", service.to("p1")[0], "rejected", { "If you approve": "Exactly this" });
   await refund(85);
   await click("p1", service.to("p1")[1], "approved");
   expect((await hub.grants.list()).items).toEqual([]);

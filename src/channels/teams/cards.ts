@@ -2,8 +2,8 @@ import { HandraiseError } from "../../base/errors.js";
 import { oneLine } from "../../base/printable.js";
 import type { Viewer } from "../../questions/briefing.js";
 import type { AnswerInput, Question } from "../../questions/types.js";
-import { grantChoices } from "../../rules/grants/offers.js";
 import { type FormField, formOf, isObjection } from "../shared/form-fields.js";
+import { GRANT, grantField, pickedGrant } from "../shared/grant-field.js";
 import { leadTo, note, paragraphsOf } from "../shared/paragraphs.js";
 import { inboxUrl, whereToFindMore } from "../shared/wording.js";
 import { actionSet, type Card, cardOf, choiceSet, type Element, fieldElement, textElement } from "./elements.js";
@@ -22,7 +22,6 @@ export interface Redraw {
 const LONGEST_JSON = 39_000;
 const ROOMS = [12_000, 4000, 1000];
 const MOST_BUTTONS = 6;
-const NO_GRANT = "No, only this one";
 
 /** The fullest card that Teams will take. Where even the form is too large, it leads to the inbox. */
 export function questionCard(question: Question, viewer: Viewer, publicUrl: string | null, redraw: Redraw = {}): Card {
@@ -68,8 +67,7 @@ export function answerFrom(question: Question, submitted: Submitted): Omit<Answe
   if (!choice && !text && !question.form) throw invalid("Write your answer first.");
   const textsIn = ({ id, kind }: FormField): string[] => (kind === "choices" ? entered(id).split(",") : [entered(id)]);
   const data = formOf(question).read(textsIn, outcome);
-  const offered = choice?.means === "approve" ? grantChoices(question)[Number(entered("grant")) - 1] : undefined;
-  return { outcome, text, data, grant: offered?.grant };
+  return { outcome, text, data, grant: pickedGrant(question, outcome, entered(GRANT))?.grant };
 }
 
 function controlsOf(question: Question, { entered = {}, confirm }: Redraw): Element[] {
@@ -94,23 +92,17 @@ function controlsOf(question: Question, { entered = {}, confirm }: Redraw): Elem
     ...fields,
     ...(choices.length > MOST_BUTTONS ? [list] : []),
     comment,
-    ...grantElements(question, kept("grant")),
+    ...grantElements(question, kept(GRANT)),
     actionSet(hasButtons ? buttons : [{ title: "Send", data }]),
     ...(confirmed ? [actionSet([{ title: `I mean "${confirm.outcome}"`, data: confirmed }])] : []),
   ];
 }
 
-function grantElements(question: Question, value = "0"): Element[] {
-  const choices = grantChoices(question);
-  if (choices.length === 0) return [];
-  const titles = [NO_GRANT, ...choices.map(({ label }, at) => `${at + 1}. ${label}`)];
-  return [
-    choiceSet("grant", "If you approve, allow more like this?", titles, { value }),
-    ...choices.map(({ description }, at) => ({
-      ...textElement(note(`${at + 1}. ${description}`, 1200)),
-      spacing: "small",
-    })),
-  ];
+function grantElements(question: Question, picked: string | undefined): Element[] {
+  const field = grantField(question);
+  if (!field) return [];
+  const terms = field.offered.map(({ label, description }) => note(`${label}: ${description}`, 1200));
+  return [fieldElement(field, picked), ...terms.map((one) => ({ ...textElement(one), spacing: "small" }))];
 }
 
 function invalid(message: string): HandraiseError {
