@@ -48,6 +48,7 @@ export function connect(url: string | URL, options: ConnectOptions = {}): Client
     withdraw: (id, { reason } = {}) => connection.json("POST", at("questions", id, "withdraw"), { body: { reason } }),
     start: (flow, inputs, { wait, ...rest } = {}) =>
       untilRest(connection, "v1/runs", wait, { ...withFiles(rest), flow, inputs }),
+    erase: ({ by: _by, ...body }) => connection.json("POST", "v1/erase", { body }),
     questions: questionsApi(connection),
     runs: runsApi(connection),
     rules: rulesApi(connection, toQuestionBody),
@@ -156,6 +157,7 @@ function lessonsApi(connection: Connection): Client["lessons"] {
     edit: (id, { by: _by, ...body }) => connection.json("PATCH", at("lessons", id), { body }),
     accept: (id) => connection.json("POST", at("lessons", id, "accept")),
     retire: (id) => connection.json("POST", at("lessons", id, "retire")),
+    delete: async (id) => void (await connection.send("DELETE", at("lessons", id))),
     restore: (id) => connection.json("POST", at("lessons", id, "restore")),
   };
 }

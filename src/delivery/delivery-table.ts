@@ -1,4 +1,4 @@
-import { type Generated, sql } from "kysely";
+import { expressionBuilder, type Generated, sql } from "kysely";
 import { isoTime } from "../base/clock.js";
 import { DAY_MS } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
@@ -220,6 +220,34 @@ export async function withPendingMessages(
   ids: string[],
 ): Promise<Set<unknown>> {
   return new Set((await pendingAbout(reader, fixed(column), ids)).map((row) => row[column]));
+}
+
+const aboutEither = (questionIds: List<string>, runIds: List<string>) =>
+  expressionBuilder<{ deliveries: DeliveryRow }, "deliveries">()("question_id", "in", questionIds).or(
+    "run_id",
+    "in",
+    runIds,
+  );
+
+export const channelsThatSent = all((questionIds: List<string>, runIds: List<string>) => {
+  const sent = fromDeliveries.select(["channel", COUNT]).where("status", "=", "sent");
+  return sent.where(aboutEither(questionIds, runIds)).groupBy("channel").orderBy("channel");
+});
+
+const deleteUnlessAwaited = write((questionIds: List<string>, runIds: List<string>) => {
+  const about = db.deleteFrom("deliveries").where(aboutEither(questionIds, runIds));
+  return about.where((eb) => eb("type", "<>", "question.settled").or("status", "<>", "pending"));
+});
+
+/** A program that has yet to hear that a question is settled is still told, from what is left of the question. */
+export function eraseDeliveries(tx: Transaction, questionIds: readonly string[], runIds: readonly string[]): void {
+  deleteUnlessAwaited(tx, questionIds, runIds);
+  deliveries.update(tx, { question_id: questionIds }, { error: null });
+}
+
+/** Receipts and errors hold the person's addresses. */
+export function eraseDeliveriesTo(tx: Transaction, person: string): void {
+  deliveries.delete(tx, { person });
 }
 
 /** Old alerts and digests, which belong to no one question. */

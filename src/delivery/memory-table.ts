@@ -44,3 +44,7 @@ export const revokeMemory = run((match: Fields<{ question_id?: string; person?: 
 export const peopleWithLinks = all(() =>
   db.selectFrom("channel_memory").select("person").distinct().where("person", "is not", null).where("revoked", "=", 0),
 );
+
+export const deleteMemoryOf = write((person: Arg<string>) =>
+  db.deleteFrom("channel_memory").where("person", "=", person),
+);

@@ -47,6 +47,7 @@ function interfaceOf(parts: () => HubParts, own: Pick<Hub, "tenant" | "close">):
     withdraw: (id, options) => parts().questions.withdraw(id, options),
     start: async (flow, inputs, options) =>
       parts().runs.start(typeof flow === "string" ? flow : programOf(flow), inputs as Record<string, unknown>, options),
+    erase: async (request) => (await import("../erasure/erase.js")).erase(parts(), request),
     questions: questionsApi(parts),
     runs: runsApi(parts),
     stats: async (query) => {

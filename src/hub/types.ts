@@ -6,6 +6,7 @@ import type { WaitOptions } from "../base/waiting.js";
 import type { Channels } from "../channels/channel-service.js";
 import type { ChannelOptions } from "../channels/options.js";
 import type { DeliveryRecord } from "../delivery/outbox.js";
+import type { EraseRequest, Erasure } from "../erasure/types.js";
 import type { Flow } from "../flows/flow.js";
 import type { AutopilotApi } from "../learning/autopilot/types.js";
 import type { Lessons } from "../learning/lessons/lessons.js";
@@ -110,6 +111,8 @@ export interface HubApi {
   withdraw(id: string, options?: { by?: string; reason?: string }): Promise<Question>;
   /** Resolves when the run first waits, or ends. A failed run is returned, not thrown. */
   start(flow: string, inputs?: Record<string, unknown>, options?: StartOptions): Promise<Run>;
+  /** Removes the data of a subject, question or run wherever it went, and keeps who decided what and when. */
+  erase(request: EraseRequest): Promise<Erasure>;
   readonly questions: QuestionsApi;
   readonly runs: RunsApi;
   readonly rules: RulesApi;

@@ -12,6 +12,7 @@ import { toRecord } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { checkMoment, checkRank, checkRecord } from "./check-work.js";
+import { deletePerson, withoutDeleted } from "./delete-person.js";
 import { identitiesIn } from "./identities.js";
 import { loadsOf } from "./policies/load.js";
 import { firstHold } from "./policies/pacing.js";
@@ -54,11 +55,11 @@ export class PeopleService implements Public.People {
   }
 
   async get(id: string): Promise<Public.Person> {
-    return structuredClone(known(await this.#context.roster.read(), id));
+    return structuredClone(known(await this.#listed(), id));
   }
 
   async find(id: string): Promise<Public.Person | null> {
-    return structuredClone((await this.#context.roster.read()).get(id) ?? null);
+    return structuredClone((await this.#listed()).get(id) ?? null);
   }
 
   async findByContact(channel: string, address: string): Promise<Public.Person | null> {
@@ -75,7 +76,7 @@ export class PeopleService implements Public.People {
       (person.active || filter.all === true) &&
       (!group || person.groups.includes(group)) &&
       (!skill || levelOf(person, skill) > 0);
-    return structuredClone([...(await this.#context.roster.read()).values()].filter(matches));
+    return structuredClone([...(await this.#listed()).values()].filter(matches));
   }
 
   /** The move is done here so that it can be reported. Its job is the safety net, should this process die first. */
@@ -89,6 +90,14 @@ export class PeopleService implements Public.People {
     return { person: structuredClone(person as Public.Person), moved: await cover(this.#context, id) };
   }
 
+  async delete(id: string, { by }: { by?: string } = {}): Promise<Pick<Public.Deactivation, "moved">> {
+    const actor = by === undefined ? null : identitiesIn(await this.#listed()).resolve(checkName(by, "by", CODE));
+    const { moved } = await this.deactivate(id, { by });
+    await this.#foundation.store.transaction((tx) => deletePerson(tx, this.#context, id, actor));
+    await (await import("../store/sqlite/compact.js")).wipeOrWarn(this.#foundation);
+    return { moved };
+  }
+
   async import(
     roster: string | Uint8Array,
     options: { name?: string; dryRun?: boolean; by?: string } = {},
@@ -98,7 +107,7 @@ export class PeopleService implements Public.People {
       throw new HandraiseError(CODE, "Pass the roster file's text or bytes.");
     }
     const file = await (await import("./import/read-roster.js")).readRoster(roster, options.name);
-    let before = await this.#context.roster.read();
+    let before = await this.#listed();
     const merge = (latest: Roster): Public.Person[] => {
       before = latest;
       return mergeRoster(latest, file);
@@ -111,7 +120,7 @@ export class PeopleService implements Public.People {
   async record(input: Public.RecordInput | readonly Public.RecordInput[]): Promise<void> {
     const { store, clock } = this.#foundation;
     const works = [input].flat().map((work) => checkRecord(work, clock.now()));
-    const roster = await this.#context.roster.read();
+    const roster = await this.#listed();
     for (const { person } of works) known(roster, person);
     await store.transaction(async (tx) => {
       for (const work of works) addWork(tx, work);
@@ -143,7 +152,7 @@ export class PeopleService implements Public.People {
   }
 
   async trackRecord(id: string): Promise<Public.TrackRecord> {
-    return summarise(this.#foundation.store, known(await this.#context.roster.read(), id).id);
+    return summarise(this.#foundation.store, known(await this.#listed(), id).id);
   }
 
   async rank(input: Public.RankInput = {}): Promise<Public.Ranked[]> {
@@ -187,6 +196,10 @@ export class PeopleService implements Public.People {
     };
   }
 
+  async #listed(): Promise<Roster> {
+    return withoutDeleted(await this.#context.roster.read());
+  }
+
   #change(
     by: string | undefined,
     change: (roster: Roster) => Public.Person[],
@@ -196,7 +209,7 @@ export class PeopleService implements Public.People {
       let before: Roster = new Map();
       const changed = await this.#context.roster.change(tx, (roster) => {
         before = roster;
-        return change(roster);
+        return change(withoutDeleted(roster));
       });
       const actor = by === undefined ? null : identitiesIn(before).resolve(checkName(by, "by", CODE));
       if (actor && changed.some(({ id, active }) => id === actor && !active))

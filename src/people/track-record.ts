@@ -17,6 +17,9 @@ const ROWS_A_READ = 2000;
 /** On PostgreSQL a row may commit after later ones, so a number that was skipped is looked for this many rows longer. */
 const LATE_WITHIN = 2000;
 
+/** A row of this person, who is nobody, tells each process that earlier rows have changed. */
+const START_AFRESH = "";
+
 export interface WorkRecord extends Subject {
   person: string;
   questionId?: string;
@@ -110,6 +113,17 @@ export function addVerdict(tx: Transaction, question: StoredQuestion, correct: b
   }
 }
 
+/** Who answered, how fast and how well stays. What it was about goes. */
+export function eraseWork(tx: Transaction, questionIds: readonly string[], now: number): void {
+  trackRecord.update(tx, { question_id: questionIds }, { topic: null, subject: JSON.stringify([""]) });
+  addWork(tx, { person: START_AFRESH, at: now });
+}
+
+export function deleteWorkOf(tx: Transaction, person: string, now: number): void {
+  trackRecord.delete(tx, { person });
+  addWork(tx, { person: START_AFRESH, at: now });
+}
+
 export async function summarise(reader: Reader, person: string): Promise<TrackRecord> {
   const rows = await countsOfPerson(reader, person);
   const total = (column: "answered" | "hits" | "misses" | "timed" | "waited"): number =>
@@ -128,7 +142,7 @@ export async function summarise(reader: Reader, person: string): Promise<TrackRe
 
 /** The track record as an index in memory. It is built on first use, and then takes in only what is new. */
 export class LiveHistory {
-  private state: { history: History; last: number; skipped: Set<number> } | undefined;
+  private state: { history: History; last: number; skipped: Set<number>; isBuilt?: true } | undefined;
   private nextRead: Promise<History> | undefined;
 
   /** As it was last read, if it has been. */
@@ -162,13 +176,18 @@ export class LiveHistory {
         if (row.seq <= state.last && !state.skipped.delete(row.seq)) continue;
         for (let seq = Math.max(state.last + 1, row.seq - LATE_WITHIN); seq < row.seq; seq++) state.skipped.add(seq);
         state.last = Math.max(state.last, row.seq);
-        index(state.history, row);
+        if (row.person !== START_AFRESH) index(state.history, row);
+        else if (state.isBuilt) {
+          if (this.state === state) this.state = undefined;
+          return this.read(reader);
+        }
       }
       for (const seq of state.skipped) if (seq < state.last - LATE_WITHIN) state.skipped.delete(seq);
       more = rows.length === ROWS_A_READ;
       // SQLite answers without yielding, and a long build would starve timers. A transaction may await only itself.
       if (more && !("afterCommit" in reader)) await setImmediate();
     }
+    state.isBuilt = true;
     return state.history;
   }
 }

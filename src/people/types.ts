@@ -138,6 +138,8 @@ export interface People {
   list(filter?: PeopleFilter): Promise<Person[]>;
   /** Stops asking them, and moves their open questions. `put({ id, active: true })` brings them back. */
   deactivate(id: string, options?: { by?: string }): Promise<Deactivation>;
+  /** Deactivates them, and deletes their profile and track record. Their id stays beside what they did. */
+  delete(id: string, options?: { by?: string }): Promise<Pick<Deactivation, "moved">>;
   /** Reads a CSV, JSON or YAML roster, and stores all of it or none. `name` is its file name. */
   import(
     roster: string | Uint8Array,

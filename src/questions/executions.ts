@@ -8,6 +8,7 @@ import { encodeValue, toPlainJson } from "../base/values.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { describeExecution } from "./briefing.js";
+import { digestOfExecution } from "./digests.js";
 import { idsOf, type Lifecycle } from "./lifecycle.js";
 import { saveProgress } from "./question-table.js";
 import { meaningOf } from "./quorum.js";
@@ -56,6 +57,12 @@ export class Executions {
     return this.foundation.store.transaction(async (tx) => {
       const question = await this.lock(tx, known);
       if (question.progress.execution) return { claim: null, execution: question.progress.execution };
+      if (question.progress.erasedAt) {
+        throw new HandraiseError(
+          "wrong_status",
+          `Question ${question.id} was erased, with what it approved. Ask anew.`,
+        );
+      }
       const now = this.foundation.clock.now();
       const blank = { by, startedAt: null, endedAt: null, result: null };
       if (now - (question.settledAt as number) > within) {
@@ -101,7 +108,8 @@ export class Executions {
         return execution;
       }
       tx.dequeue(jobKey(question));
-      const ending = { status, endedAt: isoTime(clock.now()), result: toPlainJson(result) };
+      const kept = question.progress.erasedAt ? null : toPlainJson(result);
+      const ending = { status, endedAt: isoTime(clock.now()), result: kept };
       const ended = this.save(tx, question, "executed", { ...execution, ...ending });
       if (status === "failed") await this.tellOfFailure(tx, question);
       return ended;
@@ -141,7 +149,14 @@ export class Executions {
     question.progress.execution = execution;
     saveProgress(tx, question);
     const data = event === "executed" ? { status: execution.status } : undefined;
-    this.foundation.audit.append(tx, { type: `question.${event}`, ...idsOf(question), actor: execution.by, data });
+    const record = digestOfExecution(question);
+    this.foundation.audit.append(tx, {
+      type: `question.${event}`,
+      ...idsOf(question),
+      actor: execution.by,
+      data,
+      record,
+    });
     return execution;
   }
 }

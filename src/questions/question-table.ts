@@ -8,7 +8,7 @@ import { table } from "../store/table.js";
 import type { Summary } from "./digests.js";
 import { PRIORITIES } from "./options/schema.js";
 import { isObjection, meaningOf } from "./quorum.js";
-import { assigneesOf, countedAnswers, isRestricted, type StoredQuestion } from "./stored-question.js";
+import { assigneesOf, countedAnswers, isRestricted, type Progress, type StoredQuestion } from "./stored-question.js";
 import type { Priority, QuestionStatus } from "./types.js";
 
 export interface QuestionRow {
@@ -236,7 +236,10 @@ const lockProgress = one((id: Arg<string>) => lock(id).select(["settled_at", "pr
 export async function lockQuestion(tx: Transaction, known: StoredQuestion): Promise<StoredQuestion> {
   const row = await lockProgress(tx, known.id);
   if (!row) throw notFound(known.id);
-  return { ...known, status: row.status, settledAt: row.settled_at, progress: decodeValue(row.progress) };
+  const progress = decodeValue<Progress>(row.progress);
+  // Only erasure changes what was asked.
+  if (progress.erasedAt) return loadQuestion(tx, known.id);
+  return { ...known, status: row.status, settledAt: row.settled_at, progress };
 }
 
 const settledAmong = all((ids: List<string>) => rows.where("id", "in", ids).where("status", "<>", "open"));
@@ -265,6 +268,21 @@ export const wholeRowsAmong = all((ids: List<string>) => wholeRows.where("id", "
 export const wholeRowsAfter = all((num: Arg<number> | undefined, limit: Arg<number>) =>
   wholeRows.where("num", ">", optional(num)).orderBy("num").limit(limit),
 );
+
+/** For erasure: `request` is what is left of `asked`, and the columns that repeat the rest are emptied. */
+export function saveRemains(tx: Transaction, id: string, request: string): void {
+  questions.update(tx, { id }, { request, key: null, topic: null, skills: null });
+}
+
+/** Unless it has been erased since it was read. */
+export function replaceRequest(tx: Transaction, id: string, before: string, request: string): void {
+  questions.update(tx, { id, request: before }, { request });
+}
+
+export const withPreReview = all((num: Arg<number>) => {
+  const requests = db.selectFrom("questions").select(["num", "id", "request"]).where("num", ">", num);
+  return requests.where("request", "like", '%"preReview":{%').orderBy("num").limit(100);
+});
 
 export const sizesOf = all((ids: List<string>) =>
   db

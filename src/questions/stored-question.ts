@@ -86,6 +86,7 @@ export interface Progress {
   /** Who may report on the execution, and when it counts as cut off unless they do. */
   executionLease?: { claimHash: string; until: number };
   withdrawal?: { by: string | null; reason: string | null };
+  erasedAt?: string;
 }
 
 export interface StoredQuestion {
@@ -188,6 +189,7 @@ export function toRecord(stored: StoredQuestion): Question {
     // Last, because V8 adds the fields that follow a spread one by one.
     ...(progress.alert !== undefined && stored.status === "open" && { alert: progress.alert }),
     ...(progress.execution && { execution: progress.execution }),
+    ...(progress.erasedAt && { erasedAt: progress.erasedAt }),
     ...echoedOptions(asked),
     ...(asked.ruling?.rule !== undefined && { rule: { name: asked.ruling.rule, version: asked.ruling.version } }),
   };

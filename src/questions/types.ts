@@ -196,6 +196,8 @@ export interface Question<Name extends string = string> extends EchoedOptions {
   /** Present where it is under a rule: its name, and the version of the rules. */
   rule?: { name: string; version: number };
   settledAt: string | null;
+  /** Present once it has been erased. All that is left is who decided what and when. */
+  erasedAt?: string;
 }
 
 export interface AnswerResult {

@@ -6,7 +6,7 @@ import type { Page } from "../store/paging.js";
 
 const PAGE = 200;
 
-/** Every stored question as its asker wrote it, oldest first. It reads in pages, and lets other work in between. */
+/** Every question that is not erased, as its asker wrote it, oldest first. It reads in pages, and lets other work in between. */
 export async function* pastQuestions(reader: Reader, kind: string | undefined): AsyncGenerator<StoredQuestion> {
   let cursor: string | null = null;
   do {
@@ -15,7 +15,7 @@ export async function* pastQuestions(reader: Reader, kind: string | undefined): 
       { status: "all", kind, limit: PAGE, cursor },
       (question) => question,
     );
-    for (const question of page.items) yield asWritten(question);
+    for (const question of page.items) if (!question.progress.erasedAt) yield asWritten(question);
     cursor = page.next;
     await setImmediate();
   } while (cursor);

@@ -1,8 +1,9 @@
 import { HandraiseError } from "../base/errors.js";
 import { loadQuestion } from "../questions/question-table.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
+import { addSubjects } from "../questions/subjects.js";
 import type { Transaction } from "../store/contract.js";
-import { wakeTime } from "./head.js";
+import { type Head, wakeTime } from "./head.js";
 import { writeEntries } from "./journal.js";
 import { RETRY_COMMIT_FOR_MS, retryDuringOutage } from "./outage.js";
 import { lockPause } from "./paused-flows.js";
@@ -88,7 +89,10 @@ async function writePending(
   if (row.status !== "running") await host.onStopped(tx, row);
   const asked: StoredQuestion[] = [];
   for (const question of writes.questions) asked.push(await lifecycle.insert(tx, question));
-  for (const child of writes.children) await host.insert(tx, child);
+  for (const child of writes.children) {
+    await host.insert(tx, child);
+    addSubjects(tx, (JSON.parse(child.row.head) as Head).subjects, { holder_id: child.row.id, root_id: row.root_id });
+  }
   for (const id of writes.abandoned) {
     const question = await lifecycle.lock(tx, await loadQuestion(tx, id));
     if (question.status === "open") await lifecycle.withdraw(tx, question, null, "The step finished without it.");

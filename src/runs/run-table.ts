@@ -77,6 +77,8 @@ export function commitRun(tx: Transaction, row: RunRow, expectedMail: string): P
   return runs.tryUpdate(tx, { id, fence, mail: expectedMail }, changes);
 }
 
+export const rewriteRun = runs.update;
+
 export function saveMail(tx: Transaction, id: string, mail: string): void {
   runs.update(tx, { id }, { mail });
 }

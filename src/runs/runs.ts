@@ -158,6 +158,7 @@ export class Runs {
       if (status !== "failed") throw wrongStatus(known.id, status, "only a failed run can be retried");
       for (const row of family.filter((member) => member.status === "failed")) {
         const head: Head = JSON.parse(row.head);
+        if (head.erasedAt) throw new HandraiseError("wrong_status", `Run ${row.id} was erased, and cannot be retried.`);
         clearFailure(head);
         audit.append(tx, { type: "run.retried", runId: row.id, actor: by });
         this.engine.wake(tx, { ...row, head: JSON.stringify(head) });

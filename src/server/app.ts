@@ -21,6 +21,7 @@ import { pausedFlowRoutes } from "./routes/paused-flows.js";
 import { peopleRoutes } from "./routes/people.js";
 import { pushRoutes } from "./routes/push.js";
 import { questionRoutes } from "./routes/questions.js";
+import { recordRoutes } from "./routes/records.js";
 import { ruleRoutes } from "./routes/rules.js";
 import { runRoutes } from "./routes/runs.js";
 import { withServiceRoutes } from "./routes/service.js";
@@ -44,6 +45,7 @@ const ROUTES = [
   pushRoutes,
   operationRoutes,
   eventRoutes,
+  recordRoutes,
   mcpRoutes,
   upstreamRoutes,
 ].flat();

@@ -1,6 +1,4 @@
 import { describe, expect, it } from "vitest";
-import { eraseLessonsOf } from "../../src/learning/lessons/lesson-table.js";
-import { openStore } from "../../src/store/open-store.js";
 import { openHub } from "../support/hubs.js";
 import { startModelServer } from "../support/model-server.js";
 import { describeStores } from "../support/stores.js";
@@ -88,9 +86,8 @@ describeStores("lessons", ({ newStore }) => {
     await writer.hub.answer(question.id, { by: "p1", text: "Mind the customer's address" });
     await writer.hub.close();
     expect((await top("address")).form).toBe("note");
-    const raw = await openStore(store);
-    expect(await raw.transaction((tx) => eraseLessonsOf(tx, [question.id]))).toBe(1);
-    await raw.close();
+    const eraser = await openHub({ store });
+    expect((await eraser.erase({ question: question.id })).rows.lessons).toBe(1);
     expect(texts(await reader.recall({ kind: "news", query: "address" }))).toEqual(
       Array(10).fill(expect.stringContaining("house rule")),
     );

@@ -20,6 +20,7 @@ const INNER = {
   flows: ["store", "models", "questions", "delivery", "people", "learning", "runs"],
   agents: ["store", "replies", "models", "questions", "people", "runs", "flows"],
   tools: ["store", "expressions", "flows", "agents"],
+  erasure: ["store", "questions", "rules", "delivery", "people", "learning", "runs", "tools"],
   formats: [
     "store",
     "documents",

@@ -52,6 +52,7 @@ test("only these files look past the scope of a tenant", () => {
     "cli/commands/check.ts",
     "cli/store-access.ts",
     "delivery/registry.ts",
+    "erasure/erase.ts",
     "hub/runtime.ts",
     "operations/import.ts",
     "operations/prune.ts",

@@ -6,6 +6,7 @@ import { createServer } from "../../src/server/index.js";
 import { listTables } from "../../src/store/catalog.js";
 import { STORE_FORMAT } from "../../src/store/migrations/index.js";
 import { fakeClock, scriptedModel } from "../../src/testing/index.js";
+import { tablesWith } from "../proof/support.js";
 import { opened } from "../store/support.js";
 import { openHub, tempFolder } from "../support/hubs.js";
 import { describePostgres, sqlOn } from "../support/postgres.js";
@@ -19,6 +20,8 @@ async function finish(store: string, newStore: string) {
   const clock = fakeClock(SAVED_AT);
   const hub = await openHub({ store, clock, flows: FLOWS, model: scriptedModel(["Refunded."]) });
   effects.length = 0;
+  expect(await (await opened(store)).all("SELECT seq FROM events WHERE proof IS NULL")).toEqual([]);
+  const against = await hub.audit.checkpoint();
 
   expect(await hub.people.rank({ message: "Charged twice", topic: "billing" })).toMatchObject([{ person: "p1" }, {}]);
   expect(await hub.lessons.recall({ kind: "payout/agree" })).toMatchObject([{ text: "Quote in euros." }]);
@@ -55,6 +58,13 @@ async function finish(store: string, newStore: string) {
     relay: "Nothing.",
   });
   expect(effects).toEqual(["refund 40"]);
+  expect((await hub.audit.verify({ against })).problem).toBeNull();
+  await hub.erase({ question: transfer.id });
+  for (const { id } of runs) await hub.erase({ run: id });
+  expect(await tablesWith(hub, "xx00 1234")).toEqual([]);
+  expect((await hub.audit.verify({ against })).problem).toBeNull();
+  await (await opened(store)).transaction((tx) => tx.run("UPDATE events SET actor = 'p9' WHERE seq = 1"));
+  expect((await hub.audit.verify()).problem).toMatchObject({ code: "changed", seq: 1 });
   expect(hub.logged).toEqual([]);
 }
 

@@ -4,7 +4,7 @@ import { isHandraiseError } from "../../base/errors.js";
 import type { Hub, HubOptions } from "../../hub/types.js";
 import { automaticDecider } from "../../questions/decider.js";
 import type { ContentType, Question } from "../../questions/types.js";
-import { asPerson, commaList, json, wholeNumber } from "../arguments.js";
+import { asPerson, commaList, json, repeated, wholeNumber } from "../arguments.js";
 import { type AudienceFlags, audienceOf, withAudienceFlags } from "../audience.js";
 import { type CliContext, localUser } from "../context.js";
 import { describeResult } from "../describe.js";
@@ -21,6 +21,7 @@ interface Flags extends AudienceFlags {
   contentType?: ContentType;
   key?: string;
   kind?: string;
+  subject?: string[];
   quorum?: number;
   deadline?: string;
   as?: string;
@@ -43,6 +44,7 @@ export default function define(command: Command, cli: CliContext): void {
     .option("--strict", "no hand-over or deputy leads outside --to and --skills")
     .option("--key <key>", "asking again with the same key gives the same question")
     .option("--kind <kind>", "the name of this recurring question")
+    .option("--subject <name>", "whose data it holds, such as customer:42, for erase (repeatable)", repeated)
     .option("--grants", "let an approver allow more like it")
     .option("--quorum <n>", "how many people must agree", wholeNumber)
     .option("--deadline <duration>", "when it expires, such as 30m")
@@ -59,6 +61,7 @@ export default function define(command: Command, cli: CliContext): void {
         best,
         strict,
         contentJson,
+        subject: subjects,
         ...options
       } = flags;
       const hub = await cli.connect();
@@ -66,6 +69,7 @@ export default function define(command: Command, cli: CliContext): void {
       let question = await hub.ask({
         ...options,
         message,
+        subjects,
         content: contentJson ?? options.content,
         to: to || skills || best || strict ? await audienceOf(flags, (hub as Partial<Hub>).people) : undefined,
         outcomes: freeText ? undefined : outcomes,

@@ -15,7 +15,7 @@ const CHANGES = {
 } as const;
 
 export default function define(command: Command, cli: CliContext): void {
-  command.description("list, add, edit, accept, retire, restore and recall lessons");
+  command.description("list, add, edit, accept, retire, restore, delete and recall lessons");
   defineReading(command, cli);
   defineChanging(command, cli);
 }
@@ -79,6 +79,17 @@ function defineChanging(command: Command, cli: CliContext): void {
     .action(async (id: string, text: string | undefined, { kind, as }: { kind?: string | false; as?: string }) => {
       const edit = { text, kind: kind === false ? null : kind, by: as ?? localUser() };
       print(await (await cli.open()).lessons.edit(id, edit));
+    });
+  command
+    .command("delete")
+    .description("delete a lesson for good, with its text in the questions that quote it")
+    .argument(...ID)
+    .option(...AS)
+    .action(async (start: string, { as }: { as?: string }) => {
+      const { lessons } = await cli.open();
+      const { id } = await lessons.get(start);
+      await lessons.delete(id, { by: as ?? localUser() });
+      cli.out.print({ id }, () => `Lesson ${id} is deleted.`);
     });
   for (const name of Object.keys(CHANGES) as Array<keyof typeof CHANGES>) {
     command

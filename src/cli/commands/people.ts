@@ -3,7 +3,7 @@ import { formatDuration } from "../../base/duration.js";
 import { HandraiseError } from "../../base/errors.js";
 import { readText } from "../../documents/read-text.js";
 import { readLeave, readList, readNumber, readSkills } from "../../people/import/cells.js";
-import type { People, Person, PersonInput, TrackRecord } from "../../people/types.js";
+import type { Deactivation, People, Person, PersonInput, TrackRecord } from "../../people/types.js";
 import { asPerson, repeated } from "../arguments.js";
 import { type CliContext, localUser } from "../context.js";
 import type { DefineCommand } from "../main.js";
@@ -78,8 +78,15 @@ const define: DefineCommand = (command, cli) => {
     .description("stop asking a person, and move their open questions")
     .action(async (id: string) => {
       const result = await (await toChange()).deactivate(id, { by: localUser() });
-      const moves = result.moved.map(({ question, to }) => `${question} is now with ${to.join(", ") || "nobody"}.`);
-      out.print(result, () => [`${id} is deactivated.`, ...moves].join("\n"));
+      out.print(result, () => withMoves(`${id} is deactivated.`, result));
+    });
+
+  command
+    .command("delete <id>")
+    .description("deactivate a person, and delete all of them but their id beside what they did")
+    .action(async (id: string) => {
+      const result = await (await toChange()).delete(id, { by: localUser() });
+      out.print(result, () => withMoves(`${id} is deleted.`, result));
     });
 
   command
@@ -190,6 +197,10 @@ function listOf(people: readonly Person[]): string {
     person.hours ? `${person.hours} ${person.timeZone}` : "",
   ]);
   return table(["ID", "NAME", "GROUPS", "SKILLS", "HOURS"], rows);
+}
+
+function withMoves(done: string, { moved }: Pick<Deactivation, "moved">): string {
+  return [done, ...moved.map(({ question, to }) => `${question} is now with ${to.join(", ") || "nobody"}.`)].join("\n");
 }
 
 function describeRecord({ answered, right, wrong, meanResponseMs, topics }: TrackRecord): string {

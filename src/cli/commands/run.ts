@@ -15,6 +15,7 @@ interface Flags {
   var?: string[];
   flow?: string;
   key?: string;
+  subject?: string[];
   as?: string;
   wait: boolean;
   allowCode?: boolean;
@@ -30,6 +31,7 @@ export default function define(command: Command, cli: CliContext): void {
     .option("--var <name=value>", "a value for ${name} in a ChatDev workflow", repeated)
     .option("--flow <name>", "which flow, where the file has several")
     .option("--key <key>", "running again with the same key gives the same run")
+    .option("--subject <name>", "whose data it holds, such as customer:42, for erase (repeatable)", repeated)
     .option(...asPerson("who answers"))
     .option("--no-wait", "stop at the first wait, without asking")
     .option("--allow-code", "permit inline scripts and model-written code")
@@ -44,7 +46,12 @@ export default function define(command: Command, cli: CliContext): void {
       const attachments = await readAttachments(cli, flags.attach);
       const hub = await cli.connect({ flows: flow ? [flow] : [] });
       const prompter = new Prompter(cli, hub, flags.as ?? localUser());
-      const { id } = await hub.start(flow?.name ?? file, inputs, { key: flags.key, attachments, wait: false });
+      const { id } = await hub.start(flow?.name ?? file, inputs, {
+        key: flags.key,
+        subjects: flags.subject,
+        attachments,
+        wait: false,
+      });
       prompter.report(await (flags.wait ? prompter.runInteractively(id) : prompter.advance(id)));
     });
 }

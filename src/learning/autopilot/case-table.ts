@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { Forecast } from "../../questions/notes.js";
 import type { Reader, Transaction } from "../../store/contract.js";
-import { type Arg, all, type Fields, one, queryBuilder, run, write } from "../../store/query.js";
+import { type Arg, all, type Fields, type List, one, queryBuilder, run, write } from "../../store/query.js";
 import { table } from "../../store/table.js";
 import { CHECK_WINDOW } from "./calibration.js";
 import { REMEMBERED_EXAMPLES } from "./classifier.js";
@@ -140,6 +140,12 @@ export async function forgetKind(tx: Transaction, kind: string): Promise<boolean
   cases.delete(tx, { kind });
   return changed > 0;
 }
+
+/** Makes every process learn afresh each kind that has a case of these questions. The caller deletes those cases. */
+export const relearnKindsOf = write((questionIds: List<string>) => {
+  const affected = db.selectFrom("autopilot_cases").select("kind").where("question_id", "in", questionIds);
+  return db.updateTable("autopilot_kinds").set("generation", sql`generation + 1`).where("kind", "in", affected);
+});
 
 const modesOf = all((kind: Arg<string>) =>
   db.selectFrom("autopilot_modes").select("mode").where("kind", "in", [kind, ALL_KINDS]),

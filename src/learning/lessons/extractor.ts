@@ -9,9 +9,11 @@ import type { QuestionChange } from "../../questions/change.js";
 import { idsOf, type Lifecycle } from "../../questions/lifecycle.js";
 import type { QuestionModels } from "../../questions/question-models.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "../../questions/stored-question.js";
+import { hasEvent } from "../../store/audit-log.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import type { Jobs, NewJob } from "../../store/jobs.js";
+import { QUESTION_ERASED } from "../../store/proof/event-table.js";
 import { distil } from "./distil.js";
 import { feedbackOf, type ReviewerFeedback } from "./feedback.js";
 import { loadDrawnFrom } from "./lesson-table.js";
@@ -70,7 +72,7 @@ export class LessonExtractor {
   async learnInBackground(id: string): Promise<{ againAt: number } | undefined> {
     const { clock, audit, log } = this.foundation;
     const question = await this.lifecycle.find(id);
-    if (!question) return undefined;
+    if (!question || question.progress.erasedAt) return undefined;
     const model = await this.questionModels.modelOf(question);
     try {
       await this.learn(question, model);
@@ -102,7 +104,7 @@ export class LessonExtractor {
     const known = await this.recall.find({ ...search, query, limit: KNOWN_SHOWN });
     const audited = recorded(model, audit, { purpose: "distil", ...idsOf(question) });
     const rules = await distil(audited, masked, feedback, known, closed);
-    await LessonWriter.change(this.foundation, originOf(question, feedback), async (writer) => {
+    await this.store(question, feedback, async (writer) => {
       const earlier = await loadDrawnFrom(writer.tx, question.id);
       if (earlier.some(({ form }) => form === "rule")) return;
       let first: string | undefined;
@@ -120,12 +122,23 @@ export class LessonExtractor {
 
   private async keepAsNotes(question: StoredQuestion, feedback: ReviewerFeedback): Promise<void> {
     if (feedback.comments.length === 0) return;
-    await LessonWriter.change(this.foundation, originOf(question, feedback), async (writer) => {
+    await this.store(question, feedback, async (writer) => {
       if ((await loadDrawnFrom(writer.tx, question.id)).length > 0) return;
       for (const { by, text: words } of feedback.comments) {
         const text = printable(words.length > LONGEST_LESSON ? `${words.slice(0, LONGEST_LESSON - 1)}…` : words).trim();
         await writer.addOrMerge({ ...this.scopeOf(question), text, form: "note", replaces: [] }, by);
       }
+    });
+  }
+
+  /** The question may have been erased while a model read it. */
+  private store(
+    question: StoredQuestion,
+    feedback: ReviewerFeedback,
+    work: (writer: LessonWriter) => Promise<void>,
+  ): Promise<void> {
+    return LessonWriter.change(this.foundation, originOf(question, feedback), async (writer) => {
+      if (!(await hasEvent(writer.tx, question.id, QUESTION_ERASED))) await work(writer);
     });
   }
 

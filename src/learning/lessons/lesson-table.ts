@@ -3,7 +3,7 @@ import { isoTime } from "../../base/clock.js";
 import { HandraiseError } from "../../base/errors.js";
 import type { Reader, Transaction } from "../../store/contract.js";
 import { containing, findByPrefix, type Page, pageSize, positionOf, toPage } from "../../store/paging.js";
-import { type Arg, all, type Fields, fixed, type List, optional, queryBuilder, run, write } from "../../store/query.js";
+import { type Arg, all, type Fields, fixed, type List, optional, queryBuilder, write } from "../../store/query.js";
 import { table } from "../../store/table.js";
 import type { Lesson, LessonFilter, LessonOrigin, LessonStatus } from "./types.js";
 
@@ -162,12 +162,21 @@ export async function toLessons(reader: Reader, rows: readonly LessonRow[]): Pro
   }));
 }
 
-/** Deletes every lesson that was drawn from one of these questions, and gives their number. */
-export async function eraseLessonsOf(tx: Transaction, questionIds: readonly string[]): Promise<number> {
-  const ids = (await origins.filter(tx, { question_id: questionIds })).map((row) => row.lesson_id);
-  origins.delete(tx, { lesson_id: ids });
-  authors.delete(tx, { lesson_id: ids });
-  return deleteLessons(tx, ids);
+/** The ids of the lessons that any of these questions or runs gave, even where others gave them too. */
+export async function lessonsDrawnFrom(
+  reader: Reader,
+  questionIds: readonly string[],
+  runIds: readonly string[],
+): Promise<string[]> {
+  const found = [
+    ...(await origins.filter(reader, { question_id: questionIds })),
+    ...(await origins.filter(reader, { run_id: runIds })),
+  ];
+  return [...new Set(found.map((row) => row.lesson_id))];
 }
 
-const deleteLessons = run((ids: List<string>) => db.deleteFrom("lessons").where("id", "in", ids));
+export function deleteLessons(tx: Transaction, ids: readonly string[]): void {
+  origins.delete(tx, { lesson_id: ids });
+  authors.delete(tx, { lesson_id: ids });
+  lessons.delete(tx, { id: ids });
+}

@@ -4,6 +4,7 @@ import { gistOf } from "./gist.js";
 import {
   addAuthor,
   addOrigin,
+  deleteLessons,
   type FullLessonRow,
   insertLesson,
   type LessonRow,
@@ -101,6 +102,11 @@ export class LessonWriter {
   retire({ id, status }: LessonRow): void {
     const keepsAuthor = status === "active" && this.origin.by === null;
     this.update(id, { status: "retired", superseded_by: null }, "lesson.retired", keepsAuthor);
+  }
+
+  delete(id: string): void {
+    deleteLessons(this.tx, [id]);
+    this.record(id, "lesson.deleted");
   }
 
   rewrite(id: string, { text, kind, form }: Pick<LessonRow, "text" | "kind" | "form">): void {

@@ -103,6 +103,15 @@ export class Lessons {
     });
   }
 
+  /** Removes a lesson for good, with its text in the questions that quote it. The same feedback may bring it back. */
+  async delete(id: string, { by }: { by?: string } = {}): Promise<void> {
+    await LessonWriter.change(this.#foundation, { by: checkBy(by) }, async (writer) =>
+      writer.delete((await loadLesson(writer.tx, id)).id),
+    );
+    await (await import("./citations.js")).eraseCitations(this.#foundation.store);
+    await (await import("../../store/sqlite/compact.js")).wipeOrWarn(this.#foundation);
+  }
+
   async #change(
     id: string,
     by: string | undefined,

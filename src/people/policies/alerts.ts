@@ -18,6 +18,11 @@ export interface Alert {
   questionId: string;
 }
 
+/** For erasure: a cause may name a question's topic. At worst, an alert then comes again early. */
+export function forgetAlerts(tx: Transaction): void {
+  alerts.delete(tx, {});
+}
+
 export async function raiseAlert(
   tx: Transaction,
   { clock, log }: Foundation,

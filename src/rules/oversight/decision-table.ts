@@ -48,6 +48,12 @@ export function saveVerdict(tx: Transaction, questionId: string, verdict: Verdic
   decisions.update(tx, { question_id: questionId }, { verdict, review });
 }
 
+export async function eraseReviewNotes(tx: Transaction, questionIds: readonly string[]): Promise<void> {
+  for (const { question_id, verdict, review } of await decisions.filter(tx, { question_id: questionIds })) {
+    if (review !== null) saveVerdict(tx, question_id, verdict, JSON.stringify({ ...JSON.parse(review), note: null }));
+  }
+}
+
 export const decisionsBefore = all(
   (match: Fields<Partial<Omit<DecisionRow, "num">>>, num: Arg<number> | undefined, limit: Arg<number>) =>
     rows

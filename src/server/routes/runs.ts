@@ -93,6 +93,7 @@ export const runRoutes: ApiRoute[] = [
       inputs: fields.optional(),
       key: z.string().optional().describe("Starting again with the same key gives the same run."),
       from: z.string().optional().describe("A run whose state this one begins with."),
+      subjects: z.array(z.string()).optional().describe("Whose data it holds, so that erase can find it."),
       attachments: z.array(file).optional().describe("Files that go with the task of a ChatDev workflow."),
     }),
     size: "files",
@@ -107,7 +108,7 @@ export const runRoutes: ApiRoute[] = [
       if (files !== undefined && (await takesOnlyTask(program))) {
         throw new HandraiseError("invalid_input", "A workflow's files go through /api/uploads. Leave files out.");
       }
-      const options = { key: body.key, from, attachments: body.attachments, wait: false };
+      const options = { key: body.key, from, attachments: body.attachments, subjects: body.subjects, wait: false };
       const { id } = await parts.runs.start(program, body.inputs, options, caller.subject);
       return atRest(call, { id, root_id: id, owner: caller.subject }, query.wait ?? USUAL_WAIT_SECONDS);
     },

@@ -1,0 +1,2 @@
+/** Stands where a record must have some text, and its own has been erased. */
+export const ERASED = "[erased]";
