@@ -66,7 +66,7 @@ test("only these files look past the scope of a tenant", () => {
 test("no fragment of raw SQL hides a table from compile()", () => {
   const hiding = outsideStore.flatMap(({ file, code }) =>
     found(code, /\bsql(?:<[^`]*>)?`([^`]*)`/g)
-      .filter((fragment) => /\b(from|join|into|update)\b/i.test(fragment.replace(/\$\{.*?\}/g, "")))
+      .filter((fragment) => /\b(from|join|into|update)\b/i.test(fragment.replace(/\$\{.*?(\}|$)/g, "")))
       .map((fragment) => `${file}: ${fragment}`),
   );
   expect(hiding).toEqual([]);

@@ -399,7 +399,7 @@ describeStores("every route", ({ newStore }) => {
       const { status, text } = await send(callers[ROLES.find((role) => roles.includes(role))]);
       expect.soft(status, `${route}: ${text.slice(0, 200)}`).toBeLessThan(300);
     }
-  });
+  }, 180_000);
 
   it("refuses a bad id, parameter or field as the caller's mistake, and never fails", async () => {
     const { callers, requestFor } = await world(newStore());

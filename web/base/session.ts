@@ -30,3 +30,8 @@ export function useNames(): NameOf {
   const [me, roster] = [useMe(), useContext(Roster)];
   return (id) => (id === me.id ? "you" : (roster.find((person) => person.id === id)?.name ?? id));
 }
+
+/** An id is unique only within a tenant. */
+export function uniqueNameOf({ id, tenant }: Me): string {
+  return tenant === undefined ? id : `${tenant}\n${id}`;
+}

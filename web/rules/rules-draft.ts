@@ -2,7 +2,7 @@ import { useState } from "react";
 import { isSeq, parseDocument, stringify } from "yaml";
 import type { NamedRule } from "../../src/rules/schema.js";
 import type { RuleSet } from "../../src/rules/types.js";
-import { useMe } from "../base/session.js";
+import { uniqueNameOf, useMe } from "../base/session.js";
 import { recall, remember } from "../base/storage.js";
 
 /** A change to the rules that has not been adopted. */
@@ -32,7 +32,7 @@ export function textOf({ text, rules }: RuleSet): string {
 }
 
 export function useRulesDraft(inForce: RuleSet): RulesDrafting {
-  const key = `rules:${useMe().id}`;
+  const key = `rules:${uniqueNameOf(useMe())}`;
   const [draft, setDraft] = useState(() => recall<RulesDraft>(key));
   const save = (next: RulesDraft | undefined): void => {
     remember(key, next);

@@ -4,7 +4,7 @@ import { hasStatus, request, showPerson } from "../base/api.js";
 import { ME } from "../base/queries.js";
 import type { Me } from "../base/records.js";
 import { usePlace } from "../base/router.js";
-import { Session } from "../base/session.js";
+import { Session, uniqueNameOf } from "../base/session.js";
 import { Loaded } from "../ui/states.js";
 import { Shell } from "./shell.js";
 import { SignIn } from "./sign-in.js";
@@ -18,19 +18,14 @@ async function whoAmI(): Promise<Me | null> {
   }
 }
 
-/** An id is unique only within a tenant. */
-function nameOf({ id, tenant }: Me): string {
-  return tenant === undefined ? id : `${tenant}\n${id}`;
-}
-
 /** Goes on showing the person whom it began with, so that nobody answers as someone else without noticing. */
 function SignedIn({ me }: { me: Me }): ReactNode {
   const [first] = useState(me);
   useEffect(() => {
-    showPerson(nameOf(first));
+    showPerson(uniqueNameOf(first));
     return () => showPerson(undefined);
   }, [first]);
-  const isSame = nameOf(me) === nameOf(first);
+  const isSame = uniqueNameOf(me) === uniqueNameOf(first);
   return (
     <Session value={isSame ? me : first}>
       <Shell signedIn={isSame ? undefined : me} />
