@@ -1,6 +1,7 @@
 import { HandraiseError, messageOf } from "../base/errors.js";
 import { checkCall, seekApproval } from "./approval.js";
-import { claimName, withOverrides } from "./scope.js";
+import { callTool } from "./call-tool.js";
+import { claimName } from "./scope.js";
 import { readyTool } from "./tool-round.js";
 import { type AnyTool, checkTool, type Tool, type ToolContext } from "./tools.js";
 
@@ -23,6 +24,6 @@ export async function runTool(step: ToolContext, given: AnyTool, args: unknown =
     });
   }
   return step.once(`${name}/run`, ({ idempotencyKey }) =>
-    tool.execute(verdict?.args ?? call.args, withOverrides(step, { idempotencyKey })),
+    callTool(step, tool, verdict?.args ?? call.args, idempotencyKey),
   );
 }

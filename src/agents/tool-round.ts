@@ -6,10 +6,10 @@ import { maskContent, secretsIn, secretsOf } from "../questions/masks.js";
 import type { AskOptions } from "../questions/options/schema.js";
 import { type CheckedCall, checkCall, commentsOf, lossInArguments, seekApproval, type Verdict } from "./approval.js";
 import { ASK_HUMAN, askHuman, checkHumanQuestion, type HumanQuestion } from "./ask-human.js";
+import { callTool } from "./call-tool.js";
 import { isFileResult } from "./file-result.js";
 import { maskText } from "./mask-text.js";
 import type { Objections } from "./objections.js";
-import { withOverrides } from "./scope.js";
 import { type Shape, shapeOf } from "./shape.js";
 import { type ApprovalOptions, type Arguments, approvalOf, type Tool, type ToolContext } from "./tools.js";
 
@@ -162,7 +162,7 @@ function execute(step: ToolContext, round: Round, name: string, toolName: string
     const tool = round.tools.get(toolName)?.tool;
     if (!tool) throw toolGone(toolName);
     try {
-      const result = await tool.execute(args, withOverrides(step, { idempotencyKey }));
+      const result = await callTool(step, tool, args, idempotencyKey);
       if (!isFileResult(result)) return { content: resultText(result) };
       const { type: _, ...file } = result;
       return { content: `${file.name} is in the next message.`, file };

@@ -41,7 +41,7 @@ export class CliContext {
   /** The hub of `--tenant`, which is closed when the command ends. By default it runs only the jobs that this command queues. */
   async open(options: HubOptions = {}): Promise<Hub> {
     const store = await this.storeLocation();
-    const { upstreams: _, ...settings } = await this.settings();
+    const { upstreams: _, oidc: _oidc, ...settings } = await this.settings();
     const hub = await open({ ...settings, store, jobs: "caused", ...options });
     this.onClose(() => hub.close({ timeout: this.closeTimeout }));
     return this.flags.tenant === undefined ? hub : hub.tenant(this.flags.tenant);

@@ -4,6 +4,7 @@ import { realClock } from "../base/clock.js";
 import { type ErrorCode, HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
 import { refuseUnknownKeys } from "../base/options.js";
 import { parseJsonObject } from "../base/parse-json.js";
+import { activeParent } from "../base/tracing.js";
 import { encodeRecord, toPlainJson } from "../base/values.js";
 import { type WaitOptions, waitWithin } from "../base/waiting.js";
 
@@ -65,7 +66,7 @@ export class Connection {
       if (value != null) url.searchParams.set(name, String(value));
     }
     const body = sending.body && toBody(sending.body);
-    const headers = { ...this.headers, ...(body && { "content-type": "application/json" }) };
+    const headers = { ...activeParent(), ...this.headers, ...(body && { "content-type": "application/json" }) };
     let response: Response;
     let bytes: Buffer;
     try {

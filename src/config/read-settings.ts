@@ -6,6 +6,7 @@ import { readDocument } from "../documents/parse.js";
 import { Problems } from "../documents/problems.js";
 import { checkShape } from "../documents/shape.js";
 import type { HubOptions } from "../hub/types.js";
+import type { OidcOptions } from "./oidc.js";
 import { settingsSchema } from "./schema.js";
 
 export type SettingsEnv = Readonly<Record<string, string | undefined>>;
@@ -13,7 +14,7 @@ export type SettingsEnv = Readonly<Record<string, string | undefined>>;
 export type Settings = Pick<
   HubOptions,
   "store" | "model" | "modelApprovals" | "embedder" | "channels" | "publicUrl" | "lessons" | "routing" | "limits"
-> & { upstreams?: Record<string, { cwd?: string }> };
+> & { upstreams?: Record<string, { cwd?: string }>; oidc?: OidcOptions };
 
 /** `${NAME}` stays as written in these: a model resolves it at each call, so that its key is never stored or logged. */
 const READ_LATER = new Set(["model", "embedder"]);

@@ -3,6 +3,7 @@ import { channelSettings } from "../channels/settings.js";
 import { count, duration, model, name, optional } from "../formats/files/fields.js";
 import { audience } from "../formats/files/question-options.js";
 import { MODEL_APPROVALS } from "../models/read-reply.js";
+import { oidcSettings } from "./oidc.js";
 
 const UNITS: Readonly<Record<string, number>> = { b: 1, kb: 1024, mb: 1024 ** 2, gb: 1024 ** 3 };
 const SIZE = /^([1-9]\d{0,9}) ?([KkMmGg]?[Bb])?$/;
@@ -47,6 +48,7 @@ export const settingsSchema = z.strictObject({
     z.string().regex(/^https?:\/\/[^\s/]+\S*$/, "Write an http:// or https:// address."),
     "The server's address as people reach it, for links.",
   ),
+  oidc: optional(oidcSettings, "Single sign-on for the inbox, by OpenID Connect."),
   upstreams: optional(z.record(z.string(), upstream), "MCP servers that serve offers behind the gate, by name."),
   lessons: optional(
     z.strictObject({ requireAcceptance: optional(z.boolean(), "A new lesson is used only once a person accepts it.") }),

@@ -9,6 +9,7 @@ import type { ChannelStates } from "./channel-states.js";
 import { deliveryError, retryingOf } from "./delivery-error.js";
 import { type DeliveryRow, deliveriesOf, loadDelivery, loadForDigest } from "./delivery-table.js";
 import type { Sender, Sent } from "./sender.js";
+import { inDeliverySpan } from "./spans.js";
 
 export type NextAttempt = { againAt: number } | undefined;
 
@@ -88,7 +89,7 @@ export class Dispatcher {
     let sent: Sent;
     try {
       if (pause > 0) throw deliveryError("The service has asked for a pause.", { retryAfterMs: pause });
-      sent = await this.states.breakerOf(row.channel).call(row.id, call);
+      sent = await this.states.breakerOf(row.channel).call(row.id, () => inDeliverySpan(store, row, call));
     } catch (error) {
       if (isHandraiseError(error, "closed")) throw error;
       const retryAfterMs = Math.min(retryingOf(error).retryAfterMs || 0, LONGEST_PAUSE_MS);

@@ -38,6 +38,7 @@ import { EXPIRE_TASK, Lifecycle } from "../questions/lifecycle.js";
 import { QuestionModels } from "../questions/question-models.js";
 import { Questions } from "../questions/questions.js";
 import { INDEX_TASK, SearchIndex } from "../questions/search/search-index.js";
+import { observeWait, reportWait, WAIT_SPAN_TASK } from "../questions/spans.js";
 import { Grants } from "../rules/grants/grants.js";
 import { Oversight } from "../rules/oversight/oversight.js";
 import { OversightRecorder } from "../rules/oversight/recorder.js";
@@ -119,6 +120,7 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
     (tx, change) => recorder.observe(tx, change),
     (tx, change) => scheduleAgentReply(tx, jobs, change),
     (tx, change) => searchIndex.observe(tx, change),
+    (tx, change) => observeWait(tx, foundation, change),
     (tx, change) => emitter.observe(tx, change),
   ];
   const lifecycle = new Lifecycle(foundation, { directory, policy, autopilot, outbox, observers });
@@ -173,6 +175,7 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
     [EXPIRE_TASK]: (id: string) => lifecycle.runExpiryJob(id),
     [EXECUTION_TASK]: (id: string) => executions.runLeaseJob(id),
     [INDEX_TASK]: () => searchIndex.catchUp(),
+    [WAIT_SPAN_TASK]: async (id: string) => reportWait(await lifecycle.find(id), foundation.store.tenant),
     [RELEASE_TASK]: (person: string) => release(peopleContext, person),
     [COVER_TASK]: (person: string) => cover(peopleContext, person).then(() => undefined),
     [FOLLOW_UP_TASK]: (id: string) => runFollowUpJob(peopleContext, id),

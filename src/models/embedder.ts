@@ -1,4 +1,5 @@
 import { HandraiseError, messageOf } from "../base/errors.js";
+import { traced } from "../base/tracing.js";
 import { withAttempts } from "./attempts.js";
 import { resolveEndpoint, splitModelName } from "./endpoint.js";
 import type { ModelOptions } from "./model.js";
@@ -34,8 +35,10 @@ export function createEmbedder(ref: EmbedderRef, options: ModelOptions = {}): Em
     const policy = { model: name, settings, secrets, signal, sleep: options.sleep };
     const size = Math.min((await sdk.maxEmbeddingsPerCall) || REMOTE_BATCH, REMOTE_BATCH);
     return inBatches(name, texts, size, async (values) => {
-      const result = await withAttempts<{ embeddings: number[][] }>(policy, (abortSignal) =>
-        sdk.doEmbed({ values, abortSignal }),
+      const attributes = { "gen_ai.operation.name": "embeddings", "gen_ai.request.model": name };
+      const result = await traced(
+        () => ({ name: `embeddings ${name}`, isClient: true, attributes }),
+        () => withAttempts<{ embeddings: number[][] }>(policy, (abortSignal) => sdk.doEmbed({ values, abortSignal })),
       );
       return result.embeddings;
     });

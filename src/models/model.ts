@@ -1,4 +1,5 @@
 import { HandraiseError } from "../base/errors.js";
+import { traced } from "../base/tracing.js";
 import { type Sleep, withAttempts } from "./attempts.js";
 import { resolveEndpoint, splitModelName } from "./endpoint.js";
 import { loadLanguageModel } from "./providers.js";
@@ -44,7 +45,25 @@ export function createModel(ref: ModelRef, options: ModelOptions = {}): Model {
     return toReply(result);
   }
 
-  return { name, generate };
+  function generateInSpan(request: ModelRequest): Promise<ModelReply> {
+    const attributes = {
+      "gen_ai.operation.name": "chat",
+      "gen_ai.provider.name": parts.provider,
+      "gen_ai.request.model": parts.name,
+    };
+    return traced(
+      () => ({ name: `chat ${parts.name}`, isClient: true, attributes }),
+      async (span) => {
+        const reply = await generate(request);
+        const { inputTokens, outputTokens } = reply.usage;
+        span?.set({ "gen_ai.usage.input_tokens": inputTokens, "gen_ai.usage.output_tokens": outputTokens });
+        span?.setContent({ "handraise.model.input": request.messages, "handraise.model.output": reply.message });
+        return reply;
+      },
+    );
+  }
+
+  return { name, generate: generateInSpan };
 }
 
 async function connect(

@@ -13,6 +13,8 @@ export interface CredentialRow {
   label: string | null;
   /** The hash of the token that a session was opened with. */
   parent: string | null;
+  /** Only for a session from single sign-on: when its person last proved who they are. */
+  signed_in_at: number | null;
   created_at: number;
   expires_at: number | null;
 }

@@ -1,5 +1,6 @@
 import { isoTime } from "../base/clock.js";
 import { isHandraiseError } from "../base/errors.js";
+import { underParent } from "../base/tracing.js";
 import { doubtInComment, type Reading, readByRules, readExact } from "../replies/built-in-reader.js";
 import { holdsBack } from "../replies/outcomes.js";
 import type { Reader, Transaction } from "../store/contract.js";
@@ -25,6 +26,9 @@ import { checkWordsGiven, needsWords, splitWordedReply, unlessGuessed } from "./
 const MOST_UNCOUNTED_KEPT = 20;
 const RECORDED_REFUSALS = ["already_settled", "forbidden", "claimed", "invalid_answer", "out_of_date"];
 
+/** An answer, with what the server knows of its author's sign-in. */
+type Submission = AnswerInput & { signedInAt?: Date; signInAgeMs?: number };
+
 /** The one path of every answer: eligibility, validation, reading, quorum, record. */
 export class Answering {
   constructor(
@@ -36,16 +40,18 @@ export class Answering {
     private readonly prefetch: Prefetch,
   ) {}
 
-  async answer(id: string, given: AnswerInput): Promise<AnswerResult> {
+  /** `signedInAt` is apart from the answer, so that no channel or program can claim it: only the server passes it. */
+  async answer(id: string, given: AnswerInput, signedInAt?: Date): Promise<AnswerResult> {
     const { foundation } = this;
     const checked = checkAnswerShape(given, foundation.limits);
     const files = prepareAttachments(checked.attachments, foundation, "invalid_answer");
     const [question, identities] = await Promise.all([this.lifecycle.load(id), this.identities()]);
-    const input = { ...checked, by: identities.resolve(checked.by) };
+    const signInAgeMs = signedInAt && foundation.clock.now() - signedInAt.getTime();
+    const input = { ...checked, by: identities.resolve(checked.by), signedInAt, signInAgeMs };
     try {
       // Checked before anything is said about the question, and again under the lock.
-      checkEligible("see", question, input.by, identities);
-      return await this.accept(question, splitWordedReply(question, input), files);
+      checkEligible(question.status === "open" ? "submit" : "see", question, input.by, identities, signInAgeMs);
+      return await this.accept(question, { ...input, ...splitWordedReply(question, input) }, files);
     } catch (error) {
       if (isHandraiseError(error) && RECORDED_REFUSALS.includes(error.code)) {
         const data = { ...this.forRecord(question, input), code: error.code };
@@ -85,7 +91,7 @@ export class Answering {
     return this.read(question, { ...input, text: outcome ?? input.text }, async () => {});
   }
 
-  private async accept(known: StoredQuestion, input: AnswerInput, files: AttachmentFile[]): Promise<AnswerResult> {
+  private async accept(known: StoredQuestion, input: Submission, files: AttachmentFile[]): Promise<AnswerResult> {
     const { foundation } = this;
     const { by, text, data, channel = "library" } = input;
     if (known.status !== "open") throw alreadySettled(known);
@@ -115,6 +121,7 @@ export class Answering {
       reading,
       counted,
       ...(input.version !== undefined && { saw: input.version }),
+      ...(known.asked.signedInWithin !== undefined && { signedInAt: input.signedInAt?.toISOString() }),
     };
     const doubt = doubtToConfirm(known, input, chosen);
     if (doubt) return this.askToConfirm(known, input, answer, doubt);
@@ -124,7 +131,7 @@ export class Answering {
     const take = async (tx: Transaction, locked: StoredQuestion): Promise<void> => {
       const identities = await this.identities(tx);
       const mayApprove = counted && !isObjection(locked, outcome);
-      checkEligible(mayApprove ? "approve" : "answer", locked, by, identities);
+      checkEligible(mayApprove ? "approve" : "answer", locked, by, identities, input.signInAgeMs);
       weigh(locked, answer, wasKept, identities);
       refuseOutOfDate(locked, answer);
       if (answer.counted) check?.(tx, locked, identities);
@@ -140,7 +147,7 @@ export class Answering {
   /** The answer comes again with the confirmation. Until then its comment is a doubt, which other approvers must see. */
   private async askToConfirm(
     known: StoredQuestion,
-    input: AnswerInput,
+    input: Submission,
     answer: Answer,
     reason: string,
   ): Promise<AnswerResult> {
@@ -148,7 +155,7 @@ export class Answering {
     let reading: Reading = { outcome: null, by: "none", reason };
     const question = await this.lifecycle.whileOpen(known, async (tx, locked) => {
       const identities = await this.identities(tx);
-      checkEligible("approve", locked, by, identities);
+      checkEligible("approve", locked, by, identities, input.signInAgeMs);
       addDoubt(locked, by, text, "read", identities);
       reading = withStanding(locked, by, reading, identities);
       const words = { outcome: null, data: null, attachments: [], reading, counted: false };
@@ -218,7 +225,11 @@ export class Answering {
     const identities = await this.identities();
     const { answers = [] } = question.progress;
     const hasVoted = answers.some(({ by, outcome }) => outcome !== null && identities.mayBeSame(by, input.by));
-    return unlessGuessed(question, await readWithModel(maskedText(question, input) ?? "", hasVoted));
+    const masked = maskedText(question, input) ?? "";
+    return unlessGuessed(
+      question,
+      await underParent(question.asked.notes?.trace, () => readWithModel(masked, hasVoted)),
+    );
   }
 
   private forRecord(question: StoredQuestion, input: AnswerInput): Record<string, string | undefined> {

@@ -1,4 +1,5 @@
 // The inbox's bundle holds this file too, so it imports nothing that needs Node.
+import { formatDuration } from "../base/duration.js";
 import { formatBytes } from "../base/limits.js";
 import { printable, printableCode } from "../base/printable.js";
 import { toText } from "../base/values.js";
@@ -37,6 +38,7 @@ export interface Fact {
     | "quorum"
     | "priority"
     | "rule"
+    | "signIn"
     | "requester"
     | "lessons"
     | "attachments"
@@ -149,6 +151,12 @@ function factsOf(question: Question, person: Viewer["person"]): Fact[] {
     ["quorum", isOpen && quorum && quorum.approvals > 1 && `${quorum.approvals} people have to agree.`],
     ["priority", (priority === "high" || priority === "urgent") && `Priority: ${priority}.`],
     ["rule", isOpen && question.rule !== undefined && `Asked under the rule "${question.rule.name}".`],
+    [
+      "signIn",
+      isOpen &&
+        question.signedInWithin !== undefined &&
+        `It can be answered only in the inbox, within ${formatDuration(question.signedInWithin)} of signing in.`,
+    ],
     ["requester", requester && `Requested by ${requester}.`],
     ["lessons", (preReview?.status === "revised" || preReview?.status === "failed") && lessons[preReview.status]],
     ["attachments", attachments.length > 0 && `Attachments, in the inbox: ${listFiles(attachments)}.`],

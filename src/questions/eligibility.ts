@@ -1,10 +1,12 @@
+import { formatDuration } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
 import type { Identities } from "./directory.js";
 import { type Asked, assigneesOf, countedAnswers, isRestricted, type StoredQuestion } from "./stored-question.js";
 import type { Audience } from "./types.js";
 
 /** What can keep a person from acting on a question. */
-export type Obstacle = "unassigned" | "deactivated" | "outside" | "outsideGroups" | "requester" | "claimed" | "voted";
+export type Obstacle =
+  "unassigned" | "deactivated" | "outside" | "outsideGroups" | "requester" | "claimed" | "voted" | "signIn";
 
 const TO_SEE = ["unassigned", "deactivated", "outside"] as const;
 const TO_APPROVE = [...TO_SEE, "requester", "claimed"] as const;
@@ -16,9 +18,11 @@ const OBSTACLES = {
   see: TO_SEE,
   /** To have words weighed that give no vote. A voter always may, so that a vote can be taken back for as long as it counts. */
   doubt: TO_SEE,
+  /** To have an answer read at all. */
+  submit: [...TO_SEE, "signIn"],
   /** To object, or to write something that decides nothing. */
-  answer: [...TO_SEE, "claimed"],
-  approve: TO_APPROVE,
+  answer: [...TO_SEE, "claimed", "signIn"],
+  approve: [...TO_APPROVE, "signIn"],
   claim: TO_APPROVE,
   release: [...TO_SEE, "claimed"],
   /** Otherwise one assignee could vote, pass the seat on, and have it vote again. */
@@ -37,7 +41,9 @@ export type Act = keyof typeof OBSTACLES;
 /** Who must approve: a question's own terms, or those that something else would put on it. */
 export type Requirement = Pick<Asked, "to" | "quorum" | "requester">;
 
-const TESTS: Record<Obstacle, (question: StoredQuestion, person: string, identities: Identities) => boolean> = {
+type Test = (question: StoredQuestion, person: string, identities: Identities, signInAgeMs?: number) => boolean;
+
+const TESTS: Record<Obstacle, Test> = {
   unassigned: (question, person, identities) => !isAddressedTo(question, person, identities),
   deactivated: (_question, person, identities) => identities.mayBeDeactivated(person),
   // A rule's audience does not widen a strict one of the asker's.
@@ -49,22 +55,34 @@ const TESTS: Record<Obstacle, (question: StoredQuestion, person: string, identit
   claimed: ({ asked, progress: { claimedBy } }, person, identities) =>
     claimedBy !== undefined && identities.resolve(claimedBy) !== person && !needsSeveral(asked),
   voted: (question, person, identities) => countedAnswers(question).some(({ by }) => identities.mayBeSame(by, person)),
+  signIn: ({ asked: { signedInWithin } }, _person, _identities, signInAgeMs = Infinity) =>
+    signedInWithin !== undefined && signInAgeMs > signedInWithin,
 };
 
-/** The one decision on who may do what with a question. `person` comes from `identities.resolve`. */
+/**
+ * The one decision on who may do what with a question. `person` comes from `identities.resolve`. `signInAgeMs` is how
+ * long ago they signed in, which only the server knows, and only of a session in the inbox.
+ */
 export function obstacleTo(
   act: Act,
   question: StoredQuestion,
   person: string,
   identities: Identities,
+  signInAgeMs?: number,
 ): Obstacle | undefined {
   if (act === "doubt" && TESTS.voted(question, person, identities)) return undefined;
-  return OBSTACLES[act].find((obstacle) => TESTS[obstacle](question, person, identities));
+  return OBSTACLES[act].find((obstacle) => TESTS[obstacle](question, person, identities, signInAgeMs));
 }
 
 /** Throws the obstacle, if there is one, as `forbidden` or `claimed`. */
-export function checkEligible(act: Act, question: StoredQuestion, person: string, identities: Identities): void {
-  const obstacle = obstacleTo(act, question, person, identities);
+export function checkEligible(
+  act: Act,
+  question: StoredQuestion,
+  person: string,
+  identities: Identities,
+  signInAgeMs?: number,
+): void {
+  const obstacle = obstacleTo(act, question, person, identities, signInAgeMs);
   if (obstacle === undefined) return;
   const message = explainObstacle(obstacle, act, question, person);
   if (obstacle !== "claimed") throw new HandraiseError("forbidden", message);
@@ -82,6 +100,7 @@ export function explainObstacle(obstacle: Obstacle, act: Act, question: StoredQu
     requester: `${person} requested question ${id}, ${barred ? `and so cannot ${barred}` : "so someone else must approve it"}.`,
     claimed: `${progress.claimedBy} has claimed question ${id}. It must be released first.`,
     voted: `${person} has already answered question ${id}, and cannot pass it on.`,
+    signIn: `Question ${id} can be answered only in the inbox, after a single sign-on within the last ${formatDuration(question.asked.signedInWithin ?? 0)}. Sign in there, and answer again.`,
   }[obstacle];
 }
 
@@ -121,6 +140,16 @@ export function isExcludedRequester(
   if (!quorum?.excludeRequester || requester === undefined) return false;
   // The asker's program names the requester, and may not keep the case that tells two ids apart.
   return requester.toLowerCase() === person.toLowerCase() || identities.mayBeSame(requester, person);
+}
+
+/** Whether no rule, grant or autopilot may approve it. None of them can sign in. */
+export function needsPerson(asked: Asked): boolean {
+  return asked.needsPerson === true || asked.signedInWithin !== undefined;
+}
+
+/** Whether a sign-in that is recent enough for `held` is so for `wanted` too. Undefined demands none. */
+export function coversSignIn(held: number | undefined, wanted: number | undefined): boolean {
+  return (held ?? Infinity) <= (wanted ?? Infinity);
 }
 
 export function isStrict(to: Audience | undefined): to is Exclude<Audience, string | readonly string[]> {

@@ -9,6 +9,7 @@ import { automaticDecider, deciderOf } from "./decider.js";
 import { digestOfRequest, digestOfSettlement } from "./digests.js";
 import type { Directory } from "./directory.js";
 import { expiryApproves, isExpiryContested } from "./doubts.js";
+import { needsPerson } from "./eligibility.js";
 import type { Judgement, NewDecision, Policy } from "./policy.js";
 import {
   type Origin,
@@ -27,6 +28,7 @@ import {
   saveProgress,
   summaryOf,
 } from "./question-table.js";
+import { beginTrace } from "./spans.js";
 import { assigneesOf, asWritten, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
 import { addSubjects } from "./subjects.js";
 import type { Assignment } from "./types.js";
@@ -80,9 +82,11 @@ export class Lifecycle {
     if (asked.quorum?.excludeRequester && asked.requester !== undefined) {
       asked.requester = await directory.identify(asked.requester);
     }
+    // A deadline cannot sign in. This is after the rules, which may have set either option.
+    if (asked.signedInWithin !== undefined && expiryApproves(question)) delete asked.onExpiry;
     if (decision) return ready;
     if (asked.to !== undefined) await directory.prepare(question);
-    const choice = asked.autopilot && mayAutopilot && !asked.needsPerson && (await autopilot.consider(question));
+    const choice = asked.autopilot && mayAutopilot && !needsPerson(asked) && (await autopilot.consider(question));
     return choice ? { ...ready, decision: { ...choice, source: "autopilot" } } : ready;
   }
 
@@ -113,7 +117,7 @@ export class Lifecycle {
   /** Stores a question, or gives the one that already has its key. Call it within `storing`. */
   async insert(tx: Transaction, ready: ReadyQuestion): Promise<StoredQuestion> {
     const { audit, jobs } = this.foundation;
-    const question: StoredQuestion = { ...ready.question, progress: {} };
+    const [question, span] = beginTrace({ ...ready.question, progress: {} }, tx.tenant);
     this.parts.policy.confirm(tx, ready.revision);
     const { subjects } = question.asked;
     const request = encodeRecord(question.asked);
@@ -124,6 +128,7 @@ export class Lifecycle {
       addSubjects(tx, subjects, { holder_id: earlier.id, root_id: earlier.rootId });
       return earlier;
     }
+    if (span) tx.afterCommit(() => span.end());
     saveAttachments(tx, question.id, ready.files);
     addSubjects(tx, subjects, { holder_id: question.id, root_id: question.rootId });
     const record = digestOfRequest(
@@ -138,7 +143,7 @@ export class Lifecycle {
       actor: question.owner ?? question.asked.requester,
       record,
     });
-    const mayGrant = question.asked.grants && ready.mayGrant && !question.asked.needsPerson;
+    const mayGrant = question.asked.grants && ready.mayGrant && !needsPerson(question.asked);
     const decision = (mayGrant && (await this.parts.policy.useGrant(tx, question))) || ready.decision;
     if (decision) {
       await this.decide(tx, question, decision);

@@ -1,3 +1,5 @@
+import type { TraceParent } from "../base/tracing.js";
+
 /** Autopilot's guess as it stood when the question was asked, before anyone answered. */
 export type Forecast = {
   label: string;
@@ -10,6 +12,8 @@ export type Forecast = {
 
 /** What built-in features store with a question. It is in no public record. */
 export interface Notes {
+  /** The span under which its deliveries and its wait are traced. */
+  trace?: TraceParent;
   /** The outcomes that count only with a text beside them. */
   needsReply?: string[];
   /** Stored, since the answer may be taken by a process with other settings. */

@@ -9,11 +9,12 @@ import type { Foundation } from "../store/foundation.js";
 import { type AttachmentFile, describeAttachments, prepareAttachments } from "./attachments.js";
 import { checkOptions } from "./check-options.js";
 import type { Identities } from "./directory.js";
-import { isExcludedRequester, isStrict } from "./eligibility.js";
+import { coversSignIn, isExcludedRequester, isStrict } from "./eligibility.js";
 import { refuseMisspeltMasks } from "./masks.js";
 import { deadlineOf } from "./options/deadline.js";
 import { OPTION_KEYS } from "./options/schema.js";
 import { isObjection } from "./quorum.js";
+import { withAskersSpan } from "./spans.js";
 import { type Asked, countedAnswers, type StoredQuestion } from "./stored-question.js";
 import { allSubjects } from "./subjects.js";
 import type { Audience, QuestionInput } from "./types.js";
@@ -72,7 +73,8 @@ export async function prepareQuestion(
   const files = prepareAttachments(request.attachments, foundation, CODE);
   if (files.length > 0) asked.attachments = describeAttachments(files);
   if (origin.subjects) asked.subjects = allSubjects(asked.subjects, origin.subjects);
-  const { preReview, model, notes } = request;
+  const { preReview, model } = request;
+  const notes = withAskersSpan(request.notes);
   Object.assign(asked, { preReview, model, notes, step: origin.step, previousId: origin.previousId });
 
   const now = clock.now();
@@ -119,6 +121,7 @@ function laxerIn(earlier: StoredQuestion, later: Asked, identities: Identities):
   const wasAutomatic = source === "rule" || source === "grant" || source === "autopilot";
   if (later.needsPerson && wasAutomatic && !isObjection(earlier, earlier.progress.decision?.outcome ?? null))
     return "no person needed";
+  if (!coversSignIn(earlier.asked.signedInWithin, later.signedInWithin)) return "less need of a recent sign-in";
   if ((source === "rule" || source === "grant") && later.kind !== kind) return "another kind";
   if ((later.quorum?.approvals ?? 1) > (quorum?.approvals ?? 1)) return "a lower quorum";
   if (later.to !== undefined && to === undefined) return "no audience";

@@ -42,7 +42,7 @@ export interface Ruling {
   /** The rule refuses it, and no single outcome says so. People choose one, and cannot approve. */
   isRefused?: true;
   /** The asker's own options, where the rule's have taken their place. */
-  written?: Pick<StoredOptions, "to" | "quorum" | "tags">;
+  written?: Pick<StoredOptions, "to" | "quorum" | "tags" | "signedInWithin">;
 }
 
 /** When and how one addressee was told. */
@@ -104,12 +104,12 @@ export interface StoredQuestion {
   progress: Progress;
 }
 
-/** The question without the audience, quorum and tags that a rule gave it. */
+/** The question without the audience, quorum, tags and need of a sign-in that a rule gave it. */
 export function asWritten(question: StoredQuestion): StoredQuestion {
   const { ruling, ...asked } = question.asked;
   if (!ruling?.written) return question;
-  const { to, quorum, tags } = ruling.written;
-  return { ...question, asked: { ...asked, to, quorum, tags } };
+  const { to, quorum, tags, signedInWithin } = ruling.written;
+  return { ...question, asked: { ...asked, to, quorum, tags, signedInWithin } };
 }
 
 export function assigneesOf({ progress }: StoredQuestion): string[] {

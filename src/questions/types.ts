@@ -84,6 +84,8 @@ export interface Answer {
   version?: number;
   /** The version that its author saw, where they named it. */
   saw?: number;
+  /** When its author had signed in, where the question has `signedInWithin`. */
+  signedInAt?: string;
 }
 
 export interface Decision<Name extends string = string> {

@@ -1,6 +1,6 @@
 import { HandraiseError } from "../base/errors.js";
 import type { Directory, Identities } from "../questions/directory.js";
-import { meetsRequirement } from "../questions/eligibility.js";
+import { coversSignIn, meetsRequirement } from "../questions/eligibility.js";
 import type { Judgement } from "../questions/policy.js";
 import { asWritten, type Ruling, type StoredQuestion } from "../questions/stored-question.js";
 import type { Inquiry, RuleBook } from "./rule-book.js";
@@ -52,10 +52,14 @@ export async function judge(
     return { ...forPeople, question, decision: { outcome, source: "rule", text: rule.reason ?? null, evidence } };
   }
 
-  ruling.written = { to: asked.to, quorum: asked.quorum, tags: asked.tags };
+  ruling.written = { to: asked.to, quorum: asked.quorum, tags: asked.tags, signedInWithin: asked.signedInWithin };
   const isAskersOwn = !rule && !isDoubtful && audit === undefined;
   const terms = { ...(rule && termsOf(rule)), ...(passedOver && audit !== undefined && termsOf(passedOver)) };
   if (isDoubtful) delete terms.onExpiry;
+  // A question must not escape a sign-in by being hard to read, whichever rule's audience it gets.
+  for (const { signedInWithin } of [...doubts, ...(rule ? [rule] : [])].map(termsOf)) {
+    if (!coversSignIn(terms.signedInWithin, signedInWithin)) terms.signedInWithin = signedInWithin;
+  }
   return {
     ...forPeople,
     question: isAskersOwn ? question : await underTerms(withoutApprovingExpiry(question), terms, directory),
@@ -77,6 +81,10 @@ export async function judgeEdit(
   if (rule?.action === "refuse") throw refusedEdit(rule.name, `refuses it${rule.reason ? ` (${rule.reason})` : ""}`);
   const unsure = doubts.find((doubt) => doubt.action === "refuse" && !before.doubts.includes(doubt));
   if (unsure) throw refusedEdit(unsure.name, "may refuse it");
+  const stricter = [...doubts, ...(rule?.action === "ask" ? [rule] : [])].find(
+    (other) => !coversSignIn(question.asked.signedInWithin, termsOf(other).signedInWithin),
+  );
+  if (stricter) throw refusedEdit(stricter.name, "needs a more recent sign-in for it");
   return (by, current) => {
     if (rule?.action !== "ask") return;
     const { to, quorum, edit } = termsOf(rule);

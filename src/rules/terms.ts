@@ -1,5 +1,6 @@
 import type { Directory } from "../questions/directory.js";
 import { expiryApproves } from "../questions/doubts.js";
+import { coversSignIn } from "../questions/eligibility.js";
 import { checkerOf } from "../questions/options/fields.js";
 import type { Asked, StoredQuestion } from "../questions/stored-question.js";
 import type { Meaning } from "../replies/outcomes.js";
@@ -22,6 +23,7 @@ export function whyNotAllowed(asked: Asked): string | undefined {
   if (asked.quorum) return "the asker set a quorum";
   if (asked.form) return "the question has a form";
   if (asked.needsPerson) return "the asker needs a person's answer";
+  if (asked.signedInWithin !== undefined) return "the asker needs a recent sign-in";
   return soleOutcome(asked, "approve") === undefined ? "not exactly one outcome means approve" : undefined;
 }
 
@@ -37,7 +39,7 @@ export async function underTerms(
   terms: Terms,
   directory: Directory,
 ): Promise<StoredQuestion> {
-  const { to, quorum, deadline, onExpiry, edit, tags, sensitive, ...rest } = terms;
+  const { to, quorum, deadline, onExpiry, edit, tags, sensitive, signedInWithin, ...rest } = terms;
   const asked: Asked = { ...question.asked, ...rest };
   if (to !== undefined) asked.to = { ...(await directory.describe(to)), strict: true };
   if (quorum) {
@@ -52,6 +54,7 @@ export async function underTerms(
   }
   if (asked.choices.some(({ name }) => name === onExpiry)) asked.onExpiry = onExpiry;
   if (question.asked.modelApprovals === "confirm") asked.modelApprovals = "confirm";
+  if (!coversSignIn(asked.signedInWithin, signedInWithin)) asked.signedInWithin = signedInWithin;
   if (edit === false) asked.edit = false;
   if (tags) asked.tags = [...new Set([...(asked.tags ?? []), ...tags])];
   if (sensitive) asked.sensitive = [...new Set([...(asked.sensitive ?? []), ...sensitive])];

@@ -1,5 +1,6 @@
 import { parseDuration } from "../base/duration.js";
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
+import type { OpenSpan } from "../base/tracing.js";
 import { decodeValue, encodeValue } from "../base/values.js";
 import type { ReadyQuestion } from "../questions/lifecycle.js";
 import { scrub } from "../questions/masks.js";
@@ -12,6 +13,7 @@ import { JournalledCalls, originOf } from "./journalled-calls.js";
 import { type LazyFields, withLazyFields } from "./lazy-fields.js";
 import type { StepDefinition, StepReview } from "./program.js";
 import type { RunHandle } from "./run-host.js";
+import { startStepSpan } from "./spans.js";
 import type { StateChanges } from "./state-changes.js";
 import { StateCopy } from "./state-copy.js";
 import { type Feedback, INTERNALS, type StepContext, type StepInternals } from "./step-context.js";
@@ -29,6 +31,7 @@ export class StepAttempt {
   private aborter: AbortController | undefined;
   private abortReason: unknown;
   private state: StateCopy | undefined;
+  private span: OpenSpan | undefined;
 
   /** `ended` is called once the result has been applied to the run's progress. */
   constructor(
@@ -42,8 +45,11 @@ export class StepAttempt {
   }
 
   start(): void {
-    const { progress } = this.run;
-    this.perform().catch(async (thrown: unknown) => {
+    const { progress, row, host } = this.run;
+    this.span = startStepSpan(row, progress.head, this.firing, host.foundation.store.tenant);
+    const performed = this.span ? this.span.around(() => this.perform()) : this.perform();
+    performed.catch(async (thrown: unknown) => {
+      if (!this.suspension.isOver) this.span?.fail(thrown);
       const error = await this.suspension.busy(() => this.withoutSecrets(thrown));
       this.end(() => progress.retryOrFail(this.firing, error));
     });
@@ -158,6 +164,7 @@ export class StepAttempt {
       });
     } catch (error) {
       // The step's work is done, so running it again would not help.
+      this.span?.fail(error);
       this.end(() => progress.fail(firing, error));
     }
   }
@@ -177,6 +184,7 @@ export class StepAttempt {
         "timeout",
         `The step "${firing.step}" did not finish within ${milliseconds} ms.`,
       );
+      this.span?.fail(error);
       this.end(() => this.run.progress.retryOrFail(firing, error));
       this.abort(error);
     });
@@ -197,6 +205,7 @@ export class StepAttempt {
 
   private leave(): void {
     this.suspension.end();
+    this.span?.end();
     for (const cleanUp of this.cleanUps.splice(0).reverse()) void this.runCleanUp(cleanUp);
   }
 

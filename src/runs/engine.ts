@@ -15,6 +15,7 @@ import { type Quarantine, withCrash } from "./quarantine.js";
 import type { RunHost, RunServices } from "./run-host.js";
 import type { NewRun } from "./run-progress.js";
 import { findRun, insertRun, lockRun, type RunRow, saveMail, updateRun } from "./run-table.js";
+import { reportRun } from "./spans.js";
 import type { View } from "./view.js";
 
 /** How soon another process checks that the process holding a run is still alive. */
@@ -58,13 +59,14 @@ export class Engine implements RunHost {
   }
 
   /** Stores a new run and starts it. Returns false when another run has its key. */
-  async insert(tx: Transaction, { row: planned, program, entries, view }: NewRun): Promise<boolean> {
+  async insert(tx: Transaction, { row: planned, program, entries, view, span }: NewRun): Promise<boolean> {
     const isHere = this.foundation.jobs.mode !== "none";
     const row = isHere ? this.withLease(planned) : planned;
     if (!(await insertRun(tx, row))) return false;
     writeEntries(tx, row.id, entries);
     this.foundation.audit.append(tx, { type: "run.started", runId: row.id, actor: row.owner });
     tx.afterCommit(() => this.emitter.emit("run.started", () => ({ runId: row.id, flow: row.flow })));
+    if (span) tx.afterCommit(() => span.end());
     this.dispatch(tx, row, { program, view });
     return true;
   }
@@ -97,6 +99,7 @@ export class Engine implements RunHost {
       else this.emitter.emit(status === "waiting" ? "run.waiting" : "run.cancelled", () => ({ runId, flow }));
     });
     if (status === "waiting") return;
+    reportRun(tx, row);
     if (status !== "cancelled") {
       const data = error ? { code: error.code, step: error.step } : undefined;
       this.foundation.audit.append(tx, { type: `run.${status}`, runId, data });

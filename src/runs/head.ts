@@ -1,4 +1,5 @@
 import { isHandraiseError, messageOf } from "../base/errors.js";
+import type { TraceParent } from "../base/tracing.js";
 import type { RunError } from "./types.js";
 
 /**
@@ -45,6 +46,8 @@ export interface Head {
   /** Each gate's latest question. */
   asked: Array<[step: string, questionId: string]>;
   error?: RunError;
+  /** The span under which its steps are traced, in whichever process they run. */
+  trace?: TraceParent;
   /** Whose data it holds. Its questions and children inherit them. */
   subjects?: string[];
   /** Once it is erased, this is all that the head says. */

@@ -6,6 +6,7 @@ import type { Head } from "./head.js";
 import type { Program } from "./program.js";
 import { type NewRun, RunProgress } from "./run-progress.js";
 import type { RunRow } from "./run-table.js";
+import { startRunSpan } from "./spans.js";
 import { StateCopy } from "./state-copy.js";
 import { View } from "./view.js";
 
@@ -26,6 +27,8 @@ export async function planRun(
   const id = newId("r");
   const state = await program.initialState(inputs, id);
   const head: Head = { cursor: null, firings: [], nextFiring: 1, nextSeq: 1, live: [], asked: [], subjects };
+  const span = startRunSpan(id, program.name, tools.foundation.store.tenant);
+  if (span) head.trace = span.asParent;
   const progress = new RunProgress(id, program, head, View.empty, tools);
   progress.begin(new StateCopy(View.empty, state).changes(limits));
   const { entries } = progress.takeWrites();
@@ -53,5 +56,5 @@ export async function planRun(
     output: progress.output,
     ...origin,
   };
-  return { row, program, entries, view: progress.view };
+  return { row, program, entries, view: progress.view, span };
 }

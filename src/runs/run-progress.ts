@@ -2,6 +2,7 @@ import { isoTime } from "../base/clock.js";
 import { parseDuration } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
 import { checkCount, MOST } from "../base/fixed-limits.js";
+import type { OpenSpan } from "../base/tracing.js";
 import { decodeValue, encodeRecord } from "../base/values.js";
 import type { ReadyQuestion } from "../questions/lifecycle.js";
 import type { Question } from "../questions/types.js";
@@ -21,6 +22,8 @@ export interface NewRun {
   program: Program;
   entries: JournalEntry[];
   view: View;
+  /** Ended once the run is stored. */
+  span?: OpenSpan;
 }
 
 /** What the next commit must write, besides the head. */

@@ -1,7 +1,9 @@
 import { Hono } from "hono";
 import { cors } from "hono/cors";
 import { HandraiseError } from "../base/errors.js";
+import { underRequest } from "../base/tracing.js";
 import type { Caller } from "./access/caller.js";
+import { singleSignOnRoutes } from "./access/sso/routes.js";
 import { chatDevRoutes } from "./chatdev/routes.js";
 import type { Sockets } from "./chatdev/sockets.js";
 import type { ServerContext } from "./http/context.js";
@@ -67,14 +69,17 @@ function pathWithin(basePath: string, url: string): string {
 export function createApp(context: ServerContext, settings: Settings, sockets: Sockets): Hono<Env> {
   const { basePath, log, parts } = context;
   const metrics = new Metrics(parts);
-  const routes = withServiceRoutes([...ROUTES, ...chatDevRoutes(sockets)], metrics, settings.openMetrics);
-  const inbox = settings.inbox === false ? undefined : new InboxFiles(settings.inbox, basePath);
+  const { oidc } = settings;
+  const signOn = oidc ? singleSignOnRoutes(oidc) : [];
+  const provider = oidc && (oidc.label ?? "single sign-on");
+  const routes = withServiceRoutes([...ROUTES, ...signOn, ...chatDevRoutes(sockets)], metrics, settings.openMetrics);
+  const inbox = settings.inbox === false ? undefined : new InboxFiles(settings.inbox, basePath, provider);
   const app = new Hono<Env>({ getPath: ({ url }) => pathWithin(basePath, url) });
 
   app.use(async (c, next) => {
     const began = performance.now();
     if (context.closing.aborted) c.res = problemResponse(toProblem(new HandraiseError("closed", "")));
-    else await next();
+    else await underRequest(c.req.raw.headers, next);
     for (const [name, value] of SAFE_HEADERS) if (!c.res.headers.has(name)) c.res.headers.set(name, value);
     const ms = Math.round((performance.now() - began) * 10) / 10;
     const labels = { method: c.req.method, route: c.get("route") ?? "other", status: c.res.status };

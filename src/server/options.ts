@@ -3,6 +3,7 @@ import { HandraiseError } from "../base/errors.js";
 import type { Logger } from "../base/logger.js";
 import { refuseUnknownKeys } from "../base/options.js";
 import { parseWebAddress } from "../base/web-address.js";
+import { checkOidc, type OidcOptions } from "../config/oidc.js";
 import type { Flow } from "../flows/flow.js";
 import type { UpstreamOptions } from "../integrations/gateway/options.js";
 import type { Authenticate } from "./access/gatekeeper.js";
@@ -14,6 +15,8 @@ export interface ServerOptions {
   adminToken?: string;
   /** Your own login. It is asked about each request that has no valid token or session; null refuses it. It may name a `tenant`. */
   authenticate?: Authenticate;
+  /** Single sign-on, by OpenID Connect. */
+  oidc?: OidcOptions;
   /** The path that the server is mounted under, such as `/reviews`. Default: that of `publicUrl`. */
   basePath?: string;
   /** The server's address as people reach it, for sign-in links and the check of origins. */
@@ -39,6 +42,7 @@ const OPTIONS: ReadonlyArray<keyof ServerOptions> = [
   "flows",
   "adminToken",
   "authenticate",
+  "oidc",
   "basePath",
   "publicUrl",
   "origins",
@@ -57,6 +61,7 @@ export function resolveOptions(options: ServerOptions): Settings {
   }
   if (authenticate !== undefined && typeof authenticate !== "function")
     throw invalid("authenticate must be a function.");
+  if (options.oidc !== undefined) checkOidc(options.oidc);
   if (!Array.isArray(origins)) throw invalid('origins must be a list, such as ["https://app.example.com"].');
   const address = options.publicUrl === undefined ? undefined : webAddress(options.publicUrl, "publicUrl");
   const basePath = (options.basePath ?? address?.pathname ?? "").replace(/\/+$/, "");

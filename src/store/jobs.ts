@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { isHandraiseError, messageOf } from "../base/errors.js";
 import type { Logger } from "../base/logger.js";
+import { underParent } from "../base/tracing.js";
 import type { Json } from "../base/values.js";
 import type { Job, JobRunner, Store, Transaction } from "./contract.js";
 import { Places, shareKey } from "./shares.js";
@@ -184,7 +185,8 @@ export class Jobs {
   /** Gives the job to keep, if it is not finished. */
   private async attempt(job: Job): Promise<Job | undefined> {
     try {
-      const result = await this.handlers.get(job.task)?.(job.payload as never, job.scope);
+      // A commit is shared, so the span that is active here may be any caller's.
+      const result = await underParent(undefined, () => this.handlers.get(job.task)?.(job.payload as never, job.scope));
       return result && { ...job, runAt: result.againAt };
     } catch (error) {
       this.report(error, `The job ${job.key}`);

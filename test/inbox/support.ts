@@ -36,13 +36,14 @@ export function inChromium(name: string, tests: () => void) {
 }
 
 /** A browser profile that may reach only `url`. The test fails if a page tries more, or its script breaks. */
-export async function newPage(url: string, options: BrowserContextOptions = {}) {
+export async function newPage(url: string | string[], options: BrowserContextOptions = {}) {
   const context = await browser.newContext({ viewport: { width: 1360, height: 900 }, locale: "en-GB", ...options });
   context.setDefaultTimeout(PATIENCE_MS);
   const faults: string[] = [];
   context.on("weberror", (fault) => faults.push(fault.error().message));
   context.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));
-  context.on("request", (sent) => sent.url().startsWith(`${url}/`) || faults.push(`It asked for ${sent.url()}`));
+  const isAllowed = (address: string) => [url].flat().some((one) => address.startsWith(`${one}/`));
+  context.on("request", (sent) => isAllowed(sent.url()) || faults.push(`It asked for ${sent.url()}`));
   onTestFinished(async () => {
     await context.close();
     expect(faults).toEqual([]);

@@ -32,6 +32,7 @@ const GIVEN = {
   learn: false,
   grants: true,
   needsPerson: true,
+  signedInWithin: "10m",
   subjects: ["customer:42"],
   modelApprovals: "confirm",
   autopilot: { maxError: 0.05, shadow: true },

@@ -23,6 +23,7 @@ export interface Me {
   name: string | null;
   via: "token" | "session" | "custom";
   tenant?: string;
+  signedInAt?: string;
   limits: { attachment: number };
 }
 

@@ -1,6 +1,6 @@
 import { MessageCircleQuestion, Send } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, type RefObject, useEffect, useId, useRef } from "react";
-import { post, problemsIn } from "../base/api.js";
+import { hasCode, post, problemsIn } from "../base/api.js";
 import { useKeys } from "../base/keys.js";
 import { useAction } from "../base/queries.js";
 import type { Outcome, Question } from "../base/records.js";
@@ -8,6 +8,7 @@ import { counted, labelOf } from "../base/words.js";
 import { SchemaForm } from "../forms/schema-form.js";
 import { asTyped, initialOf, type Schema } from "../forms/values.js";
 import { GrantForm, grantOf } from "../rules/grant-form.js";
+import { RecentSignIn } from "../shell/single-sign-on.js";
 import { Button, Failure, Field, Notice } from "../ui/bits.js";
 import { useArming } from "./arming.js";
 import { DecisionBar } from "./decision-bar.js";
@@ -142,6 +143,9 @@ export function AnswerPanel(props: AnswerPanelProps): ReactNode {
         </form>
       </div>
       <DecisionBar end={title} version={version} remarks={remarks} isPinned={choices.length <= MOST_PINNED}>
+        {question.signedInWithin !== undefined && (
+          <RecentSignIn within={question.signedInWithin} wasRefused={hasCode(error, "forbidden")} />
+        )}
         {marked > 0 ? (
           <Notice tone="bad">Nothing is decided. {sentencesFor(error)}</Notice>
         ) : (

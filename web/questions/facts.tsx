@@ -17,6 +17,7 @@ const DRAWN_APART: ReadonlyArray<Fact["about"]> = [
   "assignment",
   "quorum",
   "priority",
+  "signIn",
   "lessons",
   "attachments",
 ];

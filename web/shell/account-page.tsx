@@ -4,7 +4,6 @@ import { hasStatus, request } from "../base/api.js";
 import { turnPushOff } from "../base/push.js";
 import { useAction, useLive } from "../base/queries.js";
 import type { PersonAtWork } from "../base/records.js";
-import { BASE_PATH } from "../base/router.js";
 import { useMe } from "../base/session.js";
 import { recall, remember } from "../base/storage.js";
 import { PersonDialog } from "../people/person-dialog.js";
@@ -15,6 +14,7 @@ import { Page } from "../ui/page.js";
 import { Loaded } from "../ui/states.js";
 import { LinkCard } from "./link-card.js";
 import { PushCard } from "./push-card.js";
+import { AFTER_SIGN_OUT } from "./single-sign-on.js";
 
 const THEMES = { system: "System", light: "Light", dark: "Dark" };
 const { dataset } = document.documentElement;
@@ -32,7 +32,7 @@ export function AccountPage(): ReactNode {
       await request("DELETE", "sessions/current");
       await forgetDrafts(me.id);
     },
-    () => location.assign(BASE_PATH),
+    () => location.assign(AFTER_SIGN_OUT),
   );
   const choose = (chosen: string): void => {
     dataset.theme = chosen;

@@ -3,7 +3,7 @@ import { oneLine, printable } from "../../base/printable.js";
 import { briefing, type Remark } from "../../questions/briefing.js";
 import { conversationText } from "../../questions/remark-text.js";
 import type { Question } from "../../questions/types.js";
-import { truncate } from "../shared/wording.js";
+import { isInboxOnly, truncate } from "../shared/wording.js";
 
 /** A mail as plain text and as HTML. */
 export interface MailContent {
@@ -55,7 +55,7 @@ export function questionMail(
   const sizes = { message: LONGEST_MESSAGE, content: LONGEST_CONTENT, remarks: LONGEST_CONVERSATION };
   const options = choices.map(({ name, description }) => `- ${name}${description ? `: ${description}` : ""}`);
   const byReply = `${link ? "Or reply" : "Reply"} to this message${choices.length > 0 ? " with your choice" : ""}.`;
-  const canReply = replyToken !== null && !form;
+  const canReply = replyToken !== null && !form && !isInboxOnly(question);
   return compose(subjectOf(question), replyToken, [
     lead && paragraph(lead),
     ...briefingParts(question, person, sizes, link ?? fullText),
@@ -63,7 +63,7 @@ export function questionMail(
     link && button("Review and answer", link),
     canReply && paragraph(byReply),
     isPersonal && small(KEEP_TO_YOURSELF),
-    !link && !canReply && paragraph(`To answer, run: handraise answer ${question.id}`),
+    !link && !canReply && !isInboxOnly(question) && paragraph(`To answer, run: handraise answer ${question.id}`),
   ]);
 }
 

@@ -20,6 +20,11 @@ export function inboxUrl(publicUrl: string | null, { id }: Question): string | n
   return publicUrl && `${publicUrl}/questions/${id}`;
 }
 
+/** Such a question is shown with a way to the inbox, and nothing to answer it with: any answer would be refused. */
+export function isInboxOnly({ signedInWithin }: Question): boolean {
+  return signedInWithin !== undefined;
+}
+
 export function whereToRead(publicUrl: string | null, question: Question): string {
   return inboxUrl(publicUrl, question) ?? `handraise show ${question.id}`;
 }

@@ -4,7 +4,7 @@ import { type Briefing, briefing, isCode } from "../../questions/briefing.js";
 import { conversationText } from "../../questions/remark-text.js";
 import type { Question } from "../../questions/types.js";
 import { grantChoices } from "../../rules/grants/offers.js";
-import { describeSettlement, inboxUrl, whereToRead } from "../shared/wording.js";
+import { describeSettlement, inboxUrl, isInboxOnly, whereToRead } from "../shared/wording.js";
 import { fitting, note, plainText, preformatted, section, verbatim } from "./text.js";
 
 export const CHOOSE = "handraise_choose_";
@@ -77,8 +77,11 @@ export function openCard(question: Question, person: string | null, publicUrl: s
   );
   const label = buttons.length === 0 || form ? "Answer…" : "Answer with a comment…";
   const url = inboxUrl(publicUrl, question);
+  const brief = briefingBlocks(question, briefing(question, { person }), publicUrl, sizes);
+  if (isInboxOnly(question))
+    return [...brief, note(`Question ${id}.`, url ? { url, label: "Answer in the inbox" } : undefined)];
   return [
-    ...briefingBlocks(question, briefing(question, { person }), publicUrl, sizes),
+    ...brief,
     { type: "actions", elements: [...buttons, button(label, OPEN_DIALOG, question)] },
     ...grantButtons(question),
     note(

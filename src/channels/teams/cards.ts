@@ -5,7 +5,7 @@ import type { AnswerInput, Question } from "../../questions/types.js";
 import { type FormField, formOf, isObjection } from "../shared/form-fields.js";
 import { GRANT, grantField, pickedGrant } from "../shared/grant-field.js";
 import { leadTo, note, paragraphsOf } from "../shared/paragraphs.js";
-import { inboxUrl, whereToFindMore } from "../shared/wording.js";
+import { inboxUrl, isInboxOnly, whereToFindMore } from "../shared/wording.js";
 import { actionSet, type Card, cardOf, choiceSet, type Element, fieldElement, textElement } from "./elements.js";
 
 /** A button's own data, and each input's value under its id. */
@@ -30,7 +30,8 @@ export function questionCard(question: Question, viewer: Viewer, publicUrl: stri
     cardOf([...notice, ...paragraphsOf(question, viewer, publicUrl, room).map((one) => textElement(one)), ...ending]);
   const url = inboxUrl(publicUrl, question);
   const link = url ? [textElement({ kind: "link", text: url })] : [];
-  const controls = question.status === "open" ? [...controlsOf(question, redraw), ...link] : [];
+  const controls =
+    question.status === "open" ? [...(isInboxOnly(question) ? [] : controlsOf(question, redraw)), ...link] : [];
   for (const room of ROOMS) {
     const card = cardWith(room, controls);
     if (JSON.stringify(card).length <= LONGEST_JSON) return card;

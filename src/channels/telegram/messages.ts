@@ -5,7 +5,7 @@ import { grantChoices } from "../../rules/grants/offers.js";
 import { isObjection } from "../shared/form-fields.js";
 import { leadTo, note, type Paragraph, paragraphsOf } from "../shared/paragraphs.js";
 import type { Shown } from "../shared/responder.js";
-import { whereToFindMore } from "../shared/wording.js";
+import { isInboxOnly, whereToFindMore } from "../shared/wording.js";
 
 export interface Button {
   text: string;
@@ -51,6 +51,7 @@ export function compose(paragraphs: Paragraph[], buttons: Button[][] = []): Outg
 export function card(question: Question, viewer: Viewer, publicUrl: string | null, notice?: string): Outgoing {
   const paragraphs = [...(notice ? [note(notice, 200)] : []), ...paragraphsOf(question, viewer, publicUrl, ROOM)];
   if (question.status !== "open") return compose(paragraphs);
+  if (isInboxOnly(question)) return compose([...paragraphs, ...leadTo("Open it here:", question, publicUrl)]);
   const { outcomes, form } = question;
   const shown = { questionId: question.id, version: question.version };
   const buttons = outcomes.flatMap((name, position) =>

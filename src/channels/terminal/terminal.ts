@@ -3,7 +3,7 @@ import { printable } from "../../base/printable.js";
 import type { Channel, ChannelHost, Delivery, Recipient } from "../../delivery/channel.js";
 import { bannerFor } from "../../formats/chatdev/banner.js";
 import type { AnswerResult, Question } from "../../questions/types.js";
-import { describeAnswer, isRefusal } from "../shared/wording.js";
+import { describeAnswer, isInboxOnly, isRefusal } from "../shared/wording.js";
 import { Conversation, type QuestionActions } from "./conversation.js";
 import { type Input, LineInput, type TerminalStreams } from "./input.js";
 import { renderQuestion } from "./render.js";
@@ -47,6 +47,10 @@ export class Terminal {
     const banner = isInteractive ? undefined : bannerFor(question);
     if (banner) this.bannerOutput.write(printable(banner));
     else this.say(`\n${renderQuestion(question)}`);
+    if (isInboxOnly(question)) {
+      this.say(`Question ${question.id} needs a recent sign-in. Answer it in the inbox.`);
+      return undefined;
+    }
     const ask = async (prompt: string): Promise<string | undefined> => {
       const line = await this.input.line(printable(prompt), signal);
       if (line === undefined && isInteractive) this.say("");
@@ -97,7 +101,8 @@ export function terminalChannel({
       try {
         const result = await terminal.put(question, actions, signal);
         if (result?.status === "recorded") terminal.say(describeAnswer(result));
-        if (!result && !signal.aborted) terminal.say(`Still open. To answer it later: handraise answer ${question.id}`);
+        if (!result && !signal.aborted && !isInboxOnly(question))
+          terminal.say(`Still open. To answer it later: handraise answer ${question.id}`);
       } catch (error) {
         // Delivering again would only put the same question to someone who cannot answer it.
         if (!isRefusal(error)) throw error;

@@ -5,6 +5,7 @@ import type { Viewer } from "../../questions/briefing.js";
 import type { Question } from "../../questions/types.js";
 import { leadTo, note, type Paragraph, paragraphsOf, settlementOf } from "../shared/paragraphs.js";
 import { FOLLOW_MESSAGES_MS } from "../shared/responder.js";
+import { isInboxOnly } from "../shared/wording.js";
 import type { TicketSystem } from "./ticket-system.js";
 
 /** Where a question is asked, and when each version of it was posted there. */
@@ -99,6 +100,7 @@ export class TicketLog {
 function howToAnswer(question: Question, isOwn: boolean, { publicUrl }: ChannelHost): Paragraph[] {
   const { id, outcomes, form, status } = question;
   if (status !== "open") return [];
+  if (isInboxOnly(question)) return leadTo("Open it here:", question, publicUrl);
   if (form) return leadTo("This question has a form. Fill it in here:", question, publicUrl);
   const choices = outcomes.length > 0 ? `one of: ${outcomes.join(", ")}` : "your answer";
   return [

@@ -6,6 +6,7 @@ import type { Server } from "../../server/index.js";
 import { port, repeated, wholeNumber } from "../arguments.js";
 import type { CliContext } from "../context.js";
 import { firstStopSignal, jsonLogger } from "../service.js";
+import { exportTraces } from "../telemetry.js";
 
 interface Flags {
   port: number;
@@ -43,18 +44,29 @@ export default function define(command: Command, cli: CliContext): void {
         jsonLogger(flags.logLevel),
       ]);
       containStrayErrors(logger);
-      const { limits, publicUrl, upstreams } = await cli.settings();
+      await exportTraces(cli, logger);
+      const { limits, publicUrl, upstreams, oidc } = await cli.settings();
       const { allowCode, basePath, origin: origins, openMetrics } = flags;
       const flows = await cli.readingUserFile(
         loadFlows(dir, { allowCode, limits, onBrokenFile: ({ message }) => logger.warn({}, `Not served: ${message}`) }),
       );
       const hub = await cli.open({ flows, jobs: "all", logger, allowCode });
       const rateLimit = flags.rateLimit === 0 ? false : flags.rateLimit;
-      const server = createServer(hub, { flows, publicUrl, basePath, origins, rateLimit, openMetrics, upstreams });
+      const server = createServer(hub, {
+        flows,
+        publicUrl,
+        basePath,
+        origins,
+        rateLimit,
+        openMetrics,
+        upstreams,
+        oidc,
+      });
       cli.onClose(() => server.close());
       const stopped = firstStopSignal();
       const url = await server.listen(flags);
-      const signIn = flags.signIn || (await isLockedOut(server, logger)) ? await adminLink(server) : null;
+      const signIn =
+        flags.signIn || ((await isLockedOut(server, logger)) && !oidc?.roles.admin) ? await adminLink(server) : null;
       const lines = `listening on ${url}${signIn ? `\nsign in at ${signIn}` : ""}`;
       if (cli.out.json) cli.out.say(`listening on ${url}`);
       cli.out.print({ url, signIn, flows: flows.map(({ name }) => name) }, () => lines);

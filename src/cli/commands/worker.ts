@@ -9,6 +9,7 @@ import { containStrayErrors } from "../../runs/stray-errors.js";
 import { wholeNumber } from "../arguments.js";
 import type { CliContext } from "../context.js";
 import { firstStopSignal, jsonLogger } from "../service.js";
+import { exportTraces } from "../telemetry.js";
 
 interface Flags {
   concurrency: number;
@@ -34,6 +35,7 @@ export default function define(command: Command, cli: CliContext): void {
       const stopped = firstStopSignal();
       const logger = await jsonLogger();
       containStrayErrors(logger);
+      await exportTraces(cli, logger);
       const { limits } = await cli.settings();
       const onWarning = ({ message, ...where }: { message: string }): void => logger.warn(where, message);
       const flows = await cli.readingUserFile(loadFlows(dir, { allowCode, limits, onWarning }));

@@ -2,6 +2,7 @@ import { refusalOf } from "../../agents/approval.js";
 import { isHandraiseError, messageOf } from "../../base/errors.js";
 import { roundingIn } from "../../base/exact-json.js";
 import { isRecord } from "../../base/options.js";
+import { type SpanOptions, traced } from "../../base/tracing.js";
 import type { Execution, Question } from "../../questions/types.js";
 import { digestOf } from "../asking.js";
 import { isApproved } from "../call-question.js";
@@ -39,6 +40,18 @@ function fold(name: string): string {
   return name.trim().normalize("NFKC").toUpperCase();
 }
 
+/** MCP carries the caller's trace in `_meta`. Without it, that of the HTTP request applies. */
+function spanOf({ params = {} }: Message): SpanOptions {
+  const { traceparent, tracestate } = fieldsOf(params._meta);
+  const tool = String(params.name).slice(0, 128);
+  const state = typeof tracestate === "string" ? tracestate : undefined;
+  return {
+    name: `tools/call ${tool}`,
+    parent: typeof traceparent === "string" ? { traceparent, tracestate: state } : undefined,
+    attributes: { "mcp.method.name": "tools/call", "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tool },
+  };
+}
+
 /** Puts one caller's tool calls to the rules and to people, and passes on every other request. */
 export class Gate {
   private readonly approvals: Approvals;
@@ -56,7 +69,11 @@ export class Gate {
 
   async handle(request: Message, exchange: Exchange, upstream: Handler): Promise<Reply> {
     const { method } = request;
-    if (method === "tools/call") return this.call(request, exchange, upstream);
+    if (method === "tools/call")
+      return traced(
+        () => spanOf(request),
+        () => this.call(request, exchange, upstream),
+      );
     if (resemblesCall(method)) return NO_SUCH_METHOD;
     if (isOurTask(request)) return this.tasks.handle(request, exchange, upstream);
     const reply = await upstream(request, exchange);

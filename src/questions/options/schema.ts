@@ -195,6 +195,11 @@ export const ASK_OPTIONS = {
   /** Whose data it holds, such as `customer:42`, so that `erase` can find it. */
   subjects: optional(names, "Whose data it holds, such as customer:42, so that erase can find it."),
   metadata: optional(mapping, "Kept with the question."),
+  /** Only someone who has signed in by single sign-on this recently can answer, and only in the inbox. */
+  signedInWithin: optional(
+    wait,
+    'Only someone who has signed in by single sign-on this recently can answer, and only in the inbox. Such as "10m".',
+  ),
   /** With `confirm`, the person has to confirm an approval that only a model sees. That is the default under a rule. */
   modelApprovals: optional(
     choice(MODEL_APPROVALS),
@@ -230,7 +235,13 @@ export const ASK_KEYS = Object.keys(ASK_OPTIONS) as ReadonlyArray<keyof typeof A
 export const REVIEW_KEYS = Object.keys(REVIEW_OPTIONS) as ReadonlyArray<keyof typeof REVIEW_OPTIONS>;
 
 /** The options that a `Question` repeats as they are stored, and lacks where they were not given. */
-export const ECHOED_KEYS = ["contentType", "freeText", "grants", "subjects"] as const satisfies readonly OptionName[];
+export const ECHOED_KEYS = [
+  "contentType",
+  "freeText",
+  "grants",
+  "signedInWithin",
+  "subjects",
+] as const satisfies readonly OptionName[];
 
 /** The options that a flow file may compute in each run, with `${...}`. */
 export const COMPUTED_KEYS: readonly OptionName[] = [

@@ -34,14 +34,15 @@ export interface GrantField {
   value: string | number | boolean;
 }
 
-type Offered = Pick<Question, "grants" | "quorum" | "form" | "choices">;
+type Offered = Pick<Question, "grants" | "quorum" | "form" | "choices" | "signedInWithin">;
 type Described = Pick<Question, "kind" | "content">;
 
 /** Why an approval of this question cannot come with a grant, if it cannot. */
-export function whyNoGrant({ grants, quorum, form, choices }: Offered): string | undefined {
+export function whyNoGrant({ grants, quorum, form, choices, signedInWithin }: Offered): string | undefined {
   if (!grants) return "This question offers no grants. Its asker or a rule has to set grants: true.";
   if ((quorum?.approvals ?? 1) > 1)
     return "This question needs several approvals, so one person cannot grant more like it.";
+  if (signedInWithin !== undefined) return "This question needs a recent sign-in each time, so it offers no grants.";
   if (form) return "This question has a form, which a grant could not fill in.";
   return choices.some(({ means }) => means === "approve") ? undefined : "None of this question's outcomes approves.";
 }

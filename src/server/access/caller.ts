@@ -9,6 +9,8 @@ export interface Identity {
   role: Role;
   /** Whose people, questions and runs they reach. Absent for the default tenant. */
   tenant?: string;
+  /** When the person last proved who they are, for questions with `signedInWithin`. Without it they cannot answer those. */
+  signedInAt?: Date;
 }
 
 /** Here `id` is resolved: a person's id on the roster, if the credential's name stands for one. */

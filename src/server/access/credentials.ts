@@ -87,6 +87,14 @@ export class Credentials {
     return this.foundation.store.transaction(async (tx) => this.insertSession(tx, identity, sha256(token)));
   }
 
+  /** The only kind of session that can count as a recent sign-in: whoever has an admin's token can make the others. */
+  openProviderSession({ id, role }: Identity, signedInAt: number | null, lastsMs: number): Promise<string> {
+    const row = { type: "session", subject: id, role, label: "single sign-on", parent: null } as const;
+    return this.foundation.store.transaction(
+      async (tx) => this.insert(tx, { ...row, signed_in_at: signedInAt }, lastsMs, id).secret,
+    );
+  }
+
   /** Whose `Credentials` know this hash. A named tenant's look no further than their own. */
   async tenantOf(hash: string): Promise<string | undefined> {
     const { store } = this.foundation;
@@ -96,7 +104,9 @@ export class Credentials {
   async find(type: "token" | "session", hash: string): Promise<(Identity & { parent: string | null }) | undefined> {
     const { store, clock } = this.foundation;
     const row = await findLive(store, type, hash, clock.now());
-    return row && { id: row.subject, role: row.role, tenant: store.tenant, parent: row.parent };
+    if (!row) return undefined;
+    const signedInAt = row.signed_in_at === null ? undefined : new Date(row.signed_in_at);
+    return { id: row.subject, role: row.role, tenant: store.tenant, parent: row.parent, signedInAt };
   }
 
   /** Those that still work, oldest first. */
@@ -161,7 +171,7 @@ export class Credentials {
 
   private insert(
     tx: Transaction,
-    given: Pick<CredentialRow, "type" | "subject" | "role" | "label" | "parent">,
+    given: Pick<CredentialRow, "type" | "subject" | "role" | "label" | "parent"> & Partial<CredentialRow>,
     lasts: number | null,
     by: string | undefined,
   ): Issued {
@@ -170,7 +180,14 @@ export class Credentials {
     const now = clock.now();
     const expires_at = lasts === null ? null : now + lasts;
     // Secrets are 256 random bits, so a fast hash is enough.
-    const row: CredentialRow = { ...given, id: newId("t"), hash: sha256(secret), created_at: now, expires_at };
+    const row: CredentialRow = {
+      signed_in_at: null,
+      ...given,
+      id: newId("t"),
+      hash: sha256(secret),
+      created_at: now,
+      expires_at,
+    };
     deleteExpired(tx, now);
     insertCredential(tx, row);
     audit.append(tx, { type: "credential.issued", actor: by, data: describe(row) });

@@ -157,10 +157,11 @@ export class Gatekeeper {
   /** The person whom a credential's name stands for, unless they are deactivated. An agent is nobody on the roster. */
   private async resolve(identity: Identity | undefined, via: Caller["via"]): Promise<Caller | undefined> {
     if (!identity) return undefined;
-    const { id: subject, role } = identity;
+    const { id: subject, role, signedInAt } = identity;
     const { tenant, identities } = await this.rosterOf(identity.tenant);
     if (role !== "agent" && identities.mayBeDeactivated(subject)) return undefined;
-    return { id: role === "agent" ? subject : identities.resolve(subject), subject, role, tenant, via, identities };
+    const id = role === "agent" ? subject : identities.resolve(subject);
+    return { id, subject, role, tenant, via, identities, signedInAt };
   }
 
   private async rosterOf(tenant: string | undefined): Promise<Pick<Caller, "tenant" | "identities">> {
@@ -196,11 +197,15 @@ function checkIdentity(identity: Identity | null | undefined): Identity | undefi
     throw new HandraiseError("invalid_config", `authenticate must give { id, role }, with one of ${ROLES.join(", ")}.`);
   }
   const id = checkName(identity.id, "The id that authenticate gave", "invalid_config");
-  if (identity.tenant === undefined) return { id, role: identity.role };
+  const { role, signedInAt } = identity;
+  if (signedInAt !== undefined && !(signedInAt instanceof Date && Number.isFinite(signedInAt.getTime())))
+    throw new HandraiseError("invalid_config", "The signedInAt that authenticate gave must be a Date.");
+  if (identity.tenant === undefined) return { id, role, signedInAt };
   // A null or an empty name is a lookup that failed, and must not make someone a member of the default tenant.
   return {
     id,
-    role: identity.role,
+    role,
+    signedInAt,
     tenant: checkName(identity.tenant, "The tenant that authenticate gave", "invalid_config"),
   };
 }

@@ -30,6 +30,8 @@ export class InboxFiles {
   constructor(
     private readonly folder: string,
     private readonly basePath: string,
+    /** What the sign-in button calls the provider of single sign-on, if there is one. */
+    private readonly provider?: string,
   ) {}
 
   /** Any path that is not a file is one of the page's own routes. */
@@ -59,12 +61,13 @@ export class InboxFiles {
 
   private async load(): Promise<Map<string, InboxFile>> {
     const files = new Map<string, InboxFile>();
+    const signOn = this.provider ? `<meta name="single-sign-on" content="${encodeURIComponent(this.provider)}">` : "";
     for (const name of await readdir(this.folder, { recursive: true }).catch(() => [])) {
       const path = `/${name.replaceAll(sep, "/")}`;
       // A folder cannot be read.
       const bytes = await readFile(join(this.folder, name)).catch(() => undefined);
       if (!bytes) continue;
-      const withBase = (head: string): string => `${head}<base href="${this.basePath}/">`;
+      const withBase = (head: string): string => `${head}<base href="${this.basePath}/">${signOn}`;
       const plain = path === PAGE ? Buffer.from(bytes.toString().replace(/<head[^>]*>/i, withBase)) : bytes;
       files.set(path, { plain, packed: await promisify(gzip)(plain) });
     }

@@ -1,8 +1,8 @@
-import { serialize } from "hono/utils/cookie";
 import { z } from "zod";
 import { HandraiseError } from "../../base/errors.js";
 import { checkTenant } from "../../hub/tenant-cache.js";
 import type { Caller } from "../access/caller.js";
+import { cookie } from "../access/cookies.js";
 import { type Credentials, SESSION_MS } from "../access/credentials.js";
 import { SESSION_COOKIE, sessionOf } from "../access/gatekeeper.js";
 import { admitted, baseUrlOf } from "../http/context.js";
@@ -31,16 +31,14 @@ async function describeCaller(call: OpenCall, caller: Caller): Promise<z.infer<t
     via,
     ...(caller.tenant && { tenant: caller.tenant }),
     ...(subject !== id && { subject }),
+    ...(caller.signedInAt && { signedInAt: caller.signedInAt.toISOString() }),
     name: person?.name ?? null,
     limits: { content, reply, attachment },
   };
 }
 
-function cookie(call: OpenCall, secret: string): Record<string, string> {
-  const secure = baseUrlOf(call, call.request).startsWith("https:");
-  const maxAge = secret === "" ? 0 : SESSION_MS / 1000;
-  const options = { httpOnly: true, sameSite: "Lax", secure, maxAge, path: call.basePath || "/" } as const;
-  return { "set-cookie": serialize(SESSION_COOKIE, secret, options) };
+function sessionCookie(call: OpenCall, secret: string): Record<string, string> {
+  return { "set-cookie": cookie(call, SESSION_COOKIE, secret, secret === "" ? 0 : SESSION_MS) };
 }
 
 export const accessRoutes: ApiRoute[] = [
@@ -66,7 +64,7 @@ export const accessRoutes: ApiRoute[] = [
         throw new HandraiseError("invalid_input", "Give either the code of a sign-in link, or a token.");
       }
       const [caller, secret] = await call.gatekeeper.signIn(call, call.body);
-      return json(await describeCaller(call, caller), 201, cookie(call, secret));
+      return json(await describeCaller(call, caller), 201, sessionCookie(call, secret));
     },
   }),
   route({
@@ -78,7 +76,7 @@ export const accessRoutes: ApiRoute[] = [
     async handle(call) {
       if (call.caller.via === "session")
         await call.credentials.endSession(sessionOf(call.request) ?? "", call.caller.id);
-      return new Response(null, { status: 204, headers: cookie(call, "") });
+      return new Response(null, { status: 204, headers: sessionCookie(call, "") });
     },
   }),
   route({

@@ -13,13 +13,13 @@ import { answerResult, execution, listOf, question, reading, refusedItem } from 
 import { answerInput, reply } from "../schemas/requests.js";
 
 async function answer(call: Call, id: string, given: Omit<AnswerInput, "by">): Promise<AnswerResult> {
-  const { hub, sight, caller } = call;
+  const { parts, sight, caller } = call;
   const channel = caller.via === "token" ? "api" : "inbox";
   const whole = await sight.idIn("questions", id).catch(async (error: unknown) => {
     if (isHandraiseError(error, "not_found")) await recordStrayAnswer(call, id, channel);
     throw error;
   });
-  const result = await hub.answer(whole, { ...given, by: caller.id, channel });
+  const result = await parts.answering.answer(whole, { ...given, by: caller.id, channel }, caller.signedInAt);
   return { ...result, question: await sight.showOne(result.question) };
 }
 

@@ -47,6 +47,7 @@ const answer = z
     counted: z.boolean(),
     version: z.int().optional(),
     saw: z.int().optional(),
+    signedInAt: time.optional(),
   })
   .meta({ id: "Answer" });
 
@@ -215,6 +216,7 @@ export const me = z
     via: z.enum(["token", "session", "custom"]),
     tenant: z.string().optional().describe("Absent for the default tenant."),
     subject: z.string().optional().describe("The name on the credential, where that is an address and not the id."),
+    signedInAt: time.optional().describe("When they last proved who they are to the sign-in provider."),
     limits: z.object({ content: z.int(), reply: z.int(), attachment: z.int() }),
   })
   .meta({ id: "Caller" });

@@ -14,6 +14,7 @@ import { pausedFlowTables } from "./002/paused-flows.js";
 import { markEarlierEvents, proofTables } from "./002/proof.js";
 import { earlierAutomaticDecisions, ruleTables } from "./002/rules.js";
 import { forgetSearchText, searchTables } from "./002/search.js";
+import { signInTimes } from "./002/sign-in.js";
 import { tenantColumns } from "./002/tenants.js";
 
 type Tables = (dialect: Dialect) => string;
@@ -21,7 +22,7 @@ type Tables = (dialect: Dialect) => string;
 /** Entry N takes a store from format N to N + 1. A released entry never changes. */
 const MIGRATIONS: ReadonlyArray<readonly Tables[]> = [
   [sharedTables, questionTables, runTables, deliveryTables, peopleTables, lessonTables, autopilotTables, accessTables],
-  [tenantColumns, jobScopes, pausedFlowTables, identityTables, ruleTables, searchTables, proofTables],
+  [tenantColumns, jobScopes, pausedFlowTables, identityTables, ruleTables, signInTimes, searchTables, proofTables],
 ];
 
 /** Entry N is single statements that work out, from rows of format N, the rows that format N + 1 adds. */

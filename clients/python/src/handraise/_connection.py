@@ -1,10 +1,12 @@
 from __future__ import annotations
 
 import json
+import sys
 import random
 import time
 from collections.abc import Callable, Mapping
 from http.client import HTTPException
+from importlib import import_module
 from typing import Any, TypeVar
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
@@ -28,6 +30,14 @@ class _NoRedirects(HTTPRedirectHandler):
         return None
 
 
+def _trace_headers() -> dict[str, str]:
+    """The active span's W3C headers, in a program that uses OpenTelemetry. No other program loads it."""
+    headers: dict[str, str] = {}
+    if "opentelemetry.trace" in sys.modules:
+        import_module("opentelemetry.trace.propagation.tracecontext").TraceContextTextMapPropagator().inject(headers)
+    return headers
+
+
 class Connection:
     """Requests to one server. Its problem documents become errors."""
 
@@ -44,7 +54,7 @@ class Connection:
 
     def fetch(self, path: str, body: object = None, timeout: float = REQUEST_SECONDS) -> bytes:
         """One request: a POST if it has a body."""
-        request = Request(f"{self._url}/v1/{path}", headers=self._headers)
+        request = Request(f"{self._url}/v1/{path}", headers={**_trace_headers(), **self._headers})
         if body is not None:
             request.data = json.dumps(body).encode()
             request.add_header("Content-Type", "application/json")

@@ -40,6 +40,7 @@ class Policy(TypedDict, total=False):
     subjects: Sequence[str] | None
     metadata: Mapping[str, Any] | None
     model_approvals: Literal["accept", "confirm"] | None
+    signed_in_within: Duration | None
     learn: bool | Mapping[str, Any] | None
     grants: bool | None
     needs_person: bool | None
@@ -77,7 +78,7 @@ def to_body(message: str, options: Mapping[str, object]) -> dict[str, Any]:
 
 
 def _convert(name: str, value: object) -> object:
-    if name in ("deadline", "remind", "escalate"):
+    if name in ("deadline", "remind", "escalate", "signed_in_within"):
         return _timing(value)
     if name in ("form", "edit") and hasattr(value, "model_json_schema"):
         return value.model_json_schema()

@@ -1,0 +1,125 @@
+import { context, SpanStatusCode, trace } from "@opentelemetry/api";
+import { node, tracing } from "@opentelemetry/sdk-node";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { agent, connect, defineFlow, defineTool } from "../../src/index.js";
+import { fakeClock, scriptedModel } from "../../src/testing/index.js";
+import { ADMIN_TOKEN, REFUND, startServer } from "../server/support.js";
+import { openHub } from "../support/hubs.js";
+import { describeStores } from "../support/stores.js";
+import { TRACE_ID, TRACEPARENT } from "./support.js";
+
+const MARKER = "tangerine";
+const channels = [{ name: "pager", deliver: async () => {} }];
+const refund = defineTool({
+  name: "refund",
+  description: "Refunds an order.",
+  parameters: { type: "object", properties: { order: { type: "string" } } },
+  approval: true,
+  execute: () => `refunded ${MARKER}`,
+});
+const support = defineFlow("support").start("help", agent({ input: `Refund ${MARKER}`, tools: [refund] }));
+const CALL = { calls: [{ name: "refund", args: { order: MARKER } }] };
+
+function startSdk() {
+  const exporter = new tracing.InMemorySpanExporter();
+  new node.NodeTracerProvider({ spanProcessors: [new tracing.SimpleSpanProcessor(exporter)] }).register();
+  onTestFinished(() => {
+    trace.disable();
+    context.disable();
+  });
+  const all = () => exporter.getFinishedSpans();
+  const named = (name: string) => all().filter((span) => span.name === name);
+  const parentOf = ({ parentSpanContext }) =>
+    all().find((span) => span.spanContext().spanId === parentSpanContext?.spanId);
+  const text = () =>
+    JSON.stringify(all().map(({ name, attributes, status, events }) => [name, attributes, status, events]));
+  return { all, named, parentOf, text };
+}
+
+const asCaller = <T>(name: string, work: () => Promise<T>) =>
+  trace.getTracer("test").startActiveSpan(name, (span) => work().finally(() => span.end()));
+
+describeStores("tracing", ({ newStore }) => {
+  test("a run is one trace across a restart, with the whole wait and no content", async () => {
+    const { all, named, parentOf, text } = startSdk();
+    const options = { store: newStore(), clock: fakeClock(), flows: [support], channels };
+    const first = await openHub({ ...options, model: scriptedModel([CALL]) });
+    const run = await asCaller("asker", () => first.start(support));
+    await first.idle();
+    await first.close();
+    await options.clock.advance("2h");
+    const second = await openHub({ ...options, model: scriptedModel([`Done, ${MARKER}.`]) });
+    await asCaller("approver", () => second.answer(run.questions[0].id, { by: "p1", outcome: "approved" }));
+    await second.idle();
+
+    const ours = all().filter(({ name }) => name !== "approver" && name !== "asker");
+    expect(new Set(ours.map((span) => `${parentOf(span)?.name} > ${span.name}`))).toEqual(
+      new Set([
+        "asker > handraise.start support",
+        "handraise.start support > handraise.step help",
+        "handraise.step help > chat model",
+        "handraise.step help > handraise.ask",
+        "handraise.ask > handraise.deliver pager",
+        "handraise.ask > handraise.wait",
+        "handraise.step help > execute_tool refund",
+        "handraise.start support > invoke_workflow support",
+      ]),
+    );
+    expect(named("handraise.ask")).toHaveLength(1);
+    expect(named("chat model")).toHaveLength(2);
+    expect(named("handraise.wait")).toMatchObject([
+      { duration: [7200, 0], attributes: { "handraise.decision.outcome": "approved" } },
+    ]);
+    expect(named("invoke_workflow support")).toMatchObject([{ duration: [7200, 0] }]);
+    expect(text()).not.toContain(MARKER);
+  });
+
+  test("questions that share a commit keep their own traces", async () => {
+    const { named, parentOf } = startSdk();
+    const hub = await openHub({ store: newStore(), channels });
+    const kinds = ["a", "b", "c"];
+    await Promise.all(kinds.map((kind) => asCaller(kind, () => hub.ask({ ...REFUND, kind }))));
+    await hub.idle();
+    const asks = named("handraise.deliver pager").map(parentOf);
+    const pairs = asks.map((ask) => `${ask.attributes["handraise.question.kind"]}${parentOf(ask).name}`);
+    expect(pairs.sort()).toEqual(["aa", "bb", "cc"]);
+  });
+});
+
+test("a request's traceparent is followed, the client sends one, and a malformed or unsampled one does no harm", async () => {
+  const { named, parentOf } = startSdk();
+  const { admin, url } = await startServer();
+  const ask = (traceparent: string) => admin.send("POST", "/v1/questions", REFUND, { traceparent, tracestate: "a=1" });
+  for (const header of [TRACEPARENT, "nonsense", TRACEPARENT.replace(/01$/, "00")])
+    expect((await ask(header)).body.status).toBe("open");
+  const client = connect(url, { token: ADMIN_TOKEN });
+  await asCaller("asker", () => client.ask(REFUND));
+  const [followed, alone, sent, ...others] = named("handraise.ask");
+  expect(followed.spanContext().traceId).toBe(TRACE_ID);
+  expect(followed.spanContext().traceState?.get("a")).toBe("1");
+  expect(alone.parentSpanContext).toBeUndefined();
+  expect(parentOf(sent)?.name).toBe("asker");
+  expect(others).toEqual([]);
+});
+
+test("a failure is marked without its message", async () => {
+  const { named, text } = startSdk();
+  const broken = defineFlow("broken").start("work", () => Promise.reject(new TypeError(MARKER)));
+  await (await openHub()).start(broken);
+  const status = { code: SpanStatusCode.ERROR };
+  expect(named("handraise.step work")).toMatchObject([{ status, attributes: { "error.type": "TypeError" } }]);
+  expect(named("invoke_workflow broken")).toMatchObject([{ status }]);
+  expect(text()).not.toContain(MARKER);
+});
+
+test("content is there when asked for, with its masks, also of a question from before tracing", async () => {
+  const hub = await openHub();
+  const { id } = await hub.ask({ ...REFUND, content: { order: MARKER, card: "4111-0000" }, sensitive: ["card"] });
+  const { named, text } = startSdk();
+  vi.stubEnv("HANDRAISE_TRACE_CONTENT", "true");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await hub.answer(id, { by: "p1", outcome: "rejected" });
+  expect(named("handraise.wait")).toMatchObject([{ status: { code: SpanStatusCode.UNSET } }]);
+  expect(text()).toContain(MARKER);
+  expect(text()).not.toContain("4111-0000");
+});
