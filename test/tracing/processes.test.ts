@@ -15,7 +15,7 @@ test("serve and worker export one trace, though a command without an SDK took th
   const { id } = (await asker.post("/v1/questions", { message: "Go?", outcomes: ["approved"] })).body;
   serve.child.kill("SIGTERM");
   await serve.done;
-  expect((await cli(["answer", id, "approved"], { cwd })).code).toBe(0);
+  expect((await cli(["answer", id, "--outcome", "approved"], { cwd })).code).toBe(0);
   startCli(["worker"], { cwd, env: { ...env, OTEL_SERVICE_NAME: "reviews" } });
 
   await expect.poll(spans, { timeout: 60_000 }).toHaveLength(2);
