@@ -1,3 +1,4 @@
+import { isInboxOnly } from "../channels/shared/wording.js";
 import { renderAudience } from "../channels/terminal/render.js";
 import type { Question } from "../questions/types.js";
 import type { Run } from "../runs/types.js";
@@ -18,7 +19,9 @@ export function commandLine({ flags }: CliContext, ...words: string[]): string {
   return [...program, ...words, ...where].map(shellWord).join(" ");
 }
 
-export function howToAnswer(cli: CliContext, { id, outcomes, freeText, to }: Question): string {
+export function howToAnswer(cli: CliContext, question: Question): string {
+  const { id, outcomes, freeText, to } = question;
+  if (isInboxOnly(question)) return `To answer, sign in to the inbox and open /questions/${id}`;
   // Through a server, the token says who answers.
   const who = to === null || cli.flags.server !== undefined ? [] : ["--as", "PERSON"];
   if (outcomes.length === 0 || freeText)

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { asksBack } from "../agents/reply-to-reviewer.js";
 import { isHandraiseError } from "../base/errors.js";
+import { isInboxOnly } from "../channels/shared/wording.js";
 import type { Reply } from "../channels/terminal/conversation.js";
 import { Terminal } from "../channels/terminal/terminal.js";
 import { partsOf } from "../hub/parts.js";
@@ -87,7 +88,9 @@ export class Prompter {
     this.report(await (asks ? this.runInteractively(id) : this.advance(id)));
   }
 
-  async mayAnswer({ id, to, assignees }: Question): Promise<boolean> {
+  async mayAnswer(question: Question): Promise<boolean> {
+    if (isInboxOnly(question)) return false;
+    const { id, to, assignees } = question;
     const role = this.cli.remote?.caller?.role;
     // An assignment may hold the very address that they go by, from before it was on their profile.
     const names = [await this.id(), this.cli.remote ? this.cli.remote.caller.subject : this.person];

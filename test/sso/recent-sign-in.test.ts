@@ -1,10 +1,13 @@
+import { PassThrough } from "node:stream";
 import { expect, test } from "vitest";
 import { FULL, openCard } from "../../src/channels/slack/cards.js";
 import { questionCard } from "../../src/channels/teams/cards.js";
 import { card } from "../../src/channels/telegram/messages.js";
+import { terminalChannel } from "../../src/index.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { callerAt, REFUND, startServer } from "../server/support.js";
-import { failure, openHub } from "../support/hubs.js";
+import { cli } from "../support/cli.js";
+import { failure, openHub, tempFolder } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
 import { startWithProvider } from "./provider.js";
 
@@ -103,4 +106,15 @@ test("a card leads to the inbox, and has nothing to answer with", async () => {
     expect(text).toContain(`${url}/questions/${question.id}`);
     expect(text).not.toContain("approved");
   }
+});
+
+test("a terminal and the command lead to the inbox, and take no answer", async () => {
+  const [input, output] = [new PassThrough().end("approved\n"), new PassThrough()];
+  const hub = await openHub({ channels: [terminalChannel({ person: "p1", input, output })] });
+  const { id } = await hub.ask(GRAVE);
+  await hub.idle();
+  expect(String(output.read())).toContain("Answer it in the inbox");
+  expect((await hub.questions.get(id)).status).toBe("open");
+  const asked = await cli(["ask", "Go?", "--signed-in-within", "10m", "--no-wait"], { cwd: tempFolder() });
+  expect(asked.stderr).toContain("sign in to the inbox");
 });

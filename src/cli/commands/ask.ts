@@ -24,6 +24,7 @@ interface Flags extends AudienceFlags {
   subject?: string[];
   quorum?: number;
   deadline?: string;
+  signedInWithin?: string;
   as?: string;
   wait: boolean;
 }
@@ -48,6 +49,7 @@ export default function define(command: Command, cli: CliContext): void {
     .option("--grants", "let an approver allow more like it")
     .option("--quorum <n>", "how many people must agree", wholeNumber)
     .option("--deadline <duration>", "when it expires, such as 30m")
+    .option("--signed-in-within <duration>", "answered only in the inbox, after a single sign-on this recent")
     .option(...asPerson("who answers in this terminal"))
     .option("--no-wait", "only store the question, and exit 3")
     .action(async (message: string, flags: Flags) => {

@@ -1,8 +1,8 @@
 from __future__ import annotations
 
 import json
-import sys
 import random
+import sys
 import time
 from collections.abc import Callable, Mapping
 from http.client import HTTPException
