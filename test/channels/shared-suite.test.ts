@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { partsOf } from "../../src/hub/parts.js";
+import { defineFlow } from "../../src/index.js";
 import { channelTests } from "../../src/testing/index.js";
 import { runNode } from "../support/cli.js";
 import { tempFolder } from "../support/hubs.js";
@@ -68,3 +69,23 @@ describe.each(DRIVERS.filter(({ name }) => name !== "terminal"))("$name", ({ sta
     },
   );
 });
+
+test.each(DRIVERS.filter(({ name }) => /Teams|Telegram|GitHub by webhook/.test(name)))(
+  "$name tells the approver that what followed has failed, and a tracker leaves out the error",
+  async ({ name, start }) => {
+    const driver = await start();
+    const team = await openTeam({ channels: [driver.channel] }, driver.contacts);
+    await team.hub.channels.start();
+    await driver.connect?.(team);
+    const { message, outcomes, content } = REFUND;
+    const flow = defineFlow("refund")
+      .start("draft", () => content, { humanFeedback: { message, outcomes, to: "p1" } })
+      .listen("pay", "approved", () => Promise.reject(new Error("the bank is down")));
+    await team.hub.start(flow);
+    await team.hub.idle();
+    await (await driver.messages("p1"))[0].reply?.({ by: "p1", text: "approved" });
+    await team.hub.idle();
+    const told = (await driver.messages("p1")).filter(({ text }) => text.includes("failed"));
+    expect(told.map(({ text }) => text.includes("the bank is down"))).toEqual([!name.startsWith("GitHub")]);
+  },
+);
