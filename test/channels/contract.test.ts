@@ -11,10 +11,11 @@ import { describeStores } from "../support/stores.js";
 test("a built-in channel imports the public contract and pure functions, and nothing that reaches a hub", () => {
   const allowed = [
     /^base\//,
-    /^channels\/(shared\/|settings)/,
+    /^channels\/(shared\/|settings|tickets\/ticket-system)/,
     /^delivery\/(channel|delivery-error)\.js/,
-    /^questions\/(types|briefing|remark-text|masks)\.js/,
+    /^questions\/(types|briefing|remark-text|masks|decider|edits)\.js/,
     /^replies\//,
+    /^store\/tenants\.js/,
     /^rules\/grants\/offers\.js/,
     /^formats\/chatdev\/banner\.js/,
   ];
