@@ -1,9 +1,12 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { context, SpanStatusCode, trace } from "@opentelemetry/api";
 import { node, tracing } from "@opentelemetry/sdk-node";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { agent, connect, defineFlow, defineTool } from "../../src/index.js";
 import { fakeClock, scriptedModel } from "../../src/testing/index.js";
-import { ADMIN_TOKEN, REFUND, startServer } from "../server/support.js";
+import { scene } from "../gating/support/scene.js";
+import { ADMIN_TOKEN, REFUND, serveHub, startServer } from "../server/support.js";
 import { openHub } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
 import { TRACE_ID, TRACEPARENT } from "./support.js";
@@ -122,4 +125,19 @@ test("content is there when asked for, with its masks, also of a question from b
   expect(named("handraise.wait")).toMatchObject([{ status: { code: SpanStatusCode.UNSET } }]);
   expect(text()).toContain(MARKER);
   expect(text()).not.toContain("4111-0000");
+});
+
+test("a call through the gateway joins the trace in its _meta", async () => {
+  const { named, parentOf } = startSdk();
+  const { hub, upstream } = await scene();
+  const [command, ...args] = upstream();
+  await hub.rules.set([{ action: "allow" }]);
+  const { url, admin } = await serveHub(hub, { upstreams: { bank: { command, args } } });
+  const client = new Client({ name: "test", version: "1" });
+  onTestFinished(() => client.close());
+  const requestInit = { headers: admin.headers };
+  await client.connect(new StreamableHTTPClientTransport(new URL(`${url}/mcp/bank`), { requestInit }));
+  await client.callTool({ name: "env", _meta: { traceparent: TRACEPARENT } });
+  const call = parentOf(named("handraise.ask")[0]);
+  expect([call?.name, call?.spanContext().traceId]).toEqual(["tools/call env", TRACE_ID]);
 });
