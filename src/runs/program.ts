@@ -104,6 +104,8 @@ export interface Program {
   readonly description?: string;
   /** Whether a run can start with attachments. They reach `initialState` as the input `files`. */
   readonly takesFiles?: true;
+  /** Whether a run's input can end up executed on this machine. Undefined where the format cannot tell. */
+  readonly runsCode?: boolean;
   readonly scheduler: Scheduler<unknown, unknown>;
   /** Undefined for a step that the flow no longer has. */
   step(name: string): StepDefinition | undefined;

@@ -72,7 +72,11 @@ export function createApp(context: ServerContext, settings: Settings, sockets: S
   const { oidc } = settings;
   const signOn = oidc ? singleSignOnRoutes(oidc) : [];
   const provider = oidc && (oidc.label ?? "single sign-on");
-  const routes = withServiceRoutes([...ROUTES, ...signOn, ...chatDevRoutes(sockets)], metrics, settings.openMetrics);
+  const routes = withServiceRoutes(
+    [...ROUTES, ...signOn, ...chatDevRoutes(sockets, settings.reviewersRunCode)],
+    metrics,
+    settings.openMetrics,
+  );
   const inbox = settings.inbox === false ? undefined : new InboxFiles(settings.inbox, basePath, provider);
   const app = new Hono<Env>({ getPath: ({ url }) => pathWithin(basePath, url) });
 
@@ -93,8 +97,8 @@ export function createApp(context: ServerContext, settings: Settings, sockets: S
 
   for (const route of routes) {
     app.on(route.method, route.path.replace(/\{\w+\}/, ":id").replace(/\{(\w+)\}/g, ":$1"), async (c) => {
-      const knock = { request: c.req.raw, address: c.env.address };
-      const { response, caller } = await dispatch(context, route, knock, c.req.param("id") ?? "");
+      const incoming = { request: c.req.raw, address: c.env.address };
+      const { response, caller } = await dispatch(context, route, incoming, c.req.param("id") ?? "");
       c.set("route", route.path);
       c.set("caller", caller);
       return response;

@@ -29,6 +29,8 @@ export interface ServerOptions {
   upstreams?: Record<string, UpstreamOptions>;
   /** Serves `/metrics` without a credential. */
   openMetrics?: boolean;
+  /** Lets a reviewer start a ChatDev workflow that runs code, and so run any code on this machine. */
+  reviewersRunCode?: boolean;
   /** `false` serves the API alone. A folder serves your own pages in the inbox's place. */
   inbox?: string | false;
   /** Gets a line for each request at `info`. Default: the hub's. */
@@ -36,7 +38,7 @@ export interface ServerOptions {
 }
 
 export type Settings = ServerOptions &
-  Required<Pick<ServerOptions, "basePath" | "origins" | "rateLimit" | "openMetrics" | "inbox">>;
+  Required<Pick<ServerOptions, "basePath" | "origins" | "rateLimit" | "openMetrics" | "reviewersRunCode" | "inbox">>;
 
 const OPTIONS: ReadonlyArray<keyof ServerOptions> = [
   "flows",
@@ -49,6 +51,7 @@ const OPTIONS: ReadonlyArray<keyof ServerOptions> = [
   "rateLimit",
   "upstreams",
   "openMetrics",
+  "reviewersRunCode",
   "inbox",
   "logger",
 ];
@@ -74,6 +77,7 @@ export function resolveOptions(options: ServerOptions): Settings {
     origins: origins.map((origin) => webAddress(origin, "An origin").origin),
     rateLimit,
     openMetrics: options.openMetrics === true,
+    reviewersRunCode: options.reviewersRunCode === true,
     inbox: options.inbox ?? fileURLToPath(new URL("../../dist/web", import.meta.url)),
   };
 }

@@ -2,7 +2,7 @@ import { strFromU8, unzipSync } from "fflate";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
 import { connect, loadFlows } from "../../src/index.js";
-import { agent, chain, edge, human, tools, when, write } from "../chatdev/workflows.js";
+import { agent, chain, edge, human, node, tools, when, write } from "../chatdev/workflows.js";
 import { eventually } from "../support/eventually.js";
 import { startModelServer } from "../support/model-server.js";
 import { call } from "../support/restartable.js";
@@ -110,4 +110,26 @@ it("starts a run with attachments over the HTTP API", async () => {
     { attachments: [{ name: "n.txt", data: "hi" }] },
   );
   expect(run.questions[0].content).toContain("d\n[file attachment: n.txt]");
+});
+
+it.each([
+  ["a python node", "python.yaml", "reviewer", false, 403],
+  ["a tool that runs code", "tool.yaml", "reviewer", false, 403],
+  ["a python node, where the server allows it", "python.yaml", "reviewer", true, 200],
+  ["a python node, for an admin", "python.yaml", "admin", false, 200],
+  ["no code, on a server that allows code", "flow.yaml", "reviewer", false, 200],
+] as const)("lets only the trusted start code: %s", async (_case, yaml_file, role, reviewersRunCode, status) => {
+  const { folder } = write(chain([human("Review")]), {
+    "python.yaml": { graph: chain([human("Review"), node("Run", "python")]) },
+    "tool.yaml": { graph: chain([human("Review"), agent("Coder", await startModelServer([]), tools("execute_code"))]) },
+  });
+  const flows = await loadFlows(folder, { allowCode: true });
+  const { hub, url, as } = await startServer({ store: `${folder}/store.db`, flows }, { reviewersRunCode });
+  await hub.people.put({ id: "p1" });
+  const caller = await as("p1", role);
+  const { sessionId: session_id } = await openSocket(url, caller.headers);
+  const response = await caller.post("/api/workflow/execute", { yaml_file, task_prompt: "print(1)", session_id });
+  expect(response.status).toBe(status);
+  expect(response.text.includes("--reviewers-run-code")).toBe(status === 403);
+  expect((await hub.runs.list()).items).toHaveLength(status === 200 ? 1 : 0);
 });

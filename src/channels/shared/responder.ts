@@ -45,7 +45,7 @@ export class Responder<Place extends Json> {
     private readonly type: string,
     respond: (place: Place, result: Result) => Promise<void>,
   ) {
-    // Telling is a job of its own, so that a failure to send never has a reply read twice.
+    // The response is a job of its own, so that retrying a failed send does not read the reply again.
     host.onJob<Job<Place>>((job) => ("read" in job ? this.read(job.read) : respond(job.place, job.tell)));
   }
 

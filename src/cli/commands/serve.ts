@@ -12,6 +12,7 @@ interface Flags {
   port: number;
   host: string;
   allowCode?: boolean;
+  reviewersRunCode?: boolean;
   signIn?: boolean;
   basePath?: string;
   origin?: string[];
@@ -29,6 +30,7 @@ export default function define(command: Command, cli: CliContext): void {
     .option("--port <n>", "0 picks a free one", port, 8000)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--allow-code", "permit inline scripts and model-written code")
+    .option("--reviewers-run-code", "let reviewers start ChatDev workflows that run code")
     .option("--sign-in", "print a new one-time sign-in link for the admin")
     .option("--base-path <path>", "serve under this path (default: that of the setting publicUrl)")
     .option("--origin <url>", "another site whose pages may call the API (repeatable)", repeated)
@@ -46,7 +48,7 @@ export default function define(command: Command, cli: CliContext): void {
       containStrayErrors(logger);
       await exportTraces(cli, logger);
       const { limits, publicUrl, upstreams, oidc } = await cli.settings();
-      const { allowCode, basePath, origin: origins, openMetrics } = flags;
+      const { allowCode, basePath, origin: origins, openMetrics, reviewersRunCode } = flags;
       const flows = await cli.readingUserFile(
         loadFlows(dir, { allowCode, limits, onBrokenFile: ({ message }) => logger.warn({}, `Not served: ${message}`) }),
       );
@@ -59,6 +61,7 @@ export default function define(command: Command, cli: CliContext): void {
         origins,
         rateLimit,
         openMetrics,
+        reviewersRunCode,
         upstreams,
         oidc,
       });

@@ -37,5 +37,6 @@ export async function loadChatDev(file: string, options: ChatDevOptions): Promis
   const usesWorkspace = code.length + uses.length + functions.tools.size + functions.processors.size > 0;
   // Copied workflows often share a `graph.id`, so ChatDev too goes by the name of the file.
   const name = basename(file, extname(file));
-  return toProgram(name, { graph, folder, functions, environment, workspaces: new KeyedQueue(), usesWorkspace });
+  const workflow = { graph, folder, functions, environment, workspaces: new KeyedQueue(), usesWorkspace };
+  return { ...toProgram(name, workflow), runsCode: code.length > 0 };
 }

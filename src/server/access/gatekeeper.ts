@@ -24,8 +24,8 @@ export interface GatekeeperOptions {
   origins: readonly string[];
 }
 
-/** A request, with what a `Request` cannot say. */
-export interface Knock {
+/** A request and the network address that it came from, which a `Request` does not hold. */
+export interface IncomingRequest {
   request: Request;
   address: string;
   /** Whether `?token=` counts, as it does for clients that cannot set a header. */
@@ -51,15 +51,16 @@ export class Gatekeeper {
     this.requestsOfTenants = new RateLimit(CALLERS_PER_TENANT * options.rateLimit, "requests from one tenant", now);
   }
 
-  async admit(knock: Knock, roles: readonly Role[]): Promise<Caller> {
-    const caller = await this.identify(knock);
+  async admit(incoming: IncomingRequest, roles: readonly Role[]): Promise<Caller> {
+    const caller = await this.identify(incoming);
     if (!caller) {
-      const hasTried = tokenOf(knock) !== undefined || sessionOf(knock.request) !== undefined;
-      if (hasTried) throw this.refusal(knock, "That token or session is unknown, expired or revoked. Get a new one.");
+      const hasTried = tokenOf(incoming) !== undefined || sessionOf(incoming.request) !== undefined;
+      if (hasTried)
+        throw this.refusal(incoming, "That token or session is unknown, expired or revoked. Get a new one.");
       throw new HandraiseError("unauthenticated", "Sign in, or send a token as `Authorization: Bearer TOKEN`.");
     }
     this.count(caller);
-    checkExpected(knock.request, caller);
+    checkExpected(incoming.request, caller);
     if (roles.includes(caller.role)) return caller;
     const message = `This needs the role ${roles.join(" or ")}, and ${caller.id} has the role ${caller.role}.`;
     throw new HandraiseError("forbidden", message);
@@ -72,13 +73,16 @@ export class Gatekeeper {
   }
 
   /** For a connection that stays open, whose credential may since have been revoked. */
-  async stillAdmits(knock: Knock, { id, role, tenant }: Caller): Promise<boolean> {
-    const now = await this.identify({ ...knock, address: "" });
+  async stillAdmits(incoming: IncomingRequest, { id, role, tenant }: Caller): Promise<boolean> {
+    const now = await this.identify({ ...incoming, address: "" });
     return now?.id === id && now.role === role && now.tenant === tenant;
   }
 
   /** Trades a link's code, or a token, for the secret of a session. */
-  async signIn(knock: Knock, { code, token }: { code?: string; token?: string }): Promise<[Caller, string]> {
+  async signIn(
+    incoming: IncomingRequest,
+    { code, token }: { code?: string; token?: string },
+  ): Promise<[Caller, string]> {
     if (code !== undefined) {
       const session = await (await this.credentialsWith(sha256(code.trim()))).redeem(code.trim());
       const caller = await this.resolve(session?.identity, "session");
@@ -89,13 +93,13 @@ export class Gatekeeper {
           `${session.identity.id} is deactivated, and cannot sign in. An admin can bring them back.`,
         );
       throw this.refusal(
-        knock,
+        incoming,
         "That sign-in link was already used, has expired or was revoked. Ask an admin for a new one.",
       );
     }
     const secret = token?.trim() ?? "";
-    const caller = await this.ofToken(sha256(secret), knock.address);
-    if (!caller) throw this.refusal(knock, "That token is unknown, expired or revoked.");
+    const caller = await this.ofToken(sha256(secret), incoming.address);
+    if (!caller) throw this.refusal(incoming, "That token is unknown, expired or revoked.");
     if (caller.role === "agent") throw new HandraiseError("forbidden", "An agent's token cannot sign in.");
     const session = await this.tenancy
       .of(caller.tenant)
@@ -119,12 +123,12 @@ export class Gatekeeper {
     throw new HandraiseError("forbidden", message);
   }
 
-  private async identify(knock: Knock): Promise<Caller | undefined> {
-    const token = tokenOf(knock);
-    const session = sessionOf(knock.request);
+  private async identify(incoming: IncomingRequest): Promise<Caller | undefined> {
+    const token = tokenOf(incoming);
+    const session = sessionOf(incoming.request);
     // A wrong token never falls back on a cookie, which may be someone else's.
     if (token !== undefined) {
-      const caller = await this.ofToken(sha256(token), knock.address);
+      const caller = await this.ofToken(sha256(token), incoming.address);
       if (caller) return caller;
     } else if (session !== undefined) {
       const found = await this.find("session", sha256(session));
@@ -132,7 +136,7 @@ export class Gatekeeper {
       const caller = hasParent && (await this.resolve(found, "session"));
       if (caller) return caller;
     }
-    return this.resolve(checkIdentity(await this.options.authenticate?.(knock.request)), "custom");
+    return this.resolve(checkIdentity(await this.options.authenticate?.(incoming.request)), "custom");
   }
 
   private async ofToken(hash: string, address: string): Promise<Caller | undefined> {
@@ -169,7 +173,7 @@ export class Gatekeeper {
     return { tenant: foundation.store.tenant, identities: await directory.identities(foundation.store) };
   }
 
-  private refusal({ address }: Knock, message: string): HandraiseError {
+  private refusal({ address }: IncomingRequest, message: string): HandraiseError {
     this.failures.take(address);
     return new HandraiseError("unauthenticated", message);
   }
@@ -182,7 +186,7 @@ function checkExpected({ headers }: Request, { id, tenant }: Caller): void {
   throw new HandraiseError("forbidden", message);
 }
 
-function tokenOf({ request, tokenInQuery }: Knock): string | undefined {
+function tokenOf({ request, tokenInQuery }: IncomingRequest): string | undefined {
   const bearer = /^bearer +(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
   return bearer ?? ((tokenInQuery && new URL(request.url).searchParams.get("token")) || undefined);
 }

@@ -7,8 +7,8 @@ import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import { toPlainJson } from "../../base/values.js";
 import type { Session } from "../../formats/chatdev/session-table.js";
 import type { Question } from "../../questions/types.js";
-import type { Knock } from "../access/gatekeeper.js";
-import type { Sight } from "../access/sight.js";
+import type { IncomingRequest } from "../access/gatekeeper.js";
+import type { Visibility } from "../access/visibility.js";
 import { parseJson } from "../http/body.js";
 import type { ServerContext } from "../http/context.js";
 import { explain } from "../http/dispatch.js";
@@ -30,10 +30,11 @@ const humanInput = z.looseObject({
   question_id: z.string().nullish(),
 });
 
-export interface Party {
+/** The client at the other end of a socket. */
+export interface Peer {
   context: ServerContext;
-  sight: Sight;
-  knock: Knock;
+  visibility: Visibility;
+  incoming: IncomingRequest;
   /** It is ChatDev's front end, or a page that behaves like it. */
   isPage: boolean;
 }
@@ -56,10 +57,10 @@ export class Conversation {
 
   constructor(
     private readonly socket: WebSocket,
-    private readonly party: Party,
+    private readonly peer: Peer,
     public session: Session,
   ) {
-    this.progress = new Progress(party.isPage);
+    this.progress = new Progress(peer.isPage);
   }
 
   send(type: string, data: Record<string, unknown>): void {
@@ -88,18 +89,18 @@ export class Conversation {
 
   /** The page draws an image that it has fetched only when something else changes, so it is sent a line of log. */
   redraw(imageName: string): void {
-    if (!this.party.isPage) return;
-    const data = logData(this.party.context.parts.foundation.clock.now(), null, "ARTIFACT", `Image: ${imageName}`);
+    if (!this.peer.isPage) return;
+    const data = logData(this.peer.context.parts.foundation.clock.now(), null, "ARTIFACT", `Image: ${imageName}`);
     setTimeout(() => this.send("log", data), PAGE_WAIT_MS).unref();
   }
 
   /** Cancels the session's run, unless it has ended. */
   cancel(): void {
-    const { context, sight } = this.party;
+    const { context, visibility } = this.peer;
     this.inTurn(async () => {
       await this.checkCredential();
-      const { run_id } = await context.sessions.load(this.session.id, sight.caller);
-      const why = { by: sight.caller.id, reason: "Cancelled in ChatDev's front end." };
+      const { run_id } = await context.sessions.load(this.session.id, visibility.caller);
+      const why = { by: visibility.caller.id, reason: "Cancelled in ChatDev's front end." };
       // A page also closes its socket to launch again after a failure, and that run can still be retried.
       const { status } = run_id === null ? {} : await context.hub.runs.get(run_id);
       if (run_id !== null && (status === "running" || status === "waiting")) await context.hub.runs.cancel(run_id, why);
@@ -107,7 +108,7 @@ export class Conversation {
   }
 
   private inTurn(work: () => Promise<void>): void {
-    const { context } = this.party;
+    const { context } = this.peer;
     this.queued++;
     this.queue = this.queue
       .then(work)
@@ -115,7 +116,7 @@ export class Conversation {
         if (context.closing.aborted) return;
         const { detail, code } = await explain(context, error);
         // On an error frame the front end takes the run for ended, and accepts no further reply.
-        if (this.party.isPage && REFUSED_REPLY.includes(code)) {
+        if (this.peer.isPage && REFUSED_REPLY.includes(code)) {
           this.send("log", {
             ...logData(context.parts.foundation.clock.now(), null, "ERROR", detail, { code }),
             level: "WARNING",
@@ -127,26 +128,26 @@ export class Conversation {
   }
 
   private async checkCredential(): Promise<void> {
-    const { context, knock, sight } = this.party;
-    if (await context.gatekeeper.stillAdmits(knock, sight.caller)) return;
+    const { context, incoming, visibility } = this.peer;
+    if (await context.gatekeeper.stillAdmits(incoming, visibility.caller)) return;
     throw new HandraiseError("unauthenticated", "The credential has expired or was revoked.");
   }
 
   private async obey(bytes: Buffer, prompt: string | undefined): Promise<void> {
-    const { context, sight } = this.party;
+    const { context, visibility } = this.peer;
     const { limits, clock } = context.parts.foundation;
-    context.gatekeeper.count(sight.caller);
+    context.gatekeeper.count(visibility.caller);
     const { type, data } = frame.safeParse(parseJson(bytes, limits)).data ?? {};
     if (type === "ping") return this.send("pong", { timestamp: clock.now() / 1000 });
     if (type === "human_input") return this.answer(data, prompt);
     if (type !== "get_status") throw invalid("Unknown message type. Send human_input, ping or get_status.");
-    const session = await context.sessions.load(this.session.id, sight.caller);
-    this.send("status", statusData(session, (await runOf(context, sight, session))?.run));
+    const session = await context.sessions.load(this.session.id, visibility.caller);
+    this.send("status", statusData(session, (await runOf(context, visibility, session))?.run));
   }
 
   private async answer(data: unknown, prompt: string | undefined): Promise<void> {
-    const { context, sight } = this.party;
-    const { caller } = sight;
+    const { context, visibility } = this.peer;
+    const { caller } = visibility;
     await this.checkCredential();
     if (caller.role === "agent") throw new HandraiseError("forbidden", "An agent's token cannot answer a question.");
     const given = humanInput.safeParse(data ?? {}).data;
@@ -156,7 +157,7 @@ export class Conversation {
     if (text.trim() === "" && files.length === 0) throw invalid("Empty input. Send some text, or an attachment.");
     const id = given.question_id ?? prompt;
     if (id === undefined) throw new HandraiseError("wrong_status", "The session is not waiting for input.");
-    const question = await sight.question(id);
+    const question = await visibility.question(id);
     if (question.rootId === null || question.rootId !== this.session.run_id) {
       throw invalid("That question is not of this session's run.");
     }
@@ -183,20 +184,20 @@ export class Conversation {
   }
 
   private async catchUp(): Promise<void> {
-    const { context, sight } = this.party;
+    const { context, visibility } = this.peer;
     const { parts } = context;
     if (this.socket.readyState !== this.socket.OPEN) return;
-    const session = await context.sessions.load(this.session.id, sight.caller);
+    const session = await context.sessions.load(this.session.id, visibility.caller);
     const isNew = session.run_id !== this.session.run_id;
     this.session = session;
     // The page sets itself to "running" when its launch returns, and would lose a prompt or an end that came first.
-    if (isNew && this.party.isPage) await delay(PAGE_WAIT_MS);
-    const found = await runOf(context, sight, session);
+    if (isNew && this.peer.isPage) await delay(PAGE_WAIT_MS);
+    const found = await runOf(context, visibility, session);
     if (!found) return;
     const { run, row } = found;
     if (isNew) {
-      [this.prompt, this.progress, this.reported] = [undefined, new Progress(this.party.isPage), undefined];
-      const { task } = await sight.masked(await parts.runs.state(run.id), row);
+      [this.prompt, this.progress, this.reported] = [undefined, new Progress(this.peer.isPage), undefined];
+      const { task } = await visibility.masked(await parts.runs.state(run.id), row);
       this.send("workflow_started", { yaml_file: session.yaml_file, task_prompt: task, run_id: run.id });
     }
     if (this.prompt !== undefined && !run.questions.some(({ id }) => id === this.prompt)) {
@@ -204,7 +205,7 @@ export class Conversation {
       this.prompt = undefined;
     }
     for (const [type, data] of await this.progress.news(parts.foundation.store, session, run)) {
-      this.send(type, await sight.masked(data, row));
+      this.send(type, await visibility.masked(data, row));
     }
     const next = run.questions.find((question) => this.isForCaller(question));
     if (next && this.prompt === undefined) await this.ask(next);
@@ -213,7 +214,7 @@ export class Conversation {
     if (run.status === "failed") this.send("error", { message: run.error?.message, code: run.error?.code });
     if (run.status === "cancelled") this.send("workflow_cancelled", { message: "The run was cancelled" });
     if (run.status === "completed") {
-      const ends = await sight.masked(await nodeEnds(parts.foundation.store, run.id, -1), row);
+      const ends = await visibility.masked(await nodeEnds(parts.foundation.store, run.id, -1), row);
       this.send("workflow_completed", await completedData(parts, run, ends));
     }
     this.reported = end;
@@ -243,7 +244,7 @@ export class Conversation {
 
   /** An agent is shown prompts, though it cannot answer them. */
   private isForCaller({ to, assignees, answers }: Question): boolean {
-    const { id, role, identities } = this.party.sight.caller;
+    const { id, role, identities } = this.peer.visibility.caller;
     const isCaller = (name: string): boolean => identities.resolve(name) === id;
     const hasVoted = answers.some(({ by, counted }) => counted && isCaller(by));
     return role === "agent" || ((to === null || assignees.some(isCaller)) && !hasVoted);

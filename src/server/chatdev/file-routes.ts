@@ -15,16 +15,16 @@ import type { Sockets } from "./sockets.js";
 const MOST_ZIPPED_BYTES = 100 * 1024 * 1024;
 
 async function sessionRun(call: Call): Promise<{ run: Run; row: RunRow }> {
-  const found = await runOf(call, call.sight, await call.sessions.load(call.id, call.caller));
+  const found = await runOf(call, call.visibility, await call.sessions.load(call.id, call.caller));
   if (found) return found;
   throw new HandraiseError("not_found", "This session has no run.");
 }
 
 /** A file's bytes cannot be masked, so one that holds a sensitive value is only for those who may see that value. */
-async function bytesOf({ parts, sight }: Call, row: RunRow, { id }: Artifact): Promise<Buffer | undefined> {
+async function bytesOf({ parts, visibility }: Call, row: RunRow, { id }: Artifact): Promise<Buffer | undefined> {
   const { store } = parts.foundation;
   const bytes = Buffer.from((await loadAttachment(store, id)).data);
-  const secrets = sight.owns(row) ? [] : await secretsOfRun(store, row.root_id);
+  const secrets = visibility.owns(row) ? [] : await secretsOfRun(store, row.root_id);
   return secrets.some((secret) => bytes.includes(secret)) ? undefined : bytes;
 }
 
@@ -41,7 +41,7 @@ async function zipOf(call: Call, { run, row }: { run: Run; row: RunRow }): Promi
     else
       leftOut[name] = total > MOST_ZIPPED_BYTES ? `past ${formatBytes(MOST_ZIPPED_BYTES)}` : "holds a sensitive value";
   }
-  const logs = await call.sight.masked((await nodeEnds(store, run.id, -1)).map(nodeEndData), row);
+  const logs = await call.visibility.masked((await nodeEnds(store, run.id, -1)).map(nodeEndData), row);
   const { id, flow, status, output, error } = run;
   const summary = { run_id: id, workflow: flow, status, output, error, files_left_out: leftOut, logs };
   const { zipSync } = await import("fflate");

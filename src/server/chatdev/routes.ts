@@ -34,9 +34,21 @@ async function workflowNamed(
   throw new HandraiseError(code, `This server has no workflow ${JSON.stringify(name.slice(0, 80))}.${hint}`);
 }
 
-async function execute(call: Call<unknown, z.infer<typeof execution>>, session: Session): Promise<void> {
+/** Whoever writes the task chooses the code, and that code can reach the store, with everyone's approvals in it. */
+function refuseCode(program: Program, file: string): void {
+  if (program.runsCode === false) return;
+  const advice = "Start it as an admin, or serve it with --reviewers-run-code.";
+  throw new HandraiseError("forbidden", `${file} may run code on the server, so a reviewer cannot start it. ${advice}`);
+}
+
+async function execute(
+  call: Call<unknown, z.infer<typeof execution>>,
+  session: Session,
+  mayRunCode: boolean,
+): Promise<void> {
   const { yaml_file: file, task_prompt: task, attachments = [] } = call.body;
   const [program] = await workflowNamed(call, file, "invalid_input");
+  if (!mayRunCode) refuseCode(program, file);
   const files = (await call.sessions.uploads(session, attachments)).map(({ id, name, mediaType }) => ({
     id,
     name,
@@ -64,7 +76,7 @@ async function readUpload({ request, readBody }: Call): Promise<File> {
   throw new HandraiseError("invalid_input", "Send multipart/form-data, with the file in the field `file`.");
 }
 
-export function chatDevRoutes(sockets: Sockets): ApiRoute[] {
+export function chatDevRoutes(sockets: Sockets, reviewersRunCode: boolean): ApiRoute[] {
   const common = { roles: EVERYONE, chatdev: true } as const;
   return [
     route({
@@ -122,7 +134,8 @@ export function chatDevRoutes(sockets: Sockets): ApiRoute[] {
         if (status === "running" || status === "waiting") {
           throw new HandraiseError("invalid_input", "This session's run has not ended. Open /ws for another session.");
         }
-        await execute(call, session).catch((error: unknown) => {
+        const mayRunCode = reviewersRunCode || call.caller.role !== "reviewer";
+        await execute(call, session, mayRunCode).catch((error: unknown) => {
           // ChatDev's clients look for these on the socket.
           const { status, detail, code } = toProblem(error);
           const listeners = sockets.of(session.id);

@@ -2,7 +2,7 @@ import { isHandraiseError } from "../../base/errors.js";
 import type { Session } from "../../formats/chatdev/session-table.js";
 import { loadRun, type RunRow } from "../../runs/run-table.js";
 import type { Run } from "../../runs/types.js";
-import type { Sight } from "../access/sight.js";
+import type { Visibility } from "../access/visibility.js";
 import type { ServerContext } from "../http/context.js";
 
 /**
@@ -11,7 +11,7 @@ import type { ServerContext } from "../http/context.js";
  */
 export async function runOf(
   { hub, parts }: ServerContext,
-  sight: Sight,
+  visibility: Visibility,
   { run_id }: Session,
 ): Promise<{ run: Run; row: RunRow } | undefined> {
   if (run_id === null) return undefined;
@@ -20,6 +20,6 @@ export async function runOf(
   });
   if (!row) return undefined;
   const whole = await hub.runs.get(run_id);
-  const result = await sight.masked({ output: whole.output, error: whole.error }, row);
-  return { run: { ...(await sight.showRun(whole, row)), ...result }, row };
+  const result = await visibility.masked({ output: whole.output, error: whole.error }, row);
+  return { run: { ...(await visibility.showRun(whole, row)), ...result }, row };
 }

@@ -3,14 +3,14 @@ import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import type { Session } from "../../formats/chatdev/session-table.js";
-import { Sight } from "../access/sight.js";
+import { Visibility } from "../access/visibility.js";
 import type { Notice } from "../events/audience.js";
 import { HEARTBEAT_MS, mayShutOut } from "../events/event-stream.js";
 import { mostBytes } from "../http/body.js";
 import { admitted, type ServerContext } from "../http/context.js";
 import { explain } from "../http/dispatch.js";
 import { EVERYONE } from "../http/route.js";
-import { Conversation, type Party, POLICY_VIOLATION } from "./conversation.js";
+import { Conversation, type Peer, POLICY_VIOLATION } from "./conversation.js";
 import { ATTACHED } from "./sessions.js";
 
 const GOING_AWAY = 1001;
@@ -40,34 +40,34 @@ export class Sockets {
     return [...this.conversations].filter(({ session }) => session.id === sessionId);
   }
 
-  async accept(incoming: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> {
+  async accept(upgrade: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> {
     let { context } = this;
     stream.on("error", () => stream.destroy());
     const gone = new AbortController();
     stream.once("close", () => gone.abort());
     try {
-      const request = toRequest(incoming);
-      const knock = { request, address: incoming.socket.remoteAddress ?? "unknown", tokenInQuery: true };
+      const request = toRequest(upgrade);
+      const incoming = { request, address: upgrade.socket.remoteAddress ?? "unknown", tokenInQuery: true };
       context.gatekeeper.checkOrigin(request);
-      const caller = await context.gatekeeper.admit(knock, EVERYONE);
+      const caller = await context.gatekeeper.admit(incoming, EVERYONE);
       context = admitted(context, caller);
       const { sessions } = context;
-      const sight = new Sight(context.parts, caller);
-      context.held.hold(sight.caller, gone.signal);
+      const visibility = new Visibility(context.parts, caller);
+      context.held.hold(visibility.caller, gone.signal);
       const after = await context.parts.foundation.audit.lastSeq();
       const id = new URL(request.url).searchParams.get("session_id");
       // ChatDev's front end is a browser, which names its origin, and it never reattaches.
       const isPage = request.headers.has("origin") && !id;
-      const session = await (id ? sessions.load(id, sight.caller) : sessions.create(sight.caller)).catch(
+      const session = await (id ? sessions.load(id, visibility.caller) : sessions.create(visibility.caller)).catch(
         (error: unknown) => {
           if (!isHandraiseError(error, "invalid_input")) throw error;
         },
       );
       if (context.closing.aborted) throw new HandraiseError("closed", "The server is stopping.");
-      this.server.handleUpgrade(incoming, stream, head, (socket) => {
+      this.server.handleUpgrade(upgrade, stream, head, (socket) => {
         // The library closes a socket that breaks the protocol or the size limit, and says why in the close frame.
         socket.on("error", () => {});
-        if (session) this.converse(socket, { context, sight, knock, isPage }, session, after);
+        if (session) this.converse(socket, { context, visibility, incoming, isPage }, session, after);
         else refuseSession(socket);
       });
     } catch (error) {
@@ -83,12 +83,12 @@ export class Sockets {
     }
   }
 
-  private converse(socket: WebSocket, party: Party, session: Session, after: number): void {
-    const { hub, feed } = party.context;
-    const conversation = new Conversation(socket, party, session);
+  private converse(socket: WebSocket, peer: Peer, session: Session, after: number): void {
+    const { hub, feed } = peer.context;
+    const conversation = new Conversation(socket, peer, session);
     const isOurs = (runId: string | null): boolean => runId !== null && runId === conversation.session.run_id;
     const hear = (notices: readonly Notice[]): void => {
-      if (mayShutOut(notices, party.sight.caller)) conversation.recheck();
+      if (mayShutOut(notices, peer.visibility.caller)) conversation.recheck();
       const concernsUs = ({ rootId, event }: Notice): boolean =>
         isOurs(rootId) || (event.type === ATTACHED && event.data.session === session.id);
       if (notices.some(concernsUs)) conversation.sync();
@@ -106,7 +106,7 @@ export class Sockets {
     socket.on("message", (bytes: Buffer) => conversation.receive(bytes));
     socket.on("close", (code) => {
       // The Cancel button of ChatDev's front end sends nothing else.
-      if (party.isPage && code === NO_STATUS) conversation.cancel();
+      if (peer.isPage && code === NO_STATUS) conversation.cancel();
       this.conversations.delete(conversation);
       clearInterval(heartbeat);
       for (const stop of stops) stop();

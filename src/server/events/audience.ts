@@ -2,7 +2,7 @@ import { questionAudiences, runAudiences } from "../../questions/question-querie
 import type { AuditEvent } from "../../store/audit-log.js";
 import type { Reader } from "../../store/contract.js";
 import type { Identity } from "../access/caller.js";
-import { isForAdmins } from "../access/sight.js";
+import { isForAdmins } from "../access/visibility.js";
 
 /** Who, besides the admins, may hear of an event. */
 interface Audience {

@@ -4,8 +4,8 @@ import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.j
 import { toPlainJson } from "../../base/values.js";
 import type { Question } from "../../questions/types.js";
 import { type Caller, partyOf } from "../access/caller.js";
-import type { Knock } from "../access/gatekeeper.js";
-import { Sight } from "../access/sight.js";
+import type { IncomingRequest } from "../access/gatekeeper.js";
+import { Visibility } from "../access/visibility.js";
 import { type BodySize, parseJson, readBytes } from "./body.js";
 import { admitted, type ServerContext } from "./context.js";
 import { type Problem, problemResponse, toProblem } from "./problems.js";
@@ -21,58 +21,62 @@ export function json(value: unknown, status = 200, headers: Record<string, strin
 export async function dispatch(
   server: ServerContext,
   route: ApiRoute,
-  given: Knock,
+  given: IncomingRequest,
   id: string,
 ): Promise<{ response: Response; caller?: Caller }> {
   let context = server;
   const { gatekeeper } = server;
   const { limits } = server.parts.foundation;
   const { request } = given;
-  const knock = { ...given, tokenInQuery: route.chatdev };
-  let sight: Sight | undefined;
+  const incoming = { ...given, tokenInQuery: route.chatdev };
+  let visibility: Visibility | undefined;
   let room: Room | undefined;
   const readBody = (size: BodySize): Promise<Buffer> =>
     readBytes(request, size, limits, (bytes) => {
-      room = context.bodies.claim(sight ? partyOf(sight.caller) : "", bytes);
+      room = context.bodies.claim(visibility ? partyOf(visibility.caller) : "", bytes);
       return room.ready;
     });
   try {
     if (route.method !== "get") gatekeeper.checkOrigin(request);
     if (route.roles !== "open") {
-      const caller = await gatekeeper.admit(knock, route.roles);
+      const caller = await gatekeeper.admit(incoming, route.roles);
       if (route.operatorOnly && caller.tenant !== undefined) {
         throw new HandraiseError("forbidden", "This concerns the whole server, so it is only for the default tenant.");
       }
       context = admitted(server, caller);
-      sight = new Sight(context.parts, caller);
+      visibility = new Visibility(context.parts, caller);
     }
     const query = route.query && readQuery(route.query, request.url, route.chatdev ? ["token"] : [], limits);
     const sent = route.body && parseJson(await readBody(route.size ?? "text"), limits);
     // Parsing a large body, handling it and writing its response each take a while. Other requests get in between.
     if (room) await nextTurn();
     const body = route.body && validate(route.body, sent, "The body", route.invalid ?? "invalid_input", limits);
-    const call = { ...context, ...knock, id, query, body, readBody, sight, caller: sight?.caller };
+    const call = { ...context, ...incoming, id, query, body, readBody, visibility, caller: visibility?.caller };
     const value = await route.handle(call as Call);
     if (room) await nextTurn();
-    if (value instanceof Response) return { response: value, caller: sight?.caller };
+    if (value instanceof Response) return { response: value, caller: visibility?.caller };
     const response = route.returns ? json(value, route.status) : new Response(null, { status: 204 });
-    return { response, caller: sight?.caller };
+    return { response, caller: visibility?.caller };
   } catch (error) {
-    const problem = await explain(context, error, sight);
-    return { response: problemResponse(route.chatdev ? withChatDevError(problem) : problem), caller: sight?.caller };
+    const problem = await explain(context, error, visibility);
+    return {
+      response: problemResponse(route.chatdev ? withChatDevError(problem) : problem),
+      caller: visibility?.caller,
+    };
   } finally {
     room?.release();
   }
 }
 
 /** The problem as this caller may see it. A fault of the server's goes to the log. */
-export async function explain({ log }: ServerContext, error: unknown, sight?: Sight): Promise<Problem> {
+export async function explain({ log }: ServerContext, error: unknown, visibility?: Visibility): Promise<Problem> {
   const problem = toProblem(error);
   if (problem.status >= 500) {
     const stack = error instanceof Error && !isHandraiseError(error) ? error.stack : undefined;
     log.error({ code: problem.code, stack }, `A request failed: ${messageOf(error)}`);
   }
-  if (problem.question) problem.question = await sight?.showOne(problem.question as Question).catch(() => undefined);
+  if (problem.question)
+    problem.question = await visibility?.showOne(problem.question as Question).catch(() => undefined);
   return problem;
 }
 

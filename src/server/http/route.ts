@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import type { ErrorCode } from "../../base/errors.js";
 import type { Caller, Role } from "../access/caller.js";
-import type { Knock } from "../access/gatekeeper.js";
-import type { Sight } from "../access/sight.js";
+import type { IncomingRequest } from "../access/gatekeeper.js";
+import type { Visibility } from "../access/visibility.js";
 import type { BodySize } from "./body.js";
 import type { ServerContext } from "./context.js";
 
@@ -11,7 +11,7 @@ export const PEOPLE: readonly Role[] = ["admin", "reviewer"];
 export const ASKERS: readonly Role[] = ["admin", "agent"];
 export const ADMINS: readonly Role[] = ["admin"];
 
-export interface OpenCall<Query = unknown, Body = unknown> extends ServerContext, Knock {
+export interface OpenCall<Query = unknown, Body = unknown> extends ServerContext, IncomingRequest {
   /** The value of the path's first parameter. */
   id: string;
   query: Query;
@@ -22,7 +22,7 @@ export interface OpenCall<Query = unknown, Body = unknown> extends ServerContext
 
 export interface Call<Query = unknown, Body = unknown> extends OpenCall<Query, Body> {
   caller: Caller;
-  sight: Sight;
+  visibility: Visibility;
 }
 
 /** One declaration gives a route its access check, its validation and its entry in the OpenAPI document. */

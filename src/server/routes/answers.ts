@@ -13,14 +13,14 @@ import { answerResult, execution, listOf, question, reading, refusedItem } from 
 import { answerInput, reply } from "../schemas/requests.js";
 
 async function answer(call: Call, id: string, given: Omit<AnswerInput, "by">): Promise<AnswerResult> {
-  const { parts, sight, caller } = call;
+  const { parts, visibility, caller } = call;
   const channel = caller.via === "token" ? "api" : "inbox";
-  const whole = await sight.idIn("questions", id).catch(async (error: unknown) => {
+  const whole = await visibility.idIn("questions", id).catch(async (error: unknown) => {
     if (isHandraiseError(error, "not_found")) await recordStrayAnswer(call, id, channel);
     throw error;
   });
   const result = await parts.answering.answer(whole, { ...given, by: caller.id, channel }, caller.signedInAt);
-  return { ...result, question: await sight.showOne(result.question) };
+  return { ...result, question: await visibility.showOne(result.question) };
 }
 
 /** An answer to someone else's question goes on record, though its sender is not told that the question exists. */
@@ -38,7 +38,7 @@ async function inBulk<Item extends { id: string }>(
   act: (item: Item) => Promise<object>,
 ): Promise<{ items: object[] }> {
   const { store } = call.parts.foundation;
-  const ids = await Promise.all(items.map(({ id }) => call.sight.idIn("questions", id).catch(() => [])));
+  const ids = await Promise.all(items.map(({ id }) => call.visibility.idIn("questions", id).catch(() => [])));
   const bytesOf = new Map((await sizesOf(store, ids.flat())).map((row) => [row.id, row]));
   const sizes = ids.flat().flatMap((id) => bytesOf.get(id) ?? []);
   if (countThatFit(sizes, MOST.bulkBytes) < sizes.length) {
@@ -49,7 +49,7 @@ async function inBulk<Item extends { id: string }>(
     try {
       return { id: item.id, ...(await act(item)) };
     } catch (error) {
-      return { id: item.id, status: "refused", error: await explain(call, error, call.sight) };
+      return { id: item.id, status: "refused", error: await explain(call, error, call.visibility) };
     }
   };
   return { items: await Promise.all(items.map(attempt)) };
@@ -71,17 +71,17 @@ function action<Body>(
     body,
     returns: question,
     async handle(call) {
-      const { sight, caller } = call;
-      const id = await sight.idIn("questions", call.id);
-      return sight.showOne(await act({ ...call, id }, { by: caller.id, override: caller.role === "admin" }));
+      const { visibility, caller } = call;
+      const id = await visibility.idIn("questions", call.id);
+      return visibility.showOne(await act({ ...call, id }, { by: caller.id, override: caller.role === "admin" }));
     },
   });
 }
 
 /** An approval belongs to whoever asked for it, and what its call gave is not masked. */
-async function ownQuestion({ sight, id }: Call): Promise<string> {
-  const stored = await sight.question(id);
-  if (sight.owns(stored)) return stored.id;
+async function ownQuestion({ visibility, id }: Call): Promise<string> {
+  const stored = await visibility.question(id);
+  if (visibility.owns(stored)) return stored.id;
   throw new HandraiseError("forbidden", `Only the caller that asked question ${stored.id} can spend its approval.`);
 }
 
@@ -122,7 +122,8 @@ export const answerRoutes: ApiRoute[] = [
     roles: PEOPLE,
     body: z.strictObject({ text: z.string() }),
     returns: reading,
-    handle: async ({ hub, sight, id, body }) => hub.questions.preview(await sight.idIn("questions", id), body.text),
+    handle: async ({ hub, visibility, id, body }) =>
+      hub.questions.preview(await visibility.idIn("questions", id), body.text),
   }),
   action(
     ["reveal", "reveal", "Get a question without its masks. Each look is on record"],
@@ -189,10 +190,10 @@ export const answerRoutes: ApiRoute[] = [
     body: reason.extend({ ids: z.array(z.string()).max(MOST.bulk) }),
     returns: listOf(z.union([z.object({ id: z.string(), status: z.literal("withdrawn"), question }), refusedItem])),
     handle(call) {
-      const { hub, sight, caller, body } = call;
+      const { hub, visibility, caller, body } = call;
       const withdraw = async ({ id }: { id: string }): Promise<object> => ({
         status: "withdrawn",
-        question: await hub.withdraw(await sight.idIn("questions", id), { by: caller.id, reason: body.reason }),
+        question: await hub.withdraw(await visibility.idIn("questions", id), { by: caller.id, reason: body.reason }),
       });
       const items = body.ids.map((id) => ({ id }));
       return inBulk(call, items, withdraw);

@@ -9,9 +9,9 @@ import { type ApiRoute, ASKERS, type Call, route } from "../http/route.js";
 
 /** The hub as this caller has it through the other routes. The tools wait for and withdraw only what they have read. */
 function hubOf(call: Call, signal: AbortSignal): McpHub {
-  const { hub, parts, sight, caller } = call;
+  const { hub, parts, visibility, caller } = call;
   const refuse = async (error: unknown): Promise<never> => {
-    const { code, detail } = await explain(call, error, sight);
+    const { code, detail } = await explain(call, error, visibility);
     throw new HandraiseError(code, detail);
   };
   return {
@@ -19,7 +19,7 @@ function hubOf(call: Call, signal: AbortSignal): McpHub {
     waitFor: (id, limits) => hub.waitFor(id, { ...limits, signal }),
     withdraw: (id, options) => hub.withdraw(id, { ...options, by: caller.id }).catch(refuse),
     questions: {
-      get: (id) => sight.question(id).then(toMaskedRecord, refuse),
+      get: (id) => visibility.question(id).then(toMaskedRecord, refuse),
       list: (filter) => parts.questions.list(filter, { owner: caller.subject }).catch(refuse),
     },
     lessons: { recall: (request) => hub.lessons.recall(request).catch(refuse) },

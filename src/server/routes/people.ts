@@ -204,7 +204,7 @@ export const peopleRoutes: ApiRoute[] = [
     summary: "Say whether a decision turned out right",
     roles: ASKERS,
     body: z.strictObject({ correct: z.boolean(), note: z.string().optional() }),
-    handle: async ({ hub, sight, id, body, caller }) =>
-      hub.people.verdict(await sight.idIn("questions", id), { ...body, by: caller.id }),
+    handle: async ({ hub, visibility, id, body, caller }) =>
+      hub.people.verdict(await visibility.idIn("questions", id), { ...body, by: caller.id }),
   }),
 ];

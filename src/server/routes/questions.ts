@@ -26,8 +26,8 @@ function briefly(record: Question): Question & { excerpt: string } {
 }
 
 /** A reviewer's open questions are those that they may answer. Their other lists also hold what they passed on. */
-function confined({ caller, sight }: Call, filter: QuestionFilter): [QuestionFilter, Scope] {
-  if (caller.role !== "reviewer") return [filter, { owner: sight.owner }];
+function confined({ caller, visibility }: Call, filter: QuestionFilter): [QuestionFilter, Scope] {
+  if (caller.role !== "reviewer") return [filter, { owner: visibility.owner }];
   for (const name of ["answerableBy", "passedOnBy"] as const) {
     if (caller.identities.resolve(filter[name] ?? caller.id) === caller.id) continue;
     throw new HandraiseError("forbidden", `A reviewer lists only their own questions. Leave ${name} out.`);
@@ -50,14 +50,16 @@ async function deliveriesOf({ hub, caller }: Call, id: string): Promise<unknown[
   }));
 }
 
-async function placeInRun({ hub, parts, sight }: Call, stored: StoredQuestion): Promise<Record<string, unknown>> {
+async function placeInRun({ hub, parts, visibility }: Call, stored: StoredQuestion): Promise<Record<string, unknown>> {
   if (stored.runId === null || stored.rootId === null) return { previous: null, nextId: null, run: null };
-  const drafts = (await loadOfRoot(parts.foundation.store, stored.rootId, "all")).filter((draft) => sight.sees(draft));
+  const drafts = (await loadOfRoot(parts.foundation.store, stored.rootId, "all")).filter((draft) =>
+    visibility.sees(draft),
+  );
   const previous = drafts.find(({ id }) => id === stored.asked.previousId);
   const row = { owner: stored.owner, root_id: stored.rootId };
-  const { id, flow, status, error } = await sight.showRun(await hub.runs.get(stored.runId), row);
+  const { id, flow, status, error } = await visibility.showRun(await hub.runs.get(stored.runId), row);
   return {
-    previous: previous ? await sight.showOne(toMaskedRecord(previous)) : null,
+    previous: previous ? await visibility.showOne(toMaskedRecord(previous)) : null,
     nextId: drafts.find(({ asked }) => asked.previousId === stored.id)?.id ?? null,
     run: { id, flow, status, error },
   };
@@ -86,13 +88,13 @@ export const questionRoutes: ApiRoute[] = [
     query: questionFilter,
     returns: pageOf(question),
     async handle(call) {
-      const { parts, sight } = call;
+      const { parts, visibility } = call;
       const { brief, ...given } = call.query;
       const [filter, scope] = confined(call, given);
-      if (filter.runId !== undefined) filter.runId = await sight.idIn("runs", filter.runId);
+      if (filter.runId !== undefined) filter.runId = await visibility.idIn("runs", filter.runId);
       if (filter.key !== undefined) scope.owner = call.caller.subject;
       const { items, next } = await parts.questions.list(filter, scope, brief ? briefly : undefined);
-      return { items: await sight.show(items), next };
+      return { items: await visibility.show(items), next };
     },
   }),
   route({
@@ -137,14 +139,16 @@ export const questionRoutes: ApiRoute[] = [
     query: waiting,
     returns: question,
     async handle(call) {
-      const { sight, parts, query } = call;
-      let stored = await sight.question(call.id);
+      const { visibility, parts, query } = call;
+      let stored = await visibility.question(call.id);
       if (query.wait && stored.status === "open") {
         const { id } = stored;
         await longPoll(call, query.wait, (signal) => parts.questions.waitFor(id, { signal }));
-        stored = await sight.question(id);
+        stored = await visibility.question(id);
       }
-      return query.wait !== undefined && sight.owns(stored) ? toRecord(stored) : sight.showOne(toMaskedRecord(stored));
+      return query.wait !== undefined && visibility.owns(stored)
+        ? toRecord(stored)
+        : visibility.showOne(toMaskedRecord(stored));
     },
   }),
   route({
@@ -163,14 +167,14 @@ export const questionRoutes: ApiRoute[] = [
       mayAnswer: z.boolean(),
     }),
     async handle(call) {
-      const { hub, sight } = call;
-      const stored = await sight.question(call.id);
+      const { hub, visibility } = call;
+      const stored = await visibility.question(call.id);
       return {
-        question: await sight.showOne(toMaskedRecord(stored)),
-        history: await sight.showHistory(await hub.questions.history(stored.id)),
+        question: await visibility.showOne(toMaskedRecord(stored)),
+        history: await visibility.showHistory(await hub.questions.history(stored.id)),
         deliveries: await deliveriesOf(call, stored.id),
         ...(await placeInRun(call, stored)),
-        mayAnswer: sight.mayAnswer(stored),
+        mayAnswer: visibility.mayAnswer(stored),
       };
     },
   }),
@@ -181,8 +185,8 @@ export const questionRoutes: ApiRoute[] = [
     summary: "List what has happened to a question",
     roles: EVERYONE,
     returns: listOf(historyEntry),
-    handle: async ({ hub, sight, id }) => ({
-      items: await sight.showHistory(await hub.questions.history(await sight.idIn("questions", id))),
+    handle: async ({ hub, visibility, id }) => ({
+      items: await visibility.showHistory(await hub.questions.history(await visibility.idIn("questions", id))),
     }),
   }),
   route({
@@ -192,7 +196,7 @@ export const questionRoutes: ApiRoute[] = [
     summary: "List the messages sent about a question",
     roles: EVERYONE,
     returns: listOf(delivery),
-    handle: async (call) => ({ items: await deliveriesOf(call, await call.sight.idIn("questions", call.id)) }),
+    handle: async (call) => ({ items: await deliveriesOf(call, await call.visibility.idIn("questions", call.id)) }),
   }),
   route({
     name: "getAttachment",
@@ -201,11 +205,11 @@ export const questionRoutes: ApiRoute[] = [
     summary: "Download an attachment. `Handraise-Media-Type` has the type that it was given",
     roles: EVERYONE,
     returns: "application/octet-stream",
-    async handle({ parts, sight, id }) {
+    async handle({ parts, visibility, id }) {
       const file = await loadAttachment(parts.foundation.store, id).catch((error: unknown) => {
         if (!isHandraiseError(error, "not_found")) throw error;
       });
-      if (!file || (await sight.seenAmong([file.questionId])).size === 0) {
+      if (!file || (await visibility.seenAmong([file.questionId])).size === 0) {
         throw new HandraiseError("not_found", "There is no attachment with that id that you can see.");
       }
       const name = encodeURIComponent(file.name).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);

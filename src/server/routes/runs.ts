@@ -41,15 +41,21 @@ function programOf({ parts, caller }: Call, row: RunRow): Promise<Program> {
 async function atRest(call: Call, row: Pick<RunRow, "id" | "owner" | "root_id">, seconds: number): Promise<Run> {
   const { runs } = call.hub;
   await longPoll(call, seconds, (signal) => runs.wait(row.id, { signal }));
-  return call.sight.showRun(await runs.get(row.id), row);
+  return call.visibility.showRun(await runs.get(row.id), row);
 }
 
 /** A run is also found by the questions that it asked, as far as the caller may read them. */
-async function searchOf({ parts, sight }: Call, search = ""): Promise<{ text: string; runIds: string[] } | undefined> {
+async function searchOf(
+  { parts, visibility }: Call,
+  search = "",
+): Promise<{ text: string; runIds: string[] } | undefined> {
   const text = search.trim().slice(0, 200);
   if (text === "") return undefined;
   const filter = { search: text, status: "all", order: "newest", limit: MOST_QUESTIONS_SEARCHED } as const;
-  const { items } = await parts.questions.list(filter, { owner: sight.owner, readableBy: sight.viewer.reviewer });
+  const { items } = await parts.questions.list(filter, {
+    owner: visibility.owner,
+    readableBy: visibility.viewer.reviewer,
+  });
   return { text, runIds: items.flatMap(({ runId }) => runId ?? []) };
 }
 
@@ -100,8 +106,8 @@ export const runRoutes: ApiRoute[] = [
     returns: run,
     status: 201,
     async handle(call) {
-      const { parts, sight, caller, body, query } = call;
-      const from = body.from === undefined ? undefined : await sight.idIn("runs", body.from);
+      const { parts, visibility, caller, body, query } = call;
+      const from = body.from === undefined ? undefined : await visibility.idIn("runs", body.from);
       const program = served(call, body.flow);
       // A workflow's `files` can name any stored attachment.
       const { files } = { ...(from === undefined ? {} : await parts.runs.state(from)), ...body.inputs };
@@ -129,12 +135,12 @@ export const runRoutes: ApiRoute[] = [
       .partial(),
     returns: pageOf(run),
     async handle(call) {
-      const { parts, sight, query } = call;
+      const { parts, visibility, query } = call;
       await parts.lifecycle.expireOverdue();
       const { items, next } = await listRuns(
         parts.foundation.store,
         query,
-        sight.viewer,
+        visibility.viewer,
         await searchOf(call, query.search),
       );
       return { items: await Promise.all(items.map((row) => atRest(call, row, 0))), next };
@@ -147,8 +153,8 @@ export const runRoutes: ApiRoute[] = [
     summary: "List the names of the flows that the caller's runs are of",
     roles: EVERYONE,
     returns: listOf(z.string()),
-    handle: async ({ parts, sight }) => ({
-      items: (await flowsOfRuns(parts.foundation.store, sight.viewer)).map((row) => row.flow),
+    handle: async ({ parts, visibility }) => ({
+      items: (await flowsOfRuns(parts.foundation.store, visibility.viewer)).map((row) => row.flow),
     }),
   }),
   route({
@@ -158,8 +164,8 @@ export const runRoutes: ApiRoute[] = [
     summary: "See whether a run keeps the text of a flow's file, and whether the server has another version",
     roles: ASKERS,
     returns: z.object({ isKept: z.boolean(), isServed: z.boolean(), hasChanged: z.boolean() }),
-    async handle({ parts, sight, flows, id }) {
-      const row = await sight.run(id);
+    async handle({ parts, visibility, flows, id }) {
+      const row = await visibility.run(id);
       const program = flows.get(row.flow);
       const isKept = row.source_hash !== null;
       return {
@@ -179,8 +185,8 @@ export const runRoutes: ApiRoute[] = [
     returns: run,
     status: 201,
     async handle(call) {
-      const { parts, sight, query } = call;
-      const row = await sight.run(call.id);
+      const { parts, visibility, query } = call;
+      const row = await visibility.run(call.id);
       if (row.status !== "failed" || row.parent_id !== null)
         throw new HandraiseError(
           "wrong_status",
@@ -206,7 +212,7 @@ export const runRoutes: ApiRoute[] = [
     roles: EVERYONE,
     query: waiting,
     returns: run,
-    handle: async (call) => atRest(call, await call.sight.run(call.id), call.query.wait ?? 0),
+    handle: async (call) => atRest(call, await call.visibility.run(call.id), call.query.wait ?? 0),
   }),
   route({
     name: "getRunHistory",
@@ -215,10 +221,10 @@ export const runRoutes: ApiRoute[] = [
     summary: "Get one timeline of a run, its questions and its children",
     roles: EVERYONE,
     returns: listOf(historyEntry),
-    async handle({ hub, sight, id }) {
-      const row = await sight.run(id);
-      const history = await sight.showHistory(await hub.runs.history(row.id));
-      const data = await sight.masked(
+    async handle({ hub, visibility, id }) {
+      const row = await visibility.run(id);
+      const history = await visibility.showHistory(await hub.runs.history(row.id));
+      const data = await visibility.masked(
         history.map((entry) => entry.data),
         row,
       );
@@ -232,7 +238,7 @@ export const runRoutes: ApiRoute[] = [
     summary: "Get the graph of the flow that a run started with",
     roles: EVERYONE,
     returns: graph,
-    handle: async (call) => (await programOf(call, await call.sight.run(call.id))).graph(),
+    handle: async (call) => (await programOf(call, await call.visibility.run(call.id))).graph(),
   }),
   route({
     name: "getRunState",
@@ -241,9 +247,9 @@ export const runRoutes: ApiRoute[] = [
     summary: "Get a run's state",
     roles: ASKERS,
     returns: fields,
-    async handle({ hub, sight, id }) {
-      const row = await sight.run(id);
-      return sight.masked(await hub.runs.state(row.id), row);
+    async handle({ hub, visibility, id }) {
+      const row = await visibility.run(id);
+      return visibility.masked(await hub.runs.state(row.id), row);
     },
   }),
   route({
@@ -255,7 +261,7 @@ export const runRoutes: ApiRoute[] = [
     query: waiting,
     returns: run,
     async handle(call) {
-      const row = await call.sight.run(call.id);
+      const row = await call.visibility.run(call.id);
       await call.hub.runs.retry(row.id, { by: call.caller.id, wait: false });
       return atRest(call, row, call.query.wait ?? USUAL_WAIT_SECONDS);
     },
@@ -269,7 +275,7 @@ export const runRoutes: ApiRoute[] = [
     query: waiting,
     returns: run,
     async handle(call) {
-      const row = await call.sight.run(call.id);
+      const row = await call.visibility.run(call.id);
       if (row.status === "running" && row.holder === null) await programOf(call, row);
       return atRest(call, row, call.query.wait ?? USUAL_WAIT_SECONDS);
     },
@@ -282,9 +288,9 @@ export const runRoutes: ApiRoute[] = [
     roles: ASKERS,
     body: z.strictObject({ reason: z.string().optional() }),
     returns: run,
-    async handle({ hub, sight, id, body, caller }) {
-      const row = await sight.run(id);
-      return sight.showRun(await hub.runs.cancel(row.id, { ...body, by: caller.id }), row);
+    async handle({ hub, visibility, id, body, caller }) {
+      const row = await visibility.run(id);
+      return visibility.showRun(await hub.runs.cancel(row.id, { ...body, by: caller.id }), row);
     },
   }),
 ];

@@ -16,7 +16,7 @@ export function isForAdmins(type: string): boolean {
 }
 
 /** What one caller may see. Whatever they may not is reported exactly as if it did not exist. */
-export class Sight {
+export class Visibility {
   constructor(
     private readonly parts: HubParts,
     readonly caller: Caller,
