@@ -5,7 +5,7 @@ graph:
       type: agent
       config:
         provider: openai
-        name: gpt-4o-mini
+        name: gpt-6-luna
         base_url: ${BASE_URL}
         api_key: ${API_KEY}
         role: Quote a price. Ask the user for anything that is missing.

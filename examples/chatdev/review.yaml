@@ -7,7 +7,7 @@ graph:
       context_window: -1
       config:
         provider: openai
-        name: gpt-4o-mini
+        name: gpt-6-luna
         base_url: ${BASE_URL}
         api_key: ${API_KEY}
         role: Write a short announcement, and revise it on request.

@@ -23,7 +23,7 @@ export interface HookFlags {
 }
 
 export const DEFAULT_WAIT = "10m";
-/** The time to start, ask and withdraw in. It comes out of a long wait, and on top of a short one. */
+/** Time for the hook to start, ask and withdraw its question. It is taken from a long wait, and added to a short one. */
 const GRACE_MS = 5000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MOST_EVENT_BYTES = 32 * 1024 * 1024;

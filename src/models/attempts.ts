@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { HandraiseError, messageOf } from "../base/errors.js";
+import { parseRetryAfter } from "../base/retry-after.js";
 import { untilAborted } from "../base/waiting.js";
 import type { Secrets } from "./secrets.js";
 import type { ModelSettings } from "./types.js";
@@ -72,12 +73,8 @@ function describeFailure(error: unknown): Failure {
 }
 
 function retryAfter(headers: Record<string, string>): number | undefined {
-  const given = headers["retry-after"] ?? "";
-  const candidates = [
-    Number.parseFloat(headers["retry-after-ms"] ?? ""),
-    /^\d+(\.\d+)?$/.test(given) ? Number(given) * 1000 : Date.parse(given) - Date.now(),
-  ];
-  return candidates.find((ms) => ms >= 0);
+  const ms = Number.parseFloat(headers["retry-after-ms"] ?? "");
+  return ms >= 0 ? ms : parseRetryAfter(headers["retry-after"]);
 }
 
 /** Carries no `cause`: the provider's error holds the request, and may hold the key. */

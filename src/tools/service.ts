@@ -1,10 +1,11 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { HandraiseError, messageOf } from "../base/errors.js";
+import { parseRetryAfter } from "../base/retry-after.js";
 
 const TIMEOUT_SECONDS = 60;
 const MOST_BYTES = 2 * 1024 * 1024;
 const MOST_TRIES = 3;
-const USUAL_PAUSE_SECONDS = 5;
+const USUAL_PAUSE_MS = 5000;
 
 export interface ServiceRequest {
   /** As errors name it. */
@@ -33,8 +34,8 @@ export async function callService(request: ServiceRequest): Promise<string> {
     }
     if (status !== 429 || tries === MOST_TRIES)
       throw new Error(`${service} answered HTTP ${status}. ${text.slice(0, 300)}`);
-    const asked = Number(headers.get("retry-after") ?? Number.NaN);
-    await delay(Math.min(asked >= 0 ? asked : USUAL_PAUSE_SECONDS, TIMEOUT_SECONDS) * 1000, undefined, { signal });
+    const asked = parseRetryAfter(headers.get("retry-after")) ?? USUAL_PAUSE_MS;
+    await delay(Math.min(asked, TIMEOUT_SECONDS * 1000), undefined, { signal });
   }
 }
 

@@ -3,7 +3,7 @@ import type { ChannelCheck, ChannelHost } from "../../delivery/channel.js";
 import { deliveryError, retryingOf } from "../../delivery/delivery-error.js";
 import type { Question } from "../../questions/types.js";
 import type { GitHubSettings } from "../settings.js";
-import { parseJson } from "../shared/call-service.js";
+import { parsePayload } from "../shared/call-service.js";
 import { isSameSecret, readBody, textResponse } from "../shared/http.js";
 import { runCheck } from "../shared/run-check.js";
 import type { TicketComment, TicketPost, TicketSystem } from "../tickets/ticket-system.js";
@@ -83,7 +83,7 @@ export class GitHubIssues implements TicketSystem {
     const signature = `sha256=${createHmac("sha256", webhookSecret).update(body).digest("hex")}`;
     if (!isSameSecret(request.headers.get("x-hub-signature-256") ?? "", signature))
       return textResponse(401, "The signature is wrong.");
-    const event = parseJson<Event>(body.toString());
+    const event = parsePayload<Event>(body.toString());
     if (!event) return textResponse(400, "Set the webhook's content type to application/json.");
     const { action, comment, repository } = event;
     const isOurs = repository?.full_name?.toLowerCase() === this.repository;

@@ -1,4 +1,5 @@
 import { isRecord } from "../../base/options.js";
+import { parseJson } from "../../base/parse-json.js";
 import { deliveryError } from "../../delivery/delivery-error.js";
 import { networkReason } from "./http.js";
 
@@ -37,20 +38,16 @@ export async function callService<Body>(
       signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
     });
     const { ok, status } = response;
-    return { ok, status, headers: response.headers, body: parseJson<Body>(await response.text()) ?? {} };
+    return { ok, status, headers: response.headers, body: parsePayload<Body>(await response.text()) ?? {} };
   } catch (error) {
     throw deliveryError(`${service} could not be reached: ${networkReason(timeout.aborted ? timeout.reason : error)}.`);
   }
 }
 
-/** Undefined unless the text is a JSON object or list. */
-export function parseJson<Value>(text: string): Partial<Value> | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isRecord(value) || Array.isArray(value) ? (value as Partial<Value>) : undefined;
-  } catch {
-    return undefined;
-  }
+/** What a service sent, with every field in doubt. Undefined unless the text is a JSON object or list. */
+export function parsePayload<Value>(text: string): Partial<Value> | undefined {
+  const value = parseJson(text);
+  return isRecord(value) || Array.isArray(value) ? (value as Partial<Value>) : undefined;
 }
 
 export function withoutEndSlash(url: string): string {

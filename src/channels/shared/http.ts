@@ -1,5 +1,6 @@
 import { timingSafeEqual } from "node:crypto";
 import { sha256 } from "../../base/hash.js";
+import { parseRetryAfter } from "../../base/retry-after.js";
 
 /** The body's exact bytes, or undefined as soon as they pass the limit. */
 export async function readBody(request: Request, mostBytes: number): Promise<Buffer | undefined> {
@@ -39,9 +40,7 @@ export function networkReason(error: unknown): string {
   return cause instanceof Error ? networkReason(cause) : (code ?? message);
 }
 
-/** `Retry-After` in milliseconds. The header holds seconds or a date. */
+/** In milliseconds, and 0 where the service names no wait. */
 export function retryAfterOf({ headers }: Pick<Response, "headers">): number {
-  const header = headers.get("retry-after");
-  if (header === null) return 0;
-  return Math.max(0, /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now() || 0);
+  return parseRetryAfter(headers.get("retry-after")) ?? 0;
 }

@@ -1,6 +1,6 @@
 import type { createRemoteJWKSet } from "jose";
 import type { TeamsSettings } from "../settings.js";
-import { callService, parseJson, withoutEndSlash } from "../shared/call-service.js";
+import { callService, parsePayload, withoutEndSlash } from "../shared/call-service.js";
 import { readBody, textResponse } from "../shared/http.js";
 import type { Activity } from "./activity.js";
 import { type Cloud, cloudOf } from "./clouds.js";
@@ -33,7 +33,7 @@ export class Verifier {
     if (!token) return textResponse(401, "The token is not one that Microsoft gave for this bot.");
     const body = await readBody(request, MOST_BYTES);
     if (!body) return textResponse(413, "The activity is too large.");
-    const activity = parseJson<Activity>(body.toString());
+    const activity = parsePayload<Activity>(body.toString());
     if (typeof activity?.id !== "string" || typeof activity.serviceUrl !== "string")
       return textResponse(400, "That is not an activity.");
     // The bot's own token goes to this address.

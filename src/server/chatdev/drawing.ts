@@ -7,7 +7,7 @@ import type { Program } from "../../runs/program.js";
 const NODE = { padding: 60, letter: 8, height: 90 };
 const SECRET_MARKER = /\0[^\0]*\0/g;
 
-/** The workflow as it is stored with a run: with no comments or literal secrets, and its `${NAME}` references unread. */
+/** The workflow as it is stored with a run: with no comments or literal secrets, and its `${NAME}` references not filled in. */
 export async function definitionOf({ source }: Program, file: string): Promise<string> {
   const { stringify } = await import("yaml");
   const { files } = (source?.snapshot ?? {}) as unknown as { files?: Snapshot };

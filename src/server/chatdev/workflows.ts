@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Program } from "../../runs/program.js";
 
-/** As every ChatDev workflow does. The protocol has no way to give any other input. */
+/** Whether `task` is the only input, as in every ChatDev workflow. The protocol has no way to give any other. */
 export async function takesOnlyTask(program: Program): Promise<boolean> {
   return Object.keys((await program.inputSchema?.())?.properties ?? {}).join() === "task";
 }

@@ -37,7 +37,7 @@ export function checkFieldSizes(root: z.ZodType, given: unknown, code: ErrorCode
       );
       for (const [index, item] of value.entries()) visit(items, item, `${path}.${index}`);
     } else if (isRecord(value)) {
-      // zod would leave it out without a word.
+      // zod would silently drop this key.
       if (Object.hasOwn(value, "__proto__"))
         throw new HandraiseError(code, `${path} has a field named __proto__. Rename it.`);
       if (forms.some(({ valueType }) => valueType && isOpen(valueType.def))) return;
