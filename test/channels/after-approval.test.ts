@@ -14,7 +14,7 @@ async function setUp() {
 }
 
 describe("a failure after an approval", () => {
-  const humanFeedback = { ...REFUND, content: undefined, to: ["p1", "p2"], sensitive: ["card"] };
+  const humanFeedback = { message: REFUND.message, outcomes: REFUND.outcomes, to: ["p1", "p2"], sensitive: ["card"] };
   const refund = defineFlow("refund")
     .start("draft", () => ({ card: "4000123412341234" }), { humanFeedback })
     .listen("pay", "approved", () => {

@@ -15,7 +15,7 @@ test.skipIf(skipWithout(existsSync(CHROMIUM)))(
     const { ask, settled } = await openTeam({ channels: [smtp.settings] });
     const properties = { amount: { type: "number", title: "Amount", maximum: 200 }, notify: { type: "boolean" } };
     const { id } = await ask({
-      content: { reference: "x".repeat(3000) },
+      content: { reference: "x".repeat(3000), lines: [{ unit_price: 5 }] },
       deadline: "4h",
       form: { type: "object", required: ["amount"], properties },
     });

@@ -118,7 +118,7 @@ test("inline files are kept, and a signature's logo is not", async () => {
     file("screen.png", 90_000, "b"),
   ];
   await postRaw(url, { ...replyTo(letter, "Approved\n\ufffc"), attachments });
-  const names = (await decision())?.attachments.map(({ name }) => name);
+  const names = (await decision())?.answers[0].attachments.map(({ name }) => name);
   expect(names?.sort()).toEqual(["invoice.pdf", "photo.jpg", "screen.png"]);
 });
 
@@ -172,8 +172,8 @@ describe("a mail service's form", () => {
   ])("%s's parsed fields are read, with files and character sets", async (_, fields) => {
     const { letter, post, decision } = await setUp({ outcomes: undefined });
     expect(await (await post(form(fields(letter)))).json()).toEqual({ matched: true });
-    expect(await decision()).toMatchObject({
-      text: "Grüße",
+    expect((await decision())?.answers[0]).toMatchObject({
+ text: "Grüße",
       attachments: [{ name: "Überweisung.pdf", size: PDF.length }],
     });
   });

@@ -53,6 +53,8 @@ function read(text: string, ours: OurNames): { isDated: boolean; isFullDate: boo
   if (words.slice(1).some((word) => OPENERS.has(word) && word.length > 1)) return undefined;
 
   const firstNumber = words.findIndex((word) => /^\d/.test(word));
+  // The date is on one side of the name, so a number on the other is someone's own.
+  if (isOurs && first !== OURS && words.slice(words.indexOf(OURS)).some((word) => /^\d/.test(word))) return undefined;
   const unknown = words.filter((word) => !isKnown(word));
   const notNames = unknown.filter((word) => /^\p{Ll}/u.test(word));
   if (soundsAgainst(unknown.join(" ")) || unknown.some((word) => !/^\p{L}/u.test(word))) return undefined;

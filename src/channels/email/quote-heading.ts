@@ -40,16 +40,19 @@ export function withoutQuoteHeading(given: readonly string[], ours: OurNames): s
   return withoutRule(lines);
 }
 
+/** In a language that is not listed, the header is one word, and then our name. */
 function namesSender(line: string, ours: OurNames): boolean {
+  if (line.length > LONGEST_HEADER || !ANY_HEADER.test(line) || RECIPIENT.test(line)) return false;
   const value = line.replace(ANY_HEADER, "").replace(/^[\s*"]+/, "");
-  return (
-    FROM.test(line) || (ANY_HEADER.test(line) && !RECIPIENT.test(line) && ours.some((name) => value.startsWith(name)))
-  );
+  const isOurs = /^\s*\S+ ?[:：]/.test(line) && ours.some((name) => value.startsWith(name));
+  if (!isOurs && !FROM.test(line)) return false;
+  return !soundsAgainst(ours.reduce((rest, name) => rest.replaceAll(name, ""), line).replace(/\S+@\S+/g, ""));
 }
 
 /** All but the block of headers around the line `from`, if there is one. What was typed among the headers stays. */
 function besideHeaders(lines: string[], from: number): string[] | undefined {
-  const first = from - (isHeader(lines[from - 1] ?? "") && !FROM.test(lines[from - 1] ?? "") ? 1 : 0);
+  const above = lines[from - 1] ?? "";
+  const first = DATE.test(above) && FULL_DATE.test(above) && !soundsAgainst(above) ? from - 1 : from;
   const blank = lines.indexOf("", from);
   const block = lines.slice(from + 1, blank < 0 ? undefined : blank);
   if (block.filter(isHeader).length < 2) return undefined;

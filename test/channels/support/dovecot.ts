@@ -75,7 +75,7 @@ service lmtp {\n inet_listener lmtp {\n port = ${lmtpPort}\n }\n}
   };
   onTestFinished(() => stop());
   await start();
-  const lmtp = createTransport({ host: "127.0.0.1", port: lmtpPort, lmtp: true });
+  const lmtp = createTransport({ host: "127.0.0.1", port: lmtpPort, lmtp: true, ignoreTLS: true });
   return {
     imap: { host: "127.0.0.1", port: imapPort, user: OUR_ADDRESS, password: "imap-password" },
     tlsPort,
