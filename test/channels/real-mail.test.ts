@@ -24,6 +24,7 @@ const HEADINGS = [
   `man. 7. jan. 2030 kl. 09.00 skrev Reviews <${OUR_ADDRESS}\n>:`,
   `Le lun. 7 janv. 2030 à 09:00, ${US}\na écrit :`,
   `---- On Mon, 07 Jan 2030 09:00:00 +0100 ${OUR_ADDRESS} wrote ----`,
+  `pon, 7. sij 2030. u 09:00 ${US} napisao je:`,
   "-----Original Message-----",
   `${"_".repeat(32)}\n${HEADERS}`,
   `${HEADERS}\n\n${TIP}`,
@@ -173,7 +174,7 @@ describe("a mail service's form", () => {
     const { letter, post, decision } = await setUp({ outcomes: undefined });
     expect(await (await post(form(fields(letter)))).json()).toEqual({ matched: true });
     expect((await decision())?.answers[0]).toMatchObject({
- text: "Grüße",
+      text: "Grüße",
       attachments: [{ name: "Überweisung.pdf", size: PDF.length }],
     });
   });

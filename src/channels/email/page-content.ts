@@ -66,7 +66,7 @@ function drawToken(token: MarkedToken): Html {
     case "codespan":
       return html`<code>${token.text}</code>`;
     case "code":
-      return source(token.lang ? token.raw : token.text);
+      return source(/^[\w+#-]{0,16}$/.test(token.lang ?? "") ? token.text : token.raw);
     case "list":
       return html`<ul class="marked">${draw(token.items)}</ul>`;
     case "list_item":

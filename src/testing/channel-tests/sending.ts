@@ -96,6 +96,17 @@ export const SENDING: Case[] = [
     },
   },
   {
+    name: "tells an approver that what they approved has failed",
+    needs: ["people", "notifications"],
+    async run(t) {
+      const { id } = await t.ask();
+      await t.hub.answer(id, { by: "p1", outcome: "approved" });
+      const { claim } = await t.hub.questions.spend(id);
+      await t.hub.questions.report(id, { claim: claim ?? "", status: "failed", result: "No funds" });
+      assertShows((await t.texts("p1")).join("\n"), "failed");
+    },
+  },
+  {
     name: "reminds someone who has not answered",
     needs: ["people", "notifications"],
     async run(t) {
