@@ -25,6 +25,7 @@ const HEADINGS = [
   `Le lun. 7 janv. 2030 à 09:00, ${US}\na écrit :`,
   `---- On Mon, 07 Jan 2030 09:00:00 +0100 ${OUR_ADDRESS} wrote ----`,
   `pon, 7. sij 2030. u 09:00 ${US} napisao je:`,
+  HEADERS.replace("Sam Lee <p1@example.com>", "Max Lee"),
   "-----Original Message-----",
   `${"_".repeat(32)}\n${HEADERS}`,
   `${HEADERS}\n\n${TIP}`,

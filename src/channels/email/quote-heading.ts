@@ -1,3 +1,4 @@
+import { isName } from "../../replies/english/signature.js";
 import { withoutBlankEnd } from "../../replies/mail-signature.js";
 import { soundsAgainst } from "../../replies/objections.js";
 import { attributionLength, type OurNames } from "./attribution.js";
@@ -46,7 +47,8 @@ function namesSender(line: string, ours: OurNames): boolean {
   const value = line.replace(ANY_HEADER, "").replace(/^[\s*"]+/, "");
   const isOurs = /^\s*\S+ ?[:：]/.test(line) && ours.some((name) => value.startsWith(name));
   if (!isOurs && !FROM.test(line)) return false;
-  return !soundsAgainst(ours.reduce((rest, name) => rest.replaceAll(name, ""), line).replace(/\S+@\S+/g, ""));
+  // A name is not judged, since "Max" would sound like a limit. Words typed before the header or after its address are.
+  return !soundsAgainst(`${ANY_HEADER.exec(line)?.[0]} ${/@\S*\s([^@]*)$/.exec(line)?.[1] ?? ""}`);
 }
 
 /** All but the block of headers around the line `from`, if there is one. What was typed among the headers stays. */
@@ -71,7 +73,7 @@ function isHeader(line: string): boolean {
   if (line.length > LONGEST_HEADER || !ANY_HEADER.test(line)) return false;
   if ([SUBJECT, IMPORTANCE, SUBJECT_END].some((pattern) => pattern.test(line))) return true;
   const value = line.replace(ANY_HEADER, "");
-  if (RECIPIENT.test(line)) return value.includes("@") || !soundsAgainst(value);
+  if (RECIPIENT.test(line)) return value.includes("@") || isName(value.trim(), "given") || !soundsAgainst(value);
   if (DATE.test(line)) return /\d/.test(value);
   return isOnlyAddresses(value) || (FULL_DATE.test(value) && !soundsAgainst(line));
 }
