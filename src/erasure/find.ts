@@ -36,7 +36,10 @@ async function holdersNamed(reader: Reader, { subject, question, run }: EraseReq
   if ([subject, question, run].filter((given) => given !== undefined).length !== 1) {
     throw new HandraiseError(CODE, "Say what to erase: exactly one of a subject, a question and a run.");
   }
-  if (subject !== undefined) return holdersOf(reader, checkName(subject, "subject", CODE));
+  if (subject !== undefined) {
+    const found = await holdersOf(reader, checkName(subject, "subject", CODE));
+    return found.sort((a, b) => (a.holder_id < b.holder_id ? -1 : 1));
+  }
   const isRun = run !== undefined;
   const given = checkName(run ?? question, isRun ? "run" : "question", CODE);
   const isWhole = isWholeId(given) && given.startsWith(isRun ? "r" : "q");
@@ -54,7 +57,7 @@ async function familiesOf(reader: Reader, roots: string[]): Promise<Batch> {
     for (const { holder_id } of await findHolders(reader, { root_id: root })) ids.add(holder_id);
   }
   const starting = (letter: string): string[] => [...ids].filter((id) => id.startsWith(letter));
-  return { roots, runs: starting("r"), questions: starting("q") };
+  return { roots, runs: starting("r"), questions: starting("q").sort() };
 }
 
 function inGroups(ids: readonly string[]): string[][] {

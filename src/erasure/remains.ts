@@ -20,7 +20,9 @@ export function remainsOfQuestion(question: StoredQuestion, erasedAt: string): S
   };
   const progress: Progress = {
     erasedAt,
-    assignments: assignments?.map(({ person, at, standsInFor }) => defined({ person, at, reasons: [], standsInFor })),
+    assignments: assignments?.map(({ person, at, standsInFor }) =>
+      defined({ person, at, reasons: [ERASED], standsInFor }),
+    ),
     handedOver: question.progress.handedOver,
     answers: answers?.map(remainsOfAnswer),
     comments: comments?.map(({ by, role, at, version }) => defined({ by, role, at, version, text: ERASED })),

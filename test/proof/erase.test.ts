@@ -122,7 +122,7 @@ describeStores("erase", ({ newStore }) => {
       decision: { outcome, by, at, edited: "[erased]" },
     });
     expect(await hub.waitFor(open.id)).toMatchObject({ status: "withdrawn", withdrawal: { by: "dpo" } });
-    expect(hub.shown).toContain(`${open.id} withdrawn`);
+    expect(hub.shown).toContain(`${waiting.questions[0].id} withdrawn`);
     expect(await hub.runs.get(waiting.id)).toMatchObject({ status: "cancelled", questions: [] });
     expect(await hub.runs.get(done.id)).toMatchObject({
       status: "completed",

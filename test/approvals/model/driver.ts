@@ -88,7 +88,13 @@ export async function openStage(store: string) {
       ran: run ? paid.splice(0) : isApproved ? [(decision.edited ?? content).amount] : [],
     };
   }
-  return { play, close: () => hub.close({ timeout: 0 }) };
+
+  /** Whatever people did, the record of it must verify. */
+  async function close() {
+    const { problem } = await hub.audit.verify().finally(() => hub.close({ timeout: 0 }));
+    if (problem) throw new Error(problem.message);
+  }
+  return { play, close };
 }
 
 /** One question, from its asking on. */
