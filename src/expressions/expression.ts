@@ -18,8 +18,11 @@ export interface Declarations extends FlowHints {
 export type Scope = Readonly<Mapping>;
 
 export interface Expression extends Pick<CelTranslation, "isDecimal" | "literals"> {
-  /** Throws `expression_failed`. */
-  evaluate(scope: Scope): unknown;
+  /**
+   * Throws `expression_failed`. Expressions on one unchanging scope without `state` or `outputs` may share a `converted`
+   * that starts empty, so that each root is converted once.
+   */
+  evaluate(scope: Scope, converted?: Mapping): unknown;
 }
 
 const LONGEST_QUOTED = 80;
@@ -49,9 +52,9 @@ export function compileExpression(source: string, declarations: Declarations): E
   return {
     isDecimal,
     literals,
-    evaluate(scope: Scope): unknown {
+    evaluate(scope: Scope, converted: Mapping = {}): unknown {
       try {
-        const work = (): unknown => program(variablesFor(read, scope));
+        const work = (): unknown => program(variablesFor(read, scope, converted));
         return fromCel(hasPattern ? withinTimeLimit(work, refuseSlowPattern) : work());
       } catch (cause) {
         const reason = reasonOf(cause) + missingKeyAdvice(cause, references, scope);
@@ -78,9 +81,9 @@ function describeUnknownName({ root, key }: Reference, { roots, keys }: Declarat
 }
 
 /** Converts only what the expression names, so that a loop over a long list does not copy the list for each item. */
-function variablesFor(references: readonly Reference[], scope: Scope): Mapping {
-  const variables: Mapping = {};
-  for (const root of new Set(references.map((reference) => reference.root))) {
+function variablesFor(references: readonly Reference[], scope: Scope, variables: Mapping): Mapping {
+  for (const { root } of references) {
+    if (Object.hasOwn(variables, root)) continue;
     const value = scope[root];
     const keys = references.filter((reference) => reference.root === root).map(({ key }) => key);
     const isPartial = (root === "state" || root === "outputs") && !keys.includes(undefined);

@@ -20,7 +20,7 @@ export function callQuestion({ source, tool, args, message, scope, metadata }: G
     kind: `${source}/${tool}`,
     message,
     content: args,
-    contentType: contentTypeOfCall(args),
+    contentType: contentTypeOfCall(args, tool),
     outcomes: [
       { name: "approved", description: "Run it with these arguments" },
       { name: "rejected", description: "Do not run it" },

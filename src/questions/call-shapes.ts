@@ -11,10 +11,34 @@ export interface FileChange {
   rest: Arguments;
 }
 
+/** The arguments that a shell line may be in. */
+export const LINE_ARGUMENTS = ["command", "cmd", "commands"];
+/** What else shell tools take, in lower case and without underscores. */
+const SHELL_ARGUMENTS = new Set([
+  ...LINE_ARGUMENTS,
+  ..."args env shell login tty cwd workdir workingdirectory directory dir dirpath".split(" "),
+  ..."description justification explanation timeout timeoutms yieldtimems maxoutputlength maxoutputtokens".split(" "),
+  ..."background isbackground runinbackground".split(" "),
+]);
+
+/**
+ * Whether running a command is all that a call does. Most tools ignore an argument that they do not know, so an agent
+ * could add `command: "ls"` to a payment.
+ */
+export function isShellCall(args: unknown, kind?: string | null): boolean {
+  if (!isRecord(args) || /(^|[/_. -])(bash|shell)([_. -][^/]*)?$/i.test(kind ?? "")) return true;
+  return Object.entries(args).every(([name, value]) =>
+    name === "action"
+      ? isRecord(value) && isShellCall(value)
+      : SHELL_ARGUMENTS.has(name.toLowerCase().replaceAll("_", "")),
+  );
+}
+
 /** How the arguments of a tool call are best drawn, going by the names that the common tools use. */
-export function contentTypeOfCall(args: Arguments): "shell" | "diff" | undefined {
-  if (typeof args.command === "string") return args.command.startsWith("*** Begin Patch") ? "diff" : "shell";
-  return fileChangeIn(args) && "diff";
+export function contentTypeOfCall(args: Arguments, kind?: string): "shell" | "diff" | undefined {
+  if (typeof args.command !== "string") return fileChangeIn(args) && "diff";
+  if (!isShellCall(args, kind)) return undefined;
+  return args.command.startsWith("*** Begin Patch") ? "diff" : "shell";
 }
 
 export function fileChangeIn(args: Arguments): FileChange | undefined {

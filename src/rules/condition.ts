@@ -31,11 +31,11 @@ export class Condition {
   }
 
   /** Throws where it fails, or gives anything but a boolean. */
-  holds(scope: Scope): boolean {
+  holds(scope: Scope, converted: Record<string, unknown>): boolean {
     this.#isFalse ??= quickTestOf(celEnvironment().parse(this.#source).ast);
     if (this.#isFalse(scope)) return false;
     this.#expression ??= compileWhen(this.#source);
-    const result = this.#expression.evaluate(scope);
+    const result = this.#expression.evaluate(scope, converted);
     if (typeof result !== "boolean") throw new Error("The condition gives neither true nor false.");
     return result;
   }

@@ -1,5 +1,6 @@
 import { messageOf } from "../base/errors.js";
 import type { Scope } from "../expressions/expression.js";
+import { isShellCall } from "../questions/call-shapes.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Condition } from "./condition.js";
 import type { NamedRule } from "./schema.js";
@@ -14,6 +15,7 @@ import {
 
 const KINDS_IN_MEMORY = 1000;
 const NO_COMMAND = "It names no command of the line.";
+const NO_SHELL_CALL = "The call has arguments that are not a shell tool's, and the rule's kind does not name its tool.";
 
 /** What the rules say of a question. */
 export interface Finding {
@@ -87,9 +89,7 @@ export class RuleBook {
     for (const entry of refusals) if (match.test(entry) === true) return { ...finding, rule: entry.rule };
     for (const entry of others) {
       const { rule } = entry;
-      const matches = match.test(entry);
-      if (matches === false) continue;
-      if (matches === undefined) continue;
+      if (match.test(entry) !== true) continue;
       if (rule.action === "ask") return { ...finding, rule: strictestOf(finding.doubts, rule) };
       const obstacle = finding.doubts.length > 0 ? "another rule could not be judged" : withholds(rule);
       if (obstacle === undefined && !finding.passedOver) return { ...finding, rule };
@@ -157,7 +157,10 @@ function fits(text: string, pieces: readonly string[]): boolean {
 class Matcher {
   readonly doubts: NamedRule[] = [];
   private readonly scope: Scope;
+  /** The parts of the scope that a condition has needed, as CEL takes them. */
+  private readonly converted: Record<string, unknown> = {};
   private readonly line: ShellLine | undefined;
+  private readonly isShellCall: boolean;
   /** All that the line runs, if that is known. It rules most rules out at once. */
   private readonly programs: ReadonlySet<string> | undefined;
   /** The commands of the line that no rule has allowed yet. */
@@ -171,6 +174,7 @@ class Matcher {
     const { content = null, message, kind = "", tags = [], metadata = {}, requester = "" } = asked;
     this.scope = { content, message, kind, tags, metadata, requester, asker: owner ?? "" };
     this.line = shell?.lineOf(content);
+    this.isShellCall = this.line !== undefined && (asked.contentType === "shell" || isShellCall(content, kind));
     this.unallowed = this.line?.commands ?? [];
     const names = this.unallowed.flatMap(({ words }) => words.slice(0, 1));
     const isKnown = !this.line?.hidesCommands && names.every(({ isLiteral }) => isLiteral);
@@ -178,7 +182,7 @@ class Matcher {
   }
 
   /** Undefined where it cannot be told. */
-  test({ rule, condition, prefixes, programs }: Entry): boolean | undefined {
+  test({ rule, kinds, condition, prefixes, programs }: Entry): boolean | undefined {
     const { line } = this;
     if (prefixes && !line) return this.fails(rule, "The content holds no shell line.");
     if (programs && !this.mayRun(programs)) return this.fails(rule, NO_COMMAND);
@@ -188,6 +192,8 @@ class Matcher {
       allows = this.unallowed.filter((command) => prefixes.some((prefix) => beginsWith(command, prefix)));
       if (allows.length === 0) return this.fails(rule, NO_COMMAND);
       if (line.flaw) return this.fails(rule, `The line ${line.flaw}, so no list of commands allows it.`);
+      const namesTool = kinds?.every((pieces) => pieces.at(-1) !== "");
+      if (!this.isShellCall && !namesTool) return this.fails(rule, NO_SHELL_CALL);
     } else if (prefixes && line) {
       const results = this.unallowed.flatMap((command) => prefixes.map((prefix) => resembles(command, prefix)));
       isSure = results.includes("yes");
@@ -195,7 +201,7 @@ class Matcher {
       if (!mayMatch) return this.fails(rule, NO_COMMAND);
     }
     try {
-      if (condition && !condition.holds(this.scope)) return this.fails(rule, "Its condition is false.");
+      if (condition && !condition.holds(this.scope, this.converted)) return this.fails(rule, "Its condition is false.");
     } catch (error) {
       return this.doubt(rule, messageOf(error));
     }

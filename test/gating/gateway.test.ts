@@ -7,6 +7,7 @@ import { briefing } from "../../src/questions/briefing.js";
 import { createServer } from "../../src/server/index.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { cli } from "../support/cli.js";
+import { describeStores } from "../support/stores.js";
 import { rawClient, scene, soon, textOf } from "./support/scene.js";
 
 const envelope = (capabilities = {}) => ({
@@ -17,8 +18,8 @@ const envelope = (capabilities = {}) => ({
 const TASKS = envelope({ extensions: { "io.modelcontextprotocol/tasks": {} } });
 const PENDING = { isError: true, content: [{ text: expect.stringContaining("pending") }] };
 
-async function gatewayScene() {
-  const s = await scene();
+async function gatewayScene(location?: string) {
+  const s = await scene(location);
   const start = async (flags = [], { generation = "legacy", meta = undefined, env = {} } = {}) => {
     const place = flags.includes("--server") ? [] : ["--store", s.store];
     const args = ["gateway", "--name", "bank", ...place, ...flags, "--", ...s.upstream(generation)];
@@ -229,5 +230,26 @@ test.each([
   expect(await cli(["gateway", ...args], { cwd: folder })).toMatchObject({
     code: 2,
     stderr: expect.stringContaining(message),
+  });
+});
+
+describeStores("a tenant's gateways", ({ newStore }) => {
+  test("go by its rules, share one question, and spend its approval once", async () => {
+    const { start, hub, all, calls } = await gatewayScene(newStore());
+    const acme = hub.tenant("acme");
+    await hub.rules.set([{ action: "allow" }]);
+    await acme.rules.set([{ command: "ls", action: "allow" }]);
+    const gateways = await Promise.all([start(["--tenant", "acme"]), start(["--tenant", "acme"])]);
+    // The tool takes no command, so the rule on commands must not pass the call.
+    const racing = gateways.map(({ call }) => call("pay", { command: "ls" }, { _meta: { progressToken: 1 } }));
+    for (const { hear } of gateways) await hear(({ params }) => params?.message?.includes("approval"));
+    const { items } = await acme.questions.list();
+    expect([items.length, await all(), calls()]).toEqual([1, [], []]);
+    await acme.answer(items[0].id, { by: "p1", outcome: "approved" });
+    expect((await Promise.all(racing)).map(textOf).sort()).toEqual([
+      expect.stringContaining("already run"),
+      'pay {"command":"ls"}',
+    ]);
+    expect(calls()).toHaveLength(1);
   });
 });

@@ -201,5 +201,7 @@ test.each(AGENTS)("the starter rules of %s allow looking, and nothing else", asy
   const reader = { "claude-code": "Read", codex: "view_image", gemini: "read_file" }[agent];
   expect(await action(reader, { file_path: "src/a.ts", limit: 5 })).toBe("allow");
   expect(await action(reader, { file_path: "/home/p1/.ssh/id_rsa" })).toBe("ask");
+  expect(await action(reader, { include: ["src/a.ts", 1] })).toBe("allow");
+  expect(await action(reader, { include: ["src/a.ts", ".env"] })).toBe("ask");
   expect(await action("Write", { file_path: "src/a.ts", content: "" })).toBe("ask");
 });

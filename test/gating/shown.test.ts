@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { briefing } from "../../src/channels/index.js";
+import { briefing, grantChoices } from "../../src/channels/index.js";
 import { open } from "../../src/index.js";
 import { callQuestion } from "../../src/integrations/call-question.js";
 import { MASK, replaceSecrets } from "../../src/questions/find-secrets.js";
@@ -104,4 +104,17 @@ test("an edit is a diff, in which a changed key shows as a change", async () => 
   const edits = [{ oldText: "a", newText: "b" }];
   expect((await asked({ path: "/f", edits })).shown.text).toBe("--- /f\n+++ /f\n@@\n-a\n+b");
   expect((await asked({ path: "/f", edits: [{ ...edits[0], all: true }] })).shown.type).toBe("data");
+});
+
+test("a payment with a command added is not drawn as a shell line", async () => {
+  expect((await asked({ amount: 9000, command: "ls" })).shown.type).not.toBe("shell");
+});
+
+test.each([
+  [{ command: "make", description: "Build" }, ["command"]],
+  [{ payee: "a", command: "ls" }, ["payee", "command"]],
+  [{ database: "prod", query: "select 1" }, ["database", "query"]],
+])("a ready-made grant for %j holds %j the same", async (args, same) => {
+  const { hub, id } = await asked(args);
+  expect(grantChoices(await hub.questions.get(id)).at(-1).grant.same).toEqual(same);
 });

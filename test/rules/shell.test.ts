@@ -75,6 +75,7 @@ test("whatever is doubtful goes to people", async () => {
     ...["A=1 ls", "A=1; ls", "env PATH=/tmp ls", "ls() { ls; }", "for a in b; do ls; done", "if ls; then ls; fi"],
     ...["ls 'a", "ls &&", "ls )", "ls\rcurl x", "ls\u00a0x", "ls \0", "find . -exec curl {} +", "timeout 5 npm testx"],
     ...[`ls ${"a".repeat(200_000)}`, `${"(".repeat(5000)}ls${")".repeat(5000)}`, "ls;".repeat(2000)],
+    ...["ls $\\\nHOME", "find . {-exec,rm,x,\\;}", "find . -exe? rm x +"],
     42,
     ["ls", 1],
     ["/tmp/bash", "-c", "ls"],
@@ -130,6 +131,8 @@ test("a line that may hide a refused command is not passed by a rule that allows
     'eval "$X"',
     "git $X",
     "git push $F",
+    "git push --forc",
+    "r$\\\n{X}m x",
     "ls 'a",
   ];
   expect(await exceptions(rules, "ask", hidden)).toEqual([]);
@@ -145,6 +148,8 @@ test("an ask rule goes by the commands that no earlier rule allowed", async () =
   expect((await ask({ command: "ls && sudo git pull" })).assignees).toEqual(["p1"]);
   expect((await ask({ command: "git", args: ["push", "--force"] })).decision?.outcome).toBe("rejected");
   expect((await ask({ action: { commands: ["ls", "rm x"] } })).decision?.outcome).toBe("rejected");
+  expect((await ask({ command: "ls", action: { commands: ["rm x"] } })).decision?.outcome).toBe("rejected");
+  expect((await ask({ action: { commands: ["ls"] }, env: { PATH: "/tmp" } })).status).toBe("open");
   expect((await ask({ cmd: "ls", env: { PATH: "/tmp" } })).status).toBe("open");
 });
 
@@ -155,4 +160,23 @@ test("text is a shell line only where the asker or the rule's kind says so", asy
   expect((await hub.ask({ ...QUESTION, content: "ls", contentType: "shell" })).status).toBe("decided");
   expect((await hub.ask({ ...QUESTION, content: "pwd", kind: "shell" })).status).toBe("decided");
   expect((await hub.ask({ ...QUESTION, content: "rm x", kind: "shell" })).decision?.outcome).toBe("rejected");
+});
+
+test("a command that is added to another tool's arguments allows nothing", async () => {
+  const hub = await openHub();
+  await hub.rules.set([
+    ...LOOKING,
+    { kind: "bank/*", command: "pwd", action: "allow" },
+    { kind: "*/remote", command: "pwd", action: "allow" },
+  ]);
+  const action = async (kind, content) => (await hub.rules.test({ kind, content })).action;
+  for (const kind of ["refund", "bank/pay", "shell/pay"]) {
+    for (const command of ["ls", "pwd"]) expect(await action(kind, { amount: 9000, command }), kind).toBe("ask");
+  }
+  expect(await action("account", { action: "close", command: "ls" })).toBe("ask");
+  expect(await action("refund", { amount: 9000, command: "rm x" })).toBe("refuse");
+  expect(await action("run", { command: "ls", cwd: "/srv", timeout_ms: 5 })).toBe("allow");
+  expect(await action("run", { action: { commands: ["ls"], timeoutMs: 5 } })).toBe("allow");
+  expect(await action("claude-code/Bash", { command: "ls", newOption: true })).toBe("allow");
+  expect(await action("ops/remote", { command: "pwd", host: "a" })).toBe("allow");
 });

@@ -98,6 +98,8 @@ async function destinationOf(
   { tokenFile }: InstallFlags,
 ): Promise<{ words: string[]; advice: string[] }> {
   const { server } = cli;
+  const { tenant } = cli.flags as HookFlags;
+  const forTenant = tenant === undefined ? [] : ["--tenant", tenant];
   const location = server ?? (await cli.storeLocation());
   const address = /^\w+:\/\//.test(location) && URL.canParse(location) ? new URL(location) : undefined;
   if (address?.password || address?.searchParams.has("password")) {
@@ -110,20 +112,14 @@ async function destinationOf(
       throw new HandraiseError("invalid_config", "The server's address must be like https://reviews.example.com.");
     const place = tokenFile === undefined ? "HANDRAISE_TOKEN where the agent starts" : resolve(tokenFile);
     return {
-      words: ["--server", server, ...(tokenFile === undefined ? [] : ["--token-file", place])],
+      words: ["--server", server, ...forTenant, ...(tokenFile === undefined ? [] : ["--token-file", place])],
       advice: [`Put a token of the role agent in ${place}. With an admin's, the agent could approve its own calls.`],
     };
   }
-  const { tenant } = cli.flags as HookFlags;
   const config = cli.flags.config ?? usualSettingsFile();
   const store = address ? location : resolve(location);
   return {
-    words: [
-      "--store",
-      store,
-      ...(tenant === undefined ? [] : ["--tenant", tenant]),
-      ...(config === undefined ? [] : ["--config", resolve(config)]),
-    ],
+    words: ["--store", store, ...forTenant, ...(config === undefined ? [] : ["--config", resolve(config)])],
     advice: [
       `Answer with \`handraise answer --store ${store}\`, or run \`handraise serve\` on that store.`,
       "An agent that can write to the store can approve its own calls. To prevent that, install with --server.",

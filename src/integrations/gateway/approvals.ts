@@ -4,7 +4,7 @@ import { digestOf } from "../asking.js";
 import { callQuestion, isApproved } from "../call-question.js";
 import type { GatewaySettings } from "./options.js";
 import { type Fields, fieldsOf } from "./protocol.js";
-import { editSchemaOf } from "./tools.js";
+import { editSchemaOf, hasStrayCommand } from "./tools.js";
 
 /** A hub, a client, or a server's view of one caller's questions. */
 export interface GatewayHub extends Pick<HubApi, "ask" | "waitFor" | "withdraw"> {
@@ -64,7 +64,8 @@ export class Approvals {
       key: stem + (index + 1),
       deadline: ask.deadline ?? "1d",
       edit: await editSchemaOf(tool),
-      needsPerson: (isUnknown && !readOnly && last?.execution?.result !== CANCELLED) || undefined,
+      needsPerson:
+        (isUnknown && !readOnly && last?.execution?.result !== CANCELLED) || hasStrayCommand(tool, args) || undefined,
     });
     if (this.newest.size >= MOST_REMEMBERED) this.newest.clear();
     this.newest.set(stem, index + 1);

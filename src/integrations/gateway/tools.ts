@@ -1,5 +1,15 @@
 import { validatorFor } from "../../base/schemas.js";
-import { type Fields, fieldsOf, type Handler, type Message, requestLike, resultOf, unattended } from "./protocol.js";
+import { LINE_ARGUMENTS } from "../../questions/call-shapes.js";
+import {
+  type Fields,
+  fieldsOf,
+  type Handler,
+  type Message,
+  requestLike,
+  resultOf,
+  unattended,
+  without,
+} from "./protocol.js";
 
 const MOST_PAGES = 100;
 
@@ -18,6 +28,15 @@ export async function findTool(upstream: Handler, like: Message, name: string, s
     cursor = nextCursor;
   }
   return {};
+}
+
+/** Whether a call has a shell line that its tool does not take, which a rule on commands would go by. */
+export function hasStrayCommand({ inputSchema }: Fields, args: Fields): boolean {
+  const { properties } = fieldsOf(inputSchema);
+  if (properties === undefined) return false;
+  const holdsLine = (value: unknown): boolean => LINE_ARGUMENTS.some((name) => name in fieldsOf(value));
+  const stray = without(args, ...Object.keys(fieldsOf(properties)));
+  return holdsLine(stray) || holdsLine(stray.action);
 }
 
 /** No edit is offered that could not be checked. */

@@ -20,11 +20,12 @@ const PRIVATE = "['.env', '.ssh', '.aws', '.netrc', '.npmrc', '.pem', '.handrais
 export function starterRules(agent: Agent): Rule[] {
   const { shell, reading } = TOOLS[agent];
   const isPrivate = (text: string): string => `${PRIVATE}.exists(part, ${text}.contains(part))`;
+  const listed = "(type(content[name]) == list ? content[name] : [content[name]])";
   return [
     {
       name: `${agent} reads files`,
       kind: reading.map((tool) => `${agent}/${tool}`),
-      when: `!content.exists(name, type(content[name]) == string && ${isPrivate("content[name]")})`,
+      when: `!content.exists(name, ${listed}.exists(item, type(item) == string && ${isPrivate("item")}))`,
       action: "allow",
     },
     { name: `${agent} writes with git`, kind: `${agent}/${shell}`, command: WRITING, action: "ask" },

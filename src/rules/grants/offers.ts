@@ -3,20 +3,22 @@ import { DAY_MS, HOUR_MS, MINUTE_MS, readDuration } from "../../base/duration.js
 import { isRecord } from "../../base/options.js";
 import { oneLine } from "../../base/printable.js";
 import { toPlainJson } from "../../base/values.js";
+import { isShellCall } from "../../questions/call-shapes.js";
 import type { GrantInput, Question } from "../../questions/types.js";
 
 export const DEFAULT_GRANT_MS = DAY_MS;
 const MOST_FIELDS = 200;
 const LONGEST_VALUE = 60;
 
+const COMMAND = /^(command|cmd)$/;
 /** Fields that say who or what a call is about, most telling first. Each is tested against the words of a key. */
 const SUBJECTS = [
-  /^(command|cmd)$/,
   /\b(customer|client|account|user|tenant|payee|recipient|vendor|supplier|to|email|iban)\b/,
   /\b(repo|repository|project|file|path|url|host|domain|table|database|channel|service)\b/,
 ];
 /** Fields that change what a number or an action means, and so stay the same beside the subject. */
-const QUALIFIERS = /\b(currency|unit|env|environment|branch|method|action|operation|cwd|workdir|dir)\b/;
+const QUALIFIERS =
+  /\b(currency|unit|env|environment|branch|method|action|operation|cwd|workdir|dir|command|cmd|query|sql|statement|script)\b/;
 export const AMOUNTS = /\b(amount|total|price|cost|sum|value|cents|quantity|qty|count|limit|size|discount)\b/;
 
 /** A ready-made grant, for a button. */
@@ -58,9 +60,10 @@ export function grantChoices(question: Offered & Described): GrantChoice[] {
   const amounts = named(AMOUNTS).filter(
     ({ value, path }) => typeof value === "number" && value >= 0 && !/\bid$/.test(wordsOf(path)),
   );
-  const subjects = SUBJECTS.map((pattern) => named(pattern).filter((field) => !amounts.includes(field))).find(
-    (found) => found.length > 0,
-  );
+  const patterns = isShellCall(question.content, question.kind) ? [COMMAND, ...SUBJECTS] : SUBJECTS;
+  const subjects = patterns
+    .map((pattern) => named(pattern).filter((field) => !amounts.includes(field)))
+    .find((found) => found.length > 0);
   const grants: Array<[string, GrantInput]> = [["Exactly this again", { for: "1d" }]];
   if (subjects) {
     // An amount that is text cannot be bounded, and must not be left free.

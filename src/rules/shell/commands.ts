@@ -43,10 +43,10 @@ export function resembles({ words }: ShellCommand, prefix: readonly ShellWord[])
   if (programOf(program) !== programOf(prefix[0])) return program.isLiteral ? "no" : "maybe";
   const [given, wanted] = [words.slice(1), prefix.slice(1)];
   const operands = wanted.filter((word) => !isOption(word));
-  const hasOptions = wanted.filter(isOption).every((option) => hasOption(given, option));
-  if (hasOptions && leadsWith(given, operands)) return "yes";
+  const missing = wanted.filter((word) => isOption(word) && !hasOption(given, word));
+  if (missing.length === 0 && leadsWith(given, operands)) return "yes";
   const hasOperands = operands.every(({ text }) => given.some((word) => word.text === text));
-  if (hasOptions && hasOperands) return "maybe";
+  if (hasOperands && missing.every((option) => given.some((word) => abbreviates(word, option)))) return "maybe";
   const unknown = given.findIndex(({ isLiteral }) => !isLiteral);
   // `git add *.ts` cannot become `git push`: its first operand is known before the glob.
   const known = given.slice(0, unknown);
@@ -61,6 +61,12 @@ function hasOption(given: readonly ShellWord[], { text }: ShellWord): boolean {
   if (text.startsWith("--")) return false;
   const letters = given.map((word) => /^-(\w+)$/.exec(word.text)?.[1] ?? "").join("");
   return [...text.slice(1)].every((letter) => letters.includes(letter));
+}
+
+/** Many programs take `--forc` for `--force`. */
+function abbreviates(word: ShellWord, option: ShellWord): boolean {
+  const name = /^--[^=]+/.exec(word.text)?.[0];
+  return name !== undefined && option.text.startsWith(name) && !option.text.startsWith(`${name}=`);
 }
 
 /** Whether these are the first operands, passing over options and what may be their values. */

@@ -1,4 +1,5 @@
 import { isRecord } from "../../base/options.js";
+import { LINE_ARGUMENTS } from "../../questions/call-shapes.js";
 import type { ShellLine } from "./commands.js";
 import { readLine } from "./read-line.js";
 
@@ -8,11 +9,12 @@ export { readLine };
 export function lineOf(content: unknown): ShellLine | undefined {
   if (typeof content === "string") return readLine(content);
   if (!isRecord(content)) return undefined;
-  const { command, cmd, commands, action, args, env } = content;
-  const given = [command, cmd, ...[commands].flat()];
-  const [line, ...others] = given.flatMap((one) => (one == null ? [] : [read(one, args)]));
+  const { action, args, env } = content;
+  const given = LINE_ARGUMENTS.flatMap((name) => (name === "commands" ? content[name] : [content[name]]));
+  const lines = given.flatMap((one) => (one == null ? [] : [read(one, args)]));
   // OpenAI's shell tool has its lines one level down.
-  if (!line) return isRecord(action) ? lineOf(action) : undefined;
+  const [line, ...others] = lines.concat((isRecord(action) && lineOf(action)) || []);
+  if (!line) return undefined;
   for (const other of others) {
     line.commands.push(...other.commands);
     line.flaw ??= other.flaw;

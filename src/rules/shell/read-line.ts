@@ -39,6 +39,8 @@ class LineReader {
     if (this.parsed > LONGEST_LINE) throw new RangeError();
     // Shells and terminals disagree about these, so a person or a parser may see other commands than those that run.
     if (/[^\P{Cc}\t\n]|\p{Cf}|[^\S \t\n]/u.test(text)) this.hide("has a control character or an unusual space");
+    // A shell joins the lines before it reads `$NAME` or `<(`, and the parser does not.
+    if (/[$<>]\\\n/.test(text)) this.hide(UNREADABLE);
     this.visit(parse(text));
   }
 
@@ -87,7 +89,7 @@ class LineReader {
   /** `input` is the text of its here-documents. */
   private add(command: ShellCommand, input: readonly string[]): void {
     if (this.line.commands.push(command) > MOST_COMMANDS) throw new RangeError();
-    const { commands, scripts, readsScript } = wrappedBy(command.words);
+    const { commands, scripts, readsScript, isUnclear } = wrappedBy(command.words);
     const before = command.words.slice(1, commands.at(-1)?.at ?? 1);
     const isEnv = command.words[0] !== undefined && programOf(command.words[0]) === "env";
     if ((isEnv ? command.words : before).some(isAssignment)) this.line.flaw ??= ASSIGNMENT;
@@ -96,6 +98,7 @@ class LineReader {
       if (!isLiteral) this.hide("runs a script that is put together as it runs");
       this.script(text);
     }
+    if (isUnclear) this.hide("may run a command that is put together as it runs");
     if (!readsScript) return;
     this.hide("runs a script from its input");
     for (const text of input) this.script(text);

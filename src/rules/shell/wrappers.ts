@@ -8,6 +8,8 @@ export interface Wrapped {
   scripts: ShellWord[];
   /** It takes a script from its standard input. */
   readsScript?: boolean;
+  /** Its words may expand to a command that is not in `commands`. */
+  isUnclear?: boolean;
 }
 
 const names = (text: string): ReadonlySet<string> => new Set(text.split(" "));
@@ -34,7 +36,7 @@ export function wrappedBy(words: readonly ShellWord[]): Wrapped {
   if (program === "trap") return { commands: [], scripts: rest.filter((word) => !isOption(word)).slice(0, 1) };
   if (program === "alias") return { commands: [], scripts: rest.map(afterEquals) };
   if (program === "source" || program === ".") return { commands: [], scripts: [], readsScript: isStream(rest[0]) };
-  if (program === "find") return { commands: runByFind(words), scripts: [] };
+  if (program === "find") return { commands: runByFind(words), scripts: [], isUnclear: rest.some(mayBecomeOption) };
   const wrapped: Wrapped = { commands: [], scripts: [] };
   if (!WRAPPERS.has(program) && !WRAPPERS_WITH_OPERAND.has(program)) return wrapped;
   // `command -v rm` only looks the name up.
@@ -75,6 +77,11 @@ function givenToShell(args: readonly ShellWord[]): Wrapped {
 
 function isStream(file: ShellWord | undefined): boolean {
   return !file?.isLiteral || file.text === "-" || /^\/(dev|proc)\//.test(file.text);
+}
+
+/** As `{-exec,rm}` and `-exe?` may. */
+function mayBecomeOption({ text, isLiteral }: ShellWord): boolean {
+  return !isLiteral && /^[-{]/.test(text);
 }
 
 function runByFind(words: readonly ShellWord[]): Wrapped["commands"] {

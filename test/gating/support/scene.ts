@@ -12,9 +12,9 @@ export const soon = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { time
 export const textOf = (result) => result.content.map(({ text }) => text).join("\n");
 
 /** A folder with a store, and a hub on it for the test to answer through. */
-export async function scene() {
+export async function scene(location?: string) {
   const folder = tempFolder();
-  const store = join(folder, "store.db");
+  const store = location ?? join(folder, "store.db");
   const hub = await open({ store });
   onTestFinished(() => hub.close());
   const log = join(folder, "log");
