@@ -64,6 +64,12 @@ describe.skipIf(skipWithout(canIsolate))(`hook install ${NEEDS}`, () => {
     expect((await run(["sh", "-c", hooks[0].command.replace("bin.js", "gone.js")], event)).code).toBe(2);
   });
 
+  test("keeps the tenant beside a server's address", async () => {
+    const { node, home } = sandbox();
+    await node(BIN, "hook", "install", "codex", "--server", "http://127.0.0.1:8000", "--tenant", "acme");
+    expect(readFileSync(join(home, ".codex/hooks.json"), "utf8")).toContain("--tenant acme");
+  });
+
   test("leaves a broken file alone, stores no password, and says what Codex still needs", async () => {
     const { node, home } = sandbox();
     const file = join(home, ".codex/hooks.json");
