@@ -73,6 +73,7 @@ describeStores("what a caller sees", ({ newStore }) => {
       comments: { text: "a" },
       "hand-over": { to: "p1" },
       verdict: { correct: true },
+      report: { claim: "none", status: "failed" },
     };
     let tried = 0;
     for (const [template, methods] of Object.entries((await stranger.get("/openapi.json")).body.paths)) {
