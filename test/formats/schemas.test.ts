@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { Ajv } from "ajv";
+import addFormats from "ajv-formats";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { settingsSchema } from "../../src/config/schema.js";
@@ -9,12 +10,18 @@ import { loadFlow } from "../../src/formats/load.js";
 import { rulesFileSchema } from "../../src/rules/file-schema.js";
 import { folderWith } from "../support/folder.js";
 
+/** Each is compiled once, since that is slow. */
+const validators = {};
 const published = (name) =>
-  new Ajv({ strict: false }).compile(JSON.parse(readFileSync(`schemas/${name}.schema.json`, "utf8")));
+  (validators[name] ??= addFormats(new Ajv({ strict: false })).compile(
+    JSON.parse(readFileSync(`schemas/${name}.schema.json`, "utf8")),
+  ));
 
 /** Wherever a setting is text, it may be a reference that only becomes valid once it is filled in. */
 function allowReferences({ jsonSchema }) {
-  if (jsonSchema.pattern) jsonSchema.pattern = `\\$\\{|${jsonSchema.pattern}`;
+  if (!jsonSchema.pattern) return;
+  jsonSchema.pattern = `\\$\\{|${jsonSchema.pattern}`;
+  delete jsonSchema.format;
 }
 
 test.each([
@@ -32,6 +39,11 @@ test("the examples meet the published schemas", () => {
   expect(files.filter((name) => valid(readDocument(`examples/flow-files/${name}`).value))).toEqual(files);
   expect(published("settings")(readDocument("examples/settings/handraise.yaml").value)).toBe(true);
   expect(published("settings")({ modle: "x" })).toBe(false);
+});
+
+test("an editor takes a reference where a setting has a fixed form", () => {
+  const teams = (id) => ({ channels: [{ type: "teams", appId: id, tenantId: id, clientSecret: "s" }] });
+  expect([teams("${ID}"), teams("no-guid")].map((settings) => published("settings")(settings))).toEqual([true, false]);
 });
 
 const ONE = "do: {call: expression, expr: '1'}";
