@@ -1,8 +1,8 @@
 import { DAY_MS } from "../base/duration.js";
 import { isHandraiseError } from "../base/errors.js";
 import { MOST } from "../base/fixed-limits.js";
+import { storeWideName } from "../base/store-wide-name.js";
 import type { Foundation } from "../store/foundation.js";
-import { storeWideName } from "../store/tenants.js";
 import { type AttemptRecorder, LONG_PAUSE_MS } from "./attempt-recorder.js";
 import { type AnyChannel, type Channel, isEventChannel } from "./channel.js";
 import type { ChannelStates } from "./channel-states.js";

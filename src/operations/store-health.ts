@@ -2,6 +2,7 @@ import { statfsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { formatDuration } from "../base/duration.js";
 import { formatBytes } from "../base/limits.js";
+import { storeWideName } from "../base/store-wide-name.js";
 import { countFailedDeliveries } from "../delivery/delivery-table.js";
 import { crashingRuns } from "../runs/quarantine.js";
 import { failedRoots, runsInNeedOfJob } from "../runs/run-table.js";
@@ -10,7 +11,7 @@ import type { Job, Reader, Store } from "../store/contract.js";
 import { describeLate, findLateJobs, probeStore } from "../store/health.js";
 import { STORE_FORMAT } from "../store/migrations/index.js";
 import { MEMORY } from "../store/sqlite/connection.js";
-import { operatorsView, storeWideName } from "../store/tenants.js";
+import { operatorsView } from "../store/tenants.js";
 
 /** `fail`: something does not work, or a guarantee does not hold. `warn`: worth a look. */
 export type CheckResult = [status: "ok" | "warn" | "fail", message: string];

@@ -1,9 +1,9 @@
 import { messageOf } from "../base/errors.js";
 import type { Logger } from "../base/logger.js";
+import { storeWideName } from "../base/store-wide-name.js";
 import type { QuestionChange } from "../questions/change.js";
 import { toMaskedRecord } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
-import { storeWideName } from "../store/tenants.js";
 import type { HubEvents } from "./types.js";
 
 type Listener<Type extends keyof HubEvents> = (event: HubEvents[Type]) => unknown;

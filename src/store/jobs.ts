@@ -1,11 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { isHandraiseError, messageOf } from "../base/errors.js";
 import type { Logger } from "../base/logger.js";
+import { storeWideName } from "../base/store-wide-name.js";
 import { underParent } from "../base/tracing.js";
 import type { Json } from "../base/values.js";
 import type { Job, JobRunner, Store, Transaction } from "./contract.js";
 import { Places, shareKey } from "./shares.js";
-import { storeWideName, writeAcrossTenants } from "./tenants.js";
+import { writeAcrossTenants } from "./tenants.js";
 
 /** `all`: any due job. `caused`: only those that this process causes. `none`: they are left for others. */
 export type JobMode = "all" | "caused" | "none";

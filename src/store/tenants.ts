@@ -1,4 +1,5 @@
 import type { Clock } from "../base/clock.js";
+import { storeWideName } from "../base/store-wide-name.js";
 import type {
   Dialect,
   Job,
@@ -39,11 +40,6 @@ export function operatorsView(reader: Reader): Reader {
 /** As `acrossTenants`, inside a transaction. It takes the keys of jobs as they are stored. */
 export function writeAcrossTenants(tx: Transaction): Transaction {
   return new TransactionView(tx instanceof TransactionView ? tx.whole : tx, undefined, true);
-}
-
-/** Makes the key of a job or the name of a lock unique in the store. A tenant's name has no line break. */
-export function storeWideName(tenant: string | undefined, name: string): string {
-  return tenant ? `${tenant}\n${name}` : name;
 }
 
 class ReaderView<Whole extends Reader> implements Reader {

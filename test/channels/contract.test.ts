@@ -15,7 +15,6 @@ test("a built-in channel imports the public contract and pure functions, and not
     /^delivery\/(channel|delivery-error)\.js/,
     /^questions\/(types|briefing|remark-text|masks|decider|edits)\.js/,
     /^replies\//,
-    /^store\/tenants\.js/,
     /^rules\/grants\/offers\.js/,
     /^formats\/chatdev\/banner\.js/,
   ];

@@ -1,6 +1,6 @@
 import { DAY_MS } from "../../base/duration.js";
+import { storeWideName } from "../../base/store-wide-name.js";
 import type { ChannelMemory } from "../../delivery/channel.js";
-import { storeWideName } from "../../store/tenants.js";
 
 /** A browser's subscription, as its `toJSON()` gives it. */
 export interface PushDevice {

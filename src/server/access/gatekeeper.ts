@@ -2,7 +2,7 @@ import { parse as parseCookies } from "hono/utils/cookie";
 import { HandraiseError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { checkName } from "../../base/options.js";
-import { storeWideName } from "../../store/tenants.js";
+import { storeWideName } from "../../base/store-wide-name.js";
 import type { Tenancy } from "../tenancy.js";
 import { type Caller, type Identity, ROLES, type Role } from "./caller.js";
 import type { Credentials } from "./credentials.js";
