@@ -138,6 +138,11 @@ export interface ChannelHost {
    * expiry, and suspends its author's vote if it casts doubt on that. It then gives true: tell them.
    */
   noteUnread(id: string, by: string, text: string): Promise<boolean>;
+  /**
+   * For a channel that `polls`, after each poll that left nothing waiting: every answer given before `startedAt` has
+   * been passed on, and the next poll is due within `everyMs`. It never rejects.
+   */
+  caughtUp(startedAt: number, everyMs: number): Promise<void>;
   /** Writes to the audit log an attempt that the channel turned away itself. `answer` records its own refusals. */
   recordRefusal(id: string, actor: string, reason: string): Promise<void>;
   /** Stores a job, which runs even after a crash. A key that was seen in the last 60 days is ignored. */
@@ -172,6 +177,8 @@ export interface Channel extends BaseChannel {
   readonly onlyWhenNamed?: boolean;
   /** `deliver` waits for the person, so a run does not count as waiting until it has returned. */
   readonly blocking?: boolean;
+  /** Answers wait at the service until they are fetched. A deadline then approves only while the channel calls `caughtUp`. */
+  readonly polls?: boolean;
   // biome-ignore lint/suspicious/noConfusingVoidType: a channel with no receipt just returns
   deliver(delivery: Delivery): Promise<DeliveryResult | void> | DeliveryResult | void;
   /** Called for each message sent, once the question is settled anywhere. */

@@ -87,6 +87,14 @@ export class Outbox {
     return due.length > 0 && !due.some(isOut);
   }
 
+  /** A channel that was sent the question, and whose answers were not being fetched at its deadline. */
+  async unheardChannel(reader: Reader, { id, deadlineAt }: StoredQuestion): Promise<string | undefined> {
+    const sent = (await deliveriesOf(reader, id)).filter(({ status }) => status === "sent");
+    for (const channel of new Set(sent.map((row) => row.channel)))
+      if (await this.registry.wasBehind(reader, channel, deadlineAt ?? 0)) return channel;
+    return undefined;
+  }
+
   async notify(tx: Transaction, notice: Notice): Promise<void> {
     if (this.registry.isIdle) return;
     if (notice.type === "alert") return queueAlert(tx, this.foundation, await this.registry.known(tx), notice);

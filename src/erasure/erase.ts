@@ -124,9 +124,10 @@ async function withdraw({ foundation, lifecycle }: Parts, id: string, by: string
 async function dropJobs({ store }: Foundation, ids: ReadonlySet<string>): Promise<void> {
   const isAbout = (value: unknown): boolean =>
     typeof value === "string" ? ids.has(value) : Object.values(value ?? {}).some(isAbout);
-  const found = (await storedJobs(store)).filter(({ payload }) => typeof payload === "object" && isAbout(payload));
   // A channel serves all tenants, so its jobs are the default tenant's. The ids are this tenant's alone.
-  await storeOf(store, undefined).transaction(async (tx) => {
+  const whole = storeOf(store, undefined);
+  const found = (await storedJobs(whole)).filter(({ payload }) => typeof payload === "object" && isAbout(payload));
+  await whole.transaction(async (tx) => {
     for (const { key } of found) tx.dequeue(key);
   });
 }

@@ -22,10 +22,12 @@ import { TelegramApi, type Update, type User } from "./telegram-api.js";
 import { Updates } from "./updates.js";
 
 const POLL_SECONDS = 25;
+const UPDATES_PER_POLL = 100;
 const SHORTEST_POLL_MS = 100;
 const UPDATES = ["message", "edited_message", "callback_query"];
 
 export class TelegramChannel extends HostedChannel implements Channel {
+  readonly polls = true;
   private readonly api: TelegramApi;
   private readonly group: string | undefined;
   private updates: Updates | undefined;
@@ -111,6 +113,7 @@ export class TelegramChannel extends HostedChannel implements Channel {
     let offset: number | undefined;
     for (let timeout = 0; !signal.aborted; timeout = POLL_SECONDS) {
       const startedAt = performance.now();
+      const askedAt = this.host.clock.now();
       const updates = await this.api
         .call<Update[]>("getUpdates", { offset, timeout, allowed_updates: UPDATES }, waiting)
         .catch(async (error: unknown) => {
@@ -123,6 +126,7 @@ export class TelegramChannel extends HostedChannel implements Channel {
         await this.updates?.receive(update);
         offset = update.update_id + 1;
       }
+      if (updates.length < UPDATES_PER_POLL) await this.host.caughtUp(askedAt, POLL_SECONDS * 1000);
       connected();
       const wasInstant = timeout > 0 && updates.length === 0 && performance.now() - startedAt < SHORTEST_POLL_MS;
       if (wasInstant) await sleep(SHORTEST_POLL_MS, undefined, { signal });

@@ -25,6 +25,7 @@ const OVERLAP_MS = 60_000;
 export class TicketChannel extends HostedChannel implements Channel {
   readonly onlyWhenNamed: boolean | undefined;
   readonly withoutDigests = true;
+  readonly polls: boolean;
   private readonly pollEveryMs: number;
   private parts: { log: TicketLog; comments: Comments } | undefined;
   private cancelPoll: (() => void) | undefined;
@@ -42,6 +43,7 @@ export class TicketChannel extends HostedChannel implements Channel {
     if (!(system.room > 0 && pollEveryMs > 0))
       throw new HandraiseError("invalid_config", "A ticket system's room, and pollEveryMs, must be above zero.");
     this.onlyWhenNamed = onlyWhenNamed;
+    this.polls = system.commentsSince !== undefined;
     this.pollEveryMs = pollEveryMs;
   }
 
@@ -84,7 +86,7 @@ export class TicketChannel extends HostedChannel implements Channel {
   }
 
   start(): void {
-    if (this.system.commentsSince) this.pollAfter(0);
+    if (this.polls) this.pollAfter(0);
   }
 
   async stop(): Promise<void> {
@@ -113,9 +115,16 @@ export class TicketChannel extends HostedChannel implements Channel {
   }
 
   private async poll(): Promise<undefined> {
+    const startedAt = this.host.clock.now();
     const since = await this.parts?.log.polledUntil();
-    const found = since === undefined ? undefined : await this.system.commentsSince?.(since - OVERLAP_MS);
-    if (since === undefined || !found) return;
+    if (since !== undefined) await this.takeSince(since);
+    await this.host.caughtUp(startedAt, this.pollEveryMs);
+    return undefined;
+  }
+
+  private async takeSince(since: number): Promise<void> {
+    const found = await this.system.commentsSince?.(since - OVERLAP_MS);
+    if (!found) return;
     await this.parts?.comments.take(found.comments);
     if (found.until > since) await this.parts?.log.setPolledUntil(found.until);
   }
