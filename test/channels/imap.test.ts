@@ -36,6 +36,25 @@ describe.skipIf(lacksDovecot)("email through SMTP and Dovecot (needs .ci/install
     expect(hub.logged).toEqual([]);
   });
 
+  test("silence approves at a deadline while the mailbox is read", async () => {
+    const { smtp, hub, ask, clock, settled } = await setUp();
+    await hub.channels.start();
+    const { id } = await ask({ deadline: "1m", onExpiry: "approved" });
+    // Once a second reply has been read, the look that found the first is over.
+    for (const message of ["First?", "Second?"]) {
+      const other = await ask({ message });
+      await smtp.send(
+        replyTo(
+          smtp.mails.find(({ subject }) => subject?.includes(message)),
+          "Approved",
+        ),
+      );
+      await hub.waitFor(other.id);
+    }
+    await clock.advance("1m");
+    expect((await settled(id)).decision).toMatchObject({ outcome: "approved", source: "default" });
+  });
+
   test("a reply that came while nothing ran counts, even if someone has opened it, and only once", async () => {
     const { mailbox, smtp, options, hub, ask } = await setUp();
     const { id } = await ask();

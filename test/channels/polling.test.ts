@@ -43,7 +43,7 @@ test("on Telegram, silence approves soon after a poll, and not once polling has 
 });
 
 test.each([
-  ["expired", { inboundSecret: undefined, imap: { host: "127.0.0.1", user: "reviews", pass: "never-used" } }],
+  ["expired", { inboundSecret: undefined, imap: { host: "127.0.0.1", user: "reviews", password: "never-used" } }],
   ["decided", {}],
 ])("a mailbox that nobody reads stops a deadline, and posted mail does not: %s", async (status, settings) => {
   const { ask, clock, settled } = await openTeam({ channels: [{ ...(await smtpServer()).settings, ...settings }] });

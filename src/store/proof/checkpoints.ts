@@ -28,6 +28,11 @@ export function readCheckpoints(text: unknown, tenant: string | undefined): Seal
   throw invalid(`No checkpoint of ${whose} was given. Give the lines that \`handraise audit checkpoint\` printed.`);
 }
 
+/** The tenants that have a checkpoint in a text, with undefined for the default one. */
+export function tenantsIn(text: string): Array<string | undefined> {
+  return [...text.matchAll(new RegExp(LINE, "g"))].map(([, whose]) => whose && decodeURIComponent(whose));
+}
+
 function invalid(message: string): HandraiseError {
   return new HandraiseError("invalid_input", message);
 }
