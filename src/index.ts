@@ -43,7 +43,14 @@ export { open } from "./hub/open.js";
 export { type ReadReplyOptions, readReply } from "./hub/read-reply.js";
 export type { Hub, HubApi, HubOptions } from "./hub/types.js";
 export type { AutopilotMode, AutopilotStatus } from "./learning/autopilot/types.js";
-export type { Lesson, LessonFilter, LessonInput, LessonSettings, RecallInput } from "./learning/lessons/types.js";
+export type {
+  Lesson,
+  LessonEffect,
+  LessonFilter,
+  LessonInput,
+  LessonSettings,
+  RecallInput,
+} from "./learning/lessons/types.js";
 export type { EmbedderRef, ModelRef, ModelSettings } from "./models/types.js";
 export type {
   PeopleFilter,

@@ -18,6 +18,7 @@ export const TABLES: Readonly<Record<string, "deleted" | "emptied" | "free">> = 
   workload: "deleted",
 
   automatic_decisions: "emptied",
+  autopilot_snapshots: "emptied",
   deliveries: "emptied",
   events: "emptied",
   lesson_origins: "emptied",
@@ -37,6 +38,7 @@ export const TABLES: Readonly<Record<string, "deleted" | "emptied" | "free">> = 
   interruptions: "free",
   lesson_authors: "free",
   lesson_revision: "free",
+  lesson_uses: "free",
   paused_flows: "free",
   people: "free",
   policy: "free",

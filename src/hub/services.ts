@@ -42,6 +42,7 @@ import { observeWait, reportWait, WAIT_SPAN_TASK } from "../questions/spans.js";
 import { Grants } from "../rules/grants/grants.js";
 import { Oversight } from "../rules/oversight/oversight.js";
 import { OversightRecorder } from "../rules/oversight/recorder.js";
+import { saveReview } from "../rules/oversight/review.js";
 import { Rules } from "../rules/rules.js";
 import { StoredPolicy } from "../rules/stored-policy.js";
 import { Emitter } from "../runs/emitter.js";
@@ -142,7 +143,9 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
 
   // People, and the messages to them.
   const peopleContext = { ...routing, router, lifecycle };
-  const people = new PeopleService(peopleContext);
+  const people = new PeopleService(peopleContext, (tx, question, review) =>
+    saveReview(tx, { recorder, autopilot }, question, review),
+  );
   const sender = new Sender(foundation, lifecycle, answering, watch, findRecipient);
   const dispatcher = new Dispatcher(foundation, sender, new AttemptRecorder(foundation, registry), channelStates);
 

@@ -26,7 +26,7 @@ export interface Pruned {
 }
 
 /** These hold what was learnt, and are kept. In any other table, a row goes with the question or run that it names. */
-const KEPT_TABLES = new Set(["autopilot_cases", "lesson_origins", "solutions", "track_record"]);
+const KEPT_TABLES = new Set(["autopilot_cases", "lesson_origins", "lesson_uses", "solutions", "track_record"]);
 const PER_COMMIT = 100;
 /** SQLite has one lock and no queue for it, so other processes need a gap in which to take it. */
 const PAUSE_MS = 10;

@@ -1,3 +1,4 @@
+import { isoTime } from "../base/clock.js";
 import { HandraiseError } from "../base/errors.js";
 import { checkTextSize } from "../base/limits.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
@@ -8,7 +9,7 @@ import { scrub, secretsOf } from "../questions/masks.js";
 import { prepareQuestion } from "../questions/prepare.js";
 import { openAssigneesAmong } from "../questions/question-queries.js";
 import { listAlsoUnder } from "../questions/question-table.js";
-import { toRecord } from "../questions/stored-question.js";
+import { type StoredQuestion, toRecord } from "../questions/stored-question.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { checkMoment, checkRank, checkRecord } from "./check-work.js";
@@ -33,12 +34,21 @@ import { whoHasQueue } from "./workload-table.js";
 const CODE = "invalid_input";
 const ROUTE_FIELDS = ["message", "topic", "tags", "to", "quorum", "priority", "requester", "deadline", "at"];
 
+/** Passes a verdict on to the rule or the autopilot that made the decision, if one did. */
+type VerdictObserver = (
+  tx: Transaction,
+  question: StoredQuestion,
+  review: { verdict: "right" | "wrong"; by: string | null; at: string; note: string | null },
+) => Promise<unknown>;
+
 /** Profiles are handed out as copies, because the roster in memory is shared. */
 export class PeopleService implements Public.People {
   readonly #context: PeopleContext;
   readonly #foundation: Foundation;
+  readonly #onVerdict: VerdictObserver;
 
-  constructor(context: PeopleContext) {
+  constructor(context: PeopleContext, onVerdict: VerdictObserver) {
+    this.#onVerdict = onVerdict;
     this.#context = context;
     this.#foundation = context.foundation;
   }
@@ -147,6 +157,8 @@ export class PeopleService implements Public.People {
     const data = { correct, note: scrub(note, secretsOf(toRecord(question))) };
     await store.transaction(async (tx) => {
       addVerdict(tx, await lifecycle.lock(tx, question), correct);
+      const review = { by: actor, at: isoTime(this.#foundation.clock.now()), note: data.note ?? null };
+      await this.#onVerdict(tx, question, { verdict: correct ? "right" : "wrong", ...review });
       audit.append(tx, { type: "question.verdict", ...idsOf(question), actor, data });
     });
   }

@@ -144,7 +144,7 @@ function factsOf(question: Question, person: Viewer["person"]): Fact[] {
   const atExpiry = onExpiry === null ? "expires" : `is decided as "${onExpiry}"`;
   const lessons = {
     revised: "Lessons from earlier reviews were applied to this draft.",
-    failed: "This draft was not checked against lessons, because the check failed.",
+    failed: `This draft was not checked against lessons, because the check failed. ${preReview?.error ?? ""}`.trim(),
   };
   const facts: Array<[Fact["about"], string | false | null]> = [
     ["deadline", isOpen && deadline && `Answer by ${deadline.slice(0, 16).replace("T", " ")} UTC, or it ${atExpiry}.`],

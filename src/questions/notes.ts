@@ -4,6 +4,8 @@ import type { TraceParent } from "../base/tracing.js";
 export type Forecast = {
   label: string;
   confidence: number;
+  /** The confidence takes the nearest examples into account. */
+  blended?: true;
   /** The chance that the guess is wrong. Null until people have checked enough guesses to say. */
   risk: number | null;
   /** Whether the guess was safe enough to decide the question. If a person then decides instead, that is an audit. */
@@ -21,6 +23,8 @@ export interface Notes {
     /** The asking step draws the lessons itself, so no job is needed. */
     inStep?: true;
     requireAcceptance?: true;
+    /** The ids of the lessons that the draft was checked against. */
+    checked?: string[];
   };
   /** Shown to nobody, so that an audit looks like any other question. */
   autopilot?: { embedder: string; embedding?: string; forecast?: Forecast; generation?: number };

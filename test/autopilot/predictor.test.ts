@@ -16,7 +16,7 @@ function fly(count: number, next: (turn: number) => { content: Json; label: stri
   const results = Array.from({ length: count }, (_, turn): Result => {
     const { content, label } = next(turn);
     const input = { features: featuresOf({ message: "Which?", content }) };
-    const { forecast, operatingPoint, auditShare = 1 } = predictor.predict(input, () => true, maxError) ?? {};
+    const { forecast, operatingPoint, auditShare = 1 } = predictor.predict(input, () => true, { maxError }) ?? {};
     const decides = operatingPoint !== undefined && random() >= auditShare;
     if (predictor.observe({ id: `q${turn}`, forecast, ...(!decides && { label, input }) }) === "drifted")
       drifts.push(turn);
@@ -113,7 +113,9 @@ describe.each([1, 2, 3])("a stream with seed %i", (seed) => {
     expect(error(results)).toBeLessThan(0.05);
     expect(asked(results.slice(-400))).toBeLessThan(0.3);
     const predict = (amount: number) =>
-      predictor.predict({ features: featuresOf({ message: "Which?", content: refund(amount) }) }, () => true, 0.05);
+      predictor.predict({ features: featuresOf({ message: "Which?", content: refund(amount) }) }, () => true, {
+        maxError: 0.05,
+      });
     expect(predict(40)?.forecast).toMatchObject({ label: "approved", licensed: true });
     expect([predict(40_000), predict(-40)]).toEqual([undefined, undefined]);
   });

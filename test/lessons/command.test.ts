@@ -31,7 +31,7 @@ it("manages lessons from the command line", async () => {
   const where = { cwd: tempFolder() };
   const lessons = (...args) => cli(["lessons", ...args], where);
   const { id } = (await lessons("add", "Cite \u001b[2Jsources", "--kind", "news", "--as", "p1", "--json")).json;
-  expect((await lessons()).stdout).toMatch(/active +news +1 +Cite \\u001b\[2Jsources/);
+  expect((await lessons()).stdout).toMatch(/active +news +1 +0 +0 +Cite \\u001b\[2Jsources/);
   expect((await lessons("edit", id.slice(0, 6), "Cite sources", "--no-kind")).stdout).toMatch(
     /every kind:\n {2}Cite sources\nAdded by p1/,
   );

@@ -1,8 +1,10 @@
 import { describe, expect, it, vi } from "vitest";
 import { agent, defineFlow } from "../../src/index.js";
-import { fakeClock } from "../../src/testing/index.js";
+import { fakeClock, scriptedModel } from "../../src/testing/index.js";
+import { openHub } from "../support/hubs.js";
 import { startModelServer } from "../support/model-server.js";
 import { call, openRestartable } from "../support/restartable.js";
+import { describeStores } from "../support/stores.js";
 
 const KIND = "article/draft";
 const RULE = "Give distances in kilometres.";
@@ -44,7 +46,7 @@ describe("drawing lessons", () => {
     const first = await desk.ask();
     expect(first.preReview).toBeNull();
     await desk.restart({ flows: [] });
-    await desk.hub.answer(first.id, { by: "p1", outcome: "rejected", text: "We use metric here" });
+    await desk.hub.answer(first.id, { by: "p1", outcome: "rejected", text: "We use kilometres here" });
     const [lesson] = await desk.lessons();
     expect(lesson).toMatchObject({
       text: RULE,
@@ -64,15 +66,35 @@ describe("drawing lessons", () => {
 
   it("learns from an edit, in plain text where the model has no structured output", async () => {
     const desk = await article([{ status: 400 }, `Here you are:\n- ${RULE}`]);
-    await desk.review({ edited: "It is 5 km." });
-    expect(await desk.lessons()).toMatchObject([{ text: RULE }]);
-    expect(desk.server.requests[0].text).toMatch(/3 miles.*5 km/);
+    await desk.review({ edited: "It is 5 kilometres." });
+    expect(await desk.lessons()).toMatchObject([{ text: RULE, status: "active" }]);
+    expect(desk.server.requests[0].text).toMatch(/3 miles.*5 kilometres/);
+  });
+
+  it("keeps the reviewer's words in place of an invented rule", async () => {
+    const desk = await article([draws("Include a relevant example.", "Stay under 40 kilometres.")]);
+    await desk.review({ text: "Our readers think in kilometres" });
+    expect(await desk.lessons("all")).toMatchObject([{ form: "note", text: "Our readers think in kilometres" }]);
+    expect(await desk.events("lesson.failed")).toHaveLength(1);
+  });
+
+  it("only proposes a rule that the words of an edit do not bear out", async () => {
+    const desk = await article([draws("Be brief.")]);
+    await desk.review({ edited: "3 miles." });
+    expect(await desk.lessons()).toMatchObject([{ text: "Be brief.", status: "proposed" }]);
+  });
+
+  it("counts one comment once, however often the model repeats itself", async () => {
+    const desk = await article([draws(...Array(5).fill(RULE))]);
+    await desk.review({ text: "Our readers think in kilometres" });
+    expect(await desk.lessons()).toMatchObject([{ text: RULE, origins: [{ by: "p1" }] }]);
+    expect(await desk.events("lesson.repeated")).toEqual([]);
   });
 
   it("does not delay the run", async () => {
     let release: (reply: unknown) => void;
     const desk = await article([() => new Promise((resolve) => (release = resolve))]);
-    expect((await desk.review({ text: "Metric next time" })).status).toBe("completed");
+    expect((await desk.review({ text: "Kilometres next time" })).status).toBe("completed");
     await expect.poll(() => release).toBeDefined();
     release(draws(RULE));
     expect(await desk.lessons()).toHaveLength(1);
@@ -93,7 +115,7 @@ describe("drawing lessons", () => {
 
   it("learns from a comment that follows an outcome's name", async () => {
     const desk = await article([draws(RULE)]);
-    await desk.review({ outcome: undefined, text: "rejected: we use metric here" });
+    await desk.review({ outcome: undefined, text: "rejected: we use kilometres here" });
     expect(await desk.lessons()).toHaveLength(1);
   });
 
@@ -106,7 +128,7 @@ describe("drawing lessons", () => {
       draws({ rule: "Use miles.", contradicts: [1] }),
     ]);
     await desk.teach();
-    await desk.review({ text: "Metric again" });
+    await desk.review({ text: "Kilometres again, or km" });
     expect(await desk.lessons()).toMatchObject([{ text: RULE, origins: [{}, {}] }]);
     await desk.review({ text: "Our readers now want miles" });
     const [older, newer] = await desk.lessons("all");
@@ -119,7 +141,7 @@ describe("drawing lessons", () => {
   it("does not bring a retired lesson back", async () => {
     const desk = await article([draws(RULE)]);
     await desk.hub.lessons.retire((await desk.teach()).id);
-    await desk.review({ text: "Metric again" });
+    await desk.review({ text: "Kilometres again, or km" });
     expect(await desk.lessons("all")).toMatchObject([{ status: "retired" }]);
   });
 
@@ -140,8 +162,8 @@ describe("drawing lessons", () => {
   it("keeps the reviewer's words while the model is down, and draws the rule later", async () => {
     const clock = fakeClock();
     const desk = await article([{ status: 401 }, draws(RULE)], { clock });
-    await desk.review({ text: "Metric next time" });
-    expect(await desk.lessons()).toMatchObject([{ form: "note", text: "Metric next time" }]);
+    await desk.review({ text: "Kilometres next time" });
+    expect(await desk.lessons()).toMatchObject([{ form: "note", text: "Kilometres next time" }]);
     expect(await desk.events("lesson.failed")).toHaveLength(1);
     await clock.advance("2m");
     expect(await desk.lessons()).toMatchObject([{ form: "rule", text: RULE }]);
@@ -161,11 +183,11 @@ describe("drawing lessons", () => {
 
   it("shows the reviewer's own words as notes when there is no model", async () => {
     const desk = await article(undefined);
-    await desk.review({ text: "Metric next time" });
+    await desk.review({ text: "Kilometres next time" });
     await desk.restart();
     expect(await desk.ask()).toMatchObject({
       content: "It is 3 miles.",
-      preReview: { status: "notes", lessons: [{ text: "Metric next time" }] },
+      preReview: { status: "notes", lessons: [{ text: "Kilometres next time" }] },
     });
   });
 
@@ -173,7 +195,7 @@ describe("drawing lessons", () => {
     const desk = await article([draws(RULE)]);
     await expect(desk.hub.ask({ message: "Fine?", learn: true })).rejects.toThrow(/learn needs a kind/);
     const { id } = await desk.hub.ask({ message: "Fine?", kind: "maps", learn: { source: "editors" } });
-    await desk.hub.answer(id, { by: "p1", text: "Metric next time" });
+    await desk.hub.answer(id, { by: "p1", text: "Kilometres next time" });
     expect(await desk.lessons()).toMatchObject([{ kind: "maps", source: "editors" }]);
   });
 });
@@ -208,6 +230,16 @@ describe("applying lessons", () => {
       preReview: { status: "failed", error: expect.any(String) },
     });
     expect(await desk.events("lesson.failed")).toHaveLength(1);
+  });
+
+  it("shows the original, and says why, when a lesson's text replaces the draft", async () => {
+    const desk = await article([revises(RULE)]);
+    await desk.teach();
+    expect(await desk.ask()).toMatchObject({
+      content: "It is 3 miles.",
+      preReview: { status: "failed", error: expect.stringContaining("copied a lesson into the draft") },
+    });
+    expect(await desk.lessons()).toMatchObject([{ effect: { checked: 0, applied: 0 } }]);
   });
 
   it("takes only the lessons of its kind and source", async () => {
@@ -251,11 +283,33 @@ describe("strict learning", () => {
 
   it("distils before the listeners, and keeps the answer when that fails", async () => {
     const desk = await article([{ status: 401 }, draws(RULE)], { gate });
-    const run = await desk.review({ text: "Metric next time" });
+    const run = await desk.review({ text: "Kilometres next time" });
     expect(run.status).toBe("failed");
     expect(desk.published).not.toHaveBeenCalled();
     desk.published.mockImplementation(async () => (await desk.hub.lessons.list()).items.map(({ text }) => text));
     expect((await desk.hub.runs.retry(run.id)).output).toEqual([RULE]);
     expect(await desk.events("question.asked")).toHaveLength(1);
+  });
+});
+
+describeStores("a lesson's effect", ({ newStore }) => {
+  it("is how often it was applied, and how often a reviewer had to give it again", async () => {
+    const replies = [draws(RULE), revises("It is 5 km."), revises("It is 3 miles.", []), draws(RULE)];
+    const hub = await openHub({ store: newStore(), model: scriptedModel(replies) });
+    const flow = defineFlow("article").start("draft", () => "It is 3 miles.", {
+      humanFeedback: { message: "Publish?", outcomes: ["approved", "rejected"], learn: true },
+    });
+    const effects = [];
+    for (const text of ["Kilometres, please", undefined, "I said kilometres"]) {
+      const [{ id }] = (await hub.start(flow)).questions;
+      await hub.answer(id, { by: "p1", outcome: "approved", text });
+      await hub.idle();
+      effects.push(...(await hub.lessons.list()).items.map(({ effect }) => effect));
+    }
+    expect(effects).toEqual([
+      { checked: 0, applied: 0, correctedAgain: 0 },
+      { checked: 1, applied: 1, correctedAgain: 0 },
+      { checked: 2, applied: 1, correctedAgain: 1 },
+    ]);
   });
 });

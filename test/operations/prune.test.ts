@@ -100,6 +100,7 @@ test("a table whose rows name no question and no run is one that prune is meant 
   const settingsAndLessons = [
     "autopilot_kinds",
     "autopilot_modes",
+    "autopilot_snapshots",
     "channels",
     "lesson_authors",
     "lesson_revision",

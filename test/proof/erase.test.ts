@@ -82,6 +82,7 @@ test("every table is either erased or declared free of subjects' data", async ()
   const tied = tables.filter((table) => TABLES[table.name] === "free" && isTied(table));
   expect(Object.fromEntries(tied.map(({ name, columns }) => [name, columns.join(" ")]))).toEqual({
     assignments: "person question_id question_num open_urgency tenant",
+    lesson_uses: "lesson_id question_id applied tenant",
     rule_checks: "num question_id rule version agreed tenant",
   });
 });

@@ -1,5 +1,6 @@
 import { GraduationCap, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { describeEffect } from "../../src/learning/lessons/effect.js";
 import { post, request } from "../base/api.js";
 import { useAction, useLive, usePages } from "../base/queries.js";
 import type { Lesson, List } from "../base/records.js";
@@ -62,7 +63,7 @@ export function LessonsPage(): ReactNode {
 }
 
 function LessonRow({ lesson }: { lesson: Lesson & { mayChange?: boolean } }): ReactNode {
-  const { id, text, status, form, kind, origins, createdAt, mayChange = true } = lesson;
+  const { id, text, status, form, kind, origins, effect, createdAt, mayChange = true } = lesson;
   const nameOf = useNames();
   const [isEditing, setEditing] = useState(false);
   const [asking, setAsking] = useState<Conflicts & { verb: string }>();
@@ -94,6 +95,7 @@ function LessonRow({ lesson }: { lesson: Lesson & { mayChange?: boolean } }): Re
             {origin?.questionId && <Link to={`questions/${origin.questionId}`}>See the question</Link>}
           </small>
         </div>
+        {form === "rule" && status !== "proposed" && <small>{describeEffect(effect)}</small>}
         <Failure error={change.error} />
       </div>
       {mayChange && (

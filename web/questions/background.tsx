@@ -33,7 +33,11 @@ const LESSON_TITLES = {
 
 export function LessonsApplied({ question: { preReview, content } }: { question: Question }): ReactNode {
   if (preReview?.status === "failed") {
-    return <Notice tone="warn">This draft was not checked against lessons, because the check failed.</Notice>;
+    return (
+      <Notice tone="warn">
+        This draft was not checked against lessons, because the check failed. {preReview.error}
+      </Notice>
+    );
   }
   if (!preReview?.lessons.length) return null;
   return (

@@ -67,6 +67,8 @@ function Pilot({ status }: { status: AutopilotStatus }): ReactNode {
       <small>
         Decided {decided}, and learned from {learned}. People overruled {overruled} of {audited} audited. Sure of{" "}
         {percent(status.coverage)} of recent questions.{" "}
+        {status.markedWrong > 0 && `People marked ${status.markedWrong} of its decisions wrong. `}
+        {status.outcomes.map((one) => `The ceiling for “${one.outcome}” is ${percent(one.maxError)}. `).join("")}
         {steppedBackAt && (
           <>
             It stepped back <Time at={steppedBackAt} />.

@@ -67,10 +67,13 @@ function describe(kinds: readonly AutopilotStatus[]): string {
     ...[one.learned, one.decided, one.audited, one.overruled].map(String),
   ]);
   const header = ["KIND", "MODE", "STATE", "CEILING", "ERROR", "COVERS", "LEARNED", "DECIDED", "AUDITED", "OVERRULED"];
-  const notes = kinds.flatMap(({ kind, steppedBackAt }) =>
-    steppedBackAt === null
-      ? []
-      : [`It stepped back from "${kind}" at ${steppedBackAt}: people's decisions had changed.`],
-  );
-  return [table(header, rows), ...notes].join("\n");
+  const notes = kinds.flatMap(({ kind, steppedBackAt, markedWrong, outcomes }) => [
+    ...outcomes.map(
+      ({ outcome, maxError, estimatedError, coverage }) =>
+        `"${outcome}" in "${kind}": ceiling ${percent(maxError)}, error ${percent(estimatedError)}, covers ${percent(coverage)}.`,
+    ),
+    steppedBackAt !== null &&
+      `It stepped back from "${kind}" at ${steppedBackAt}: ${markedWrong > 0 ? `people marked ${markedWrong} of its decisions wrong` : "people's decisions had changed"}.`,
+  ]);
+  return [table(header, rows), ...notes.filter(Boolean)].join("\n");
 }

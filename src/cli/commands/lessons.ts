@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { describeEffect } from "../../learning/lessons/effect.js";
 import type { Lesson, LessonFilter } from "../../learning/lessons/types.js";
 import { asPerson, repeated, wholeNumber } from "../arguments.js";
 import { type CliContext, localUser } from "../context.js";
@@ -105,17 +106,17 @@ function defineChanging(command: Command, cli: CliContext): void {
 
 function tabulate(lessons: readonly Lesson[]): string {
   if (lessons.length === 0) return "No lessons.";
-  const rows = lessons.map(({ id, status, kind, origins, form, text }) => [
+  const rows = lessons.map(({ id, status, kind, origins, effect, form, text }) => [
     shortId(id),
     status,
     kind ?? "(every)",
-    String(origins.length),
+    ...[origins.length, effect.applied, effect.correctedAgain].map(String),
     form === "note" ? `note: ${text}` : text,
   ]);
-  return table(["ID", "STATUS", "KIND", "GIVEN", "LESSON"], rows, 100);
+  return table(["ID", "STATUS", "KIND", "GIVEN", "APPLIED", "AGAIN", "LESSON"], rows, 100);
 }
 
-function describe({ id, form, status, kind, source, text, origins, replaces, supersededBy }: Lesson): string {
+function describe({ id, form, status, kind, source, text, origins, effect, replaces, supersededBy }: Lesson): string {
   const scope = `${kind ?? "every kind"}${source === null ? "" : `, source ${source}`}`;
   const given = origins.map(
     ({ at, by, questionId }) =>
@@ -125,6 +126,7 @@ function describe({ id, form, status, kind, source, text, origins, replaces, sup
     `${form === "note" ? "Note" : "Lesson"} ${id} is ${status}, for ${scope}:`,
     text.replace(/^/gm, "  "),
     ...given,
+    ...(form === "rule" ? [describeEffect(effect)] : []),
     ...replaces.map((older) => `${status === "proposed" ? "Would supersede" : "Supersedes"} ${older}`),
     ...(supersededBy ? [`Superseded by ${supersededBy}`] : []),
   ].join("\n");

@@ -34,13 +34,16 @@ export function snakeCase(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 }
 
+/** The keys inside these are names of outcomes, and stay as they are written. */
+const KEYED_BY_OUTCOME = new Set(["max_error_for"]);
+
 /** Options as the library takes them: keys in camelCase at every level, and none that was left empty. */
 export function toOptions<Options>(fields: unknown): Options {
   if (Array.isArray(fields)) return fields.map(toOptions) as Options;
   if (!isMapping(fields)) return fields as Options;
   const camelCase = (key: string): string => key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
   return Object.fromEntries(
-    Object.entries(given(fields)).map(([key, value]) => [camelCase(key), toOptions(value)]),
+    Object.entries(given(fields)).map(([key, value]) => [camelCase(key), KEYED_BY_OUTCOME.has(key) ? value : toOptions(value)]),
   ) as Options;
 }
 

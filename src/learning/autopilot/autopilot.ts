@@ -6,7 +6,8 @@ import type { Notes } from "../../questions/notes.js";
 import type { StoredQuestion } from "../../questions/stored-question.js";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
-import { addReview, appendCase, loadKind, loadMode, type NewCase } from "./case-table.js";
+import { addReview, appendCase, appendVerdict, loadKind, loadMode, type NewCase } from "./case-table.js";
+import { ceilingOf, checkCeilings } from "./ceilings.js";
 import { featuresOf, type QuestionText } from "./features.js";
 import { packEmbedding, packFeatures } from "./packing.js";
 import { EDITED, textOf, textToEmbed } from "./question-text.js";
@@ -34,6 +35,10 @@ export class Autopilot {
     if (kind === undefined) {
       throw new HandraiseError("invalid_question", 'autopilot needs a kind to learn about, such as "refund".');
     }
+    checkCeilings(
+      autopilot,
+      asked.choices.map(({ name }) => name),
+    );
     const mode = await loadMode(this.foundation.store, kind);
     if (mode === "off") return undefined;
 
@@ -51,7 +56,7 @@ export class Autopilot {
       forecast,
       operatingPoint,
       auditShare = 1,
-    } = predictor?.predict({ features, embedding }, allowed, autopilot.maxError) ?? {};
+    } = predictor?.predict({ features, embedding }, allowed, autopilot) ?? {};
     if (forecast) Object.assign(notes, { forecast, generation: replica?.options.generation });
 
     if (
@@ -69,7 +74,7 @@ export class Autopilot {
       risk: forecast.risk,
       estimatedError: operatingPoint.estimatedError,
       errorBound: operatingPoint.errorBound,
-      maxError: autopilot.maxError,
+      maxError: ceilingOf(autopilot, forecast.label),
       learnedFrom: predictor.classifier.size,
       checked: operatingPoint.checked,
       precedents: predictor.classifier.precedents(features, forecast.label, PRECEDENTS_SHOWN),
@@ -81,16 +86,18 @@ export class Autopilot {
     return type === "settled" && question.asked.autopilot ? this.record(tx, question) : undefined;
   }
 
-  /** A verdict on one of its decisions counts as an audit. `before` is the verdict that it replaces. */
+  /** A verdict on one of its decisions is a case, so every process has it by its next question. `before` is the verdict that it replaces. */
   async countVerdict(
     tx: Transaction,
-    { asked }: StoredQuestion,
+    { id, asked }: StoredQuestion,
     isRight: boolean,
     before: boolean | undefined,
   ): Promise<void> {
     const generation = asked.notes?.autopilot?.generation;
     if (asked.kind === undefined || generation === undefined) return;
     addReview(tx, asked.kind, generation, Number(before === undefined), Number(!isRight) - Number(before === false));
+    const at = this.foundation.clock.now();
+    await appendVerdict(tx, { kind: asked.kind, question_id: id, at, verdict: isRight ? "right" : "wrong" });
   }
 
   /** Only a person's decision is learned from. Autopilot's own are only counted, and a default or an expiry is ignored. */
@@ -105,7 +112,7 @@ export class Autopilot {
       kind,
       questionId: question.id,
       at: this.foundation.clock.now(),
-      maxError: autopilot.maxError,
+      ceilings: autopilot,
       shadow: autopilot.shadow === true,
       embedder: notes.embedder,
       forecast: isStale ? undefined : notes.forecast,
@@ -139,7 +146,12 @@ export class Autopilot {
     const replica =
       known && known.options.generation >= row.generation
         ? known
-        : new Replica(store, { kind, generation: row.generation, embedder: this.embedder?.name ?? "", learns: true });
+        : new Replica(this.foundation, {
+            kind,
+            generation: row.generation,
+            embedder: this.embedder?.name ?? "",
+            learns: true,
+          });
     // A Map keeps its order, so the kind that was used longest ago is first.
     this.replicas.delete(kind);
     this.replicas.set(kind, replica);
@@ -151,7 +163,7 @@ export class Autopilot {
     if (replica === known && replica.steppedBackAt !== before) {
       log.warn(
         { kind },
-        `Autopilot stepped back from "${kind}": people now decide it differently. It is learning again.`,
+        `Autopilot stepped back from "${kind}": people now decide it differently, or marked a decision wrong.`,
       );
     }
     return replica;

@@ -1,3 +1,4 @@
+import { Decisions, type DecisionsState } from "./decisions.js";
 import { fitRiskCurve, type RiskCurve } from "./risk-curve.js";
 
 /** The threshold at which autopilot may decide under one ceiling on its error, and what to expect of it. */
@@ -11,6 +12,13 @@ export interface OperatingPoint {
   errorBound: number;
   /** How many guesses at or above the threshold people have checked. */
   checked: number;
+}
+
+export interface CalibrationState {
+  checks: Array<{ confidence: number; wrong: boolean; at: number }>;
+  traffic: number[];
+  questions: number;
+  decisions: DecisionsState;
 }
 
 /** Checks older than this many questions are dropped. */
@@ -32,16 +40,28 @@ const EXPERIENCED_AFTER = 5000;
 
 /** Turns confidences into risks, from the guesses that people have checked, and finds the threshold for a ceiling. */
 export class Calibration {
-  private checks: Array<{ confidence: number; wrong: boolean; at: number }> = [];
-  private traffic: number[] = [];
-  private readonly decisionRisks: number[] = [];
-  private questions = 0;
+  readonly decisions: Decisions;
+  questions: number;
+  private readonly checks: CalibrationState["checks"];
+  private readonly traffic: number[];
   private changesSinceFit = 0;
   private fit: { curve: RiskCurve; operatingPoints: Map<number, OperatingPoint | undefined> } | undefined;
+
+  constructor(state?: CalibrationState) {
+    this.decisions = new Decisions(state?.decisions);
+    this.questions = state?.questions ?? 0;
+    this.checks = state?.checks ?? [];
+    this.traffic = state?.traffic ?? [];
+  }
+
+  get state(): CalibrationState {
+    return { checks: this.checks, traffic: this.traffic, questions: this.questions, decisions: this.decisions.state };
+  }
 
   /** Records a guess that a person's decision has checked. */
   checked(confidence: number, wrong: boolean): void {
     this.count(confidence);
+    if (!wrong) this.decisions.confirm();
     this.checks.push({ confidence, wrong, at: this.questions });
     while (this.checks.length > MOST_CHECKS || (this.checks[0]?.at ?? Infinity) <= this.questions - CHECK_WINDOW) {
       this.checks.shift();
@@ -52,9 +72,9 @@ export class Calibration {
   }
 
   /** Records a decision that autopilot made, with its forecast risk. */
-  decided(confidence: number, risk: number): void {
+  decided(id: string, confidence: number, risk: number): void {
     this.count(confidence);
-    if (this.decisionRisks.push(risk) > CHECK_WINDOW) this.decisionRisks.shift();
+    this.decisions.add(id, risk);
   }
 
   /** The chance that a guess with this confidence is wrong, once there are checks enough to say. */
@@ -62,8 +82,15 @@ export class Calibration {
     return this.fitted()?.curve.risk(confidence);
   }
 
-  /** Undefined while no threshold holds the ceiling. */
+  /** Undefined while no threshold holds the ceiling. Marked mistakes that were not forecast use up a part of it. */
   operatingPoint(maxError: number): OperatingPoint | undefined {
+    const { share, unforeseen } = this.decisions.markedError();
+    const point = share < maxError ? this.forecastPoint(maxError - unforeseen) : undefined;
+    if (!point) return undefined;
+    return { ...point, estimatedError: point.estimatedError + unforeseen, errorBound: point.errorBound + unforeseen };
+  }
+
+  private forecastPoint(maxError: number): OperatingPoint | undefined {
     const fit = this.fitted();
     if (fit && !fit.operatingPoints.has(maxError))
       fit.operatingPoints.set(maxError, this.widestOperatingPoint(fit.curve, maxError));
@@ -94,8 +121,8 @@ export class Calibration {
       .sort()
       .reverse();
     let operatingPoint: OperatingPoint | undefined;
-    const spent = this.decisionRisks.reduce((sum, risk) => sum + risk, 0);
-    const inexperience = Math.max(0, 1 - this.decisionRisks.length / EXPERIENCED_AFTER);
+    const spent = this.decisions.totalRisk;
+    const inexperience = Math.max(0, 1 - this.decisions.size / EXPERIENCED_AFTER);
     const caution = LEAST_STANDARD_ERRORS + inexperience * STANDARD_ERRORS;
     let [risks, checks] = [0, 0];
     const slope: number[] = [];
@@ -110,9 +137,9 @@ export class Calibration {
       const estimatedError = risks / count;
       const uncertainty = curve.standardError(slope) / risks;
       // Earlier decisions that stayed well under the ceiling leave room for a thinner margin now.
-      const running = (spent + HORIZON * estimatedError) / (this.decisionRisks.length + HORIZON);
+      const running = (spent + HORIZON * estimatedError) / (this.decisions.size + HORIZON);
       const expected = Math.min(running, estimatedError);
-      const chance = Math.sqrt(expected / (this.decisionRisks.length + HORIZON));
+      const chance = Math.sqrt(expected / (this.decisions.size + HORIZON));
       const errorBound = expected + STANDARD_ERRORS * Math.hypot(expected * uncertainty, chance);
       if (errorBound <= maxError && estimatedError * (1 + caution * uncertainty) <= maxError) {
         operatingPoint = { threshold, coverage: count / traffic.length, estimatedError, errorBound, checked: checks };

@@ -4,6 +4,7 @@ import type { Reader, Transaction } from "../../store/contract.js";
 import { type Arg, all, type Fields, type List, one, queryBuilder, run, write } from "../../store/query.js";
 import { table } from "../../store/table.js";
 import { CHECK_WINDOW } from "./calibration.js";
+import type { Ceilings } from "./ceilings.js";
 import { REMEMBERED_EXAMPLES } from "./classifier.js";
 import type { AutopilotMode } from "./types.js";
 
@@ -21,6 +22,8 @@ export interface KindRow {
   audited: number;
   overruled: number;
   max_error: number;
+  /** `maxErrorFor`, as JSON. */
+  outcome_ceilings: string | null;
   shadow: number;
   embedder: string;
 }
@@ -34,13 +37,21 @@ export interface CaseRow {
   label: string | null;
   features: Uint8Array | null;
   embedding: Uint8Array | null;
+  /** Where set, the case is only a verdict on the decision of an earlier one. */
+  verdict: "right" | "wrong" | null;
+}
+
+export interface SnapshotKey {
+  kind: string;
+  generation: number;
+  embedder: string;
 }
 
 export interface NewCase {
   kind: string;
   questionId: string;
   at: number;
-  maxError: number;
+  ceilings: Ceilings;
   shadow: boolean;
   /** Empty where there is none. */
   embedder: string;
@@ -52,10 +63,13 @@ export interface NewCase {
 const db = queryBuilder<{
   autopilot_kinds: KindRow;
   autopilot_cases: CaseRow & { kind: string };
+  autopilot_snapshots: SnapshotKey & { version: number; state: Uint8Array };
+  questions: { id: string; kind: string };
   autopilot_modes: { kind: string; mode: AutopilotMode };
 }>();
 const kinds = table(db, "autopilot_kinds");
 const cases = table(db, "autopilot_cases");
+const snapshots = table(db, "autopilot_snapshots");
 const modes = table(db, "autopilot_modes");
 const casesOf = (kind: Arg<string>) => db.selectFrom("autopilot_cases").where("kind", "=", kind);
 
@@ -64,13 +78,14 @@ const addToKind = one((row: Fields<Omit<KindRow, "generation" | "cases">>) => {
   const sums = Object.fromEntries(
     (["cases", "learned", "decided", "audited", "overruled"] as const).map((c) => [c, sum(c)]),
   );
-  const changes = { ...sums, max_error: row.max_error, shadow: row.shadow, embedder: row.embedder };
+  const { max_error, outcome_ceilings, shadow, embedder } = row;
+  const changes = { ...sums, max_error, outcome_ceilings, shadow, embedder };
   const insert = db.insertInto("autopilot_kinds").values({ ...row, generation: 0, cases: 1 });
   return insert.onConflict((conflict) => conflict.column("kind").doUpdateSet(changes)).returning("cases");
 });
 
 export async function appendCase(tx: Transaction, added: NewCase): Promise<void> {
-  const { kind, forecast, example, embedder } = added;
+  const { kind, forecast, example, embedder, ceilings } = added;
   const audited = example !== undefined && forecast?.licensed === true;
   const row = await addToKind(tx, {
     kind,
@@ -78,7 +93,8 @@ export async function appendCase(tx: Transaction, added: NewCase): Promise<void>
     decided: Number(example === undefined),
     audited: Number(audited),
     overruled: Number(audited && example.label !== forecast.label),
-    max_error: added.maxError,
+    max_error: ceilings.maxError,
+    outcome_ceilings: ceilings.maxErrorFor ? JSON.stringify(ceilings.maxErrorFor) : null,
     shadow: Number(added.shadow),
     embedder,
   });
@@ -94,8 +110,22 @@ export async function appendCase(tx: Transaction, added: NewCase): Promise<void>
     label: example ? JSON.stringify(example.label) : null,
     features: example?.features ?? null,
     embedding: example?.embedding ?? null,
+    verdict: null,
   });
   if (num % TRIM_EVERY === 0) trim(tx, kind, num - 2 * CHECK_WINDOW);
+}
+
+const nextCase = one((kind: Arg<string>) =>
+  db.updateTable("autopilot_kinds").set("cases", sql<number>`cases + 1`).where("kind", "=", kind).returning("cases"),
+);
+
+export async function appendVerdict(
+  tx: Transaction,
+  verdict: Pick<CaseRow, "question_id" | "at" | "verdict"> & { kind: string },
+): Promise<void> {
+  const row = await nextCase(tx, verdict.kind);
+  const blank = { embedder: "", forecast: null, label: null, features: null, embedding: null };
+  if (row) cases.insert(tx, { ...verdict, ...blank, num: row.cases });
 }
 
 export const addReview = write(
@@ -120,6 +150,29 @@ export function loadKind(reader: Reader, kind: string): Promise<KindRow | undefi
   return kinds.find(reader, { kind });
 }
 
+export function loadSnapshotRow(
+  reader: Reader,
+  { kind, generation, embedder }: SnapshotKey,
+  version: number,
+): Promise<{ state: Uint8Array } | undefined> {
+  return snapshots.find(reader, { kind, generation, embedder, version });
+}
+
+const lockKind = one((kind: Arg<string>) =>
+  db.selectFrom("autopilot_kinds").select("generation").where("kind", "=", kind).forUpdate(),
+);
+
+/** Not after a reset or an erasure, since it would bring back what they removed. */
+export async function saveSnapshotRow(
+  tx: Transaction,
+  { kind, generation, embedder }: SnapshotKey,
+  version: number,
+  state: Uint8Array,
+): Promise<void> {
+  if ((await lockKind(tx, kind))?.generation !== generation) return;
+  snapshots.upsert(tx, { kind }, { generation, embedder, version, state });
+}
+
 const knownKinds = all(() => {
   const withMode = db.selectFrom("autopilot_modes").select("kind").where("kind", "<>", ALL_KINDS);
   return db.selectFrom("autopilot_kinds").select("kind").union(withMode);
@@ -138,14 +191,37 @@ const resetKind = run((kind: Arg<string>) => {
 export async function forgetKind(tx: Transaction, kind: string): Promise<boolean> {
   const changed = await resetKind(tx, kind);
   cases.delete(tx, { kind });
+  snapshots.delete(tx, { kind });
   return changed > 0;
 }
 
-/** Makes every process learn afresh each kind that has a case of these questions. The caller deletes those cases. */
-export const relearnKindsOf = write((questionIds: List<string>) => {
-  const affected = db.selectFrom("autopilot_cases").select("kind").where("question_id", "in", questionIds);
-  return db.updateTable("autopilot_kinds").set("generation", sql`generation + 1`).where("kind", "in", affected);
-});
+/** Once cases have been trimmed, a classifier may have learnt from a question that has no case any more. */
+const kindsThatKnow = (questionIds: List<string>) => {
+  const withCase = db.selectFrom("autopilot_cases").select("kind").where("question_id", "in", questionIds);
+  const asked = db.selectFrom("questions").select("kind").where("id", "in", questionIds);
+  const trimmed = db
+    .selectFrom("autopilot_kinds")
+    .select("kind")
+    .where("cases", ">", 2 * CHECK_WINDOW);
+  return withCase.union(trimmed.where("kind", "in", asked));
+};
+
+const raiseGenerations = write((questionIds: List<string>) =>
+  db
+    .updateTable("autopilot_kinds")
+    .set("generation", sql`generation + 1`)
+    .where("kind", "in", kindsThatKnow(questionIds)),
+);
+
+const dropSnapshots = write((questionIds: List<string>) =>
+  db.deleteFrom("autopilot_snapshots").where("kind", "in", kindsThatKnow(questionIds)),
+);
+
+/** Makes every process learn afresh each kind that learnt from these questions. The caller then deletes their cases. */
+export function relearnKindsOf(tx: Transaction, questionIds: readonly string[]): void {
+  raiseGenerations(tx, questionIds);
+  dropSnapshots(tx, questionIds);
+}
 
 const modesOf = all((kind: Arg<string>) =>
   db.selectFrom("autopilot_modes").select("mode").where("kind", "in", [kind, ALL_KINDS]),

@@ -1,4 +1,5 @@
 import type { Features } from "./features.js";
+import { blendWithNearest } from "./nearest.js";
 
 export interface ClassifierInput {
   features: Features;
@@ -9,6 +10,7 @@ export interface Guess {
   label: string;
   /** The lead of the best label over the next. It means nothing until it is calibrated. */
   confidence: number;
+  blended?: true;
 }
 
 interface Example extends ClassifierInput {
@@ -20,6 +22,20 @@ interface Example extends ClassifierInput {
 interface FeatureRow {
   seen: number;
   weights: Float32Array;
+}
+
+/** Rows are laid end to end, because tens of thousands of small arrays are slow to store and to read. */
+export interface ClassifierState {
+  labels: string[];
+  /** The feature of each row. The rows after these are the embedding's. */
+  ids: Int32Array;
+  seen: Int32Array;
+  widths: Int32Array;
+  weights: Float32Array;
+  magnitudes: number[];
+  examples: Example[];
+  learned: number;
+  seed: number;
 }
 
 export const REMEMBERED_EXAMPLES = 6000;
@@ -44,19 +60,49 @@ export class Classifier {
   private learned = 0;
   private seed = 1;
 
+  constructor(state?: ClassifierState) {
+    if (!state) return;
+    this.labels.push(...state.labels);
+    for (const magnitude of state.magnitudes) this.magnitudes.add(magnitude);
+    [this.examples, this.learned, this.seed] = [state.examples, state.learned, state.seed];
+    let from = 0;
+    for (const [at, width] of state.widths.entries()) {
+      const row = { seen: state.seen[at] as number, weights: state.weights.subarray(from, from + width) };
+      from += width;
+      if (at < state.ids.length) this.rows.set(state.ids[at] as number, row);
+      else this.embeddingRows.push(row);
+    }
+  }
+
+  get state(): ClassifierState {
+    const { labels, examples, learned, seed } = this;
+    const rows = [...this.rows.values(), ...this.embeddingRows];
+    const widths = Int32Array.from(rows, ({ weights }) => weights.length);
+    const weights = new Float32Array(widths.reduce((sum, width) => sum + width, 0));
+    let from = 0;
+    for (const row of rows) {
+      weights.set(row.weights, from);
+      from += row.weights.length;
+    }
+    const [ids, seen] = [Int32Array.from(this.rows.keys()), Int32Array.from(rows, (row) => row.seen)];
+    return { labels, ids, seen, widths, weights, magnitudes: [...this.magnitudes], examples, learned, seed };
+  }
+
   get size(): number {
     return this.examples.length;
   }
 
   guess(input: ClassifierInput): Guess | undefined {
-    const scores = this.scores(this.terms(input, false));
+    const plain = this.scores(this.terms(input, false));
+    const scores = input.embedding ? blendWithNearest(plain, input.embedding, this.examples) : plain;
     let [best, top, second] = [-1, -Infinity, scores.length > 1 ? -Infinity : -MARGIN];
     for (const [label, score] of scores.entries()) {
       if (score > top) [best, top, second] = [label, score, Math.max(top, second)];
       else second = Math.max(second, score);
     }
     const label = this.labels[best];
-    return label === undefined ? undefined : { label, confidence: Math.max(0, top - second) };
+    if (label === undefined) return undefined;
+    return { label, confidence: Math.max(0, top - second), ...(input.embedding && { blended: true }) };
   }
 
   /** False for mostly new words, or a number of a size not met before: confidence means little there. */

@@ -5,6 +5,7 @@ import { didYouMean } from "../../base/suggest.js";
 import type { Foundation } from "../../store/foundation.js";
 import { ALL_KINDS, forgetKind, listKinds, loadKind, loadMode, saveMode } from "./case-table.js";
 import { Replica } from "./replica.js";
+import { standingOf } from "./standing.js";
 import type { AutopilotApi, AutopilotMode, AutopilotStatus } from "./types.js";
 
 const CODE = "invalid_input";
@@ -59,20 +60,20 @@ export class AutopilotControls implements AutopilotApi {
       audited = 0,
       overruled = 0,
     } = row ?? {};
-    const replica = new Replica(store, { kind, generation, embedder, learns: false });
+    const replica = new Replica(this.#foundation, { kind, generation, embedder, learns: false });
     await replica.catchUp(cases);
-    const operatingPoint = row && replica.predictor.operatingPoint(row.max_error);
+    const maxErrorFor = row?.outcome_ceilings ? JSON.parse(row.outcome_ceilings) : undefined;
+    const { state, ...standing } = standingOf(replica.predictor, { maxError: row?.max_error ?? 0, maxErrorFor });
     return {
       kind,
       mode: switched === "on" && row?.shadow ? "shadow" : switched,
-      state: !operatingPoint ? "learning" : replica.predictor.awaitsAudit ? "awaiting_audit" : "ready",
+      state,
       maxError: row?.max_error ?? null,
       learned,
       decided,
       audited,
       overruled,
-      coverage: operatingPoint?.coverage ?? 0,
-      estimatedError: operatingPoint?.estimatedError ?? null,
+      ...standing,
       steppedBackAt: replica.steppedBackAt === undefined ? null : isoTime(replica.steppedBackAt),
     };
   }

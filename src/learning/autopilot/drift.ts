@@ -8,7 +8,7 @@ const ALARM_AT = 9;
 
 /** Watches for more mistakes than were forecast, with cumulative sums of the log-likelihood ratio. */
 export class DriftWatch {
-  private sums = CHANGED_SHARES.map(() => 0);
+  constructor(public sums: number[] = CHANGED_SHARES.map(() => 0)) {}
 
   /** Takes the risk that was forecast for a guess and how it turned out. True when behaviour has changed. */
   observe(forecast: number, wrong: boolean): boolean {

@@ -1,6 +1,7 @@
 import type { Forecast } from "../../questions/notes.js";
-import { Calibration, type OperatingPoint } from "./calibration.js";
-import { Classifier, type ClassifierInput } from "./classifier.js";
+import { Calibration, type CalibrationState, type OperatingPoint } from "./calibration.js";
+import { type Ceilings, ceilingOf } from "./ceilings.js";
+import { Classifier, type ClassifierInput, type ClassifierState } from "./classifier.js";
 import { DriftWatch } from "./drift.js";
 
 /** A settled question: a person's decision to learn from, a forecast, or both. */
@@ -20,6 +21,14 @@ export interface Prediction {
   auditShare: number;
 }
 
+export interface PredictorState {
+  classifier: ClassifierState;
+  overall: CalibrationState;
+  byOutcome: Array<[string, CalibrationState]>;
+  drift: number[];
+  unaudited: number;
+}
+
 const LEAST_AUDIT_SHARE = 0.025;
 const AUDITS_PER_RISK = 0.25;
 /** People see at least this share of all questions, however easy those are. */
@@ -29,27 +38,58 @@ const LONGEST_UNAUDITED = 200;
 
 /** All that is known of one kind of question. Pure: its state follows from the cases it is shown, in order. */
 export class Predictor {
-  readonly classifier = new Classifier();
-  private calibration = new Calibration();
-  private readonly drift = new DriftWatch();
-  private unaudited = 0;
+  readonly classifier: Classifier;
+  overall: Calibration;
+  /** By the outcome that was guessed. Always kept, so that a ceiling for one outcome can be set at any time. */
+  readonly byOutcome: Map<string, Calibration>;
+  private readonly drift: DriftWatch;
+  private unaudited: number;
+
+  constructor(state?: PredictorState) {
+    this.classifier = new Classifier(state?.classifier);
+    this.overall = new Calibration(state?.overall);
+    this.byOutcome = new Map(state?.byOutcome.map(([outcome, own]) => [outcome, new Calibration(own)]));
+    this.drift = new DriftWatch(state?.drift);
+    this.unaudited = state?.unaudited ?? 0;
+  }
+
+  /** Not a copy: store it before the next case is observed. */
+  get state(): PredictorState {
+    return {
+      classifier: this.classifier.state,
+      overall: this.overall.state,
+      byOutcome: [...this.byOutcome].map(([outcome, { state }]) => [outcome, state]),
+      drift: this.drift.sums,
+      unaudited: this.unaudited,
+    };
+  }
 
   observe({ id, forecast, label, input }: SettledCase): "drifted" | "steady" {
-    const drifted = forecast !== undefined && this.check(forecast, label);
+    const drifted = forecast !== undefined && this.check(id, forecast, label);
     if (drifted) {
-      this.calibration = new Calibration();
+      this.overall = new Calibration();
+      this.byOutcome.clear();
       this.classifier.decay();
     }
     if (input && label !== undefined) this.classifier.learn(id, input, label);
     return drifted ? "drifted" : "steady";
   }
 
+  /** Takes a verdict on one of its decisions. True when it steps back: it decides no more until an audit is answered. */
+  mark(id: string, isWrong: boolean): boolean {
+    if (!this.overall.decisions.mark(id, isWrong)) return false;
+    for (const { decisions } of this.byOutcome.values()) decisions.mark(id, isWrong);
+    if (isWrong) this.unaudited = LONGEST_UNAUDITED;
+    return isWrong;
+  }
+
   /** Undefined where it has no guess worth checking: the question is unlike any before, or the guess is not allowed. */
-  predict(input: ClassifierInput, allowed: (label: string) => boolean, maxError: number): Prediction | undefined {
+  predict(input: ClassifierInput, allowed: (label: string) => boolean, ceilings: Ceilings): Prediction | undefined {
     const guess = this.classifier.isFamiliar(input.features) ? this.classifier.guess(input) : undefined;
     if (!guess || !allowed(guess.label)) return undefined;
-    const risk = this.calibration.risk(guess.confidence) ?? null;
-    const operatingPoint = this.operatingPoint(maxError);
+    const calibration = ceilings.maxErrorFor ? this.calibrationOf(guess.label) : this.overall;
+    const risk = calibration.risk(guess.confidence) ?? null;
+    const operatingPoint = calibration.operatingPoint(ceilingOf(ceilings, guess.label));
     if (!operatingPoint || guess.confidence < operatingPoint.threshold) {
       return { forecast: { ...guess, risk, licensed: false }, auditShare: 1 };
     }
@@ -63,22 +103,29 @@ export class Predictor {
     return { forecast: { ...guess, risk, licensed: true }, operatingPoint, auditShare };
   }
 
-  operatingPoint(maxError: number): OperatingPoint | undefined {
-    return this.calibration.operatingPoint(maxError);
-  }
-
   get awaitsAudit(): boolean {
     return this.unaudited >= LONGEST_UNAUDITED;
   }
 
+  private calibrationOf(outcome: string): Calibration {
+    const calibration = this.byOutcome.get(outcome) ?? new Calibration();
+    this.byOutcome.set(outcome, calibration);
+    return calibration;
+  }
+
   /** True when this case shows that behaviour has changed. */
-  private check({ label: guess, confidence, risk, licensed }: Forecast, label: string | undefined): boolean {
+  private check(
+    id: string,
+    { label: guess, confidence, risk, licensed }: Forecast,
+    label: string | undefined,
+  ): boolean {
+    const calibrations = [this.overall, this.calibrationOf(guess)];
     if (label === undefined) {
-      this.calibration.decided(confidence, risk ?? 0);
+      for (const calibration of calibrations) calibration.decided(id, confidence, risk ?? 0);
       this.unaudited++;
       return false;
     }
-    this.calibration.checked(confidence, label !== guess);
+    for (const calibration of calibrations) calibration.checked(confidence, label !== guess);
     if (licensed) this.unaudited = 0;
     return risk !== null && this.drift.observe(risk, label !== guess);
   }

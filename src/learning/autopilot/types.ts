@@ -20,8 +20,12 @@ export interface AutopilotStatus {
   /** The share of recent forecasts that it is sure enough of. */
   coverage: number;
   estimatedError: number | null;
-  /** When it last saw people's behaviour change. */
+  /** When it last saw people's behaviour change, or a decision was marked wrong. */
   steppedBackAt: string | null;
+  /** Its decisions that are marked wrong and count against the ceiling. */
+  markedWrong: number;
+  /** Each outcome that it has guessed, if the latest question had `maxErrorFor`. */
+  outcomes: Array<{ outcome: string; maxError: number; coverage: number; estimatedError: number | null }>;
 }
 
 export interface AutopilotApi {

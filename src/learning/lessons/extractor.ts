@@ -21,6 +21,7 @@ import { type ChangeOrigin, LessonWriter, type NewLesson } from "./lesson-writer
 import { LONGEST_LESSON } from "./lessons.js";
 import type { Recall } from "./recall.js";
 import type { LessonSettings } from "./types.js";
+import { recordUses } from "./use-table.js";
 
 const KNOWN_SHOWN = 20;
 const SOONEST_RETRY_MS = 60_000;
@@ -28,13 +29,15 @@ const RETRY_FOR_MS = 7 * DAY_MS;
 
 export const DISTIL_TASK = "distil";
 
-/** Plans the job that draws lessons from a settled question, and refuses `learn` on a question without a kind. */
-export function scheduleLearning(tx: Transaction, jobs: Jobs, { type, question }: QuestionChange): void {
+/** Counts the lessons that a question used, plans the job that draws new ones, and refuses `learn` without a kind. */
+export function scheduleLearning(tx: Transaction, jobs: Jobs, change: QuestionChange): void {
+  const { type, question } = change;
   const { learn, kind, notes } = question.asked;
   if (!learn) return;
   if (kind === undefined) {
     throw new HandraiseError("invalid_question", 'learn needs a kind to file the lessons under, such as "refund".');
   }
+  recordUses(tx, change);
   if (type !== "settled" || notes?.lessons?.inStep || !feedbackOf(toRecord(question))) return;
   jobs.enqueue(tx, distilJob(question));
 }
@@ -103,15 +106,23 @@ export class LessonExtractor {
     const search = { kinds: [scope.kind], source: scope.source, form: "rule" as const, withProposed: true };
     const known = await this.recall.find({ ...search, query, limit: KNOWN_SHOWN });
     const audited = recorded(model, audit, { purpose: "distil", ...idsOf(question) });
-    const rules = await distil(audited, masked, feedback, known, closed);
+    const drawn = await distil(audited, masked, feedback, known, closed);
+    // An edit can teach what none of its words say, such as "be brief", so a person gets to judge such a rule.
+    const rules = drawn.filter(({ isGrounded }) => isGrounded || feedback.edited !== undefined);
+    if (drawn.length > 0 && rules.length === 0) {
+      const error = `The model ${model.name} drew no rule that the feedback bears out.`;
+      await audit.record({ type: "lesson.failed", ...idsOf(question), data: { error } });
+      return this.keepAsNotes(question, feedback);
+    }
     await this.store(question, feedback, async (writer) => {
       const earlier = await loadDrawnFrom(writer.tx, question.id);
       if (earlier.some(({ form }) => form === "rule")) return;
       let first: string | undefined;
-      for (const { text, repeats, contradicts } of rules) {
+      for (const { text, repeats, contradicts, isGrounded } of rules) {
         // Feedback on one kind of question does not overturn a lesson that other kinds rely on.
         const replaces = contradicts.filter(({ kind }) => kind === scope.kind).map(({ id }) => id);
-        const id = await writer.addOrMerge({ ...scope, text, form: "rule", repeats: repeats?.id, replaces });
+        const status = isGrounded ? scope.status : "proposed";
+        const id = await writer.addOrMerge({ ...scope, status, text, form: "rule", repeats: repeats?.id, replaces });
         first ??= id;
       }
       for (const note of earlier.filter(({ status }) => status !== "retired")) {

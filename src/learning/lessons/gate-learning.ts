@@ -72,9 +72,10 @@ export class GateLearning {
     try {
       const audited = recorded(model, foundation.audit, { purpose: "revise", runId, step });
       const revision = await revise(audited, question, rules, signal);
-      if (!revision) return { ...request, preReview: { status: "unchanged", lessons: cite(rules) } };
-      const lessons = cite(revision.applied);
-      return { ...request, content: revision.content, preReview: { status: "revised", original: content, lessons } };
+      const notes = { ...request.notes, lessons: { ...request.notes?.lessons, checked: rules.map(({ id }) => id) } };
+      if (!revision) return { ...request, notes, preReview: { status: "unchanged", lessons: cite(rules) } };
+      const preReview: PreReview = { status: "revised", original: content, lessons: cite(revision.applied) };
+      return { ...request, notes, content: revision.content, preReview };
     } catch (error) {
       signal.throwIfAborted();
       await foundation.audit.record({ type: "lesson.failed", runId, data: { step, error: messageOf(error) } });

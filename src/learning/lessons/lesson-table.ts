@@ -6,6 +6,7 @@ import { containing, findByPrefix, type Page, pageSize, positionOf, toPage } fro
 import { type Arg, all, type Fields, fixed, type List, optional, queryBuilder, write } from "../../store/query.js";
 import { table } from "../../store/table.js";
 import type { Lesson, LessonFilter, LessonOrigin, LessonStatus } from "./types.js";
+import { deleteUses, loadEffects } from "./use-table.js";
 
 export const EVERY_KIND = "";
 
@@ -145,8 +146,12 @@ export async function toLessons(reader: Reader, rows: readonly LessonRow[]): Pro
   const origins = new Map(rows.map(({ id }): [string, LessonOrigin[]] => [id, []]));
   for (const row of await originsOf(reader, [...origins.keys()])) {
     const origin = { questionId: row.question_id, runId: row.run_id, by: row.person, at: isoTime(row.at) };
-    origins.get(row.lesson_id)?.push(origin);
+    const known = origins.get(row.lesson_id) ?? [];
+    // In format 1, one comment has a row for each time that the model repeated itself.
+    const isSame = ({ questionId, by }: LessonOrigin): boolean => questionId === row.question_id && by === row.person;
+    if (row.question_id === null || !known.some(isSame)) known.push(origin);
   }
+  const effects = await loadEffects(reader, [...origins.keys()]);
   return rows.map((row) => ({
     id: row.id,
     text: row.text,
@@ -155,6 +160,7 @@ export async function toLessons(reader: Reader, rows: readonly LessonRow[]): Pro
     kind: row.kind === EVERY_KIND ? null : row.kind,
     source: row.source,
     origins: origins.get(row.id) ?? [],
+    effect: effects.get(row.id) ?? { checked: 0, applied: 0, correctedAgain: 0 },
     replaces: JSON.parse(row.replaces),
     supersededBy: row.superseded_by,
     createdAt: isoTime(row.created_at),
@@ -178,5 +184,6 @@ export async function lessonsDrawnFrom(
 export function deleteLessons(tx: Transaction, ids: readonly string[]): void {
   origins.delete(tx, { lesson_id: ids });
   authors.delete(tx, { lesson_id: ids });
+  deleteUses(tx, { lesson_id: ids });
   lessons.delete(tx, { id: ids });
 }

@@ -37,6 +37,9 @@ export interface ChangeOrigin {
 
 /** Changes to lessons within one transaction, each of them on record. */
 export class LessonWriter {
+  /** Who has given which lesson in this change. One comment counts once, however many rules come of it. */
+  private readonly given = new Set<string>();
+
   private constructor(
     private readonly foundation: Foundation,
     readonly tx: Transaction,
@@ -71,7 +74,9 @@ export class LessonWriter {
     const replaces = [...new Set([...lesson.replaces, ...opposites.filter(isCurrent).map(({ id }) => id)])].filter(
       (id) => id !== duplicate?.id,
     );
+    if (duplicate && this.given.has(`${duplicate.id} ${by}`)) return duplicate.id;
     const id = duplicate ? this.merge(duplicate) : this.insert(lesson, gist);
+    this.given.add(`${id} ${by}`);
     if (!duplicate && by !== null) addAuthor(this.tx, { lesson_id: id, person: by });
     const { questionId, runId, at } = this.origin;
     addOrigin(this.tx, { lesson_id: id, question_id: questionId, run_id: runId, person: by, at });

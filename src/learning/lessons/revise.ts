@@ -9,6 +9,7 @@ import { valuesAt } from "../../questions/content-paths.js";
 import { checkEdit } from "../../questions/edits.js";
 import { MASK } from "../../questions/masks.js";
 import { type StoredQuestion, toMaskedRecord } from "../../questions/stored-question.js";
+import { faultOf } from "./closeness.js";
 
 /** The model writes the whole draft out again, and few can write more than this. */
 const LONGEST_DRAFT = 100_000;
@@ -23,7 +24,7 @@ export interface Revision<Lesson> {
   applied: Lesson[];
 }
 
-/** Rewrites a question's content to follow the lessons. Undefined when the model changes nothing. */
+/** Rewrites a question's content to follow the lessons. Undefined when the model changes nothing. Throws if it strays. */
 export async function revise<Lesson extends { text: string }>(
   model: Model,
   question: StoredQuestion,
@@ -71,8 +72,15 @@ export async function revise<Lesson extends { text: string }>(
     // Behind its mask, the reviewer would not see the change.
     throw new HandraiseError("model_failed", `The model ${model.name} changed a sensitive field of the draft.`);
   }
-  const applied = lessons.filter((_, index) => Array.isArray(value.applied) && value.applied.includes(index + 1));
-  return { content, applied: applied.length > 0 ? applied : [...lessons] };
+  // An answer in plain text cannot say which lessons it applied.
+  const applied = lessons.filter((_, index) => !Array.isArray(value.applied) || value.applied.includes(index + 1));
+  const fault = faultOf(
+    draft,
+    value.revised,
+    applied.map(({ text }) => text),
+  );
+  if (fault) throw new HandraiseError("model_failed", `The revision by ${model.name} was not used: it ${fault}.`);
+  return { content, applied };
 }
 
 /** Lists may grow and shrink. Fields and types may not change, and text may not vanish. */

@@ -11,6 +11,16 @@ export interface LessonOrigin {
   at: string;
 }
 
+/** What a lesson has done at gates. */
+export interface LessonEffect {
+  /** Drafts that were checked against it. */
+  checked: number;
+  /** Those that it changed. */
+  applied: number;
+  /** Those on which a reviewer gave the same lesson again. */
+  correctedAgain: number;
+}
+
 export interface Lesson {
   id: string;
   text: string;
@@ -23,6 +33,7 @@ export interface Lesson {
   source: string | null;
   /** Each time that it was given, oldest first. */
   origins: LessonOrigin[];
+  effect: LessonEffect;
   /** The lessons that it supersedes, or will once it is accepted. */
   replaces: string[];
   supersededBy: string | null;

@@ -42,6 +42,11 @@ const CONTENT_TYPES: readonly ContentType[] = ["text", "markdown", "code", "shel
 
 const names = list(name);
 
+const sharesByName = custom(mapping, (value: Readonly<Record<string, number>>, path): Record<string, number> => {
+  const given = Object.entries(mapping.check(value, path));
+  return Object.fromEntries(given.map(([key, one]) => [key, share.check(one, `${path}.${key}`)]));
+});
+
 const wait = refine(duration, (milliseconds, path) => {
   if (milliseconds > 0) return milliseconds;
   throw invalid(`${path} must be longer than nothing, such as "1h".`);
@@ -220,6 +225,7 @@ export const REVIEW_OPTIONS = {
   autopilot: optional(
     object({
       maxError: required(share, "The ceiling on its error rate, such as 0.05."),
+      maxErrorFor: optional(sharesByName, "Ceilings for single outcomes, such as { approved: 0.01 }."),
       shadow: optional(boolean, "Record what it would decide, and still ask."),
     }),
     "Decides from precedent while it can hold an error ceiling.",

@@ -7,33 +7,22 @@ import { idsOf } from "../../questions/lifecycle.js";
 import { scrub, secretsOf } from "../../questions/masks.js";
 import { loadQuestion, loadSettledAmong } from "../../questions/question-table.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "../../questions/stored-question.js";
-import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
 import { type Page, pageSize, positionOf, toPage } from "../../store/paging.js";
 import { actorOf } from "../actor.js";
 import { lockState, saveState } from "../rule-table.js";
 import type { StoredPolicy } from "../stored-policy.js";
 import type { AutomaticDecision, OversightApi, OversightFilter, OversightStatus } from "../types.js";
-import { type DecisionRow, decisionsBefore, lockDecision, saveVerdict } from "./decision-table.js";
-import type { OversightRecorder } from "./recorder.js";
+import { type DecisionRow, decisionsBefore } from "./decision-table.js";
+import { type ReviewParts, saveReview } from "./review.js";
 import { readStatus, SOURCES } from "./status.js";
 
 const CODE = "invalid_input";
 const FILTERS = ["source", "kind", "rule", "grant", "by", "verdict", "limit", "cursor"];
 
-export interface OversightParts {
+export interface OversightParts extends ReviewParts {
   readonly directory: Directory;
   readonly policy: StoredPolicy;
-  readonly recorder: OversightRecorder;
-  /** Told of each new or changed verdict on one of its decisions. `before` is the verdict that it replaces. */
-  readonly autopilot: {
-    countVerdict(
-      tx: Transaction,
-      question: StoredQuestion,
-      isRight: boolean,
-      before: boolean | undefined,
-    ): Promise<void>;
-  };
 }
 
 /** `hub.oversight` */
@@ -81,16 +70,13 @@ export class Oversight implements OversightApi {
     const [by, question] = await Promise.all([this.#actor(given.by), loadQuestion(store, id)]);
     const note = scrub(this.#text(given.note, "note"), secretsOf(toRecord(question)));
     return store.transaction(async (tx) => {
-      const row = await lockDecision(tx, question.id);
+      const row = await saveReview(tx, this.#parts, question, { verdict, by, at: isoTime(clock.now()), note });
       if (!row) {
         const message = `Question ${question.id} was not decided by a rule, a grant, autopilot or a deadline, so there is nothing to mark.`;
         throw new HandraiseError("wrong_status", message);
       }
-      const review = JSON.stringify({ verdict, by, at: isoTime(clock.now()), note });
-      saveVerdict(tx, question.id, verdict, review);
       audit.append(tx, { type: "decision.marked", ...idsOf(question), actor: by, data: { verdict, note } });
-      if (row.verdict !== verdict) await this.#count(tx, row, question, verdict === "right");
-      return toDecision({ ...row, review }, question);
+      return toDecision(row, question);
     });
   }
 
@@ -123,13 +109,6 @@ export class Oversight implements OversightApi {
     });
     this.#parts.policy.forget();
     return this.status();
-  }
-
-  async #count(tx: Transaction, row: DecisionRow, question: StoredQuestion, isRight: boolean): Promise<void> {
-    const { recorder, autopilot } = this.#parts;
-    if (row.source === "rule" && row.decider !== null) await recorder.check(tx, question, row.decider, isRight);
-    const before = row.verdict === "none" ? undefined : row.verdict === "right";
-    if (row.source === "autopilot") await autopilot.countVerdict(tx, question, isRight, before);
   }
 
   #actor(by: unknown): Promise<string | null> {

@@ -186,6 +186,9 @@ export const lesson = z
     kind: text,
     source: text,
     origins: z.array(z.object({ questionId: text, runId: text, by: text, at: time })),
+    effect: z
+      .object({ checked: z.number(), applied: z.number(), correctedAgain: z.number() })
+      .describe("Drafts checked against it, those that it changed, and those on which a reviewer gave it again."),
     replaces: names,
     supersededBy: text,
     mayChange: z

@@ -10,6 +10,7 @@ import { runTables } from "./001/runs.js";
 import { sharedTables } from "./001/shared.js";
 import { assignmentsById, identityTables, lessonAuthors } from "./002/identity.js";
 import { jobScopes } from "./002/job-scopes.js";
+import { learningTables } from "./002/learning.js";
 import { pausedFlowTables } from "./002/paused-flows.js";
 import { markEarlierEvents, proofTables } from "./002/proof.js";
 import { earlierAutomaticDecisions, ruleTables } from "./002/rules.js";
@@ -22,7 +23,17 @@ type Tables = (dialect: Dialect) => string;
 /** Entry N takes a store from format N to N + 1. A released entry never changes. */
 const MIGRATIONS: ReadonlyArray<readonly Tables[]> = [
   [sharedTables, questionTables, runTables, deliveryTables, peopleTables, lessonTables, autopilotTables, accessTables],
-  [tenantColumns, jobScopes, pausedFlowTables, identityTables, ruleTables, signInTimes, searchTables, proofTables],
+  [
+    tenantColumns,
+    jobScopes,
+    pausedFlowTables,
+    identityTables,
+    ruleTables,
+    signInTimes,
+    searchTables,
+    learningTables,
+    proofTables,
+  ],
 ];
 
 /** Entry N is single statements that work out, from rows of format N, the rows that format N + 1 adds. */
