@@ -43,7 +43,10 @@ export function toOptions<Options>(fields: unknown): Options {
   if (!isMapping(fields)) return fields as Options;
   const camelCase = (key: string): string => key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
   return Object.fromEntries(
-    Object.entries(given(fields)).map(([key, value]) => [camelCase(key), KEYED_BY_OUTCOME.has(key) ? value : toOptions(value)]),
+    Object.entries(given(fields)).map(([key, value]) => [
+      camelCase(key),
+      KEYED_BY_OUTCOME.has(key) ? value : toOptions(value),
+    ]),
   ) as Options;
 }
 
