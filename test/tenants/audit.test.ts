@@ -5,10 +5,10 @@ import { storeOf } from "../operations/support.js";
 import { cli } from "../support/cli.js";
 import { openHub, tempFolder } from "../support/hubs.js";
 
-test("--all-tenants passes a tenant that is newer than the checkpoints, and misses none that was removed whole", async () => {
+test("verify passes a tenant that is newer than the checkpoints, and misses none that was removed whole", async () => {
   const cwd = tempFolder();
   const hub = await openHub({ store: join(cwd, "s.db") });
-  const audit = (...args: string[]) => cli(["audit", ...args, "--all-tenants", "--store", "s.db"], { cwd });
+  const audit = (...args: string[]) => cli(["audit", ...args, "--store", "s.db"], { cwd });
   await hub.tenant("acme").people.put({ id: "p1" });
   writeFileSync(join(cwd, "kept.txt"), (await audit("checkpoint")).stdout);
   await hub.tenant("globex").people.put({ id: "p1" });
