@@ -95,11 +95,13 @@ describeStores("an interruption at an awkward moment", ({ newStore }) => {
     const hub = await openHub({ store: location, jobs: "caused" });
     let passes = 0;
     const flow = defineFlow("order").start("pay", () => {
-      const full = new HandraiseError("store_full", "The disk is full.");
-      if (++passes === 1) vi.spyOn(storeOf(hub), "transaction").mockRejectedValueOnce(full).mockRejectedValueOnce(full);
+      // Not an outage, during which the result would be held and saved later.
+      const fault = new HandraiseError("store_too_new", "The store was upgraded meanwhile.");
+      if (++passes === 1)
+        vi.spyOn(storeOf(hub), "transaction").mockRejectedValueOnce(fault).mockRejectedValueOnce(fault);
       return passes;
     });
-    expect(await failure(hub.start(flow))).toMatchObject({ code: "store_full" });
+    expect(await failure(hub.start(flow))).toMatchObject({ code: "store_too_new" });
     const [{ id }] = (await hub.runs.list()).items;
     const next = await openHub({ store: location, flows: [flow] });
     expect(await next.runs.wait(id, { timeout: "20s" })).toMatchObject({ status: "completed", output: 2 });

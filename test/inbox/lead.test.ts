@@ -211,7 +211,7 @@ inChromium("a team lead", () => {
     const served = await startServer();
     for (const id of ["p1", "p2"]) await served.hub.people.put({ id });
     const page = await signIn(served, "p1");
-    expect(await page.getByRole("navigation").getByRole("link").count()).toBe(4);
+    expect(await page.getByRole("navigation").getByRole("link").count()).toBe(5);
     await page.getByRole("link", { name: "Account" }).click();
     await button(page, "Set hours and leave").click();
     await field(page, "Deputy (optional)").selectOption({ label: "p2" });

@@ -102,6 +102,7 @@ test("a table whose rows name no question and no run is one that prune is meant 
     "autopilot_modes",
     "autopilot_snapshots",
     "channels",
+    "earlier_events",
     "lesson_authors",
     "lesson_revision",
     "lessons",
@@ -110,7 +111,9 @@ test("a table whose rows name no question and no run is one that prune is meant 
     "policy",
     "roster",
     "rule_versions",
+    "seals",
     "sources",
+    "subjects",
   ];
   const sweptByTheirOwners = ["credentials", "interruptions", "routing_alerts"];
   expect(unowned.map(({ name }) => name)).toEqual([...settingsAndLessons, ...sweptByTheirOwners, "runs"].sort());

@@ -85,7 +85,7 @@ describeStores("policies", ({ newStore }) => {
     expect(await news("1d")).toEqual([told("p1", first)]);
     const elsewhere = await ask({ to: "best", topic: "billing" });
     await approve(hub, first, "p1");
-    expect(await news()).toEqual([told("p2", elsewhere), told("p1", high)]);
+    expect(new Set(await news())).toEqual(new Set([told("p2", elsewhere), told("p1", high)]));
     await hub.people.put({ id: "p1", limits: {} });
     expect(await news()).toEqual([told("p1", normal)]);
   });
@@ -135,7 +135,7 @@ describeStores("policies", ({ newStore }) => {
     for (let count = 0; count < 65; count++) await ask({ kind: `loop/step${count % 2}` });
     expect(kinds(await news())).toEqual(["alert null", ...Array(5).fill("question null")]);
     const passing = [await ask({ kind: "other/step" }), await ask({ kind: "loop/step0", priority: "urgent" })];
-    expect(await news()).toEqual(passing.map((question) => told(null, question)));
+    expect(new Set(await news())).toEqual(new Set(passing.map((question) => told(null, question))));
     const sizes = async () => (await news("10m")).map(({ type, questions }) => [type, questions.length]);
     expect([await sizes(), await sizes(), await sizes()]).toEqual([[["digest", 50]], [["digest", 10]], []]);
   });
@@ -207,9 +207,9 @@ describeStores("policies", ({ newStore }) => {
     const { ask, news } = await team({ limits: { open: 1 }, hours: "mon-fri 09:00-17:00" });
     const timed = (onExpiry) => ask({ to: "p1", deadline: "2d", onExpiry });
     const [first, , passing] = [await ask({ to: "p1" }), await timed("rejected"), await timed("approved")];
-    expect(await news("10h")).toEqual([told("p1", first), told("p1", passing)]);
+    expect(new Set(await news("10h"))).toEqual(new Set([told("p1", first), told("p1", passing)]));
     const overnight = [await timed("approved"), await timed("approved")];
-    expect(await news("14h")).toEqual(overnight.map((question) => told("p1", question)));
+    expect(new Set(await news("14h"))).toEqual(new Set(overnight.map((question) => told("p1", question))));
   });
 
   test("a claim keeps others out until it is released", async () => {

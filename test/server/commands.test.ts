@@ -185,5 +185,5 @@ it.skipIf(lacksCurl)("the example script asks and lists (needs curl: apt-get ins
   const { url } = await startServer();
   const env = { PATH: process.env.PATH, URL: url, HANDRAISE_TOKEN: ADMIN_TOKEN };
   const { stdout } = await promisify(execFile)("sh", ["-e", "examples/server/ask.sh"], { env });
-  expect(stdout).toMatch(/\{"items":\[\{"id":"q\w+","status":"open","message":"Deploy 4.18.2\?"/);
+  expect(stdout).toMatch(/\{"items":\[\{"id":"q\w+","status":"open","version":1,"message":"Deploy 4.18.2\?"/);
 });
