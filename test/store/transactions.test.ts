@@ -12,7 +12,9 @@ describeStores("transactions", ({ newStore }) => {
     const bytes = Uint8Array.from({ length: 300_000 }, (_, index) => index).subarray(3);
     await store.transaction(async (tx) => {
       put(tx, AWKWARD, AWKWARD.repeat(50_000));
-      tx.write("INSERT INTO attachments VALUES ('a', 'q', 'n', 'm', ?)", [bytes]);
+      tx.write("INSERT INTO attachments (id, question_id, name, media_type, data) VALUES ('a', 'q', 'n', 'm', ?)", [
+        bytes,
+      ]);
       tx.write("INSERT INTO journal (run_id, seq, at, type) VALUES ('r', ?, ?, '?')", [1, Number.MAX_SAFE_INTEGER]);
       addEvent(tx, "NULL", AWKWARD, JSON.stringify("\0\ud800"));
     });
