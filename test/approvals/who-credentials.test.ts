@@ -72,13 +72,13 @@ inChromium("two windows of one browser", () => {
 
     await first.bringToFront();
     await armed(first);
-    await button(first, "Approved").click();
+    await button(first, "Approve").click();
     await sees(first, "Nothing was done: p2 is now signed in");
     expect((await hub.questions.get(id)).answers).toEqual([]);
 
     await Promise.all([first.waitForEvent("load"), button(first, "Continue as p2").click()]);
     await armed(first);
-    await button(first, "Approved").click();
+    await button(first, "Approve").click();
     expect((await hub.waitFor(id)).decision?.by).toBe("p2");
   });
 });

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { partsOf } from "../../src/hub/parts.js";
 import { defineFlow } from "../../src/index.js";
 import { Session } from "../../src/store/postgres/session.js";
 import { openHub } from "../support/hubs.js";
@@ -18,6 +19,8 @@ describePostgres("the round trips of a review cycle", ({ newStore }) => {
   async function tripsOf(flow, { people = [], channels = [] } = {}) {
     const hub = await openHub({ store: newStore(), flows: [flow], channels });
     for (const person of people) await hub.people.put(person);
+    // The log is sealed about once a second, but `idle` would do it at each call.
+    vi.spyOn(partsOf(hub).sealer, "sealNow").mockResolvedValue();
     const send = vi.spyOn(Session.prototype, "send");
     onTestFinished(() => send.mockRestore());
     const cycles = [];

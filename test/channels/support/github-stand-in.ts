@@ -102,7 +102,7 @@ export async function githubStandIn() {
 export function githubDriver(transport: "webhook" | "polling") {
   return async () => {
     const repo = await githubStandIn();
-    const settings = { ...repo.settings, webhookSecret: "webhook-secret", pollEvery: "5m" };
+    const settings = { ...repo.settings, webhookSecret: "webhook-secret", pollEvery: "5m", tenants: ["acme"] };
     let clock: FakeClock;
     let last: object;
     const tell = async () => void (transport === "webhook" ? await repo.announce(last) : await clock.advance("5m"));
