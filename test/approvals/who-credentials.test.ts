@@ -73,7 +73,7 @@ inChromium("two windows of one browser", () => {
     await first.bringToFront();
     await armed(first);
     await button(first, "Approve").click();
-    await sees(first, "Nothing was done: p2 is now signed in");
+    await sees(first, "Nothing was done: Person 2 is now signed in");
     expect((await hub.questions.get(id)).answers).toEqual([]);
 
     await Promise.all([first.waitForEvent("load"), button(first, "Continue as p2").click()]);
