@@ -43,7 +43,8 @@ export default {
       conditions: ["dist/rules/condition.js"],
       hook: ["dist/cli/hook.js"],
     },
-    chunkFileNames: "chunks/[name].js",
+    // At the top of dist/, so that no path above leads out of the folder of a program that bundles this package.
+    chunkFileNames: "[name].chunk.js",
     hoistTransitiveImports: false,
     banner: ({ moduleIds }) => [...new Set(moduleIds.flatMap((id) => packageOf(id) ?? []))].map(licenceOf).join("\n"),
   },
