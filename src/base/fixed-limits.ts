@@ -2,7 +2,7 @@ import { HandraiseError } from "./errors.js";
 
 const MB = 1024 * 1024;
 
-/** The limits that no setting changes. Those that one does are in `limits.ts`, and docs/limits.md lists both. */
+/** The limits that no setting changes. Those that one does are in `limits.ts`, and docs/reference/limits.md lists both. */
 export const MOST = {
   /** Characters of a name, key, kind or tag. */
   name: 512,

@@ -34,7 +34,7 @@ interface Signal {
   isLabel: boolean;
 }
 
-/** Starts, listeners, routers, `and` and `or`. docs/flows.md states the rules. */
+/** Starts, listeners, routers, `and` and `or`. docs/reference/flows.md states the rules. */
 export function signalScheduler(steps: readonly StepSpec[], maxStepRuns: number): Scheduler<Cursor, FiringTag> {
   const index: StepIndex = {
     byName: new Map(steps.map((step) => [step.name, step])),

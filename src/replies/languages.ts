@@ -12,7 +12,7 @@ export interface Language {
   asking: Grammar;
 }
 
-/** A language that is read from a folder of rule files. docs/languages.md lists the rules. */
+/** A language that is read from a folder of rule files. docs/reference/languages.md lists the rules. */
 export interface FolderLanguage extends Language {
   name: string;
   rule: Grammar;

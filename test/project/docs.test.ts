@@ -2,7 +2,12 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 
-const pages = ["README.md", ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? [`docs/${name}`] : []))];
+const pages = [
+  "README.md",
+  ...readdirSync("docs", { recursive: true, encoding: "utf8" }).flatMap((name) =>
+    name.endsWith(".md") ? [`docs/${name}`] : [],
+  ),
+];
 const textOf = (page: string) => readFileSync(page, "utf8");
 
 test.each(pages)("the examples in %s are the files that the tests run", (page) => {
@@ -38,5 +43,5 @@ test("the README's table lists every page", () => {
 test("every error code is explained", () => {
   const codes = textOf("src/base/errors.ts").match(/(?<=\| ")\w+/g) ?? [];
   expect(codes).toContain("not_found");
-  expect(codes.filter((code) => !textOf("docs/questions.md").includes(`\`${code}\``))).toEqual([]);
+  expect(codes.filter((code) => !textOf("docs/reference/questions.md").includes(`\`${code}\``))).toEqual([]);
 });

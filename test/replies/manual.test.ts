@@ -6,7 +6,7 @@ import { runNode } from "../support/cli.js";
 import { read } from "./read.js";
 
 /** The cells of the table that has this header. */
-function rowsUnder(header: string, page = "docs/replies.md") {
+function rowsUnder(header: string, page = "docs/reference/replies.md") {
   const [table] = readFileSync(page, "utf8").replace(/ +/g, " ").split(`| ${header} |\n`)[1].split("\n\n");
   const [, ...rows] = table.split("\n");
   return rows.map((row) => row.slice(2, -2).split(" | "));
@@ -17,7 +17,7 @@ test("the manual's names and replies are read as it says", () => {
   for (const [means, names] of rowsUnder("`means` | Implied by, among others")) {
     for (const name of quoted(names)) expect([impliedMeaning(name)], name).toEqual(quoted(means));
   }
-  for (const page of ["docs/replies.md", "docs/languages.md"]) {
+  for (const page of ["docs/reference/replies.md", "docs/reference/languages.md"]) {
     const readings = rowsUnder("Reply | Read as", page).map(([replies]) => [
       ...new Set(quoted(replies).map((text) => read(text))),
     ]);
