@@ -32,9 +32,14 @@ export async function loadFile(file: string, options: LoadOptions, snapshot: Jso
   if (isModule(path)) return loadModule(path, options);
   const bundle = new FlowBundle(path, options, snapshot as StoredFlow | null);
   const program = await bundle.load(path, []);
-  return [
-    { ...program, source: { path, snapshot: bundle.snapshot() as unknown as Json, allowCode: bundle.allowCode } },
-  ];
+  const source = { path, snapshot: bundle.snapshot() as unknown as Json, allowCode: bundle.allowCode };
+  if (!options.checkOnly) return [{ ...program, source }];
+  // The check let pass what only a run needs, such as allowCode, so a run must first pass the full one.
+  const initialState: Program["initialState"] = async (inputs, runId) => {
+    await loadFile(path, { ...options, checkOnly: false, onWarning: undefined }, source.snapshot);
+    return program.initialState(inputs, runId);
+  };
+  return [{ ...program, source, initialState }];
 }
 
 export async function exportedFlows(path: string, { allowCode = false }: LoadOptions): Promise<Program[]> {

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { loadFlow } from "../../src/formats/load.js";
 import { folderWith } from "../support/folder.js";
-import { failure } from "../support/hubs.js";
+import { failure, openHub } from "../support/hubs.js";
 import { only } from "./running.js";
 
 const ONE = "{call: expression, expr: '1'}";
@@ -141,7 +141,8 @@ test.each([
   const error = await failure(load(text));
   expect(error).toMatchObject({ code: "code_not_allowed", message: expect.stringContaining("--allow-code") });
   const warnings = [];
-  await load(text, { checkOnly: true, onWarning: (warning) => warnings.push(warning.message) });
+  const checked = await load(text, { checkOnly: true, onWarning: (warning) => warnings.push(warning.message) });
+  expect((await failure((await openHub()).start(checked))).message).toContain("--allow-code");
   expect(warnings).toEqual([expect.stringContaining("--allow-code")]);
   expect((await load(text, { allowCode: true })).name).toBe("f");
 });
