@@ -45,7 +45,7 @@ it("gives a reviewer the graph, with no secret in it", async () => {
 });
 
 it("announces a file, serves it and the logs to the session's holder alone, and takes the answer", async () => {
-  const { reviewer, next, send, sessionId, as, url } = await launch();
+  const { reviewer, next, send, sessionId, as, url, runId } = await launch();
   const { events } = await next("artifact_created");
   expect(events).toMatchObject([
     { node_id: "Maker", file_name: "a.txt", relative_path: "out/a.txt", change_type: "created" },
@@ -56,6 +56,9 @@ it("announces a file, serves it and the logs to the session's holder alone, and 
     for (const path of paths) expect((await other.get(path)).status).toBe(400);
   }
   await next("human_input_required");
+  const namesake = await as("p1", "agent");
+  expect((await namesake.get(`/v1/runs/${runId}`)).status).toBe(404);
+  expect((await namesake.get("/v1/questions")).body.items).toEqual([]);
   send("human_input", { input: "Good" });
   expect((await next("workflow_completed")).output).toBe("Good");
   const zip = unzipSync(

@@ -28,9 +28,9 @@ function holderOf({ role, subject }: Caller): string {
   return role === "reviewer" ? `reviewer\n${subject}` : subject;
 }
 
-/** The name that owns the session's runs. */
+/** The name that owns the session's runs. A reviewer's is `reviewer:NAME`, since an agent called NAME must not own them. */
 export function starterOf({ owner }: Session): string {
-  return owner.slice(owner.indexOf("\n") + 1);
+  return owner.replace("\n", ":");
 }
 
 /** Sessions are rows, so they outlive sockets and servers. An upload is an attachment of its session. */
