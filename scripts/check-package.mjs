@@ -6,9 +6,10 @@ import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } 
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
+import { buildSync } from "esbuild";
 
 const SQLITE_BINARY = "node_modules/better-sqlite3/build/Release/better_sqlite3.node";
-const { exports, peerDependencies = {} } = JSON.parse(readFileSync("package.json", "utf8"));
+const { exports, dependencies, peerDependencies = {} } = JSON.parse(readFileSync("package.json", "utf8"));
 const folder = mkdtempSync(join(tmpdir(), "handraise package "));
 const bin = join(folder, "node_modules/.bin/handraise");
 
@@ -62,6 +63,27 @@ function checkPython() {
   assert.equal(JSON.parse(run(bin, ["run", "python.json", "--allow-code", "--json"])).output, 42);
 }
 
+/** The bundle lies two folders down, so that no path relative to it leads to a file of the package. */
+function checkBundle() {
+  const contents = `import { loadFlow, open, readReply } from "handraise";
+    const hub = await open({ store: ":memory:" });
+    const { output } = await hub.start(await loadFlow("python.json", { allowCode: true }));
+    const { outcome } = await readReply("passt so", { outcomes: ["approved", "rejected"] });
+    console.log(output + " " + outcome);
+    await hub.close();`;
+  const outfile = join(folder, "bundled/program/main.mjs");
+  const external = [...Object.keys(dependencies), ...Object.keys(peerDependencies)];
+  buildSync({
+    stdin: { contents, resolveDir: folder },
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    external,
+    outfile,
+  });
+  assert.equal(run(process.execPath, [outfile]).trim(), "42 approved");
+}
+
 async function checkInbox() {
   const server = spawn(bin, ["serve", "flows", "--port", "0"], { cwd: folder, stdio: ["ignore", "pipe", 2] });
   const exited = once(server, "exit");
@@ -79,8 +101,8 @@ async function checkInbox() {
 }
 
 try {
-  for (const check of [install, checkExports, checkFlows, checkPython, checkInbox]) await check();
-  console.log("The tarball installs, and runs a TypeScript flow, a YAML flow, a Python step and the inbox.");
+  for (const check of [install, checkExports, checkFlows, checkPython, checkBundle, checkInbox]) await check();
+  console.log("The tarball installs, and runs a TypeScript flow, a YAML flow, a Python step, a bundle and the inbox.");
 } catch (error) {
   console.error(error.message, error.stdout ?? "");
   process.exitCode = 1;

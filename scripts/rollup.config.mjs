@@ -2,7 +2,7 @@
 // Every module is an entry: its file in dist/ keeps its exports, and its code exists only once.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, isAbsolute, normalize, relative, resolve, sep } from "node:path";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { transform } from "esbuild";
 
 const modules = readdirSync("dist", { recursive: true }).filter((file) => file.endsWith(".js"));
@@ -18,6 +18,12 @@ export default {
   plugins: {
     name: "handraise",
     resolveId: (id) => (INLINED.includes(id) ? fileURLToPath(import.meta.resolve(id)) : null),
+    // A program that bundles this package takes only its JavaScript, so what these modules read from disk is built in.
+    async load(id) {
+      if (!id.endsWith(".embedded.js")) return null;
+      const values = Object.entries(await import(pathToFileURL(id)));
+      return values.map(([name, value]) => `export const ${name} = ${JSON.stringify(value)};`).join("\n");
+    },
     // Drops the comments, which are most of an inlined library and which Node would scan at each start.
     renderChunk: (code, { moduleIds }) => (moduleIds.some(packageOf) ? transform(code).then(({ code }) => code) : null),
     // A module finds files relative to its own place in dist/, whichever chunk its code is in.

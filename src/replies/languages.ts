@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { approval } from "./english/approval.js";
 import { objection } from "./english/objection.js";
 import { asking } from "./english/question.js";
 import { type Grammar, grammar, matchesWhole, type Spelling } from "./pattern.js";
+import { COMMON_RULES, LANGUAGE_RULES } from "./rules.embedded.js";
 import { wordsOf } from "./words.js";
 
 /** The rules of one language, by name. One that it lacks matches nothing. */
@@ -22,12 +22,9 @@ export interface FolderLanguage extends Language {
 
 export const ENGLISH: Language = { approval, objection, asking } as Language;
 
-/** The package ships the rule files as they are, so this path holds from `src/` and from `dist/`. */
-const FOLDER = new URL("../../src/replies/languages/", import.meta.url);
-
 let loaded: readonly FolderLanguage[] | undefined;
 
-/** Every language but English that these words could be in. The files are read, and each rule compiled, on first use. */
+/** Every language but English that these words could be in. Each rule is compiled on first use. */
 export function otherLanguages(words: readonly string[]): FolderLanguage[] {
   loaded ??= [...readLanguages()].map(([name, rules]) => compile(name, rules));
   return loaded.filter(({ script }) => words.some((word) => (script ?? /^\P{Script=Han}/u).test(word)));
@@ -44,15 +41,7 @@ export function isInOtherLanguage(rule: string, words: readonly string[]): boole
 
 /** The source of each rule, for each language. */
 export function readLanguages(): Map<string, Record<string, string>> {
-  const read = (path: string): string => readFileSync(new URL(path, FOLDER), "utf8");
-  const common = read("common.rules");
-  const folders = readdirSync(FOLDER, { withFileTypes: true }).filter((entry) => entry.isDirectory());
-  return new Map(
-    folders.map(({ name }) => {
-      const files = readdirSync(new URL(name, FOLDER)).filter((file) => file.endsWith(".rules"));
-      return [name, parseRules([common, ...files.map((file) => read(`${name}/${file}`))].join("\n"))];
-    }),
-  );
+  return new Map(Object.entries(LANGUAGE_RULES).map(([name, text]) => [name, parseRules(`${COMMON_RULES}\n${text}`)]));
 }
 
 /** `name = pattern` or `name: a list of words`, with indented lines to go on. A second statement adds to the first. */

@@ -267,11 +267,10 @@ def perform(request: dict[str, Any]) -> dict[str, Any]:
 def describe_failure(request: dict[str, Any], error: BaseException) -> dict[str, Any]:
     if request["operation"] == "provide" and any(k.__name__ == "HumanFeedbackPending" for k in type(error).__mro__):
         return {"pending": to_json(getattr(error, "callback_info", None) or {})}
-    # This file may itself be under the flow's folder, in node_modules.
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if frame.filename != __file__ and frame.filename.startswith((SCRIPT, *request["paths"]))
+        if frame.filename.startswith((SCRIPT, *request["paths"]))
     ]
     where = f" ({os.path.basename(frames[-1].filename)}, line {frames[-1].lineno})" if frames else ""
     return {"error": f"{type(error).__name__}: {error}{where}"}

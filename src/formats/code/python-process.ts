@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
-import { fileURLToPath } from "node:url";
 import { HandraiseError } from "../../base/errors.js";
 import type { Mapping } from "../../base/options.js";
+import { PYTHON_BRIDGE } from "./python-bridge.embedded.js";
 
 export interface BridgeReply extends Mapping {
   readonly error?: string;
@@ -10,8 +10,8 @@ export interface BridgeReply extends Mapping {
   readonly isStale?: true;
 }
 
-/** The compiler does not copy it to dist/, so the package ships it where it is. */
-const BRIDGE = fileURLToPath(new URL("../../../src/formats/code/python-bridge.py", import.meta.url));
+/** Runs the program in the last argument. `-c` would let a file in the current folder stand in for a standard module. */
+const LAUNCHER = "import sys; sys.path[:] = filter(None, sys.path); exec(sys.argv.pop())";
 const HAS_PROCESS_GROUPS = process.platform !== "win32";
 const INTERPRETER = HAS_PROCESS_GROUPS ? "python3" : "python";
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
@@ -21,7 +21,7 @@ const GRACE_MS = 5000;
 
 /** One process of the bridge. Between calls it does not keep Node running, and it ends when Node does. */
 export class PythonProcess {
-  readonly #child = spawn(INTERPRETER, ["-B", "-u", "-X", "utf8", BRIDGE], {
+  readonly #child = spawn(INTERPRETER, ["-B", "-u", "-X", "utf8", "-c", LAUNCHER, PYTHON_BRIDGE], {
     stdio: ["pipe", "pipe", "inherit"],
     detached: HAS_PROCESS_GROUPS,
   });
