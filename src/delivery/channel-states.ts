@@ -2,19 +2,19 @@ import { ByteBudget } from "../base/byte-budget.js";
 import { MOST } from "../base/fixed-limits.js";
 import type { Foundation } from "../store/foundation.js";
 import { CircuitBreaker } from "./circuit-breaker.js";
+import { RateLimit } from "./rate-limit.js";
 
 /** What this process knows of the services behind its channels. It holds for every tenant, since they share those. */
 export class ChannelStates {
-  /** By channel, from its last `Retry-After`. */
-  readonly pausedUntil = new Map<string, number>();
   readonly inFlight = new ByteBudget(MOST.channelBytes);
   private readonly breakers = new Map<string, CircuitBreaker>();
+  private readonly rateLimits = new Map<string, RateLimit>();
   private readonly queues = new Map<string, Promise<unknown>>();
 
   constructor(private readonly foundation: Pick<Foundation, "clock" | "log">) {}
 
   clearPauses(): void {
-    this.pausedUntil.clear();
+    this.rateLimits.clear();
     this.breakers.clear();
   }
 
@@ -26,6 +26,12 @@ export class ChannelStates {
     const breaker = this.breakers.get(channel) ?? new CircuitBreaker(channel, this.foundation);
     this.breakers.set(channel, breaker);
     return breaker;
+  }
+
+  rateLimitOf(channel: string): RateLimit {
+    const limit = this.rateLimits.get(channel) ?? new RateLimit();
+    this.rateLimits.set(channel, limit);
+    return limit;
   }
 
   /** Runs `work` after all earlier work with this key. */

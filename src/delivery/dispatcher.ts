@@ -84,8 +84,10 @@ export class Dispatcher {
   /** Makes one attempt on behalf of `rows`, and says when `row` is next due. */
   private async send(rows: DeliveryRow[], row: DeliveryRow, call: () => Promise<Sent>): Promise<NextAttempt> {
     const { clock, store } = this.foundation;
-    const pause = (this.states.pausedUntil.get(row.channel) ?? 0) - clock.now();
-    if (pause > 0 && pause <= LONG_PAUSE_MS) return { againAt: clock.now() + pause };
+    const limit = this.states.rateLimitOf(row.channel);
+    const turn = limit.turnOf(store.tenant, clock.now());
+    const pause = limit.pauseLeft(clock.now());
+    if (turn !== undefined && pause <= LONG_PAUSE_MS) return { againAt: turn };
     let sent: Sent;
     try {
       if (pause > 0) throw deliveryError("The service has asked for a pause.", { retryAfterMs: pause });
@@ -93,10 +95,11 @@ export class Dispatcher {
     } catch (error) {
       if (isHandraiseError(error, "closed")) throw error;
       const retryAfterMs = Math.min(retryingOf(error).retryAfterMs || 0, LONGEST_PAUSE_MS);
-      if (retryAfterMs > 0) this.states.pausedUntil.set(row.channel, clock.now() + retryAfterMs);
+      if (retryAfterMs > 0) limit.noteRefused(store.tenant, clock.now(), retryAfterMs);
       await this.recorder.failed(rows, error, retryAfterMs);
       return nextAttemptOf(await loadDelivery(store, row.id));
     }
+    if (sent) limit.noteSent(store.tenant);
     await this.recorder.sent(rows, sent);
     return undefined;
   }

@@ -1,7 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { deliveryError } from "../../src/channels/index.js";
 import { Fixture } from "../../src/testing/channel-tests/fixture.js";
 import { REFUND } from "../../src/testing/channel-tests/support.js";
+import { fakeClock } from "../../src/testing/index.js";
 import { DRIVERS } from "../channels/support/drivers.js";
+import { openHub } from "../support/hubs.js";
 
 const forPeople = DRIVERS.filter(({ name, lacks }) => name !== "terminal" && !lacks.includes("people"));
 
@@ -21,4 +24,25 @@ describe.each(forPeople)("$name", ({ start, lacks }) => {
       expect((await fixture.hub.audit.list({ questionId: id })).items).toEqual([]);
     }).finally(() => driver.close?.());
   });
+});
+
+test("under a rate limit, a tenant with a long queue does not hold up another's message", async () => {
+  const clock = fakeClock();
+  const sent: Array<string | undefined> = [];
+  let freeAt = 0;
+  const deliver = ({ tenant }) => {
+    if (clock.now() < freeAt) throw deliveryError("Slow down.", { retryAfterMs: freeAt - clock.now() });
+    freeAt = clock.now() + 10_000;
+    sent.push(tenant);
+  };
+  const hub = await openHub({ clock, channels: [{ name: "chat", tenants: "all", deliver }] });
+  const ask = async (tenant: string, count: number) => {
+    for (let asked = 0; asked < count; asked++) await hub.tenant(tenant).ask(REFUND);
+    await hub.idle();
+  };
+  await ask("busy", 30);
+  await clock.advance("15s");
+  await ask("quiet", 1);
+  await clock.advance("20s");
+  expect(sent).toEqual(["busy", "busy", "quiet", "busy"]);
 });
