@@ -109,13 +109,15 @@ export class Host implements ChannelHost {
     return people.findByContact(type, address);
   }
 
-  async linkPerson(code: string, type: string, address: string): Promise<Recipient | null> {
+  async linkPerson(code: string, type: string, address: string): ReturnType<ChannelHost["linkPerson"]> {
     const owner = await spendLinkCode(this.memory, code);
     if (!owner) return null;
     const { people } = this.servicesOf(owner.tenant);
     const person = await people.find(owner.person);
     if (!person?.active) return null;
-    return people.put({ id: person.id, contacts: { ...person.contacts, [type]: address } }, { by: person.id });
+    const contacts = { ...person.contacts, [type]: address };
+    const linked = await people.put({ id: person.id, contacts }, { by: person.id });
+    return owner.tenant ? { ...linked, tenant: owner.tenant } : linked;
   }
 
   async questionFor(id: string, person: string): Promise<Question> {

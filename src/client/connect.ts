@@ -1,4 +1,5 @@
 import { type JsonSchema, toJsonSchema } from "../base/schemas.js";
+import type { Channels } from "../channels/channel-service.js";
 import type { HubApi, QuestionsApi, RunsApi } from "../hub/types.js";
 import type { Lessons } from "../learning/lessons/lessons.js";
 import type { AnswerInput, AnswerResult, AttachmentInput, Question, QuestionInput } from "../questions/types.js";
@@ -19,6 +20,8 @@ export interface Client extends HubApi {
   readonly lessons: Pick<Lessons, keyof Lessons>;
   /** `list` and `get` are about the flows that the server lets callers start. */
   readonly flows: FlowsApi & { list(): Promise<ServedFlow[]>; get(name: string): Promise<ServedFlow> };
+  /** A reviewer can invite only themselves. */
+  readonly channels: Pick<Channels, "invite">;
   /** Whom the token speaks for. */
   me(): Promise<{
     id: string;
@@ -61,6 +64,10 @@ export function connect(url: string | URL, options: ConnectOptions = {}): Client
       pause: (name, { reason } = {}) => connection.json("POST", at("flows", name, "pause"), { body: { reason } }),
       resume: (name) => connection.json("POST", at("flows", name, "resume")),
       paused: () => items(connection.json("GET", "v1/paused-flows")),
+    },
+    channels: {
+      invite: (person, { channel } = {}) =>
+        connection.json("POST", at("people", person, "link"), { body: { channel } }),
     },
     audit: {
       list: (query) => connection.json("GET", "v1/audit", { query }),

@@ -120,9 +120,9 @@ export interface ChannelHost {
   findPerson(type: string, address: string, among?: Whose): Promise<Recipient | null>;
   /**
    * Spends a code that `invite` was given, and makes `address` that person's contact of this type. Null if the code is
-   * wrong, used or expired. It throws `invalid_input` if the address is someone else's.
+   * wrong, used or expired. It throws `invalid_input` if the address is someone else's. `tenant` is the code's.
    */
-  linkPerson(code: string, type: string, address: string): Promise<Recipient | null>;
+  linkPerson(code: string, type: string, address: string): Promise<(Recipient & { tenant?: string }) | null>;
   answer(id: string, answer: Omit<AnswerInput, "channel">): Promise<AnswerResult>;
   /**
    * As `answer`, for an event that the service may send twice. `messageId` is stored with the answer, so a repeat

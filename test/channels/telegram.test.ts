@@ -59,6 +59,7 @@ test("a tenant's person links and answers in that tenant alone", async () => {
   await acme.people.put({ id: "p1" });
   await act("stranger", bot.write("stranger", `/start ${(await acme.channels.invite("p1")).code}`));
   expect((await hub.people.get("p1")).contacts.telegram).toBe("101");
+  expect((await act("stranger", bot.write("stranger", "hello"))).text).toContain("is linked to p1");
   const { id } = await acme.ask({ ...REFUND, to: "p1" });
   await hub.idle();
   const card = bot.to("stranger").at(-1);

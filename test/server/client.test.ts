@@ -110,3 +110,12 @@ it("says what is wrong with an address or a token, without repeating the token",
   expect(() => connect("localhost:8000")).toThrow(/address must be like/);
   expect(() => connect("http://127.0.0.1", { token: "se\ncret" })).toThrow(/^The token is not plain text.$/);
 });
+
+it("gives a reviewer a code that links their own chat account, and nobody else's", async () => {
+  const chat = { name: "chat", deliver() {}, invite: (code: string) => ({ instructions: `Send ${code}` }) };
+  const { hub, p1 } = await clients({ channels: [chat] });
+  for (const id of ["p1", "p2"]) await hub.people.put({ id });
+  const { channel, code, instructions } = await p1.channels.invite("p1");
+  expect([channel, instructions]).toEqual(["chat", `Send ${code}`]);
+  await expect(p1.channels.invite("p2")).rejects.toMatchObject({ code: "forbidden" });
+});

@@ -53,10 +53,11 @@ export class Updates {
       return this.responder.store([{ ...words, ...topic, ...(isAnswer ? { isAnswer } : { isAnswer, hint }) }]);
     }
     // "Stop, wrong invoice" is easily typed under a question, and not as a reply to it.
-    const latest = command ? undefined : await this.chats.latestIn(place.chat);
+    const latest = await this.chats.latestIn(place.chat);
     const hint = isPrivate ? { hint: NOT_AN_ANSWER } : {};
-    if (latest) await this.responder.store([{ ...words, ...latest, isAnswer: false, ...hint }]);
-    else if (isPrivate) await this.responder.tell(eventId, place, { text: await greet(this.host, "telegram", from) });
+    if (latest && !command) await this.responder.store([{ ...words, ...latest, isAnswer: false, ...hint }]);
+    else if (isPrivate)
+      await this.responder.tell(eventId, place, { text: await greet(this.host, "telegram", from, latest) });
   }
 
   private async press({ id, from: user, message, data }: Press): Promise<void> {
