@@ -175,7 +175,7 @@ export class PeopleService implements Public.People {
       ? [...new Set(among)].map((id) => known(roster, id))
       : [...roster.values()].filter(({ active }) => active);
     const ratings = rankPeople(people, await this.#context.history.read(store), work, at);
-    return ratings.map(({ person, score, reasons }) => ({ person, score, reasons }));
+    return ratings.map(({ person, score, reasons }) => ({ person, score, reasons: reasons() }));
   }
 
   async route(input: Public.RouteInput = {}): Promise<Public.Route> {
@@ -203,7 +203,7 @@ export class PeopleService implements Public.People {
         const held = firstHold(question, roster.get(assignment.person), loads.get(assignment.person), circumstances);
         return held ? { ...assignment, held } : assignment;
       }),
-      passedOver: Array.from(selection.passedOver, ([person, reasons]) => ({ person, reasons })),
+      passedOver: Array.from(selection.passedOver, ([person, reasons]) => ({ person, reasons: reasons() })),
       alert: shortage ?? null,
     };
   }

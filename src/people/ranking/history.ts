@@ -4,6 +4,7 @@ import type { Subject } from "../types.js";
 import { Habits } from "./habits.js";
 import { WINDOW } from "./recent-work.js";
 import { type Terms, termsOf } from "./terms.js";
+import { RIGHT, UNJUDGED, WorkLog, WRONG } from "./work-log.js";
 
 /** Who is on a subject changes within days; how good they are at it changes over seasons. */
 const FAMILIARITY_FADES_MS = DAY_MS;
@@ -14,8 +15,6 @@ const UNJUDGED_WEIGHT = 0.2;
 const UNRELATED_WEIGHT = 0.0005;
 const SAME_TOPIC_WEIGHT = 0.15;
 const SIMILAR_FROM = 0.25;
-/** Bounds the time of a search. The commonest terms, which say least, are the ones left out. */
-const MOST_POSTINGS = 500_000;
 
 /** Learning costs more the more people there are. This bounds pieces times people, for one ranking's catching up. */
 const MOST_LEARNING = 100_000;
@@ -58,97 +57,75 @@ export class Evidence {
   lastRelatedAt = Number.NEGATIVE_INFINITY;
 }
 
-/** Each piece of work is this many numbers in one flat array, which a ranking reads straight through. */
-const STRIDE = 5;
-const [PERSON, TOPIC, VERDICT, AT, SCALE] = [0, 1, 2, 3, 4];
-const [WRONG, RIGHT, UNJUDGED] = [0, 1, 2];
-
-interface Text extends Pick<PastWork, "subject"> {
-  index: number;
-}
-
-/** Everyone's past work, held in memory as an inverted index that only ever grows. */
+/** Everyone's past work, held in memory. It only ever grows. */
 export class History {
-  #works = new Float64Array(STRIDE * 64);
-  #size = 0;
-  /** Most terms occur once, and those get no list. */
-  readonly #postings = new Map<number, number | number[]>();
+  readonly #log = new WorkLog();
+  readonly #habits = new Habits(this.#log);
   readonly #people = new Map<string, number>();
   readonly #topics = new Map<string, number>();
   readonly #keyed = new Map<string, number>();
-  /** Since the last ranking, and not indexed yet. */
-  readonly #added: Text[] = [];
-  readonly #habits = new Habits();
+  /** The subjects of the latest pieces, which were added since the last ranking and are not indexed yet. */
+  readonly #unindexed: Array<PastWork["subject"]> = [];
 
   get size(): number {
-    return this.#size;
+    return this.#log.size;
   }
 
   add(work: PastWork): void {
     const verdict = work.correct === null ? UNJUDGED : work.correct ? RIGHT : WRONG;
     const known = work.key ? this.#keyed.get(work.key) : undefined;
     if (known !== undefined) {
-      this.#works[known * STRIDE + VERDICT] = verdict;
+      this.#log.verdict[known] = verdict;
       return;
     }
-    const index = this.#size++;
-    if (this.#size * STRIDE > this.#works.length) {
-      const grown = new Float64Array(2 * this.#works.length);
-      grown.set(this.#works);
-      this.#works = grown;
-    }
     const topic = work.topic ? numberOf(this.#topics, work.topic) : -1;
-    this.#works.set([numberOf(this.#people, work.person), topic, verdict, work.at, 0], index * STRIDE);
-    if (work.key) this.#keyed.set(work.key, index);
-    this.#added.push({ index, subject: work.subject });
-  }
-
-  /** Indexes and learns from the newest work now. Older texts follow in the background, so that no ranking waits long. */
-  #catchUp(): void {
-    const learnt = Math.min(WINDOW, Math.ceil(MOST_LEARNING / this.#people.size));
-    const newest = this.#added.splice(-(WINDOW + learnt));
-    for (const [place, text] of newest.entries()) {
-      const terms = this.#index(text);
-      const [person = 0, , verdict, at = 0] = this.#works.subarray(text.index * STRIDE);
-      if (verdict !== WRONG) this.#habits.add({ person, at, terms }, place >= newest.length - learnt);
-    }
-    if (this.#added.length === 0) return;
-    const older = this.#added.splice(0);
-    const turn = (): void => {
-      for (const text of older.splice(-TEXTS_A_TURN)) this.#index(text);
-      if (older.length > 0) setTimeout(turn).unref();
-    };
-    setTimeout(turn).unref();
-  }
-
-  #index({ index, subject }: Text): Terms {
-    const terms = termsOf(subject());
-    const searched = searchedIn(terms);
-    for (const term of searched) {
-      const postings = this.#postings.get(term);
-      if (typeof postings === "object") postings.push(index);
-      else this.#postings.set(term, postings === undefined ? index : [postings, index]);
-    }
-    // Scaled by its length, so that a long text does not match everything.
-    this.#works[index * STRIDE + SCALE] = 1 / Math.sqrt(searched.length || 1);
-    return terms;
+    const piece = this.#log.add(numberOf(this.#people, work.person), topic, verdict, work.at);
+    if (work.key) this.#keyed.set(work.key, piece);
+    this.#unindexed.push(work.subject);
   }
 
   /** What the history says of each person who has any, about this subject at this time. */
   evidence(subject: Subject, at: number): Map<string, Evidence> {
     this.#catchUp();
     const terms = termsOf(subject);
-    const { scores, best, strength } = this.#search(searchedIn(terms));
-    const topic = (subject.topic ? this.#topics.get(fold(subject.topic)) : undefined) ?? -2;
-    const people = Array.from(this.#people.keys(), () => new Evidence());
-    const works = this.#works;
-    for (let index = 0, row = 0; index < scores.length; index++, row += STRIDE) {
-      const evidence = people[works[row + PERSON] as number] as Evidence;
-      const verdict = works[row + VERDICT] as number;
-      const doneAt = works[row + AT] as number;
-      const match = (scores[index] as number) / best;
-      const likeness = match * match * strength;
-      const onTopic = works[row + TOPIC] === topic;
+    const people = this.#weigh(terms, (subject.topic ? this.#topics.get(fold(subject.topic)) : undefined) ?? -2, at);
+    this.#applyHabits(people, terms, at);
+    const byId = new Map<string, Evidence>();
+    for (const [id, number] of this.#people) byId.set(id, people[number] as Evidence);
+    return byId;
+  }
+
+  /** Indexes and learns from the newest work now. Older texts follow in the background, so that no ranking waits long. */
+  #catchUp(): void {
+    const { size, texts } = this.#log;
+    const first = size - this.#unindexed.length;
+    const learnt = Math.min(WINDOW, Math.ceil(MOST_LEARNING / this.#people.size));
+    const newest = this.#unindexed.splice(-(WINDOW + learnt));
+    for (const [place, subject] of newest.entries()) {
+      const piece = size - newest.length + place;
+      this.#habits.add(piece, termsOf(subject()), piece >= size - learnt);
+    }
+    const older = this.#unindexed.splice(0);
+    const turn = (): void => {
+      const some = older.splice(-TEXTS_A_TURN);
+      for (const [place, subject] of some.entries()) texts.backfill(first + older.length + place, termsOf(subject()));
+      if (older.length > 0) setTimeout(turn).unref();
+    };
+    if (older.length > 0) setTimeout(turn).unref();
+  }
+
+  /** By the number of the person. */
+  #weigh(terms: Terms, topic: number, at: number): Evidence[] {
+    const log = this.#log;
+    const { scores, best, strength } = log.texts.search(terms);
+    const people = [...this.#people.keys()].map(() => new Evidence());
+    const scale = strength / (best * best);
+    for (let piece = 0; piece < scores.length; piece++) {
+      const evidence = people[log.person[piece] as number] as Evidence;
+      const verdict = log.verdict[piece] as number;
+      const doneAt = log.at[piece] as number;
+      const likeness = (scores[piece] as number) * (scores[piece] as number) * scale;
+      const onTopic = log.topic[piece] === topic;
       const relevance = onTopic ? 1 : likeness;
       const age = Math.max(0, at - doneAt);
       const weight = ((verdict === UNJUDGED ? UNJUDGED_WEIGHT : 1) * RESULTS_FADE_MS) / (RESULTS_FADE_MS + age);
@@ -162,8 +139,7 @@ export class History {
       }
       count(evidence, verdict, relevance >= SIMILAR_FROM, doneAt);
     }
-    this.#applyHabits(people, terms, at);
-    return new Map(Array.from(this.#people, ([id, number]) => [id, people[number] as Evidence]));
+    return people;
   }
 
   /** Shares the team's familiarity out as the learnt habits would, to the degree that they have been learnt. */
@@ -178,37 +154,6 @@ export class History {
       evidence.familiarity += trust * (total * (chances.get(person) ?? 0) - evidence.familiarity);
     }
   }
-
-  /** TF-IDF. `strength` says how much of the subject even the best match shares, from near 0 to 1. */
-  #search(terms: readonly number[]): { scores: Float32Array; best: number; strength: number } {
-    const works = this.#works;
-    const scores = new Float32Array(this.#size);
-    const lists = terms.map((term) => {
-      const postings = this.#postings.get(term) ?? [];
-      return typeof postings === "number" ? [postings] : postings;
-    });
-    let budget = MOST_POSTINGS;
-    let own = 0;
-    for (const postings of lists.sort((a, b) => a.length - b.length)) {
-      budget -= postings.length;
-      if (budget < 0) break;
-      const weight = Math.log(1 + scores.length / (postings.length || 1)) ** 2;
-      own += weight / Math.sqrt(lists.length);
-      for (let at = 0; at < postings.length; at++) (scores[postings[at] as number] as number) += weight;
-    }
-    let best = 0;
-    for (let index = 0; index < scores.length; index++) {
-      const score = (scores[index] as number) * (works[index * STRIDE + SCALE] as number);
-      scores[index] = score;
-      if (score > best) best = score;
-    }
-    return { scores, best: best || 1, strength: best === 0 ? 0.05 : Math.min(1, 0.05 + (2 * best) / own) };
-  }
-}
-
-/** The topic is matched by itself, and the first word is among the words. */
-function searchedIn([words, tags, wordsOfTags]: Terms): number[] {
-  return [...words, ...tags, ...wordsOfTags];
 }
 
 function count(evidence: Evidence, verdict: number, isRelated: boolean, at: number): void {

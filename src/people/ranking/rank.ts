@@ -14,7 +14,9 @@ const DECLARED_SHARE = 0.6;
 const FAMILIARITY_SHARE = 0.2;
 const NO_EVIDENCE = new Evidence();
 
-export interface Rating extends Ranked {
+export interface Rating extends Omit<Ranked, "reasons"> {
+  /** Put into words only on demand, since routing shows those of the chosen alone. */
+  reasons(): string[];
   /** How many pieces of work are on their record. */
   experience: number;
   /** Their mean declared level of the skills that the work calls for; null when it calls for none. */
@@ -45,7 +47,7 @@ export function rankPeople(
     return {
       person: person.id,
       score: chance * (1 - FAMILIARITY_SHARE / (1 + evidence.familiarity)),
-      reasons: [...skillReasons(person, skills), ...recordReasons(evidence, work.topic, at)],
+      reasons: () => [...skillReasons(person, skills), ...recordReasons(evidence, work.topic, at)],
       experience: evidence.total,
       declared,
     };

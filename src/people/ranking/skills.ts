@@ -5,9 +5,10 @@ type Skilled = Pick<Person, "skills">;
 
 /** The roster's skills that a piece of work names, in its topic, tags or words. */
 export function skillsNamedIn({ message = "", topic, tags = [] }: Subject, people: readonly Skilled[]): string[] {
-  const words = new Set([topic ?? "", message, ...tags].flatMap(wordsOf));
   const declared = new Set<string>();
   for (const person of people) for (const skill in person.skills) declared.add(skill);
+  if (declared.size === 0) return [];
+  const words = new Set([topic ?? "", message, ...tags].flatMap(wordsOf));
   return [...declared].filter((skill) => {
     const parts = wordsOf(skill);
     return (topic && fold(topic) === skill) || (parts.length > 0 && parts.every((part) => words.has(part)));

@@ -26,8 +26,9 @@ export function termsOf({ message = "", tags = [], topic }: Subject): Terms {
     ofTags.add(hash(fold(tag), SEEDS.tag));
     for (const word of wordsOf(tag)) inTags.add(hash(word, SEEDS.wordOfTag));
   }
-  const heading = [topic ? [hash(fold(topic), SEEDS.topic)] : [], words[0] ? [hash(words[0], SEEDS.firstWord)] : []];
-  return [[...ofText], [...ofTags], [...inTags], heading.flat()];
+  const heading = topic ? [hash(fold(topic), SEEDS.topic)] : [];
+  if (words[0]) heading.push(hash(words[0], SEEDS.firstWord));
+  return [[...ofText], [...ofTags], [...inTags], heading];
 }
 
 /** FNV-1a, cut to the 31 bits that V8 keeps without allocating. */

@@ -42,7 +42,7 @@ export async function chooseBest(
   people: readonly Person[],
   { count, skills, priority, isRoutine }: Places,
   situation: Situation,
-): Promise<{ person: string; isChosen: boolean; reasons: string[] }[]> {
+): Promise<{ person: string; isChosen: boolean; reasons(): string[] }[]> {
   const ratings = await situation.rate(people, skills);
   const loads = await situation.loads(people);
   const contenders = ratings.map((rating, place): Contender => {
@@ -58,15 +58,17 @@ export async function chooseBest(
   const newcomer = isRoutine && (priority === "normal" || priority === "low") ? newcomerAmong(contenders) : undefined;
   const isTheirTurn = newcomer !== undefined && (await situation.isNewcomersTurn());
   const chosen = isTheirTurn ? [newcomer] : contenders.slice(0, count);
-  return contenders.map((contender) => {
-    const { rating, place, load, hindrance } = contender;
-    const isChosen = chosen.includes(contender);
-    const reasons = [`ranks ${place + 1} of ${ratings.length} (score ${rating.score.toFixed(2)})`, ...rating.reasons];
+  const explain = ({ rating, place, load, hindrance }: Contender, isChosen: boolean): string[] => {
+    const reasons = [`ranks ${place + 1} of ${ratings.length} (score ${rating.score.toFixed(2)})`, ...rating.reasons()];
     if (load > 0) reasons.push(`already has ${load} to answer`);
     if (hindrance) reasons.unshift(isChosen ? `${hindrance}, but nobody else is free sooner` : hindrance);
     else if (isChosen && isTheirTurn) reasons.unshift("is new, and it is a newcomer's turn");
     else if (isChosen && place >= count) reasons.unshift("is the best of those who have time now");
-    return { person: rating.person, isChosen, reasons };
+    return reasons;
+  };
+  return contenders.map((contender) => {
+    const isChosen = chosen.includes(contender);
+    return { person: contender.rating.person, isChosen, reasons: () => explain(contender, isChosen) };
   });
 }
 

@@ -24,7 +24,8 @@ export interface Need {
 
 /** Fills the seats of one question from one audience after another, and keeps the reasons. */
 export class Selection {
-  readonly passedOver = new Map<string, string[]>();
+  /** Why, for each person. Most are never read, so they are put into words on demand. */
+  readonly passedOver = new Map<string, () => string[]>();
   private readonly problems: string[] = [];
   /** How many had it before an escalation. */
   private already = 0;
@@ -54,7 +55,7 @@ export class Selection {
   explain(): string {
     const causes = [
       ...this.assignments.map(({ person }) => [person, this.unableBecause(person)]),
-      ...[...this.passedOver].filter(([id]) => !this.has(id)).map(([id, reasons]) => [id, reasons[0]]),
+      ...[...this.passedOver].filter(([id]) => !this.has(id)).map(([id, reasons]) => [id, reasons()[0]]),
     ].flatMap(([id, cause]) => (cause && this.situation.roster.has(id ?? "") ? [`${id} ${cause}.`] : []));
     const { seats, dissenting } = this.need;
     const noMore = `${dissenting > 0 ? "The votes disagree. " : ""}Nobody else is eligible.`;
@@ -98,7 +99,7 @@ export class Selection {
     const isRoutine = this.need.seats === 1 && this.need.passedBy.length + this.assignments.length === 0;
     for (const { person, isChosen, reasons } of await chooseBest(people, { ...places, isRoutine }, this.situation)) {
       const claim = isChosen ? present.find(({ id }) => id === person)?.reason : undefined;
-      if (isChosen) this.add(person, [...because, ...(claim ? [claim] : []), ...reasons]);
+      if (isChosen) this.add(person, [...because, ...(claim ? [claim] : []), ...reasons()]);
       else this.passedOver.set(person, reasons);
     }
   }
@@ -152,7 +153,7 @@ export class Selection {
   }
 
   private passes(id: string, obstacle: string | undefined): boolean {
-    if (obstacle) this.passedOver.set(id, [obstacle]);
+    if (obstacle) this.passedOver.set(id, () => [obstacle]);
     return !obstacle;
   }
 
