@@ -177,7 +177,7 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
   const jobHandlers: Services["jobHandlers"] = {
     [EXPIRE_TASK]: (id: string) => lifecycle.runExpiryJob(id),
     [EXECUTION_TASK]: (id: string) => executions.runLeaseJob(id),
-    [INDEX_TASK]: () => searchIndex.catchUp(),
+    [INDEX_TASK]: () => searchIndex.runJob(),
     [WAIT_SPAN_TASK]: async (id: string) => reportWait(await lifecycle.find(id), foundation.store.tenant),
     [RELEASE_TASK]: (person: string) => release(peopleContext, person),
     [COVER_TASK]: (person: string) => cover(peopleContext, person).then(() => undefined),

@@ -18,6 +18,7 @@ import {
   storedKey,
   wasPassedOnBy,
 } from "./question-table.js";
+import { scanList } from "./search/scan.js";
 import type { Matches } from "./search/search-index.js";
 import { hasWords } from "./search/word-table.js";
 import type { StoredQuestion } from "./stored-question.js";
@@ -42,7 +43,7 @@ type Conditions = Pick<
   from?: number;
   below?: number;
 };
-type Found = { nums?: List<number>; patterns?: Fields<Record<string, string>> };
+type Found = { nums?: List<number>; patterns?: Fields<Record<string, string>>; isScan: boolean };
 /** `rank` is the urgency, or the time of settling. */
 type Cursor = Fields<{ rank?: number; num?: number }>;
 type Tables = QuestionTables & { runs: { id: string; root_id: string } };
@@ -69,7 +70,7 @@ const readPart = all(
     status: Status,
     order: Order,
     conditions: Fields<Conditions>,
-    { nums, patterns }: Found,
+    { nums, patterns, isScan }: Found,
     { rank, num }: Cursor,
     limit: Arg<number>,
   ) => {
@@ -77,7 +78,7 @@ const readPart = all(
     let rows = select(part, status, order, conditions, nums)
       .select(["num", "id", "urgency", "settled_at", BYTES.as("bytes")])
       .limit(limit);
-    if (patterns) rows = rows.where(hasWords(patterns));
+    if (patterns) rows = rows.where(hasWords(patterns, isScan));
     if (order === "settled") {
       const latest = rows.where("settled_at", "is not", null).orderBy("settled_at", "desc").orderBy("num", "desc");
       return num ? latest.where(sql<boolean>`(settled_at, num) < (${rank}, ${num})`) : latest;
@@ -106,12 +107,15 @@ export async function listQuestions<Item>(
   const conditions = conditionsOf(filter);
   const ranked = RANKS[order];
   const [num, rank] = cursor ? readCursor(cursor, ranked ? 2 : 1).reverse() : [];
-  const found = { nums: matches?.nums, patterns: matches?.patterns };
+  const { nums, patterns, scanFor } = matches ?? {};
+  const found = { nums, patterns, isScan: scanFor !== undefined };
   const rows: Entry[] = [];
   for (const part of partsOf(filter)) {
-    rows.push(
-      ...(await readPart(reader, fixed(part), fixed(status), fixed(order), conditions, found, { rank, num }, size + 1)),
-    );
+    const list = (after: Entry | undefined, limit: number): Promise<Entry[]> => {
+      const from = after ? { rank: ranked && Number(after[ranked]), num: after.num } : { rank, num };
+      return readPart(reader, fixed(part), fixed(status), fixed(order), conditions, found, from, limit);
+    };
+    rows.push(...(await (scanFor ? scanList(reader, scanFor, size + 1, list) : list(undefined, size + 1))));
   }
   rows.sort(ORDERS[order]);
   const items: Item[] = [];

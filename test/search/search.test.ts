@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { partsOf } from "../../src/hub/parts.js";
 import { exportStore } from "../../src/operations/export.js";
 import { importStore } from "../../src/operations/import.js";
 import { prune } from "../../src/operations/prune.js";
+import { SearchIndex } from "../../src/questions/search/search-index.js";
 import { openStore } from "../../src/store/open-store.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { openHub, tempFolder } from "../support/hubs.js";
@@ -11,11 +12,19 @@ import { describeStores } from "../support/stores.js";
 
 const found = async (hub, search: string, filter = {}) =>
   (await hub.questions.list({ search, status: "all", ...filter })).items.map(({ message }) => message);
+const indexed = async (hub) => {
+  await hub.idle();
+  return (await partsOf(hub).foundation.store.all("SELECT question_num FROM question_words")).length;
+};
 const filler = (characters: number) => "lorem ipsum ".repeat(characters / 12);
 
 describeStores("search", ({ newStore }) => {
-  it("finds words anywhere in the message and the masked content, and ids", async () => {
+  it.each(["the index", "a scan"])("finds words in the message and the masked content, and ids, by %s", async (way) => {
     const hub = await openHub({ store: newStore() });
+    if (way === "a scan") {
+      const behind = vi.spyOn(SearchIndex.prototype, "addBatch").mockResolvedValue(false);
+      onTestFinished(() => behind.mockRestore());
+    }
     const long = await hub.ask({ message: "Long", content: `zebra ${filler(96_000)} giraffe ${filler(12_000)} okapi` });
     await hub.ask({ message: "Data", content: { lines: [{ order_id: "INV001234", total: 4711 }], note: "one\ntwo" } });
     await hub.ask({ message: "Café Zürich", content: "東京タワーへ行く Οδός", tags: ["travel"] });
@@ -28,13 +37,14 @@ describeStores("search", ({ newStore }) => {
     };
     for (const [message, searches] of Object.entries(cases))
       for (const search of searches) expect(await found(hub, search), search).toEqual([message]);
-    for (const search of ["okapi", "zebra 4711", "4000123412341234", "40001234", "%", "\0", "京東"])
+    for (const search of ["okapi", "zebra 4711", "4000123412341234", "40001234", "%", "\0", "京東", "message"])
       expect(await found(hub, search), search).toEqual([]);
     expect(await found(hub, "  ")).toHaveLength(4);
   });
 
-  it("pages through a word that thousands have, within a person's own questions", async () => {
-    const hub = await openHub({ store: newStore(), routing: { flood: false } });
+  it("pages through a word that thousands have, alike before and after the index has caught up", async () => {
+    const clock = fakeClock();
+    const hub = await openHub({ store: newStore(), clock, routing: { flood: false } });
     const ask = (n: number) =>
       hub.ask({
         message: `Parcel ${n}`,
@@ -42,18 +52,23 @@ describeStores("search", ({ newStore }) => {
         ...(n % 700 === 0 && { to: "p1" }),
       });
     await Promise.all(Array.from({ length: 2100 }, (_, n) => ask(n)));
-    const first = await hub.questions.list({ search: "crushed parcel", order: "urgent", limit: 1000 });
-    const second = await hub.questions.list({
-      search: "crushed parcel",
-      order: "urgent",
-      limit: 1000,
-      cursor: first.next,
-    });
-    const third = await hub.questions.list({ search: "crushed parcel", order: "urgent", cursor: second.next });
-    expect(new Set([first, second, third].flatMap(({ items }) => items.map(({ id }) => id))).size).toBe(2079);
-    expect(await found(hub, "crushed", { assignee: "p1" })).toHaveLength(3);
-    expect(await found(hub, "parcel lost")).toHaveLength(21);
-    expect(await found(hub, "crushed lost")).toEqual([]);
+    const searchAll = async () => {
+      const filter = { search: "crushed parcel", order: "urgent", limit: 1000 } as const;
+      const first = await hub.questions.list(filter);
+      const second = await hub.questions.list({ ...filter, cursor: first.next });
+      const third = await hub.questions.list({ ...filter, cursor: second.next });
+      const ids = [first, second, third].flatMap(({ items }) => items.map(({ id }) => id));
+      expect([ids.length, new Set(ids).size, third.next]).toEqual([2079, 2079, null]);
+      expect(await found(hub, "crushed", { status: "open", answerableBy: "p1", assignee: "p1" })).toHaveLength(3);
+      expect(await found(hub, "parcel lost", { order: "newest" })).toHaveLength(21);
+      expect(await found(hub, "crushed lost")).toEqual([]);
+      return ids;
+    };
+    const early = await searchAll();
+    expect(await indexed(hub)).toBeLessThan(2100);
+    await clock.advance("1s");
+    expect(await indexed(hub)).toBe(2100);
+    expect(await searchAll()).toEqual(early);
   });
 
   it("finds what another process stored, what was imported, and nothing that was pruned", async () => {
@@ -81,12 +96,10 @@ describeStores("search", ({ newStore }) => {
   it("indexes nothing during a burst of asking, and all of it once that is over", async () => {
     const clock = fakeClock();
     const hub = await openHub({ store: newStore(), clock, routing: { flood: false } });
-    const indexed = () =>
-      hub.idle().then(() => partsOf(hub).foundation.store.all("SELECT question_num FROM question_words"));
     await Promise.all(Array.from({ length: 500 }, () => hub.ask({ message: "Go?" })));
-    expect(await indexed()).toHaveLength(0);
+    expect(await indexed(hub)).toBe(0);
     await clock.advance("1m");
-    expect(await indexed()).toHaveLength(500);
+    expect(await indexed(hub)).toBe(500);
   });
 
   it("lists the settled by when they were settled", async () => {

@@ -23,6 +23,10 @@ export const unindexed = all((after: Arg<number>, upTo: Arg<number>, limit: Arg<
   return within.where(sql<boolean>`not exists ${ofQuestion}`).orderBy("num").limit(limit);
 });
 
+export const questionsNumbered = all((nums: List<number>) =>
+  db.selectFrom("questions").select(COLUMNS).where("num", "in", nums),
+);
+
 const matching = all((dialect: Dialect["name"], query: Arg<string>, most: Arg<number>) =>
   indexed.where(matchesWords(dialect, query)).limit(most),
 );
@@ -37,10 +41,12 @@ export const countMatchingAmong = scalar((nums: List<number>, patterns: Patterns
   db.selectFrom("question_words").select(COUNT).where("question_num", "in", nums).where(isLikeAll(patterns)),
 );
 
-/** True of a row of `questions` whose words match each of these patterns. */
-export function hasWords(patterns: Patterns): Expression<SqlBool> {
+/** True of a row of `questions` whose words match each of these patterns. `orUnindexed` also passes one that has no words yet. */
+export function hasWords(patterns: Patterns, orUnindexed: boolean): Expression<SqlBool> {
   // As a value and not as EXISTS, so that PostgreSQL tests one question at a time and never scans all the words.
-  return sql`${ofQuestion.where(isLikeAll(patterns))} is not null`;
+  return orUnindexed
+    ? sql`${ofQuestion.where(sql<boolean>`not (${isLikeAll(patterns)})`)} is null`
+    : sql`${ofQuestion.where(isLikeAll(patterns))} is not null`;
 }
 
 function isLikeAll(patterns: Patterns): Expression<SqlBool> {

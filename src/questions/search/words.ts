@@ -47,18 +47,22 @@ function textIn(value: unknown): string {
   return text.slice(0, SEARCHED_CHARACTERS);
 }
 
-/** In lower case and without accents. Scripts without spaces give each character together with the next. */
+/** In lower case and without accents. */
+export function folded(text: string): string {
+  if (isAscii(text)) return text.toLowerCase();
+  const unaccented = text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
+  return unaccented.normalize("NFC").toLowerCase().replaceAll("ς", "σ");
+}
+
+/** Patterns over all of Unicode are several times slower, and most text needs none. */
+function isAscii(text: string): boolean {
+  return !/[\u0080-\uffff]/.test(text);
+}
+
+/** Folded words. Scripts without spaces give each character together with the next. */
 function split(text: string): string[] {
-  // Patterns over all of Unicode are several times slower, and most text needs none.
-  if (!/[\u0080-\uffff]/.test(text))
-    return (text.toLowerCase().match(/\w+/g) ?? []).map((word) => word.slice(0, LONGEST_WORD));
-  const folded = text
-    .normalize("NFKD")
-    .replace(/[\u0300-\u036f]/g, "")
-    .normalize("NFC")
-    .toLowerCase()
-    .replaceAll("ς", "σ");
-  return (folded.match(/[\p{L}\p{M}\p{N}_]+/gu) ?? [])
+  if (isAscii(text)) return (text.toLowerCase().match(/\w+/g) ?? []).map((word) => word.slice(0, LONGEST_WORD));
+  return (folded(text).match(/[\p{L}\p{M}\p{N}_]+/gu) ?? [])
     .flatMap((run) => run.split(UNSPACED))
     .flatMap((part) => {
       const letters = [...part];
