@@ -59,6 +59,11 @@ inChromium("rules and grants", () => {
     await field(page, "Content, as YAML or JSON").fill("amount: 80");
     await button(page, "Try it").click();
     await sees(page, "Allowed.");
+    const draft = await source.inputValue();
+    await source.fill("- { action: ask, to: { groups: [finance], skills: [tax] }, quorum: 2 }");
+    await button(page, "Try it").click();
+    await sees(page, "Asks the group finance, if skilled in tax, of whom 2 must agree.");
+    await source.fill(draft);
     expect(await violations(page)).toEqual([]);
 
     await hub.rules.set([{ name: "theirs", kind: "other", action: "refuse" }], { by: "p2" });
@@ -78,7 +83,7 @@ inChromium("rules and grants", () => {
     await sees(page, "Paused by you");
     expect((await refund(hub, 10)).status).toBe("open");
     await button(page, "Versions").click();
-    await sees(page, "Added “allow refund”");
+    await sees(page, 'Added "allow refund"');
     expect(await violations(page)).toEqual([]);
   });
 });

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { oneLine, printable } from "../../src/base/printable.js";
 import type { Replay, RuleSet } from "../../src/rules/types.js";
+import { describeReplay } from "../../src/rules/wording.js";
 import { post, request } from "../base/api.js";
 import { useAction } from "../base/queries.js";
 import { Link } from "../base/router.js";
@@ -75,16 +76,13 @@ export function Editor({ drafting }: { drafting: RulesDrafting }): ReactNode {
 }
 
 function Replayed({ replay }: { replay: Replay }): ReactNode {
-  const { questions, allowed, refused, fewer, doubtful, differences } = replay;
+  const { doubtful, differences } = replay;
   const nameOf = useNames();
   return (
     <>
       <Notice tone={differences.length + doubtful > 0 ? "warn" : "good"}>
-        Of {counted(questions, "stored question")}, these rules would allow {allowed} and refuse {refused}, and{" "}
-        {Math.abs(fewer)} {fewer < 0 ? "more" : "fewer"} would have gone to people. People decided{" "}
-        {differences.length || "none of them"} otherwise.
+        {describeReplay(replay).join(" ")}
         {differences.length > MOST_DIFFERENCES_SHOWN && ` The first ${MOST_DIFFERENCES_SHOWN} are below.`}
-        {doubtful > 0 && ` For ${doubtful}, a condition failed or a shell line was unclear.`}
       </Notice>
       {differences.length > 0 && (
         <Table head={["Question", "Rule", "It would", "People"]}>

@@ -2,6 +2,7 @@ import { Lightbulb } from "lucide-react";
 import type { ReactNode } from "react";
 import type { NamedRule } from "../../src/rules/schema.js";
 import type { RuleSuggestion } from "../../src/rules/types.js";
+import { describeEvidence, WHEN_SUGGESTED } from "../../src/rules/wording.js";
 import { useAction, useSnapshot } from "../base/queries.js";
 import type { List } from "../base/records.js";
 import { navigate } from "../base/router.js";
@@ -21,20 +22,17 @@ export function Suggestions({ drafting: { text, write } }: { drafting: RulesDraf
       {({ items }) =>
         items.length === 0 ? (
           <Empty icon={Lightbulb} title="No rule fits enough decisions">
-            One is suggested where people have decided 30 or more questions of a kind, nearly all alike.
+            {WHEN_SUGGESTED}
           </Empty>
         ) : (
           <>
             <Failure error={add.error} />
             <ul className="card rows">
-              {items.map(({ rule, covers, agreed, decisions, unseen }) => (
+              {items.map(({ rule, ...evidence }) => (
                 <li key={rule.name} className="lesson">
                   <div className="grow stack tight">
                     <Code text={toYaml(rule).trimEnd()} language="yaml" />
-                    <small>
-                      Covers {covers} of {decisions} decisions. People agreed in {agreed}, and in {unseen.agreed} of the{" "}
-                      {unseen.covers} that it was not fitted to.
-                    </small>
+                    <small>{describeEvidence(evidence)}</small>
                   </div>
                   <div className="row">
                     <Button onClick={() => add.mutate(rule)}>Add to my draft</Button>

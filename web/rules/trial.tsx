@@ -1,10 +1,10 @@
 import type { FormEvent, ReactNode } from "react";
 import { parse } from "yaml";
 import type { RuleExplanation } from "../../src/rules/types.js";
+import { describeAction } from "../../src/rules/wording.js";
 import { post } from "../base/api.js";
 import { useAction } from "../base/queries.js";
 import { useNames } from "../base/session.js";
-import { listed } from "../base/words.js";
 import { Button, Card, Failure, Field, Notice, Table } from "../ui/bits.js";
 
 const TONES = { allow: "good", refuse: "warn", ask: "accent" } as const;
@@ -49,20 +49,13 @@ export function Trial({ draft }: { draft: string | undefined }): ReactNode {
   );
 }
 
-function Explanation({
-  explanation: { action, reason, to, quorum, steps },
-}: {
-  explanation: RuleExplanation;
-}): ReactNode {
+function Explanation({ explanation }: { explanation: RuleExplanation }): ReactNode {
+  const { action, reason, steps } = explanation;
   const nameOf = useNames();
-  const parts = typeof to === "string" ? [to] : to && !("length" in to) ? [to.people, to.groups, to.skills].flat() : to;
-  const names = parts?.flatMap((name) => (name === undefined ? [] : nameOf(name))) ?? [];
-  const audience = to === null ? "anyone" : listed(names) || "the best person";
-  const asks = `Asks ${audience}${quorum && quorum.approvals > 1 ? `, of whom ${quorum.approvals} must agree` : ""}.`;
   return (
     <>
       <Notice tone={TONES[action]}>
-        <b>{{ allow: "Allowed.", refuse: "Refused.", ask: asks }[action]}</b> {reason}
+        <b>{describeAction(explanation, nameOf)}</b> {reason}
       </Notice>
       {steps.length > 0 && (
         <Table head={["Rule", "Result"]}>

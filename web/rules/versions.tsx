@@ -1,6 +1,7 @@
 import { History } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { RuleSet } from "../../src/rules/types.js";
+import { describeChanges } from "../../src/rules/wording.js";
 import { usePages } from "../base/queries.js";
 import { navigate } from "../base/router.js";
 import { useNames } from "../base/session.js";
@@ -34,7 +35,7 @@ export function Versions({ drafting }: { drafting: RulesDrafting }): ReactNode {
 }
 
 function Version({ set, drafting }: { set: RuleSet; drafting: RulesDrafting }): ReactNode {
-  const { version, by, at, changes } = set;
+  const { version, by, at } = set;
   const nameOf = useNames();
   const [isOpen, setOpen] = useState(false);
   function restore(): void {
@@ -44,9 +45,7 @@ function Version({ set, drafting }: { set: RuleSet; drafting: RulesDrafting }): 
   return (
     <li className="lesson">
       <div className="grow stack tight">
-        <span>
-          {capitalised(changes.map(({ rule, change }) => `${change} “${rule}”`).join(", ") || "no rule changed")}
-        </span>
+        <span>{capitalised(describeChanges(set))}</span>
         <small>
           Version {version}
           {by && `, by ${nameOf(by)}`}

@@ -4,11 +4,12 @@ import { HandraiseError } from "../../base/errors.js";
 import { isRecord } from "../../base/options.js";
 import { displayPath } from "../../documents/problems.js";
 import type { RuleSet } from "../../rules/types.js";
+import { describeChanges, describeEvidence, WHEN_SUGGESTED } from "../../rules/wording.js";
 import { asPerson, commaList, json, wholeNumber } from "../arguments.js";
 import { type CliContext, localUser } from "../context.js";
 import { collect } from "../listing.js";
 import { table } from "../output.js";
-import { describeChanges, describeEvidence, describeExplanation, describeReplay, minuteOf } from "../rules-text.js";
+import { explanationText, minuteOf, replayText } from "../rules-text.js";
 
 interface TestFlags {
   kind?: string;
@@ -71,7 +72,7 @@ export default function define(command: Command, cli: CliContext): void {
       const draft = path === undefined ? undefined : await readRules(cli, path);
       const question = { ...given, ...flags, ...(line !== undefined && { content: { command: line } }) };
       const explanation = await (await cli.connect("to read")).rules.test(question, draft);
-      cli.out.print(explanation, () => describeExplanation(explanation));
+      cli.out.print(explanation, () => explanationText(explanation));
     });
 
   command
@@ -82,7 +83,7 @@ export default function define(command: Command, cli: CliContext): void {
     .action(async (path: string, { kind }: { kind?: string }) => {
       const { rules, file } = await readRules(cli, path);
       const replay = await (await cli.connect("to read")).rules.replay(rules, { file, kind });
-      cli.out.print(replay, () => describeReplay(replay));
+      cli.out.print(replay, () => replayText(replay));
     });
 
   command
@@ -98,7 +99,7 @@ export default function define(command: Command, cli: CliContext): void {
       });
       cli.out.say(
         entries.length === 0
-          ? "No rule fits enough decisions. One needs 30 by people, of one kind, that nearly all agree."
+          ? `No rule fits enough decisions. ${WHEN_SUGGESTED}`
           : "Nothing has changed. Copy those that you want into your rules, above any ask rule for their kind.",
       );
       cli.out.print(suggestions, () => (entries.length === 0 ? "" : ["rules:", ...entries].join("\n")));
