@@ -60,6 +60,13 @@ test("an edit made in $EDITOR goes with the answer", async () => {
   });
 });
 
+test("no edit is offered or made under a quorum", async () => {
+  const { screen, answers } = await typing(["/edit", "1"], { ...review, quorum: 2 });
+  expect(screen).toContain("/later");
+  expect(screen).not.toMatch(/\/edit|Your version/);
+  expect(answers).toMatchObject([{ outcome: "approved", edited: null }]);
+});
+
 test("a form is asked a field at a time, and again when a field is wrong", async () => {
   const form = {
     type: "object",

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { deliveryError } from "../../src/channels/index.js";
 import { defineFlow, loadFlow } from "../../src/index.js";
-import { fakeClock } from "../../src/testing/index.js";
+import { fakeClock, scriptedModel } from "../../src/testing/index.js";
 import { askAbout, seedAudits, work } from "../autopilot/tickets.js";
 import { REFUND, startServer } from "../server/support.js";
 import { openHub, tempFolder } from "../support/hubs.js";
@@ -101,6 +101,9 @@ inChromium("an admin", () => {
     const stuck = await hub.ask({ ...REFUND, message: "Never sent", to: "p2" });
     const page = await signIn(served, "admin", "admin", { viewport: { width: 375, height: 667 } });
     const card = (name: string) => page.getByRole("listitem").filter({ has: page.getByRole("heading", { name }) });
+    const clipped = (nav: Element) =>
+      [nav, ...nav.querySelectorAll("a > .grow")].filter((one) => one.scrollWidth > one.clientWidth).length;
+    expect(await page.getByRole("navigation").evaluate(clipped)).toBe(0);
     await page.getByRole("link", { name: "People" }).click();
     await card("First").getByRole("button", { name: "Edit" }).click();
     const leave = [{ from: "2099-08-01", until: "2099-08-14", deputy: "p2" }];
@@ -142,6 +145,28 @@ inChromium("an admin", () => {
     await page.goto(`${url}/questions/${stuck.id}`);
     await page.getByText("History").click();
     await sees(page, /Pager message to Second not delivered\s*451 Try later/);
+  });
+
+  test("sees what a lesson has done, and what accepting another would supersede", async () => {
+    const draws = (rule: string, contradicts = []) => ({ json: { lessons: [{ rule, repeats: 0, contradicts }] } });
+    const revises = { json: { revised: "It is 5 km.", applied: [1] } };
+    const model = scriptedModel([revises, draws("Give distances in miles.", [1])]);
+    const served = await startServer({ model, lessons: { requireAcceptance: true } });
+    const { hub, url } = served;
+    const flow = defineFlow("article").start("draft", () => "It is 3 miles.", {
+      humanFeedback: { ...REFUND, learn: true },
+    });
+    const old = await hub.lessons.add({ text: "Give distances in kilometres.", kind: "article/draft" });
+    const [{ id }] = (await hub.start(flow)).questions;
+    await hub.answer(id, { by: "p1", outcome: "rejected", text: "Our readers use miles." });
+    await hub.idle();
+    const page = await signIn(served, "admin", "admin");
+    await page.goto(`${url}/lessons`);
+    await sees(page, "Applied to 1 of 1 draft checked.");
+    await button(page, "Accept").click();
+    await sees(page, "It supersedes this lesson: Give distances in kilometres.");
+    await page.getByRole("dialog").getByRole("button", { name: "Accept" }).click();
+    await eventually(() => hub.lessons.get(old.id)).toMatchObject({ status: "superseded" });
   });
 
   test("marks what was decided without a person, and reads true figures and lessons", async () => {

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { pushService } from "../channels/support/push-service.js";
 import { REFUND, startServer } from "../server/support.js";
 import {
   armed,
@@ -146,11 +147,11 @@ inChromium("a reviewer's work", () => {
     });
   });
 
-  test("leads a phone to the remarks before it pins the outcomes, and shows a push", async () => {
+  test("leads a phone to the remarks before it pins the outcomes", async () => {
     const served = await startServer();
     const { hub, url } = served;
     const { id } = await hub.ask({ ...REFUND, content: "A long line.\n".repeat(80) });
-    const page = await signIn(served, "p1", "reviewer", { ...PHONE, permissions: ["notifications"] });
+    const page = await signIn(served, "p1", "reviewer", PHONE);
     await page.goto(`${url}/questions/${id}`);
     const isInReach = async () => (await button(page, "Approve").boundingBox()).y < PHONE.viewport.height;
     await button(page, "There is more to read").waitFor();
@@ -160,7 +161,32 @@ inChromium("a reviewer's work", () => {
     expect(await isInReach()).toBe(false);
     await button(page, "Read 1 remark, then answer").click();
     await eventually(isInReach).toBe(true);
+  });
 
+  test("turns notifications on, is told of a question, opens it with a tap, and turns them off", async () => {
+    const service = await pushService();
+    const served = await startServer({ channels: [service.settings] });
+    const { hub, url } = served;
+    await hub.people.put({ id: "p1" });
+    const reviewer = await served.as("p1", "reviewer");
+    const { publicKey } = (await reviewer.get("/v1/push")).body;
+    const device = service.newDevice(publicKey);
+    const page = await signIn(served, "p1", "reviewer", { ...PHONE, permissions: ["notifications"] });
+    // Chromium subscribes only with its vendor's service, so this one call is answered with the stand-in's device.
+    await page.evaluate(
+      ([json, key]) => {
+        let held = null;
+        const unsubscribe = async () => {
+          held = null;
+        };
+        PushManager.prototype.getSubscription = async () => held;
+        PushManager.prototype.subscribe = async ({ applicationServerKey }) => {
+          held = applicationServerKey === key ? { ...json, toJSON: () => json, unsubscribe } : null;
+          return held;
+        };
+      },
+      [device.subscription, publicKey],
+    );
     const devTools = await page.context().newCDPSession(page);
     const registered = new Promise((resolve) =>
       devTools.on(
@@ -169,14 +195,26 @@ inChromium("a reviewer's work", () => {
       ),
     );
     await devTools.send("ServiceWorker.enable");
-    await page.evaluate(
-      "navigator.serviceWorker.register('sw.js').then(() => navigator.serviceWorker.ready).then(() => 0)",
-    );
-    const data = JSON.stringify({ title: "Refund?", body: "180", tag: id, path: `questions/${id}` });
+    await page.getByRole("link", { name: "Account" }).click();
+    await button(page, "Turn on").click();
+    await sees(page, "This device is told of your questions");
+
+    await hub.ask({ ...REFUND, message: "Refund the lamp?", to: "p1" });
+    await eventually(() => device.received).toHaveLength(1);
+    const data = JSON.stringify(device.received[0]);
     await devTools.send("ServiceWorker.deliverPushMessage", { origin: url, registrationId: await registered, data });
-    const shown =
-      "navigator.serviceWorker.ready.then((one) => one.getNotifications()).then((all) => all.map(({ title, data }) => [title, data.url]))";
-    await eventually(() => page.evaluate(shown)).toEqual([["Refund?", `${url}/questions/${id}`]]);
+    const [worker] = page.context().serviceWorkers();
+    const shown = "registration.getNotifications().then((all) => all.map(({ title }) => title))";
+    await eventually(() => worker.evaluate(shown)).toEqual(["Refund the lamp?"]);
+    // A script's event may not prolong the worker or take the focus, as a real tap does.
+    await worker.evaluate(`registration.getNotifications().then(([notification]) => dispatchEvent(
+      Object.assign(new NotificationEvent("notificationclick", { notification }), { waitUntil: (work) => work.catch(() => {}) })))`);
+    await heading(page, "Refund the lamp?").waitFor();
+
+    await page.getByRole("link", { name: "Account" }).click();
+    await button(page, "Turn off").click();
+    await sees(page, "This device gets no notifications");
+    await eventually(async () => (await reviewer.get("/v1/push")).body.devices).toEqual([]);
   });
 
   test("is found, selected across searches and pages, revealed while edited, and followed once handed over", async () => {

@@ -21,7 +21,13 @@ import {
 inChromium("a team lead", () => {
   test("starts a run from a form, follows it, retries it, and cancels another", async () => {
     let isBankUp = false;
-    const payout = defineFlow("payout", { state: z.object({ payee: z.string(), amount: z.number().default(10) }) })
+    const state = z.object({
+      payee: z.string(),
+      amount: z.number().default(10),
+      note: z.string().default("Urgent"),
+      limit: z.number().nullable().default(5),
+    });
+    const payout = defineFlow("payout", { state })
       .start("prepare", ({ state }) => ({ ...state }), { humanFeedback: { ...REFUND, message: "Pay this?" } })
       .listen("pay", "approved", ({ state }) => {
         if (!isBankUp) throw new Error("The bank is down");
@@ -34,10 +40,12 @@ inChromium("a team lead", () => {
     await sees(page, "No runs yet");
     await button(page, "Start a run").click();
     await field(page, "Payee").fill("a supplier");
+    for (const name of [/^Note/, /^Limit/]) await page.getByLabel(name).clear();
     await button(page, "Start").click();
     await graph("prepare: waiting, pay: not reached");
 
     const [question] = (await served.hub.questions.list()).items;
+    expect(question.content).toMatchObject({ amount: 10, note: "", limit: null });
     await served.hub.answer(question.id, { by: "p1", outcome: "approved" });
     await graph("prepare: completed, pay: failed");
     await sees(page, "A run has failed.");
@@ -109,6 +117,11 @@ inChromium("a team lead", () => {
     expect(await violations(page)).toEqual([]);
     await button(page, "Retire").click();
     await sees(page, "No lesson is in use");
+    await button(page, "Retired").click();
+    await button(page, "Delete").click();
+    await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
+    await sees(page, "No lesson matches");
+    expect((await hub.lessons.list({ status: "all" })).items).toEqual([]);
 
     await go("Statistics");
     await region(page, "Autopilot").getByText("Ceiling 5%").waitFor();
@@ -123,7 +136,7 @@ inChromium("a team lead", () => {
     expect(await violations(page)).toEqual([]);
   });
 
-  test("adds a person, signs them in, sends their message again, and deactivates them", async () => {
+  test("adds a person, signs them in, sends their message again, and deactivates and deletes them", async () => {
     let isPagerUp = false;
     const paged: unknown[] = [];
     const pager = {
@@ -167,6 +180,10 @@ inChromium("a team lead", () => {
     await add("Second");
     await sees(page, "is on the roster already");
     expect(await served.hub.people.get("p1")).toMatchObject({ name: "First", active: false });
+    await button(page, "Back").click();
+    await button(page, "Delete").click();
+    await dialog.getByRole("button", { name: "Delete" }).click();
+    await sees(page, "Nobody is on the roster yet");
   });
 
   test("pages through a busy inbox, catches up after a time in the background, and withdraws", async () => {

@@ -65,7 +65,9 @@ export function LessonsPage(): ReactNode {
 function LessonRow({ lesson }: { lesson: Lesson & { mayChange?: boolean } }): ReactNode {
   const { id, text, status, form, kind, origins, effect, createdAt, mayChange = true } = lesson;
   const nameOf = useNames();
-  const [isEditing, setEditing] = useState(false);
+  const { isAdmin } = useMe();
+  const [dialog, setDialog] = useState<"edit" | "delete">();
+  const close = (): void => setDialog(undefined);
   const [asking, setAsking] = useState<Conflicts & { verb: string }>();
   const change = useAction(async (verb: string) => {
     const conflicts = verb === "retire" ? undefined : await request<Conflicts>("GET", `lessons/${id}/conflicts`);
@@ -102,18 +104,39 @@ function LessonRow({ lesson }: { lesson: Lesson & { mayChange?: boolean } }): Re
         <div className="row">
           {status === "proposed" && button("accept", "Accept")}
           {isCurrent && (
-            <Button look="quiet" onClick={() => setEditing(true)}>
+            <Button look="quiet" onClick={() => setDialog("edit")}>
               Edit
             </Button>
           )}
           {isCurrent
             ? button("retire", status === "proposed" ? "Discard" : "Retire", "quiet")
             : button("restore", "Restore")}
+          {!isCurrent && isAdmin && (
+            <Button look="quiet" onClick={() => setDialog("delete")}>
+              Delete
+            </Button>
+          )}
         </div>
       )}
       {asking && <ConflictDialog lesson={lesson} {...asking} onClose={() => setAsking(undefined)} />}
-      {isEditing && <LessonDialog lesson={lesson} onClose={() => setEditing(false)} />}
+      {dialog === "edit" && <LessonDialog lesson={lesson} onClose={close} />}
+      {dialog === "delete" && <DeleteDialog lesson={lesson} onClose={close} />}
     </li>
+  );
+}
+
+function DeleteDialog({ lesson, onClose }: { lesson: Lesson; onClose(): void }): ReactNode {
+  const action = useAction((_: unknown) => request("DELETE", `lessons/${lesson.id}`), onClose);
+  return (
+    <FormDialog title="Delete this lesson?" submit="Delete" isDanger action={action} onClose={onClose}>
+      <blockquote>
+        <Text>{lesson.text}</Text>
+      </blockquote>
+      <p className="muted">
+        Its text is also removed from the questions that quote it. This cannot be undone. Unlike a retired lesson, a
+        deleted one can be learned again.
+      </p>
+    </FormDialog>
   );
 }
 

@@ -63,7 +63,7 @@ function PersonCard({ person }: { person: PersonAtWork }): ReactNode {
   const { id, active, groups } = person;
   const name = person.name ?? id;
   const path = `people/${encodeURIComponent(id)}`;
-  const [dialog, setDialog] = useState<"edit" | "deactivate">();
+  const [dialog, setDialog] = useState<"edit" | "deactivate" | "delete">();
   const close = (): void => setDialog(undefined);
   const link = useAction(() => post<{ url: string; expiresAt: string }>("sign-in-links", { for: id }));
   const activate = useAction(
@@ -81,6 +81,14 @@ function PersonCard({ person }: { person: PersonAtWork }): ReactNode {
           `${counted(stranded, "question")} could not move. Nobody has ${stranded === 1 ? "it" : "them"} now.`,
       ];
       toast({ text: news.filter(Boolean).join(" "), ...(stranded > 0 && { to: "attention", isBad: true }) });
+      void cache.invalidateQueries();
+      close();
+    },
+  );
+  const remove = useAction(
+    (_: unknown) => request("DELETE", path),
+    () => {
+      toast({ text: `${name} is deleted.` });
       void cache.invalidateQueries();
       close();
     },
@@ -109,6 +117,11 @@ function PersonCard({ person }: { person: PersonAtWork }): ReactNode {
         <Button look="quiet" onClick={() => (active ? setDialog("deactivate") : activate.mutate())}>
           {active ? "Deactivate" : "Activate"}
         </Button>
+        {!active && (
+          <Button look="quiet" onClick={() => setDialog("delete")}>
+            Delete
+          </Button>
+        )}
       </div>
       {dialog === "edit" && <PersonDialog person={person} onClose={close} />}
       {dialog === "deactivate" && (
@@ -116,6 +129,14 @@ function PersonCard({ person }: { person: PersonAtWork }): ReactNode {
           <p className="muted">
             They are signed out, their links stop working, and their open questions move to others, where anyone is
             eligible.
+          </p>
+        </FormDialog>
+      )}
+      {dialog === "delete" && (
+        <FormDialog title={`Delete ${name}?`} submit="Delete" isDanger action={remove} onClose={close}>
+          <p className="muted">
+            Their profile, track record and devices are removed. Their answers stay, under the id {id}. This cannot be
+            undone.
           </p>
         </FormDialog>
       )}

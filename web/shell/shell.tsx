@@ -42,15 +42,15 @@ const RulesPage = lazy(async () => ({ default: (await import("../rules/rules-pag
 const COUNT_EVERY_MS = 60_000;
 const MOST_FAILURES_COUNTED = 10;
 
-const SECTIONS: Array<{ path: string; name: string; icon: LucideIcon; only?: Me["role"]; key?: string }> = [
-  { path: "", name: "Inbox", icon: Inbox },
-  { path: "runs", name: "Runs", icon: Workflow },
-  { path: "attention", name: "Attention", icon: TriangleAlert, only: "admin" },
-  { path: "rules", name: "Rules", icon: Scale, only: "admin", key: "u" },
-  { path: "grants", name: "Grants", icon: BadgeCheck, only: "reviewer" },
-  { path: "lessons", name: "Lessons", icon: GraduationCap },
-  { path: "people", name: "People", icon: Users, only: "admin" },
-  { path: "statistics", name: "Statistics", icon: ChartColumn, only: "admin" },
+const SECTIONS: Array<{ path: string; name: string; icon: LucideIcon; keys: string; only?: Me["role"] }> = [
+  { path: "", name: "Inbox", icon: Inbox, keys: "g i" },
+  { path: "runs", name: "Runs", icon: Workflow, keys: "g r" },
+  { path: "attention", name: "Attention", icon: TriangleAlert, keys: "g a", only: "admin" },
+  { path: "rules", name: "Rules", icon: Scale, keys: "g u", only: "admin" },
+  { path: "grants", name: "Grants", icon: BadgeCheck, keys: "g g", only: "reviewer" },
+  { path: "lessons", name: "Lessons", icon: GraduationCap, keys: "g l" },
+  { path: "people", name: "People", icon: Users, keys: "g p", only: "admin" },
+  { path: "statistics", name: "Statistics", icon: ChartColumn, keys: "g s", only: "admin" },
 ];
 
 function pageAt(section: string, id: string | undefined): ReactNode {
@@ -91,9 +91,7 @@ export function Shell({ signedIn }: { signedIn?: Me }): ReactNode {
   useEffect(forgetOldDrafts, []);
   useKeys({
     "?": () => setShowsKeys(true),
-    ...Object.fromEntries(
-      sections.map((one) => [`g ${one.key ?? one.name.charAt(0).toLowerCase()}`, () => navigate(one.path)]),
-    ),
+    ...Object.fromEntries(sections.map(({ keys, path }) => [keys, () => navigate(path)])),
   });
   return (
     <Roster value={useRosterQuery() ?? []}>
@@ -146,7 +144,12 @@ export function Shell({ signedIn }: { signedIn?: Me }): ReactNode {
           </div>
         </main>
       </div>
-      {showsKeys && <Shortcuts onClose={() => setShowsKeys(false)} />}
+      {showsKeys && (
+        <Shortcuts
+          places={Object.fromEntries(sections.map(({ name, keys }) => [name, keys]))}
+          onClose={() => setShowsKeys(false)}
+        />
+      )}
     </Roster>
   );
 }

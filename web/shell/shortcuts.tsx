@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { shortcutsOn } from "../base/keys.js";
 import { useSignal } from "../base/signal.js";
 import { remember } from "../base/storage.js";
+import { keyed } from "../ui/bits.js";
 import { Dialog } from "../ui/dialog.js";
 
 const GROUPS = {
@@ -23,19 +24,10 @@ const GROUPS = {
     "Claim, or release": "c",
     "Hand over": "h",
   },
-  "Go to": {
-    Inbox: "g i",
-    Runs: "g r",
-    Attention: "g a",
-    Rules: "g u",
-    Grants: "g g",
-    Lessons: "g l",
-    People: "g p",
-    Statistics: "g s",
-  },
 };
 
-export function Shortcuts({ onClose }: { onClose(): void }): ReactNode {
+/** `places` has the keys of each page that this person has, by its name. */
+export function Shortcuts({ places, onClose }: { places: Record<string, string>; onClose(): void }): ReactNode {
   const isOn = useSignal(shortcutsOn);
   const toggle = (): void => {
     shortcutsOn.set(!isOn);
@@ -44,7 +36,7 @@ export function Shortcuts({ onClose }: { onClose(): void }): ReactNode {
   return (
     <Dialog title="Keyboard shortcuts" isWide onClose={onClose}>
       <div className="shortcuts">
-        {Object.entries(GROUPS).map(([title, keys]) => (
+        {Object.entries({ ...GROUPS, "Go to": places }).map(([title, keys]) => (
           <div key={title}>
             <h3>{title}</h3>
             <dl>
@@ -52,8 +44,8 @@ export function Shortcuts({ onClose }: { onClose(): void }): ReactNode {
                 <div key={what} className="row">
                   <dt className="grow">{what}</dt>
                   <dd>
-                    {sequence.split(" ").map((key) => (
-                      <kbd key={key}>{key}</kbd>
+                    {keyed(sequence.split(" ")).map(([at, key]) => (
+                      <kbd key={at}>{key}</kbd>
                     ))}
                   </dd>
                 </div>
