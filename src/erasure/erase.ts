@@ -13,7 +13,7 @@ import { listTables, storedJobs, type TableInfo } from "../store/catalog.js";
 import type { Reader } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { countRowsIn, idsWithStatus } from "../store/rows.js";
-import { wipeFreeSpace } from "../store/sqlite/compact.js";
+import { wipeDeletedBytes } from "../store/sqlite/compact.js";
 import { storeOf } from "../store/tenants.js";
 import { eraseBatch, referencesTo } from "./erase-batch.js";
 import { type Batch, findBatches } from "./find.js";
@@ -40,9 +40,12 @@ const PAUSE_MS = 10;
 export async function erase(parts: Parts, request: EraseRequest): Promise<Erasure> {
   const { foundation } = parts;
   const { store, audit, jobs } = foundation;
-  refuseUnknownKeys(request, ["subject", "question", "run", "dryRun", "by", "reason"], "An erasure", CODE);
-  const { dryRun = false } = request;
-  if (typeof dryRun !== "boolean") throw new HandraiseError(CODE, "dryRun must be true or false.");
+  refuseUnknownKeys(request, ["subject", "question", "run", "dryRun", "vacuum", "by", "reason"], "An erasure", CODE);
+  const { dryRun = false, vacuum = false } = request;
+  for (const [name, flag] of Object.entries({ dryRun, vacuum }))
+    if (typeof flag !== "boolean") throw new HandraiseError(CODE, `${name} must be true or false.`);
+  if (vacuum && store.tenant)
+    throw new HandraiseError("forbidden", "vacuum makes every tenant wait, so only the default tenant may ask for it.");
   const by = request.by === undefined ? null : checkName(request.by, "by", CODE);
   const reason = request.reason === undefined ? undefined : checkName(request.reason, "reason", CODE);
   const tables = await listTables(store);
@@ -85,10 +88,7 @@ export async function erase(parts: Parts, request: EraseRequest): Promise<Erasur
       audit.append(tx, { type: "data.erased", actor: by, data });
     });
   }
-  // It holds up every tenant, so only the operator may ask for it again when there was nothing left to erase.
-  const obstacle = batches.length > 0 || !store.tenant ? await wipeFreeSpace(store) : undefined;
-  if (obstacle)
-    unreached.unshift(`The free space and the log of the SQLite file (${obstacle}). Erase again to wipe them.`);
+  unreached.unshift(...(await wipeDeletedBytes(store, vacuum)));
   return { dryRun, questions, runs, ...stopped, rows, workspaces, unreached };
 }
 

@@ -6,6 +6,8 @@ export interface EraseRequest {
   run?: string;
   /** Only says what it would do. */
   dryRun?: boolean;
+  /** Rewrites a SQLite file however large it is, while all writers wait. Not for a named tenant. */
+  vacuum?: boolean;
   by?: string;
   /** For the record, such as the number of the request. It is kept, so it should not name the subject. */
   reason?: string;

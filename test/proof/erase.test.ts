@@ -9,7 +9,7 @@ import { listTables } from "../../src/store/catalog.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { approve, GATE, refund, storeOf } from "../operations/support.js";
 import { cli } from "../support/cli.js";
-import { openHub, tempFolder } from "../support/hubs.js";
+import { failure, openHub, tempFolder } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
 import { filesWith, tablesWith } from "./support.js";
 
@@ -228,6 +228,26 @@ describeStores("erase", ({ newStore }) => {
     expect((await hub.audit.verify()).problem).toBeNull();
     expect(await other.people.put({ id: "p2" })).toMatchObject({ active: true, name: null });
   });
+});
+
+test("a large SQLite file is wiped without being rewritten, unless the default tenant asks for that", async () => {
+  const store = join(tempFolder(), "s.db");
+  const hub = await openHub({ store });
+  const acme = hub.tenant("acme");
+  const change = (sql) => storeOf(hub).transaction((tx) => tx.run(sql));
+  const freePages = async () => (await storeOf(hub).get("PRAGMA freelist_count")).freelist_count;
+  await change("CREATE TABLE ballast AS SELECT zeroblob(17000000)");
+  await change("DROP TABLE ballast");
+  const { id } = await acme.ask({ message: MINE, content: `${MINE} `.repeat(500), outcomes, key: MINE });
+  await acme.answer(id, { by: "p1", outcome: "rejected", text: MINE });
+  await acme.questions.list({ search: MINE });
+
+  expect((await acme.erase({ question: id })).unreached[0]).toMatch(/^Stray copies/);
+  expect(filesWith(store, MINE)).toEqual([]);
+  expect((await failure(acme.erase({ question: id, vacuum: true }))).code).toBe("forbidden");
+  expect(await freePages()).toBeGreaterThan(10_000);
+  expect((await hub.erase({ subject: "nobody", vacuum: true })).unreached.join()).not.toContain("SQLite");
+  expect(await freePages()).toBe(0);
 });
 
 test("the command erases a run's workspace and the file's bytes while another process has the store open", async () => {

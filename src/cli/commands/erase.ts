@@ -19,6 +19,7 @@ export default function define(command: Command, cli: CliContext): void {
     .option("--question <id>", "a question, and the run that it is part of", once)
     .option("--run <id>", "a run, with its parents, children and questions", once)
     .option("--dry-run", "only say what would be erased")
+    .option("--vacuum", "rewrite a SQLite file however large it is, while all writers wait")
     .option("--reason <text>", "for the record, such as the request's number; it is kept")
     .option(...asPerson("who erases"))
     .action(async ({ as, ...request }: EraseRequest & { as?: string }) => {

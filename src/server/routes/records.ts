@@ -49,6 +49,7 @@ export const recordRoutes: ApiRoute[] = [
         question: z.string(),
         run: z.string(),
         dryRun: z.boolean(),
+        vacuum: z.boolean().describe("Rewrites a SQLite file however large it is, while all writers wait."),
         reason: z.string().describe("For the record. It is kept, so it should not name the subject."),
       })
       .partial(),

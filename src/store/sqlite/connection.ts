@@ -153,9 +153,13 @@ export class Connection {
     this.db.pragma("journal_mode = WAL");
     this.db.pragma("synchronous = FULL");
     this.db.pragma("fullfsync = ON");
-    this.db.pragma("temp_store = MEMORY");
+    // Erasure relies on this for every copy that a row leaves behind when it is changed: see `compact.ts`.
+    this.db.pragma("secure_delete = ON");
     // The log is created by the first read.
-    this.db.pragma("user_version");
+    const found = this.db.pragma("user_version", { simple: true });
+    // Format 1 left deleted rows in the file's free space. This comes first, so that it is tried again if it fails.
+    if (found === 1) this.db.exec("VACUUM");
+    this.db.pragma("temp_store = MEMORY");
     if (!needsMigration) return;
     const migrate = this.db.transaction(() => {
       // Asked again under the lock: another process may have got there first.
@@ -164,6 +168,8 @@ export class Connection {
       this.db.pragma(`user_version = ${STORE_FORMAT}`);
     });
     migrate.immediate();
+    // After an upgrade the log is as large as the store, and would keep that size until the last process closes it.
+    if (found !== 0) this.db.pragma("wal_checkpoint(TRUNCATE)");
   }
 
   private pendingMigration(): string {
