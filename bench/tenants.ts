@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { type Hub, open } from "../dist/index.js";
+import { fakeClock } from "../dist/testing/index.js";
 import { startPostgres } from "../test/support/postgres-server.js";
 import { median, rounded, timed } from "./figures.js";
 
@@ -37,6 +38,19 @@ async function listMs(tenant: Hub): Promise<number> {
   return rounded(median(times));
 }
 
+/** Every tenant's deadline falls due at once, as after an outage. */
+async function meetDeadlines(store: string): Promise<object> {
+  const before = process.cpuUsage();
+  const hub = await open({ store, clock: fakeClock(new Date(Date.now() + 31 * 86_400_000)) });
+  const ms = await timed(() => hub.idle());
+  const { user, system } = process.cpuUsage(before);
+  let met = 0;
+  for (let n = 0; n < Number(flags.tenants); n++)
+    met += (await hub.tenant(`tenant ${n}`).audit.list({ type: "question.expired" })).items.length;
+  await hub.close();
+  return { met, seconds: rounded(ms / 1000), processorSeconds: rounded((user + system) / 1e6) };
+}
+
 async function measure(store: string): Promise<object> {
   const hub = await open({ store, routing: { flood: false } });
   const first = hub.tenant("first");
@@ -53,7 +67,7 @@ async function measure(store: string): Promise<object> {
   await sleep(IDLE_MS);
   const idle = footprint();
   await hub.close();
-  return { tenants: used, alone, justUsed, idle };
+  return { tenants: used, alone, justUsed, idle, deadlines: await meetDeadlines(store) };
 }
 
 const folder = mkdtempSync(join(tmpdir(), "handraise-bench-"));

@@ -81,13 +81,17 @@ export class JobTable {
     this.tables = tablesIn(connections.address.jobSchema);
   }
 
-  /** The jobs that no worker holds, soonest first. */
+  /**
+   * The jobs that no worker holds, soonest first. Each job's task is looked up as the index is walked, because there is
+   * a task for every tenant: to list the wanted ones first took time in the square of their number.
+   */
   async next({ names, prefixes, except }: WantedTasks, limit: number): Promise<Job[]> {
-    const sql = `SELECT payload FROM ${this.tables.jobs} WHERE is_available AND task_id = ANY (ARRAY(
-        SELECT id FROM ${this.tables.tasks}
-        WHERE (identifier = ANY (?) OR split_part(identifier, '/', 1) = ANY (?)) AND identifier <> ALL (?)))
+    const { jobs, tasks } = this.tables;
+    const sql = `SELECT payload FROM ${jobs}
+      WHERE is_available AND task_id <> ALL (ARRAY(SELECT id FROM ${tasks} WHERE identifier = ANY (?)))
+        AND (SELECT identifier = ANY (?) OR split_part(identifier, '/', 1) = ANY (?) FROM ${tasks} WHERE id = task_id)
       ORDER BY priority, run_at LIMIT ?`;
-    return parsed(await this.connections.query(sql, [names, prefixes, except, limit], 0));
+    return parsed(await this.connections.query(sql, [except, names, prefixes, limit], 0));
   }
 
   async renew(workers: readonly string[], now: number): Promise<void> {
