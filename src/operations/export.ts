@@ -3,9 +3,11 @@ import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { isoTime } from "../base/clock.js";
 import { HandraiseError, isHandraiseError, messageOf } from "../base/errors.js";
+import { questionIdsAmong } from "../questions/question-table.js";
 import { lastSerial, listTables, pagesOf, type Row, storedJobs } from "../store/catalog.js";
 import type { Job, Reader, Store } from "../store/contract.js";
 import { STORE_FORMAT } from "../store/migrations/index.js";
+import { readAcrossTenants } from "../store/tenants.js";
 import { writeNewFile } from "./new-file.js";
 
 /** The lines of an export, in this order. `end` counts the rows and jobs, so that a file that was cut short is noticed. */
@@ -59,11 +61,28 @@ async function* linesOf(snapshot: Reader, now: number, counts: RowCounts): Async
     counts.rows[table.name] = count;
     if (table.serial) yield toLine({ table: table.name, lastSerial: await lastSerial(snapshot, table) });
   }
-  for (const { task, scope, key, payload, runAt, failures } of await storedJobs(snapshot)) {
+  for (const { task, scope, key, payload, runAt, failures } of await jobsOf(snapshot)) {
     counts.jobs++;
     yield toLine({ job: { task, scope, key, payload, runAt, failures } });
   }
   yield toLine({ end: totalOf(counts) });
+}
+
+/** A channel serves all tenants, so its jobs, such as a reply that is still to be read, belong to one only by their question. */
+async function jobsOf(snapshot: Reader): Promise<Job[]> {
+  const jobs = await storedJobs(readAcrossTenants(snapshot));
+  if (!snapshot.tenant) return jobs;
+  const questionsOf = ({ scope, payload }: Job): string[] => (scope ? [] : questionIdsIn(payload));
+  const own = new Set((await questionIdsAmong(snapshot, {}, jobs.flatMap(questionsOf))).map(({ id }) => id));
+  return jobs.filter((job) => job.scope === snapshot.tenant || questionsOf(job).some((id) => own.has(id)));
+}
+
+/** Goes by the field's name, so that no text which someone typed can pass for an id. */
+function questionIdsIn(value: unknown): string[] {
+  if (typeof value !== "object" || value === null) return [];
+  return Object.entries(value).flatMap(([name, inner]) =>
+    name === "questionId" && typeof inner === "string" ? [inner] : questionIdsIn(inner),
+  );
 }
 
 function toLine(line: ExportLine): string {

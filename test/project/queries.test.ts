@@ -54,6 +54,7 @@ test("only these files look past the scope of a tenant", () => {
     "delivery/registry.ts",
     "erasure/erase.ts",
     "hub/runtime.ts",
+    "operations/export.ts",
     "operations/import.ts",
     "operations/prune.ts",
     "operations/store-health.ts",

@@ -7,6 +7,7 @@ import { exportStore } from "../../src/operations/export.js";
 import { importStore } from "../../src/operations/import.js";
 import { prune, pruneAllTenants } from "../../src/operations/prune.js";
 import { checkWork } from "../../src/operations/store-health.js";
+import { storedJobs } from "../../src/store/catalog.js";
 import { storeOf } from "../../src/store/tenants.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { memo, REFUND, serveHub } from "../server/support.js";
@@ -57,6 +58,21 @@ describeStores("the operator's tools", ({ newStore }) => {
     await moved.idle();
     expect((await acme.audit.list({ type: "question.expired" })).items).toHaveLength(1);
     expect((await moved.audit.list()).items).toEqual([]);
+  });
+
+  test("export with a tenant the replies to its questions that wait in a channel's jobs", async () => {
+    const hub = await openHub({ store: newStore() });
+    const { store, jobs } = partsOf(hub).foundation;
+    const [ours, theirs] = [await hub.tenant("acme").ask(REFUND), await hub.tenant("globex").ask(REFUND)];
+    for (const { id } of [ours, theirs]) {
+      const payload = { payload: { read: { questionId: id, text: ours.id } } };
+      await store.transaction(async (tx) => jobs.enqueue(tx, { task: "channel:chat", key: id, payload }));
+    }
+    const [file, target] = [join(tempFolder(), "acme.jsonl"), await opened(newStore())];
+    await exportStore(storeOf(store, "acme"), file);
+    await importStore(storeOf(target, "acme"), file);
+    const replies = (await storedJobs(target)).filter(({ task }) => task === "channel:chat");
+    expect(replies.map(({ key, scope }) => [key, scope])).toEqual([[ours.id, undefined]]);
   });
 
   test("export the whole store, with each row still its tenant's", async () => {
