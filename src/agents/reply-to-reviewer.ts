@@ -7,6 +7,7 @@ import type { QuestionChange } from "../questions/change.js";
 import type { Handling } from "../questions/handling.js";
 import { idsOf, type Lifecycle } from "../questions/lifecycle.js";
 import { scrub, secretsOf } from "../questions/masks.js";
+import { inTraceOf } from "../questions/spans.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "../questions/stored-question.js";
 import type { Programs } from "../runs/programs.js";
 import type { Transaction } from "../store/contract.js";
@@ -81,7 +82,7 @@ export class ReplyToReviewer {
     if (question.status !== "open" || comments.at(-1)?.role !== "reviewer") return;
     const conversation = await loadConversation(this.foundation.store, question);
     if (!conversation) return;
-    const text = await this.compose(question, conversation).catch((error: unknown) => {
+    const text = await inTraceOf(question, () => this.compose(question, conversation)).catch((error: unknown) => {
       this.foundation.closed.throwIfAborted();
       this.foundation.log.warn({ questionId: id }, `The agent could not reply on question ${id}: ${messageOf(error)}`);
       return "";

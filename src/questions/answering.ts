@@ -1,6 +1,5 @@
 import { isoTime } from "../base/clock.js";
 import { isHandraiseError } from "../base/errors.js";
-import { underParent } from "../base/tracing.js";
 import { doubtInComment, type Reading, readByRules, readExact } from "../replies/built-in-reader.js";
 import { holdsBack } from "../replies/outcomes.js";
 import type { Reader, Transaction } from "../store/contract.js";
@@ -17,6 +16,7 @@ import type { Policy } from "./policy.js";
 import type { QuestionModels } from "./question-models.js";
 import { saveProgress } from "./question-table.js";
 import { decisionFrom, isObjection, withOneVoteEach } from "./quorum.js";
+import { inTraceOf } from "./spans.js";
 import { type StoredQuestion, toMaskedRecord, toRecord, versionOf } from "./stored-question.js";
 import type { Answer, AnswerInput, AnswerResult } from "./types.js";
 import { refuseOutOfDate } from "./versions.js";
@@ -226,10 +226,7 @@ export class Answering {
     const { answers = [] } = question.progress;
     const hasVoted = answers.some(({ by, outcome }) => outcome !== null && identities.mayBeSame(by, input.by));
     const masked = maskedText(question, input) ?? "";
-    return unlessGuessed(
-      question,
-      await underParent(question.asked.notes?.trace, () => readWithModel(masked, hasVoted)),
-    );
+    return unlessGuessed(question, await inTraceOf(question, () => readWithModel(masked, hasVoted)));
   }
 
   private forRecord(question: StoredQuestion, input: AnswerInput): Record<string, string | undefined> {

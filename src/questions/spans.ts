@@ -1,5 +1,5 @@
 import type { Attributes } from "@opentelemetry/api";
-import { activeParent, isTracing, type OpenSpan, startSpan } from "../base/tracing.js";
+import { activeParent, isTracing, type OpenSpan, startSpan, underParent } from "../base/tracing.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import type { QuestionChange } from "./change.js";
@@ -26,6 +26,11 @@ export function beginTrace(question: StoredQuestion, tenant: string | undefined)
   }));
   if (!span) return [question];
   return [{ ...question, asked: { ...asked, notes: { ...asked.notes, trace: span.asParent } } }, span];
+}
+
+/** Runs `work` under the question's own span, whoever or whatever set it off. */
+export function inTraceOf<T>({ asked }: StoredQuestion, work: () => T): T {
+  return underParent(asked.notes?.trace, work);
 }
 
 /** An open span would die with its process, so the wait is reported when it is over, with the time at which it began. */

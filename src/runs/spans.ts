@@ -1,5 +1,5 @@
 import type { Attributes } from "@opentelemetry/api";
-import { isTracing, type OpenSpan, startSpan } from "../base/tracing.js";
+import { isTracing, type OpenSpan, startSpan, type TraceParent } from "../base/tracing.js";
 import type { Transaction } from "../store/contract.js";
 import type { Firing, Head } from "./head.js";
 import type { RunRow } from "./run-table.js";
@@ -12,6 +12,7 @@ export function startRunSpan(id: string, flow: string, tenant: string | undefine
 
 /** One attempt at a step, until it ends or has to wait. */
 export function startStepSpan(row: RunRow, head: Head, firing: Firing, tenant?: string): OpenSpan | undefined {
+  if (isTracing()) head.trace ??= beginLate(row, tenant);
   return startSpan(() => ({
     name: `handraise.step ${firing.step}`,
     parent: head.trace ?? null,
@@ -22,6 +23,15 @@ export function startStepSpan(row: RunRow, head: Head, firing: Firing, tenant?: 
       "handraise.step.attempt": firing.attempt,
     },
   }));
+}
+
+/** For a run that began in a process without an SDK, so that the rest of it is one trace all the same. */
+function beginLate(row: RunRow, tenant: string | undefined): TraceParent | undefined {
+  const { flow, created_at: startTime } = row;
+  const attributes = attributesOf(row, tenant);
+  const span = startSpan(() => ({ name: `handraise.start ${flow}`, parent: null, startTime, attributes }));
+  span?.end(startTime);
+  return span?.asParent;
 }
 
 /** The whole of a run that ends in this transaction, with the time at which it began. */

@@ -1,7 +1,6 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { context, SpanStatusCode, trace } from "@opentelemetry/api";
-import { node, tracing } from "@opentelemetry/sdk-node";
+import { SpanStatusCode, trace } from "@opentelemetry/api";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { agent, connect, defineFlow, defineTool } from "../../src/index.js";
 import { fakeClock, scriptedModel } from "../../src/testing/index.js";
@@ -9,6 +8,7 @@ import { scene } from "../gating/support/scene.js";
 import { ADMIN_TOKEN, REFUND, serveHub, startServer } from "../server/support.js";
 import { openHub } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
+import { startSdk } from "./sdk.js";
 import { TRACE_ID, TRACEPARENT } from "./support.js";
 
 const MARKER = "tangerine";
@@ -22,22 +22,6 @@ const refund = defineTool({
 });
 const support = defineFlow("support").start("help", agent({ input: `Refund ${MARKER}`, tools: [refund] }));
 const CALL = { calls: [{ name: "refund", args: { order: MARKER } }] };
-
-function startSdk() {
-  const exporter = new tracing.InMemorySpanExporter();
-  new node.NodeTracerProvider({ spanProcessors: [new tracing.SimpleSpanProcessor(exporter)] }).register();
-  onTestFinished(() => {
-    trace.disable();
-    context.disable();
-  });
-  const all = () => exporter.getFinishedSpans();
-  const named = (name: string) => all().filter((span) => span.name === name);
-  const parentOf = ({ parentSpanContext }) =>
-    all().find((span) => span.spanContext().spanId === parentSpanContext?.spanId);
-  const text = () =>
-    JSON.stringify(all().map(({ name, attributes, status, events }) => [name, attributes, status, events]));
-  return { all, named, parentOf, text };
-}
 
 const asCaller = <T>(name: string, work: () => Promise<T>) =>
   trace.getTracer("test").startActiveSpan(name, (span) => work().finally(() => span.end()));
@@ -140,4 +124,20 @@ test("a call through the gateway joins the trace in its _meta", async () => {
   await client.callTool({ name: "env", _meta: { traceparent: TRACEPARENT } });
   const call = parentOf(named("handraise.ask")[0]);
   expect([call?.name, call?.spanContext().traceId]).toEqual(["tools/call env", TRACE_ID]);
+});
+
+test("an agent's reply to a reviewer, and the drawing of a lesson, are under their question", async () => {
+  const { named, parentOf } = startSdk();
+  const humanFeedback = { ...REFUND, learn: true };
+  const letter = defineFlow("letter").start("draft", agent({ input: "Write." }), { humanFeedback });
+  const hub = await openHub({ flows: [letter], model: scriptedModel(["Dear customer", "It is late."]) });
+  const [{ id }] = (await hub.start(letter)).questions;
+  await hub.questions.comment(id, { by: "p1", text: "Why now?" });
+  await hub.idle();
+  const other = await openHub({ model: scriptedModel(['{"lessons":[]}']) });
+  const asked = await other.ask({ ...REFUND, kind: "refund", learn: true });
+  await other.answer(asked.id, { by: "p1", outcome: "rejected", text: "Always quote the order's number." });
+  await other.idle();
+  const questions = named("chat model").map((span) => parentOf(span)?.attributes["handraise.question.id"]);
+  expect(questions).toEqual([undefined, id, asked.id]);
 });

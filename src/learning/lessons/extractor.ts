@@ -8,6 +8,7 @@ import type { Model, ModelRef } from "../../models/types.js";
 import type { QuestionChange } from "../../questions/change.js";
 import { idsOf, type Lifecycle } from "../../questions/lifecycle.js";
 import type { QuestionModels } from "../../questions/question-models.js";
+import { inTraceOf } from "../../questions/spans.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "../../questions/stored-question.js";
 import { hasEvent } from "../../store/audit-log.js";
 import type { Transaction } from "../../store/contract.js";
@@ -93,7 +94,9 @@ export class LessonExtractor {
   private async learn(question: StoredQuestion, model: Model | undefined): Promise<void> {
     const feedback = feedbackOf(toMaskedRecord(question));
     if (!feedback) return;
-    await (model ? this.drawRules(question, feedback, model) : this.keepAsNotes(question, feedback));
+    await inTraceOf(question, () =>
+      model ? this.drawRules(question, feedback, model) : this.keepAsNotes(question, feedback),
+    );
   }
 
   private async drawRules(question: StoredQuestion, feedback: ReviewerFeedback, model: Model): Promise<void> {
