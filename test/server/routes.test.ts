@@ -12,6 +12,7 @@ import type { Role } from "../../src/server/index.js";
 import { listTables, pagesOf, storedJobs } from "../../src/store/catalog.js";
 import { pushService } from "../channels/support/push-service.js";
 import { chain, literal, write } from "../chatdev/workflows.js";
+import { CLIENT, signIn, startProvider } from "../sso/provider.js";
 import { describeStores } from "../support/stores.js";
 import { memo, openSocket, REFUND, startServer, uploadOf } from "./support.js";
 
@@ -31,6 +32,9 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
   "GET /openapi.json": [OPEN],
   "GET /metrics": [ADMINS],
   "POST /v1/sessions": [OPEN, { body: { code: "{code}" } }],
+  "GET /v1/sso/sign-in": [OPEN, { query: "to=questions&fresh=true" }],
+  "GET /v1/sso/callback": [OPEN, { query: "state=unknown&code=unknown" }],
+  "GET /v1/sso/sign-out": [OPEN],
   "DELETE /v1/sessions/current": [EVERYONE],
   "GET /v1/me": [EVERYONE],
   "GET /v1/tokens": [ADMINS],
@@ -187,10 +191,18 @@ async function world(store = ":memory:", tenant?: string) {
     check: async () => [{ ok: true, message: "It rings." }],
   };
   const service = await pushService();
+  const account = (org: string) => ({ org, email: "p1@example.com", email_verified: true });
+  const { issuer, register } = await startProvider({
+    acme: account("acme"),
+    globex: account("globex"),
+    own: account("own"),
+  });
+  const oidc = { issuer, ...CLIENT, roles: { admin: "*" }, claims: { tenant: "org" }, defaultTenant: "own" };
   const served = await startServer(
     { store, flows: [memo, broken, signOff, maker], channels: [pager, service.settings] },
-    { rateLimit: false },
+    { rateLimit: false, oidc },
   );
+  register(served.url);
   const { server, stranger, url } = served;
   const hub = tenant ? served.hub.tenant(tenant) : served.hub;
   const as = async (name: string, role: Role, own = { tenant }) =>
@@ -363,10 +375,12 @@ describeStores("every route", ({ newStore }) => {
     }
     const attempts = [];
     for (const [template, methods] of Object.entries(api.paths)) {
-      for (const [method, { "x-roles": roles, "x-operator-only": isOperators }] of Object.entries(methods)) {
+      for (const [method, { "x-roles": listed, "x-operator-only": isOperators }] of Object.entries(methods)) {
         const route = `${method.toUpperCase()} ${template}`;
-        if (roles.length === 0) continue;
+        // Its code is a credential of the tenant's, whoever sends it.
+        if (route === "POST /v1/sessions") continue;
         const { id, body, pathWith, query } = await requestFor(route);
+        const roles = listed.length > 0 ? listed : OPEN;
         const verb = route === "GET /v1/events" ? "HEAD" : method.toUpperCase();
         // Without its filters too, since a list then shows the most.
         for (const path of new Set([pathWith(id), pathWith(id, query.includes("status=all") ? "status=all" : "")])) {
@@ -396,7 +410,15 @@ describeStores("every route", ({ newStore }) => {
         if (isOperators) expect.soft(status, label).toBe(tenant ? 403 : 200);
       }
     }
+    // A verified address that is on acme's roster makes nobody acme's.
+    const question = attempts.find(({ route }) => route === "GET /v1/questions/{id}");
+    for (const account of ["globex", "own"]) {
+      const browser = await signIn(served.url, account, "?to=questions");
+      expect([browser.me.id, browser.me.tenant ?? "own"]).toEqual(["p1@example.com", account]);
+      expect((await question.send(browser)).status).toBe(404);
+    }
     expect(await storedOf(served.hub.tenant("acme"))).toEqual(before);
+    expect((await question.send(await signIn(served.url, "acme"))).status).toBe(200);
 
     // The same requests work for the tenant itself, so it was the tenant that they failed on.
     const own = attempts.filter(namesARecord).filter(({ route }, at, all) => route !== all[at - 1]?.route);

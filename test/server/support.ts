@@ -17,7 +17,12 @@ export function callerAt(url: string, headers: Record<string, string>) {
   const send = async (method: string, path: string, body?: unknown, more: Record<string, string> = {}) => {
     const isRaw = body === undefined || typeof body === "string" || body instanceof Uint8Array;
     const sent = isRaw || body instanceof FormData ? body : JSON.stringify(body);
-    const response = await fetch(url + path, { method, body: sent, headers: { ...headers, ...more } });
+    const response = await fetch(url + path, {
+      method,
+      body: sent,
+      redirect: "manual",
+      headers: { ...headers, ...more },
+    });
     const text = await response.text();
     const isJson = text !== "" && /json$/.test(response.headers.get("content-type") ?? "");
     return { status: response.status, headers: response.headers, text, body: isJson ? JSON.parse(text) : undefined };

@@ -49,7 +49,7 @@ function describeRoute(route: ApiRoute): RouteConfig {
       body: describeBody(route),
     },
     responses: {
-      ...(returns ? { [status ?? 200]: { description: "Done.", content } } : { 204: { description: "Done." } }),
+      [status ?? (returns ? 200 : 204)]: { description: "Done.", ...(returns && { content }) },
       default: { description: "Refused, or failed.", content: { "application/problem+json": { schema: problem } } },
     },
   };

@@ -44,8 +44,8 @@ interface Declaration<Query, Body> {
   returns?: z.ZodType | string;
   /** Media types that it can give in place of JSON. */
   alsoReturns?: readonly string[];
-  /** Default 200. */
-  status?: 201;
+  /** Default 200, or 204 without `returns`. */
+  status?: 201 | 303;
   /** It belongs to ChatDev's client protocol, which has its own errors and may have its token in the query. */
   chatdev?: true;
   /** It concerns what all tenants share, so a named tenant's callers are refused. */

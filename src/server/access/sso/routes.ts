@@ -75,7 +75,7 @@ export function singleSignOnRoutes(options: OidcOptions): ApiRoute[] {
     return redirect(url?.href ?? home, [cookie(call, ID_TOKEN_COOKIE, "", 0, { path: SIGN_OUT })]);
   }
 
-  const common = { method: "get", returns: "text/html" } as const;
+  const common = { method: "get", status: 303 } as const;
   return [
     openRoute({
       ...common,
