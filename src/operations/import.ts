@@ -18,7 +18,7 @@ import {
   type TableInfo,
 } from "../store/catalog.js";
 import type { Param, Reader, Store, Transaction } from "../store/contract.js";
-import { backfill, STORE_FORMAT } from "../store/migrations/index.js";
+import { backfill, renameColumns, STORE_FORMAT } from "../store/migrations/index.js";
 import { openStore } from "../store/open-store.js";
 import { MEMORY } from "../store/sqlite/connection.js";
 import { writeAcrossTenants } from "../store/tenants.js";
@@ -111,9 +111,10 @@ async function copyIn(tx: Transaction, path: string, tenant: string | undefined)
     }
     // The export's rows take the place of those that a new store starts with.
     if (rows[table.name] === 0) clearTable(tx, table);
+    const row = renameColumns(table.name, line.row, format);
     // A column that a later format added takes its default.
-    const columns = table.columns.filter((column) => format === STORE_FORMAT || Object.hasOwn(line.row, column));
-    insertRow(tx, { ...table, columns }, paramsOf({ ...table, columns }, line.row, number));
+    const columns = table.columns.filter((column) => format === STORE_FORMAT || Object.hasOwn(row, column));
+    insertRow(tx, { ...table, columns }, paramsOf({ ...table, columns }, row, number));
     rows[table.name] = (rows[table.name] ?? 0) + 1;
   }
   for (const table of tables.values()) if (table.serial) await continueSerial(tx, table, serials.get(table.name) ?? 0);

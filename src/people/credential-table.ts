@@ -12,7 +12,7 @@ export interface CredentialRow {
   role: "admin" | "reviewer" | "agent";
   label: string | null;
   /** The hash of the token that a session was opened with. */
-  parent: string | null;
+  parent_hash: string | null;
   /** Only for a session from single sign-on: when its person last proved who they are. */
   signed_in_at: number | null;
   created_at: number;
@@ -50,5 +50,5 @@ export async function tenantOfCredential(reader: Reader, hash: string): Promise<
 export const tryDeleteCredential = run((id: Arg<string>) => deleted.where("id", "=", id));
 export const deleteExpired = write((now: Arg<number>) => deleted.where("expires_at", "<=", now));
 export const deleteWithSessions = write((id: Arg<string>, hash: Arg<string>) =>
-  deleted.where((eb) => eb("id", "=", id).or("parent", "=", hash)),
+  deleted.where((eb) => eb("id", "=", id).or("parent_hash", "=", hash)),
 );

@@ -20,7 +20,7 @@ export interface QuestionRow {
   owner: string | null;
   urgency: number;
   created_at: number;
-  deadline_at: number | null;
+  due_at: number | null;
   settled_at: number | null;
   progress: string;
   request: string;
@@ -31,8 +31,6 @@ interface IndexedColumns extends Record<"key" | "kind" | "topic" | "skills" | "a
   num: Generated<number>;
   restricted: number;
   result: Result | null;
-  /** Always empty. Format 1 requires it. */
-  search: string;
 }
 
 export interface QuestionTables {
@@ -46,7 +44,7 @@ export type Viewer = { owner?: string; reviewer?: string };
 const db = queryBuilder<QuestionTables>();
 const questions = table(db, "questions");
 const assignments = table(db, "assignments");
-const TIMES = ["created_at", "deadline_at", "settled_at"] as const;
+const TIMES = ["created_at", "due_at", "settled_at"] as const;
 export const COLUMNS = [
   "num",
   "id",
@@ -72,7 +70,7 @@ export function fromRow(row: QuestionRow): StoredQuestion {
     rootId: row.root_id,
     owner: row.owner,
     createdAt: row.created_at,
-    deadlineAt: row.deadline_at,
+    deadlineAt: row.due_at,
     settledAt: row.settled_at,
     asked: decodeValue(row.request),
     progress: decodeValue(row.progress),
@@ -106,11 +104,10 @@ export async function insertQuestion(tx: Transaction, question: StoredQuestion, 
     restricted: asked.to === undefined ? 0 : 1,
     urgency: bandOf(asked.priority) + (question.deadlineAt ?? BAND - 1),
     created_at: question.createdAt,
-    deadline_at: question.deadlineAt,
+    due_at: question.deadlineAt,
     topic: asked.topic ?? null,
     skills:
       typeof asked.to === "object" && "skills" in asked.to && asked.to.skills ? JSON.stringify(asked.to.skills) : null,
-    search: "",
     progress: encodeRecord(question.progress),
     request,
   };
@@ -293,8 +290,8 @@ export const sizesOf = all((ids: List<string>) =>
 
 const overdue = all((now: Arg<number>, limit: Arg<number>) => {
   const sizes = db.selectFrom("questions").select(["id", BYTES.as("bytes")]);
-  const timed = sizes.where("status", "=", "open").where("deadline_at", "is not", null);
-  return timed.where("deadline_at", "<=", now).orderBy("deadline_at").limit(limit);
+  const timed = sizes.where("status", "=", "open").where("due_at", "is not", null);
+  return timed.where("due_at", "<=", now).orderBy("due_at").limit(limit);
 });
 
 export async function loadOverdue(reader: Reader, now: number, limit: number): Promise<StoredQuestion[]> {

@@ -191,7 +191,7 @@ export async function storedJobs(reader: Reader): Promise<Job[]> {
   let jobs: Job[];
   if (reader.dialect.name === "sqlite") {
     const rows = await reader.all<Omit<Job, "payload"> & { payload: string }>(
-      "SELECT task, scope, key, payload, run_at AS runAt, failures FROM jobs",
+      "SELECT task, scope, key, payload, run_at AS runAt, failed_tries AS failures FROM jobs",
     );
     jobs = rows.map((row) => ({ ...row, scope: row.scope || undefined, payload: JSON.parse(row.payload) }));
   } else {

@@ -125,7 +125,7 @@ class Campaign {
     await Promise.all(this.everyone.map((worker) => worker.kill()));
     // Reading a run expires its overdue question, which would hide a timer that was lost.
     const [late] = await store.all<{ id: string }>(
-      "SELECT id FROM questions WHERE status = 'open' AND deadline_at IS NOT NULL",
+      "SELECT id FROM questions WHERE status = 'open' AND due_at IS NOT NULL",
     );
     const errors = [
       ...crashes.map(({ name, ending }) => `${name} crashed with ${ending}`),

@@ -64,7 +64,7 @@ describe("the checker can fail", () => {
   test("on a store that forgets that a step has finished", async () => {
     const trigger = `AFTER UPDATE OF status ON runs WHEN NEW.status = 'waiting' AND OLD.fence < 2 BEGIN
       UPDATE runs SET status = 'running', holder = NULL, fence = 2, head = json_set(OLD.head, '$.nextSeq', 100) WHERE id = NEW.id;
-      INSERT INTO jobs (key, task, payload, run_at, failures)
+      INSERT INTO jobs (key, task, payload, run_at, failed_tries)
         VALUES ('again:' || NEW.id, 'run:order', json_quote(NEW.id), 0, 0);
     END`;
     expect(await violationsWith(trigger)).toContain("rerun");

@@ -1,4 +1,4 @@
-// npx tsx test/released-stores/save.ts: saves a store of the current format, on each database, in fixtures/.
+// npx tsx test/released-stores/save.ts: saves a store of the current format, on each database and as an export, in fixtures/.
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,8 +7,10 @@ import { fileURLToPath } from "node:url";
 import Sqlite from "better-sqlite3";
 import pg from "pg";
 import { loadFlow, open } from "../../src/index.js";
+import { exportStore } from "../../src/operations/export.js";
 import { createServer } from "../../src/server/index.js";
 import { STORE_FORMAT } from "../../src/store/migrations/index.js";
+import { openStore } from "../../src/store/open-store.js";
 import { fakeClock, scriptedModel } from "../../src/testing/index.js";
 import { startPostgres } from "../support/postgres-server.js";
 import { FILES, FLOWS, SAVED_AT, SCAN } from "./flows.js";
@@ -18,7 +20,14 @@ if (existsSync(`${target}.db`)) throw new Error(`Format ${STORE_FORMAT} is saved
 
 async function fill(store: string) {
   const model = scriptedModel([{ calls: [{ name: "refund", args: { amount: 40 } }] }]);
-  const hub = await open({ store, flows: FLOWS, clock: fakeClock(SAVED_AT), model });
+  let isDown = false;
+  const pager = {
+    name: "pager",
+    async deliver() {
+      if (isDown) throw new Error("No signal.");
+    },
+  };
+  const hub = await open({ store, flows: FLOWS, clock: fakeClock(SAVED_AT), model, channels: [pager] });
   await hub.people.put({ id: "p1", groups: ["finance"], skills: { billing: 0.9 } });
   await hub.people.put({ id: "p2", groups: ["finance"] });
   await hub.people.record({ person: "p1", message: "A double charge", topic: "billing", correct: true });
@@ -42,12 +51,17 @@ async function fill(store: string) {
   const transfer = { content: { iban: "XX00 1234" }, sensitive: ["iban"], to: { groups: ["finance"] }, quorum: 2 };
   const voted = await hub.ask({ key: "transfer", message: "Transfer?", outcomes, attachments, ...transfer });
   await hub.answer(voted.id, { by: "p1", outcome: "approved" });
+  await hub.idle();
+  isDown = true;
   await hub.ask({ key: "expiring", message: "In time?", outcomes, deadline: "1d" });
+  await hub.idle();
+  isDown = false;
   const learnt = await hub.ask({ message: "Waive?", outcomes, kind: "fee", autopilot: { maxError: 0.05 } });
   await hub.answer(learnt.id, { by: "p2", outcome: "rejected" });
   const server = createServer(hub, { inbox: false });
   await server.tokens.create({ for: "billing-agent", role: "agent" });
   await server.close();
+  await hub.idle();
   await hub.close();
 }
 
@@ -68,6 +82,9 @@ async function dump(url: string) {
 
 await fill(`${target}.db`);
 new Sqlite(`${target}.db`).exec("VACUUM").close();
+const saved = await openStore(`${target}.db`);
+await exportStore(saved, `${target}.jsonl`);
+await saved.close();
 const server = await startPostgres();
 try {
   await fill(server.url);

@@ -1,4 +1,4 @@
-import { copyFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { accountOf } from "../../src/server/access/sso/account.js";
@@ -48,14 +48,6 @@ describeStores("single sign-on", ({ newStore }) => {
     expect(await hub.tenant("acme").people.list()).toMatchObject([{ id: "p1@example.com" }]);
     expect(await hub.people.list()).toMatchObject([{ id: "p2@example.com" }]);
   });
-});
-
-test("in a store of the first release, a verified address is matched to the person who has it", async () => {
-  const store = join(tempFolder(), "store.db");
-  copyFileSync("test/released-stores/fixtures/format-1.db", store);
-  const { hub, signIn } = await startWithProvider({ a1: staff("P1@Example.com") }, {}, { store, jobs: "none" });
-  await hub.people.put({ id: "p1", contacts: { email: "p1@example.com" } });
-  expect((await signIn("a1")).me.id).toBe("p1");
 });
 
 test("an address entitles only if it is verified, exact and not linked to another account", async () => {

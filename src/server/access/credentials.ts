@@ -89,7 +89,7 @@ export class Credentials {
 
   /** The only kind of session that can count as a recent sign-in: whoever has an admin's token can make the others. */
   openProviderSession({ id, role }: Identity, signedInAt: number | null, lastsMs: number): Promise<string> {
-    const row = { type: "session", subject: id, role, label: "single sign-on", parent: null } as const;
+    const row = { type: "session", subject: id, role, label: "single sign-on", parent_hash: null } as const;
     return this.foundation.store.transaction(
       async (tx) => this.insert(tx, { ...row, signed_in_at: signedInAt }, lastsMs, id).secret,
     );
@@ -106,7 +106,7 @@ export class Credentials {
     const row = await findLive(store, type, hash, clock.now());
     if (!row) return undefined;
     const signedInAt = row.signed_in_at === null ? undefined : new Date(row.signed_in_at);
-    return { id: row.subject, role: row.role, tenant: store.tenant, parent: row.parent, signedInAt };
+    return { id: row.subject, role: row.role, tenant: store.tenant, parent: row.parent_hash, signedInAt };
   }
 
   /** Those that still work, oldest first. */
@@ -159,19 +159,20 @@ export class Credentials {
       // By id, so that it does not pass to whoever has the address next.
       subject: role === "agent" ? name : await this.people.idOf(name),
       label: label === undefined ? null : checkName(label, "label", CODE),
-      parent: null,
+      parent_hash: null,
     };
     const lasts = expiresIn === undefined ? null : parseDuration(expiresIn, "expiresIn");
     return this.foundation.store.transaction(async (tx) => this.insert(tx, row, lasts, by));
   }
 
   private insertSession(tx: Transaction, { id, role }: Identity, parent: string | null): string {
-    return this.insert(tx, { type: "session", subject: id, role, label: null, parent }, SESSION_MS, id).secret;
+    return this.insert(tx, { type: "session", subject: id, role, label: null, parent_hash: parent }, SESSION_MS, id)
+      .secret;
   }
 
   private insert(
     tx: Transaction,
-    given: Pick<CredentialRow, "type" | "subject" | "role" | "label" | "parent"> & Partial<CredentialRow>,
+    given: Pick<CredentialRow, "type" | "subject" | "role" | "label" | "parent_hash"> & Partial<CredentialRow>,
     lasts: number | null,
     by: string | undefined,
   ): Issued {

@@ -10,7 +10,7 @@ const HAS_ROOM = "scope || char(10) || task NOT IN (SELECT value FROM json_each(
 const NEXT_OF_EACH_TASK = `SELECT wanted.value AS task,
   (SELECT run_at FROM jobs WHERE task = wanted.value AND ${HAS_ROOM} ORDER BY run_at LIMIT 1) AS at
   FROM json_each(?) AS wanted`;
-const DUE_OF_TASK = `SELECT key, task, scope, payload, run_at, failures FROM jobs
+const DUE_OF_TASK = `SELECT key, task, scope, payload, run_at, failed_tries AS failures FROM jobs
   WHERE task = ? AND run_at <= ? AND ${HAS_ROOM} ORDER BY run_at LIMIT ?`;
 
 interface JobRow {

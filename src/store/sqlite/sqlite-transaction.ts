@@ -37,14 +37,10 @@ export class SqliteTransaction implements Transaction {
   }
 
   enqueue(job: Job): void {
-    this.write("INSERT OR REPLACE INTO jobs (key, task, scope, payload, run_at, failures) VALUES (?, ?, ?, ?, ?, ?)", [
-      job.key,
-      job.task,
-      job.scope ?? "",
-      JSON.stringify(job.payload),
-      job.runAt,
-      job.failures,
-    ]);
+    this.write(
+      "INSERT OR REPLACE INTO jobs (key, task, scope, payload, run_at, failed_tries) VALUES (?, ?, ?, ?, ?, ?)",
+      [job.key, job.task, job.scope ?? "", JSON.stringify(job.payload), job.runAt, job.failures],
+    );
     this.enqueued.push(job);
   }
 

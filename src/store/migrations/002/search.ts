@@ -33,8 +33,3 @@ CREATE INDEX words_of_question ON question_words (question_id);
 ${splitIndex("questions_settled", "questions", "settled_at, num", "settled_at IS NOT NULL")}
 ${name === "sqlite" ? SQLITE_INDEX : POSTGRES_INDEX}`;
 }
-
-/** Format 1 kept a copy of the start of each question, which nothing reads any more. */
-export function forgetSearchText(_dialect: Dialect): string {
-  return "UPDATE questions SET search = '';";
-}
