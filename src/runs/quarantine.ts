@@ -13,6 +13,8 @@ const BLAMES_UNTIL_FAILED = 4;
 /** Doubles with each crash, so that a step that takes long to kill its process is caught too. */
 const FIRST_TRIAL_MS = 2000;
 const LONGEST_TRIAL_MS = 600_000;
+/** A run that has been blamed joins the queue this much later, or those behind it would die with it at every trial. */
+const HEAD_START_MS = 500;
 
 /** The row of a run whose holder has died. */
 export function withCrash(row: RunRow): RunRow {
@@ -81,7 +83,11 @@ export class Quarantine {
       },
     };
     crashes.isOnTrial = undefined;
-    if (this.queue.add(begin).size === 1) begin();
+    const join = (): void => {
+      if (this.queue.add(begin).size === 1) begin();
+    };
+    if (crashes.blamed === 0) join();
+    else timer = setTimeout(join, HEAD_START_MS).unref();
     return trial;
   }
 }

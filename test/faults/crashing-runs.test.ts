@@ -62,12 +62,13 @@ test("a run that keeps killing its process is failed by name, and its neighbours
   for (let deaths = 1; deaths <= 6; deaths++) {
     await startWorker().done;
     if (deaths === 4) expect((await cli(["doctor", "--store", store], { cwd })).stdout).toMatch(`at a time: ${poison}`);
+    // They do not have to wait until it has used up its trials.
+    if (deaths === 5) for (const id of [before, ...after]) expect((await hub.runs.get(id)).status).toBe("completed");
   }
   const survivor = startWorker();
   await survivor.printed(new RegExp(`Run ${poison} of .{1,2}job.{1,2} keeps killing its process`));
   await expect.poll(isUnderWay, SOON).toBe(false);
   expect((await hub.runs.get(poison)).error).toMatchObject({ code: "run_crashed", step: "work" });
-  for (const id of [before, ...after]) expect((await hub.runs.get(id)).status).toBe("completed");
   expect(readFileSync(join(cwd, "began"), "utf8").match(/kills/g)).toHaveLength(6);
 
   writeFileSync(join(cwd, "mended"), "");
