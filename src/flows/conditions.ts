@@ -26,8 +26,8 @@ export function signalsIn(condition: Condition): string[] {
   return typeof condition === "string" ? [condition] : operandsOf(condition).flatMap(signalsIn);
 }
 
-export function isMet(condition: Condition, heard: readonly string[]): boolean {
-  if (typeof condition === "string") return heard.includes(condition);
+export function isMet(condition: Condition, heard: ReadonlySet<string>): boolean {
+  if (typeof condition === "string") return heard.has(condition);
   const test = (part: Condition): boolean => isMet(part, heard);
   return "and" in condition ? condition.and.every(test) : condition.or.some(test);
 }

@@ -44,8 +44,8 @@ export function signalScheduler(steps: readonly StepSpec[], maxStepRuns: number)
   };
   for (const step of steps) {
     const condition = conditionOf(step);
-    for (const signal of new Set(condition === undefined ? [] : signalsIn(condition))) {
-      index.listeners.set(signal, [...(index.listeners.get(signal) ?? []), step]);
+    for (const signal of condition === undefined ? [] : signalsIn(condition)) {
+      index.listeners.set(signal, (index.listeners.get(signal) ?? new Set<StepSpec>()).add(step));
     }
   }
   return {
@@ -71,7 +71,7 @@ export function signalScheduler(steps: readonly StepSpec[], maxStepRuns: number)
 
 interface StepIndex {
   byName: Map<string, StepSpec>;
-  listeners: Map<string, StepSpec[]>;
+  listeners: Map<string, Set<StepSpec>>;
   maxStepRuns: number;
   keepsTrails: boolean;
 }
@@ -82,15 +82,15 @@ class Transition {
 
   constructor(
     private readonly index: StepIndex,
-    before: Cursor,
+    private readonly before: Cursor,
   ) {
-    this.cursor = { ...before, steps: { ...before.steps } };
+    this.cursor = { ...before };
   }
 
   signal(finished: FinishedStep<FiringTag>): Array<Activation<FiringTag>> {
     const signals = this.signalsOf(finished);
     const { trail = [] } = finished.tag;
-    const listeners = new Set(signals.flatMap(({ name }) => this.index.listeners.get(name) ?? []));
+    const listeners = new Set(signals.flatMap(({ name }) => [...(this.index.listeners.get(name) ?? [])]));
     const inOrder =
       listeners.size > 1 ? [...this.index.byName.values()].filter((step) => listeners.has(step)) : [...listeners];
     return this.routersFirst(inOrder.flatMap((step) => this.trigger(step, signals, trail) ?? []));
@@ -138,13 +138,12 @@ class Transition {
 
   private trigger(step: StepSpec, signals: readonly Signal[], trail: Trail): Activation<FiringTag> | undefined {
     const condition = conditionOf(step) ?? "";
-    const named = signalsIn(condition);
-    const relevant = signals.filter(({ name }) => named.includes(name));
+    const relevant = signals.filter(({ name }) => this.index.listeners.get(name)?.has(step));
     const record = this.recordOf(step.name);
-    const heard = [...new Set([...(record.heard ?? []), ...relevant.map(({ name }) => name)])];
+    const heard = new Set([...(record.heard ?? []), ...relevant.map(({ name }) => name)]);
     const [first] = relevant;
     const isComplete = isMet(condition, heard);
-    this.update(step.name, { heard: isComplete ? undefined : heard });
+    this.update(step.name, { heard: isComplete ? undefined : [...heard] });
     if (!first || !isComplete) return undefined;
     if (firesOncePerRound(step)) {
       if (!this.mayFireAgain(step.name, first, trail)) return undefined;
@@ -182,6 +181,8 @@ class Transition {
   }
 
   private update(step: string, change: StepRecord): void {
+    // Copied only here, since a wide flow has many transitions that change no step's record.
+    if (this.cursor.steps === this.before.steps) this.cursor.steps = { ...this.before.steps };
     this.cursor.steps[step] = { ...this.recordOf(step), ...change };
   }
 }

@@ -29,6 +29,7 @@ const DISCOVER_EVERY_MS = 2000;
  */
 export class Engine implements RunHost {
   readonly quarantine: Quarantine;
+  readonly replayedAsks: RunHost["replayedAsks"];
 
   /** `services` is a function because they are built after the engine, which observes their questions. */
   constructor(
@@ -39,6 +40,7 @@ export class Engine implements RunHost {
     readonly services: () => RunServices,
   ) {
     this.quarantine = runs.quarantine;
+    this.replayedAsks = runs.replayedAsks;
   }
 
   /** Tells a run that one of its questions is settled. */
@@ -212,8 +214,11 @@ export class Engine implements RunHost {
   }
 
   private keepScheduled(tx: Transaction, row: RunRow): void {
-    const soon = this.foundation.clock.now() + CHECK_ON_HOLDER_MS;
-    if (row.status === "running") this.schedule(tx, row, soon);
+    const now = this.foundation.clock.now();
+    const soon = now + CHECK_ON_HOLDER_MS;
+    // A lease that is running out is looked at as it ends, and not up to one interval later.
+    const leaseEnd = row.lease_until !== null && row.lease_until > now ? row.lease_until : soon;
+    if (row.status === "running") this.schedule(tx, row, Math.min(soon, leaseEnd));
     else if (row.wakes_at !== null) this.schedule(tx, row, this.needsWorker(row) ? soon : row.wakes_at);
   }
 
@@ -233,7 +238,7 @@ export class Engine implements RunHost {
     const drive = async (): Promise<StoppedRun | undefined> => {
       try {
         const view = await driver.drive({ program: known.program, view: known.view ?? this.runs.views.take(row.id) });
-        if (view && driver.row.status === "waiting") this.runs.views.put(row.id, view);
+        if (view && driver.row.status === "waiting") this.runs.views.put(row.id, view, view.size);
         return driver.stoppedRun();
       } catch (error) {
         await this.release(driver.row, isHandraiseError(error, "flow_unavailable") ? 0 : CHECK_ON_HOLDER_MS);

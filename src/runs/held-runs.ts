@@ -1,8 +1,14 @@
+import { MOST } from "../base/fixed-limits.js";
+import { SizedCache } from "../base/sized-cache.js";
 import { Places } from "../store/shares.js";
 import type { Driver, StoppedRun } from "./driver.js";
 import { LeaseHolder } from "./lease-holder.js";
 import { Quarantine } from "./quarantine.js";
-import { ViewCache } from "./view-cache.js";
+import type { ReplayedAsk } from "./run-host.js";
+import type { View } from "./view.js";
+
+const VIEWS_KEPT = 256;
+const CHARACTERS_KEPT = 8_000_000;
 
 export interface HeldRun {
   readonly tenant: string | undefined;
@@ -17,7 +23,10 @@ export class HeldRuns {
   readonly byId = new Map<string, HeldRun>();
   readonly holder = new LeaseHolder();
   readonly quarantine = new Quarantine();
-  readonly views = new ViewCache();
+  /** The views of the runs that parked last, so that a quick answer need not read the journal. */
+  readonly views = new SizedCache<View>(VIEWS_KEPT, CHARACTERS_KEPT);
+  /** By the id of the question. */
+  readonly replayedAsks = new SizedCache<ReplayedAsk>(2 * MOST.questionsOfStep, CHARACTERS_KEPT);
   readonly places: Places;
   /** The flows that were reported as missing. */
   readonly reported = new Set<string>();

@@ -57,7 +57,13 @@ export const loadCompleted = all((runId: Arg<string>, after: Arg<number>) =>
 );
 
 export const loadCalls = all((runId: Arg<string>, firing: Arg<number>, from: Arg<number>) =>
-  ofRun(runId).select("data").where("seq", ">=", from).where("firing", "=", firing).where("type", "=", "call"),
+  db
+    .selectFrom("journal")
+    .select(["name", "data"])
+    .where("run_id", "=", runId)
+    .where("seq", ">=", from)
+    .where("firing", "=", firing)
+    .where("type", "=", "call"),
 );
 
 /** What ran and how it ended, without the values. */

@@ -3,8 +3,9 @@ import { type Duration, parseDuration } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
 import { checkCount, MOST } from "../base/fixed-limits.js";
 import { didYouMean } from "../base/suggest.js";
-import { decodeValue, encodeValue } from "../base/values.js";
+import { copyValue, decodeValue, encodeRecord, encodeValue } from "../base/values.js";
 import { type Origin, prepareQuestion, type QuestionRequest } from "../questions/prepare.js";
+import { questionsOfRoots } from "../questions/question-queries.js";
 import { toRecord } from "../questions/stored-question.js";
 import type { Question } from "../questions/types.js";
 import type { Firing } from "./head.js";
@@ -22,6 +23,8 @@ const enclosing = new AsyncLocalStorage<{ calls: JournalledCalls; scope: CallSco
 
 const ASK = /^(\w+\/)?ask"/;
 
+type OpenQuestion = { id: string; status: "open" };
+
 export function originOf({ row, progress }: RunHandle, { step }: Firing): Origin {
   return { runId: row.id, rootId: row.root_id, owner: row.owner, step, subjects: progress.head.subjects };
 }
@@ -32,6 +35,7 @@ export class JournalledCalls {
   readonly unsettled = new Set<string>();
   private readonly top: CallScope;
   private asks = 0;
+  private openIds: Promise<Set<string>> | undefined;
   private recorded: Promise<Map<string | null, string | null>> | undefined;
 
   constructor(
@@ -82,36 +86,60 @@ export class JournalledCalls {
   }
 
   async ask(request: QuestionRequest, name = ""): Promise<Question> {
-    const { services, foundation } = this.run.host;
-    const { lifecycle } = services();
+    const { lifecycle } = this.run.host.services();
     const { path, scope } = this.nextCall("ask", name);
-    const origin = originOf(this.run, this.firing);
     const number = ++this.asks;
-    let question = await this.suspension.busy(async () => {
+    let question = await this.suspension.busy(async (): Promise<Question | OpenQuestion> => {
       const id = await this.replay(path);
-      if (id === undefined) {
-        checkCount(number, `The list of questions that the step "${this.firing.step}" has asked`, MOST.questionsOfStep);
-        const ready = await lifecycle.prepare(request, origin);
-        await this.record(path, ready.question.id, () => {
-          this.unsettled.add(ready.question.id);
-          this.run.progress.writes.questions.push(ready);
-        });
-        return ready.question;
-      }
-      const earlier = await lifecycle.load(id);
-      const advice =
-        "A step runs again from its top after waiting, so wrap what can vary (a model, the time, a random value) in once().";
-      const { question: later } = await prepareQuestion(request, origin, foundation);
-      await lifecycle.checkSame(foundation.store, earlier, later, advice);
-      return earlier;
+      if (id !== undefined) return this.askedBefore(id, request);
+      checkCount(number, `The list of questions that the step "${this.firing.step}" has asked`, MOST.questionsOfStep);
+      const ready = await lifecycle.prepare(request, originOf(this.run, this.firing));
+      await this.record(path, ready.question.id, () => {
+        this.unsettled.add(ready.question.id);
+        this.run.progress.writes.questions.push(ready);
+      });
+      return { id: ready.question.id, status: "open" };
     });
-    while (question.status === "open") {
+    while (isOpen(question)) {
       const { id } = question;
       await this.suspension.wait(scope, { on: id });
-      question = await this.suspension.busy(() => lifecycle.load(id));
+      question = toRecord(await this.suspension.busy(() => lifecycle.load(id)));
     }
     this.unsettled.delete(question.id);
-    return toRecord(question);
+    return question;
+  }
+
+  /**
+   * Throws `key_conflict` unless the stored question is the one requested. After each answer a step is replayed past all
+   * its earlier questions, so this process remembers what it found, and does not load and compare each one every time.
+   */
+  private async askedBefore(id: string, request: QuestionRequest): Promise<Question | OpenQuestion> {
+    const { services, foundation, replayedAsks } = this.run.host;
+    const encoded = encodedIfPlain(request);
+    const known = replayedAsks.get(id);
+    if (known && known.request === encoded) {
+      if (known.record) return copyValue(known.record);
+      this.openIds ??= this.suspension.retrying(() => this.loadOpenIds());
+      if ((await this.openIds).has(id)) return { id, status: "open" };
+    }
+    const { lifecycle } = services();
+    const earlier = await lifecycle.load(id);
+    const advice =
+      "A step runs again from its top after waiting, so wrap what can vary (a model, the time, a random value) in once().";
+    const { question: later } = await prepareQuestion(request, originOf(this.run, this.firing), foundation);
+    await lifecycle.checkSame(foundation.store, earlier, later, advice);
+    const question = toRecord(earlier);
+    if (encoded !== undefined) {
+      const record = isOpen(question) ? undefined : copyValue(question);
+      replayedAsks.put(id, { request: encoded, record }, encoded.length + (record ? encodeRecord(record).length : 0));
+    }
+    return question;
+  }
+
+  /** A question that is settled after this read reaches the attempt as mail. */
+  private async loadOpenIds(): Promise<Set<string>> {
+    const rows = await questionsOfRoots(this.run.host.foundation.store, [this.run.row.root_id]);
+    return new Set(rows.filter(({ status }) => status === "open").map(({ id }) => id));
   }
 
   async runFlow(flow: string | { readonly name: string }, inputs: Record<string, unknown> = {}): Promise<unknown> {
@@ -172,6 +200,19 @@ export class JournalledCalls {
     this.run.progress.recordCall(this.firing, path, data);
     alongside?.();
     await this.run.persist();
+  }
+}
+
+function isOpen(question: Question | OpenQuestion): question is OpenQuestion {
+  return question.status === "open";
+}
+
+/** Undefined for a request that holds more than data, such as a zod schema. */
+function encodedIfPlain(request: QuestionRequest): string | undefined {
+  try {
+    return encodeRecord(request);
+  } catch {
+    return undefined;
   }
 }
 

@@ -1,4 +1,6 @@
+import type { SizedCache } from "../base/sized-cache.js";
 import type { Lifecycle } from "../questions/lifecycle.js";
+import type { Question } from "../questions/types.js";
 import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Emitter } from "./emitter.js";
@@ -7,6 +9,14 @@ import type { Programs } from "./programs.js";
 import type { Quarantine } from "./quarantine.js";
 import type { NewRun, RunProgress } from "./run-progress.js";
 import type { RunRow } from "./run-table.js";
+
+/** What the replay of an `askAndWait` found, for the step's next replay. */
+export interface ReplayedAsk {
+  /** An encoded request that has been checked against the stored question. */
+  request: string;
+  /** Set once the question is settled. */
+  record?: Question;
+}
 
 /** What runs use of the hub's services. */
 export interface RunServices {
@@ -25,6 +35,7 @@ export interface RunHost {
   readonly emitter: Emitter;
   readonly programs: Programs;
   readonly quarantine: Quarantine;
+  readonly replayedAsks: SizedCache<ReplayedAsk>;
   insert(tx: Transaction, run: NewRun): Promise<boolean>;
   /** Called in the transaction in which a run begins to wait, or ends. */
   onStopped(tx: Transaction, row: RunRow): Promise<void>;

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { ByteBudget } from "../../src/base/byte-budget.js";
 import { TextSearch } from "../../src/base/text-search.js";
 import { LineInput } from "../../src/channels/terminal/input.js";
@@ -151,4 +151,45 @@ test("a piped line without end is refused, and the line before it is kept", asyn
   const { signal } = new AbortController();
   expect(await input.line("", signal)).toBe("first");
   expect(await failure(input.line("", signal))).toMatchObject({ code: "too_large" });
+});
+
+describeStores("a step with many questions", ({ newStore }) => {
+  const item = (index) => ({ message: `Item ${index}?`, content: { index, due: new Date(0) }, outcomes: ["yes"] });
+  const inTurn = async ({ askAndWait }, count) => {
+    const got = [];
+    for (let index = 0; index < count; index++) got.push(await askAndWait(item(index)));
+    return got;
+  };
+  const atOnce = ({ askAndWait }, count) => Promise.all(named(count).map((_, index) => askAndWait(item(index))));
+
+  test.each([inTurn, atOnce])("loads each only a few times, however often it is replayed (%#)", async (askAll) => {
+    const flow = defineFlow("many").start("ask", async (context) => {
+      const questions = await askAll(context, 12);
+      return questions.map(({ content, decision }) => [content, decision.by]);
+    });
+    const hub = await openHub({ store: newStore(), flows: [flow] });
+    const load = vi.spyOn(partsOf(hub).lifecycle, "load");
+    let run = await hub.start(flow);
+    for (; run.status === "waiting"; run = await hub.runs.wait(run.id)) {
+      const [{ id, content }] = run.questions;
+      await hub.answer(id, { by: `p${content.index}`, outcome: "yes" });
+    }
+    expect(run.output).toEqual(named(12, "p").map((by, index) => [item(index).content, by]));
+    expect(load.mock.calls.length).toBeLessThan(12 * 5);
+  });
+});
+
+test("a replay gets fresh records, and still notices a question that has changed", async () => {
+  const seen = [];
+  const flow = defineFlow("replayed").start("ask", async ({ askAndWait }) => {
+    const first = await askAndWait({ message: "First?", content: { amounts: [seen.length < 3 ? 1 : 2] } });
+    seen.push(first.content.amounts.pop());
+    for (;;) await askAndWait({ message: "Again?" });
+  });
+  const hub = await openHub();
+  let run = await hub.start(flow);
+  for (; run.status === "waiting"; run = await hub.runs.wait(run.id))
+    await hub.answer(run.questions[0].id, { by: "p1", text: "Fine" });
+  expect(seen).toEqual([1, 1, 1]);
+  expect(run.error.code).toBe("key_conflict");
 });
