@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import iconv from "iconv-lite";
 import { chardet } from "jschardet";
 
@@ -5,6 +6,8 @@ import { chardet } from "jschardet";
 const ENCODINGS = ["ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "windows-1252", "gb18030"];
 
 export function encodingOf(bytes: Uint8Array): string {
+  // The detector takes longer to start than Node does. UTF-16 can be valid UTF-8 too, but has zero bytes.
+  if (isUtf8(bytes) && !bytes.includes(0)) return "utf-8";
   return chardet.detect(bytes, { includeEncodings: ENCODINGS, maxBytes: Number.MAX_SAFE_INTEGER }).encoding ?? "utf-8";
 }
 
