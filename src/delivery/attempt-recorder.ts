@@ -14,6 +14,7 @@ import {
   type DeliveryRow,
   deliveriesOf,
   jobFor,
+  jobKeyOf,
   markSent,
   parseColumn,
   skip,
@@ -38,10 +39,11 @@ export class AttemptRecorder {
   ) {}
 
   sent(rows: DeliveryRow[], sent: Sent): Promise<void> {
-    const { store, clock } = this.foundation;
+    const { store, clock, jobs } = this.foundation;
     const receipt = sent?.receipt === undefined ? null : JSON.stringify(sent.receipt);
     return store.transaction(async (tx) => {
       for (const row of rows) {
+        jobs.finish(tx, jobKeyOf(row.id));
         if (!sent) {
           skip(tx, this.foundation, row);
           continue;

@@ -2,8 +2,9 @@ import { expressionBuilder, type Generated, sql } from "kysely";
 import { isoTime } from "../base/clock.js";
 import { DAY_MS } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
+import { MOST } from "../base/fixed-limits.js";
 import type { Json } from "../base/values.js";
-import { BYTES, type QuestionTables } from "../questions/question-table.js";
+import { BYTES, COLUMNS, type QuestionTables } from "../questions/question-table.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import type { NewJob } from "../store/jobs.js";
@@ -104,7 +105,7 @@ export function taskOf(channel: string): string {
   return `deliver:${channel}`;
 }
 
-function jobKeyOf(id: string): string {
+export function jobKeyOf(id: string): string {
   return `delivery:${id}`;
 }
 
@@ -135,7 +136,7 @@ export async function addDelivery(tx: Transaction, foundation: Foundation, deliv
   // Only a question's message can be a duplicate, and finding that out costs a round trip.
   if (type !== "question" || delivery.isFirst) deliveries.insert(tx, row);
   else if (!(await deliveries.tryInsert(tx, row))) return id;
-  foundation.jobs.enqueue(tx, { holdsRun, ...jobFor(channel, id) });
+  foundation.jobs.enqueue(tx, { holdsRun, isNew: true, ...jobFor(channel, id) });
   return id;
 }
 
@@ -179,12 +180,13 @@ export const markSent = write(
   },
 );
 
-/** With the size of its question. */
-export const loadDelivery = one((id: Arg<string>) => {
-  const size = db.selectFrom("questions").select(BYTES.as("bytes"));
-  const bytes = size.where("questions.id", "=", sql.ref<string>("deliveries.question_id"));
-  return rows.select(bytes.as("bytes")).where("id", "=", id);
-});
+export const loadDelivery = one((id: Arg<string>) => rows.where("id", "=", id));
+const questionOf = (id: Arg<string>) =>
+  db.selectFrom("questions").where("id", "=", fromDeliveries.select("question_id").where("id", "=", id));
+export const loadSmallQuestionOf = one((id: Arg<string>) =>
+  questionOf(id).select(COLUMNS).where(BYTES, "<=", MOST.smallBytes),
+);
+export const sizeOfQuestionOf = scalar((id: Arg<string>) => questionOf(id).select(BYTES.as("n")));
 export const loadDeliveries = all((ids: List<string>) => rows.where("id", "in", ids).orderBy("num"));
 const ofQuestion = (id: Arg<string>) => rows.where("question_id", "=", id).orderBy("num");
 export const deliveriesOf = all(ofQuestion);

@@ -1,13 +1,21 @@
 import { DAY_MS } from "../base/duration.js";
 import { isHandraiseError } from "../base/errors.js";
-import { MOST } from "../base/fixed-limits.js";
 import { storeWideName } from "../base/store-wide-name.js";
+import { fromRow } from "../questions/question-table.js";
+import type { StoredQuestion } from "../questions/stored-question.js";
 import type { Foundation } from "../store/foundation.js";
 import { type AttemptRecorder, LONG_PAUSE_MS } from "./attempt-recorder.js";
 import { type AnyChannel, type Channel, isEventChannel } from "./channel.js";
 import type { ChannelStates } from "./channel-states.js";
 import { deliveryError, retryingOf } from "./delivery-error.js";
-import { type DeliveryRow, deliveriesOf, loadDelivery, loadForDigest } from "./delivery-table.js";
+import {
+  type DeliveryRow,
+  deliveriesOf,
+  loadDelivery,
+  loadForDigest,
+  loadSmallQuestionOf,
+  sizeOfQuestionOf,
+} from "./delivery-table.js";
 import type { Sender, Sent } from "./sender.js";
 import { inDeliverySpan } from "./spans.js";
 
@@ -41,11 +49,10 @@ export class Dispatcher {
 
   async attempt(channel: AnyChannel, id: string): Promise<NextAttempt> {
     const { store } = this.foundation;
-    const row = await loadDelivery(store, id);
-    const bytes = row?.bytes ?? 0;
-    if (bytes <= MOST.smallBytes) return this.attemptIfDue(channel, row);
+    const [row, small] = await Promise.all([loadDelivery(store, id), loadSmallQuestionOf(store, id)]);
+    if (small || !row?.question_id) return this.attemptIfDue(channel, row, small && fromRow(small));
     // An endpoint that hangs would otherwise keep a whole share of large questions in memory.
-    const room = this.states.inFlight.claim(channel.name, bytes);
+    const room = this.states.inFlight.claim(channel.name, await sizeOfQuestionOf(store, id));
     try {
       await room.ready;
       return await this.attemptIfDue(channel, await loadDelivery(store, id));
@@ -54,15 +61,21 @@ export class Dispatcher {
     }
   }
 
-  private async attemptIfDue(channel: AnyChannel, row: DeliveryRow | undefined): Promise<NextAttempt> {
+  private async attemptIfDue(
+    channel: AnyChannel,
+    row: DeliveryRow | undefined,
+    question?: StoredQuestion,
+  ): Promise<NextAttempt> {
     if (!this.isDue(row)) return nextAttemptOf(row);
     if (isEventChannel(channel)) {
-      return (await this.waitForEarlier(row)) ?? this.send([row], row, () => this.sender.publish(channel, row));
+      return (
+        (await this.waitForEarlier(row)) ?? this.send([row], row, () => this.sender.publish(channel, row, question))
+      );
     }
     const mayJoinDigest = row.in_digest === 1 || row.created_at <= this.foundation.clock.now() - LATE_AFTER_MS;
     const takesDigests = channel.notify && !channel.blocking && !channel.withoutDigests;
     if (!mayJoinDigest || !takesDigests || (row.type !== "question" && row.type !== "reminder")) {
-      return this.send([row], row, () => this.sender.send(channel, row));
+      return this.send([row], row, () => this.sender.send(channel, row, question));
     }
     return this.states.serialise(storeWideName(this.foundation.store.tenant, `${row.channel}\n${row.person}`), () =>
       this.sendAloneOrInDigest(channel, row.id),

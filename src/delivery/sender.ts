@@ -41,9 +41,10 @@ export class Sender {
     private readonly findRecipient: FindRecipient,
   ) {}
 
-  async send(channel: Channel, row: DeliveryRow): Promise<Sent> {
+  /** `known` is the row's question, if that was read with it. */
+  async send(channel: Channel, row: DeliveryRow, known?: StoredQuestion): Promise<Sent> {
     if (!this.maySend(channel, row)) return undefined;
-    const stored = row.question_id === null ? undefined : await this.lifecycle.load(row.question_id);
+    const stored = row.question_id === null ? undefined : await this.question(row.question_id, known);
     if (row.type === "closing" && stored) {
       const question = toMaskedRecord(stored);
       await channel.settled?.({
@@ -90,14 +91,14 @@ export class Sender {
     return {};
   }
 
-  async publish(channel: EventChannel, row: DeliveryRow): Promise<Sent> {
+  async publish(channel: EventChannel, row: DeliveryRow, known?: StoredQuestion): Promise<Sent> {
     const type = row.type as EventType;
     if (!channel.events.includes(type) || !this.maySend(channel, row)) return undefined;
     await channel.publish({
       id: row.id,
       type,
       timestamp: isoTime(row.created_at),
-      data: await this.dataOf(row),
+      data: await this.dataOf(row, known),
       ...this.whose,
     });
     return {};
@@ -113,9 +114,13 @@ export class Sender {
     return tenant === undefined ? {} : { tenant };
   }
 
-  private async dataOf({ type, question_id, payload }: DeliveryRow): Promise<Json> {
+  private question(id: string, known: StoredQuestion | undefined): Promise<StoredQuestion> {
+    return known ? this.lifecycle.toRead(known) : this.lifecycle.load(id);
+  }
+
+  private async dataOf({ type, question_id, payload }: DeliveryRow, known?: StoredQuestion): Promise<Json> {
     if (question_id === null || type === "alert") return parseColumn(payload);
-    const question = await this.lifecycle.load(question_id);
+    const question = await this.question(question_id, known);
     if (type === "question.settled") return toPlainJson(toMaskedRecord(question));
     // As it was when asked, so that every retry has the same body.
     const progress = { assignments: parseColumn<Assignment[]>(payload) };

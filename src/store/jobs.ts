@@ -23,11 +23,20 @@ export interface NewJob {
   runAt?: number;
   /** The id of an outermost run. Its caller is not told that it waits until this job has ended here. */
   holdsRun?: string | null;
+  /** No job has had this key, so there is none to replace. */
+  isNew?: boolean;
 }
 
 interface Caused {
   job: Job;
   holdsRun: string | null;
+}
+
+interface Inline extends Caused {
+  /** Never rejects. */
+  done: Promise<void>;
+  /** How far the removal of its fallback has got. */
+  fallback: "kept" | "removing" | "removed";
 }
 
 const POSTPONE_EVERY_MS = 1000;
@@ -40,9 +49,8 @@ const LONGEST_BACKOFF_MS = 300_000;
  */
 export class Jobs {
   private readonly handlers = new Map<string, JobHandler<never>>();
-  /** The jobs caused here that are under way; `done` never rejects. */
-  private readonly inline = new Map<string, Caused & { done: Promise<void> }>();
-  private readonly ending = new Set<string>();
+  /** The jobs caused here that are under way. */
+  private readonly inline = new Map<string, Inline>();
   /** The jobs caused here that wait for a place, or for an earlier job of their key: by share, and then by key. */
   private readonly backlog = new Map<string, Map<string, Caused>>();
   readonly places: Places;
@@ -90,7 +98,7 @@ export class Jobs {
     else this.add(writeAcrossTenants(tx), { ...job, scope: tenant, key: storeWideName(tenant, job.key) });
   }
 
-  private add(tx: Transaction, { task, scope, key, payload = null, runAt, holdsRun = null }: NewJob): void {
+  private add(tx: Transaction, { task, scope, key, payload = null, runAt, holdsRun = null, isNew }: NewJob): void {
     const now = this.store.clock.now();
     const job: Job = { task, scope, key, payload, runAt: runAt ?? now, failures: 0 };
     const hasRoom = this.places.hasRoom(job) || this.mode === "caused" || holdsRun !== null;
@@ -98,13 +106,19 @@ export class Jobs {
       tx.enqueue(job);
       return;
     }
-    tx.dequeue(key);
+    if (!isNew) tx.dequeue(key);
     tx.enqueue(this.fallbackFor(job));
     tx.afterCommit(() => {
       const waiting = this.backlog.get(shareKey(job)) ?? new Map<string, Caused>();
       this.backlog.set(shareKey(job), waiting.set(key, { job, holdsRun }));
       this.startIfFree({ job, holdsRun });
     });
+  }
+
+  /** Lets a handler end its job in its own last transaction. That saves an inline job the commit which would end it. */
+  finish(tx: Transaction, key: string): void {
+    const inline = this.inline.get(storeWideName(tx.tenant, key));
+    if (inline) this.removeFallback(writeAcrossTenants(tx), inline);
   }
 
   /** The inline job whose `holdsRun` is this run, if any. */
@@ -147,18 +161,21 @@ export class Jobs {
     if (waiting?.size === 0) this.backlog.delete(shareKey(job));
     this.places.take(job);
     // Deferred, so that the handler runs after the commit's other callbacks.
-    const done = Promise.resolve().then(() => this.runInline(job));
-    this.inline.set(job.key, { job, holdsRun, done });
+    const done = Promise.resolve().then(() => this.runInline(inline));
+    const inline: Inline = { job, holdsRun, done, fallback: "kept" };
+    this.inline.set(job.key, inline);
   }
 
-  private async runInline(job: Job): Promise<void> {
+  private async runInline(inline: Inline): Promise<void> {
+    const { job } = inline;
     const again = await this.attempt(job);
-    this.ending.add(job.key);
-    await this.save(job, async (tx) => {
-      if (again) tx.enqueue(again);
-      if (!this.waitingWith(job)?.has(job.key)) tx.dequeue(job.key + this.fallbackSuffix);
-    });
-    this.ending.delete(job.key);
+    if (again || inline.fallback !== "removed") {
+      inline.fallback = "removing";
+      await this.save(job, async (tx) => {
+        if (again) tx.enqueue(again);
+        this.removeFallback(tx, inline);
+      });
+    }
     this.inline.delete(job.key);
     this.places.free(job);
     const successor = this.waitingWith(job)?.get(job.key);
@@ -167,6 +184,17 @@ export class Jobs {
       if (!this.places.hasRoom(job)) break;
       this.startIfFree(next);
     }
+  }
+
+  /** Unless a later job of the same key is waiting, whose fallback it has become. */
+  private removeFallback(tx: Transaction, inline: Inline): void {
+    const { job } = inline;
+    if (this.waitingWith(job)?.has(job.key)) return;
+    inline.fallback = "removing";
+    tx.dequeue(job.key + this.fallbackSuffix);
+    tx.afterCommit(() => {
+      inline.fallback = "removed";
+    });
   }
 
   private async runStored(job: Job): Promise<void> {
@@ -198,8 +226,9 @@ export class Jobs {
 
   private postponeFallbacks(): void {
     const waiting = [...this.backlog.values()].flatMap((share) => [...share.values()]);
-    const jobs = [...this.inline.values(), ...waiting].filter(({ job }) => !this.ending.has(job.key));
-    for (const { job } of jobs) void this.save(job, async (tx) => tx.enqueue(this.fallbackFor(job)));
+    const running = [...this.inline.values()].filter(({ fallback }) => fallback === "kept");
+    for (const { job } of [...running, ...waiting])
+      void this.save(job, async (tx) => tx.enqueue(this.fallbackFor(job)));
   }
 
   /** False if saving failed and is worth trying again. It is not on a closed store, which keeps the job as it was. */
