@@ -40,6 +40,7 @@ export async function commitProgress(host: RunHost, { row, progress, status, rea
     error: status === "failed" ? JSON.stringify(head.error) : null,
     output: status === "completed" ? progress.output : null,
   };
+  const isMailKnown = !mayHaveNewMail(row, head, writes, read);
   const commit = (lastError?: HandraiseError): Promise<Committed> =>
     host.services().lifecycle.storing(writes.questions, async (tx) => {
       // A try that lost its connection in mid-commit may have been saved.
@@ -48,11 +49,19 @@ export async function commitProgress(host: RunHost, { row, progress, status, rea
       const isResumed = head.isPaused && !(await lockPause(tx, row.flow));
       const now = clock.now();
       const times = { updated_at: now, lease_until: now + store.leaseMs };
-      const written = await writeRow(tx, { ...wanted, ...times, status: isResumed ? "running" : status }, read);
+      const next: RunRow = { ...wanted, ...times, status: isResumed ? "running" : status };
+      const written = await writeRow(tx, next, read, isMailKnown);
       const asked = await writePending(host, tx, written, writes);
       return { row: written, asked: writes.abandoned.length === 0 ? asked : undefined };
     });
   return retryDuringOutage(commit, RETRY_COMMIT_FOR_MS, () => closed.aborted);
+}
+
+/** Whether the stored mail is likely to differ from `row.mail`. A wrong guess costs only time. */
+function mayHaveNewMail(row: RunRow, { firings }: Head, writes: PendingWrites, read: ReadonlySet<string>): boolean {
+  for (const id of read) if (!row.mail.includes(id)) return true;
+  const inReview = firings.filter(({ phase }) => phase === "review");
+  return inReview.length > writes.questions.length || firings.some(({ firstCall }) => firstCall !== undefined);
 }
 
 /** Whether an earlier try was committed. Only the holder changes a run's head or status, and each write changes one. */
@@ -61,7 +70,12 @@ function isSaved(stored: RunRow, wanted: RunRow, before: RunRow): boolean {
 }
 
 /** A run with unread mail stays running, so an answer that arrives as the run parks is never missed. */
-async function writeRow(tx: Transaction, wanted: RunRow, read: ReadonlySet<string>): Promise<RunRow> {
+async function writeRow(
+  tx: Transaction,
+  wanted: RunRow,
+  read: ReadonlySet<string>,
+  isMailKnown: boolean,
+): Promise<RunRow> {
   for (let stored = wanted.mail; ; ) {
     const mail = idsIn(stored)
       .filter((id) => !read.has(id))
@@ -70,7 +84,7 @@ async function writeRow(tx: Transaction, wanted: RunRow, read: ReadonlySet<strin
     const row: RunRow = keepsRunning
       ? { ...wanted, mail, status: "running", wakes_at: null }
       : { ...wanted, mail, holder: null, lease_until: null };
-    if (await commitRun(tx, row, stored)) return row;
+    if (await commitRun(tx, row, stored, isMailKnown)) return row;
     const current = await lockRun(tx, wanted.id);
     if (current?.fence !== wanted.fence) throw lostRun(wanted.id);
     stored = current.mail;

@@ -71,10 +71,10 @@ export function updateRun(tx: Transaction, row: RunRow): void {
 }
 
 /** The holder's write. False if the run has changed hands, or has other mail than `expectedMail`. */
-export function commitRun(tx: Transaction, row: RunRow, expectedMail: string): Promise<boolean> {
+export function commitRun(tx: Transaction, row: RunRow, expectedMail: string, isLikely: boolean): Promise<boolean> {
   const { status, holder, lease_until, mail, wakes_at, updated_at, error, head, output, id, fence } = row;
   const changes = { status, holder, lease_until, mail, wakes_at, updated_at, error, head, output };
-  return runs.tryUpdate(tx, { id, fence, mail: expectedMail }, changes);
+  return runs.tryUpdate(tx, { id, fence, mail: expectedMail }, changes, isLikely);
 }
 
 export const rewriteRun = runs.update;

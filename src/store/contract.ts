@@ -42,8 +42,11 @@ export interface Job {
 export type LockMode = "shared" | "exclusive";
 
 export interface Transaction extends Reader {
-  /** Runs a statement and gives the number of rows that it changed. */
-  run(sql: string, params?: readonly Param[]): Promise<number>;
+  /**
+   * Runs a statement and gives the number of rows that it changed. Given the number that is `expected`, PostgreSQL saves
+   * the round trip: it takes that on trust, and if it was wrong, runs this whole transaction again and asks.
+   */
+  run(sql: string, params?: readonly Param[], expected?: number): Promise<number>;
   /** A statement whose result is not needed. Later statements see its effect; its failure fails the transaction. */
   write(sql: string, params?: readonly Param[]): void;
   /**

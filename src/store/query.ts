@@ -71,9 +71,12 @@ export function scalar<Args extends unknown[]>(build: Build<Args, { n: unknown }
   return cached(build, async (reader: Reader, text, params) => (await reader.get<{ n: number }>(text, params))?.n ?? 0);
 }
 
-/** A change that gives its number of rows, which costs a round trip. */
-export function run<Args extends unknown[]>(build: Build<Args, unknown>): Query<Args, Promise<number>, Transaction> {
-  return cached(build, (tx: Transaction, text, params) => tx.run(text, params));
+/** A change that gives its number of rows, which costs a round trip unless that is as `expected`. See `Transaction.run`. */
+export function run<Args extends unknown[]>(
+  build: Build<Args, unknown>,
+  expected?: number,
+): Query<Args, Promise<number>, Transaction> {
+  return cached(build, (tx: Transaction, text, params) => tx.run(text, params, expected));
 }
 
 export function write<Args extends unknown[]>(build: Build<Args, unknown>): Query<Args, void, Transaction> {

@@ -20,8 +20,8 @@ export interface Table<Row, NewRow> {
   /** `key` is the table's primary key. */
   upsert(tx: Transaction, key: Partial<Row>, rest: Partial<Row>): void;
   update(tx: Transaction, match: Match<Row>, changes: Partial<Row>): void;
-  /** As `update`, and says whether any row matched. */
-  tryUpdate(tx: Transaction, match: Match<Row>, changes: Partial<Row>): Promise<boolean>;
+  /** As `update`, and says whether any row matched. Set `isLikely` where exactly one nearly always does. */
+  tryUpdate(tx: Transaction, match: Match<Row>, changes: Partial<Row>, isLikely?: boolean): Promise<boolean>;
   delete(tx: Transaction, match: Match<Row>): void;
 }
 
@@ -39,7 +39,7 @@ export function table<Tables, Name extends keyof Tables & string>(
   const insert = (row: Columns) => db.insertInto(own).values(row);
   const insertIfNew = (row: Columns) => insert(row).onConflict((conflict) => conflict.doNothing());
   const update = (match: Columns, changes: Columns) => db.updateTable(own).set(changes).where(matching(match));
-  const [countInsert, countUpdate] = [run(insertIfNew), run(update)];
+  const [countInsert, countUpdate, countLikelyUpdate] = [run(insertIfNew), run(update), run(update, 1)];
   const queries: Table<Record<string, unknown>, Record<string, unknown>> = {
     find: one((match: Columns) => rows(match).selectAll()),
     filter: all((match: Columns) => rows(match).selectAll()),
@@ -55,7 +55,8 @@ export function table<Tables, Name extends keyof Tables & string>(
       ),
     ),
     update: write(update),
-    tryUpdate: async (tx, match, changes) => (await countUpdate(tx, match, changes)) > 0,
+    tryUpdate: async (tx, match, changes, isLikely) =>
+      (await (isLikely ? countLikelyUpdate : countUpdate)(tx, match, changes)) > 0,
     delete: write((match: Columns) => db.deleteFrom(own).where(matching(match))),
   };
   return queries as Table<Selectable<Tables[Name]>, Insertable<Tables[Name]>>;

@@ -64,8 +64,8 @@ class ReaderView<Whole extends Reader> implements Reader {
 
 /** `compile` scopes the queries. This scopes the rest: locks, jobs and events. */
 class TransactionView extends ReaderView<Transaction> implements Transaction {
-  run(sql: string, params?: readonly Param[]): Promise<number> {
-    return this.whole.run(sql, params);
+  run(sql: string, params?: readonly Param[], expected?: number): Promise<number> {
+    return this.whole.run(sql, params, expected);
   }
 
   write(sql: string, params?: readonly Param[]): void {

@@ -38,18 +38,29 @@ describePostgres("the round trips of a review cycle", ({ newStore }) => {
   }
   const commits = (trips) => trips.filter((trip) => trip.endsWith("COMMIT"));
 
-  test("a bare one makes eight, of which four commit", async () => {
+  test("a bare one makes six, of which four commit", async () => {
     const trips = await tripsOf(flowWith({}));
-    expect([trips.length, commits(trips).length]).toEqual([8, 4]);
+    expect([trips.length, commits(trips).length]).toEqual([6, 4]);
   });
 
-  test("a full one makes at most twenty-two, and excludes no other routing while nobody has limits", async () => {
+  test("a full one makes at most sixteen, of which six commit, and excludes no other routing while nobody has limits", async () => {
     const trips = await tripsOf(flowWith({ to: "best", deadline: "1h" }), {
       people: [{ id: "p1" }, { id: "p2" }],
       channels: [{ name: "chat", deliver() {}, settled() {} }],
     });
-    expect(trips.length).toBeLessThanOrEqual(22);
+    expect(trips.length).toBeLessThanOrEqual(16);
+    expect(commits(trips).length).toBeLessThanOrEqual(6);
     expect(trips.join("\n")).toContain("pg_advisory_xact_lock_shared(");
     expect(trips.join("\n")).not.toMatch(/pg_advisory_xact_lock\(|"roster"/);
+  });
+
+  test("in a new store, which has no statistics yet, its changes find their rows without a walk", async () => {
+    const hub = await openHub({ store: newStore(), flows: [flowWith({})] });
+    const { foundation } = partsOf(hub);
+    const { id } = await hub.start("review");
+    const plan = await foundation.store.transaction((tx) =>
+      tx.all("EXPLAIN UPDATE runs SET fence = 2 WHERE id = ? AND fence = 1 AND tenant = ''", [id]),
+    );
+    expect(JSON.stringify(plan)).toContain("runs_id_key");
   });
 });

@@ -198,3 +198,27 @@ describeStores("a read that was announced", ({ newStore }) => {
     expect(seen).toEqual([{ snapshot: "other" }, { snapshot: expected }]);
   });
 });
+
+describeStores("a change whose number of rows is expected", ({ newStore }) => {
+  test("gives the true number, and a wrong guess neither is saved nor spoils the others in its commit", async () => {
+    const store = await opened(newStore());
+    await store.transaction(async (tx) => [put(tx, "a", "0"), put(tx, "b", "0")]);
+    const change = (hash) =>
+      store.transaction(async (tx) => {
+        const count = await tx.run("UPDATE sources SET snapshot = snapshot || '+' WHERE hash = ?", [hash], 1);
+        put(tx, `${hash} changed ${count}`, "");
+        return count;
+      });
+    expect(await Promise.all(["a", "missing", "b"].map(change))).toEqual([1, 0, 1]);
+    expect(await change("gone")).toBe(0);
+    const rows = await store.all("SELECT hash || snapshot AS row FROM sources ORDER BY hash");
+    expect(rows.map(({ row }) => row).sort()).toEqual([
+      "a changed 1",
+      "a0+",
+      "b changed 1",
+      "b0+",
+      "gone changed 0",
+      "missing changed 0",
+    ]);
+  });
+});

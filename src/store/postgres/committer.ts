@@ -147,7 +147,7 @@ export class Committer {
     let setback: Setback | undefined;
     try {
       for (let queued = waiting.shift(); queued; queued = waiting.shift()) {
-        current = { queued, tx: new PostgresTransaction(commit) };
+        current = { queued, tx: new PostgresTransaction(commit, queued.giveUpAt === undefined) };
         attempts.push(current);
         await takeTurn(current, commit);
         if (current.tx.blockedBy) {

@@ -32,7 +32,11 @@ export class PostgresTransaction implements Transaction {
   private readonly locks: string[] = [];
   private hasSentChange = false;
 
-  constructor(private readonly commit: SharedCommit) {}
+  /** Only a first try takes an `expected` number of rows on trust. */
+  constructor(
+    private readonly commit: SharedCommit,
+    private readonly isFirstTry: boolean,
+  ) {}
 
   private get hasUnsentWrites(): boolean {
     return this.unsent.some(({ sql }) => sql !== TAKE_LOCK.shared && sql !== TAKE_LOCK.exclusive);
@@ -48,8 +52,10 @@ export class PostgresTransaction implements Transaction {
     return (await this.all<Row>(sql, params))[0];
   }
 
-  async run(sql: string, params: readonly Param[] = []): Promise<number> {
-    return (await this.send(sql, params)).rowCount ?? 0;
+  async run(sql: string, params: readonly Param[] = [], expected?: number): Promise<number> {
+    if (expected === undefined || !this.isFirstTry) return (await this.send(sql, params)).rowCount ?? 0;
+    this.write(`WITH changed AS (${sql} RETURNING 1) SELECT expect_rows(count(*), ${expected}) FROM changed`, params);
+    return expected;
   }
 
   write(sql: string, params: readonly Param[] = []): void {

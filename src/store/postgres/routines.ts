@@ -6,6 +6,8 @@ import { jobRoutinesSql } from "./job-table.js";
  *
  * `commits` holds the number of each connection's last commit, so that its outcome can be looked up if the reply is lost.
  *
+ * `expect_rows` fails as a conflict between transactions does, so that its caller is run again.
+ *
  * `finish_commit` travels with COMMIT. Commits do not wait for each other, so an event may become visible before one
  * with a lower `seq`. A commit therefore takes a lock of its own before it draws any `seq`, and `last_event_seq` waits
  * for those that hold one: after that, no event below the highest that it saw can still appear.
@@ -21,13 +23,20 @@ CREATE TABLE IF NOT EXISTS commits (
 );
 ${jobRoutinesSql(jobSchema)}
 
+CREATE OR REPLACE FUNCTION expect_rows(changed BIGINT, expected BIGINT) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  IF changed <> expected THEN
+    RAISE serialization_failure USING MESSAGE = 'a row has changed meanwhile, so Handraise will try again';
+  END IF;
+END $$;
+
 DROP FUNCTION IF EXISTS finish_commit;
 CREATE FUNCTION finish_commit(
   session_id TEXT, commit_number BIGINT, removed TEXT[],
   job_keys TEXT[], job_tasks TEXT[], job_payloads JSON[], job_times FLOAT8[],
   event_times BIGINT[], event_types TEXT[], question_ids TEXT[], run_ids TEXT[], actors TEXT[], event_data TEXT[],
   proofs TEXT[], tenants TEXT[]
-) RETURNS void LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
   INSERT INTO commits AS mine (session, number) VALUES (session_id, commit_number)
     ON CONFLICT (session) DO UPDATE SET number = commit_number, at = now() WHERE NOT mine.abandoned;

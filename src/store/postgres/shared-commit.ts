@@ -47,7 +47,8 @@ export class SharedCommit {
     lockTimeoutMs: number,
     private readonly lockHolders: Map<string, SharedCommit>,
   ) {
-    this.unsent = [{ sql: `BEGIN; SET LOCAL lock_timeout = ${lockTimeoutMs}` }];
+    // A prepared statement keeps its plan, and one that was made for a table of a few rows would go on reading it whole.
+    this.unsent = [{ sql: `BEGIN; SET LOCAL lock_timeout = ${lockTimeoutMs}; SET LOCAL enable_seqscan = off` }];
   }
 
   /** The transaction of the caller whose statement failed, if it was one caller's. */

@@ -12,10 +12,14 @@ export function tenantIndex(name: string, table: string, columns: string, where?
  * An index that does not begin with an id, in two halves. The default tenant's half has no `tenant` column, so its
  * queries are planned as in a store without tenants, and it passes over nobody else's rows. The other half repeats a
  * `status` that `where` fixes, or SQLite would see no reason to prefer it to the index of all the tenant's rows.
+ *
+ * Without a `where`, the first half is only for queries that test its first column. PostgreSQL takes `tenant = ''` to
+ * leave one row in 200 until it has statistics, and would read that whole half to find a row by its id.
  */
 export function splitIndex(name: string, table: string, columns: string, where?: string): string {
   const named = where?.startsWith("status = ") ? `status, ${columns}` : columns;
-  return `CREATE INDEX ${name} ON ${table} (${columns}) WHERE ${where ? `${where} AND ` : ""}tenant = '';
+  const [first] = columns.split(",");
+  return `CREATE INDEX ${name} ON ${table} (${columns}) WHERE ${where ?? `${first} IS NOT NULL`} AND tenant = '';
 ${tenantIndex(`tenant_${name}`, table, named, where)}`;
 }
 
