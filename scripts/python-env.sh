@@ -9,7 +9,8 @@ if ! python3 -c 'import sys; sys.exit(not (3, 10) <= sys.version_info < (3, 14))
 fi
 if [ ! -x "$venv/bin/uv" ]; then
   python3 -m venv --clear "$venv"
-  "$venv/bin/pip" install --quiet uv
+  "$venv/bin/pip" install --quiet uv==0.13.15
 fi
+# Naming the group too makes this fail if the lock file has fallen behind pyproject.toml.
 "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" --reinstall-package handraise \
-  --group clients/python/pyproject.toml:dev ./clients/python
+  --requirements clients/python/requirements-dev.txt --group clients/python/pyproject.toml:dev ./clients/python
