@@ -1,23 +1,39 @@
 // Node takes about a millisecond to load each module, and opening a hub needs over 200, so those go into one chunk.
-// Every module is an entry: its file in dist/ keeps its exports, and its code exists only once.
 import { readdirSync, readFileSync } from "node:fs";
-import { dirname, isAbsolute, normalize, relative, resolve, sep } from "node:path";
+import { dirname, normalize, relative, resolve, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { transform } from "esbuild";
 
-const modules = readdirSync("dist", { recursive: true }).filter((file) => file.endsWith(".js"));
-/** Libraries of many small modules that are needed at the start, or by every hook. Only the parts that are used are kept. */
-const INLINED = ["kysely", "jschardet", "diff", "unbash", "@marcbachmann/cel-js"];
+const { exports, dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+/** The modules that keep a file of their own in dist/, because something loads them by their path. */
+const ENTRIES = [
+  ...Object.values(exports).flatMap((entry) => entry.default?.slice("./dist/".length) ?? []),
+  ...readdirSync("dist/cli/commands").flatMap((file) => (file.endsWith(".js") ? `cli/commands/${file}` : [])),
+  ...["cli/bin.js", "cli/solve-flow.js"],
+  // For the project's own scripts, tests and benchmarks.
+  ...["cli/main.js", "cli/context.js", "cli/output.js", "hub/parts.js", "store/fault-points.js"],
+  ...["base/deferred.js", "integrations/hooks/starter-rules.js"],
+];
+/** Libraries of which only the parts that are used are built in. A user does not install them. */
+const INLINED = [
+  // Many small modules, which are needed at the start or by every hook.
+  ...["kysely", "jschardet", "diff", "unbash", "@marcbachmann/cel-js"],
+  // 19 MB as packages, mostly source maps and second builds.
+  ...["client", "server", "core"].map((part) => `@modelcontextprotocol/${part}`),
+  ...["eventsource", "eventsource-parser", "pkce-challenge"],
+];
+const INSTALLED = Object.keys({ ...dependencies, ...peerDependencies });
+const isFrom = (packages, id) => packages.some((name) => id === name || id.startsWith(`${name}/`));
 const packageOf = (id) => INLINED.find((name) => id.includes(`node_modules${sep}${normalize(name)}${sep}`));
 const licenceOf = (name) => `/*! Includes ${name}.\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}*/`;
 
 export default {
-  input: Object.fromEntries(modules.map((file) => [file.slice(0, -".js".length), `dist/${file}`])),
-  external: (id, importer) => Boolean(importer) && !INLINED.includes(id) && !id.startsWith(".") && !isAbsolute(id),
+  input: Object.fromEntries(ENTRIES.map((file) => [file.slice(0, -".js".length), `dist/${file}`])),
+  external: (id) => id.startsWith("node:") || isFrom(INSTALLED, id),
   treeshake: { moduleSideEffects: (id) => !packageOf(id) },
   plugins: {
     name: "handraise",
-    resolveId: (id) => (INLINED.includes(id) ? fileURLToPath(import.meta.resolve(id)) : null),
+    resolveId: (id) => (isFrom(INLINED, id) ? fileURLToPath(import.meta.resolve(id)) : null),
     // A program that bundles this package takes only its JavaScript, so what these modules read from disk is built in.
     async load(id) {
       if (!id.endsWith(".embedded.js")) return null;
@@ -32,8 +48,10 @@ export default {
       return property === "url" ? `new URL(${JSON.stringify(`./${path}`)}, import.meta.url).href` : null;
     },
   },
-  // Files that hold only types make empty chunks, and a library's import cycles are its own business.
-  onwarn: (warning, warn) => warning.code === "EMPTY_BUNDLE" || warning.ids?.every(packageOf) || warn(warning),
+  // Such an import works in a clone, which has the development packages, and fails for a user.
+  onLog(_level, { code, message }) {
+    if (code === "UNRESOLVED_IMPORT") throw new Error(`${message} Add it to the dependencies, or to INLINED.`);
+  },
   output: {
     dir: "dist",
     // A module goes to the first chunk that needs it. A hook that asks a server loads only `client` and `hook`.

@@ -11,7 +11,11 @@ export interface Session {
 
 const db = queryBuilder<{ chatdev_sessions: Session }>();
 
-export const { insert: insertSession, find: findSession, update: updateSession } = table(db, "chatdev_sessions");
+const sessions = table(db, "chatdev_sessions");
+
+export const insertSession = sessions.insert;
+export const findSession = sessions.find;
+export const updateSession = sessions.update;
 
 export const deleteUnusedSessions = write((before: Arg<number>) =>
   db.deleteFrom("chatdev_sessions").where("run_id", "is", null).where("created_at", "<", before),

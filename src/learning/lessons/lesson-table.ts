@@ -60,7 +60,8 @@ const rows = db
 const originRows = db.selectFrom("lesson_origins");
 const STATUSES = ["proposed", "active", "superseded", "retired", "current", "all"];
 
-export const { insert: insertLesson, update: updateLessons } = lessons;
+export const insertLesson = lessons.insert;
+export const updateLessons = lessons.update;
 export const addOrigin = origins.insert;
 export const addAuthor = authors.insert;
 
