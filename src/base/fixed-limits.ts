@@ -23,6 +23,8 @@ export const MOST = {
   page: 1000,
   /** Bytes of records, past which a page of a list ends. */
   pageBytes: 8 * MB,
+  /** Bytes of questions that are loaded or answered in one turn of the event loop, unless a single one is larger. */
+  bytesAtOnce: MB,
   /** Bytes of a body or a question that need no turn. Larger ones count against the next three. */
   smallBytes: 128 * 1024,
   /** Bytes of request bodies in a server's hands. Parsed and copied, one of small objects takes 50 times its size. */
@@ -31,6 +33,8 @@ export const MOST = {
   bodyBytesOfCaller: 2 * MB,
   /** Bytes of the questions that one channel is sending. */
   channelBytes: 8 * MB,
+  /** Unclear answers that a question keeps. The audit log has the words of the older ones. */
+  unclearAnswers: 20,
   /** Bytes of one line that is piped to a prompt. */
   line: 16 * MB,
   /** Questions that one step asks. Each time that it goes on, it is replayed past all the earlier ones. */

@@ -28,8 +28,8 @@ interface Convertible {
 /** Lists what is wrong with a value, each problem with its field. */
 export interface Validator {
   (value: unknown, root: string): string[];
-  /** The same, for the person who filled a form in. */
-  byField(value: unknown): FieldProblem[];
+  /** The same problems, and for a form also by field, from one check. */
+  inDetail(value: unknown, root: string): { problems: string[]; byField: FieldProblem[] };
 }
 
 const MOST_CACHED = 200;
@@ -94,11 +94,13 @@ export async function validatorFor(schema: JsonSchema): Promise<Validator> {
   const known = validators.get(key);
   if (known) return known;
   const errorsIn = await (await import("./schema-compiler.js")).compileSchema(schema);
-  const validator: Validator = (value, root) =>
-    errorsIn(value)
-      .slice(0, MOST_PROBLEMS)
-      .map((error) => describe(error, root));
-  validator.byField = (value) => fieldProblemsOf(errorsIn(value));
+  const describeAll = (errors: ErrorObject[], root: string): string[] =>
+    errors.slice(0, MOST_PROBLEMS).map((error) => describe(error, root));
+  const validator: Validator = (value, root) => describeAll(errorsIn(value), root);
+  validator.inDetail = (value, root) => {
+    const errors = errorsIn(value);
+    return { problems: describeAll(errors, root), byField: fieldProblemsOf(errors) };
+  };
   if (validators.size >= MOST_CACHED) validators.clear();
   validators.set(key, validator);
   return validator;

@@ -204,6 +204,26 @@ export function toText(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(toPlainJson(value), null, 2);
 }
 
+/** The start of a text, or of any other value as JSON. It does not read a large value to its end. */
+export function startOfText(value: unknown, length: number): string {
+  if (typeof value === "string") return value.slice(0, length);
+  // Each value takes at least one character.
+  let left = length;
+  const cut = (part: unknown): unknown => {
+    if (part !== undefined) left--;
+    if (typeof part === "string") return part.slice(0, length);
+    if (Array.isArray(part)) return part.slice(0, Math.max(left, 0)).map(cut);
+    if (!isRecord(part)) return part;
+    const fields: Array<[string, unknown]> = [];
+    for (const key of Object.keys(part)) {
+      if (left <= 0) break;
+      fields.push([key, cut(part[key])]);
+    }
+    return Object.fromEntries(fields);
+  };
+  return value == null ? "" : JSON.stringify(toPlainJson(cut(value))).slice(0, length);
+}
+
 /** The same text for equal values, whatever the order of their fields. */
 export function canonicalJson(value: unknown): string {
   const sorted = (_: string, field: unknown): unknown =>

@@ -2,8 +2,7 @@ import { parseDuration } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
 import { programOf } from "../flows/flow.js";
 import { loadAttachment } from "../questions/attachments.js";
-import { fromEvent } from "../runs/run-records.js";
-import type { HistoryEntry } from "../runs/types.js";
+import { historyFrom } from "../runs/run-records.js";
 import { auditApi } from "./audit.js";
 import { type HubParts, PARTS } from "./parts.js";
 import { shutDown, whenIdle } from "./shutdown.js";
@@ -84,10 +83,8 @@ function questionsApi(parts: () => HubParts): QuestionsApi {
     get: (id) => parts().questions.get(id),
     list: (filter) => parts().questions.list(filter),
     history: async (id) => {
-      const history: HistoryEntry[] = [];
       const questionId = (await parts().lifecycle.load(id)).id;
-      for await (const event of parts().foundation.audit.all({ questionId })) history.push(fromEvent(event));
-      return history;
+      return historyFrom(parts().foundation.audit.all({ questionId }));
     },
     deliveries: async (id) => parts().outbox.list((await parts().lifecycle.load(id)).id),
     preview: (id, text) => parts().answering.preview(id, text),

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { type Generated, sql } from "kysely";
-import { toPlainJson } from "../base/values.js";
+import { startOfText } from "../base/values.js";
 import { fold } from "../base/words.js";
 import { countedAnswers, type StoredQuestion, toMaskedRecord } from "../questions/stored-question.js";
 import type { Reader, Transaction } from "../store/contract.js";
@@ -67,8 +67,11 @@ export const countsOnTopics = all((topics: List<string>) =>
 /** What a question is about, without its secrets. Many share one message, so the start of the content counts too. */
 export function subjectOf(question: StoredQuestion): Subject {
   const { message, content, topic, tags } = question.asked.sensitive ? toMaskedRecord(question) : question.asked;
-  const text = typeof content === "string" ? content : content == null ? "" : JSON.stringify(toPlainJson(content));
-  return { message: `${message.slice(0, KEPT_CHARACTERS / 2)}\n${text.slice(0, KEPT_CHARACTERS / 2)}`, topic, tags };
+  return {
+    message: `${message.slice(0, KEPT_CHARACTERS / 2)}\n${startOfText(content, KEPT_CHARACTERS / 2)}`,
+    topic,
+    tags,
+  };
 }
 
 export function addWork(tx: Transaction, work: WorkRecord): void {

@@ -1,5 +1,9 @@
 import { isoTime } from "../base/clock.js";
 import { isHandraiseError } from "../base/errors.js";
+import { MOST } from "../base/fixed-limits.js";
+import type { Limits } from "../base/limits.js";
+import { letOthersIn } from "../base/long-turns.js";
+import { encodeRecord } from "../base/values.js";
 import { doubtInComment, type Reading, readByRules, readExact } from "../replies/built-in-reader.js";
 import { holdsBack } from "../replies/outcomes.js";
 import type { Reader, Transaction } from "../store/contract.js";
@@ -22,8 +26,6 @@ import type { Answer, AnswerInput, AnswerResult } from "./types.js";
 import { refuseOutOfDate } from "./versions.js";
 import { checkWordsGiven, needsWords, splitWordedReply, unlessGuessed } from "./worded-outcomes.js";
 
-/** Older unclear replies stay in the audit log. */
-const MOST_UNCOUNTED_KEPT = 20;
 const RECORDED_REFUSALS = ["already_settled", "forbidden", "claimed", "invalid_answer", "out_of_date"];
 
 /** An answer, with what the server knows of its author's sign-in. */
@@ -139,7 +141,10 @@ export class Answering {
       saveAttachments(tx, locked.id, files);
       await this.count(tx, locked, answer, input, identities);
     };
+    // Masking a large question is slow, and is done twice: for the track record, and for the result.
+    if (known.asked.sensitive) await letOthersIn();
     const question = await this.lifecycle.whileOpen(known, take, this.prefetch);
+    if (question.asked.sensitive) await letOthersIn();
     const status = question.status === "decided" ? "decided" : answer.counted ? "recorded" : "unclear";
     return { status, question: toMaskedRecord(question), reading: answer.reading };
   }
@@ -159,7 +164,7 @@ export class Answering {
       addDoubt(locked, by, text, "read", identities);
       reading = withStanding(locked, by, reading, identities);
       const words = { outcome: null, data: null, attachments: [], reading, counted: false };
-      append(locked, { ...answer, ...words, version: versionOf(locked) + 1 }, identities);
+      append(locked, { ...answer, ...words, version: versionOf(locked) + 1 }, identities, this.foundation.limits);
       saveProgress(tx, locked);
       const data = { ...this.forRecord(known, input), outcome: null };
       this.foundation.audit.append(tx, { type: "answer.unclear", ...idsOf(locked), actor: by, data });
@@ -199,7 +204,7 @@ export class Answering {
     input: AnswerInput,
     identities: Identities,
   ): Promise<void> {
-    append(question, answer, identities);
+    append(question, answer, identities, this.foundation.limits);
     const decision = answer.counted ? decisionFrom(question, answer, identities) : undefined;
     if (!decision || decision.source === "quorum") {
       const type = answer.counted ? "answer.recorded" : "answer.unclear";
@@ -263,12 +268,30 @@ function doubtToConfirm(question: StoredQuestion, input: AnswerInput, chosen?: s
 }
 
 /** A confirmation takes the place of the words that were kept while it was awaited. */
-function append({ progress }: StoredQuestion, answer: Answer, identities: Identities): void {
+function append({ progress }: StoredQuestion, answer: Answer, identities: Identities, limits: Limits): void {
   const isConfirmed = ({ by, text, outcome, counted }: Answer): boolean =>
     answer.counted && !counted && outcome === null && by === answer.by && text === answer.text;
   const kept = (progress.answers ?? []).filter((other) => !isConfirmed(other));
   const earlier = withOneVoteEach([...kept, answer], identities).slice(0, -1);
-  const uncounted = earlier.filter(({ counted }) => !counted);
-  const dropped = uncounted.slice(0, Math.max(0, uncounted.length - MOST_UNCOUNTED_KEPT));
-  progress.answers = [...earlier.filter((other) => !dropped.includes(other)), answer];
+  const dropped = surplusOf(
+    earlier.filter(({ counted }) => !counted),
+    answer,
+    limits,
+  );
+  progress.answers = [...earlier.filter((other) => !dropped.has(other)), answer];
+}
+
+/** Those whose author has written again go first, so that one person's flood does not push out another's objection. */
+function surplusOf(uncounted: readonly Answer[], latest: Answer, limits: Limits): Set<Answer> {
+  const hasSequel = ({ by }: Answer, at: number): boolean =>
+    by === latest.by || uncounted.findLastIndex((other) => other.by === by) > at;
+  const sizeOf = (answer: Answer): number => encodeRecord(answer).length;
+  let size = uncounted.reduce((sum, answer) => sum + sizeOf(answer), 0);
+  const dropped = new Set<Answer>();
+  for (const answer of new Set([...uncounted.filter(hasSequel), ...uncounted])) {
+    if (uncounted.length - dropped.size <= MOST.unclearAnswers && size <= limits.content) break;
+    dropped.add(answer);
+    size -= sizeOf(answer);
+  }
+  return dropped;
 }

@@ -82,9 +82,9 @@ export async function checkForm(question: StoredQuestion, outcome: string | null
   if (!form || isObjection(question, outcome)) return;
   const validator = await validatorFor(form);
   const value = toPlainJson(data ?? (form.type === "object" ? {} : null));
-  const problems = validator(value, "data");
+  const { problems, byField } = validator.inDetail(value, "data");
   if (problems.length === 0) return;
-  const details = { field: "data", problems: validator.byField(value) };
+  const details = { field: "data", problems: byField };
   throw new HandraiseError(CODE, `The form is not valid: ${problems.join("; ")}.`, { details });
 }
 

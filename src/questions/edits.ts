@@ -26,10 +26,10 @@ export async function checkEdit(question: StoredQuestion, edited: unknown): Prom
   if (quorum && quorum.approvals > 1) {
     throw refused("An edit cannot be approved by several people who have not seen it. Ask for changes instead.");
   }
-  const validator = hasSchema ? await validatorFor(edit) : undefined;
-  const problems = validator?.(toPlainJson(result), "edited") ?? [];
+  if (!hasSchema) return result;
+  const { problems, byField } = (await validatorFor(edit)).inDetail(toPlainJson(result), "edited");
   if (problems.length > 0) {
-    const details = { field: "edited", problems: validator?.byField(toPlainJson(result)) };
+    const details = { field: "edited", problems: byField };
     throw new HandraiseError("invalid_answer", `The edit is not valid: ${problems.join("; ")}.`, { details });
   }
   return result;

@@ -4,6 +4,7 @@ import { encodeRecord, type Json } from "../base/values.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { saveAttachments } from "./attachments.js";
+import { briefCopyOf } from "./brief.js";
 import type { QuestionChange, QuestionObserver } from "./change.js";
 import { automaticDecider, deciderOf } from "./decider.js";
 import { digestOfRequest, digestOfSettlement } from "./digests.js";
@@ -29,7 +30,7 @@ import {
   summaryOf,
 } from "./question-table.js";
 import { beginTrace } from "./spans.js";
-import { assigneesOf, asWritten, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
+import { type Asked, assigneesOf, asWritten, type StoredQuestion, toMaskedRecord } from "./stored-question.js";
 import { addSubjects } from "./subjects.js";
 import type { Assignment } from "./types.js";
 
@@ -37,7 +38,7 @@ export const EXPIRE_TASK = "expire";
 const EXPIRED_PER_COMMIT = 200;
 
 /** `written` is the question as its asker wrote it, and `question` as it will be stored. */
-export type ReadyQuestion = PreparedQuestion & Judgement & { written: StoredQuestion };
+export type ReadyQuestion = PreparedQuestion & Judgement & { written: StoredQuestion; brief?: Asked };
 
 /** Starts, without waiting, the reads that a transaction on this question will make. It changes only the speed. */
 export type Prefetch = (tx: Transaction, question: StoredQuestion) => void;
@@ -71,22 +72,22 @@ export class Lifecycle {
 
   /** All of asking that may take time, and so must come before the transaction. */
   async prepare(request: QuestionRequest, origin: Origin): Promise<ReadyQuestion> {
-    const prepared = await prepareQuestion(request, origin, this.foundation);
-    return this.judge(prepared.question, prepared.files);
+    return this.judge(await prepareQuestion(request, origin, this.foundation));
   }
 
   /** Rules come first, then grants (in `insert`, since a use is spent), then autopilot. */
-  private async judge(written: StoredQuestion, files: PreparedQuestion["files"]): Promise<ReadyQuestion> {
+  private async judge({ question: written, files, isLarge }: PreparedQuestion): Promise<ReadyQuestion> {
     const { policy, directory, autopilot } = this.parts;
     const judged = await policy.judge({ ...written, asked: { ...written.asked } });
     const { revision, question, decision, mayGrant, mayAutopilot } = judged;
-    const ready: ReadyQuestion = { written, files, revision, question, decision, mayGrant, mayAutopilot };
+    const ready: ReadyQuestion = { written, files, isLarge, revision, question, decision, mayGrant, mayAutopilot };
     const { asked } = question;
     if (asked.quorum?.excludeRequester && asked.requester !== undefined) {
       asked.requester = await directory.identify(asked.requester);
     }
     // A deadline cannot sign in. This is after the rules, which may have set either option.
     if (asked.signedInWithin !== undefined && expiryApproves(question)) delete asked.onExpiry;
+    if (isLarge) ready.brief = await briefCopyOf(question);
     if (decision) return ready;
     if (asked.to !== undefined) await directory.prepare(question);
     const choice = asked.autopilot && mayAutopilot && !needsPerson(asked) && (await autopilot.consider(question));
@@ -107,7 +108,7 @@ export class Lifecycle {
         const { revision } = await this.parts.policy.refresh().catch(() => ({ revision: 0 }));
         const stale = questions.filter((ready) => ready.revision < revision);
         if (stale.length === 0) throw error;
-        for (const ready of stale) Object.assign(ready, await this.judge(ready.written, ready.files));
+        for (const ready of stale) Object.assign(ready, await this.judge({ ...ready, question: ready.written }));
       }
     }
   }
@@ -120,7 +121,10 @@ export class Lifecycle {
   /** Stores a question, or gives the one that already has its key. Call it within `storing`. */
   async insert(tx: Transaction, ready: ReadyQuestion): Promise<StoredQuestion> {
     const { audit, jobs } = this.foundation;
-    const [question, span] = beginTrace({ ...ready.question, progress: {} }, tx.tenant);
+    const [question, span] = beginTrace(
+      { ...ready.question, progress: ready.brief ? { brief: ready.brief } : {} },
+      tx.tenant,
+    );
     this.parts.policy.confirm(tx, ready.revision);
     const { subjects } = question.asked;
     const request = encodeRecord(question.asked);

@@ -1,6 +1,7 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import { HandraiseError } from "../base/errors.js";
 import { MOST } from "../base/fixed-limits.js";
+import { letOthersIn } from "../base/long-turns.js";
 import { encodeRecord } from "../base/values.js";
 import type { Reader } from "../store/contract.js";
 import { countThatFit, type Page, pageSize, readCursor, toPage } from "../store/paging.js";
@@ -51,7 +52,6 @@ type Selection = SelectQueryBuilder<Tables, "questions" | "assignments", object>
 
 type Entry = Pick<QuestionRow, "num" | "id" | "urgency" | "settled_at"> & { bytes: number };
 
-const LOADED_AT_ONCE = 1024 * 1024;
 const STATUSES = ["open", "decided", "expired", "withdrawn", "settled", "all"] as const;
 const db = queryBuilder<Tables>();
 
@@ -98,6 +98,7 @@ export async function listQuestions<Item>(
   reader: Reader,
   filter: Filter,
   show: (question: StoredQuestion) => Item,
+  load: (reader: Reader, entries: readonly Entry[]) => Promise<StoredQuestion[]> = loadQuestions,
 ): Promise<Page<Item>> {
   const { order = "oldest", status = "open", cursor, priority, matches } = filter;
   const size = pageSize(filter.limit);
@@ -122,16 +123,22 @@ export async function listQuestions<Item>(
   let taken = 0;
   for (let bytes = 0; taken < Math.min(size, rows.length) && bytes < MOST.pageBytes; ) {
     const rest = rows.slice(taken, size);
-    const batch = rest.slice(0, countThatFit(rest, LOADED_AT_ONCE));
+    const batch = rest.slice(0, countThatFit(rest, MOST.bytesAtOnce));
     taken += batch.length;
     // One may have been settled since the entries were read.
-    const loaded = (await loadQuestions(reader, batch)).filter((one) => status !== "open" || one.status === status);
+    const loaded = (await load(reader, batch)).filter((one) => status !== "open" || one.status === status);
+    if (isLarge(batch)) await letOthersIn();
     const shown = loaded.map(show);
+    if (isLarge(batch)) await letOthersIn();
     items.push(...shown);
     if (taken < Math.min(size, rows.length)) bytes += encodeRecord(shown).length;
   }
   const { next } = toPage(rows, taken, (row) => (ranked ? [Number(row[ranked]), row.num] : [row.num]));
   return { items, next };
+}
+
+function isLarge(entries: readonly Entry[]): boolean {
+  return entries.some(({ bytes }) => bytes > MOST.bytesAtOnce);
 }
 
 function conditionsOf(filter: Filter): Conditions {

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { HandraiseError } from "../base/errors.js";
+import { MOST } from "../base/fixed-limits.js";
 import { checkTextSize } from "../base/limits.js";
+import { letOthersIn } from "../base/long-turns.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
 import { toJsonSchema } from "../base/schemas.js";
 import { decodeValue, encodeRecord, encodeValue } from "../base/values.js";
@@ -39,6 +41,8 @@ export interface Origin {
 export interface PreparedQuestion {
   question: StoredQuestion;
   files: AttachmentFile[];
+  /** Whether its content is so large that each pass over it takes a turn of the event loop. */
+  isLarge: boolean;
 }
 
 export function refuseUnknownFields(input: unknown): void {
@@ -58,12 +62,11 @@ export async function prepareQuestion(
   // Copies, so that what the caller does to its objects afterwards cannot change what is asked.
   const copy = <T>(value: T, what: string): T | undefined =>
     value == null ? undefined : decodeValue<T>(encodeValue(value, what, limits));
-  asked.content = copy(request.content, "The question's content");
+  const content = request.content == null ? "null" : encodeValue(request.content, "The question's content", limits);
   asked.metadata = copy(asked.metadata, "The question's metadata");
-  if (asked.message.trim() === "" && asked.content === undefined && origin.runId === undefined) {
+  if (asked.message.trim() === "" && request.content == null && origin.runId === undefined) {
     throw new HandraiseError(CODE, "The question is blank. Give it a message.");
   }
-  refuseMisspeltMasks(asked.content, asked.sensitive ?? []);
   if (request.key != null) asked.key = checkName(request.key, "key", CODE);
   if (request.form != null) asked.form = copy(await toJsonSchema(request.form, "The form", CODE), "The form");
   if (request.edit != null) {
@@ -90,7 +93,13 @@ export async function prepareQuestion(
     asked,
     progress: {},
   };
-  return { question, files };
+  // Last, so that all of `request` has been read before other work gets in.
+  const isLarge = content.length > MOST.smallBytes;
+  if (isLarge) await letOthersIn();
+  asked.content = decodeValue(content) ?? undefined;
+  if (isLarge) await letOthersIn();
+  refuseMisspeltMasks(asked.content, asked.sensitive ?? []);
+  return { question, files, isLarge };
 }
 
 /** An earlier answer must never stand for a different question, or for one that is harder to approve. */

@@ -1,5 +1,6 @@
 import { type Expression, type Generated, type SqlBool, sql } from "kysely";
 import { HandraiseError } from "../base/errors.js";
+import { MOST } from "../base/fixed-limits.js";
 import { decodeValue, encodeRecord } from "../base/values.js";
 import type { Reader, Transaction } from "../store/contract.js";
 import { countThatFit, findByPrefix, isWholeId } from "../store/paging.js";
@@ -250,6 +251,13 @@ export const BYTES = sql<number>`octet_length(request) + octet_length(progress)`
 
 const among = all((ids: List<string>) => rows.where("id", "in", ids));
 
+export const rowsWithoutRequest = all((ids: List<string>) =>
+  db
+    .selectFrom("questions")
+    .select(COLUMNS.filter((column) => column !== "request"))
+    .where("id", "in", ids),
+);
+
 /** In the order given, without those that have been pruned since. */
 export async function loadQuestions(reader: Reader, wanted: ReadonlyArray<{ id: string }>): Promise<StoredQuestion[]> {
   if (wanted.length === 0) return [];
@@ -307,6 +315,19 @@ const ofRoot = all((rootId: Arg<string>, onlyOpen: boolean) =>
 /** The questions of a run and of all its child runs, oldest first. */
 export async function loadOfRoot(reader: Reader, rootId: string, which: "open" | "all"): Promise<StoredQuestion[]> {
   return (await ofRoot(reader, rootId, which === "open")).sort((a, b) => a.num - b.num).map(fromRow);
+}
+
+const sizesOfRoot = all((rootId: Arg<string>) =>
+  db
+    .selectFrom("questions")
+    .select(["num", "id", BYTES.as("bytes")])
+    .where("root_id", "=", rootId),
+);
+
+/** As `loadOfRoot`, with only a few megabytes of them in memory at a time. */
+export async function* eachOfRoot(reader: Reader, rootId: string): AsyncGenerator<StoredQuestion> {
+  const rest = (await sizesOfRoot(reader, rootId)).sort((a, b) => a.num - b.num);
+  while (rest.length > 0) yield* await loadQuestions(reader, rest.splice(0, countThatFit(rest, MOST.bytesAtOnce)));
 }
 
 function notFound(id: string): HandraiseError {

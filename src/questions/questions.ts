@@ -6,6 +6,7 @@ import type { WaitOptions } from "../base/waiting.js";
 import { waitWithin } from "../base/waiting.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Page } from "../store/paging.js";
+import { loadBriefly, toBriefRecord } from "./brief.js";
 import type { Directory } from "./directory.js";
 import type { Lifecycle } from "./lifecycle.js";
 import { listQuestions, type Scope } from "./list-questions.js";
@@ -80,11 +81,11 @@ export class Questions {
     return toMaskedRecord(await this.lifecycle.load(id));
   }
 
-  /** `shorten` is applied to each record before the next is loaded. */
+  /** A brief record has an excerpt in place of its content. */
   async list(
     filter: QuestionFilter = {},
     scope: Scope = {},
-    shorten?: (record: Question) => Question,
+    { brief = false }: { brief?: boolean } = {},
   ): Promise<Page<Question>> {
     const { store } = this.foundation;
     refuseUnknownKeys(filter, FILTERS, "The filter", "invalid_input");
@@ -94,8 +95,10 @@ export class Questions {
       [filter.assignee, filter.answerableBy, filter.passedOnBy].map((name) => this.idOf(name)),
     );
     const matches = filter.search ? await this.index.find(filter.search) : undefined;
-    const show = (stored: StoredQuestion): Question => shorten?.(toMaskedRecord(stored)) ?? toMaskedRecord(stored);
-    return listQuestions(store, { ...filter, assignee, answerableBy, passedOnBy, runId, matches, ...scope }, show);
+    const whole = { ...filter, assignee, answerableBy, passedOnBy, runId, matches, ...scope };
+    return brief
+      ? listQuestions(store, whole, toBriefRecord, loadBriefly)
+      : listQuestions(store, whole, toMaskedRecord);
   }
 
   async withdraw(id: string, { by, reason }: { by?: string; reason?: string } = {}): Promise<Question> {

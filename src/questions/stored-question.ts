@@ -67,6 +67,8 @@ export interface Doubt {
 
 /** What has happened since. */
 export interface Progress {
+  /** For lists, where the content is large: see `brief.ts`. */
+  brief?: Asked;
   assignments?: Assignment[];
   tellings?: NoticeState[];
   /** Those who declined it or handed it over, and so are not chosen again. */

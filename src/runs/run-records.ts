@@ -1,4 +1,5 @@
 import { isoTime } from "../base/clock.js";
+import { MOST } from "../base/fixed-limits.js";
 import { decodeValue } from "../base/values.js";
 import { type StoredQuestion, toMaskedRecord } from "../questions/stored-question.js";
 import type { AuditEvent } from "../store/audit-log.js";
@@ -35,6 +36,7 @@ export function toRun(row: RunRow, family: readonly RunRow[] = [row], open: read
   };
 }
 
+const SHORTENED_TEXT = 200;
 const STEP_EVENTS: Partial<Record<JournalEntry["type"], string>> = {
   completed: "step.completed",
   drafted: "step.drafted",
@@ -47,7 +49,7 @@ const STEP_EVENTS: Partial<Record<JournalEntry["type"], string>> = {
 export async function historyOf({ store, audit }: Foundation, runs: readonly RunRow[]): Promise<HistoryEntry[]> {
   const history: HistoryEntry[] = [];
   for (const { id: runId } of runs) {
-    for await (const event of audit.all({ runId })) history.push(fromEvent(event));
+    for (const entry of await historyFrom(audit.all({ runId }))) history.push(entry);
     for (const { at, type, step, data } of await loadStepEntries(store, runId)) {
       const entry = { at: isoTime(at), type: STEP_EVENTS[type] ?? type, runId, step, questionId: null, actor: null };
       history.push({ ...entry, data: JSON.parse(data ?? "{}") });
@@ -56,7 +58,24 @@ export async function historyOf({ store, audit }: Foundation, runs: readonly Run
   return history.sort((a, b) => a.at.localeCompare(b.at) || orderWithinMillisecond(a) - orderWithinMillisecond(b));
 }
 
-export function fromEvent({ at, type, runId, questionId, actor, data }: AuditEvent): HistoryEntry {
+/** Anyone who may answer can add replies without end, so past a page's worth of text only the start of each is given. */
+export async function historyFrom(events: AsyncIterable<AuditEvent>): Promise<HistoryEntry[]> {
+  const history: HistoryEntry[] = [];
+  let characters = 0;
+  for await (const event of events) {
+    const { text } = event.data;
+    if (typeof text === "string") {
+      characters += text.length;
+      // Spreading copies it, where a slice would keep the whole text in memory.
+      if (characters > MOST.pageBytes && text.length > SHORTENED_TEXT)
+        event.data.text = [...text.slice(0, SHORTENED_TEXT), "…"].join("");
+    }
+    history.push(fromEvent(event));
+  }
+  return history;
+}
+
+function fromEvent({ at, type, runId, questionId, actor, data }: AuditEvent): HistoryEntry {
   return { at, type, runId, step: typeof data.step === "string" ? data.step : null, questionId, actor, data };
 }
 

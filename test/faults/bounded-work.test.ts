@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { ByteBudget } from "../../src/base/byte-budget.js";
 import { TextSearch } from "../../src/base/text-search.js";
+import { startOfText } from "../../src/base/values.js";
 import { LineInput } from "../../src/channels/terminal/input.js";
 import { partsOf } from "../../src/hub/parts.js";
 import { defineFlow } from "../../src/index.js";
@@ -192,4 +193,70 @@ test("a replay gets fresh records, and still notices a question that has changed
     await hub.answer(run.questions[0].id, { by: "p1", text: "Fine" });
   expect(seen).toEqual([1, 1, 1]);
   expect(run.error.code).toBe("key_conflict");
+});
+
+describeStores("a brief list", ({ newStore }) => {
+  test("shows a large question as it shows a small one, without loading it unless its masks need that", async () => {
+    const { hub, admin } = await startServer({ store: newStore() });
+    const iban = "DE89370400440532013000";
+    const content = { note: `To ${iban}`, iban, rows: named(20_000, "row ") };
+    const ask = async (fields) => (await hub.ask({ ...REFUND, content, ...fields })).id;
+    const sensitive = ["iban"];
+    const ids = [await ask({}), await ask({ sensitive }), await ask({ sensitive, message: `Pay ${iban}?` })];
+    const commented = await ask({ sensitive });
+    await hub.questions.comment(commented, { by: "p1", text: `Is ${iban} right?` });
+    const expected = await Promise.all([...ids, commented].map((id) => hub.questions.get(id)));
+
+    const { store } = partsOf(hub).foundation;
+    const reads = vi.spyOn(store, "all");
+    const { items } = (await admin.get("/v1/questions?brief=true")).body;
+    const rows = (await Promise.all(reads.mock.results.map(({ value }) => value))).flat();
+    expect(
+      rows
+        .filter(({ request }) => request)
+        .map(({ id }) => id)
+        .sort(),
+    ).toEqual([ids[2], commented].sort());
+    expect(items).toEqual(
+      expected.map((whole) => ({ ...whole, content: null, excerpt: JSON.stringify(whole.content).slice(0, 200) })),
+    );
+    expect(JSON.stringify(items.slice(1))).not.toContain(iban);
+
+    await hub.erase({ question: ids[0] });
+    expect(JSON.stringify(await store.all("SELECT * FROM questions WHERE id = ?", [ids[0]]))).not.toContain(iban);
+  });
+});
+
+test("the start of a value's text is the start of its whole text", () => {
+  const property = fc.property(fc.jsonValue(), fc.integer({ min: 1, max: 40 }), (value, length) => {
+    const whole = typeof value === "string" ? value : value === null ? "" : JSON.stringify(value);
+    expect(startOfText(value, length)).toBe(whole.slice(0, length));
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test("a flood of unclear replies is kept within bounds, and pushes out nobody else's", async () => {
+  const hub = await openHub({ limits: { content: 5000 } });
+  const { id } = await hub.ask(REFUND);
+  await hub.answer(id, { by: "p1", text: "Who ordered this?" });
+  for (const text of named(25, "What about item ")) await hub.answer(id, { by: "p2", text: `${text}?` });
+  const authors = async () => (await hub.questions.get(id)).answers.map(({ by }) => by);
+  expect((await authors()).length).toBeLessThanOrEqual(21);
+  for (const text of named(3, "And ")) await hub.answer(id, { by: "p2", text: `${text}?`, data: "x".repeat(4000) });
+  expect(await authors()).toEqual(["p1", "p2", "p2"]);
+});
+
+test("long replies end a page of the audit log early, and are shortened in a history of many", async () => {
+  const hub = await openHub();
+  const { id } = await hub.ask(REFUND);
+  await hub.answer(id, { by: "p1", outcome: "rejected" });
+  const text = "x".repeat(250_000);
+  await Promise.all(named(40).map((by) => failure(hub.answer(id, { by, text }))));
+  const filter = { type: "answer.refused" };
+  const first = await hub.audit.list(filter);
+  const second = await hub.audit.list({ ...filter, cursor: first.next });
+  expect([first.items.length, second.items.length, second.next]).toEqual([33, 7, null]);
+  expect(second.items.at(-1).data.text).toBe(text);
+  const lengths = (await hub.questions.history(id)).flatMap(({ data }) => data.text?.length ?? []);
+  expect(lengths).toEqual([...Array(33).fill(text.length), ...Array(7).fill(201)]);
 });

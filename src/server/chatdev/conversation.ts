@@ -137,7 +137,7 @@ export class Conversation {
     const { context, visibility } = this.peer;
     const { limits, clock } = context.parts.foundation;
     context.gatekeeper.count(visibility.caller);
-    const { type, data } = frame.safeParse(parseJson(bytes, limits)).data ?? {};
+    const { type, data } = frame.safeParse(await parseJson(bytes, limits)).data ?? {};
     if (type === "ping") return this.send("pong", { timestamp: clock.now() / 1000 });
     if (type === "human_input") return this.answer(data, prompt);
     if (type !== "get_status") throw invalid("Unknown message type. Send human_input, ping or get_status.");

@@ -22,9 +22,10 @@ export class Feed {
   ) {}
 
   /** The next page of events after `seq`, for a listener that is behind. */
-  async after(seq: number): Promise<Notice[]> {
+  private async after(seq: number): Promise<{ notices: Notice[]; hasMore: boolean }> {
     const { audit, store } = this.foundation;
-    return toNotices(store, (await audit.list({ cursor: String(seq), limit: PAGE })).items);
+    const { items, next } = await audit.list({ cursor: String(seq), limit: PAGE });
+    return { notices: await toNotices(store, items), hasMore: next !== null };
   }
 
   /**
@@ -57,11 +58,11 @@ export class Feed {
     };
     while (!signal.aborted) {
       const before = this.position;
-      const notices = await this.after(last);
+      const { notices, hasMore } = await this.after(last);
       pass(notices);
       // Events that the feed has passed may since have been pruned.
       if (notices.length === 0) last = Math.max(last, before);
-      const leave = notices.length < PAGE && !signal.aborted ? this.join(last, pass) : undefined;
+      const leave = !hasMore && !signal.aborted ? this.join(last, pass) : undefined;
       if (leave) return signal.addEventListener("abort", leave);
       await ready?.();
     }
@@ -74,8 +75,8 @@ export class Feed {
     try {
       while (this.isStale && this.listeners.size > 0) {
         this.isStale = false;
-        const notices = await this.after(this.position);
-        this.isStale ||= notices.length === PAGE;
+        const { notices, hasMore } = await this.after(this.position);
+        this.isStale ||= hasMore;
         this.position = notices.at(-1)?.event.seq ?? this.position;
         if (notices.length > 0) for (const listener of [...this.listeners]) listener(notices);
       }

@@ -1,7 +1,8 @@
-import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
-import { InexactJson, parseExactJson } from "../../base/exact-json.js";
+import { HandraiseError, messageOf } from "../../base/errors.js";
+import { lossIn } from "../../base/exact-json.js";
 import { checkCount, MOST } from "../../base/fixed-limits.js";
 import { formatBytes, type Limits, tooLarge } from "../../base/limits.js";
+import { asStage } from "../../base/long-turns.js";
 
 /** `text` has room for a reply, `content` for a question or an edit, and `files` for attachments as well. */
 export type BodySize = "text" | "content" | "files";
@@ -49,29 +50,33 @@ export async function readBytes(
     if (length > MOST.smallBytes && length - chunk.length <= MOST.smallBytes) await makeRoom(declared || most);
     chunks.push(chunk);
   }
-  return Buffer.concat(chunks);
+  return asStage(() => Buffer.concat(chunks));
 }
 
 /** An empty body is an empty object. */
-export function parseJson(bytes: Uint8Array, limits: Limits): unknown {
-  let text: string;
-  try {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new HandraiseError("invalid_input", "The body is not UTF-8. Send JSON, encoded as UTF-8.");
-  }
+export async function parseJson(bytes: Uint8Array, limits: Limits): Promise<unknown> {
+  const text = await asStage(() => decode(bytes));
   if (text.trim() === "") return {};
   let weight = 0;
+  const onValue = (depth: number, fields: number): void => {
+    checkCount(fields, "An object in the body", MOST.fieldsOfObject);
+    weight += depth === 0 ? WEIGHT.value : WEIGHT.objectOrList;
+    if (weight > SLACK + limits.content) throw tooLarge("The number of values in the body", "content", limits);
+    if (depth > limits.nesting + ENVELOPE_DEPTH) throw tooLarge("The body", "nesting", limits);
+  };
+  const loss = await asStage(() => lossIn(text, onValue));
+  if (loss) throw new HandraiseError("invalid_input", loss);
   try {
-    return parseExactJson(text, (depth, fields) => {
-      checkCount(fields, "An object in the body", MOST.fieldsOfObject);
-      weight += depth === 0 ? WEIGHT.value : WEIGHT.objectOrList;
-      if (weight > SLACK + limits.content) throw tooLarge("The number of values in the body", "content", limits);
-      if (depth > limits.nesting + ENVELOPE_DEPTH) throw tooLarge("The body", "nesting", limits);
-    });
+    return await asStage(() => JSON.parse(text));
   } catch (error) {
-    if (isHandraiseError(error)) throw error;
-    const message = error instanceof InexactJson ? error.message : `The body is not JSON: ${messageOf(error)}.`;
-    throw new HandraiseError("invalid_input", message);
+    throw new HandraiseError("invalid_input", `The body is not JSON: ${messageOf(error)}.`);
+  }
+}
+
+function decode(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new HandraiseError("invalid_input", "The body is not UTF-8. Send JSON, encoded as UTF-8.");
   }
 }

@@ -1,6 +1,6 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Room } from "../../base/byte-budget.js";
 import { HandraiseError, isHandraiseError, messageOf } from "../../base/errors.js";
+import { asStage } from "../../base/long-turns.js";
 import { toPlainJson } from "../../base/values.js";
 import type { Question } from "../../questions/types.js";
 import { type Caller, partyOf } from "../access/caller.js";
@@ -12,9 +12,10 @@ import { type Problem, problemResponse, toProblem } from "./problems.js";
 import type { ApiRoute, Call } from "./route.js";
 import { readQuery, validate } from "./validate.js";
 
-export function json(value: unknown, status = 200, headers: Record<string, string> = {}): Response {
+export async function json(value: unknown, status = 200, headers: Record<string, string> = {}): Promise<Response> {
   const all = { ...headers, "content-type": "application/json" };
-  return new Response(JSON.stringify(toPlainJson(value)), { status, headers: all });
+  const plain = await asStage(() => toPlainJson(value));
+  return new Response(await asStage(() => JSON.stringify(plain)), { status, headers: all });
 }
 
 /** Origin, credential, role, size, shape: in that order, so that a stranger's body is never read. */
@@ -47,15 +48,14 @@ export async function dispatch(
       visibility = new Visibility(context.parts, caller);
     }
     const query = route.query && readQuery(route.query, request.url, route.chatdev ? ["token"] : [], limits);
-    const sent = route.body && parseJson(await readBody(route.size ?? "text"), limits);
-    // Parsing a large body, handling it and writing its response each take a while. Other requests get in between.
-    if (room) await nextTurn();
-    const body = route.body && validate(route.body, sent, "The body", route.invalid ?? "invalid_input", limits);
+    const sent = route.body && (await parseJson(await readBody(route.size ?? "text"), limits));
+    const body = await asStage(
+      () => route.body && validate(route.body, sent, "The body", route.invalid ?? "invalid_input", limits),
+    );
     const call = { ...context, ...incoming, id, query, body, readBody, visibility, caller: visibility?.caller };
-    const value = await route.handle(call as Call);
-    if (room) await nextTurn();
+    const value = await asStage(() => route.handle(call as Call));
     if (value instanceof Response) return { response: value, caller: visibility?.caller };
-    const response = route.returns ? json(value, route.status) : new Response(null, { status: 204 });
+    const response = route.returns ? await json(value, route.status) : new Response(null, { status: 204 });
     return { response, caller: visibility?.caller };
   } catch (error) {
     const problem = await explain(context, error, visibility);

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
 import { MOST } from "../../base/fixed-limits.js";
 import { formatBytes } from "../../base/limits.js";
+import { asStage } from "../../base/long-turns.js";
 import { REPORTED_STATUSES } from "../../questions/executions.js";
 import { idsOf } from "../../questions/lifecycle.js";
 import { sizesOf } from "../../questions/question-table.js";
@@ -38,9 +39,9 @@ async function inBulk<Item extends { id: string }>(
   act: (item: Item) => Promise<object>,
 ): Promise<{ items: object[] }> {
   const { store } = call.parts.foundation;
-  const ids = await Promise.all(items.map(({ id }) => call.visibility.idIn("questions", id).catch(() => [])));
-  const bytesOf = new Map((await sizesOf(store, ids.flat())).map((row) => [row.id, row]));
-  const sizes = ids.flat().flatMap((id) => bytesOf.get(id) ?? []);
+  const ids = await Promise.all(items.map(({ id }) => call.visibility.idIn("questions", id).catch(() => "")));
+  const bytesOf = new Map((await sizesOf(store, ids)).map(({ id, bytes }) => [id, bytes]));
+  const sizes = items.map((item, at) => ({ item, bytes: bytesOf.get(ids[at] ?? "") ?? 0 }));
   if (countThatFit(sizes, MOST.bulkBytes) < sizes.length) {
     const message = `Together these questions are over ${formatBytes(MOST.bulkBytes)}. Send fewer at a time.`;
     throw new HandraiseError("too_large", message, { details: { limit: "bulkBytes" } });
@@ -52,7 +53,17 @@ async function inBulk<Item extends { id: string }>(
       return { id: item.id, status: "refused", error: await explain(call, error, call.visibility) };
     }
   };
-  return { items: await Promise.all(items.map(attempt)) };
+  // A group shares a commit and a turn of the event loop. Checking data against a schema may be slow, whatever its size.
+  const rest = sizes.map(({ item, bytes }) => ({
+    item,
+    bytes: bytes + ("data" in item || "edited" in item ? MOST.bytesAtOnce : JSON.stringify(item).length),
+  }));
+  const results: object[] = [];
+  while (rest.length > 0) {
+    const group = rest.splice(0, countThatFit(rest, MOST.bytesAtOnce));
+    results.push(...(await asStage(() => Promise.all(group.map(({ item }) => attempt(item))))));
+  }
+  return { items: results };
 }
 
 /** `POST /v1/questions/{id}/ACTION`, which gives the question back. */

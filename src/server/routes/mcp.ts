@@ -36,7 +36,7 @@ export const mcpRoutes: ApiRoute[] = [
     returns: "application/json",
     async handle(call) {
       const { limits } = call.parts.foundation;
-      const body = parseJson(await call.readBody("content"), limits);
+      const body = await parseJson(await call.readBody("content"), limits);
       if (Array.isArray(body)) checkCount(body.length, "The batch", MOST.bulk);
       // Each message of a batch counts against the caller's rate.
       if (Array.isArray(body)) for (const _ of body.slice(1)) call.gatekeeper.count(call.caller);

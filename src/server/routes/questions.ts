@@ -1,29 +1,20 @@
 import { z } from "zod";
 import { HandraiseError, isHandraiseError } from "../../base/errors.js";
-import { toPlainJson } from "../../base/values.js";
+import { asStage } from "../../base/long-turns.js";
 import { loadAttachment } from "../../questions/attachments.js";
 import { countOpen, listKinds, type Scope } from "../../questions/list-questions.js";
-import { loadOfRoot } from "../../questions/question-table.js";
+import { eachOfRoot } from "../../questions/question-table.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "../../questions/stored-question.js";
-import type { Question, QuestionFilter, QuestionInput } from "../../questions/types.js";
+import type { QuestionFilter, QuestionInput } from "../../questions/types.js";
 import { longPoll } from "../http/long-poll.js";
 import { type ApiRoute, ASKERS, type Call, EVERYONE, route } from "../http/route.js";
 import { delivery, historyEntry, listOf, pageOf, question, run } from "../schemas/records.js";
 import { questionFilter, questionInput, waiting } from "../schemas/requests.js";
 
-const EXCERPT = 200;
 /** Every open inbox counts again after each event, so a count must stay cheap. */
 const MOST_COUNTED = 10_000;
 /** Types that a browser can only draw. SVG is not among them, because it can hold script. */
 const PLAIN_IMAGE = /^image\/(png|jpeg|gif|webp|avif)$/;
-
-function briefly(record: Question): Question & { excerpt: string } {
-  const content = record.decision?.edited ?? record.content;
-  const text = content === null ? "" : typeof content === "string" ? content : JSON.stringify(toPlainJson(content));
-  // A copy, because a slice of a string keeps all of that string in memory.
-  const excerpt = [...text.slice(0, EXCERPT).replace(/\p{Cs}$/u, "")].join("");
-  return { ...record, content: null, preReview: null, excerpt };
-}
 
 /** A reviewer's open questions are those that they may answer. Their other lists also hold what they passed on. */
 function confined({ caller, visibility }: Call, filter: QuestionFilter): [QuestionFilter, Scope] {
@@ -52,15 +43,17 @@ async function deliveriesOf({ hub, caller }: Call, id: string): Promise<unknown[
 
 async function placeInRun({ hub, parts, visibility }: Call, stored: StoredQuestion): Promise<Record<string, unknown>> {
   if (stored.runId === null || stored.rootId === null) return { previous: null, nextId: null, run: null };
-  const drafts = (await loadOfRoot(parts.foundation.store, stored.rootId, "all")).filter((draft) =>
-    visibility.sees(draft),
-  );
-  const previous = drafts.find(({ id }) => id === stored.asked.previousId);
+  let [previous, nextId]: [StoredQuestion | undefined, string | null] = [undefined, null];
+  for await (const draft of eachOfRoot(parts.foundation.store, stored.rootId)) {
+    if (!visibility.sees(draft)) continue;
+    if (draft.id === stored.asked.previousId) previous = draft;
+    if (draft.asked.previousId === stored.id) nextId ??= draft.id;
+  }
   const row = { owner: stored.owner, root_id: stored.rootId };
   const { id, flow, status, error } = await visibility.showRun(await hub.runs.get(stored.runId), row);
   return {
     previous: previous ? await visibility.showOne(toMaskedRecord(previous)) : null,
-    nextId: drafts.find(({ asked }) => asked.previousId === stored.id)?.id ?? null,
+    nextId,
     run: { id, flow, status, error },
   };
 }
@@ -93,7 +86,7 @@ export const questionRoutes: ApiRoute[] = [
       const [filter, scope] = confined(call, given);
       if (filter.runId !== undefined) filter.runId = await visibility.idIn("runs", filter.runId);
       if (filter.key !== undefined) scope.owner = call.caller.subject;
-      const { items, next } = await parts.questions.list(filter, scope, brief ? briefly : undefined);
+      const { items, next } = await parts.questions.list(filter, scope, { brief });
       return { items: await visibility.show(items), next };
     },
   }),
@@ -140,7 +133,7 @@ export const questionRoutes: ApiRoute[] = [
     returns: question,
     async handle(call) {
       const { visibility, parts, query } = call;
-      let stored = await visibility.question(call.id);
+      let stored = await asStage(() => visibility.question(call.id));
       if (query.wait && stored.status === "open") {
         const { id } = stored;
         await longPoll(call, query.wait, (signal) => parts.questions.waitFor(id, { signal }));
@@ -168,7 +161,7 @@ export const questionRoutes: ApiRoute[] = [
     }),
     async handle(call) {
       const { hub, visibility } = call;
-      const stored = await visibility.question(call.id);
+      const stored = await asStage(() => visibility.question(call.id));
       return {
         question: await visibility.showOne(toMaskedRecord(stored)),
         history: await visibility.showHistory(await hub.questions.history(stored.id)),

@@ -52,10 +52,8 @@ async function searchOf(
   const text = search.trim().slice(0, 200);
   if (text === "") return undefined;
   const filter = { search: text, status: "all", order: "newest", limit: MOST_QUESTIONS_SEARCHED } as const;
-  const { items } = await parts.questions.list(filter, {
-    owner: visibility.owner,
-    readableBy: visibility.viewer.reviewer,
-  });
+  const scope = { owner: visibility.owner, readableBy: visibility.viewer.reviewer };
+  const { items } = await parts.questions.list(filter, scope, { brief: true });
   return { text, runIds: items.flatMap(({ runId }) => runId ?? []) };
 }
 

@@ -10,7 +10,7 @@ async function handle(call: Call): Promise<Response> {
     throw new HandraiseError("not_found", "This server offers a tenant no MCP servers.");
   const gateway = await upstreams.gatewayFor(call.id, caller.subject);
   if (request.method !== "POST") return gateway.respond(request, undefined);
-  const body = parseJson(await call.readBody("content"), parts.foundation.limits);
+  const body = await parseJson(await call.readBody("content"), parts.foundation.limits);
   if (Array.isArray(body)) {
     checkCount(body.length, "The batch", MOST.bulk);
     for (const _ of body.slice(1)) call.gatekeeper.count(caller);

@@ -21,13 +21,21 @@ export const events = table(db, "events");
 const inOrder = db.selectFrom("events").orderBy("seq");
 const rows = inOrder.selectAll();
 
-export const eventsBetween = all(
-  (match: Fields<Partial<EventRow>>, after: Arg<number> | undefined, last: Arg<number>, limit: Arg<number>) =>
-    rows
-      .where(({ and }) => and(match))
-      .where("seq", ">", optional(after))
-      .where("seq", "<=", last)
-      .limit(limit),
+const between = (
+  match: Fields<Partial<EventRow>>,
+  after: Arg<number> | undefined,
+  last: Arg<number>,
+  limit: Arg<number>,
+) =>
+  inOrder
+    .where(({ and }) => and(match))
+    .where("seq", ">", optional(after))
+    .where("seq", "<=", last)
+    .limit(limit);
+
+export const eventsBetween = all((...range: Parameters<typeof between>) => between(...range).selectAll());
+export const eventSizesBetween = all((...range: Parameters<typeof between>) =>
+  between(...range).select(["seq", sql<number>`coalesce(octet_length(data), 0)`.as("bytes")]),
 );
 
 export const proofsBetween = all((after: Arg<number>, last: Arg<number>, limit: Arg<number>) =>
