@@ -7,10 +7,9 @@ import type { Reader, Transaction } from "../store/contract.js";
 import { type Arg, all, type List, queryBuilder, scalar, write } from "../store/query.js";
 import { table } from "../store/table.js";
 import { History } from "./ranking/history.js";
+import { KEPT_CHARACTERS, packText } from "./ranking/terms.js";
 import type { Subject, TrackRecord } from "./types.js";
 
-const KEPT_CHARACTERS = 600;
-const KEPT_TAGS = 100;
 /** A process ranks by the latest rows, and starts afresh once it holds twice as many. */
 const ROWS_IN_MEMORY = 250_000;
 const ROWS_A_READ = 2000;
@@ -44,8 +43,10 @@ const fromRecord = db.selectFrom("track_record");
 const inOrder = fromRecord.select(["seq", "person", "question_id", "at", "correct", "topic", "subject"]).orderBy("seq");
 const rowsAmong = all((seqs: List<number>) => inOrder.where("seq", "in", seqs));
 const rowsAfter = all((seq: Arg<number>) => inOrder.where("seq", ">", seq).limit(ROWS_A_READ));
+const latestFirst = fromRecord.select("seq as n").orderBy("seq", "desc").limit(1);
+const latest = scalar(() => latestFirst);
 /** By count and not by number, since other tenants' rows use up numbers too. */
-const lastLeftOut = scalar(() => fromRecord.select("seq as n").orderBy("seq", "desc").limit(1).offset(ROWS_IN_MEMORY));
+const lastLeftOut = scalar(() => latestFirst.offset(ROWS_IN_MEMORY));
 const deleteVerdicts = write((id: Arg<string>) =>
   db.deleteFrom("track_record").where("question_id", "=", id).where("correct", "is not", null),
 );
@@ -75,8 +76,7 @@ export function subjectOf(question: StoredQuestion): Subject {
 }
 
 export function addWork(tx: Transaction, work: WorkRecord): void {
-  const { person, questionId = null, at, correct, responseMs = null, topic, message = "", tags = [] } = work;
-  const subject = JSON.stringify([message.slice(0, KEPT_CHARACTERS), ...tags.slice(0, KEPT_TAGS)]);
+  const { person, questionId = null, at, correct, responseMs = null, topic } = work;
   const verdict = correct === undefined ? null : Number(correct);
   trackRecord.insert(tx, {
     person,
@@ -84,7 +84,7 @@ export function addWork(tx: Transaction, work: WorkRecord): void {
     at,
     correct: verdict,
     response_ms: responseMs,
-    subject,
+    subject: packText(work),
     topic: topic ? fold(topic) : null,
   });
 }
@@ -118,7 +118,7 @@ export function addVerdict(tx: Transaction, question: StoredQuestion, correct: b
 
 /** Who answered, how fast and how well stays. What it was about goes. */
 export function eraseWork(tx: Transaction, questionIds: readonly string[], now: number): void {
-  trackRecord.update(tx, { question_id: questionIds }, { topic: null, subject: JSON.stringify([""]) });
+  trackRecord.update(tx, { question_id: questionIds }, { topic: null, subject: packText({}) });
   addWork(tx, { person: START_AFRESH, at: now });
 }
 
@@ -165,7 +165,8 @@ export class LiveHistory {
   async read(reader: Reader): Promise<History> {
     if (this.state && this.state.history.size > 2 * ROWS_IN_MEMORY) this.state = undefined;
     if (!this.state) {
-      const last = await lastLeftOut(reader);
+      // Counting walks the rows, which a short record can be spared.
+      const last = (await latest(reader)) > ROWS_IN_MEMORY ? await lastLeftOut(reader) : 0;
       this.state ??= { history: new History(), last, skipped: new Set() };
     }
     const { state } = this;
@@ -196,10 +197,6 @@ export class LiveHistory {
 }
 
 function index(history: History, { person, question_id, at, correct, topic, subject }: Row): void {
-  const read = (): Subject => {
-    const [message, ...tags]: string[] = JSON.parse(subject);
-    return { message, tags, topic };
-  };
   const key = question_id && question_id + person;
-  history.add({ person, key, at, correct: correct === null ? null : correct === 1, topic, subject: read });
+  history.add({ person, key, at, correct: correct === null ? null : correct === 1, topic, text: subject });
 }

@@ -80,6 +80,19 @@ describe("ranking", () => {
     }
   });
 
+  test("habits give way where mistakes are common", async () => {
+    const { hub, clock } = await openTeam(THREE.slice(0, 2));
+    const turn = (_, index) => ({
+      person: `p${1 + (index % 2)}`,
+      message: "Check the till",
+      correct: index % 3 !== 0,
+      at: new Date(clock.now() - (400 - index) * 60_000),
+    });
+    await hub.people.record(Array.from({ length: 300 }, turn));
+    const ranking = await hub.people.rank({ message: "Check the till" });
+    expect(ranking.flatMap(({ reasons }) => reasons).join()).not.toContain("would take about");
+  });
+
   test("old results count at once in a long record, and old texts soon after", async () => {
     const { hub } = await openTeam(THREE);
     await hub.people.record([

@@ -3,7 +3,7 @@ import { fold } from "../../base/words.js";
 import type { Subject } from "../types.js";
 import { Habits } from "./habits.js";
 import { WINDOW } from "./recent-work.js";
-import { type Terms, termsOf } from "./terms.js";
+import { type Terms, termsOf, unpackText } from "./terms.js";
 import { RIGHT, UNJUDGED, WorkLog, WRONG } from "./work-log.js";
 
 /** Who is on a subject changes within days; how good they are at it changes over seasons. */
@@ -22,14 +22,19 @@ const MOST_LEARNING = 100_000;
 const MOST_TRUST = 0.9;
 /** After this many steps of learning, half of that share is reached. */
 const TRUSTED_AFTER = 50;
+/**
+ * Habits say whose work something usually is, not who gets it right, so they give way where mistakes are common. Their share
+ * is halved once this much of the record is marked wrong.
+ */
+const DOUBTED_AT = 0.1;
 const TEXTS_A_TURN = 500;
 
 export interface PastWork {
   person: string;
   /** Already folded. */
   topic: string | null;
-  /** Called when its words are indexed, which is most of the cost of adding it. */
-  subject(): Subject;
+  /** From `packText`. It is unpacked only when it is indexed, which is most of the cost of adding it. */
+  text: string;
   /** Work added again under the same key changes only its verdict. */
   key?: string | null;
   correct: boolean | null;
@@ -63,9 +68,10 @@ export class History {
   readonly #habits = new Habits(this.#log);
   readonly #people = new Map<string, number>();
   readonly #topics = new Map<string, number>();
+  readonly #topicNames: string[] = [];
   readonly #keyed = new Map<string, number>();
-  /** The subjects of the latest pieces, which were added since the last ranking and are not indexed yet. */
-  readonly #unindexed: Array<PastWork["subject"]> = [];
+  /** The texts of the latest pieces, which were added since the last ranking and are not indexed yet. */
+  readonly #unindexed: string[] = [];
 
   get size(): number {
     return this.#log.size;
@@ -79,9 +85,10 @@ export class History {
       return;
     }
     const topic = work.topic ? numberOf(this.#topics, work.topic) : -1;
+    if (work.topic && topic === this.#topicNames.length) this.#topicNames.push(work.topic);
     const piece = this.#log.add(numberOf(this.#people, work.person), topic, verdict, work.at);
     if (work.key) this.#keyed.set(work.key, piece);
-    this.#unindexed.push(work.subject);
+    this.#unindexed.push(work.text);
   }
 
   /** What the history says of each person who has any, about this subject at this time. */
@@ -101,14 +108,16 @@ export class History {
     const first = size - this.#unindexed.length;
     const learnt = Math.min(WINDOW, Math.ceil(MOST_LEARNING / this.#people.size));
     const newest = this.#unindexed.splice(-(WINDOW + learnt));
-    for (const [place, subject] of newest.entries()) {
+    for (const [place, text] of newest.entries()) {
       const piece = size - newest.length + place;
-      this.#habits.add(piece, termsOf(subject()), piece >= size - learnt);
+      const topic = this.#topicNames[this.#log.topic[piece] as number];
+      this.#habits.add(piece, termsOf({ ...unpackText(text), topic }), piece >= size - learnt);
     }
     const older = this.#unindexed.splice(0);
     const turn = (): void => {
       const some = older.splice(-TEXTS_A_TURN);
-      for (const [place, subject] of some.entries()) texts.backfill(first + older.length + place, termsOf(subject()));
+      for (const [place, text] of some.entries())
+        texts.backfill(first + older.length + place, termsOf(unpackText(text)));
       if (older.length > 0) setTimeout(turn).unref();
     };
     if (older.length > 0) setTimeout(turn).unref();
@@ -146,7 +155,8 @@ export class History {
   #applyHabits(people: readonly Evidence[], terms: Terms, at: number): void {
     const { steps } = this.#habits;
     if (steps === 0) return;
-    const trust = (MOST_TRUST * steps ** 2) / (steps ** 2 + TRUSTED_AFTER ** 2);
+    const wrongShare = people.reduce((sum, { judged, right }) => sum + judged - right, 0) / this.size;
+    const trust = MOST_TRUST / (1 + (TRUSTED_AFTER / steps) ** 2) / (1 + (wrongShare / DOUBTED_AT) ** 2);
     const chances = this.#habits.predict(terms, at);
     const total = people.reduce((sum, { familiarity }) => sum + familiarity, 0);
     for (const [person, evidence] of people.entries()) {
@@ -170,6 +180,5 @@ function count(evidence: Evidence, verdict: number, isRelated: boolean, at: numb
 }
 
 function numberOf(numbers: Map<string, number>, name: string): number {
-  if (!numbers.has(name)) numbers.set(name, numbers.size);
-  return numbers.get(name) as number;
+  return numbers.get(name) ?? numbers.set(name, numbers.size).size - 1;
 }

@@ -4,6 +4,7 @@ import type { Subject } from "../types.js";
 /** Pairs are many and mostly unique, so only the opening of a text gets them. */
 const PAIRED_WORDS = 16;
 const MOST_TAGS = 100;
+export const KEPT_CHARACTERS = 600;
 const SEEDS = { word: 1, tag: 2, wordOfTag: 3, topic: 4, firstWord: 5 };
 
 /**
@@ -29,6 +30,16 @@ export function termsOf({ message = "", tags = [], topic }: Subject): Terms {
   const heading = topic ? [hash(fold(topic), SEEDS.topic)] : [];
   if (words[0]) heading.push(hash(words[0], SEEDS.firstWord));
   return [[...ofText], [...ofTags], [...inTags], heading];
+}
+
+/** The message and tags as the track record stores them. */
+export function packText({ message = "", tags = [] }: Subject): string {
+  return JSON.stringify([message.slice(0, KEPT_CHARACTERS), ...tags.slice(0, MOST_TAGS)]);
+}
+
+export function unpackText(text: string): Subject {
+  const [message, ...tags]: string[] = JSON.parse(text);
+  return { message, tags };
 }
 
 /** FNV-1a, cut to the 31 bits that V8 keeps without allocating. */
