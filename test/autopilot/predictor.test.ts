@@ -9,20 +9,27 @@ import { seeded, TEAMS, tickets } from "./tickets.js";
 
 type Result = "asked" | "right" | "wrong";
 
-function fly(count: number, next: (turn: number) => { content: Json; label: string }, seed: number, maxError = 0.05) {
+function fly(
+  count: number,
+  next: (turn: number) => { content: Json; label: string },
+  seed: number,
+  ceilings = { maxError: 0.05 },
+) {
   const predictor = new Predictor();
   const random = seeded(seed + 500);
   const drifts: number[] = [];
+  const guesses = [];
   const results = Array.from({ length: count }, (_, turn): Result => {
     const { content, label } = next(turn);
     const input = { features: featuresOf({ message: "Which?", content }) };
-    const { forecast, operatingPoint, auditShare = 1 } = predictor.predict(input, () => true, { maxError }) ?? {};
+    const { forecast, operatingPoint, auditShare = 1 } = predictor.predict(input, () => true, ceilings) ?? {};
+    guesses.push(forecast?.label);
     const decides = operatingPoint !== undefined && random() >= auditShare;
     if (predictor.observe({ id: `q${turn}`, forecast, ...(!decides && { label, input }) }) === "drifted")
       drifts.push(turn);
     return !decides ? "asked" : forecast?.label === label ? "right" : "wrong";
   });
-  return { predictor, results, drifts };
+  return { predictor, results, guesses, drifts };
 }
 
 const count = (results: Result[], result: Result) => results.filter((one) => one === result).length;
@@ -119,6 +126,32 @@ describe.each([1, 2, 3])("a stream with seed %i", (seed) => {
     expect(predict(40)?.forecast).toMatchObject({ label: "approved", licensed: true });
     expect([predict(40_000), predict(-40)]).toEqual([undefined, undefined]);
   });
+});
+
+it("keeps the mistakes of one outcome under its own ceiling, where the average would hide them", () => {
+  const billingError = (ceilings) => {
+    const [next, random] = [tickets(4), seeded(44)];
+    const disputed = () => {
+      const { text, team } = next();
+      return { content: text, label: team === "billing" && random() < 0.06 ? "account" : team };
+    };
+    const { results, guesses } = fly(1200, disputed, 4, ceilings);
+    expect(asked(results.slice(-400))).toBeLessThan(0.6);
+    return error(results.filter((_, turn) => guesses[turn] === "billing"));
+  };
+  expect(billingError({ maxError: 0.1 })).toBeGreaterThan(0.03);
+  expect(billingError({ maxError: 0.1, maxErrorFor: { billing: 0.01 } })).toBeLessThanOrEqual(0.01);
+});
+
+it("resumes after a wrong decision on an audit that confirms it, and not on one that overrules it", () => {
+  const predictor = new Predictor();
+  const forecast = { label: "approved", confidence: 5, risk: 0.02, licensed: true };
+  predictor.observe({ id: "q1", forecast });
+  predictor.mark("q1", true);
+  predictor.observe({ id: "q2", forecast, label: "rejected" });
+  expect(predictor.awaitsAudit).toBe(true);
+  predictor.observe({ id: "q3", forecast, label: "approved" });
+  expect(predictor.awaitsAudit).toBe(false);
 });
 
 it("does not spend a good average on a guess that is wrong a third of the time", () => {

@@ -37,8 +37,27 @@ describeStores("a snapshot", ({ newStore }) => {
     expect(await stored()).toEqual([]);
   });
 
+  it("does not hide a verdict that was given or taken back after it", async () => {
+    const store = newStore();
+    const hub = await openHub({ store });
+    await work(hub, 240, { autopilot: { maxError: 0.1, shadow: true } });
+    seedAudits(() => 0.999);
+    const [first, second] = [await askAbout(hub, PLAIN), await askAbout(hub, PLAIN)];
+    await hub.oversight.mark(first.id, { verdict: "wrong" });
+    await work(hub, 12, { autopilot: { maxError: 0.1, shadow: true } });
+    expect(await partsOf(hub).foundation.store.all("SELECT kind FROM autopilot_snapshots")).toHaveLength(1);
+    const inNewHub = async () =>
+      (await askAbout(await openHub({ store }), PLAIN, { autopilot: { maxError: 0.05 } })).status;
+    expect(await inNewHub()).toBe("open");
+    await hub.oversight.mark(first.id, { verdict: "right" });
+    expect(await inNewHub()).toBe("decided");
+    await hub.oversight.mark(second.id, { verdict: "wrong" });
+    expect(await inNewHub()).toBe("open");
+  });
+
   it("goes when a question that it learnt from is erased, and is made again without it", async () => {
-    const hub = await openHub({ store: newStore() });
+    const store = newStore();
+    const [hub, other] = [await openHub({ store }), await openHub({ store })];
     const autopilot = { maxError: 0.1, shadow: true };
     const { id } = await askAbout(hub, PLAIN, { autopilot, subjects: ["customer:7"] });
     await hub.answer(id, { by: "p1", outcome: "billing" });
@@ -46,7 +65,8 @@ describeStores("a snapshot", ({ newStore }) => {
     const stored = () => partsOf(hub).foundation.store.all("SELECT state FROM autopilot_snapshots");
     const knowsIt = async () => (await stored()).map(({ state }) => inflateSync(state).includes(id));
     expect(await knowsIt()).toEqual([true]);
-    await hub.erase({ subject: "customer:7" });
+    // The hub that holds it in memory hears of the erasure only through the store.
+    await other.erase({ subject: "customer:7" });
     expect(await stored()).toEqual([]);
     await askAbout(hub, PLAIN, { autopilot });
     expect(await knowsIt()).toEqual([false]);

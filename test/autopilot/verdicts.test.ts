@@ -35,7 +35,7 @@ describeStores("decisions that are marked wrong", ({ newStore }) => {
   });
 });
 
-it("goes on after one wrong decision once an audit is answered, and counts the verdict once", async () => {
+it("goes on after one wrong decision once an audit confirms a guess, and counts the verdict once", async () => {
   const { hub, ids } = await deciding();
   await hub.people.verdict(ids[0], { correct: false });
   const audit = await askAbout(hub, PLAIN);

@@ -33,7 +33,7 @@ const LEAST_AUDIT_SHARE = 0.025;
 const AUDITS_PER_RISK = 0.25;
 /** People see at least this share of all questions, however easy those are. */
 const LEAST_ASKED_SHARE = 0.1;
-/** Decisions in a row after which autopilot waits for an audit to be answered. */
+/** Decisions in a row after which autopilot waits for an audit to confirm a guess. */
 const LONGEST_UNAUDITED = 200;
 
 /** All that is known of one kind of question. Pure: its state follows from the cases it is shown, in order. */
@@ -75,7 +75,7 @@ export class Predictor {
     return drifted ? "drifted" : "steady";
   }
 
-  /** Takes a verdict on one of its decisions. True when it steps back: it decides no more until an audit is answered. */
+  /** Takes a verdict on one of its decisions. True when it steps back: it decides no more until an audit confirms a guess. */
   mark(id: string, isWrong: boolean): boolean {
     if (!this.overall.decisions.mark(id, isWrong)) return false;
     for (const { decisions } of this.byOutcome.values()) decisions.mark(id, isWrong);
@@ -126,7 +126,8 @@ export class Predictor {
       return false;
     }
     for (const calibration of calibrations) calibration.checked(confidence, label !== guess);
-    if (licensed) this.unaudited = 0;
+    // An audit that overrules it is no reason to resume.
+    if (licensed && label === guess) this.unaudited = 0;
     return risk !== null && this.drift.observe(risk, label !== guess);
   }
 }

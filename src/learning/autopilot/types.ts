@@ -6,7 +6,7 @@ export interface AutopilotStatus {
   kind: string;
   /** The stricter of the kind's switch, the switch for all kinds, and `shadow` on the latest question. */
   mode: AutopilotMode;
-  /** `ready`: the evidence lets it decide some questions. `awaiting_audit`: not until a person answers an audit. */
+  /** `ready`: the evidence lets it decide some questions. `awaiting_audit`: not until an audit confirms a guess. */
   state: "learning" | "ready" | "awaiting_audit";
   /** The ceiling of the latest question. Null before the first. */
   maxError: number | null;
