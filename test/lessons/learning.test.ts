@@ -242,6 +242,14 @@ describe("applying lessons", () => {
     expect(await desk.lessons()).toMatchObject([{ effect: { checked: 0, applied: 0 } }]);
   });
 
+  it("credits only the lessons that a plain-text answer names", async () => {
+    const desk = await article([{ status: 400 }, "It is 5 km.\n\nApplied: 2"]);
+    await desk.teach("Do not use exclamation marks.");
+    await desk.teach();
+    expect(await desk.ask()).toMatchObject({ content: "It is 5 km.", preReview: { lessons: [{ text: RULE }] } });
+    expect((await desk.hub.lessons.list()).items.map(({ effect }) => effect.applied)).toEqual([0, 1]);
+  });
+
   it("takes only the lessons of its kind and source", async () => {
     const desk = await article([revises("It is 5 km.", [2])]);
     await desk.hub.lessons.add({ text: "Other kind", kind: "other" });

@@ -51,7 +51,9 @@ export class Recall {
   }
 
   private async choose(indexes: readonly KindIndex[], search: Search): Promise<IndexedLesson[]> {
-    const candidates = indexes.flatMap(({ entries }) => [...entries.values()].filter((entry) => fits(entry, search)));
+    const candidates: IndexedLesson[] = [];
+    for (const { entries } of indexes)
+      for (const entry of entries.values()) if (fits(entry, search)) candidates.push(entry);
     if (candidates.length <= search.limit) return candidates.sort((a, b) => a.num - b.num);
     const query = search.query.slice(0, SEARCHED_CHARACTERS);
     const byWords = (): Float64Array =>

@@ -10,6 +10,7 @@ import { checkEdit } from "../../questions/edits.js";
 import { MASK } from "../../questions/masks.js";
 import { type StoredQuestion, toMaskedRecord } from "../../questions/stored-question.js";
 import { faultOf } from "./closeness.js";
+import { numbersIn } from "./telling-words.js";
 
 /** The model writes the whole draft out again, and few can write more than this. */
 const LONGEST_DRAFT = 100_000;
@@ -18,6 +19,8 @@ const INSTRUCTIONS = `You get a draft and numbered lessons from earlier reviews,
 Change the draft just enough to follow the lessons that apply to it, and keep everything else exactly as it is.
 Invent no facts. Keep the same fields with the same types, and leave each ${MASK} where it is.
 Put the whole draft in "revised", changed or not, and the numbers of the lessons that changed it in "applied".`;
+
+const APPLIED_LINE = /\n[ *]{0,4}applied(?: lessons)?:(?:[\d ,.*[\]]|and|none){0,80}$/i;
 
 export interface Revision<Lesson> {
   content: unknown;
@@ -43,8 +46,16 @@ export async function revise<Lesson extends { text: string }>(
     return { revised: answer.revised, applied: answer.applied };
   };
   const asText = {
-    instruction: "Answer with only the text of the revised draft.",
-    parse: (revised: string) => read({ revised }),
+    instruction:
+      'Answer with only the text of the revised draft, and then a last line such as "Applied: 1, 3" with the numbers of the lessons that changed it.',
+    parse(text: string): ReturnType<typeof read> {
+      const line = APPLIED_LINE.exec(text);
+      if (!line || text === draft) return read({ revised: text });
+      return read({
+        revised: text.slice(0, line.index).trimEnd(),
+        applied: numbersIn(line[0].replaceAll(",", " ")).map(Number),
+      });
+    },
   };
   const { value } = await generateValue(model, {
     signal,
@@ -72,7 +83,7 @@ export async function revise<Lesson extends { text: string }>(
     // Behind its mask, the reviewer would not see the change.
     throw new HandraiseError("model_failed", `The model ${model.name} changed a sensitive field of the draft.`);
   }
-  // An answer in plain text cannot say which lessons it applied.
+  // Where the model does not say which lessons it applied, any of them may have been.
   const applied = lessons.filter((_, index) => !Array.isArray(value.applied) || value.applied.includes(index + 1));
   const fault = faultOf(
     draft,

@@ -8,10 +8,16 @@ const COMMON = new Set(
 );
 /** Enough to tell words apart, and short enough that "polite" meets "politely" in most languages. */
 const STEM_LENGTH = 5;
+const PIECES = /.{1,2000}\S{0,50}/gs;
+
+/** `wordsOf` reads only the start of a long text, so it is given one piece at a time. */
+export function allWordsOf(text: string): string[] {
+  return (text.match(PIECES) ?? []).flatMap(wordsOf);
+}
 
 /** The stems of the words that say what a text is about. Numbers are left out. */
 export function tellingWords(text: string): string[] {
-  return wordsOf(text)
+  return allWordsOf(text)
     .filter((word) => !COMMON.has(word) && /^\p{L}/u.test(word))
     .map((word) => word.slice(0, STEM_LENGTH));
 }
