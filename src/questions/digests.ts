@@ -8,11 +8,14 @@ import type { StoredQuestion } from "./stored-question.js";
 /** What was shown. `request` is the stored text of `asked`, and `files` are the bytes of its attachments, in order. */
 export function digestOfRequest(question: StoredQuestion, request: string, files: readonly Uint8Array[]): string {
   const { id, runId, rootId, owner, createdAt, deadlineAt, asked } = question;
-  const hash = createHash("sha256").update(JSON.stringify([id, runId, rootId, owner, createdAt, deadlineAt]));
   const { preReview } = asked;
   // By their ids, since deleting a lesson takes its text out of the questions that it was applied to.
   const lessons = preReview?.lessons.map((lesson) => lesson.id);
-  hash.update(preReview ? encodeRecord({ ...asked, preReview: { ...preReview, lessons } }) : request);
+  const shown = preReview ? encodeRecord({ ...asked, preReview: { ...preReview, lessons } }) : request;
+  const text = JSON.stringify([id, runId, rootId, owner, createdAt, deadlineAt]) + shown;
+  // The same digest, without the cost of making a stream.
+  if (files.length === 0) return sha256(text, "base64url");
+  const hash = createHash("sha256").update(text);
   for (const data of files) hash.update(`\n${data.length}\n`).update(data);
   return hash.digest("base64url");
 }

@@ -18,7 +18,8 @@ import { Scope } from "./scope.js";
 /** Stands in a query for one of its arguments, or for a field of one. */
 export class Placeholder {
   constructor(
-    readonly read: (args: readonly unknown[]) => unknown,
+    /** Its place among the values that `bind` is given. */
+    readonly index: number,
     readonly list?: "text" | "integer" | "empty",
   ) {}
 }
@@ -28,7 +29,7 @@ export const ANY_VALUE = Symbol("any value");
 
 export interface Statement {
   readonly sql: string;
-  bind(args: readonly unknown[], tenant: string | undefined): Param[];
+  bind(values: readonly unknown[], tenant: string | undefined): Param[];
 }
 
 /** Whose rows a statement reaches. One statement serves all named tenants. */
@@ -48,8 +49,8 @@ export function compile(query: RootOperationNode, dialect: Dialect, reach: Reach
   const named = reach === "named tenant" ? ValueNode.create(TENANT) : undefined;
   const scope = reach === "all tenants" ? undefined : new Scope(dialect.name, named);
   const { sql, parameters } = new Compiler(dialect, scope).compileQuery(query, createQueryId());
-  const binders = [...parameters] as Array<(args: readonly unknown[], tenant: string | undefined) => Param>;
-  return { sql, bind: (args, tenant) => binders.map((bind) => bind(args, tenant)) };
+  const binders = [...parameters] as Array<(values: readonly unknown[], tenant: string | undefined) => Param>;
+  return { sql, bind: (values, tenant) => binders.map((bind) => bind(values, tenant)) };
 }
 
 /** PostgreSQL reads all of SQLite's syntax that the queries use, and the store numbers the `?`s for it. */
@@ -85,9 +86,10 @@ class Compiler extends SqliteQueryCompiler {
 
   /** A constant goes into the text, where the planner can match it to a partial index. */
   protected override appendValue(value: unknown): void {
-    if (value === TENANT) super.appendValue((_args: unknown[], tenant: string) => tenant);
+    if (value === TENANT) super.appendValue((_values: unknown[], tenant: string) => tenant);
     else if (!(value instanceof Placeholder)) this.appendImmediateValue(value);
-    else super.appendValue(this.isInWhere ? (args: unknown[]) => withoutNul(value.read(args)) : value.read);
+    else if (this.isInWhere) super.appendValue((values: unknown[]) => withoutNul(values[value.index]));
+    else super.appendValue((values: unknown[]) => values[value.index]);
   }
 
   protected override visitWhere(node: WhereNode): void {
@@ -107,7 +109,7 @@ class Compiler extends SqliteQueryCompiler {
     else {
       this.visitNode(node.leftOperand);
       this.append(this.dialect.inList("", value.list));
-      this.addParameter((args: unknown[]) => JSON.stringify(value.read(args)));
+      this.addParameter((values: unknown[]) => JSON.stringify(values[value.index]));
     }
   }
 

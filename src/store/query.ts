@@ -102,34 +102,43 @@ function cached<Args extends unknown[], On extends Reader, Result>(
   const known: Array<{ dialect: string; reach: Reach; shape: unknown[]; statement: Statement }> = [];
   return (on, ...args) => {
     const shape: unknown[] = [];
-    for (const arg of args) addShape(shape, arg);
+    const values: unknown[] = [];
+    for (const arg of args) takeApart(arg, shape, values);
     const reach = reachOf(on);
     const dialect = on.dialect.name;
     let entry = known.find((other) => other.dialect === dialect && other.reach === reach && isSame(other.shape, shape));
     if (!entry) {
-      const placeholders = args.map((arg, index) => placeholderFor(arg, (given) => given[index]));
+      const next = { index: 0 };
+      const placeholders = args.map((arg) => placeholderFor(arg, next));
       const statement = compile(build(...(placeholders as Args)).toOperationNode(), on.dialect, reach);
       entry = { dialect, reach, shape, statement };
       known.push(entry);
     }
-    return send(on, entry.statement.sql, entry.statement.bind(args, on.tenant));
+    return send(on, entry.statement.sql, entry.statement.bind(values, on.tenant));
   };
 }
 
 /** Marks in a shape. They are numbers, so that no name or fixed text can be taken for one. */
 const [BOUND, FIXED, LIST, FIELDS, END] = [0, 1, 2, 3, 4];
 
-/** Lists all that a builder can tell about an argument. Joining that into a key would take longer than most queries' binding. */
-function addShape(shape: unknown[], value: unknown): void {
+/**
+ * Adds to `shape` all that a builder can tell about an argument, and to `values` what is bound. Joining the shape into
+ * a key would take longer than most queries' binding.
+ */
+function takeApart(value: unknown, shape: unknown[], values: unknown[]): void {
   if (value === undefined || typeof value === "boolean") shape.push(value);
-  else if (isBound(value)) shape.push(BOUND);
-  else if (value instanceof Fixed) shape.push(FIXED, value.value);
-  else if (Array.isArray(value)) shape.push(LIST, listType(value));
-  else {
+  else if (isBound(value)) {
+    shape.push(BOUND);
+    values.push(value);
+  } else if (value instanceof Fixed) shape.push(FIXED, value.value);
+  else if (Array.isArray(value)) {
+    shape.push(LIST, listType(value));
+    values.push(value);
+  } else {
     shape.push(FIELDS);
     for (const name in value) {
       shape.push(name);
-      addShape(shape, value[name as keyof object]);
+      takeApart(value[name as keyof object], shape, values);
     }
     shape.push(END);
   }
@@ -143,17 +152,16 @@ function isSame(one: readonly unknown[], other: readonly unknown[]): boolean {
   return one.length === other.length && one.every((mark, at) => mark === other[at]);
 }
 
-function placeholderFor(value: unknown, read: Placeholder["read"]): unknown {
+/** Numbers the placeholders in the order in which `takeApart` lists the values. */
+function placeholderFor(value: unknown, next: { index: number }): unknown {
   if (value === undefined || typeof value === "boolean") return value;
   if (value instanceof Fixed) return value.value;
   const list = Array.isArray(value) ? listType(value) : undefined;
   if (list || isBound(value)) {
-    return Object.assign(new ExpressionWrapper(ValueNode.create(new Placeholder(read, list))), { isList: !!list });
+    return Object.assign(new ExpressionWrapper(ValueNode.create(new Placeholder(next.index++, list))), { isList: !!list });
   }
   const fields: Record<string, unknown> = {};
-  for (const name in value) {
-    fields[name] = placeholderFor(value[name as keyof object], (args) => (read(args) as typeof fields)[name]);
-  }
+  for (const name in value) fields[name] = placeholderFor(value[name as keyof object], next);
   return fields;
 }
 
