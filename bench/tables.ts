@@ -85,15 +85,16 @@ function networkedTables(result: Networked): string {
     spread(concurrent),
     overDbos[name] === undefined ? "" : ratio(overDbos[name]),
   ]);
-  const inMany = Object.entries(result.byProcesses).map(([name, { one, many }]) => [
+  const inMany = Object.entries(result.byProcesses).map(([name, { one, many, busy }]) => [
     NAMES[name] ?? name,
     spread(one),
     spread(many),
     ratio(scaleOut[name] ?? Number.NaN),
+    `${Math.round(100 * busy)}%`,
   ]);
   return [
     table([line, "50 in flight", "Over DBOS"], ...inOne),
-    table(["One cycle in each process", "1 process", `${PROCESSES} processes`, "Ratio"], ...inMany),
+    table(["One cycle in each process", "1 process", `${PROCESSES} processes`, "Ratio", "Cores in use"], ...inMany),
   ].join("\n\n");
 }
 

@@ -32,6 +32,8 @@ export class Lane {
   constructor(readonly name: string) {
     this.child = fork(new URL("lane.ts", import.meta.url), [name], {
       stdio: [0, 2, 2, "ipc"],
+      // DBOS queues queries on each new connection, which its copy of pg warns of.
+      execArgv: [...process.execArgv, ...(name === "dbos" ? ["--no-deprecation"] : [])],
       env: { ...process.env, ...QUIET },
     });
   }

@@ -1,4 +1,5 @@
 import { fork } from "node:child_process";
+import { availableParallelism, cpus } from "node:os";
 import pg from "pg";
 import { BARE, FULL, type Rates, ratioOf, takeTurns } from "../cycle/compare.js";
 import { type Lane, nextMessage, type Plan, warmUpFor, withLanes } from "../cycle/lanes.js";
@@ -20,7 +21,14 @@ export interface Networked {
   roundTripMs: number;
   commitMs: number;
   cyclesPerSecond: Rates<"concurrent">;
-  byProcesses: Record<string, { one: Spread; many: Spread }>;
+  byProcesses: Record<string, ScaleOut>;
+}
+
+interface ScaleOut {
+  one: Spread;
+  many: Spread;
+  /** The share of the machine's processor time that was in use while the many worked. */
+  busy: number;
 }
 
 export function networked(plan: Plan): Promise<Networked> {
@@ -64,21 +72,31 @@ async function measureLine(store: string): Promise<Pick<Networked, "roundTripMs"
 }
 
 /** The processes share a store. Each in turn is the one that works alone, while the others have it closed. */
-function scaleOut(name: string, plan: Plan, store: string): Promise<{ one: Spread; many: Spread }> {
+function scaleOut(name: string, plan: Plan, store: string): Promise<ScaleOut> {
   return withLanes(Array(PROCESSES).fill(name), async (lanes) => {
     const total = async (some: Lane[], inFlight: number, milliseconds: number): Promise<number> =>
       (await Promise.all(some.map((lane) => lane.rate(inFlight, milliseconds)))).reduce((sum, rate) => sum + rate);
-    const [one, many]: [number[], number[]] = [[], []];
+    const [one, many, busy]: [number[], number[], number[]] = [[], [], []];
+    const sharingACore = Math.max(1, PROCESSES / availableParallelism());
     for (let round = 0; round < plan.rounds; round++) {
       await Promise.all(lanes.map((lane) => lane.open(store)));
-      // More than one in flight, or eight compilers would still be cold.
-      await total(lanes, 4, warmUpFor(plan, round));
+      // Each gets as much of a core to warm up on as a process that works alone, or the compilers would still be cold.
+      await total(lanes, 4, sharingACore * warmUpFor(plan, round));
+      const before = processorTimes();
       many.push(await total(lanes, 1, plan.windowMs));
+      const after = processorTimes();
+      busy.push((after.busy - before.busy) / (after.all - before.all));
       const alone = lanes[round % PROCESSES] as Lane;
       await Promise.all(lanes.filter((lane) => lane !== alone).map((lane) => lane.close()));
       one.push(await alone.rate(1, plan.windowMs));
       await alone.close();
     }
-    return { one: spreadOf(one), many: spreadOf(many) };
+    return { one: spreadOf(one), many: spreadOf(many), busy: rounded(median(busy)) };
   });
+}
+
+function processorTimes(): { busy: number; all: number } {
+  const times = cpus().map((cpu) => cpu.times);
+  const busy = times.reduce((sum, { user, nice, sys, irq }) => sum + user + nice + sys + irq, 0);
+  return { busy, all: times.reduce((sum, { idle }) => sum + idle, busy) };
 }
