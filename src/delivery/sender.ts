@@ -26,7 +26,7 @@ import { type DeliveryRow, parseColumn } from "./delivery-table.js";
 /** Undefined where there turned out to be nothing to send. */
 export type Sent = { receipt?: Json; closable?: boolean } | undefined;
 
-/** A copy of a person's profile. Called inside transactions too. */
+/** A person's profile, which the caller must not change. Called inside transactions too. */
 export type FindRecipient = (reader: Reader, id: string) => Promise<Recipient | null>;
 
 const MOST_LISTED = 50;
@@ -132,7 +132,7 @@ export class Sender {
   ): Promise<Pick<Notification, "person" | "recipient" | "idempotencyKey" | "tenant">> {
     const recipient = row.person ? await this.findRecipient(this.foundation.store, row.person) : null;
     if (recipient?.active === false) throw deliveryError(`${row.person} is deactivated.`, { unreachable: true });
-    return { person: row.person || null, recipient, idempotencyKey: row.id, ...this.whose };
+    return { person: row.person || null, recipient: structuredClone(recipient), idempotencyKey: row.id, ...this.whose };
   }
 
   private async deliver(channel: Channel, row: DeliveryRow, question: StoredQuestion): Promise<Sent> {

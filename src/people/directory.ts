@@ -31,5 +31,5 @@ export function directoryOf(roster: RosterTable, router: Router): Directory {
 }
 
 export function recipientsIn(roster: RosterTable): FindRecipient {
-  return async (reader, id) => structuredClone((await roster.read(reader)).get(id) ?? null);
+  return async (reader, id) => (await roster.read(reader)).get(id) ?? null;
 }
