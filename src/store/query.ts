@@ -158,7 +158,9 @@ function placeholderFor(value: unknown, next: { index: number }): unknown {
   if (value instanceof Fixed) return value.value;
   const list = Array.isArray(value) ? listType(value) : undefined;
   if (list || isBound(value)) {
-    return Object.assign(new ExpressionWrapper(ValueNode.create(new Placeholder(next.index++, list))), { isList: !!list });
+    return Object.assign(new ExpressionWrapper(ValueNode.create(new Placeholder(next.index++, list))), {
+      isList: !!list,
+    });
   }
   const fields: Record<string, unknown> = {};
   for (const name in value) fields[name] = placeholderFor(value[name as keyof object], next);
