@@ -211,8 +211,8 @@ export class Answering {
       const data = { ...this.forRecord(question, input), outcome: answer.outcome };
       this.foundation.audit.append(tx, { type, ...idsOf(question), actor: answer.by, data });
     }
-    await this.lifecycle.tell(tx, { type: "answered", question });
     if (decision) return this.lifecycle.decide(tx, question, decision);
+    await this.lifecycle.tell(tx, { type: "answered", question });
     saveProgress(tx, question);
     const assignments = answer.counted && (await this.directory.refill(tx, question));
     if (assignments) await this.lifecycle.reassign(tx, question, assignments, null);

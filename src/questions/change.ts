@@ -3,6 +3,7 @@ import type { StoredQuestion } from "./stored-question.js";
 
 /** Something that has just happened to a question. `question` is its state afterwards. */
 export interface QuestionChange {
+  /** An answer that decides the question is told only as `settled`. */
   type: "asked" | "assigned" | "answered" | "commented" | "settled";
   question: StoredQuestion;
   /** Those whose votes a comment has suspended, and who have to be told. */

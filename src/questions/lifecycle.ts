@@ -313,11 +313,12 @@ export class Lifecycle {
     actor: string | null,
   ): void {
     const { progress } = question;
+    const hadAny = progress.assignments !== undefined;
     progress.assignments = assignments;
     if (question.asked.to !== undefined && !assigneesOf(question).includes(progress.claimedBy ?? "")) {
       progress.claimedBy = undefined;
     }
-    saveAssignees(tx, question);
+    saveAssignees(tx, question, hadAny);
     const data = { assignments: assignments.map(({ person, reasons }) => ({ person, reasons })) };
     this.foundation.audit.append(tx, { type: "question.assigned", ...idsOf(question), actor, data });
   }

@@ -123,12 +123,16 @@ export function summaryOf(question: StoredQuestion): { result: Result | null; an
 }
 
 export function saveProgress(tx: Transaction, question: StoredQuestion): void {
-  const { id, status, settledAt, progress } = question;
-  const summary = summaryOf(question);
-  questions.update(tx, { id }, { status, settled_at: settledAt, ...summary, progress: encodeRecord(progress) });
-  if (status !== "open" && isRestricted(question)) {
-    assignments.update(tx, { question_id: id }, { open_urgency: null });
+  const { id, status, settledAt } = question;
+  const progress = encodeRecord(question.progress);
+  // SQLite rewrites the indexes of every column that is set, even to the value that it has.
+  if (status === "open") {
+    questions.update(tx, { id }, { progress });
+    return;
   }
+  const { result, answered_by } = summaryOf(question);
+  questions.update(tx, { id }, { status, settled_at: settledAt, result, answered_by, progress });
+  if (isRestricted(question)) assignments.update(tx, { question_id: id }, { open_urgency: null });
 }
 
 /** How it was settled, for statistics, which then need not read the whole record. */
@@ -167,10 +171,10 @@ export const listAlsoUnder = write((name: Arg<string>, id: Arg<string>) => {
     .onConflict((conflict) => conflict.doNothing());
 });
 
-export function saveAssignees(tx: Transaction, question: StoredQuestion): void {
+export function saveAssignees(tx: Transaction, question: StoredQuestion, hadAny: boolean): void {
   if (question.asked.to === undefined)
     questions.update(tx, { id: question.id }, { restricted: Number(isRestricted(question)) });
-  assignments.delete(tx, { question_id: question.id });
+  if (hadAny) assignments.delete(tx, { question_id: question.id });
   for (const person of assigneesOf(question)) assign(tx, question.id, person);
 }
 
