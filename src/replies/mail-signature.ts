@@ -53,6 +53,8 @@ export function isSignOff(line: string): boolean {
 function isTagline(line: string): boolean {
   if (line.length > 2 * LONGEST_LINE) return false;
   const words = line.replace(/ ?[<[(]https?:[^\s>\])]+[>\])]?/g, "").trim();
+  const model = mail.OTHER_DEVICE.exec(words)?.[1]?.trim();
+  if (model?.split(" ").every(isNamePart) && !soundsAgainst(model)) return true;
   return mail.TAGLINE.test(words) || OTHER_TAGLINE.test(words) || isWhole("tagline", words);
 }
 
@@ -78,8 +80,14 @@ function withoutNotice(lines: string[]): string[] {
 
 function isSignatureLine(line: string, sender: Sender, companies: readonly string[]): boolean {
   if (line.length > LONGEST_LINE) return false;
-  const bare = line.replace(/[*_]|\s?[<[](?:https?|mailto|tel|cid):\S+/g, "").trim();
+  // Some companies end their name with an exclamation mark.
+  const bare = line
+    .replace(/[*_]|\s?[<[](?:https?|mailto|tel|cid):\S+/g, "")
+    .replace(/(?<= (?:@|at) \p{L}{1,30}) ?!\s*$/u, "")
+    .trim();
+  // "For the legal team" has the words of a title, and not its shape.
   const isTitle = (part: string): boolean =>
+    !/^(?:for|and|at)\b/i.test(part) &&
     wordsIn(part).every((word) => mail.TITLE_WORDS.has(word) || isWhole("title", word) || companies.includes(word));
   const isKnown = (part: string): boolean => {
     // Any other name after "@" may be a call on a colleague.

@@ -30,6 +30,9 @@ test.each([
   ["a Danish sign-off", "Approved\n\nMed venlig hilsen\nPeter", "Approved"],
   ["a tagline with a link", "Approved\n\nSent from Mail<https://go.example/?a=1> for Windows 10", "Approved"],
   ["a carrier's tagline", "Approved\n\nSent from my T-Mobile 5G Device", "Approved"],
+  ["an unlisted phone's tagline", "Approved\n\nSent from my Fairphone 5 5G", "Approved"],
+  ["a company with an exclamation mark", "Approved\n\nRegards,\nSam\nBuyer at Yahoo!", "Approved"],
+  ["a mailing list's footer", "Approved\n\n____\nap-team mailing list\nap-team@lists.example.com", "Approved"],
   ["thanks above the answer", "Hi,\nThank you.\nApproved.\nSam", "Hi,\nThank you.\nApproved."],
   ["nothing but a signature", `\n\n-- \nP One\nExample Ltd\n\n${QUOTE}`, ""],
   ["a blank", `\n\nSent from my iPhone\n\n${QUOTE}`, ""],
@@ -55,6 +58,9 @@ test.each([
   "Approved\n\nSent from my iPhone so I could not open it",
   "Approved\n\nThis message is confidential so do not publish it",
   "Approved\n\nThanks\n120 EUR",
+  "Approved\n\nSent from my Stolen Do Not Pay Phone",
+  "OK\n\nThanks\nFor the legal team",
+  "OK\nWarning: the external link is suspicious",
   "Approved\n\nThanks\n法務の承認後のみ",
 ])("keeps what may qualify an answer: %j", (body) => {
   expect(newText(`${body}\n\n${QUOTE}`)).toBe(body);

@@ -10,6 +10,10 @@ const ABOUT_DEVICE = String.raw`${DEVICE} for an on iOS Mobile Mac Pro Ultra Pho
   secure email app [SAZ]?\d\d?`;
 const oneOf = (words: string): string => `(?:${words.replace(/\s+/g, "|")})`;
 
+/** A phone that is not listed is known by the word that follows its make and model. */
+export const OTHER_DEVICE =
+  /^Sent from my ((?:(?:\p{Lu}[\p{L}\d-]{0,14}|\d\d?) ){1,4})(?:[345]G|LTE|(?:[Ss]mart)?[Pp]hone|[Tt]ablet|[Dd]evice)\.?$/u;
+
 /** What a mail app adds by itself, without its links. */
 export const TAGLINE = new RegExp(
   String.raw`^(?:Sent (?:from|via|with|using) (?:my |the )?${oneOf(DEVICE)}(?:,? ${oneOf(ABOUT_DEVICE)}){0,8}|Get Outlook for (?:iOS|Android|Mac)|Please consider the environment before printing(?: this (?:e-?mail|message))?|Von meinem \w+ gesendet|Envoyé de mon \w+|Enviado desde mi \w+)\.?$`,
@@ -33,9 +37,9 @@ export const TITLE_WORDS = setOf(
 );
 
 export const PRONOUNS = /^\(?(?:he|she|they) ?\/ ?(?:him|her|them)(?: ?\/ ?\w{3,6})?\)?$/i;
-/** What a client writes in the place of a picture, and the line that British companies must add. */
+/** What a client writes in the place of a picture, a mailing list's name, and the line that British companies must add. */
 export const FOOTER =
-  /^(?:\[(?:image: )?(?:\w+ )?(?:logo|signature|image\d*\.\w{3,4})\]|Registered in (?:England(?: (?:and|&) Wales)?|Scotland)[,.]?(?: (?:Company )?(?:No\.?|number):? ?(?:SC)?\d{6,8})?\.?)$/i;
+  /^(?:\[(?:image: )?(?:\w+ )?(?:logo|signature|image\d*\.\w{3,4})\]|[a-z]+(?:-[a-z]+)+ mailing list|Registered in (?:England(?: (?:and|&) Wales)?|Scotland)[,.]?(?: (?:Company )?(?:No\.?|number):? ?(?:SC)?\d{6,8})?\.?)$/i;
 /** A job title, and after it the employer's name. */
 export const TITLE_AT = /^(.+?) (?:[|•·@]|at) (\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)?)$/u;
 export const COMPANY =
