@@ -7,6 +7,8 @@ const START =
 /** It says where the mail came from, or that its sender is new. */
 const PROOF =
   /external|outside|extern|außerhalb|extérieur|often get|nicht (?:oft|häufig)|pas souvent|suele recibir|niet vaak|ricevono spesso|costuma receber|não recebe/i;
+/** It names the mail, or has a tag. "Warning: the external link is suspicious" may be about the question. */
+const MAIL = /mail|message|sender|source|courrier|correo|messaggi|^[\W_]*(?:\w+\W+)?ext(?:ernal)?\s*(?:[^\w\s]|$)/im;
 /** Each of its sentences is about one of these. */
 const SUBJECT =
   /caution|warning|attention|notice|\bext\b|links?\b|liens|attachments|anhänge|phishing|suspicious|password|important|wichtig|belangrijk|achtung|vorsicht|before you click/i;
@@ -47,6 +49,11 @@ export function withoutBanners(lines: readonly string[], known: readonly string[
   return kept;
 }
 
+/** Whether the text has the subject of a gateway's warning or a legal notice, whatever its wording. */
+export function isAboutMail(text: string): boolean {
+  return PROOF.test(text) || /\b(?:e-?mails?|sender|recipient|virus\w*|spam|phishing|attachments|links)\b/i.test(text);
+}
+
 function bannerLength(lines: readonly string[], known: readonly string[]): number {
   const [first = ""] = lines;
   if (first.length > LONGEST_LINE) return 0;
@@ -70,7 +77,8 @@ function endsInLink(lines: readonly string[]): boolean {
 }
 
 function isBanner(text: string): boolean {
-  if (!PROOF.test(text.replaceAll("\n", " ")) || !wordsIn(text).every((word) => WORDS.has(word))) return false;
+  if (!PROOF.test(text.replaceAll("\n", " ")) || !MAIL.test(text)) return false;
+  if (!wordsIn(text).every((word) => WORDS.has(word))) return false;
   // A wrapped sentence goes on in lower case.
   const sentences = text.replace(LINK, " ").split(/[.!](?:\s|$)|\n(?=\s*[\p{Lu}\n])/u);
   return sentences

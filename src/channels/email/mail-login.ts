@@ -3,6 +3,7 @@ import { oneLine } from "../../base/printable.js";
 import { scrub } from "../../questions/masks.js";
 import type { MailServer } from "../settings.js";
 import { networkReason } from "../shared/http.js";
+import type { RefreshTokens } from "./refresh-tokens.js";
 
 type OAuth = NonNullable<MailServer["oauth"]>;
 type Credentials = { user: string; pass?: string; accessToken?: string };
@@ -14,14 +15,15 @@ const USUAL_LIFE_SECONDS = 3600;
 /** How we log in to one mail server: by password, or by an OAuth 2 access token, which is kept in memory only. */
 export class MailLogin {
   readonly #server: MailServer;
-  #refreshToken: string | undefined;
   #accessToken = "";
   #renewing: Promise<void> | undefined;
   private goodUntil = 0;
 
-  constructor(server: MailServer) {
+  constructor(
+    server: MailServer,
+    private readonly refreshTokens: RefreshTokens,
+  ) {
     this.#server = server;
-    this.#refreshToken = server.oauth?.refreshToken;
   }
 
   /** Undefined for a server that needs no login. */
@@ -46,17 +48,27 @@ export class MailLogin {
 
   withoutSecrets(message: string): string {
     const { password, oauth } = this.#server;
-    const secrets = [password, oauth?.clientSecret, oauth?.refreshToken, this.#refreshToken, this.#accessToken];
+    const secrets = [password, oauth?.clientSecret, oauth?.refreshToken, this.#accessToken];
     return scrub(
       message,
       secrets.flatMap((secret) => secret || []),
     );
   }
 
-  private async renew({ tokenUrl, clientId, clientSecret, scope }: OAuth): Promise<void> {
+  private async renew(oauth: OAuth): Promise<void> {
+    if (oauth.refreshToken)
+      await this.refreshTokens.spend(oauth.refreshToken, (latest) => this.getToken(oauth, latest));
+    else await this.getToken(oauth);
+  }
+
+  /** Gives the next refresh token, if the issuer sent one. */
+  private async getToken(
+    { tokenUrl, clientId, clientSecret, scope }: OAuth,
+    refreshToken?: string,
+  ): Promise<string | undefined> {
     const fields = {
-      grant_type: this.#refreshToken ? "refresh_token" : "client_credentials",
-      refresh_token: this.#refreshToken,
+      grant_type: refreshToken ? "refresh_token" : "client_credentials",
+      refresh_token: refreshToken,
       client_id: clientId,
       client_secret: clientSecret,
       scope,
@@ -71,10 +83,12 @@ export class MailLogin {
       parseJsonObject(await response.text()) ?? {};
     if (!response.ok || typeof access_token !== "string") {
       const reason = [error ?? `status ${response.status}`, error_description].filter(Boolean).join(": ");
-      throw new Error(`${issuer} gave no token: ${oneLine(this.withoutSecrets(reason), 300)}`);
+      throw new Error(
+        `${issuer} gave no token: ${oneLine(this.withoutSecrets(scrub(reason, refreshToken ? [refreshToken] : [])), 300)}`,
+      );
     }
     this.#accessToken = access_token;
-    if (this.#refreshToken && typeof refresh_token === "string") this.#refreshToken = refresh_token;
     this.goodUntil = Date.now() + (Number(expires_in) || USUAL_LIFE_SECONDS) * 1000 - RENEW_EARLY_MS;
+    return typeof refresh_token === "string" ? refresh_token : undefined;
   }
 }

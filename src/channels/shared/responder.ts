@@ -3,7 +3,15 @@ import { isHandraiseError, messageOf } from "../../base/errors.js";
 import type { Json } from "../../base/values.js";
 import type { ChannelHost } from "../../delivery/channel.js";
 import type { AnswerInput, Question } from "../../questions/types.js";
-import { describeAnswer, describeSettlement, isRefusal, NOT_SAVED, newerVersionIn, SUSPENDED } from "./wording.js";
+import {
+  describeAnswer,
+  describeSettlement,
+  explainRefusedReply,
+  isRefusal,
+  NOT_SAVED,
+  newerVersionIn,
+  SUSPENDED,
+} from "./wording.js";
 
 /** How long a channel knows which question a message of its own is about. */
 export const FOLLOW_MESSAGES_MS = 365 * DAY_MS;
@@ -53,10 +61,11 @@ export class Responder<Place extends Json> {
   async answer(
     action: Action,
     answerTo: (question: Question, person: string) => Omit<AnswerInput, "by" | "channel">,
+    explain: (refusal: unknown) => string = messageOf,
   ): Promise<Result> {
     const { host } = this;
     const { questionId, eventId, version } = action;
-    return this.asPerson(action, async (by) => {
+    return this.asPerson(action, explain, async (by) => {
       const answer = answerTo(await host.question(questionId), by);
       const result = await host.answerOnce(questionId, eventId, { ...answer, by, version });
       const { status, reading, isRepeat } = result;
@@ -71,7 +80,7 @@ export class Responder<Place extends Json> {
 
   /** Runs `show` if the question is open, and this person may see it. It gives nothing then. */
   async ifTheirs(action: Action, show: (question: Question, person: string) => Promise<void>): Promise<Result> {
-    return this.asPerson(action, async (by) => {
+    return this.asPerson(action, messageOf, async (by) => {
       const question = await this.host.questionFor(action.questionId, by).catch(async (error: unknown) => {
         if (isHandraiseError(error, "forbidden")) await this.host.recordRefusal(action.questionId, by, error.message);
         throw error;
@@ -116,12 +125,15 @@ export class Responder<Place extends Json> {
 
   private async read(words: Words<Place> & { isAnswer: true }): Promise<void> {
     const { text, outcome, eventId, place } = words;
-    const result = await this.answer(words, () => (outcome ? { outcome, text, checkComment: true } : { text }));
+    const answer = outcome ? { outcome, text, checkComment: true } : { text };
+    const explain = (error: unknown): string => explainRefusedReply(error, words.questionId, this.host.publicUrl);
+    const result = await this.answer(words, () => answer, explain);
     await this.tell(eventId, place, result);
   }
 
   private async asPerson(
     { questionId, version, from }: Action,
+    explain: (refusal: unknown) => string,
     act: (person: string) => Promise<Pick<Result, "status" | "text"> & Partial<Result>>,
   ): Promise<Result> {
     const person = (await this.host.findPerson(this.type, from, { questionId }))?.id ?? null;
@@ -133,7 +145,20 @@ export class Responder<Place extends Json> {
       return { ...common, status: "stranger", text };
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      return { ...common, status: newerVersionIn(error) ? "outdated" : "refused", text: messageOf(error) };
+      return { ...common, status: newerVersionIn(error) ? "outdated" : "refused", text: explain(error) };
     }
   }
+}
+
+/** Words written under a card or a digest, and not as a reply, may be about any of its questions. One hint is enough. */
+export function strayWords<Place>(
+  words: Omit<Action, keyof Shown> & { place: Place; text: string },
+  about: readonly Shown[],
+  hint?: string,
+): Array<Words<Place>> {
+  return about.map((shown, position) => ({ ...words, ...shown, isAnswer: false, ...(position === 0 && { hint }) }));
+}
+
+export function shownOf({ id, version }: Question): Shown {
+  return { questionId: id, version };
 }

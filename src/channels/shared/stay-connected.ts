@@ -4,7 +4,7 @@ import { deferred } from "../../base/deferred.js";
 import { messageOf } from "../../base/errors.js";
 import type { Logger } from "../../base/logger.js";
 
-export interface Connection {
+export interface KeptConnection {
   /** Resolves once the first attempt has connected or failed, or after five seconds. */
   ready: Promise<unknown>;
   stop(): Promise<void>;
@@ -19,7 +19,7 @@ const STEADY_AFTER_MS = 10_000;
 const WAIT_AT_MOST_MS = 5000;
 
 /** Connects again whenever the connection drops, with backoff. It waits in real time: sockets ignore a fake clock. */
-export function stayConnected(what: string, log: Logger, connect: Connector): Connection {
+export function stayConnected(what: string, log: Logger, connect: Connector): KeptConnection {
   const stopping = new AbortController();
   const { signal } = stopping;
   const first = deferred();

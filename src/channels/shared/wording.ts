@@ -1,4 +1,4 @@
-import { isHandraiseError } from "../../base/errors.js";
+import { isHandraiseError, messageOf } from "../../base/errors.js";
 import { automaticDecider } from "../../questions/decider.js";
 import type { AnswerResult, Question } from "../../questions/types.js";
 
@@ -11,12 +11,19 @@ export function isRefusal(error: unknown): boolean {
   return isHandraiseError(error) && REFUSALS.includes(error.code);
 }
 
+/** Why a reply in words was refused. Words cannot fill in a form, so their author is told where that is done. */
+export function explainRefusedReply(error: unknown, id: string, publicUrl: string | null): string {
+  if (!isHandraiseError(error, "invalid_answer") || error.details.field !== "data") return messageOf(error);
+  const where = inboxUrl(publicUrl, { id }) ?? `handraise answer ${id}`;
+  return `This question has a form, which a reply cannot fill in. Use the question's own message, or: ${where}`;
+}
+
 /** The question as it now stands, where an answer was refused because its author had seen an older version. */
 export function newerVersionIn(error: unknown): Question | undefined {
   return isHandraiseError(error, "out_of_date") ? (error.details.question as Question) : undefined;
 }
 
-export function inboxUrl(publicUrl: string | null, { id }: Question): string | null {
+export function inboxUrl(publicUrl: string | null, { id }: Pick<Question, "id">): string | null {
   return publicUrl && `${publicUrl}/questions/${id}`;
 }
 

@@ -14,7 +14,7 @@ import type { Question } from "../../questions/types.js";
 import type { SlackSettings } from "../settings.js";
 import { HostedChannel } from "../shared/hosted-channel.js";
 import { routeOf, textResponse } from "../shared/http.js";
-import { type Connection, stayConnected } from "../shared/stay-connected.js";
+import { type KeptConnection, stayConnected } from "../shared/stay-connected.js";
 import { describeSettlement, whereToFindMore } from "../shared/wording.js";
 import { BRIEF, closedCard, digestMessages, FULL, openCard, referenceTo, type Sizes } from "./cards.js";
 import { Interactions } from "./interactions.js";
@@ -25,7 +25,7 @@ import { checkSlack } from "./slack-checks.js";
 import { userOf } from "./slack-people.js";
 import { socketConnector } from "./socket-mode.js";
 import { fit, section, unparsedText } from "./text.js";
-import { FOLLOW_THREADS_MS, latestCardKey, threadKey } from "./threads.js";
+import { FOLLOW_THREADS_MS, latestKey, threadKey } from "./threads.js";
 
 type PostedMessage = { channel: string; ts: string };
 
@@ -36,7 +36,7 @@ export class SlackChannel extends HostedChannel implements Channel {
   private readonly api: SlackApi;
   private readonly directChannels = new Map<string, string>();
   private interactions: Interactions | undefined;
-  private socket: Connection | undefined;
+  private socket: KeptConnection | undefined;
 
   constructor(settings: SlackSettings) {
     super("slack", settings.name, settings.tenants);
@@ -61,7 +61,7 @@ export class SlackChannel extends HostedChannel implements Channel {
     );
     const thread = { value: referenceTo(question), questionId: question.id, keepMs: FOLLOW_THREADS_MS };
     await this.host.memory.set(threadKey(posted.channel, posted.ts), thread);
-    if (person !== null) await this.host.memory.set(latestCardKey(posted.channel), thread);
+    if (person !== null) await this.host.memory.set(latestKey(posted.channel), thread);
     return { receipt: posted };
   }
 
@@ -97,6 +97,9 @@ export class SlackChannel extends HostedChannel implements Channel {
     const opening = [section(heading, 3000), ...first];
     if (others.length === 0) await this.post(channel, message, opening);
     else for (const blocks of [opening, ...others]) await this.postPart(channel, message, blocks);
+    if (type !== "digest" || notification.person === null) return;
+    const latest = { value: questions.map(referenceTo).join(" "), questionId: questions[0]?.id };
+    await this.host.memory.set(latestKey(channel), { ...latest, keepMs: FOLLOW_THREADS_MS });
   }
 
   async fetch(request: Request): Promise<Response> {

@@ -61,3 +61,25 @@ export function unparsedText(text: string): {
 } {
   return { text: fit(text, 1000), mrkdwn: false, parse: "none", unfurl_links: false, unfurl_media: false };
 }
+
+/** Words that hide an address keep it. Slack also links an address that was typed, and labels it with what was typed. */
+function linkText(target: string, label: string | undefined): string {
+  if (!label) return target;
+  // The name of a channel, such as #approved, is not the word itself.
+  if (target.startsWith("#")) return `#${label}`;
+  const address = /^[a-z][a-z\d+.-]*:(?:\/\/)?(.*)/i.exec(target)?.[1];
+  return address === undefined || address === label || target === label ? label : `${label} (${target})`;
+}
+
+/** The text as the person typed it, without the markup that Slack adds. */
+export function fromMrkdwn(text: string): string {
+  return text
+    .replace(/<([^<>|]*)(?:\|([^<>]*))?>/g, (_, target: string, label?: string) => linkText(target, label))
+    .replace(/:(?:\+1|thumbsup):(?::skin-tone-\d:)?/g, "👍")
+    .replace(/:(?:-1|thumbsdown):(?::skin-tone-\d:)?/g, "👎")
+    .replaceAll(":white_check_mark:", "✅")
+    .replaceAll(":x:", "❌")
+    .replaceAll("&lt;", "<")
+    .replaceAll("&gt;", ">")
+    .replaceAll("&amp;", "&");
+}

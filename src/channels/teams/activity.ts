@@ -18,7 +18,7 @@ export interface Activity {
 }
 
 /** A chat, a channel, or one thread of a channel. */
-export type Conversation = { serviceUrl: string; id: string };
+export type TeamsChat = { serviceUrl: string; id: string };
 
 const ENTITIES: Record<string, string> = { "&nbsp;": " ", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&amp;": "&" };
 

@@ -4,14 +4,14 @@ import type { ChannelHost } from "../../delivery/channel.js";
 import { confirmationOf } from "../shared/confirmation.js";
 import { EDIT_IS_NO_ANSWER, greet, linkByCode, NOT_AN_ANSWER } from "../shared/linking.js";
 import { note } from "../shared/paragraphs.js";
-import { type Action, Responder, type Result } from "../shared/responder.js";
-import { type Activity, type Conversation, splitThread, typedText } from "./activity.js";
+import { type Action, Responder, type Result, strayWords } from "../shared/responder.js";
+import { type Activity, splitThread, type TeamsChat, typedText } from "./activity.js";
 import { answerFrom, noticeCard, questionCard, type Redraw, type Submitted } from "./cards.js";
 import type { Conversations } from "./conversations.js";
 import { CARD_TYPE } from "./teams-api.js";
 
 /** Who did something, and where. */
-type Origin = { eventId: string; from: string; place: Conversation; isPersonal: boolean };
+type Origin = { eventId: string; from: string; place: TeamsChat; isPersonal: boolean };
 type Pressed = { result: Result; redraw?: Redraw };
 
 /** Teams shows an error, and sends a click again, if the response takes more than a few seconds. */
@@ -21,7 +21,7 @@ const STILL_SAVING = "This is not saved yet. Press the button again to see wheth
 
 /** Handles verified activities: clicks on cards, and what people write. */
 export class Interactions {
-  private readonly responder: Responder<Conversation>;
+  private readonly responder: Responder<TeamsChat>;
 
   constructor(
     private readonly host: ChannelHost,
@@ -117,11 +117,11 @@ export class Interactions {
     }
     // "Stop, wrong invoice" is easily typed under a card, and not as a reply to it.
     const latest = await conversations.latestIn(place);
-    if (latest) await responder.store([{ ...words, ...latest, isAnswer: false, hint: NOT_AN_ANSWER }]);
+    if (latest.length > 0) await responder.store(strayWords(words, latest, NOT_AN_ANSWER));
     else if (isPersonal && isNew) await responder.tell(eventId, place, { text: await greet(host, "teams", from) });
   }
 
-  private async respond(place: Conversation, result: Result): Promise<void> {
+  private async respond(place: TeamsChat, result: Result): Promise<void> {
     const { status, text, questionId, version, person, suggested } = result;
     if (status === "outdated" || suggested !== null) {
       const redraw = { notice: text, confirm: suggested === null ? undefined : { outcome: suggested } };

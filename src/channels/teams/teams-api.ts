@@ -3,7 +3,7 @@ import { deliveryError } from "../../delivery/delivery-error.js";
 import type { TeamsSettings } from "../settings.js";
 import { callService, type ServiceResponse, withoutEndSlash } from "../shared/call-service.js";
 import { retryAfterOf } from "../shared/http.js";
-import type { Conversation } from "./activity.js";
+import type { TeamsChat } from "./activity.js";
 import { cloudOf } from "./clouds.js";
 import type { Card } from "./elements.js";
 
@@ -26,7 +26,7 @@ export class TeamsApi {
   }
 
   /** Opens the bot's chat with a person, or finds the one that exists. */
-  async openChat(serviceUrl: string, user: string): Promise<Conversation> {
+  async openChat(serviceUrl: string, user: string): Promise<TeamsChat> {
     const { appId, tenantId } = this.#settings;
     const chat = { isGroup: false, bot: { id: `28:${appId}` }, members: [{ id: user }], tenantId };
     const response = await this.call("POST", serviceUrl, "", { ...chat, channelData: { tenant: { id: tenantId } } });
@@ -34,17 +34,17 @@ export class TeamsApi {
   }
 
   /** Gives the message's id. `summary` is what a notification shows. */
-  async send({ serviceUrl, id }: Conversation, card: Card, summary: string): Promise<string> {
+  async send({ serviceUrl, id }: TeamsChat, card: Card, summary: string): Promise<string> {
     return idIn(await this.call("POST", serviceUrl, `/${encodeURIComponent(id)}/activities`, messageOf(card, summary)));
   }
 
-  async replace({ serviceUrl, id }: Conversation, message: string, card: Card, summary: string): Promise<void> {
+  async replace({ serviceUrl, id }: TeamsChat, message: string, card: Card, summary: string): Promise<void> {
     const path = `/${encodeURIComponent(id)}/activities/${encodeURIComponent(message)}`;
     const response = await this.call("PUT", serviceUrl, path, { ...messageOf(card, summary), id: message });
     if (!response.ok && response.status !== 404) throw failure(response);
   }
 
-  async checkMembership({ serviceUrl, id }: Conversation): Promise<void> {
+  async checkMembership({ serviceUrl, id }: TeamsChat): Promise<void> {
     const response = await this.call("GET", serviceUrl, `/${encodeURIComponent(id)}/pagedmembers?pageSize=50`);
     if (!response.ok) throw failure(response);
   }

@@ -14,7 +14,7 @@ import type { TeamsSettings } from "../settings.js";
 import { HostedChannel } from "../shared/hosted-channel.js";
 import { routeOf, textResponse } from "../shared/http.js";
 import { runCheck } from "../shared/run-check.js";
-import type { Conversation } from "./activity.js";
+import type { TeamsChat } from "./activity.js";
 import { digestCard, noticeCard } from "./cards.js";
 import { cloudOf } from "./clouds.js";
 import { Conversations, type Posted } from "./conversations.js";
@@ -62,6 +62,7 @@ export class TeamsChannel extends HostedChannel implements Channel {
     } else {
       const listed = type === "alert" ? [] : questions;
       await conversations.send(to, digestCard(message, listed, more, this.host.publicUrl), message);
+      await conversations.setLatest(to, listed);
     }
   }
 
@@ -118,7 +119,7 @@ export class TeamsChannel extends HostedChannel implements Channel {
   }
 
   /** An assigned question goes by direct message only: the shared channel may hold people who should not see it. */
-  private async destination({ person, recipient }: Delivery | Notification): Promise<Conversation> {
+  private async destination({ person, recipient }: Delivery | Notification): Promise<TeamsChat> {
     const { channel } = this.#settings;
     const user = recipient?.contacts.teams;
     if (person === null && channel) return this.conversations.named(channel);

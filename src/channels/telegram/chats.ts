@@ -2,7 +2,7 @@ import type { ChannelHost } from "../../delivery/channel.js";
 import type { Viewer } from "../../questions/briefing.js";
 import type { Question } from "../../questions/types.js";
 import { settlementOf } from "../shared/paragraphs.js";
-import { FOLLOW_MESSAGES_MS, type Shown } from "../shared/responder.js";
+import { FOLLOW_MESSAGES_MS, type Shown, shownOf } from "../shared/responder.js";
 import { card, compose, type Outgoing } from "./messages.js";
 import { type Message, type TelegramApi, telegramSaid } from "./telegram-api.js";
 
@@ -33,9 +33,9 @@ export class Chats {
   }
 
   async sendCard(chat: string, question: Question, viewer: Viewer, notice?: string): Promise<Place> {
-    const topic = { questionId: question.id, version: question.version };
+    const topic = shownOf(question);
     const place = await this.send(chat, card(question, viewer, this.host.publicUrl, notice), { topic });
-    await this.remember(`latest:${this.api.bot}:${chat}`, topic, question.id);
+    await this.setLatest(chat, [question]);
     return place;
   }
 
@@ -64,8 +64,14 @@ export class Chats {
     return this.host.memory.get(`topic:${this.idOf(place)}`);
   }
 
-  latestIn(chat: string): Promise<Shown | undefined> {
-    return this.host.memory.get(`latest:${this.api.bot}:${chat}`);
+  /** The questions of the last card or digest in a chat. */
+  async latestIn(chat: string): Promise<Shown[]> {
+    return (await this.host.memory.get(`latest:${this.api.bot}:${chat}`)) ?? [];
+  }
+
+  async setLatest(chat: string, questions: Question[]): Promise<void> {
+    const [first] = questions;
+    if (first) await this.remember(`latest:${this.api.bot}:${chat}`, questions.map(shownOf), first.id);
   }
 
   idOf({ chat, message }: Place): string {
@@ -76,7 +82,7 @@ export class Chats {
     return `extras:${this.api.bot}:${chat}:${questionId}`;
   }
 
-  private remember(key: string, value: Topic | Extra[], questionId: string): Promise<void> {
+  private remember(key: string, value: Topic | Shown[] | Extra[], questionId: string): Promise<void> {
     return this.host.memory.set(key, { value, questionId, keepMs: FOLLOW_MESSAGES_MS });
   }
 }

@@ -15,7 +15,7 @@ import type { TelegramSettings } from "../settings.js";
 import { HostedChannel } from "../shared/hosted-channel.js";
 import { note } from "../shared/paragraphs.js";
 import { runCheck } from "../shared/run-check.js";
-import { type Connection, stayConnected } from "../shared/stay-connected.js";
+import { type KeptConnection, stayConnected } from "../shared/stay-connected.js";
 import { Chats, type Place } from "./chats.js";
 import { compose, digest } from "./messages.js";
 import { TelegramApi, type Update, type User } from "./telegram-api.js";
@@ -31,7 +31,7 @@ export class TelegramChannel extends HostedChannel implements Channel {
   private readonly api: TelegramApi;
   private readonly group: string | undefined;
   private updates: Updates | undefined;
-  private polling: Connection | undefined;
+  private polling: KeptConnection | undefined;
 
   constructor({ name, tenants, botToken, apiUrl, chat }: TelegramSettings) {
     super("telegram", name, tenants);
@@ -64,6 +64,7 @@ export class TelegramChannel extends HostedChannel implements Channel {
       await this.chats.send(chat, words, { under: card.message, topic: await this.chats.topicOf(card) });
     } else {
       await this.chats.send(chat, digest(message, type === "alert" ? [] : questions, more, this.host.publicUrl));
+      if (type === "digest") await this.chats.setLatest(chat, questions);
     }
   }
 
@@ -120,12 +121,10 @@ export class TelegramChannel extends HostedChannel implements Channel {
           await sleep(retryingOf(error).retryAfterMs ?? 0, undefined, { signal });
           throw error;
         });
+      await this.updates?.receive(updates);
+      const last = updates.at(-1);
       // Dropped once it has done its work: after a quiet week, Telegram may number the next update lower.
-      offset = undefined;
-      for (const update of updates) {
-        await this.updates?.receive(update);
-        offset = update.update_id + 1;
-      }
+      offset = last && last.update_id + 1;
       if (updates.length < UPDATES_PER_POLL) await this.host.caughtUp(askedAt, POLL_SECONDS * 1000);
       connected();
       const wasInstant = timeout > 0 && updates.length === 0 && performance.now() - startedAt < SHORTEST_POLL_MS;

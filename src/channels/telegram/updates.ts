@@ -6,7 +6,7 @@ import type { AnswerInput, Question } from "../../questions/types.js";
 import { grantChoices } from "../../rules/grants/offers.js";
 import { EDIT_IS_NO_ANSWER, greet, linkByCode, NOT_AN_ANSWER } from "../shared/linking.js";
 import { note } from "../shared/paragraphs.js";
-import { type Action, Responder, type Result } from "../shared/responder.js";
+import { type Action, Responder, type Result, strayWords, type Words } from "../shared/responder.js";
 import type { Chats, Place } from "./chats.js";
 import { button, type Command, compose, grantOffer, readCommand } from "./messages.js";
 import type { Message, Press, TelegramApi, Update } from "./telegram-api.js";
@@ -26,16 +26,22 @@ export class Updates {
     this.responder = new Responder(host, "telegram", (place, result) => this.respond(place, result));
   }
 
-  /** Rejects where the update has to be fetched again. */
-  async receive({ callback_query: press, message, edited_message: edited }: Update): Promise<void> {
-    if (press) await this.press(press);
-    else if (message) await this.read(message, false);
-    else if (edited) await this.read(edited, true);
+  /** Rejects where the updates have to be fetched again. Messages that waited together are stored together. */
+  async receive(updates: readonly Update[]): Promise<void> {
+    const batch: Array<Words<Place>> = [];
+    for (const { callback_query: press, edited_message: edited, message = edited } of updates) {
+      if (message) batch.push(...(await this.read(message, message === edited)));
+      if (!press) continue;
+      await this.responder.store(batch.splice(0));
+      await this.press(press);
+    }
+    await this.responder.store(batch);
   }
 
-  private async read(message: Message, isEdit: boolean): Promise<void> {
+  /** Gives what the message says about questions. To any other message it responds itself. */
+  private async read(message: Message, isEdit: boolean): Promise<Array<Words<Place>>> {
     const { from: user, chat, reply_to_message: parent } = message;
-    if (!user || user.is_bot || message.sender_chat) return;
+    if (!user || user.is_bot || message.sender_chat) return [];
     const place = { chat: String(chat.id), message: message.message_id };
     const from = String(user.id);
     const isPrivate = place.chat === from;
@@ -45,19 +51,19 @@ export class Updates {
     const topic = parent && (await this.chats.topicOf({ chat: place.chat, message: parent.message_id }));
     const words = { eventId, from, place, text: text || "A message without text" };
 
-    if (code) return this.responder.tell(eventId, place, { text: await linkByCode(this.host, code, "telegram", from) });
     if (topic && !command) {
       // A caption or a sticker is only part of what was sent, and forwarded words are someone else's.
       const isAnswer = !isEdit && message.text !== undefined && !message.forward_origin && !message.via_bot;
       const hint = isEdit ? EDIT_IS_NO_ANSWER : "Only text that you type can answer a question.";
-      return this.responder.store([{ ...words, ...topic, ...(isAnswer ? { isAnswer } : { isAnswer, hint }) }]);
+      return [{ ...words, ...topic, ...(isAnswer ? { isAnswer } : { isAnswer, hint }) }];
     }
     // "Stop, wrong invoice" is easily typed under a question, and not as a reply to it.
     const latest = await this.chats.latestIn(place.chat);
-    const hint = isPrivate ? { hint: NOT_AN_ANSWER } : {};
-    if (latest && !command) await this.responder.store([{ ...words, ...latest, isAnswer: false, ...hint }]);
-    else if (isPrivate)
-      await this.responder.tell(eventId, place, { text: await greet(this.host, "telegram", from, latest) });
+    if (latest.length > 0 && !command) return strayWords(words, latest, isPrivate ? NOT_AN_ANSWER : undefined);
+    if (!isPrivate) return [];
+    const told = code ? linkByCode(this.host, code, "telegram", from) : greet(this.host, "telegram", from, latest[0]);
+    await this.responder.tell(eventId, place, { text: await told });
+    return [];
   }
 
   private async press({ id, from: user, message, data }: Press): Promise<void> {

@@ -36,7 +36,7 @@ export interface Screen {
 }
 
 /** One person's answering of one question, line by line. Enter alone chooses nothing unless the author set a default. */
-export class Conversation {
+export class TerminalConversation {
   private edited: unknown;
   private comment: string | undefined;
   /** An edit that did not parse, kept so that the next `/edit` goes on from it. */

@@ -4,7 +4,7 @@ import type { Channel, ChannelHost, Delivery, Recipient } from "../../delivery/c
 import { bannerFor } from "../../formats/chatdev/banner.js";
 import type { AnswerResult, Question } from "../../questions/types.js";
 import { describeAnswer, isInboxOnly, isRefusal } from "../shared/wording.js";
-import { Conversation, type QuestionActions } from "./conversation.js";
+import { type QuestionActions, TerminalConversation } from "./conversation.js";
 import { type Input, LineInput, type TerminalStreams } from "./input.js";
 import { renderQuestion } from "./render.js";
 import { isTty, TtyInput } from "./tty-input.js";
@@ -57,7 +57,7 @@ export class Terminal {
       return line;
     };
     const discardTypedAhead = async (): Promise<void> => this.input.discardTypedAhead();
-    return new Conversation(question, actions, {
+    return new TerminalConversation(question, actions, {
       isInteractive,
       ask,
       discardTypedAhead,
