@@ -107,7 +107,8 @@ export class Registry {
         channels.insertIfNew(tx, { name: traits.name, position, traits: JSON.stringify(traits), seen_at: clock.now() });
       }
     });
-    if (hasChanged) await sleep(CACHE_FOR_MS);
+    // No other process can have a store that is in memory.
+    if (hasChanged && store.location !== ":memory:") await sleep(CACHE_FOR_MS);
   }
 
   /** Keeps this hub's channels on the list, where a later start has not replaced them. */

@@ -77,6 +77,15 @@ describe.skipIf(lacksDovecot)("email through SMTP and Dovecot (needs .ci/install
     expect((await third.hub.waitFor(id)).answers.map(({ text }) => text)).toEqual(["hmm", "approved"]);
   });
 
+  test("a yes does not count if the no that followed it is already in the mailbox", async () => {
+    const { smtp, hub, ask, settled } = await setUp();
+    const { id } = await ask();
+    for (const text of ["Approved", "Wait, is this the right order?"]) await smtp.send(replyTo(smtp.mails[0], text));
+    await hub.channels.start();
+    await eventually(() => expect(smtp.mails).toHaveLength(3));
+    expect((await settled(id)).status).toBe("open");
+  });
+
   test("a reply that the store refuses is read again, and a wrong password fails the check", async () => {
     const { mailbox, smtp, options, hub, ask, refuseWrites } = await setUp();
     await hub.channels.start();

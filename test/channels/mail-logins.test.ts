@@ -108,6 +108,19 @@ test("a token is used until it runs out or is refused, and a new refresh token r
   expect([smtp.mails.length, tokens.grants.length]).toEqual([4, 3]);
 });
 
+test("a refresh token that works once outlasts a restart, and the store alone does not reveal it", async () => {
+  const { smtp, tokens, settings } = await secureSmtp("starttls");
+  const store = join(tempFolder(), "store.db");
+  const channels = [settings({ oauth: { ...tokens.oauth, refreshToken: "refresh-secret-0" } })];
+  for (const count of [1, 2]) {
+    const { hub, ask } = await openTeam({ store, channels });
+    await ask();
+    await hub.close();
+    expect(smtp.mails).toHaveLength(count);
+  }
+  expect(readFileSync(store, "latin1")).not.toContain("-secret");
+});
+
 test("an issuer's refusal is explained, without the secret", async () => {
   const { tokens, settings } = await secureSmtp("implicit");
   const oauth = { ...tokens.oauth, clientSecret: "wrong-secret" };

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { partsOf } from "../../src/hub/parts.js";
 import { defineFlow } from "../../src/index.js";
+import { Fixture } from "../../src/testing/channel-tests/fixture.js";
 import { channelTests } from "../../src/testing/index.js";
 import { runNode } from "../support/cli.js";
 import { tempFolder } from "../support/hubs.js";
@@ -14,7 +15,7 @@ describe.each(DRIVERS)("$name", ({ start, lacks }) => {
 });
 
 // What the public tests cannot do: kill a process, look into the tables, and make the store fail.
-describe.each(DRIVERS.filter(({ name }) => name !== "terminal"))("$name", ({ start, lacks }) => {
+describe.each(DRIVERS.filter(({ name }) => name !== "terminal"))("$name", ({ name, start, lacks }) => {
   async function setUp() {
     const driver = await start();
     const team = await openTeam({ channels: [driver.channel] }, driver.contacts);
@@ -23,25 +24,27 @@ describe.each(DRIVERS.filter(({ name }) => name !== "terminal"))("$name", ({ sta
     return { driver, ...team };
   }
 
-  test("delivers a question whose process was killed between the commit and the send", async () => {
-    const driver = await start();
-    const cwd = tempFolder();
-    const store = join(cwd, "store.db");
-    const earlier = await openTeam({ store }, driver.contacts);
-    await earlier.hub.close();
-    writeFileSync(
-      join(cwd, "ask.mjs"),
-      `import { open } from ${JSON.stringify(new URL("../../dist/index.js", import.meta.url).href)};
+  // How answers come back has no part in sending, so one way of each service is enough.
+  if (!/Socket Mode|by polling/.test(name))
+    test("delivers a question whose process was killed between the commit and the send", async () => {
+      const driver = await start();
+      const cwd = tempFolder();
+      const store = join(cwd, "store.db");
+      const earlier = await openTeam({ store }, driver.contacts);
+      await earlier.hub.close();
+      writeFileSync(
+        join(cwd, "ask.mjs"),
+        `import { open } from ${JSON.stringify(new URL("../../dist/index.js", import.meta.url).href)};
        const hub = await open(${JSON.stringify({ store, channels: [driver.settings] })});
        hub.on("question.asked", () => process.kill(process.pid, "SIGKILL"));
        await hub.ask(${JSON.stringify({ ...REFUND, to: "p1" })});`,
-    );
-    expect(await runNode(["ask.mjs"], { cwd })).toMatchObject({ code: null, stderr: "" });
-    expect(await driver.messages("p1")).toEqual([]);
-    const { hub } = await openTeam({ store, channels: [driver.settings] }, driver.contacts);
-    await hub.idle();
-    expect(await driver.messages("p1")).toMatchObject([{ text: expect.stringContaining(REFUND.message) }]);
-  });
+      );
+      expect(await runNode(["ask.mjs"], { cwd })).toMatchObject({ code: null, stderr: "" });
+      expect(await driver.messages("p1")).toEqual([]);
+      const { hub } = await openTeam({ store, channels: [driver.settings] }, driver.contacts);
+      await hub.idle();
+      expect(await driver.messages("p1")).toMatchObject([{ text: expect.stringContaining(REFUND.message) }]);
+    });
 
   test("stores none of its secrets, and no token that it has sent", async () => {
     const { hub, ask } = await setUp();
@@ -69,6 +72,18 @@ describe.each(DRIVERS.filter(({ name }) => name !== "terminal"))("$name", ({ sta
     },
   );
 });
+
+test.each(DRIVERS.filter(({ name }) => /signed|email|Teams|Telegram|by webhook/.test(name)))(
+  "$name approves nothing by a reply where there is a form, and leads to it",
+  async ({ start }) => {
+    await Fixture.run(await start(), async (t) => {
+      const { id } = await t.ask({ form: { type: "object", required: ["code"], properties: { code: {} } } });
+      const told = await t.reply(await t.message("p1"), "p1", "approved");
+      await t.assertOpen(id, "the form was not filled in");
+      expect(told).toContain(`${t.url}/questions/${id}`);
+    });
+  },
+);
 
 test.each(DRIVERS.filter(({ name }) => /Teams|Telegram|GitHub by webhook/.test(name)))(
   "$name tells the approver that what followed has failed, and a tracker leaves out the error",

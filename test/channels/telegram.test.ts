@@ -183,3 +183,25 @@ test("the checks find a wrong token, a webhook and a wrong chat", async () => {
   const failed = (await (await openTeam({ channels })).hub.channels.check()).filter(({ ok }) => !ok);
   expect(failed.map(({ message }) => message).join("\n")).toMatch(/has a webhook.*chat not found.*Check botToken/s);
 });
+
+test("a yes does not count if the no that followed it has waited beside it", async () => {
+  const { bot, ask, settled } = await setUp();
+  const { id } = await ask();
+  const [card] = bot.to("p1");
+  await Promise.all(
+    ["approved", "wait, is this the right order?"].map((text) => bot.send(bot.write("p1", text, card))),
+  );
+  expect((await settled(id)).status).toBe("open");
+});
+
+test("words under a digest stop the deadlines of its questions from approving", async () => {
+  const { bot, act, ask, hub, clock, settled } = await setUp();
+  const terms = { deadline: "2d", onExpiry: "approved", priority: "low" };
+  const questions = [await ask(terms), await ask(terms)];
+  await clock.advance("1d");
+  await hub.idle();
+  expect(bot.to("p1")).toHaveLength(1);
+  await act("p1", bot.write("p1", "do not pay these"));
+  await clock.advance("2d");
+  for (const { id } of questions) expect((await settled(id)).status).toBe("expired");
+});

@@ -40,6 +40,15 @@ export async function smtpServer(
     },
     ...options,
   });
+  // The library waits 100 ms before each greeting, to catch spammers who talk first, and has no setting for that.
+  server.server.on("connection", () =>
+    setImmediate(() => {
+      for (const connection of options.secure ? [] : server.connections) {
+        connection.connectionReady();
+        connection.connectionReady = () => {};
+      }
+    }),
+  );
   await once(server.listen(0, "127.0.0.1"), "listening");
   server.on("error", () => {});
   onTestFinished(() => new Promise<void>((resolve) => server.close(resolve)));
