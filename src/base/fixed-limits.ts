@@ -12,6 +12,8 @@ export const MOST = {
   fields: 100_000,
   /** Fields of any one object in a request. JavaScript handles a wider one many times more slowly than a list. */
   fieldsOfObject: 100_000,
+  /** Objects and lists in a schema, such as a form. Each field has one, which is compiled to code. */
+  partsOfSchema: 5000,
   attachments: 50,
   /** Questions in one bulk answer or withdrawal. */
   bulk: 500,

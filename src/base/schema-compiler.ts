@@ -68,7 +68,9 @@ export async function compileSchema({
 }: Record<string, unknown>): Promise<(value: unknown) => ErrorObject[]> {
   const older = typeof $schema === "string" && /draft-0\d/.test($schema);
   const Compiler = older ? (await import("ajv")).Ajv : (await import("ajv/dist/2020.js")).Ajv2020;
-  const ajv = new Compiler({ allErrors: true, strict: false, strictNumbers: true, logger: false, code: { regExp } });
+  // Most schemas check only a few values, and optimising the code takes longer than that saves.
+  const code = { regExp, optimize: false };
+  const ajv = new Compiler({ allErrors: true, strict: false, strictNumbers: true, logger: false, code });
   (await import("ajv-formats")).default.default(ajv);
   for (const own of [multipleOf, uniqueItems]) ajv.removeKeyword(own.keyword as string).addKeyword(own);
   // An asynchronous validator returns a promise, which would read as "valid".

@@ -1,5 +1,6 @@
 import type { ErrorObject } from "ajv";
 import { type ErrorCode, HandraiseError, messageOf } from "./errors.js";
+import { checkCount, MOST } from "./fixed-limits.js";
 import { type FieldProblem, fieldProblemsOf } from "./forms/problems.js";
 import { isRecord } from "./options.js";
 
@@ -60,10 +61,21 @@ export async function parseStandard<T>(
 export async function toJsonSchema(schema: unknown, what: string, code: ErrorCode): Promise<JsonSchema> {
   try {
     const converted = convert(schema);
+    checkParts(converted);
     await validatorFor(converted);
     return converted;
   } catch (error) {
     throw new HandraiseError(code, `${what} cannot be stored as JSON Schema: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+function checkParts(schema: JsonSchema): void {
+  const pending: unknown[] = [schema];
+  for (let parts = 0; pending.length > 0; ) {
+    const part = pending.pop() as object;
+    // This also ends the walk of a schema that contains itself.
+    checkCount(++parts, "the number of its objects and lists", MOST.partsOfSchema);
+    for (const inner of Object.values(part)) if (typeof inner === "object" && inner !== null) pending.push(inner);
   }
 }
 

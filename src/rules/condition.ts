@@ -1,9 +1,13 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { isRecord } from "../base/options.js";
+import { TIME_LIMIT_SECONDS, withinTimeLimit } from "../base/patterns.js";
 import { celEnvironment } from "../expressions/cel-environment.js";
 import { compileExpression, type Expression, type Scope } from "../expressions/expression.js";
 
 const ROOTS = ["content", "message", "kind", "tags", "metadata", "requester", "asker"];
+
+/** The asker chooses how long a list is, and a loop that searches or loops again takes the square of that. */
+const LOOP = /\b(all|exists|exists_one|map|filter)\s*\(/;
 
 type Literal = string | number | boolean;
 
@@ -35,10 +39,16 @@ export class Condition {
     this.#isFalse ??= quickTestOf(celEnvironment().parse(this.#source).ast);
     if (this.#isFalse(scope)) return false;
     this.#expression ??= compileWhen(this.#source);
-    const result = this.#expression.evaluate(scope, converted);
+    const expression = this.#expression;
+    const evaluate = (): unknown => expression.evaluate(scope, converted);
+    const result = LOOP.test(this.#source) ? withinTimeLimit(evaluate, refuseSlowLoop) : evaluate();
     if (typeof result !== "boolean") throw new Error("The condition gives neither true nor false.");
     return result;
   }
+}
+
+function refuseSlowLoop(): never {
+  throw new Error(`The condition took over ${TIME_LIMIT_SECONDS} s.`);
 }
 
 function quickTestOf(node: ASTNode): IsFalse {

@@ -6,6 +6,8 @@ import { ByteBudget } from "../../src/base/byte-budget.js";
 import { TextSearch } from "../../src/base/text-search.js";
 import { startOfText } from "../../src/base/values.js";
 import { LineInput } from "../../src/channels/terminal/input.js";
+import { compileFlow } from "../../src/flows/compile.js";
+import { flowFrom } from "../../src/flows/flow.js";
 import { partsOf } from "../../src/hub/parts.js";
 import { defineFlow } from "../../src/index.js";
 import { MASK } from "../../src/questions/masks.js";
@@ -259,4 +261,36 @@ test("long replies end a page of the audit log early, and are shortened in a his
   expect(second.items.at(-1).data.text).toBe(text);
   const lengths = (await hub.questions.history(id)).flatMap(({ data }) => data.text?.length ?? []);
   expect(lengths).toEqual([...Array(33).fill(text.length), ...Array(7).fill(201)]);
+});
+
+test("a rule whose loops take too long on a long list leaves the question to people", async () => {
+  const hub = await openHub();
+  await hub.rules.set([{ name: "sums", when: "content.all(a, content.all(b, a + b >= 0))", action: "allow" }]);
+  const ask = (length) => hub.ask({ ...REFUND, content: Array.from({ length }, (_, index) => index) });
+  expect((await ask(100_000)).status).toBe("open");
+  expect((await ask(10)).decision).toMatchObject({ source: "rule" });
+});
+
+test("a form with very many fields is refused before it is compiled", async () => {
+  const properties = Object.fromEntries(named(5000).map((name) => [name, { type: "string" }]));
+  const error = await failure((await openHub()).ask({ ...REFUND, form: { type: "object", properties } }));
+  expect(error).toMatchObject({ code: "invalid_question", message: expect.stringContaining("5,000") });
+});
+
+test("a step that asks too many questions fails, and so does a run with too many steps at once", async () => {
+  const hub = await openHub();
+  const asking = defineFlow("asking").start("ask", ({ askAndWait }) =>
+    Promise.all(named(5001).map((message) => askAndWait({ message }))),
+  );
+  expect((await hub.start(asking)).error).toMatchObject({
+    code: "too_large",
+    message: expect.stringContaining("5,000"),
+  });
+
+  const listeners = named(10_001).map((name) => ({ name, listen: "first", run() {} }));
+  const wide = flowFrom(compileFlow({ name: "wide", steps: [{ name: "first", start: true, run() {} }, ...listeners] }));
+  expect((await hub.start(wide)).error).toMatchObject({
+    code: "too_large",
+    message: expect.stringContaining("10,000"),
+  });
 });

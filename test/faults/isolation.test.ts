@@ -32,15 +32,19 @@ describeStores("shares of capacity", ({ newStore }) => {
     const slow = defineFlow("slow").start("work", step.call);
     const quick = defineFlow("quick").start("work", () => "done");
     const store = newStore();
-    const caller = await openHub({ store, jobs: "none" });
-    const hub = await openHub({ store, channels, flows: [slow, quick], concurrency: 2 });
+    const clock = fakeClock();
+    const caller = await openHub({ store, clock, jobs: "none" });
+    const hub = await openHub({ store, clock, channels, flows: [slow, quick], concurrency: 2 });
     await times(10, () => hub.ask({ message: "Stuck?", channels: ["hanging"] }));
     await times(10, () => caller.start(slow, {}, { wait: false }));
     await expect.poll(() => [endpoint.begun >= 2, step.begun], SOON).toEqual([true, 2]);
 
-    await hub.ask({ message: "On time?", channels: ["healthy"], deadline: "2s" });
+    const { id, deadline } = await hub.ask({ message: "On time?", channels: ["healthy"], deadline: "2s" });
     expect(await caller.start(quick)).toMatchObject({ status: "completed", output: "done" });
+    // The clock stops at the deadline, so no time-out or lease can make room. Advancing waits for the jobs that hang.
+    void clock.advance("2s");
     await expect.poll(() => closed, SOON).toEqual(["expired"]);
+    expect((await hub.questions.get(id)).settledAt).toBe(deadline);
     expect(step.begun).toBe(2);
   });
 
