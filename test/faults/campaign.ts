@@ -88,7 +88,9 @@ class Campaign {
       }
       for (; outage < dueBy(outages.length, kill); outage++) {
         await this.load(await this.victim(), 10);
+        this.ledger.note({ type: "outage", worker: "" });
         await outages[outage]();
+        this.ledger.note({ type: "outage", worker: "" });
       }
       if (this.plan.poison && kill === Math.ceil(kills / 3)) await this.hub.start(POISON, {}, { wait: false });
       const point = kill % 3 === 0 ? undefined : FAULT_POINTS[named++ % FAULT_POINTS.length];
@@ -187,7 +189,8 @@ class Campaign {
     void worker.call("arm", { ...point, signal });
     for (let round = 1; !worker.hasEnded; round++) {
       if (round > 6000) throw new Error(`${worker.name} never reached ${JSON.stringify(point)}.`);
-      if (round % 25 === 0) this.callers.begin(worker);
+      // Some points are reached only by a new run, and waiting for one is much of a soak.
+      if (round % 25 === 1) this.callers.begin(worker);
       await delay(10);
       const fresh = this.ledger.read().slice(seen);
       seen += fresh.length;

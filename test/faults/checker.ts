@@ -126,17 +126,29 @@ export function begunOnWaking(ledger: readonly Entry[]) {
   return begun;
 }
 
-/** For each step that a kill cut off, the milliseconds until it began again elsewhere. */
-export function takeoverTimes(ledger: readonly Entry[]) {
+/**
+ * For each step that a kill cut off, the milliseconds until it began again elsewhere. `afterOneFailure` leaves out those
+ * in which the next holder died too, or the database was away.
+ */
+export function takeoverTimes({ ledger, audit }: Evidence) {
+  const recoveriesOf = groupBy(
+    audit.filter(({ type }) => type === "run.recovered"),
+    ({ runId }) => runId,
+  );
+  const outages = ledger.filter(({ type }) => type === "outage").map(({ at }) => at);
   const killedAt = new Map<string, number>();
   const lastBy = new Map<string, string>();
-  const times: number[] = [];
-  for (const { type, signal, worker, at, run, step } of ledger) {
+  const [all, afterOneFailure]: number[][] = [[], []];
+  for (const { type, signal, worker, at, run = "", step } of ledger) {
     if (type === "fault" && signal === "SIGKILL") killedAt.set(worker, at);
     if (type !== "effect") continue;
     const since = killedAt.get(lastBy.get(`${run} ${step}`) ?? "");
-    if (since !== undefined) times.push(at - since);
     lastBy.set(`${run} ${step}`, worker);
+    if (since === undefined) continue;
+    const isMeanwhile = (time: number) => time >= since && time <= at;
+    const holders = recoveriesOf(run).filter((event) => isMeanwhile(Date.parse(event.at))).length;
+    all.push(at - since);
+    if (holders === 1 && !outages.some(isMeanwhile)) afterOneFailure.push(at - since);
   }
-  return times.sort((a, b) => a - b);
+  return { all, afterOneFailure };
 }

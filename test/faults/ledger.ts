@@ -2,10 +2,10 @@ import { appendFileSync, closeSync, openSync, readSync } from "node:fs";
 
 /**
  * `effect`: a step began. `fault`: a worker was killed or frozen. `thaw`: it is about to be woken. `awake`: it noticed.
- * `hang`: a message went to the endpoint that never replies.
+ * `hang`: a message went to the endpoint that never replies. `outage`: the database goes away, or is back.
  */
 export interface Entry {
-  type: "effect" | "fault" | "thaw" | "awake" | "hang" | "log";
+  type: "effect" | "fault" | "thaw" | "awake" | "hang" | "outage" | "log";
   worker: string;
   at: number;
   run?: string;

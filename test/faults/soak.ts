@@ -36,10 +36,17 @@ if (
   process.exit(2);
 }
 
-function figures({ runs, told, ledger, questions, audit }: Evidence) {
+function spreadOf(times: readonly number[]) {
+  const sorted = times.toSorted((a, b) => a - b);
+  const at = (share: number) => sorted[Math.floor(sorted.length * share)];
+  return { count: sorted.length, median: at(0.5), p99: at(0.99), longest: sorted.at(-1) };
+}
+
+function figures(evidence: Evidence) {
+  const { runs, told, ledger, questions, audit } = evidence;
   const count = <Item>(items: readonly Item[], test: (item: Item) => unknown) => items.filter(test).length;
   const effects = ledger.filter(({ type }) => type === "effect");
-  const takeovers = takeoverTimes(ledger);
+  const takeovers = takeoverTimes(evidence);
   return {
     runs: runs.length,
     kills: count(ledger, ({ signal, point }) => signal === "SIGKILL" && point !== "poison"),
@@ -58,11 +65,8 @@ function figures({ runs, told, ledger, questions, audit }: Evidence) {
     stepExecutions: effects.length,
     repeatedExecutions: effects.length - new Set(effects.map(({ run, step }) => `${run} ${step}`)).size,
     begunOnWaking: begunOnWaking(ledger).size,
-    takeoverMs: {
-      median: takeovers[takeovers.length >> 1],
-      p99: takeovers[Math.floor(takeovers.length * 0.99)],
-      longest: takeovers.at(-1),
-    },
+    takeoverMs: spreadOf(takeovers.all),
+    takeoverAfterOneFailureMs: spreadOf(takeovers.afterOneFailure),
   };
 }
 
@@ -74,6 +78,7 @@ async function bundleWorker(folder: string) {
     outExtension: { ".js": ".mjs" },
     bundle: true,
     splitting: true,
+    minifyWhitespace: true,
     platform: "node",
     format: "esm",
     external: ["pg-native", "@huggingface/transformers", "tsx", "typescript"],
