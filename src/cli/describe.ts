@@ -1,7 +1,7 @@
 import { formatDuration } from "../base/duration.js";
 import { oneLine } from "../base/printable.js";
 import { quoted, renderValue } from "../channels/terminal/render.js";
-import { automaticDecider } from "../questions/decider.js";
+import { whoDecided } from "../questions/decider.js";
 import type { Question } from "../questions/types.js";
 import type { HistoryEntry, Run } from "../runs/types.js";
 import { table } from "./output.js";
@@ -29,7 +29,7 @@ export function describeRun({ id, flow, status, output, error, questions, steps,
 export function describeResult({ id, status, decision, withdrawal }: Question): string {
   if (withdrawal) return `Question ${id} was withdrawn${withdrawal.reason ? `: ${withdrawal.reason}` : "."}`;
   if (!decision) return `Question ${id} ${status === "open" ? "is open" : "has expired"}.`;
-  const who = automaticDecider(decision) ?? decision.by;
+  const who = whoDecided(decision);
   const lines = [
     `Question ${id} was ${decision.outcome === null ? "answered" : `decided as "${decision.outcome}"`} by ${who}.`,
   ];

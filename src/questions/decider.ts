@@ -16,3 +16,9 @@ export function automaticDecider(decision: Made): string | undefined {
   if (source === "autopilot") return "autopilot";
   return source === "default" && by === null ? "its deadline" : undefined;
 }
+
+/** Who or what decided, in words that follow "by". Under a quorum, that is everyone who agreed. */
+export function whoDecided(decision: Decision): string {
+  const agreed = decision.answers.filter(({ outcome }) => outcome === decision.outcome).map(({ by }) => by);
+  return automaticDecider(decision) ?? (agreed.join(", ") || String(decision.by));
+}

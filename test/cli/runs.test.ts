@@ -41,6 +41,14 @@ test("piped lines are replies; an unclear one is asked again", async () => {
   expect(published()).toBe("About tides, revise: warmer\n");
 });
 
+test("answer says once how it read a reply that was typed", async () => {
+  const { cwd, run } = project();
+  const { id } = (await run(RUN)).json.questions[0];
+  const unclear = await cli(["answer", id], { cwd, input: "hmm\n" });
+  expect(unclear).toMatchObject({ code: 3, stdout: `Question ${id} is open.\n` });
+  expect((await cli(["answer", id], { cwd, input: "looks good\n" })).stderr.match(/was read as/g)).toHaveLength(1);
+});
+
 test("the end of input and Ctrl-C both leave the run waiting, and print the command that answers it", async () => {
   const { cwd, run } = project();
   const ended = await run([...RUN, "--store", "my reviews.db"]);

@@ -53,10 +53,11 @@ export default function define(command: Command, cli: CliContext): void {
       const { outcome, text, data, edit: edited, grant } = flags;
       const given = { outcome, text, data, edited, grant, attachments };
       try {
-        const result = Object.values(given).every((field) => field === undefined)
+        const prompts = Object.values(given).every((field) => field === undefined);
+        const result = prompts
           ? await prompt(prompter, await hub.questions.get(id))
           : await answerByFlags(prompter, id, { ...given, version: flags.saw });
-        await report(cli, hub, prompter, result);
+        await report(cli, prompter, result, prompts);
       } catch (error) {
         if (!isHandraiseError(error, "already_settled") && !isHandraiseError(error, "out_of_date")) throw error;
         const { question, ...record } = toErrorRecord(error);
@@ -101,10 +102,12 @@ async function prompt(prompter: Prompter, question: Question): Promise<AnswerRes
   );
 }
 
-async function report(cli: CliContext, hub: HubApi, prompter: Prompter, result: AnswerResult): Promise<void> {
+/** The prompt has already said how it read a reply, so that is said here only for one that came in the flags. */
+async function report(cli: CliContext, prompter: Prompter, result: AnswerResult, wasPrompted: boolean): Promise<void> {
   const { out } = cli;
+  const { hub } = prompter;
   const { status, question, reading } = result;
-  if (reading && reading.by !== "exact") out.say(reading.reason);
+  if (!wasPrompted && reading && reading.by !== "exact") out.say(reading.reason);
   let run: Run | null = null;
   let isStuck = false;
   let lacksFlow = false;
@@ -120,7 +123,9 @@ async function report(cli: CliContext, hub: HubApi, prompter: Prompter, result: 
   const summary = {
     decided: describeResult(question),
     recorded: "Your answer is recorded. More people have to agree.",
-    unclear: `Your reply is kept, and nothing is decided. Choose one:\n${renderChoices(question)}`,
+    unclear: wasPrompted
+      ? describeResult(question)
+      : `Your reply is kept, and nothing is decided. Choose one:\n${renderChoices(question)}`,
   }[status];
   out.print({ status, question, run, reading }, () =>
     run && status === "decided" ? `${summary}\n${describeRun(run)}` : summary,

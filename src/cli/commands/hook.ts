@@ -79,7 +79,7 @@ async function install(cli: CliContext, agent: Agent, flags: InstallFlags): Prom
   if (flags.starterRules) await addStarterRules(cli, agent);
   else
     advice.push(
-      `With no rules every call asks. To let it read files, add --starter-rules; \`handraise hook rules ${agent}\` shows them.`,
+      `Each call that no rule allows is asked about. For rules that let it read files, add --starter-rules; \`handraise hook rules ${agent}\` shows them.`,
     );
   // Whole paths, since the agent's PATH and folder may be any.
   const program = [process.execPath, fileURLToPath(new URL("../bin.js", import.meta.url))];
@@ -110,10 +110,12 @@ async function destinationOf(
   if (server !== undefined) {
     if (!address)
       throw new HandraiseError("invalid_config", "The server's address must be like https://reviews.example.com.");
-    const place = tokenFile === undefined ? "HANDRAISE_TOKEN where the agent starts" : resolve(tokenFile);
+    const place = tokenFile === undefined ? "HANDRAISE_TOKEN, where the agent starts," : resolve(tokenFile);
     return {
       words: ["--server", server, ...forTenant, ...(tokenFile === undefined ? [] : ["--token-file", place])],
-      advice: [`Put a token of the role agent in ${place}. With an admin's, the agent could approve its own calls.`],
+      advice: [
+        `See that ${place} holds a token of the role agent. With an admin's, the agent could approve its own calls.`,
+      ],
     };
   }
   const config = cli.flags.config ?? usualSettingsFile();
