@@ -12,6 +12,7 @@ import { skipWithout } from "../support/outside.js";
 import { ADMIN_TOKEN, callerAt, memo, REFUND, startServer } from "./support.js";
 
 const TSX = ["--import", import.meta.resolve("tsx")];
+const GATED = "claude-code/Bash";
 const withToken = (url: string, token: string) => callerAt(url, { authorization: `Bearer ${token}` });
 
 async function signIn(link: string) {
@@ -65,16 +66,28 @@ it("serve keeps a waiting run through a kill, heeds `tokens`, logs JSON and stop
   );
 });
 
-it("npm start has questions waiting, and on a restart replaces only those that were answered", async () => {
+it("npm start has questions, a rule, a grant and a gated command, and asks nothing again that was decided", async () => {
   const cwd = tempFolder();
   const start = async (...flags: string[]) => {
     const env = { HANDRAISE_STORE: join(cwd, "real.db"), HANDRAISE_ADMIN_TOKEN: ADMIN_TOKEN };
     const demo = startNode([resolve("scripts/start.mjs"), ...flags], { cwd, env });
+    // Unlike a kill, this also ends the hook that the demo has started.
+    const stop = () => {
+      demo.child.kill("SIGINT");
+      return demo.done;
+    };
+    onTestFinished(async () => void (await stop()));
     const admin = await signIn((await demo.printed(/sign in at (\S+)\n/))[1]);
-    return { demo, admin, questions: (await admin.get("/v1/questions?answerableBy=admin")).body.items };
+    const waiting = async () => (await admin.get("/v1/questions?answerableBy=admin")).body.items;
+    await expect.poll(waiting, { timeout: 60_000 }).toContainEqual(expect.objectContaining({ kind: GATED }));
+    return { demo, admin, stop, questions: await waiting() };
   };
-  const { demo, admin, questions } = await start("--port", "0");
-  expect(questions).toHaveLength(5);
+  const { demo, admin, stop, questions } = await start("--port", "0");
+  expect(questions).toHaveLength(7);
+  expect((await admin.get("/v1/oversight/decisions?kind=credit")).body.items).toMatchObject([
+    { source: "grant", by: "support-lead" },
+    { source: "rule", rule: "small credits" },
+  ]);
   const payout = questions.find(({ quorum }) => quorum);
   await admin.post(`/v1/questions/${payout.id}/answers`, { text: "yes" });
   expect((await admin.get(`/v1/runs/${payout.runId}?wait=60`)).body.output).toMatch(/^Paid/);
@@ -84,21 +97,21 @@ it("npm start has questions waiting, and on a restart replaces only those that w
     env: { HANDRAISE_TOKEN: ADMIN_TOKEN },
   });
   expect(chatdev.stdout).toBe("ACCEPT\n");
-  demo.child.kill("SIGINT");
-  expect(await demo.done).toMatchObject({ code: 0, stderr: "" });
+  expect(await stop()).toMatchObject({ code: 0, stderr: "" });
 
   // The usual port is now taken, by this test or by whatever had it already.
   const squatter = createServer()
     .listen(8000, "127.0.0.1")
     .on("error", () => {});
   onTestFinished(() => void squatter.close());
-  const again = (await start()).questions;
-  expect(again.map(({ id, kind }) => (kind === payout.kind ? kind : id))).toEqual([
-    ...questions.filter((question) => question !== payout).map(({ id }) => id),
-    payout.kind,
-  ]);
+  const again = await start();
+  // The gated command was withdrawn when the demo stopped, so it alone is asked anew.
+  const named = (list) => list.map(({ id, kind }) => (kind === GATED ? kind : id));
+  expect(named(again.questions)).toEqual(named(questions.filter((question) => question !== payout)));
+  await again.admin.post(`/v1/questions/${again.questions.at(-1).id}/answers`, { outcome: "approved" });
+  await again.demo.printed(/The coding agent would now run: npm run migrate/);
   expect((await (await openHub({ store: join(cwd, "real.db") })).questions.list()).items).toEqual([]);
-}, 120_000);
+}, 240_000);
 
 async function remote() {
   const post = defineFlow("post", { state: z.object({ zip: z.string() }) }).start("address", ({ state }) => state.zip, {
