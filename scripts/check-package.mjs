@@ -1,4 +1,4 @@
-// Packs the built project, installs the tarball in an empty folder, and uses it from there as a user would.
+// Packs the built project, follows the first guide with that tarball, and goes on using the guide's folder as a user would.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -7,23 +7,35 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { buildSync } from "esbuild";
+import { followGuide } from "./guides/follow.mjs";
 
 const SQLITE_BINARY = "node_modules/better-sqlite3/build/Release/better_sqlite3.node";
 const { exports, dependencies, peerDependencies = {} } = JSON.parse(readFileSync("package.json", "utf8"));
-const folder = mkdtempSync(join(tmpdir(), "handraise package "));
+const scratch = mkdtempSync(join(tmpdir(), "handraise package "));
+const folder = join(scratch, "first-approval");
 const bin = join(folder, "node_modules/.bin/handraise");
 
 function run(program, args, options) {
   return execFileSync(program, args, { cwd: folder, encoding: "utf8", stdio: "pipe", ...options });
 }
 
-function install() {
-  const packing = ["pack", "--ignore-scripts", "--silent", "--pack-destination", folder];
+async function followFirstGuide() {
+  const packing = ["pack", "--ignore-scripts", "--silent", "--pack-destination", scratch];
   const tarball = run("npm", packing, { cwd: "." }).trim().split("\n").at(-1);
-  writeFileSync(join(folder, "package.json"), '{ "private": true, "type": "module" }');
-  // The checkout's build of SQLite saves compiling it a second time.
-  run("npm", ["install", "--ignore-scripts", "--no-audit", "--prefer-offline", `./${tarball}`]);
-  cpSync(SQLITE_BINARY, join(folder, SQLITE_BINARY));
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("HANDRAISE_"));
+  const npm = { npm_config_ignore_scripts: "true", npm_config_audit: "false", npm_config_prefer_offline: "true" };
+  await followGuide("docs/guides/first-approval.md", {
+    folder: scratch,
+    env: { ...Object.fromEntries(inherited), ...npm, npm_config_update_notifier: "false" },
+    replacements: { "/path/to/handraise-0.1.0.tgz": `../${tarball}` },
+    afterCommand(command) {
+      // The checkout's build of SQLite saves compiling it a second time.
+      if (command.startsWith("npm install")) cpSync(SQLITE_BINARY, join(folder, SQLITE_BINARY));
+    },
+  });
+}
+
+function checkPeers() {
   const pulledIn = Object.keys(peerDependencies).filter((name) => existsSync(join(folder, "node_modules", name)));
   assert.deepEqual(pulledIn, [], "Installing Handraise pulled in optional peers.");
 }
@@ -32,7 +44,7 @@ function checkExports() {
   for (const file of Object.values(exports).flatMap((entry) => (entry.types ? Object.values(entry) : []))) {
     assert.ok(existsSync(join(folder, "node_modules/handraise", file)), `The tarball lacks ${file}.`);
   }
-  cpSync("examples/basics", join(folder, "typed"), { recursive: true });
+  cpSync(join(folder, "node_modules/handraise/examples/basics"), join(folder, "typed"), { recursive: true });
   const compilerOptions = {
     strict: true,
     noEmit: true,
@@ -42,15 +54,15 @@ function checkExports() {
     types: ["node"],
     typeRoots: [resolve("node_modules/@types")],
   };
+  writeFileSync(join(folder, "typed/package.json"), '{ "type": "module" }');
   writeFileSync(join(folder, "typed/tsconfig.json"), JSON.stringify({ compilerOptions }));
   run(resolve("node_modules/.bin/tsc"), ["-p", "typed"]);
 }
 
 function checkFlows() {
   run(bin, ["init", "flows"]);
-  cpSync("examples/basics/article.ts", join(folder, "article.ts"));
-  cpSync("examples/flow-files", join(folder, "files"), { recursive: true });
-  for (const file of ["article.ts", "files/article.yaml"]) {
+  for (const example of ["basics/article.ts", "flow-files/article.yaml"]) {
+    const file = `node_modules/handraise/examples/${example}`;
     const { status, output } = JSON.parse(run(bin, ["run", file, "--json"], { input: "revise\nlooks good\n" }));
     assert.equal(status, "completed");
     assert.match(JSON.stringify(output), /published/i);
@@ -101,11 +113,14 @@ async function checkInbox() {
 }
 
 try {
-  for (const check of [install, checkExports, checkFlows, checkPython, checkBundle, checkInbox]) await check();
-  console.log("The tarball installs, and runs a TypeScript flow, a YAML flow, a Python step, a bundle and the inbox.");
+  for (const check of [followFirstGuide, checkPeers, checkExports, checkFlows, checkPython, checkBundle, checkInbox])
+    await check();
+  console.log(
+    "The tarball installs, and runs the first guide, a TypeScript flow, a YAML flow, a Python step, a bundle and the inbox.",
+  );
 } catch (error) {
   console.error(error.message, error.stdout ?? "");
   process.exitCode = 1;
 } finally {
-  rmSync(folder, { recursive: true, force: true });
+  rmSync(scratch, { recursive: true, force: true });
 }

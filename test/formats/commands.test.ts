@@ -1,6 +1,7 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
+import { DEFAULT_MODEL } from "../../src/models/settings.js";
 import { cli } from "../support/cli.js";
 import { folderWith } from "../support/folder.js";
 import { only } from "./running.js";
@@ -37,6 +38,16 @@ test("init writes a project that runs, and overwrites nothing", async () => {
   write("flow.yaml", "mine");
   expect(await handraise("init")).toMatchObject({ code: 1, stderr: expect.stringContaining("flow.yaml exists") });
   expect(readFileSync(path("flow.yaml"), "utf8")).toBe("mine");
+});
+
+test("a starter is written whole or not at all, and a word that names one is still a folder", async () => {
+  const { path, handraise } = project({ "taken/people.csv": "mine", "own/handraise.yml": "{}" });
+  expect(await handraise("init", "taken", "--starter", "production")).toMatchObject({ code: 1 });
+  expect(readdirSync(path("taken"))).toEqual(["people.csv"]);
+  expect((await handraise("init", "own", "--starter", "production")).stdout).toContain("Kept your own/handraise.yml.");
+  expect(readdirSync(path("own"))).not.toContain("handraise.yaml");
+  expect((await handraise("init", "production", "--json")).json.files).toContain("production/flow.yaml");
+  expect(readFileSync(path("production/handraise.yaml"), "utf8")).toContain(`# model: ${DEFAULT_MODEL}`);
 });
 
 test("the settings that init writes, and those of the manual, are valid", async () => {
