@@ -65,11 +65,14 @@ export class SearchIndex {
     const sample = Array.from({ length: size }, (_, at) => Math.ceil(((at + Math.random()) * this.indexedUpTo) / size));
     const shareWith = async (some: string[]): Promise<number> =>
       size && (await countMatchingAmong(store, sample, patternsFor(some))) / size;
-    if ((await shareWith(words)) >= COMMON) return { patterns };
+    const share = await shareWith(words);
+    if (share >= COMMON || share * this.indexedUpTo > MOST_LISTED) return { patterns };
     const shares = words.length > 1 ? await Promise.all(words.map((word) => shareWith([word]))) : [];
     const rare = words.filter((_, at) => Number(shares[at]) < USUAL);
-    const nums = await numsMatching(store, rare.length > 0 ? rare : words, MOST_LISTED + 1);
-    return nums.length <= MOST_LISTED ? { nums, patterns } : { patterns };
+    const lookedUp = rare.length > 0 ? rare : words;
+    const nums = await numsMatching(store, lookedUp, MOST_LISTED + 1);
+    if (nums.length > MOST_LISTED) return { patterns };
+    return lookedUp.length < words.length ? { nums, patterns } : { nums };
   }
 
   async runJob(): Promise<{ againAt: number } | undefined> {

@@ -20,7 +20,9 @@ export const lastQuestionNum = scalar(() => db.selectFrom("questions").select(({
 
 export const unindexed = all((after: Arg<number>, upTo: Arg<number>, limit: Arg<number>) => {
   const within = db.selectFrom("questions").select(COLUMNS).where("num", ">", after).where("num", "<=", upTo);
-  return within.where(sql<boolean>`not exists ${ofQuestion}`).orderBy("num").limit(limit);
+  // With the bounds repeated, PostgreSQL reads the two ranges side by side instead of looking up each question.
+  const words = ofQuestion.where("question_num", ">", after).where("question_num", "<=", upTo);
+  return within.where(sql<boolean>`not exists ${words}`).orderBy("num").limit(limit);
 });
 
 export const questionsNumbered = all((nums: List<number>) =>
