@@ -29,7 +29,13 @@ export default defineFlow("announcement", { state: z.object({ feature: z.string(
     "draft",
     or("brief", "revise"),
     async ({ outputs, feedbackHistory }) => write(outputs.brief, await feedbackHistory()),
-    { humanFeedback: { message: "Publish this announcement?", outcomes: ["approved", "revise", "rejected"] } },
+    {
+      humanFeedback: {
+        message: "Publish this announcement?",
+        outcomes: ["approved", "revise", "rejected"],
+        contentType: "markdown",
+      },
+    },
   )
   .listen("publish", "approved", ({ input }) => `Published:\n\n${input.output}`)
   .listen("shelve", "rejected", () => "Shelved.");

@@ -8,7 +8,7 @@ import { Link, setParams, usePlace } from "../base/router.js";
 import { useNames } from "../base/session.js";
 import { labelOf } from "../base/words.js";
 import { Mark } from "../questions/verdict.js";
-import { gistOf } from "../questions/wording.js";
+import { choiceOf, gistOf, toneOf } from "../questions/wording.js";
 import { Badge, optionsOf, Select, Time } from "../ui/bits.js";
 import { More } from "../ui/page.js";
 import { Empty, Loaded } from "../ui/states.js";
@@ -83,7 +83,7 @@ export function DecisionRow({ decision }: { decision: AutomaticDecision }): Reac
         <Link to={`questions/${questionId}`}>{oneLine(message, 200)}</Link>
         {excerpt && <span className="gist">{gistOf(excerpt, question?.contentType === "markdown")}</span>}
         <div className="row">
-          <Badge tone="accent">{labelOf(outcome ?? "answered")}</Badge>
+          <Badge tone={question && toneOf(choiceOf(question, outcome))}>{labelOf(outcome ?? "answered")}</Badge>
           {kind && <Badge>{kind}</Badge>}
           <small>
             by {deciders[source]}, <Time at={at} />

@@ -13,7 +13,7 @@ import type { RulesDrafting } from "./rules-draft.js";
 
 const MOST_DIFFERENCES_SHOWN = 100;
 const HINT =
-  "Each rule has an action (allow, refuse or ask), and may have a name, a kind, a condition in when, and for ask a to and a quorum. A refusal wins, and otherwise the first match.";
+  'A list of rules, such as { kind: refund, when: "content.amount < 50", action: allow }. An action is allow, refuse or ask. Any matching refusal wins, and otherwise the first match.';
 
 export function Editor({ drafting }: { drafting: RulesDrafting }): ReactNode {
   const { inForce, draft, text, write, rebase, discard } = drafting;
@@ -43,10 +43,9 @@ export function Editor({ drafting }: { drafting: RulesDrafting }): ReactNode {
         {(ids) => (
           <textarea
             {...ids}
-            className="source"
+            className="source tall"
             dir="ltr"
             spellCheck={false}
-            rows={Math.min(30, Math.max(8, text.split("\n").length))}
             value={text}
             onChange={({ target }) => write(target.value)}
           />

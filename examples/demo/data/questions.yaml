@@ -1,5 +1,6 @@
 - kind: incident/rollback
   message: Roll back release 4.18.2?
+  contentType: markdown
   content: |
     Checkout errors rose from **0.2%** to **3.1%** in the ten minutes after the release.
 

@@ -25,7 +25,7 @@ function describe(stats: Stats): string {
   const { timeToAnswer } = total;
   const summary = [
     `From ${minute(since)} to ${minute(until)} UTC`,
-    `Questions       ${total.questions}: ${total.byPeople} decided by people, ${total.byAutopilot} by autopilot, ${total.expired} expired, ${total.withdrawn} withdrawn, ${total.open} open`,
+    `Questions       ${total.questions}: ${total.byPeople} decided by people, ${total.interruptionsSaved} without a person, ${total.expired} expired, ${total.withdrawn} withdrawn, ${total.open} open`,
     `Saved           ${total.interruptionsSaved} interruptions: ${total.byRule} by rules, ${total.byGrant} by grants, ${total.byAutopilot} by autopilot`,
     `Solved alone    ${total.solvedAlone}`,
     `Intervention    ${percent(total.interventionRate)}`,
