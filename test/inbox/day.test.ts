@@ -5,6 +5,7 @@ import { deliveryError } from "../../src/channels/index.js";
 import { defineFlow, or, solve } from "../../src/index.js";
 import { createServer } from "../../src/server/index.js";
 import { scriptedModel } from "../../src/testing/index.js";
+import { telegramStandIn } from "../channels/support/telegram-stand-in.js";
 import { REFUND, startServer } from "../server/support.js";
 import { openHub, tempFolder } from "../support/hubs.js";
 import {
@@ -291,5 +292,43 @@ inChromium("a reviewer", () => {
     await button(page, "Send: Take over").tap();
     await served.hub.waitFor(again.id);
     expect((await served.hub.runs.wait(run.id)).output).toMatchObject({ result: { refund: 12.5 } });
+  });
+
+  test("closes a tab in the middle of a review, opens two, and sees in one what was answered in the other", async () => {
+    const served = await startServer({ flows: [article] });
+    const run = await served.hub.start(article);
+    const address = `${served.url}/questions/${run.questions[0].id}`;
+    const closed = await signIn(served, "p1");
+    await closed.goto(address);
+    await armed(closed);
+    await closed.close();
+
+    const [one, two] = [await closed.context().newPage(), await closed.context().newPage()];
+    for (const tab of [two, one]) {
+      await tab.goto(address);
+      await sees(tab, "Publish this article?");
+      await armed(tab);
+    }
+    await button(one, "Approve").click();
+    await two.bringToFront();
+    await sees(two, "Decided as “Approved”");
+    expect((await served.hub.runs.wait(run.id)).output).toBe("published");
+  });
+
+  test("links Telegram from their account page, and cannot get another's code", async () => {
+    const bot = await telegramStandIn();
+    const served = await startServer({ channels: [bot.settings] });
+    for (const id of ["p1", "p2"]) await served.hub.people.put({ id });
+    await served.hub.channels.start();
+    const page = await signIn(served, "p1");
+    await page.goto(`${served.url}/account`);
+    await button(page, "Link Telegram").click();
+    const link = new URL((await page.getByRole("link", { name: "Open Telegram" }).getAttribute("href")) ?? "");
+    expect(await violations(page)).toEqual([]);
+    await bot.send(bot.write("p1", `/start ${link.searchParams.get("start")}`));
+    await sees(page, "Telegram is linked to the account 101.");
+    const { token } = await served.server.tokens.create({ for: "p1", role: "reviewer" });
+    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+    expect((await fetch(`${served.url}/v1/people/p2/link`, { method: "POST", headers, body: "{}" })).status).toBe(403);
   });
 });

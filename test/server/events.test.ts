@@ -2,6 +2,7 @@ import { parse } from "csv-parse/sync";
 import pg from "pg";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { partsOf } from "../../src/hub/parts.js";
+import { HeldRequests } from "../../src/server/access/held-requests.js";
 import { describePostgres, sqlOn } from "../support/postgres.js";
 import { describeStores } from "../support/stores.js";
 import { openSocket, REFUND, startServer } from "./support.js";
@@ -111,9 +112,14 @@ it("lets one caller hold 5,000 requests open, and refuses the next until one end
   const { hub, server, url, admin, as } = await startServer();
   const { id } = await hub.ask(REFUND);
   const follow = () => server.fetch(new Request(`${url}/v1/events`, { headers: admin.headers }));
+  const hold = vi.spyOn(HeldRequests.prototype, "hold");
   const { socket } = await openSocket(url, admin.headers);
+  const [[held], [[caller]]] = [hold.mock.contexts, hold.mock.calls];
+  hold.mockRestore();
+  // Opening thousands of real streams is slow, so most of the places are taken directly.
+  for (let place = 0; place < 4990; place++) held.hold(caller, new AbortController().signal);
   await admin.get(`/v1/questions/${id}?wait=0.01`);
-  const streams = await Promise.all(Array.from({ length: 5000 }, follow));
+  const streams = await Promise.all(Array.from({ length: 10 }, follow));
   expect(streams.filter(({ ok }) => !ok).map(({ status }) => status)).toEqual([429]);
 
   const { body, headers } = await admin.get(`/v1/questions/${id}?wait=120`);

@@ -10,6 +10,7 @@ import { partsOf } from "../../src/hub/parts.js";
 import { defineFlow, type Hub, loadFlow } from "../../src/index.js";
 import type { Role } from "../../src/server/index.js";
 import { listTables, pagesOf, storedJobs } from "../../src/store/catalog.js";
+import { fakeClock } from "../../src/testing/index.js";
 import { pushService } from "../channels/support/push-service.js";
 import { chain, literal, write } from "../chatdev/workflows.js";
 import { CLIENT, signIn, startProvider } from "../sso/provider.js";
@@ -176,7 +177,7 @@ const broken = defineFlow("broken").start("work", () => {
 });
 
 /** With `tenant`, the callers and all that they have made are that tenant's. */
-async function world(store = ":memory:", tenant?: string) {
+async function world(store: string, tenant?: string) {
   const signOff = await loadFlow(fileURLToPath(new URL("../../examples/demo/sign-off.yaml", import.meta.url)));
   const note = { type: "function", config: { name: "note" } };
   const processors = { note: (text, { workspace }) => writeFileSync(join(workspace, "note.txt"), text) ?? text };
@@ -199,7 +200,7 @@ async function world(store = ":memory:", tenant?: string) {
   });
   const oidc = { issuer, ...CLIENT, roles: { admin: "*" }, claims: { tenant: "org" }, defaultTenant: "own" };
   const served = await startServer(
-    { store, flows: [memo, broken, signOff, maker], channels: [pager, service.settings] },
+    { store, clock: fakeClock(new Date()), flows: [memo, broken, signOff, maker], channels: [pager, service.settings] },
     { rateLimit: false, oidc },
   );
   register(served.url);
@@ -312,7 +313,7 @@ async function storedOf(hub: Hub) {
 }
 
 it("publishes valid OpenAPI 3.1 whose routes and roles are exactly those of the table", async () => {
-  const { api } = await world();
+  const api = (await (await startServer()).stranger.get("/openapi.json")).body;
   const validator = new Validator();
   expect(await validator.validate(structuredClone(api))).toEqual({ valid: true });
   expect(validator.version).toBe("3.1");
@@ -329,11 +330,15 @@ it("publishes valid OpenAPI 3.1 whose routes and roles are exactly those of the 
 describeStores("every route", ({ newStore }) => {
   it("serves the roles of the table as the document says, and refuses all others", async () => {
     const { callers, requestFor, api } = await world(newStore());
-    const ajv = addFormats(new Ajv2020({ strict: false })).addSchema(closed(api) as object, "api");
+    const ajv = addFormats(new Ajv2020({ strict: false, inlineRefs: false, code: { optimize: false } })).addSchema(
+      closed(api) as object,
+      "api",
+    );
     for (const [route, [allowed]] of Object.entries(TABLE)) {
-      let request = await requestFor(route);
+      let request: Awaited<ReturnType<typeof requestFor>> | undefined;
       for (const role of ROLES) {
-        if (/ \/api\/|spend$|report$/.test(route)) request = await requestFor(route, role);
+        const isOwn = / \/api\/|spend$|report$/.test(route) && allowed.includes(role);
+        if (isOwn || !request) request = await requestFor(route, isOwn ? role : undefined);
         const { method, template, id, body, pathWith } = request;
         const label = `${route} as ${role}`;
         const verb = route === "GET /v1/events" ? "HEAD" : method;
@@ -360,7 +365,8 @@ describeStores("every route", ({ newStore }) => {
           ajv.validate({ $ref: `api#/${pointer}/schema` }, response.body);
           expect.soft(ajv.errors, label).toBeNull();
         }
-        if (method !== "GET") request = await requestFor(route);
+        // A write may have used its fixtures up.
+        if (method !== "GET") request = undefined;
       }
     }
   });
