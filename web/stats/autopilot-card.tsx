@@ -51,9 +51,7 @@ function Pilot({ status }: { status: AutopilotStatus }): ReactNode {
         <Tabs label={`Autopilot for ${kind}`} value={mode} options={MODES} onChange={setMode.mutate} />
       </div>
       <div className="row spread" style={{ width: share(maxError), minWidth: 260 }}>
-        {" "}
         <span>
-          {" "}
           Estimated error <b>{estimatedError === null ? "not known yet" : percent(estimatedError)}</b>
         </span>
         <span>
