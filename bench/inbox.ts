@@ -33,7 +33,7 @@ const REFUND = { message: "Refund this order?", outcomes: ["approved", "rejected
 /** What the inbox asks for, at once, to draw its first page. */
 const FIRST_PAGE = ["/v1/questions?order=urgent&brief=true&limit=50", "/v1/counts"];
 
-const COPIED = "status, kind, restricted, urgency, created_at, search, progress";
+const COPIED = "status, kind, restricted, urgency, created_at, progress";
 const COPY_QUESTIONS = `INSERT INTO questions (id, request, ${COPIED})
   SELECT ? || substr(id, 6), replace(request, 'Order A-', ?), ${COPIED} FROM questions WHERE num <= ? ORDER BY num`;
 const COPY_ASSIGNMENTS = `INSERT INTO assignments (person, open_urgency, question_id, question_num)
