@@ -164,6 +164,16 @@ test("events are sealed soon after their commit and not in it, however many ther
   expect(await hub.audit.verify()).toMatchObject({ ok: true, events: 2500 });
 });
 
+test("many tenants' events are sealed in few commits", async () => {
+  const hub = await openHub({ store: ":memory:", jobs: "none" });
+  const store = storeOf(hub);
+  let commits = 0;
+  store.onChange(() => commits++);
+  await Promise.all(Array.from({ length: 120 }, (_, n) => hub.tenant(`t${n}`).people.put({ id: "p1" })));
+  await eventually(async () => expect(await store.all("SELECT DISTINCT tenant FROM seals")).toHaveLength(120));
+  expect(commits).toBeLessThan(60);
+});
+
 test("the command exits 1 and names what does not fit, also when nothing had verified the store before", async () => {
   const cwd = tempFolder();
   const handraise = async (...args) => {

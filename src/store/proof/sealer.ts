@@ -5,6 +5,8 @@ import { storeOf } from "../tenants.js";
 import { sealEvents } from "./seals.js";
 
 const SEAL_AFTER_MS = 1000;
+/** Their seals share a commit. One at a time, sealing fell minutes behind 10,000 busy tenants. */
+const TENANTS_AT_ONCE = 50;
 
 /**
  * Seals events soon after this process has committed them, so that no commit waits for the chain. It has a timer only
@@ -34,12 +36,19 @@ export class Sealer {
   }
 
   private async sealEach(): Promise<void> {
-    for (const tenant of [...this.tenants]) {
-      this.tenants.delete(tenant);
-      await sealEvents(storeOf(this.store, tenant)).catch((error: unknown) => {
-        if (isHandraiseError(error, "closed")) return;
-        this.log.info({ tenant }, `The audit log will be sealed with its next event: ${messageOf(error)}`);
-      });
+    const waiting = [...this.tenants];
+    while (waiting.length > 0) {
+      const some = waiting.splice(0, TENANTS_AT_ONCE);
+      for (const tenant of some) this.tenants.delete(tenant);
+      const lastSeq = this.store.lastEventSeq();
+      await Promise.all(some.map((tenant) => this.seal(tenant, lastSeq)));
     }
+  }
+
+  private async seal(tenant: string | undefined, lastSeq: Promise<number>): Promise<void> {
+    await sealEvents(storeOf(this.store, tenant), lastSeq).catch((error: unknown) => {
+      if (isHandraiseError(error, "closed")) return;
+      this.log.info({ tenant }, `The audit log will be sealed with its next event: ${messageOf(error)}`);
+    });
   }
 }

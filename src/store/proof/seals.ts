@@ -49,8 +49,8 @@ async function lastSeal(reader: Reader): Promise<Seal> {
  * Seals all of a tenant's events that have committed, and gives the last seal. It takes no lock: of processes that race
  * for one seal, the first to insert it wins, and the others go on from there.
  */
-export async function sealEvents(store: Store): Promise<Seal> {
-  const upTo = await store.lastEventSeq();
+export async function sealEvents(store: Store, lastSeq: Promise<number> = store.lastEventSeq()): Promise<Seal> {
+  const upTo = await lastSeq;
   for (;;) {
     const before = await lastSeal(store);
     const found = await proofsBetween(store, before.last_seq, upTo, EVENTS_PER_SEAL);
