@@ -18,6 +18,8 @@ export class TextSearch {
   /** The length of the longest text that ends in a state, or 0. */
   private readonly matched: Int32Array;
   private readonly shortest: number;
+  /** They are added at the first search of a text that is long enough to hold one. */
+  private unadded: readonly string[];
 
   constructor(texts: readonly string[]) {
     const longestFirst = texts.filter((text) => text !== "").sort((a, b) => b.length - a.length);
@@ -29,12 +31,13 @@ export class TextSearch {
     this.unit = new Uint16Array(most);
     this.fallback = new Int32Array(most);
     this.matched = new Int32Array(most);
-    this.addAll(longestFirst);
+    this.unadded = longestFirst;
   }
 
   /** Whether this is one of the texts, whole. */
   has(text: string): boolean {
     if (text.length < this.shortest) return false;
+    this.addAll();
     let state = ROOT;
     for (let index = 0; index < text.length; index++) state = this.next(state, text.charCodeAt(index));
     return this.matched[state] === text.length;
@@ -43,6 +46,7 @@ export class TextSearch {
   /** Matches that overlap are replaced as one, so that no part of either is left. */
   replaceIn(text: string, replacement: string): string {
     if (text.length < this.shortest) return text;
+    this.addAll();
     const spans: Array<{ start: number; end: number }> = [];
     for (let state = ROOT, end = 1; end <= text.length; end++) {
       state = this.next(state, text.charCodeAt(end - 1));
@@ -57,7 +61,10 @@ export class TextSearch {
   }
 
   /** Adds the first unit of every text, then the second, and so on, since a state's fallback is always shallower. */
-  private addAll(longestFirst: readonly string[]): void {
+  private addAll(): void {
+    const longestFirst = this.unadded;
+    if (longestFirst.length === 0) return;
+    this.unadded = [];
     const reached = new Int32Array(longestFirst.length);
     let states = 1;
     for (let depth = 0; depth < (longestFirst[0]?.length ?? 0); depth++) {
