@@ -1,5 +1,5 @@
 import { isHandraiseError, messageOf } from "../../base/errors.js";
-import { automaticDecider } from "../../questions/decider.js";
+import { whoDecided } from "../../questions/decider.js";
 import type { AnswerResult, Question } from "../../questions/types.js";
 
 export const NOT_SAVED = "Your answer was not saved, and nothing was decided. Please try again in a moment.";
@@ -52,10 +52,7 @@ export function describeSettlement({ decision, withdrawal, answers }: Question):
   if (!decision) return answers.length > 0 ? "Expired without a decision." : "Expired without an answer.";
   const what = decision.outcome === null ? "Answered" : `Decided as "${decision.outcome}"`;
   if (decision.source === "default") return `${what} by its deadline.`;
-  const decider = automaticDecider(decision);
-  if (decider) return `${what} by ${decider}.`;
-  const agreed = decision.answers.filter(({ outcome }) => outcome === decision.outcome).map(({ by }) => by);
-  return `${what} by ${agreed.join(", ") || decision.by}.`;
+  return `${what} by ${whoDecided(decision)}.`;
 }
 
 /** Tells a person what came of their answer, and how its text was read. */
