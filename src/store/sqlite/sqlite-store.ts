@@ -39,6 +39,8 @@ class SqliteStore implements Store {
   private dataVersion: unknown;
   /** When the first read of this turn of the event loop began. */
   private turnBeganAt: number | undefined;
+  /** Shared by the reads that wait: with a timer each, waking thousands of them would use up the next turn. */
+  private turnEnded: Promise<void> | undefined;
 
   constructor(
     private readonly connection: Connection,
@@ -98,7 +100,7 @@ class SqliteStore implements Store {
 
   /** A read needs no I/O, so a loop of them, as in an export or in statistics, would never let other work in. */
   private async read<T>(query: () => T): Promise<T> {
-    while (this.committing || this.hasHadLongTurn()) await (this.committing ?? nextTurn());
+    while (this.committing || this.hasHadLongTurn()) await (this.committing ?? this.turnEnded);
     try {
       return query();
     } catch (error) {
@@ -109,7 +111,7 @@ class SqliteStore implements Store {
   private hasHadLongTurn(): boolean {
     if (this.turnBeganAt !== undefined) return performance.now() - this.turnBeganAt > LONGEST_TURN_MS;
     this.turnBeganAt = performance.now();
-    void nextTurn().then(() => {
+    this.turnEnded = nextTurn().then(() => {
       this.turnBeganAt = undefined;
     });
     return false;
