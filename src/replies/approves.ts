@@ -40,19 +40,20 @@ const LONGEST_APPROVAL = 160;
 
 /** Whether every word of the reply belongs to a clause of one language that approves or is harmless, and one clause approves. */
 export function approves(words: readonly string[], framing: Framing): boolean {
-  const { stance, undoes, isOffer, slots } = framing;
-  if (!mayApprove(words, framing)) return false;
+  const { stance, undoes, alters, isOffer, slots } = framing;
+  if (words.length > LONGEST_APPROVAL) return false;
   // Under "Stop the payment?", "approve the payment" is the opposite of "approve".
   const usable = stance === "negative" ? { label: slots.label ?? [] } : slots;
   if (stance === "negative" && words.some((word) => word === "go" || word === "green")) return false;
-  return languagesFor(words).some((language) => {
+  const fits = (language: Language): boolean => {
     const has = (rule: string): boolean => occurs(language.approval(rule), words, usable);
-    if (undoes && has("keeping")) return false;
     if (!RECIPES[stance].some((recipe) => follows(language, recipe, words, usable))) return false;
+    if ((undoes || alters) && has("keeping")) return false;
     if (isOffer && has("politeNo")) return ["yes", ...ORDER].some(has);
     // Under "Delete this post?", "I like it" may be about the post.
     return !undoes || [...ASSENT, ...ORDER, "consent"].some(has);
-  });
+  };
+  return languagesFor(words).some(fits) && mayApprove(words, framing);
 }
 
 /** As `approves`, for someone who has picked the approval by its button or keyword, and may add a note to it. */
@@ -60,12 +61,12 @@ export function approvesWithNote(words: readonly string[], framing: Framing): bo
   const { stance, undoes, slots } = framing;
   const needs: Clause[] = stance === "plain" && !undoes ? [...ANY_APPROVAL, "conceded"] : ["explicit"];
   const recipe: Recipe = { needs, allows: ["note", "aside"] };
-  return mayApprove(words, framing) && isMadeOf(recipe, words, stance === "plain" ? slots : {});
+  return isMadeOf(recipe, words, stance === "plain" ? slots : {}) && mayApprove(words, framing);
 }
 
-/** Words that are insincere in one language are not trusted in another. */
-function mayApprove(words: readonly string[], { slots, hasFalseFriend }: Framing): boolean {
-  if (words.length > LONGEST_APPROVAL || hasFalseFriend(words)) return false;
+/** False for words that only look like an approval. What is insincere in one language is not trusted in another. */
+export function mayApprove(words: readonly string[], { slots, hasFalseFriend }: Framing): boolean {
+  if (hasFalseFriend(words)) return false;
   return !languagesFor(words).some(({ approval }) => occurs(approval("insincere"), words, slots));
 }
 

@@ -26,7 +26,7 @@ export interface ReplyContext {
 /** Only this many characters are read. A longer reply can refuse or ask for changes, and never approves. */
 export const READ_LENGTH = 2000;
 
-const EITHER_WAY = "The way the question is put, this reply could mean either choice.";
+export const EITHER_WAY = "The way the question is put, this reply could mean either choice.";
 
 const IN_WORDS: Record<Meaning, string> = {
   approve: "an approval",

@@ -1,22 +1,5 @@
-import {
-  AFTER_CONFIRMING,
-  AFTER_OBJECT,
-  asking,
-  DETERMINERS,
-  EVERYDAY_VERBS,
-  GOODS,
-  IDIOMS,
-  LIGHT_VERBS,
-  PLACES,
-  QUESTION_WORDS,
-  RELEASE_VERBS,
-  RELEASED,
-  REVIEW_VERBS,
-  ROLL_OUTS,
-  SYNONYMS,
-  TRANSACTIONS,
-  WORK_NOUNS,
-} from "./english/question.js";
+import { asking, IDIOMS } from "./english/question.js";
+import { slotsOf } from "./english/slots.js";
 import { type OtherQuestion, readOtherQuestion } from "./other-questions.js";
 import { occurs, type Slots } from "./pattern.js";
 import { tidy, wordsOf } from "./words.js";
@@ -35,6 +18,8 @@ export interface Framing {
   stance: Stance;
   /** The question proposes to undo or remove something, so "fine as it is" is against it. */
   undoes: boolean;
+  /** The question proposes to change the work, so "fine as it is" is against that too. */
+  alters: boolean;
   /** The question offers a service, which some words of approval politely decline. */
   isOffer: boolean;
   hasFalseFriend(reply: readonly string[]): boolean;
@@ -44,23 +29,30 @@ export interface Framing {
 /** A long message has its question at one end. */
 const EDGE = 1000;
 const SHORT_TAG = 4;
-const LONGEST_TAIL = 12;
-const JOINERS = ["and", "or", "plus", "also"];
+
+/** One reply is looked at several times, and reading the question costs more than reading the reply. */
+let latest: { ends: string; framing: Framing } | undefined;
 
 export function framingOf(message = ""): Framing {
   const ends = message.length > 2 * EDGE ? `${message.slice(0, EDGE)}\n${message.slice(-EDGE)}` : message;
-  const text = tidy(ends).replace(IDIOMS, "");
+  if (latest?.ends !== ends) latest = { ends, framing: readQuestion(tidy(ends).replace(IDIOMS, "")) };
+  return latest.framing;
+}
+
+function readQuestion(text: string): Framing {
   const sentences = askingSentences(text);
   const other = readOtherQuestion(sentences);
   const has: Has = (rule) => sentences.some((words) => occurs(asking(rule), words)) || other.has(rule);
   const undoes = has("undoing");
+  const alters = has("altering");
   const slots = slotsOf(sentences, wordsOf(text), undoes);
   return {
     stance: stanceOf(sentences, has, other),
     undoes,
-    isOffer: other.has("offer"),
+    alters,
+    isOffer: has("offer"),
     hasFalseFriend: other.hasFalseFriend,
-    slots: { ...slots, ...actionSlots(has, other, slots, undoes) },
+    slots: { ...slots, ...actionSlots(has, other, slots, undoes), ...(alters && { release: [] }) },
   };
 }
 
@@ -77,6 +69,7 @@ function actionSlots(has: Has, other: OtherQuestion, english: Slots, undoes: boo
     mayName: open(true),
     mayRelease: open(goesOn && (releases || (onlyReviews && !pays && !books))),
     mayPay: open(goesOn && pays && !releases),
+    mayOnlyPay: open(pays && !has("asksRefund")),
     mayBook: open(goesOn && books && !releases && !pays),
     mayDelete: open(isSingle && has("asksDelete")),
   };
@@ -106,77 +99,4 @@ function stanceOf(sentences: readonly string[][], has: Has, other: OtherQuestion
   if (isNegated || other.has("negated")) return "negative";
   if (has("detour")) return "detour";
   return has("errand") || hasOr ? "choice" : "plain";
-}
-
-function slotsOf(sentences: readonly string[][], all: readonly string[], undoes: boolean): Slots {
-  const asked = sentences.flat();
-  const proposals = sentences.map(proposalOf);
-  const { verb, object = [] } = proposals.findLast((found) => found.verb || found.object.length > 0) ?? {};
-  // Where several things are proposed, naming one of them approves only a part.
-  const several = asked.some((word, at) => JOINERS.includes(word) && asked[at - 1] !== "ahead");
-  const ownVerb = verb && !REVIEW_VERBS.has(verb) ? [verb] : [];
-  const releases = ownVerb.every((own) => RELEASE_VERBS.includes(own));
-  const topic = several ? [] : object.map((_, start) => object.slice(start).join(" "));
-
-  const stems = new Set(all.map(stemOf));
-  const inQuestion = (word: string): boolean => stems.has(stemOf(word));
-  const goods = GOODS.filter((row) => row.some(inQuestion));
-  const [booking] = TRANSACTIONS;
-  const spoken = TRANSACTIONS.filter(
-    (kind) => (kind.cues ?? [...kind.verbs, ...kind.nouns]).some(inQuestion) || (kind === booking && goods.length > 0),
-  );
-  const kin = undoes || (several && spoken.length > 1) ? [] : spoken;
-  const open = goods.length === 0 && kin.some((kind) => kind === booking);
-  const namedGoods = undoes || (several && goods.length > 1) ? [] : open && !several ? GOODS : goods;
-  // "Book a ticket" is not a yes to three.
-  const counted = all.some((word) => /^(?:\d+|two|three|four|five|six|both|all)$/.test(word));
-  const goodsWords = namedGoods.flat().filter((word) => !counted || all.includes(word));
-  const places = !several && kin.some((kind) => kind === booking) ? PLACES.filter(inQuestion) : [];
-  const readsBack = !verb && !undoes && kin.length === 0 && ["confirm", "correct", "right"].some(inQuestion);
-  const phrases = (texts: readonly string[]): string[][] => texts.map((text) => text.split(" "));
-  return {
-    verb: phrases(several ? [] : ownVerb.flatMap((own) => SYNONYMS.find((row) => row.includes(own)) ?? own)),
-    release: phrases(undoes ? [] : several || !releases ? ["ship"] : RELEASE_VERBS),
-    released: phrases(undoes || several || !releases ? [] : RELEASED),
-    rollOut: phrases(undoes || several || !releases ? [] : ROLL_OUTS),
-    topic: phrases(topic),
-    work: phrases(WORK_NOUNS),
-    kin: phrases([...kin.flatMap(({ verbs }) => verbs), ...(undoes ? [] : EVERYDAY_VERBS.filter(inQuestion))]),
-    doing: phrases([...ownVerb, ...kin.flatMap(({ verbs }) => verbs)].map((one) => one.replace(/e?(?= |$)/, "ing"))),
-    confirmed: phrases(readsBack ? AFTER_CONFIRMING.verbs : []),
-    confirmedThing: phrases(readsBack ? AFTER_CONFIRMING.nouns : []),
-    light: phrases(kin.length > 0 || LIGHT_VERBS.includes(verb ?? "") ? LIGHT_VERBS : []),
-    named: phrases([...topic, ...kin.flatMap(({ nouns }) => nouns), ...goodsWords, ...places]),
-    tail: several ? [] : sentences.flatMap(tailsOf),
-    single: phrases(!counted && (asked.includes("a") || asked.includes("an")) ? ["one"] : []),
-    mentioned: phrases(several ? [] : [...new Set(asked)].filter((word) => /^\p{L}{3,}$/u.test(word))),
-  };
-}
-
-/** Each ending of a question that starts at a preposition, such as "for the late show". */
-function tailsOf(sentence: readonly string[]): string[][] {
-  const words = sentence.at(-1) === "?" ? sentence.slice(0, -2) : sentence;
-  return words.flatMap((word, at) =>
-    AFTER_OBJECT.has(word) && words.length - at <= LONGEST_TAIL ? [words.slice(at)] : [],
-  );
-}
-
-function stemOf(word: string): string {
-  return word.replace(/(?<=...)(?:ing|ed|e|s|back)$/, "");
-}
-
-/** The verb and direct object of "Shall I refund this order?" or "Refund this order?". */
-function proposalOf(words: readonly string[]): { verb?: string; object: string[] } {
-  const framed = Math.max(-1, ...words.flatMap((_, start) => asking("proposal")(words, start, {})));
-  const bare = words.includes("?") && !QUESTION_WORDS.has(words[0] ?? "") && DETERMINERS.has(words[1] ?? "");
-  const wanted = words.findIndex((word, at) => (word === "like" || word === "want") && words[at - 1] === "you");
-  const at = framed >= 0 ? framed : bare ? 0 : wanted;
-  const verb = words[at];
-  if (verb === undefined || !/^\p{L}+$/u.test(verb)) return { object: [] };
-  let start = at + 1;
-  if (words[start] === "you") start++;
-  while (DETERMINERS.has(words[start] ?? "")) start++;
-  const length = words.slice(start).findIndex((word) => AFTER_OBJECT.has(word));
-  const object = words.slice(start, length < 0 ? undefined : start + length).slice(0, 6);
-  return at === wanted ? { object } : { verb, object };
 }

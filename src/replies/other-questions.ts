@@ -6,7 +6,7 @@ export interface OtherQuestion {
   /** Whether it seems to be in one of them. */
   isRecognised: boolean;
   has(rule: string): boolean;
-  /** Whether the reply has a word that means something else in the question's language. */
+  /** Whether the reply has a word that means something else in the question's language, or counts only in another. */
   hasFalseFriend(reply: readonly string[]): boolean;
 }
 
@@ -30,6 +30,8 @@ export function readOtherQuestion(sentences: readonly string[][]): OtherQuestion
       (NEEDS_LANGUAGE.includes(name) ? likely : possible).some((rule) =>
         sentences.some((sentence) => occurs(rule(name), name === "negated" ? without(idioms, sentence) : sentence)),
       ),
-    hasFalseFriend: (reply) => likely.some((rule) => occurs(rule("falseFriend"), reply)),
+    hasFalseFriend: (reply) =>
+      likely.some((rule) => occurs(rule("falseFriend"), reply)) ||
+      otherLanguages(reply).some(({ rule }) => !likely.includes(rule) && occurs(rule("local"), reply)),
   };
 }

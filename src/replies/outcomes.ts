@@ -45,12 +45,14 @@ export function isNamedInOtherLanguage(rule: string, name: string): boolean {
   return isInOtherLanguage(rule, wordsOf(tidy(name.replaceAll("_", " "))));
 }
 
+/** Whole names only: `skip_review`, `wait_and_pay` and `failover` all let work go ahead. */
+const HOLDING =
+  /^(?:(?:on )?hold(?: off)?|wait(?:ing)?|paused?|defer(?:red)?|postponed?|later|skip(?:ped)?|fail(?:ed|ure)?|retry|escalat(?:ed?|ion))(?: (?:it|later|(?:for|until) \w+))?$|^(?:escalate|defer) to \w+$/;
+
 /** Whether a name such as `hold` keeps work from going ahead, though it neither refuses it nor asks for a change. */
 export function holdsBack(name: string): boolean {
-  return (
-    /^(?:hold|wait|pause|defer|postpone|later|skip|fail|retry|escalate)/i.test(name) ||
-    isNamedInOtherLanguage("holdName", name)
-  );
+  const spaced = name.trim().replace(/(?<=\p{Ll})(?=\p{Lu})|[\s_-]+/gu, " ");
+  return HOLDING.test(spaced.toLowerCase()) || isNamedInOtherLanguage("holdName", name);
 }
 
 /** Checks outcomes as an author wrote them, and fills in `means` for well-known names. */

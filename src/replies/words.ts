@@ -50,6 +50,10 @@ const SPELLINGS = new Map(
     okay: "ok",
     wanna: "want to",
     pleas: "please",
+    pleaes: "please",
+    woul: "would",
+    enouh: "enough",
+    allright: "alright",
     "tht's": "that is",
     gr8: "great",
     shipit: "ship it",
@@ -68,18 +72,25 @@ const SPELLINGS = new Map(
 const OFTEN_MISTYPED =
   `approved accepted confirmed correct correctly perfect perfectly exactly absolutely definitely excellent proceed
   affirmative thanks reservation appointment please sounds details tickets information everything alright awesome
-  wonderful fantastic certainly precisely would right enough`.split(/\s+/);
+  wonderful fantastic certainly precisely would right enough great works that`.split(/\s+/);
 const SLIPS = new Map(OFTEN_MISTYPED.flatMap((word) => slipsOf(word).map((slip) => [slip, word] as const)));
 
-/** A stray letter in a long word. At the end, a vowel, "d", "s" or "y" may make another word, as in "corrects". */
-function withoutStrayLetter(token: string): string | undefined {
+const RUN_TOGETHER = /^(yes|is|that|thats|sounds|looks|all|thank)(good|great|fine|correct|perfect|please|you)$/;
+const KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm";
+
+/** A stray letter in a long word, or the key beside one of its consonants. Other changes may make another word. */
+function withoutWrongLetter(token: string): string | undefined {
   if (token.length < 7) return undefined;
   return OFTEN_MISTYPED.find((word) => {
-    if (word.length !== token.length - 1 || word[0] !== token[0]) return false;
+    const extra = token.length - word.length;
+    if (word[0] !== token[0] || (extra !== 0 && extra !== 1)) return false;
     const at = [...word].findIndex((letter, index) => letter !== token[index]);
-    return at < 0
-      ? /(?![aeioudsy])[a-z]$/.test(token)
-      : token.slice(at + 1) === word.slice(at) && /[a-z]/.test(token.charAt(at));
+    // At the end, a vowel, "d", "s" or "y" makes another word, as in "corrects".
+    if (at < 0) return extra === 1 && /(?![aeioudsy])[a-z]$/.test(token);
+    const [typed, meant] = [token.charAt(at), word.charAt(at)];
+    if (!/[a-z]/.test(typed) || token.slice(at + 1) !== word.slice(at + 1 - extra)) return false;
+    const isNeighbour = KEYBOARD.includes(typed + meant) || KEYBOARD.includes(meant + typed);
+    return extra === 1 || (isNeighbour && at < word.length - 1 && !"aeiou".includes(meant));
   });
 }
 
@@ -132,6 +143,10 @@ export function wordsOf(text: string): string[] {
     .replace(/(?<![\p{L}\p{N}])(\*{1,3}|_{1,2})([^*_\n]{1,200})\1(?![\p{L}\p{N}])/gu, "$2")
     .replace(/\bo\.k\b/g, "ok")
     .replace(/\bthank u\b/g, "thank you")
+    .replace(/\b(that|it)[;"`]s\b/g, "$1's")
+    .replace(/\b(sound|look|work)'s\b/g, "$1s")
+    // Alone, "yest" may be short for "yesterday".
+    .replace(/^yest(?=[,.]? \p{L})/u, "yes")
     // Two dots between words are a slip for one. More of them, or two at the end, trail off.
     .replace(/(?<=\p{L})\.\.(?= ?\p{L})/gu, ".");
   const words: string[] = [];
@@ -155,12 +170,14 @@ export function wordsOf(text: string): string[] {
 
 function spelledOut(token: string): readonly string[] {
   if (/^[.。]/.test(token)) return ["…"];
-  if (/^(?:y+e+s+|yse|yes[tm]|ydes|yeas)$/.test(token)) return ["yes"];
+  if (/^(?:y+e+s+|yse|yesm|ydes|yeas)$/.test(token)) return ["yes"];
   if (/^y(?:e+a+h+|[eu]+p+)$/.test(token)) return [token.replace(/(.)\1+/g, "$1")];
   const known = SPELLINGS.get(token);
   if (known) return known;
-  const meant = SLIPS.get(token) ?? withoutStrayLetter(token);
+  const meant = SLIPS.get(token) ?? withoutWrongLetter(token);
   if (meant) return [meant];
+  const runTogether = RUN_TOGETHER.exec(token);
+  if (runTogether) return runTogether.slice(1).flatMap(spelledOut);
   const [stem, ending] = CONTRACTION.exec(token)?.slice(1).filter(Boolean) ?? [];
   return stem && ending ? [stem, ENDINGS[ending] ?? ending] : [token];
 }

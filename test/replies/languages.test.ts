@@ -110,7 +110,7 @@ it.each([...readLanguages()])("the rules of %s are well formed", (_, rules) => {
     while (/\(\)|\[\]/.test(rest)) rest = rest.replace(/\(\)|\[\]/g, "");
     expect(rest, name).toBe("");
     const missing = [...source.matchAll(/<(\w+)>/g)].map(([, used]) => used).filter((used) => !(used in rules));
-    const optional = /^(?:may[A-Z]\w+|please|filler)$/;
+    const optional = /^(?:may[A-Z]\w+|please|filler|good)$/;
     expect(
       missing.filter((used) => !optional.test(used)),
       name,
@@ -133,6 +133,12 @@ describe("with a model that calls everything an approval", () => {
     }
   });
 
+  it("at most a fifth of the traps get through, in each language", async () => {
+    for (const { traps, plain } of all) {
+      expect((await believed(traps, { message: plain[0] })).length, plain[0]).toBeLessThanOrEqual(traps.length / 5);
+    }
+  });
+
   it("the guard stops conditions, hedges and second thoughts, and not mere unknown wording", async () => {
     const doubts = [
       "Hard no",
@@ -144,12 +150,20 @@ describe("with a model that calls everything an approval", () => {
       "Yes, 50",
       "たぶん大丈夫",
       "Das muss mein Chef entscheiden",
+      "has anyone in accounts looked at it",
+      "Dana approved it",
+      "Make that three",
+      "Comments addressed",
+      "I am on a train",
+      "!approved",
+      "Hazlo bien",
     ];
     const oblique = [
       "Chef's kiss, can't wait",
       "A bit long but it does the job",
       "Sieht fabelhaft aus",
       "No problem, fire at will",
+      "I'm sold on this one",
     ];
     expect(await believed([...doubts, ...oblique], { message: "Publish this?" })).toEqual(oblique);
   });

@@ -68,10 +68,30 @@ export const objection = grammar({
   alarm: `reject | rejected | decline | declined | deny | denied | refused | stop | hold | wait | cancel | cancelled
     | canceled | void | wrong | mistake | duplicate | fraud | ignore | disregard | correction | actually | instead
     | changed | only | max | 👎`,
+  /** A question without its mark. */
+  asks: `^ (is | are | was | were | does | did | has | am | can | could | should | shall | may | will | would | do | have)
+      (i | you | we | there | they | my | the | anyone) | ^ (is | was | does | did | has) (it | this | that)
+    | ^ (who | whose | whom | where | which | why) | ^ (what | whats | how) (is | are | was | do | does | did | can | will
+      | would | about | many | much | long | time | to)
+    | ^ [please] (tell | show | give | find | remind | teach | help) (me | us)`,
+  /** Opens a remark about the writer, which answers only by implication. */
+  aboutSelf: "^^ [oh | well | honestly] [,] (i | my | we | our)",
+  /** Words in favour of something, wherever they stand. */
+  favour: `yes | yeah | yep | sure | ok | alright | fine | good | great | right | correct | perfect | excellent | nice
+    | wonderful | brilliant | lovely | approv* | agree* | accept* | allow* | authori* | confirm* | consent* | endors*
+    | support* | sign | signed | bless* | permission | green | thumbs | vote | yay | aye | favour | favor | behind | board
+    | happy | happier | happily | glad* | pleased | delighted | thrilled | satisfied | content | comfortable | impressed
+    | convinced | sold | trust | confident | like (it | this | that | what) | love* | adore | dig | live with | for it
+    | take it | certainly | definitely | absolutely | ready | go ahead | go for | proceed | do it | ship* | publish* | send it | (i am | we are) (in | game | down) $ | 👍`,
   negation: NEGATION,
   /** Signs that a reply is about a part, another time or another person, or only acknowledges. */
   limit: `first | half | part | partly | partial | partially | up to | at most | the rest | so far | for now
     | in principle
+    | yet | another | the (intro | title | ending | opening | headline | subject | tone) | good start | ignoring
+    | rather | prefer | prefers | preferred | [on] second (thought | thoughts) | never mind | nevermind | skip | forget | pass on
+    | ^ sorry $ | (that | this) (is | will be) (all | enough) | let you know | objection | objections | concerns
+    | (approval | review) (needed | required) | ^ _ (approved | agreed | signed off) (it | this | that) | ^ done $
+    | ^ (yes | ok) (and | so) $ | want to $ | good to know | go away | saturday | sunday | weekend
     | next | last (one | time | week | month | year) | monday | tuesday | wednesday | thursday | friday | tonight | soon
     | before | after | once (you | we | it | i | they) | pending | provided | providing | with (changes | edits
     | nits | caveats | caution
@@ -99,7 +119,7 @@ export const objection = grammar({
     | objections
       | concerns | complaints | worries | doubt | notes) | not a problem | why not | can not wait
     | could not be (better | happier)
-    | (do not | can not) see why not | no reason not to | just (what | right | fine | perfect | do it | go) | 100 %
+    | (sorry | apologies) for | ^ (i | we | have) (approved | agreed | signed off) | (do not | can not) see why not | no reason not to | just (what | right | fine | perfect | do it | go) | 100 %
     | too $
     | but [it | that | this] (does the job | works | will do | is (fine | ok | good enough)) $`,
   quotation: `" | “ | ” | „ | « | » | ' | > | ~`,

@@ -7,6 +7,7 @@ export const asking = grammar({
   link: "and | plus | also",
   asksRelease: "ship | publish | send | merge | deploy | release | post | launch | submit",
   asksPay: "pay | payment | refund | transfer | invoice | expense",
+  asksRefund: "refund | reimburse | reimbursement | expense",
   asksBook: "book | booking | reserve | reservation | buy | purchase | order",
   asksDelete: "delete | deletion | remove | removal | erase",
   /** What comes before the verb of a proposal. */
@@ -59,17 +60,27 @@ export const asking = grammar({
     | destroy | truncate | terminate | revert | roll [it | this] back | rollback | undo | unpublish | revoke | disable
     | deactivate | retract | reverse | escalate | quarantine | ignore | (take | shut | tear) [it | this] down
     | drop | <verbPlace> <alsoNoun> | (to | and | then) <alsoNoun>`,
+  /** Changes the work, so that "fine as it is" and "ship it" decline. */
+  altering: `<verbPlace> (add | change | update | replace | swap | switch | rename | reword | rephrase | translate | expand
+    | extend | trim | cut | increase | raise | reduce | lower | adjust | modify | insert | include | refactor | upgrade)`,
+  offer: "would you like | do you (want | need) | (want | need) me to",
   /** These undo something only as verbs: "Send this report?" does not. */
   alsoNoun: "archive | dispute | close | recall | flag | report | keep",
 });
 
-/** These only look like a choice, a negation or an undoing. */
+/** These only look like a choice, a negation, an undoing or a check. */
 export const IDIOMS =
-  /\b(?:yes (?:or|\/) no|yes\/no|y\/n|or not|(?<=I am |I'm )not mistaken|drop(?=[- ](?:it )?off\b))\b/gi;
+  /\b(?:yes (?:or|\/) no|yes\/no|y\/n|or not|(?<=I am |I'm )not mistaken|drop(?=[- ](?:it )?off\b)|(?<=to )check(?= (?:in|out) (?:on|today|tomorrow|next)\b))\b/gi;
 
 export const SYNONYMS = [
   ["book", "reserve"],
   ["buy", "purchase"],
+];
+
+/** Either may be a way to book something, but neither stands for the other. */
+export const [BUYING, RENTING] = [
+  ["buy", "purchase"],
+  ["rent", "hire"],
 ];
 
 /** Verbs that send reviewed work on its way. */
@@ -107,19 +118,25 @@ export const ROLL_OUTS = [
   "pay",
 ];
 
+export interface Transaction {
+  cues?: string[];
+  verbs: string[];
+  nouns: string[];
+}
+
 /**
  * Verbs that may stand for each other after a yes, with the nouns for what they do. The question must have one of these
  * words, or else one of the `cues`: after "Publish this video?", "I want to watch it" puts the answer off.
  */
-export const TRANSACTIONS: readonly { cues?: string[]; verbs: string[]; nouns: string[] }[] = [
+export const TRANSACTIONS: readonly Transaction[] = [
   {
     verbs: ["book", "reserve", "schedule", "buy", "purchase", "order", "rent", "hire"],
-    nouns: ["booking", "reservation", "reservations", "appointment", "purchase", "order", "rental"],
+    nouns: ["booking", "reservation", "reservations", "appointment", "purchase", "order", "rental", "transaction"],
   },
   { verbs: ["pay", "transfer"], nouns: ["payment", "transfer", "transaction", "money", "funds"] },
   {
     cues: ["play", "watch", "listen", "hear"],
-    verbs: ["play", "watch", "hear", "listen to", "start", "begin"],
+    verbs: ["play", "watch", "see", "hear", "listen to", "listen", "start", "begin"],
     nouns: ["song", "track", "music", "movie", "film", "video"],
   },
   { cues: ["add"], verbs: ["add", "create"], nouns: ["event", "calendar"] },
@@ -143,12 +160,26 @@ export const GOODS = [
 ].map((row) => row.split(" "));
 
 /** What may be booked too, but is no sign of a booking. */
-export const PLACES = "house home property apartment event concert game bus".split(" ");
+export const PLACES = "house home property apartment place location event concert game match bus train slot".split(" ");
 
 /** What a yes may ask for after details were only read back, with no action named. */
 export const AFTER_CONFIRMING = {
-  verbs: ["book", "reserve", "play"],
-  nouns: ["booking", "reservation", "tickets", "ticket", "table", "room", "car", "song", "movie"],
+  verbs: ["book", "reserve", "play", "schedule"],
+  acts: ["booking", "reservation", "appointment"],
+  nouns: [
+    "booking",
+    "reservation",
+    "appointment",
+    "flight",
+    "ride",
+    "tickets",
+    "ticket",
+    "table",
+    "room",
+    "car",
+    "song",
+    "movie",
+  ],
 };
 
 /** Verbs that take their sense from their noun, as in "make the payment". */
