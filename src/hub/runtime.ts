@@ -56,7 +56,11 @@ export function createRuntime(store: Store, options: HubOptions, onFlow: Program
     newId: randomIds(),
     closed: closing.signal,
   };
-  const models = new Models({ model: options.model, embedder: options.embedder });
+  const models = new Models({
+    model: options.model,
+    embedder: options.embedder,
+    modelApprovals: options.modelApprovals,
+  });
   const channelStates = new ChannelStates(foundation);
   const registry = new Registry(foundation);
   const inProcessRetries = mode === "caused" ? new InProcessRetries(foundation) : undefined;

@@ -130,7 +130,6 @@ export function createServices(foundation: Foundation, runtime: Runtime, options
     foundation,
     models,
     async (question) => (await programs.stepOf(foundation.store, question))?.review?.model,
-    options.modelApprovals,
   );
   const answering = new Answering(foundation, lifecycle, directory, policy, questionModels, (tx, question) => {
     // On PostgreSQL, these reads then share the round trip of the question's lock.

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { HandraiseError } from "../base/errors.js";
 import { createEmbedder } from "./embedder.js";
 import { createModel, type ModelOptions } from "./model.js";
+import type { ModelApprovals } from "./read-reply.js";
 import { asReference } from "./secrets.js";
 import { DEFAULT_MODEL, isSdkModel, parseModelSettings } from "./settings.js";
 import type { Embedder, EmbedderRef, Environment, Model, ModelRef, ModelSettings } from "./types.js";
@@ -11,12 +12,16 @@ const MOST_HELD = 10_000;
 /** Settings with no secret in them, or the name of a model that only a process with the flow's code can call. */
 type StoredRef = ModelSettings | { held: string; name: string };
 
-/** `own`: a gate's or an agent's model. `shared`: the asking hub's, for a process whose hub has none. */
-export type StoredModel = { own: StoredRef } | { shared: StoredRef };
+/**
+ * `own`: a gate's or an agent's model. `shared`: the asking hub's, for a process whose hub has none. The asking hub's
+ * `modelApprovals` goes with it, so that a process with other settings does not trust the model any further.
+ */
+export type StoredModel = ({ own: StoredRef } | { shared: StoredRef }) & { approvals?: "confirm" };
 
 export interface ModelsOptions extends ModelOptions {
   model?: ModelRef;
   embedder?: EmbedderRef;
+  modelApprovals?: ModelApprovals;
 }
 
 /** The models of one hub. */
@@ -25,11 +30,13 @@ export class Models {
   /** The model that the hub was opened with. */
   readonly configured: Model | undefined;
   readonly env: Environment;
+  readonly approvals: ModelApprovals;
   readonly #ref: ModelRef | undefined;
   readonly #options: ModelOptions;
   readonly #held = new Map<string, Model>();
 
-  constructor({ model, embedder, ...options }: ModelsOptions = {}) {
+  constructor({ model, embedder, modelApprovals = "accept", ...options }: ModelsOptions = {}) {
+    this.approvals = modelApprovals;
     this.#ref = model ?? undefined;
     this.#options = options;
     this.env = options.env ?? process.env;
@@ -60,7 +67,8 @@ export class Models {
     if (chosen === undefined) return undefined;
     const settings = isSdkModel(chosen) ? undefined : this.#withReferences(parseModelSettings(chosen));
     const stored = settings ?? this.#hold(scope, createModel(chosen, this.#options));
-    return ref == null ? { shared: stored } : { own: stored };
+    const caution = this.approvals === "confirm" && { approvals: this.approvals };
+    return { ...(ref == null ? { shared: stored } : { own: stored }), ...caution };
   }
 
   /** Undefined for a held model that this process does not have. Another model never stands in for an `own` one. */

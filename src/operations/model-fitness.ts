@@ -74,7 +74,13 @@ export async function checkReading(ref: ModelRef | undefined): Promise<CheckResu
     }
     return found;
   };
-  const [right, wrong] = [await approved(APPROVALS), await approved(OTHERS)];
+  let right: string[];
+  let wrong: string[];
+  try {
+    [right, wrong] = [await approved(APPROVALS), await approved(OTHERS)];
+  } catch (error) {
+    return [["fail", `${model.name} is not fit to read replies. ${whyFailed(error, READING_MS)}`]];
+  }
   const score = `It recognised ${right.length} of ${APPROVALS.length} approvals, and took ${wrong.length} of ${OTHERS.length} other replies for one`;
   if (wrong.length > 0) {
     const advice = "Use a more capable model, or set modelApprovals: confirm.";
@@ -111,10 +117,15 @@ export async function checkRevising(ref: ModelRef | undefined): Promise<CheckRes
           ],
         ];
   } catch (error) {
-    return [["fail", `${model.name} is not fit to apply lessons. ${messageOf(error)}`]];
+    return [["fail", `${model.name} is not fit to apply lessons. ${whyFailed(error, REVISING_MS)}`]];
   } finally {
     await hub.close();
   }
+}
+
+function whyFailed(error: unknown, limitMs: number): string {
+  if (!(error instanceof Error && error.name === "TimeoutError")) return messageOf(error);
+  return `It gave no answer within ${limitMs / 1000} s. If it was still loading, try again; otherwise use a faster one.`;
 }
 
 function modelOf(ref: ModelRef | undefined): Model {

@@ -1,6 +1,6 @@
 import type { Models } from "../models/models.js";
 import { recorded } from "../models/on-record.js";
-import { type ModelApprovals, readWithModel } from "../models/read-reply.js";
+import { readWithModel } from "../models/read-reply.js";
 import type { Model, ModelRef } from "../models/types.js";
 import type { Reading } from "../replies/built-in-reader.js";
 import type { Foundation } from "../store/foundation.js";
@@ -17,7 +17,6 @@ export class QuestionModels {
     private readonly foundation: Foundation,
     private readonly models: Models,
     private readonly gateModel: (question: StoredQuestion) => Promise<ModelRef | undefined>,
-    private readonly modelApprovals: ModelApprovals = "accept",
   ) {}
 
   /** Undefined where the question has no model, or one that this process does not have. */
@@ -37,7 +36,8 @@ export class QuestionModels {
     const { choices, message } = toMaskedRecord(question);
     const model = recorded(found, audit, { purpose: "reply", ...idsOf(question) });
     const { asked } = question;
-    const usual = asked.modelApprovals ?? (asked.ruling?.rule === undefined ? this.modelApprovals : "confirm");
+    const ofHub = asked.model?.approvals ?? this.models.approvals;
+    const usual = asked.modelApprovals ?? (asked.ruling?.rule === undefined ? ofHub : "confirm");
     return async (text, hasVoted) => {
       // Someone who writes again after voting may be taking the vote back, in words that only they can vouch for.
       const modelApprovals = hasVoted ? "confirm" : usual;

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { open, readReply } from "../../src/index.js";
 import { scriptedModel } from "../../src/testing/index.js";
-import { openRestartable } from "../support/restartable.js";
+import { openRestartable, startStep } from "../support/restartable.js";
 
 const ship = { message: "Ship it?", outcomes: ["approved", "rejected"] };
 const OBLIQUE = "the pelican has landed";
@@ -25,6 +25,13 @@ describe("an approval that only a model sees", () => {
     expect((await hub.answer(id, { by: "p1", text: "approved" })).question.decision.outcome).toBe("approved");
   });
 
+  it("is still confirmed by a process that has the question's model, and not the asking hub's setting", async () => {
+    const humanFeedback = { ...ship, model: always("approved") };
+    const shop = await startStep(() => "Draft", { modelApprovals: "confirm" }, { humanFeedback });
+    await shop.restart({ modelApprovals: undefined });
+    expect(await shop.hub.answer(shop.run.questions[0].id, { by: "p1", text: OBLIQUE })).toMatchObject(offered);
+  });
+
   it("counts by default", async () => {
     const { hub } = await openRestartable({ model: always("approved") });
     expect((await hub.answer((await hub.ask(ship)).id, { by: "p1", text: OBLIQUE })).status).toBe("decided");
@@ -43,6 +50,7 @@ describe("an approval that only a model sees", () => {
     ["a refusal", OBLIQUE, ship.outcomes, "rejected", "rejected"],
     ["an outcome that holds the work back", OBLIQUE, ["pay", "hold"], "hold", "hold"],
     ["an outcome that may let it go ahead", OBLIQUE, ["pay", "hold"], "pay", null],
+    ["a name that only starts like a hold", OBLIQUE, ["skip_review", "hold"], "skip_review", null],
   ])("readReply with confirm, for %s", async (_, text, outcomes, picked, outcome) => {
     const reading = await readReply(text, { outcomes, model: always(picked), modelApprovals: "confirm" });
     expect([reading.outcome, reading.suggested]).toEqual([outcome, outcome ? undefined : picked]);
