@@ -38,7 +38,8 @@ export const approval = grammar({
   needs: "(my | our) (needs | schedule | plans | requirements | purposes | budget)",
   /** What a verdict says of its subject. */
   suits: `[all | also | still | really | definitely | certainly | sure | totally | absolutely] (
-      (is | are | [does | do] (look | sound) | looks | sounds) [all | also | still] (<quality> | a <praise> (fit | match))
+      (is | are) [also | still] ([<very>] <good> | a <praise> (fit | match))
+      | ([does | do] (look | sound) | looks | sounds) (<quality> | like a <praise> (fit | match))
       | (works | [does | do] work) [out] [<manner>] | (suits | [does | do] suit) (me | us) [<manner>]
       | (meets | matches | fits | suits) <needs> [<manner>] | matches what <wanted>
       | (will | would | (is | are) (going to | gonna)) [also] (work [out] | suit (me | us)) [<manner>])
@@ -69,16 +70,16 @@ export const approval = grammar({
     | certainly | very much | definitely] (do | would | did | have | can
       | may) | i am | (you | they | we) are | (it | that) [sure | certainly] (is | was | does | would | will)) ($ | please | thanks
       | thank you)]
-    | ^ (very much so | right on | exactly (that | so) | definitely [,] i would | you bet | you betcha | uh huh
-    | without a doubt | no doubt | very well | gladly | with pleasure) $ | ^ y $
+    | ^ (very much so | bingo | <accurate> on all (counts | points) | right on [the money] | exactly (that | so) | definitely [,] i would | you bet | you betcha | uh huh
+    | without a doubt | no doubt | very well | gladly | with pleasure) $ | ^ (y | right you are) $
     | affirmative | ^ (sure [thing] | of course | [most] (absolutely | definitely | certainly)) [[,] <we> (do | would) $]
     | ^ (exactly | precisely | obviously | naturally | indeed | surely | for sure | totally | 100 % | [indeed [,]] i [sure | certainly] do
     | i (sure | certainly | definitely) would | you (sure | certainly | definitely) (do | did | have | are | can) | (sure | certainly) (do | is | would | did) | i would please | it (sure | certainly) is | you know it
       | indeed [,] (i am | it is)) $
     | ^ <very> right ($ | <verdict>) | ^ [<very>] (correct | true) ($ | thanks | thank you) | ^ (yes | yep | yup
     | yeap) [,] right $
-    | (it | that | this | they) (is | are | would be | will be) [<very> | most (certainly | definitely)] (<accurate>
-      [and (<accurate> | confirmed)] | a fact | so $ | the (case | truth)) <after>
+    | (it | that | this | they) [really | definitely | certainly | sure] (is | are | would be | will be) [<very> | also | most (certainly | definitely)] (<accurate>
+      [and (<accurate> | confirmed)] | right on the money | a fact | so $ | the (case | truth)) <after>
     | (it | that | this) is [a | the] [<very>] <accurate> (one | statement | information | <work>)
     | (it | that | this) is (a [<emphatic>] yes [from me] | [exactly | precisely | definitely] it [exactly]
       | the (one [for me | <wanted>] | [exact | very] (thing | deal | <named>) <wanted> | plan | place | ticket)
@@ -97,12 +98,11 @@ export const approval = grammar({
 
   // A judgement of the thing under review.
   verdict: `(<okay> | <praise>) [,] <likely> | ^ [(oh | ah | wow) [,]] <subject> <suits>
-    | ^ [it] (sounds | looks) like <subject> (is | are) <quality> | ^ <accurate> on all (counts | points) $
-    | (that | this | it) is (right on the money | dead on | everything <accurate>) | ^ right you are $
-    
+    | ^ [it] (sounds | looks) like <subject> (is | are) <quality>
+
     | ^ [<subject>] sounds like a (winner | [<very>] <praise> (choice | option | one)) <after>
     | (that | this | it) (is | would be | will be) [a | an] [<very>] <praise> (choice | plan | idea) <after>
-    | <we> like the sound of (it | that | this) $ | ^ (bingo) $
+    | <we> like the sound of (it | that | this) $
     | (lgtm | sgtm | wfm | lg) [now | too | as well] | ^ (it | this) is ready $ | ^ [<subject>] (looks
     | look) (ready | clean | sane) [<mine>] $ | ^ r + $
     | ^ [<subject> (is | are | looks)] (ready | good | ok | cleared) for <outlet> <after>
@@ -118,12 +118,12 @@ export const approval = grammar({
     | pretty (good | great)) [and
       <quality>] <after>
     | ^ looking <good> <after> | [<subject>] sounds like a [<good>] (plan | idea | deal)
-    | ^ [now] <subject> (is | are) [now | all | also | still] <quality> [and <quality>] <after>
+    | ^ [now] <subject> (is | are) [now | all | also | still] [<very>] <good> [and <quality>] <after>
     | (that | this | it) is ([<very>] <good> | just (fine | right) | good enough) <after>
     | (everything | all [of] [that | this | it] | (that | this | it) all) is <quality> <after>
     | (that | this | it) is all <accurate>
-    | (^ | the | that | this | those | these | your | all [of] [the | that]) (<topic> | <work> | statement | summary)
-      [you have] (is | are) [now] <quality> <after>
+    | (^ | the | that | this | those | these | your | all [of] [the | that | those | these]) (<topic> | <work> | statement | summary)
+      [you have] (is | are) [now | also] <quality> <after>
     | your (answer | response | understanding) (is | was) (<quality> | confirmed)
     | [now] (everything | what) you (have | [just] said) is <quality> | (those | these) are <quality> <after>
     | (that | this) (would | will | is (going to | gonna)) [also] be ([<very>] <good> | just (fine | right | perfect)) <after>
