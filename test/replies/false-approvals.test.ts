@@ -67,7 +67,7 @@ const KINDS = {
   "praise that is qualified, or is for something else": [
     [
       "Publish this?",
-      `That one works | That would be better | It was fine | It is quite ok | It will be fine | That should work | Oh, great
+      `That one works | The plan would work | That would be better | It was fine | It is quite ok | It will be fine | That should work | Oh, great
         | Well, it works | Yes, I am planning to publish it | Yes, I was hoping to read it | Yes, that is the draft`,
       "That does work for me | OK, that should work | Oh, that's perfect | Yes, kindly publish it right away",
     ],

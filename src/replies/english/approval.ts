@@ -42,7 +42,7 @@ export const approval = grammar({
       | ([does | do] (look | sound) | looks | sounds) (<quality> | like a <praise> (fit | match))
       | (works | [does | do] work) [out] [<manner>] | (suits | [does | do] suit) (me | us) [<manner>]
       | (meets | matches | fits | suits) <needs> [<manner>] | matches what <wanted>
-      | (will | would | (is | are) (going to | gonna)) [also] (work [out] | suit (me | us)) [<manner>])
+      | (will | (is | are) (going to | gonna)) [also] (work [out] | suit (me | us)) [<manner>])
     [for <needs>] <after>`,
   fault: `objection | objections | concerns | issues | problems | complaints | blockers | notes | comments | changes
     | edits | corrections | reservations | remarks | errors | mistakes | red flags | nits`,
@@ -131,7 +131,7 @@ export const approval = grammar({
     | (^ | <subject>) [really | totally | definitely] (works [out] | suits [me | us] | (suits | fits [into]) my (needs
       | schedule | plans)) [<manner>] <after>
     | <subject> (is | are) [<very>] to my liking
-    | ((that | this) would | (that | this | it) will) (work [out] | suit (me | us)) [<manner>] <after>
+    | ((that | this) would [also] | (that | this | it) will) (work [out] | suit (me | us)) [<manner>] <after>
     | (that | this) will do [it | nicely | fine | just fine] [for me] $ | <subject> [all] checks out [fine]
     | (^ | <we>) [really] (love | like) (it | this | that) $
     | <we> (would [really | definitely] | (sure | really | certainly) would) (like | love) that [a lot | very much]

@@ -38,7 +38,8 @@ export const RESTATEMENT_RULES = {
       | do [it | the trick | <manner>]) | (seems | seem) [to be] (<quality> | like a <praise> (plan | idea | choice))) <after>`,
   /** Too weak to stand beside anything less than a yes. */
   echo: `^ (<wish> | would [really] (like | love)) [to] ($ | please) | ^ no problem $
-    | (this | that) (one | time | date | day | place | <mentioned> | <named>) (<suits> | (will | would) (be <good> | do))
+    | (this | that) (one | time | date | day | place | <mentioned> | <named>) (<suits> | (will | would) (be <good> | do | work))
+    | ^ <subject> would (work [out] | suit (me | us)) [<manner>] <after>
     | ^ [please | let us] (give (it | that | this) a (try | go | shot | whirl) | try (it | that | this) [one]) <promptly> $
     | ^ (you should | it will [be] | <we> shall | <we> [will] (like | love | enjoy) (it | that | this) [one]) $
     | (that | this | it) [would | will] (sounds | is | be) [like] [a] [<praise>] (fun | winner | choice | option | selection) $
