@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { expect, test } from "vitest";
 
 const pages = [
@@ -36,8 +36,13 @@ test.each(pages)("the links in %s lead somewhere", (page) => {
   expect(broken.map(([link]) => link)).toEqual([]);
 });
 
-test("the README's table lists every page", () => {
-  expect(pages.slice(1).filter((page) => !textOf("README.md").includes(`(${page})`))).toEqual([]);
+test("every page is listed in the README, or in the reference's own", () => {
+  const unlisted = pages.slice(1).filter((page) => {
+    const isReference = dirname(page) === "docs/reference" && basename(page) !== "README.md";
+    const index = isReference ? "docs/reference/README.md" : "README.md";
+    return !textOf(index).includes(`(${relative(dirname(index), page)})`);
+  });
+  expect(unlisted).toEqual([]);
 });
 
 test("every error code is explained", () => {
