@@ -10,7 +10,7 @@ from importlib import metadata, resources
 import pytest
 from pydantic import BaseModel
 
-from handraise import Client, File
+from handraise import Client, Execution, File, Spending
 from support import fails_with, in_background, run_example
 
 YES_NO = ["approved", "rejected"]
@@ -41,6 +41,23 @@ def test_approved_goes_by_meaning(hub, server):
     asked = hub.ask("Pay?", outcomes=[{"name": "wire", "means": "approve"}, "hold"])
     server.answer(outcome="wire")
     assert hub.get(asked.id).approved
+
+
+def test_an_approval_is_spent_once(hub, server):
+    asked = hub.ask("Pay?", outcomes=YES_NO)
+    with fails_with("wrong_status"):
+        hub.spend(asked.id)
+    server.answer(outcome="approved")
+    first = hub.spend(asked.id, within=timedelta(minutes=10))
+    assert hub.report(asked.id, claim=first.claim, status="succeeded", result=Decimal("1.50")).status == "succeeded"
+    assert hub.spend(asked.id) == Spending(None, Execution("succeeded", "1.50"))
+
+
+def test_an_old_approval_lapses(hub, server):
+    asked = hub.ask("Pay?", outcomes=YES_NO)
+    server.answer(outcome="approved")
+    hub.get(asked.id)
+    assert hub.spend(asked.id, within=0.001) == Spending(None, Execution("lapsed", None))
 
 
 def test_a_key_finds_its_question_and_no_other(hub):

@@ -5,13 +5,23 @@ import os
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 from urllib.parse import quote
 
 from ._connection import Connection, is_passing, retrying
 from ._errors import HandraiseError
-from ._options import AskOptions, to_body
-from ._records import Attachment, Lesson, Question, read_lessons, read_question
+from ._options import AskOptions, Duration, to_body, to_timing
+from ._records import (
+    Attachment,
+    Execution,
+    Lesson,
+    Question,
+    Spending,
+    read_execution,
+    read_lessons,
+    read_question,
+    read_spending,
+)
 from ._values import to_json
 
 if TYPE_CHECKING:
@@ -103,6 +113,25 @@ class Client:
             if error.code == "already_settled" and (question := self.get(question_id)).status == "withdrawn":
                 return question
             raise
+
+    def spend(self, question_id: str, *, within: Duration | None = None) -> Spending:
+        """Uses an approval up. Act only with a `claim`, which nobody gets twice, nor once `within` has passed."""
+        path = f"questions/{_id(question_id)}/spend"
+        body = {} if within is None else {"within": to_json(to_timing(within), "within")}
+        return self._retrying(lambda: self._connection.record(read_spending, path, body))
+
+    def report(
+        self,
+        question_id: str,
+        *,
+        claim: str,
+        status: Literal["running", "succeeded", "failed", "unknown"],
+        result: object = None,
+    ) -> Execution:
+        """Records what came of a claim. During a long call, report `running` at least every 30 seconds."""
+        path = f"questions/{_id(question_id)}/report"
+        body = {"claim": claim, "status": status, "result": to_json(result, "result")}
+        return self._retrying(lambda: self._connection.record(read_execution, path, body))
 
     def lessons(
         self,

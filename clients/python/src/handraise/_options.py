@@ -79,7 +79,7 @@ def to_body(message: str, options: Mapping[str, object]) -> dict[str, Any]:
 
 def _convert(name: str, value: object) -> object:
     if name in ("deadline", "remind", "escalate", "signed_in_within"):
-        return _timing(value)
+        return to_timing(value)
     if name in ("form", "edit") and hasattr(value, "model_json_schema"):
         return value.model_json_schema()
     if name in ("quorum", "autopilot") and isinstance(value, Mapping):
@@ -89,7 +89,7 @@ def _convert(name: str, value: object) -> object:
     return value
 
 
-def _timing(value: object) -> object:
+def to_timing(value: object) -> object:
     if isinstance(value, datetime) and value.utcoffset() is None:
         raise HandraiseError("invalid_question", "The deadline has no time zone. Give it one, as with astimezone().")
     if isinstance(value, datetime):
@@ -99,8 +99,8 @@ def _timing(value: object) -> object:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value * 1000
     if isinstance(value, Mapping):
-        return {key: _timing(field) if key in ("every", "after") else field for key, field in value.items()}
-    return [_timing(step) for step in value] if isinstance(value, list | tuple) else value
+        return {key: to_timing(field) if key in ("every", "after") else field for key, field in value.items()}
+    return [to_timing(step) for step in value] if isinstance(value, list | tuple) else value
 
 
 def _file(file: object) -> dict[str, object]:

@@ -62,6 +62,21 @@ class Question:
 
 
 @dataclass(frozen=True)
+class Execution:
+    """What came of acting on an approval."""
+
+    status: Literal["running", "succeeded", "failed", "unknown", "lapsed"]
+    result: Any
+
+
+@dataclass(frozen=True)
+class Spending:
+    claim: str | None
+    """Only the first caller gets one, and only they may act."""
+    execution: Execution
+
+
+@dataclass(frozen=True)
 class Lesson:
     id: str
     text: str
@@ -95,6 +110,14 @@ def _read_decision(record: Mapping[str, Any]) -> Decision:
         evidence=record.get("evidence"),
         attachments=tuple(Attachment(file["id"], file["name"], file["mediaType"], file["size"]) for file in files),
     )
+
+
+def read_execution(record: Mapping[str, Any]) -> Execution:
+    return Execution(record["status"], record["result"])
+
+
+def read_spending(record: Mapping[str, Any]) -> Spending:
+    return Spending(record["claim"], read_execution(record["execution"]))
 
 
 def read_lessons(page: Mapping[str, Any]) -> list[Lesson]:
