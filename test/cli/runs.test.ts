@@ -198,3 +198,14 @@ test.each([
   const args = [resolve("node_modules/tsx/dist/cli.mjs"), resolve("examples/basics", name)];
   expect(await runNode(args, { cwd: tempFolder() })).toMatchObject({ code: 0, stdout, stderr: "" });
 });
+
+test("the README's script waits for an answer, and finds it again after a restart", async () => {
+  const cwd = tempFolder();
+  const script = [resolve("examples/basics/refund.mjs")];
+  const waiting = runNode(script, { cwd });
+  const open = async () => (await cli(["questions", "--json"], { cwd })).json;
+  await expect.poll(open, { timeout: 30_000 }).toHaveLength(1);
+  await cli(["answer", (await open())[0].id, "--as", "p1", "--text", "looks good"], { cwd });
+  expect((await waiting).stdout).toBe("approved by p1\n");
+  expect((await runNode(script, { cwd })).stdout).toBe("approved by p1\n");
+});
