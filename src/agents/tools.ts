@@ -88,6 +88,15 @@ export function approvalOf(approval: Approval | undefined, owner: string): Appro
   return approval;
 }
 
+/** A flow file says when to ask. What it leaves unsaid, such as who approves and what is masked, stays the tool's own. */
+export function mergeApproval(own: Approval | undefined, written: Approval | undefined): Approval | undefined {
+  if (written === undefined || typeof own !== "object") return written ?? own;
+  const { when: _, ...kept } = own;
+  const changes = typeof written === "object" ? written : {};
+  const sensitive = [...new Set([...(own.sensitive ?? []), ...(changes.sensitive ?? [])])];
+  return { ...kept, ...changes, sensitive };
+}
+
 export function checkEditOption(edit: unknown, what: string, code: ErrorCode): void {
   if (edit == null || typeof edit === "boolean" || isRecord(edit) || isStandardSchema(edit)) return;
   throw new HandraiseError(code, `${what} must be true, false or a schema.`);

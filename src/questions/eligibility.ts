@@ -92,8 +92,11 @@ export function checkEligible(
 export function explainObstacle(obstacle: Obstacle, act: Act, question: StoredQuestion, person: string): string {
   const { id, progress } = question;
   const barred = act === "claim" ? "claim it" : act === "handOver" ? "choose who approves it" : undefined;
+  const handOverHint = isStrict(question.asked.to)
+    ? "Its audience is strict, so only someone in it can answer."
+    : "Ask an assignee to hand it over.";
   return {
-    unassigned: `Question ${id} is not assigned to ${person}. Ask an assignee to hand it over.`,
+    unassigned: `Question ${id} is not assigned to ${person}. ${handOverHint}`,
     deactivated: `${person} is deactivated, and cannot act on questions. An admin can bring them back.`,
     outside: `${person} is outside the audience of question ${id}, which is strict. Only someone in it can have the question.`,
     outsideGroups: `Question ${id} needs several approvals, and ${person} is outside the groups or skills that it is for. Name someone within them, or ask an admin.`,

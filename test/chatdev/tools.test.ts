@@ -40,6 +40,17 @@ describe("built-in tools", () => {
     expect(toolResults(server.requests[1])).toEqual(["mine"]);
   });
 
+  test("an approval in the file tightens the tool's own, and keeps what it leaves unsaid", async () => {
+    const server = await startModelServer([call("pay", { iban: "DE02120300000000202051" }), "done"]);
+    const approval = '{ quorum: 1, priority: "high", sensitive: ["iban"] }';
+    const files = { "functions.mjs": `export const tools = { pay: { approval: ${approval}, execute() {} } };` };
+    const { run } = await start(chain([agent("a", server, tools({ name: "pay", approval: { quorum: 2 } }))]), {
+      files,
+    });
+    expect(run.questions).toMatchObject([{ quorum: { approvals: 2 }, priority: "high" }]);
+    expect(JSON.stringify(run.questions)).not.toContain("DE02120300000000202051");
+  });
+
   test("an approval in the file holds a call back, and a misspelt one is refused", async () => {
     const save = (content) => call("save_file", { path: "a", content });
     const server = await startModelServer([save("one"), call("load_file", { path_or_id: "a" }), save("two"), "done"]);

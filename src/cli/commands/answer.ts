@@ -7,6 +7,7 @@ import type { HubApi } from "../../hub/types.js";
 import { newsOn } from "../../questions/briefing.js";
 import { remarkText } from "../../questions/remark-text.js";
 import type { AnswerResult, GrantInput, Question } from "../../questions/types.js";
+import { describeGrant } from "../../rules/grants/offers.js";
 import type { Run } from "../../runs/types.js";
 import { asPerson, editedJson, json, repeated, wholeNumber } from "../arguments.js";
 import { readAttachments } from "../attachments.js";
@@ -75,7 +76,12 @@ async function answerByFlags(prompter: Prompter, id: string, reply: Reply): Prom
   };
   try {
     const result = await prompter.answer(id, reply);
-    showNews(result.question, result.question.answers.at(-1)?.version);
+    const { question } = result;
+    showNews(question, question.answers.at(-1)?.version);
+    if (reply.grant && result.status === "decided") {
+      const granted = { ...question, content: question.decision?.edited ?? question.content };
+      prompter.terminal.say(`Your grant: ${describeGrant(granted, reply.grant)}`);
+    }
     return result;
   } catch (error) {
     const newer = newerVersionIn(error);

@@ -2,7 +2,7 @@ import { extension } from "mime-types";
 import { isShownAsFile } from "../../../agents/file-result.js";
 import { mcpServer } from "../../../agents/mcp-server.js";
 import { runToolLoop } from "../../../agents/tool-loop.js";
-import { approvalOf, type Tool, type Tools } from "../../../agents/tools.js";
+import { mergeApproval, type Tool, type Tools } from "../../../agents/tools.js";
 import { decodeText } from "../../../base/decode-text.js";
 import type { FilePart, Message as ModelMessage, UserPart } from "../../../models/types.js";
 import { loadAttachment } from "../../../questions/attachments.js";
@@ -115,10 +115,7 @@ function toolsOf(tooling: Tooling, context: NodeContext): Tools {
   return tooling.tools.flatMap(({ name: written, approval }) =>
     toolsNamed(written, context.functions).map((own): Tool => {
       const tool = toolNamed(own, offeredName(own, tooling.prefix), context);
-      if (!approval) return tool;
-      // With an approval in the file, every call is asked about. What the tool's own code says of that question holds.
-      const { when: _when, ...coded } = approvalOf(tool.approval, tool.name) ?? {};
-      return { ...tool, approval: { ...approvalOf(approval, tool.name), ...coded } };
+      return approval ? { ...tool, approval: mergeApproval(tool.approval, approval) } : tool;
     }),
   );
 }

@@ -5,6 +5,7 @@ import {
   type ApprovalOptions,
   checkTool,
   invalidAgent,
+  mergeApproval,
   openTools,
   type Tool,
   type ToolSource,
@@ -107,15 +108,6 @@ function compileApproval(written: ApprovalSetting, path: Path, outer: StepCompil
     if (text) approval.message = (args) => text({ ...scope, args });
     return approval;
   };
-}
-
-/** The file says when to ask. What it leaves unsaid, such as who approves and what is masked, stays the tool's own. */
-function mergeApproval(own: Approval | undefined, written: Approval | undefined): Approval | undefined {
-  if (written === undefined || typeof own !== "object") return written ?? own;
-  const { when: _, ...kept } = own;
-  const changes = typeof written === "object" ? written : {};
-  const sensitive = [...new Set([...(own.sensitive ?? []), ...(changes.sensitive ?? [])])];
-  return { ...kept, ...changes, sensitive };
 }
 
 /** A tool, a class of one, or a plain function of the arguments. */
