@@ -45,7 +45,6 @@ export type { Hub, HubApi, HubOptions } from "./hub/types.js";
 export type { AutopilotMode, AutopilotStatus } from "./learning/autopilot/types.js";
 export type {
   Lesson,
-  LessonEffect,
   LessonFilter,
   LessonInput,
   LessonSettings,

@@ -41,7 +41,7 @@ export async function buildProgram(args: readonly string[], cli: CliContext): Pr
     .addOption(
       new Option(
         "--server <url>",
-        "a server for questions and runs, with $HANDRAISE_TOKEN (default: $HANDRAISE_SERVER)",
+        "a server to use in place of a store, with $HANDRAISE_TOKEN (default: $HANDRAISE_SERVER)",
       ).conflicts("store"),
     )
     .option("--tenant <name>", "the tenant to work for (default: the default tenant, or with --server the token's)")

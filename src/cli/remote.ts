@@ -36,6 +36,6 @@ export async function connectToServer(url: string, flags: Record<string, unknown
 export function storeOnlyError(): HandraiseError {
   return new HandraiseError(
     "unsupported",
-    "This command works on the store itself, and --server is only for questions, runs, rules and grants. Use --store, or the HTTP API.",
+    "This command works on the store itself, so it cannot take --server. Use --store, or the HTTP API.",
   );
 }

@@ -67,7 +67,7 @@ export function connect(url: string | URL, options: ConnectOptions = {}): Client
     },
     channels: {
       invite: (person, { channel } = {}) =>
-        connection.json("POST", at("people", person, "link"), { body: { channel } }),
+        connection.json("POST", at("people", person, "invite"), { body: { channel } }),
     },
     audit: {
       list: (query) => connection.json("GET", "v1/audit", { query }),

@@ -192,7 +192,7 @@ export interface Channel extends BaseChannel {
   notify?(notification: Notification): Promise<void> | void;
   /** Each question of a digest is delivered by itself, even though the channel has `notify`. */
   readonly withoutDigests?: boolean;
-  /** Lets people link their own accounts. When the code comes back from one, pass it to the host's `linkPerson`. */
+  /** Lets people invite their own accounts. When the code comes back from one, pass it to the host's `linkPerson`. */
   invite?(code: string): Promise<Invitation> | Invitation;
 }
 

@@ -14,7 +14,7 @@ test("one person with a laptop and a phone links themselves and answers, with no
   writeFileSync(join(cwd, "handraise.yaml"), stringify({ channels: [bot.settings] }));
   await cli(["people", "add", "p1"], place);
   startCli(["worker"], place);
-  const { stdout } = await cli(["people", "link", "p1"], place);
+  const { stdout } = await cli(["people", "invite", "p1"], place);
   await bot.send(bot.write("p1", `/start ${/^https:\/\/t\.me\/reviews_bot\?start=(\w+)$/m.exec(stdout)?.[1]}`));
   const doctor = await cli(["doctor", "--send-test", "--to", "p1"], place);
   expect(doctor).toMatchObject({ code: 0, stdout: expect.stringContaining("as @reviews_bot") });

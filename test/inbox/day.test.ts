@@ -329,6 +329,8 @@ inChromium("a reviewer", () => {
     await sees(page, "Telegram is linked to the account 101.");
     const { token } = await served.server.tokens.create({ for: "p1", role: "reviewer" });
     const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
-    expect((await fetch(`${served.url}/v1/people/p2/link`, { method: "POST", headers, body: "{}" })).status).toBe(403);
+    expect((await fetch(`${served.url}/v1/people/p2/invite`, { method: "POST", headers, body: "{}" })).status).toBe(
+      403,
+    );
   });
 });

@@ -128,7 +128,7 @@ const TABLE: Record<string, [roles: readonly string[], request?: { id?: string; 
   "GET /v1/people/{id}": [PEOPLE, { id: "p1" }],
   "PUT /v1/people/{id}": [PEOPLE, { id: "p1", body: { timeZone: "Europe/Paris" } }],
   "GET /v1/channels/linkable": [PEOPLE],
-  "POST /v1/people/{id}/link": [PEOPLE, { id: "p1", body: { channel: "pager" } }],
+  "POST /v1/people/{id}/invite": [PEOPLE, { id: "p1", body: { channel: "pager" } }],
   "POST /v1/people/{id}/deactivate": [ADMINS, { id: "p3" }],
   "DELETE /v1/people/{id}": [ADMINS, { id: "{person}" }],
   "POST /v1/audit/checkpoint": [ADMINS],

@@ -36,7 +36,7 @@ function Account({ person, name, type }: Linkable & { person: PersonAtWork }): R
   // A reviewer gets no event when their profile changes.
   useLive(path, { enabled: invitation !== undefined, refetchInterval: 2000 });
   const invite = useAction(async () =>
-    setInvitation(await request<Invitation>("POST", `${path}/link`, { channel: name })),
+    setInvitation(await request<Invitation>("POST", `${path}/invite`, { channel: name })),
   );
   const title = name === type ? (TITLES[type] ?? name) : name;
   const address = person.contacts[type];

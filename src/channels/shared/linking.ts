@@ -4,7 +4,7 @@ import type { ChannelHost } from "../../delivery/channel.js";
 import type { Shown } from "./responder.js";
 
 const KEEP_TENANT_MS = 3650 * DAY_MS;
-const HOW_TO_LINK = "Get a code on your account page in the inbox, or with `handraise people link`.";
+const HOW_TO_LINK = "Get a code on your account page in the inbox, or with `handraise people invite`.";
 
 /** Links an account by a one-time code, and gives what to tell its owner. */
 export async function linkByCode(host: ChannelHost, code: string, type: string, address: string): Promise<string> {

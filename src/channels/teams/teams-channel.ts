@@ -127,7 +127,7 @@ export class TeamsChannel extends HostedChannel implements Channel {
     const problem =
       person === null
         ? "No Teams channel is set for what is not addressed to a person."
-        : `${person} has no teams contact that is an Entra object id. Link them with \`handraise people link\`.`;
+        : `${person} has no teams contact that is an Entra object id. Link them with \`handraise people invite\`.`;
     throw deliveryError(problem, { unreachable: true });
   }
 }

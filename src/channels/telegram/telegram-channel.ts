@@ -139,7 +139,7 @@ export class TelegramChannel extends HostedChannel implements Channel {
     const problem =
       person === null
         ? "No Telegram chat is set for what is not addressed to a person."
-        : `${person} has no numeric Telegram user id. Link them with \`handraise people link\`.`;
+        : `${person} has no numeric Telegram user id. Link them with \`handraise people invite\`.`;
     throw deliveryError(problem, { unreachable: true });
   }
 }

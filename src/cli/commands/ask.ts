@@ -31,7 +31,7 @@ interface Flags extends AudienceFlags {
 
 export default function define(command: Command, cli: CliContext): void {
   withAudienceFlags(command, "anyone")
-    .description("ask from a shell script and wait; only an approval exits 0, so `ask ... && deploy` is safe")
+    .description("ask from a shell script and wait; a refusal or an expiry exits 1, so `ask ... && deploy` is safe")
     .argument("<message>", "the question")
     .option("--outcomes <a,b>", "the choices (default: approved,rejected)", commaList)
     .addOption(new Option("--free-text", "take any reply, and print it").conflicts("outcomes"))

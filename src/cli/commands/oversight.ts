@@ -22,6 +22,8 @@ export default function define(command: Command, cli: CliContext): void {
     .option("--source <source>", "rule, grant, autopilot or default")
     .option("--kind <kind>", "only this kind of question")
     .option("--rule <name>", "only this rule's")
+    .option("--grant <id>", "only this grant's")
+    .option("--by <person>", "only those under this person's grants")
     .option("--verdict <verdict>", "right, wrong, or none for those not marked")
     .option("--limit <n>", "how many", wholeNumber)
     .action(async ({ limit, ...filter }: OversightFilter) => {

@@ -62,7 +62,7 @@ const define: DefineCommand = (command, cli) => {
   });
 
   command
-    .command("link <id>")
+    .command("invite <id>")
     .description("give a one-time code with which a person links their Telegram or Teams account")
     .option("--channel <name>", "the channel, if more than one can be linked")
     .action(async (id: string, { channel }: { channel?: string }) => {

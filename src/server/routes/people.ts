@@ -124,7 +124,7 @@ export const peopleRoutes: ApiRoute[] = [
   route({
     name: "invitePerson",
     method: "post",
-    path: "/v1/people/{id}/link",
+    path: "/v1/people/{id}/invite",
     summary: "Get a one-time code that links a chat account to a person. A reviewer can get only their own",
     roles: PEOPLE,
     body: z.strictObject({ channel: z.string().optional() }),
