@@ -25,7 +25,7 @@ export function readSettings(file: string, env: SettingsEnv): Settings {
   const problems = new Problems();
   const expand = (value: unknown, path: Path): unknown =>
     typeof value === "string" && !READ_LATER.has(String(path[0]))
-      ? fillReferences(value, env, (message) => problems.add(written, path, message))
+      ? fillReferences(value, env, (message) => problems.unreadable(written, path, message))
       : value;
   const document: Document = { ...written, value: mapScalars(written.value ?? {}, expand) };
   const { value } = checkShape(settingsSchema, document, [], problems);

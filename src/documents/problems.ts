@@ -18,6 +18,7 @@ const MOST_REPORTED = 100;
 export class Problems {
   readonly #errors: FlowProblem[] = [];
   readonly #warnings: FlowProblem[] = [];
+  readonly #unreadable = new Set<string>();
 
   get errors(): FlowProblem[] {
     return inFileOrder(this.#errors);
@@ -29,7 +30,15 @@ export class Problems {
   }
 
   add(document: Document, path: Path, message: string): void {
-    keep(this.#errors, problemAt(document.file, document.positionOf(path), path, message));
+    const problem = problemAt(document.file, document.positionOf(path), path, message);
+    if (!this.#unreadable.has(placeOf(problem))) keep(this.#errors, problem);
+  }
+
+  /** For a value that could not be worked out. What `add` then says of it would only mislead, and is left out. */
+  unreadable(document: Document, path: Path, message: string): void {
+    const problem = problemAt(document.file, document.positionOf(path), path, message);
+    this.#unreadable.add(placeOf(problem));
+    keep(this.#errors, problem);
   }
 
   addAt(file: string, position: Position | undefined, message: string): void {
@@ -50,7 +59,9 @@ export class Problems {
 
   /** Reports the last key of `path` as unknown, with the nearest known key or else all of them. */
   unknownKey(document: Document, path: Path, known: readonly string[]): void {
-    if (this.#errors.length < MOST_REPORTED) this.add(document, path, unknownKeyMessage(String(path.at(-1)), known));
+    if (this.#errors.length >= MOST_REPORTED) return;
+    const message = unknownKeyMessage(String(path.at(-1)), known);
+    keep(this.#errors, problemAt(document.file, document.positionOf(path), path, message));
   }
 
   /** Throws one error whose message lists every problem, and whose `details.problems` holds them as data. */
@@ -84,6 +95,10 @@ export function displayPath(file: string): string {
 
 function problemAt(file: string, position: Position | undefined, path: Path, message: string): FlowProblem {
   return { file, line: position?.line ?? null, column: position?.column ?? null, path: describePath(path), message };
+}
+
+function placeOf({ file, path }: FlowProblem): string {
+  return `${file}:${path}`;
 }
 
 function keep(list: FlowProblem[], problem: FlowProblem): void {

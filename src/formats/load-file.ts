@@ -150,7 +150,8 @@ function notAFlow({ file, value }: Document): HandraiseError {
   );
 }
 
-export function duplicateNameError(name: string, file: string, other: string): HandraiseError {
-  const message = `${displayPath(file)} and ${displayPath(other)} both have a flow named "${name}". Rename one.`;
+/** Begins with the file that is refused, since a server goes on to serve the first. */
+export function duplicateNameError(name: string, first: string, refused: string): HandraiseError {
+  const message = `${displayPath(refused)}: The name "${name}" is taken by the flow in ${displayPath(first)}. Rename one.`;
   return new HandraiseError("invalid_flow", message);
 }

@@ -158,6 +158,9 @@ test("someone who was not asked is refused, on record, and the question stays op
   const { id } = (await run(["ask", "Deploy?", "--to", "p1", "--no-wait"])).json;
   const refused = await run(["answer", id, "--outcome", "approved", "--as", "p2"]);
   expect([refused.code, refused.stdout]).toEqual([1, expect.stringContaining('"forbidden"')]);
+  expect(refused.stderr).not.toContain("--as");
+  const unnamed = await run(["answer", id, "--outcome", "approved"]);
+  expect([unnamed.code, unnamed.stderr]).toEqual([1, expect.stringContaining("add --as PERSON")]);
   expect((await run(["show", id])).json).toMatchObject({
     status: "open",
     history: expect.arrayContaining([expect.objectContaining({ type: "answer.refused", actor: "p2" })]),

@@ -49,6 +49,15 @@ test("every problem is reported at once, with its line and a suggestion", async 
   ]);
 });
 
+test("an unset variable is one problem, whatever its setting has to look like", async () => {
+  const { details } = await failure("channels:\n  - type: telegram\n    botToken: ${BOT}\nstroe: ${DB}", {});
+  expect(details.problems.map(({ message }) => message)).toEqual([
+    expect.stringContaining("BOT is not set"),
+    expect.stringContaining("DB is not set"),
+    'Unknown key "stroe". Did you mean "store"?',
+  ]);
+});
+
 test.each([
   "limits:\n  nesting: ${SECRET}",
   "routing:\n  digestEvery: hush-hush",

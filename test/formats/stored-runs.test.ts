@@ -100,7 +100,7 @@ test("a folder gives its flows, and leaves other files and programs alone", asyn
   expect(await names({})).toEqual(["a", "b"]);
   write("broken.yaml", "name: x\nmethods: [");
   write("copy.yaml", flow("a"));
-  expect((await failure(names({}))).message).toMatch(/broken.yaml:2.*\n.*both have a flow named "a"/);
+  expect((await failure(names({}))).message).toMatch(/broken.yaml:2.*\n.*copy.yaml: The name "a" is taken by .*a.yaml/);
   const broken = [];
   expect(await names({ onBrokenFile: (error) => broken.push(error) })).toEqual(["a", "b"]);
   expect(broken).toHaveLength(2);

@@ -60,6 +60,8 @@ export default function define(command: Command, cli: CliContext): void {
           : await answerByFlags(prompter, id, { ...given, version: flags.saw });
         await report(cli, prompter, result, prompts);
       } catch (error) {
+        if (isHandraiseError(error, "forbidden") && flags.as === undefined && cli.server === undefined)
+          cli.out.say(`You are answering as ${localUser()}. To answer as someone else, add --as PERSON.`);
         if (!isHandraiseError(error, "already_settled") && !isHandraiseError(error, "out_of_date")) throw error;
         const { question, ...record } = toErrorRecord(error);
         cli.out.print({ status: "refused", question, run: null, error: record }, () => "");
