@@ -1,6 +1,6 @@
 rules:
   - name: no force push
-    command: git push --force
+    command: [git push --force, git push -f]
     action: refuse
     reason: Open a pull request instead.
 

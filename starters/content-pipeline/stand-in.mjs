@@ -1,7 +1,8 @@
+import { readReply } from "handraise";
 import { scriptedModel } from "handraise/testing";
 
 // Stands in for a language model. It writes one kind of sentence, and understands one kind of correction.
-const CORRECTION = /say (\w+), not (\w+)/gi;
+const CORRECTION = /say (\w+(?: \w+)*), not (\w+(?: \w+)*)/gi;
 
 function corrected(draft, advice) {
   return [...advice.matchAll(CORRECTION)].reduce((text, [, right, wrong]) => text.replaceAll(wrong, right), draft);
@@ -22,9 +23,16 @@ function applyLessons({ draft, lessons }) {
   return { revised, applied: applied.map(({ number }) => number) };
 }
 
-export const standIn = scriptedModel(({ text, messages, schema }) => {
+// A correction asks for a new draft. Any other reply is left to Handraise's own reader.
+async function pickOutcome({ reply, outcomes }) {
+  const outcome = reply.match(CORRECTION) ? "revise" : (await readReply(reply, { outcomes })).outcome;
+  return { outcome: outcome ?? "unclear" };
+}
+
+export const standIn = scriptedModel(async ({ text, messages, schema }) => {
   const wanted = schema?.properties ?? {};
   if (wanted.lessons) return { json: drawLessons(JSON.parse(messages.at(-1).text)) };
   if (wanted.revised) return { json: applyLessons(JSON.parse(messages.at(-1).text)) };
-  return schema ? new Error("The stand-in cannot read replies.") : write(text);
+  if (wanted.outcome) return { json: await pickOutcome(JSON.parse(messages.at(-1).text)) };
+  return write(text);
 });

@@ -1,6 +1,6 @@
 import { open } from "handraise";
 
-const order = process.argv[2];
+const order = process.argv[2] ?? "A-1042";
 const hub = await open();
 
 const question = await hub.ask({
