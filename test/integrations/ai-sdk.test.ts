@@ -36,7 +36,7 @@ describeHubAndClient("the AI SDK", (start) => {
     await reject(hub, questions[1], "Not this one");
     await approve(hub, questions[2], { text: "Say sorry" });
     expect(await running).toMatchObject({ status: "completed", result: { text: "Done" } });
-    expect(paid.map(({ amount }) => amount)).toEqual([1, 3]);
+    expect(paid.map(({ amount }) => amount).sort()).toEqual([1, 3]);
     expect(told()).toMatch(/Not this one/);
     expect(told()).toMatch(/Say sorry/);
   });

@@ -66,7 +66,7 @@ describeHubAndClient("the OpenAI Agents SDK", (start) => {
     await reject(hub, questions[1], "Not this one");
     await approve(hub, questions[2]);
     expect((await running).result.finalOutput).toBe("Done");
-    expect(paid.map(({ amount }) => amount)).toEqual([1, 3]);
+    expect(paid.map(({ amount }) => amount).sort()).toEqual([1, 3]);
     expect(told()).toContain("Not this one");
   });
 

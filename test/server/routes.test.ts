@@ -313,7 +313,7 @@ async function storedOf(hub: Hub) {
 }
 
 it("publishes valid OpenAPI 3.1 whose routes and roles are exactly those of the table", async () => {
-  const api = (await (await startServer()).stranger.get("/openapi.json")).body;
+  const { api } = await world(":memory:");
   const validator = new Validator();
   expect(await validator.validate(structuredClone(api))).toEqual({ valid: true });
   expect(validator.version).toBe("3.1");
