@@ -1,10 +1,12 @@
 // Ranking 1,000 people over 100,000 records: npx tsx bench/ranking.ts [--people N] [--records N] [--store URL]
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { open } from "../src/index.js";
+import { type Hub, open } from "../dist/index.js";
 import { percentile, timed } from "./figures.js";
 import { random } from "./random.js";
 
@@ -17,6 +19,7 @@ const { values } = parseArgs({
     people: { type: "string", default: "1000" },
     records: { type: "string", default: "100000" },
     store: { type: "string" },
+    fill: { type: "boolean" },
   },
 });
 const [people, records] = [Number(values.people), Number(values.records)];
@@ -36,9 +39,7 @@ function work(): { person: string; correct: boolean; at: Date } & ReturnType<typ
   return { ...subject(), person: `p${Math.floor(random() * people)}`, correct: random() < 0.8, at };
 }
 
-const folder = mkdtempSync(join(tmpdir(), "handraise-bench-"));
-const hub = await open({ store: values.store ?? join(folder, "ranking.db") });
-try {
+async function fill(hub: Hub): Promise<void> {
   const roster = Array.from({ length: people }, (_, index) => ({
     id: `p${index}`,
     skills: [pick("topic", 50), pick("topic", 50)],
@@ -46,6 +47,9 @@ try {
   await hub.people.import(JSON.stringify(roster));
   for (let left = records; left > 0; left -= 5000)
     await hub.people.record(Array.from({ length: Math.min(left, 5000) }, work));
+}
+
+async function measure(hub: Hub): Promise<void> {
   console.log(`${people} people, ${records} records, ${cpus().length} x ${cpus()[0]?.model}`);
   console.log(
     `first ranking, which reads the record: ${(await timed(() => hub.people.rank(subject()))).toFixed(0)} ms`,
@@ -68,6 +72,17 @@ try {
   const { user, system } = process.cpuUsage(before);
   console.log(`processor time, with the new record: mean ${((user + system) / 1000 / RANKINGS).toFixed(1)} ms`);
   if (median >= TARGET_MS) process.exitCode = 1;
+}
+
+const folder = mkdtempSync(join(tmpdir(), "handraise-bench-"));
+const store = values.store ?? join(folder, "ranking.db");
+const sizes = ["--people", values.people, "--records", values.records];
+// Another process fills the store, so that the first ranking is a new process's.
+const filling = [...process.execArgv, fileURLToPath(import.meta.url), "--fill", "--store", store, ...sizes];
+if (!values.fill) execFileSync(process.execPath, filling, { stdio: "inherit" });
+const hub = await open({ store });
+try {
+  await (values.fill ? fill(hub) : measure(hub));
 } finally {
   await hub.close();
   rmSync(folder, { recursive: true });
