@@ -26,7 +26,12 @@ async function followFirstGuide() {
   const npm = { npm_config_ignore_scripts: "true", npm_config_audit: "false", npm_config_prefer_offline: "true" };
   await followGuide("docs/guides/first-approval.md", {
     folder: scratch,
-    env: { ...Object.fromEntries(inherited), ...npm, npm_config_update_notifier: "false" },
+    env: {
+      ...Object.fromEntries(inherited),
+      ...npm,
+      npm_config_update_notifier: "false",
+      npm_config_loglevel: "error",
+    },
     replacements: { "/path/to/handraise-0.1.0.tgz": `../${tarball}` },
     afterCommand(command) {
       // The checkout's build of SQLite saves compiling it a second time.
