@@ -5,7 +5,8 @@ import type { Firing, Head } from "./head.js";
 import { type RunRow, runningHeads } from "./run-table.js";
 
 // A step that kills its process takes every other run of that process with it, and they all resume together. So runs
-// that were cut off twice in a row go on one at a time, each on trial, and only the one on trial is blamed for a crash.
+// that were cut off twice in a row take turns on trial, and only those on trial are blamed for a crash. They go in groups,
+// or a long queue would never clear, and one at a time once they have been blamed.
 
 const CRASHES_UNTIL_TRIAL = 2;
 /** Enough that a run is not failed by kills from outside that happen to fall into its trials. */
@@ -13,7 +14,8 @@ const BLAMES_UNTIL_FAILED = 4;
 /** Doubles with each crash, so that a step that takes long to kill its process is caught too. */
 const FIRST_TRIAL_MS = 2000;
 const LONGEST_TRIAL_MS = 600_000;
-/** A run that has been blamed joins the queue this much later, or those behind it would die with it at every trial. */
+const MOST_IN_A_GROUP = 16;
+/** A run that has been blamed more than once joins the queue this much later, or those behind it would die with it at every trial. */
 const HEAD_START_MS = 500;
 
 /** The row of a run whose holder has died. */
@@ -51,22 +53,30 @@ export interface Trial {
   leave(): void;
 }
 
+interface Turn {
+  readonly isAlone: boolean;
+  begin(): void;
+}
+
 /** The queue of one process's runs that need a trial. */
 export class Quarantine {
-  /** The first is on trial. */
-  private readonly queue = new Set<() => void>();
+  private readonly queue = new Set<Turn>();
+  private readonly onTrial = new Set<Turn>();
 
   /** `persist` commits the head, and the run starts no step between that call and the commit. */
   trialFor(head: Head, persist: () => Promise<void>): Trial | undefined {
     const { crashes } = head;
     if (!crashes || crashes.count < CRASHES_UNTIL_TRIAL || crashes.blamed >= BLAMES_UNTIL_FAILED) return undefined;
     let timer: NodeJS.Timeout | undefined;
-    const begin = (): void => {
-      trial.isQueued = false;
-      crashes.isOnTrial = true;
-      void persist();
-      const length = Math.min(FIRST_TRIAL_MS * 2 ** (crashes.count - CRASHES_UNTIL_TRIAL), LONGEST_TRIAL_MS);
-      timer = setTimeout(trial.pass, length).unref();
+    const turn: Turn = {
+      isAlone: crashes.blamed > 0,
+      begin(): void {
+        trial.isQueued = false;
+        crashes.isOnTrial = true;
+        void persist();
+        const length = Math.min(FIRST_TRIAL_MS * 2 ** (crashes.count - CRASHES_UNTIL_TRIAL), LONGEST_TRIAL_MS);
+        timer = setTimeout(trial.pass, length).unref();
+      },
     };
     const trial: Trial = {
       isQueued: true,
@@ -78,16 +88,29 @@ export class Quarantine {
       },
       leave: () => {
         clearTimeout(timer);
-        const [first, next] = this.queue;
-        if (this.queue.delete(begin) && first === begin) next?.();
+        this.queue.delete(turn);
+        this.onTrial.delete(turn);
+        this.beginNext();
       },
     };
     crashes.isOnTrial = undefined;
     const join = (): void => {
-      if (this.queue.add(begin).size === 1) begin();
+      this.queue.add(turn);
+      this.beginNext();
     };
-    if (crashes.blamed === 0) join();
+    if (crashes.blamed <= 1) join();
     else timer = setTimeout(join, HEAD_START_MS).unref();
     return trial;
+  }
+
+  private beginNext(): void {
+    const [first] = this.queue;
+    if (!first || this.onTrial.size > 0) return;
+    const group = first.isAlone ? [first] : [...this.queue].filter(({ isAlone }) => !isAlone).slice(0, MOST_IN_A_GROUP);
+    for (const turn of group) {
+      this.queue.delete(turn);
+      this.onTrial.add(turn);
+      turn.begin();
+    }
   }
 }

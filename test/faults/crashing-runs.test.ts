@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { defineFlow } from "../../src/index.js";
@@ -16,6 +16,7 @@ const BODIES = {
   late: () => void delay(50).then(() => Promise.reject(new Error("too late"))),
   kills: () => existsSync("mended") || process.kill(process.pid, "SIGKILL"),
   innocent: () => delay(100),
+  waits: async () => { while (!existsSync("mended")) await delay(50); },
 };
 export default defineFlow("job").start("work", async ({ state }) => {
   appendFileSync("began", state.body + "\\n");
@@ -61,7 +62,7 @@ test("a run that keeps killing its process is failed by name, and its neighbours
   const isUnderWay = async () => (await hub.runs.list({ status: "running" })).items.length > 0;
   for (let deaths = 1; deaths <= 6; deaths++) {
     await startWorker().done;
-    if (deaths === 4) expect((await cli(["doctor", "--store", store], { cwd })).stdout).toMatch(`at a time: ${poison}`);
+    if (deaths === 4) expect((await cli(["doctor", "--store", store], { cwd })).stdout).toMatch(`on trial: ${poison}`);
     // They do not have to wait until it has used up its trials.
     if (deaths === 5) for (const id of [before, ...after]) expect((await hub.runs.get(id)).status).toBe("completed");
   }
@@ -73,4 +74,22 @@ test("a run that keeps killing its process is failed by name, and its neighbours
 
   writeFileSync(join(cwd, "mended"), "");
   expect(await hub.runs.retry(poison)).toMatchObject({ status: "completed" });
+});
+
+test("many runs that were cut off together go on in groups, and not one at a time", async () => {
+  const { cwd, hub, submit, startWorker } = await setUp();
+  const ids = await Promise.all(Array.from({ length: 17 }, () => submit("waits")));
+  const begun = () =>
+    existsSync(join(cwd, "began")) ? readFileSync(join(cwd, "began"), "utf8").split("\n").length - 1 : 0;
+  for (const total of [17, 34]) {
+    const { child, done } = startWorker();
+    await expect.poll(begun, SOON).toBe(total);
+    child.kill("SIGKILL");
+    await done;
+  }
+  startWorker();
+  // No step ends, so each trial lasts its two seconds. Taken singly, they would need over half a minute.
+  await expect.poll(begun, { timeout: 15_000 }).toBe(51);
+  writeFileSync(join(cwd, "mended"), "");
+  for (const id of ids) expect((await hub.runs.wait(id)).status).toBe("completed");
 });
