@@ -208,7 +208,8 @@ export class Driver implements RunHandle {
   /** Waits for mail, the end of a step, a request to commit, or this time. */
   private async idle(time: number | null): Promise<void> {
     const cancel = time === null ? undefined : this.host.foundation.clock.at(time, () => this.whenIdle());
-    if (this.attempts.size === 0) {
+    // A run that waits for its trial keeps its job's place, or a process would take over more runs than it can renew.
+    if (this.attempts.size === 0 && !this.trial?.isQueued) {
       this.becameIdle?.resolve();
       this.becameIdle = undefined;
     }

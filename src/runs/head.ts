@@ -55,7 +55,7 @@ export interface Head {
   /** Set while it waits only because its flow is paused. */
   isPaused?: true;
   /** How often its process has died since the run last got further, and how often during its trial (`quarantine.ts`). */
-  crashes?: { count: number; blamed: number; isOnTrial?: true };
+  crashes?: { count: number; blamed: number; stage?: "queued" | "trial" };
 }
 
 export function toRunError(error: unknown, step: string | null): RunError {

@@ -8,6 +8,8 @@ import { type RunRow, runningHeads } from "./run-table.js";
 // that were cut off twice in a row take turns on trial, and only those on trial are blamed for a crash. They go in groups,
 // or a long queue would never clear, and one at a time once they have been blamed.
 
+type Crashes = NonNullable<Head["crashes"]>;
+
 const CRASHES_UNTIL_TRIAL = 2;
 /** Enough that a run is not failed by kills from outside that happen to fall into its trials. */
 const BLAMES_UNTIL_FAILED = 4;
@@ -18,11 +20,23 @@ const MOST_IN_A_GROUP = 16;
 /** A run that has been blamed more than once joins the queue this much later, or those behind it would die with it at every trial. */
 const HEAD_START_MS = 500;
 
+/** How often the run will have been blamed if its process dies now, or has just died. */
+function blamedAfterCrash({ blamed, stage }: Crashes): number {
+  return blamed + (stage === "trial" ? 1 : 0);
+}
+
+function needsTrial({ count, blamed }: Crashes): boolean {
+  return count >= CRASHES_UNTIL_TRIAL && blamed < BLAMES_UNTIL_FAILED;
+}
+
 /** The row of a run whose holder has died. */
 export function withCrash(row: RunRow): RunRow {
   const head: Head = JSON.parse(row.head);
-  const { count = 0, blamed = 0, isOnTrial } = head.crashes ?? {};
-  head.crashes = { count: count + 1, blamed: blamed + (isOnTrial ? 1 : 0) };
+  const before: Crashes = head.crashes ?? { count: 0, blamed: 0 };
+  // It was still waiting for its trial, so the crash says nothing about it.
+  if (before.stage === "queued") return row;
+  head.crashes = { count: before.count + 1, blamed: blamedAfterCrash(before) };
+  if (needsTrial(head.crashes)) head.crashes.stage = "queued";
   return { ...row, head: JSON.stringify(head) };
 }
 
@@ -39,7 +53,7 @@ export async function crashingRuns(reader: Reader): Promise<string[]> {
   for await (const rows of pagesAfter((after) => runningHeads(reader, after))) {
     for (const { id, head } of rows) {
       const { crashes }: Head = JSON.parse(head);
-      if (crashes && crashes.count >= CRASHES_UNTIL_TRIAL) found.push({ id, blamed: crashes.blamed });
+      if (crashes && crashes.count >= CRASHES_UNTIL_TRIAL) found.push({ id, blamed: blamedAfterCrash(crashes) });
     }
   }
   return found.sort((a, b) => b.blamed - a.blamed).map(({ id }) => id);
@@ -66,13 +80,13 @@ export class Quarantine {
   /** `persist` commits the head, and the run starts no step between that call and the commit. */
   trialFor(head: Head, persist: () => Promise<void>): Trial | undefined {
     const { crashes } = head;
-    if (!crashes || crashes.count < CRASHES_UNTIL_TRIAL || crashes.blamed >= BLAMES_UNTIL_FAILED) return undefined;
+    if (!crashes || !needsTrial(crashes)) return undefined;
     let timer: NodeJS.Timeout | undefined;
     const turn: Turn = {
       isAlone: crashes.blamed > 0,
       begin(): void {
         trial.isQueued = false;
-        crashes.isOnTrial = true;
+        crashes.stage = "trial";
         void persist();
         const length = Math.min(FIRST_TRIAL_MS * 2 ** (crashes.count - CRASHES_UNTIL_TRIAL), LONGEST_TRIAL_MS);
         timer = setTimeout(trial.pass, length).unref();
@@ -81,8 +95,8 @@ export class Quarantine {
     const trial: Trial = {
       isQueued: true,
       pass: () => {
-        if (!crashes.isOnTrial) return;
-        Object.assign(crashes, { blamed: 0, isOnTrial: undefined });
+        if (crashes.stage !== "trial") return;
+        Object.assign(crashes, { blamed: 0, stage: undefined });
         // The next trial may kill the process, so the store must know first that this one is over.
         void persist().then(trial.leave);
       },
@@ -93,7 +107,7 @@ export class Quarantine {
         this.beginNext();
       },
     };
-    crashes.isOnTrial = undefined;
+    crashes.stage = "queued";
     const join = (): void => {
       this.queue.add(turn);
       this.beginNext();
