@@ -172,12 +172,15 @@ export interface LateJobs {
 const SQLITE_LATE_JOBS = `WITH RECURSIVE tasks (name) AS (
     SELECT min(task) FROM jobs
     UNION ALL SELECT (SELECT min(task) FROM jobs WHERE task > name) FROM tasks WHERE name IS NOT NULL)
-  SELECT task, count(*) AS count, min(run_at) AS since FROM tasks CROSS JOIN jobs ON task = name AND run_at < ?
+  SELECT task, count(*) AS count, min(run_at) AS since FROM (
+    SELECT task, run_at FROM tasks CROSS JOIN jobs ON task = name AND scope = '' AND run_at < ?
+    UNION ALL SELECT task, run_at FROM tasks CROSS JOIN jobs INDEXED BY scoped_jobs_due
+      ON task = name AND scope <> '' AND run_at < ?)
   GROUP BY task`;
 
 /** The jobs that were due before a time and that no process has taken, by task. */
 export async function lateJobs(reader: Reader, before: number): Promise<LateJobs[]> {
-  if (reader.dialect.name === "sqlite") return reader.all<LateJobs>(SQLITE_LATE_JOBS, [before]);
+  if (reader.dialect.name === "sqlite") return reader.all<LateJobs>(SQLITE_LATE_JOBS, [before, before]);
   const late = new Map<string, LateJobs>();
   for (const { task, count, since } of await lateShares(reader, before)) {
     const earlier = late.get(task) ?? { task, count: 0, since };

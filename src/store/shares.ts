@@ -3,6 +3,12 @@ import type { Job } from "./contract.js";
 /** The jobs of one task in one scope. Each share has places of its own, so that none can use up another's. */
 export type Share = Pick<Job, "task" | "scope">;
 
+/**
+ * A runner looks for work among this many of the soonest jobs. If shares that it cannot serve crowd them, it reads
+ * the first job of each share instead. So neither a long backlog nor many thousands of tenants make each look slow.
+ */
+export const LOOK_AHEAD = 500;
+
 /** A scope has no line break, so two shares never have one key. */
 export function shareKey({ task, scope = "" }: Share): string {
   return `${scope}\n${task}`;

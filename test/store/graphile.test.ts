@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { Logger, runTaskListOnce } from "graphile-worker";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
-import { takesJob, withTime } from "../../src/store/postgres/job-table.js";
+import { adapted, takesJob } from "../../src/store/postgres/job-table.js";
 import { describePostgres, sqlOn } from "../support/postgres.js";
 import { enqueue, opened, takeJobs } from "./support.js";
 
@@ -30,7 +30,7 @@ describePostgres("graphile-worker", ({ newStore }) => {
     const work = async (task, now = store.clock.now()) => {
       const queries = [];
       const query = (config) => {
-        queries.push({ config, done: client.query(withTime(config, now)) });
+        queries.push({ config, done: client.query(adapted(config, now)) });
         return queries.at(-1).done;
       };
       const options = { schema, useNodeTime: true, noHandleSignals: true, logger: new Logger(() => () => {}) };
@@ -75,6 +75,7 @@ describePostgres("graphile-worker", ({ newStore }) => {
     expect(begun).toEqual([]);
     expect(queries.filter(takesJob)).toEqual(queries.filter(({ text }) => /attempts = jobs.attempts \+ 1/.test(text)));
     expect(queries.filter(takesJob)).toHaveLength(1);
+    expect(adapted(queries.find(takesJob), later).text).toContain("order by task_id, run_at");
     await work(({ key }) => begun.push(key), later);
     expect(begun).toEqual(["k"]);
   });

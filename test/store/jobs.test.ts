@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { deferred } from "../../src/base/deferred.js";
+import { LOOK_AHEAD } from "../../src/store/shares.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { describeStores } from "../support/stores.js";
 import { enqueue, opened, SOON, takeJobs } from "./support.js";
@@ -92,6 +93,26 @@ describeStores("jobs", ({ newStore }) => {
     gate.resolve();
     await runner.runDue();
     expect(begun).toHaveLength(26);
+  });
+
+  test.for([
+    ["a full share", { task: "work" }],
+    ["a full share of a tenant", { task: "work", scope: "busy" }],
+    ["a task that nobody takes", { task: "unknown" }],
+  ])("jobs behind a long backlog of %s begin once they are due", async ([, share]) => {
+    const clock = fakeClock();
+    const store = await opened(newStore(), clock);
+    const gate = deferred();
+    const overdue = { ...share, runAt: clock.now() - HOUR };
+    await Promise.all(Array.from({ length: LOOK_AHEAD + 10 }, (_, n) => enqueue(store, `stuck ${n}`, overdue)));
+    await enqueue(store, "amid", { scope: "early", runAt: clock.now() - 2 * HOUR });
+    for (const key of ["due 1", "due 2"]) await enqueue(store, key, { scope: "quiet" });
+    await enqueue(store, "due 3", { task: "timer" });
+    await enqueue(store, "later", { scope: "another", runAt: clock.now() + HOUR });
+    const { keys } = takeJobs(store, { tasks: ["work", "timer"], concurrency: 2, run: () => gate.promise });
+    onTestFinished(() => gate.resolve());
+    const others = () => keys().filter((key) => !key.startsWith("stuck"));
+    await expect.poll(() => others().sort(), SOON).toEqual(["amid", "due 1", "due 2", "due 3"]);
   });
 
   test("a silent runner's job is taken over, and its late end does not delete what followed", async () => {

@@ -6,6 +6,7 @@
 import type { QueryConfig } from "pg";
 import { isoTime } from "../../base/clock.js";
 import type { Job, Reader } from "../contract.js";
+import { LOOK_AHEAD } from "../shares.js";
 import type { Connections } from "./connections.js";
 
 /**
@@ -21,6 +22,7 @@ export function jobRoutinesSql(jobSchema: string): string {
   const { jobs, tasks } = tablesIn(jobSchema);
   return `
 CREATE INDEX IF NOT EXISTS jobs_in_hand ON ${jobs} (locked_at) WHERE locked_at IS NOT NULL;
+CREATE INDEX IF NOT EXISTS jobs_of_share ON ${jobs} (task_id, run_at) WHERE is_available;
 ALTER TABLE ${tasks} ALTER COLUMN id SET CYCLE;
 
 CREATE OR REPLACE FUNCTION change_jobs(removed TEXT[], keys TEXT[], names TEXT[], payloads JSON[], times FLOAT8[])
@@ -81,16 +83,26 @@ export class JobTable {
     this.tables = tablesIn(connections.address.jobSchema);
   }
 
-  /**
-   * The jobs that no worker holds, soonest first. Each job's task is looked up as the index is walked, because there is
-   * a task for every tenant: to list the wanted ones first took time in the square of their number.
-   */
+  /** The wanted jobs that no worker holds, soonest first. */
   async next({ names, prefixes, except }: WantedTasks, limit: number): Promise<Job[]> {
     const { jobs, tasks } = this.tables;
-    const sql = `SELECT payload FROM ${jobs}
-      WHERE is_available AND task_id <> ALL (ARRAY(SELECT id FROM ${tasks} WHERE identifier = ANY (?)))
-        AND (SELECT identifier = ANY (?) OR split_part(identifier, '/', 1) = ANY (?) FROM ${tasks} WHERE id = task_id)
-      ORDER BY priority, run_at LIMIT ?`;
+    // Each job's task is looked up in turn, because there is a task for every tenant, and listing the wanted ones is slow.
+    const isWanted = `task_id <> ALL (ARRAY(SELECT id FROM ${tasks} WHERE identifier = ANY ($1)))
+      AND (SELECT identifier = ANY ($2) OR split_part(identifier, '/', 1) = ANY ($3) FROM ${tasks} WHERE id = task_id)`;
+    const inOrderOfShares = (condition: string): string =>
+      `SELECT task_id, run_at, payload FROM ${jobs} WHERE is_available AND ${condition} ORDER BY task_id, run_at`;
+    // PostgreSQL computes a common table only as far as it is read, so `firsts` costs nothing unless others are hidden.
+    const sql = `WITH RECURSIVE
+      soonest AS (SELECT task_id, run_at, payload FROM ${jobs} WHERE is_available ORDER BY priority, run_at LIMIT ${LOOK_AHEAD}),
+      found AS (SELECT run_at, payload FROM soonest WHERE ${isWanted} LIMIT $4),
+      others AS (SELECT (SELECT count(*) FROM found) < $4 AND (SELECT count(*) FROM soonest) = ${LOOK_AHEAD} AS are_hidden),
+      firsts AS ((${inOrderOfShares("true")} LIMIT 1)
+        UNION ALL SELECT next.* FROM firsts, LATERAL (${inOrderOfShares("task_id > firsts.task_id")} LIMIT 1) AS next)
+      SELECT run_at, payload FROM found WHERE NOT (SELECT are_hidden FROM others)
+      UNION ALL SELECT run_at, payload FROM (SELECT task_id FROM firsts WHERE ${isWanted} ORDER BY run_at LIMIT $4) AS share,
+        LATERAL (${inOrderOfShares("task_id = ANY (ARRAY[share.task_id])")} LIMIT $4) AS job
+        WHERE (SELECT are_hidden FROM others)
+      ORDER BY run_at LIMIT $4`;
     return parsed(await this.connections.query(sql, [except, names, prefixes, limit], 0));
   }
 
@@ -144,8 +156,12 @@ export function takesJob({ name }: QueryConfig): boolean {
   return name?.startsWith("get_job") ?? false;
 }
 
-/** With `useNodeTime`, a worker's queries that read the time have this host's as their last parameter. */
-export function withTime(query: QueryConfig, now: number): QueryConfig {
-  const readsTime = takesJob(query) || query.name?.startsWith("clear_stale_locks");
-  return readsTime ? { ...query, values: query.values?.with(-1, isoTime(now)) } : query;
+/**
+ * A worker's query as we send it. With `useNodeTime`, those that read the time have this host's as their last parameter.
+ * A worker has one task, so it can look for its job in `jobs_of_share`, and need not pass over the backlogs of others.
+ */
+export function adapted(query: QueryConfig, now: number): QueryConfig {
+  if (!takesJob(query) && !query.name?.startsWith("clear_stale_locks")) return query;
+  const text = query.text.replace("order by priority asc, run_at asc", "order by task_id, run_at");
+  return { ...query, text, values: query.values?.with(-1, isoTime(now)) };
 }

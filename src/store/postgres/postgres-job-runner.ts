@@ -4,7 +4,7 @@ import type { Job, JobRunner, JobRunnerOptions, Store } from "../contract.js";
 import { Places, type Share } from "../shares.js";
 import type { Connections } from "./connections.js";
 import { type Graphile, graphileOptions, jobName, loadGraphile, scopedPrefix, taskName } from "./graphile.js";
-import { JobTable, takesJob, withTime } from "./job-table.js";
+import { adapted, JobTable, takesJob } from "./job-table.js";
 import { explain } from "./postgres-errors.js";
 
 const POLL_MS = 1000;
@@ -153,7 +153,7 @@ export class PostgresJobRunner implements JobRunner {
   private async queryForWorker(config: pg.QueryConfig): Promise<unknown> {
     if (takesJob(config) && (this.stopped || this.isPaused)) return NO_ROWS;
     try {
-      return await this.connections.forward(withTime(config, this.store.clock.now()));
+      return await this.connections.forward(adapted(config, this.store.clock.now()));
     } catch (error) {
       // graphile-worker caches the task ids by its options object, and may just have cached NO_ROWS, so start afresh.
       this.graphile = undefined;

@@ -1,17 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { Job, JobRunner, JobRunnerOptions, Store } from "../contract.js";
-import { Places, shareKey } from "../shares.js";
+import { Places } from "../shares.js";
+import { type NextShare, nextShares } from "./next-shares.js";
 
 const EXTEND_CLAIMS_MS = 1000;
 const RETRY_AFTER_FAULT_MS = 1000;
 
-/** Its parameter lists the keys of the shares that are full. */
-const HAS_ROOM = "scope || char(10) || task NOT IN (SELECT value FROM json_each(?))";
-const NEXT_OF_EACH_TASK = `SELECT wanted.value AS task,
-  (SELECT run_at FROM jobs WHERE task = wanted.value AND ${HAS_ROOM} ORDER BY run_at LIMIT 1) AS at
-  FROM json_each(?) AS wanted`;
-const DUE_OF_TASK = `SELECT key, task, scope, payload, run_at, failed_tries AS failures FROM jobs
-  WHERE task = ? AND run_at <= ? AND ${HAS_ROOM} ORDER BY run_at LIMIT ?`;
+const DUE_OF_SHARE = `SELECT key, task, scope, payload, run_at, failed_tries AS failures FROM jobs
+  WHERE task = ? AND scope = ? AND run_at <= ? ORDER BY run_at LIMIT ?`;
 
 interface JobRow {
   key: string;
@@ -84,15 +80,12 @@ export class SqliteJobRunner implements JobRunner {
   private async takeDue(): Promise<void> {
     try {
       while (!this.stopped) {
-        const full = JSON.stringify(this.places.full().map(shareKey));
-        const tasks = JSON.stringify(this.options.tasks());
-        const next = await this.store.all<{ task: string; at: number | null }>(NEXT_OF_EACH_TASK, [full, tasks]);
-        const soonest = next.reduce((least, { at }) => Math.min(least, at ?? least), Number.POSITIVE_INFINITY);
-        if (soonest === Number.POSITIVE_INFINITY) return;
+        const next = await nextShares(this.store, this.options.tasks(), this.places);
+        const [soonest] = next;
+        if (!soonest) return;
         const now = this.store.clock.now();
-        if (soonest > now) return this.wakeAt(soonest);
-        const due = next.filter(({ at }) => at !== null && at <= now).map(({ task }) => task);
-        await this.claim(due, full);
+        if (soonest.at > now) return this.wakeAt(soonest.at);
+        await this.claim(next.filter(({ at }) => at <= now));
       }
     } catch (error) {
       if (this.stopped) return;
@@ -101,15 +94,18 @@ export class SqliteJobRunner implements JobRunner {
     }
   }
 
-  private async claim(tasks: readonly string[], full: string): Promise<void> {
+  private async claim(shares: readonly NextShare[]): Promise<void> {
     const claim = randomUUID();
     const now = this.store.clock.now();
+    const { concurrency } = this.options;
     const rows: JobRow[] = [];
     try {
       await this.store.transaction(async (tx) => {
-        for (const task of tasks) {
-          for (const row of await tx.all<JobRow>(DUE_OF_TASK, [task, now, full, this.options.concurrency])) {
-            if (!this.places.hasRoom(row)) continue;
+        for (const { task, scope } of shares) {
+          // The rest are claimed in the next commit, so that this one stays short.
+          if (rows.length >= concurrency) break;
+          for (const row of await tx.all<JobRow>(DUE_OF_SHARE, [task, scope, now, concurrency])) {
+            if (!this.places.hasRoom(row)) break;
             this.places.take(row);
             rows.push(row);
             const until = now + this.store.leaseMs;

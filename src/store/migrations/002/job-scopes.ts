@@ -1,10 +1,11 @@
 import type { Dialect } from "../../contract.js";
 
-/** The index holds the scope, so that passing over the jobs of a full share reads no rows. */
+/** One index orders each share's jobs, and the other a task's jobs across its tenants. */
 const SQLITE_JOBS = `
 ALTER TABLE jobs ADD COLUMN scope TEXT NOT NULL DEFAULT '';
 DROP INDEX jobs_due;
-CREATE INDEX jobs_due ON jobs (task, run_at, scope);`;
+CREATE INDEX jobs_due ON jobs (task, scope, run_at);
+CREATE INDEX scoped_jobs_due ON jobs (task, run_at, scope) WHERE scope <> '';`;
 
 /** On PostgreSQL a job's scope is part of the name of its task. */
 export function jobScopes({ name }: Dialect): string {
