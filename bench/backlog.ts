@@ -11,23 +11,33 @@ import { median, rounded, timed } from "./figures.js";
 import { withPostgres } from "./postgres.js";
 
 const { values: flags } = parseArgs({ options: { jobs: { type: "string", default: "50000" } } });
-const [SAMPLES, BATCH] = [300, 1000];
-/** Whose overdue jobs are in the way. None of them ever ends. */
-const BACKLOGS: Record<string, Share> = {
+const [SAMPLES, BATCH, DAY] = [300, 1000, 86_400_000];
+type Backlog = Share & { idleTenants?: number };
+/** The share that owns the backlog in each case. None of its jobs ever ends. Each idle tenant has one job, due tomorrow. */
+const BACKLOGS: Record<string, Backlog> = {
   hangingChannel: { task: "hang" },
   missingFlow: { task: "nobody's" },
   busyTenant: { task: "work", scope: "busy" },
+  busyTenantAmongMany: { task: "work", scope: "busy", idleTenants: 10_000 },
 };
 
 /** The median milliseconds from adding a job until it begins. */
-async function jobMs(location: string, backlog?: Share): Promise<number> {
+async function jobMs(location: string, backlog?: Backlog): Promise<number> {
   const store = await openStore(location);
-  const jobOf = (share: Share, key: string): Job => ({ ...share, key, payload: null, runAt: Date.now(), failures: 0 });
-  for (let added = 0; backlog && added < Number(flags.jobs); added += BATCH) {
-    await store.transaction(async (tx) => {
-      for (let n = added; n < added + BATCH; n++) tx.enqueue(jobOf(backlog, `overdue ${n}`));
-    });
-  }
+  const jobOf = ({ task, scope }: Share, key: string, runAt = store.clock.now()): Job => {
+    return { task, scope, key, payload: null, runAt, failures: 0 };
+  };
+  const add = async (count: number, job: (n: number) => Job): Promise<void> => {
+    for (let added = 0; added < count; added += BATCH) {
+      await store.transaction(async (tx) => {
+        for (let n = added; n < Math.min(count, added + BATCH); n++) tx.enqueue(job(n));
+      });
+    }
+  };
+  if (backlog) await add(Number(flags.jobs), (n) => jobOf(backlog, `overdue ${n}`));
+  await add(backlog?.idleTenants ?? 0, (n) =>
+    jobOf({ task: "work", scope: `idle ${n}` }, `idle ${n}`, Date.now() + DAY),
+  );
   const end = deferred<void>();
   let begun = deferred<void>();
   const runner = store.startJobs({

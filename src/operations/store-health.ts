@@ -93,7 +93,7 @@ async function checkRuns(snapshot: Reader, jobs: readonly Job[]): Promise<CheckR
     results.push(["fail", `Runs that no job will continue: ${firstFew(stranded)}. Use handraise resume.`]);
   const crashing = await crashingRuns(snapshot);
   if (crashing.length > 0)
-    results.push(["warn", `Runs whose process keeps dying, and which now take turns on trial: ${firstFew(crashing)}.`]);
+    results.push(["warn", `Runs whose process keeps dying, the likeliest cause first: ${firstFew(crashing)}.`]);
   if (failed.length > 0)
     results.push(["warn", `Failed runs: ${firstFew(failed)}. Use handraise retry or handraise cancel.`]);
   if (undelivered > 0) results.push(["warn", `Failed deliveries: ${undelivered}. See handraise deliveries.`]);

@@ -118,7 +118,7 @@ export class Driver implements RunHandle {
     if (!this.isCommitting && performance.now() - this.confirmedAt >= olderThanMs) this.requestCommit();
   }
 
-  /** Resolves when the run has stopped, or is only waiting for a timer. */
+  /** Resolves when the run has stopped, or is only waiting for a timer and not for a trial. */
   whenIdle(): Promise<void> {
     this.becameIdle ??= deferred();
     this.interruptWait();
@@ -208,7 +208,8 @@ export class Driver implements RunHandle {
   /** Waits for mail, the end of a step, a request to commit, or this time. */
   private async idle(time: number | null): Promise<void> {
     const cancel = time === null ? undefined : this.host.foundation.clock.at(time, () => this.whenIdle());
-    // A run that waits for its trial keeps its job's place, or a process would take over more runs than it can renew.
+    // A run's job lasts until it is idle, so a run that is queued for a trial counts against `concurrency`.
+    // Otherwise the process would take over more runs than it can renew leases for.
     if (this.attempts.size === 0 && !this.trial?.isQueued) {
       this.becameIdle?.resolve();
       this.becameIdle = undefined;

@@ -6,18 +6,18 @@ import { type RunRow, runningHeads } from "./run-table.js";
 
 // A step that kills its process takes every other run of that process with it, and they all resume together. So runs
 // that were cut off twice in a row take turns on trial, and only those on trial are blamed for a crash. They go in groups,
-// or a long queue would never clear, and one at a time once they have been blamed.
+// so that a long queue clears quickly. A run that has been blamed goes alone.
 
 type Crashes = NonNullable<Head["crashes"]>;
 
 const CRASHES_UNTIL_TRIAL = 2;
-/** Enough that a run is not failed by kills from outside that happen to fall into its trials. */
-const BLAMES_UNTIL_FAILED = 4;
+/** Kills from outside fall into trials too. At one kill a second, four in a row hit about one run in 10,000. */
+const BLAMES_UNTIL_FAILED = 6;
 /** Doubles with each crash, so that a step that takes long to kill its process is caught too. */
 const FIRST_TRIAL_MS = 2000;
 const LONGEST_TRIAL_MS = 600_000;
 const MOST_IN_A_GROUP = 16;
-/** A run that has been blamed more than once joins the queue this much later, or those behind it would die with it at every trial. */
+/** A run that has been blamed more than once joins the queue this much later, so that others go before it kills again. */
 const HEAD_START_MS = 500;
 
 /** How often the run will have been blamed if its process dies now, or has just died. */
@@ -59,7 +59,7 @@ export async function crashingRuns(reader: Reader): Promise<string[]> {
   return found.sort((a, b) => b.blamed - a.blamed).map(({ id }) => id);
 }
 
-/** One run's turn. Until it is no longer queued, the run starts no step. */
+/** What a run's driver knows of its trial. Until it is no longer queued, the run starts no step. */
 export interface Trial {
   isQueued: boolean;
   /** The run has got further, or has outlived its trial. */
@@ -67,6 +67,7 @@ export interface Trial {
   leave(): void;
 }
 
+/** A run's place in the queue. */
 interface Turn {
   readonly isAlone: boolean;
   begin(): void;

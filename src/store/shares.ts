@@ -4,8 +4,8 @@ import type { Job } from "./contract.js";
 export type Share = Pick<Job, "task" | "scope">;
 
 /**
- * A runner looks for work among this many of the soonest jobs. If shares that it cannot serve crowd them, it reads
- * the first job of each share instead. So neither a long backlog nor many thousands of tenants make each look slow.
+ * A runner looks for work among about this many of the soonest jobs. If a backlog fills all of these, it reads the first
+ * job of each share instead, which takes time by the number of shares and not by the length of the backlog.
  */
 export const LOOK_AHEAD = 500;
 

@@ -60,9 +60,9 @@ test("a run that keeps killing its process is failed by name, and its neighbours
   const { cwd, store, hub, submit, startWorker } = await setUp();
   const [before, poison, ...after] = await Promise.all(["innocent", "kills", "innocent", "innocent"].map(submit));
   const isUnderWay = async () => (await hub.runs.list({ status: "running" })).items.length > 0;
-  for (let deaths = 1; deaths <= 6; deaths++) {
+  for (let deaths = 1; deaths <= 8; deaths++) {
     await startWorker().done;
-    if (deaths === 4) expect((await cli(["doctor", "--store", store], { cwd })).stdout).toMatch(`on trial: ${poison}`);
+    if (deaths === 4) expect((await cli(["doctor", "--store", store], { cwd })).stdout).toMatch(`first: ${poison}`);
     // They do not have to wait until it has used up its trials.
     if (deaths === 5) for (const id of [before, ...after]) expect((await hub.runs.get(id)).status).toBe("completed");
   }
@@ -70,7 +70,7 @@ test("a run that keeps killing its process is failed by name, and its neighbours
   await survivor.printed(new RegExp(`Run ${poison} of .{1,2}job.{1,2} keeps killing its process`));
   await expect.poll(isUnderWay, SOON).toBe(false);
   expect((await hub.runs.get(poison)).error).toMatchObject({ code: "run_crashed", step: "work" });
-  expect(readFileSync(join(cwd, "began"), "utf8").match(/kills/g)).toHaveLength(6);
+  expect(readFileSync(join(cwd, "began"), "utf8").match(/kills/g)).toHaveLength(8);
 
   writeFileSync(join(cwd, "mended"), "");
   expect(await hub.runs.retry(poison)).toMatchObject({ status: "completed" });

@@ -115,6 +115,18 @@ describeStores("jobs", ({ newStore }) => {
     await expect.poll(() => others().sort(), SOON).toEqual(["amid", "due 1", "due 2", "due 3"]);
   });
 
+  test("a job does not wait until the older backlogs of other shares have been worked off", async () => {
+    const store = await opened(newStore());
+    const runAt = store.clock.now() - HOUR;
+    const backlog = Array.from({ length: LOOK_AHEAD * 3 }, (_, n) => ({ scope: `busy ${n % 6}`, runAt: runAt + n }));
+    await Promise.all(backlog.map((job, n) => enqueue(store, `old ${n}`, job)));
+    await enqueue(store, "other task", { task: "timer" });
+    await enqueue(store, "other scope", { scope: "quiet" });
+    const { runner, keys } = takeJobs(store, { tasks: ["work", "timer"], concurrency: 2 });
+    await runner.runDue();
+    expect(keys().slice(0, backlog.length / 2)).toEqual(expect.arrayContaining(["other task", "other scope"]));
+  });
+
   test("a silent runner's job is taken over, and its late end does not delete what followed", async () => {
     const location = newStore();
     // A runner whose clock stands still renews nothing, as if it were frozen.

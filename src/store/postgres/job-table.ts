@@ -89,13 +89,16 @@ export class JobTable {
     // Each job's task is looked up in turn, because there is a task for every tenant, and listing the wanted ones is slow.
     const isWanted = `task_id <> ALL (ARRAY(SELECT id FROM ${tasks} WHERE identifier = ANY ($1)))
       AND (SELECT identifier = ANY ($2) OR split_part(identifier, '/', 1) = ANY ($3) FROM ${tasks} WHERE id = task_id)`;
+    // Only `jobs_of_share` has this order. After a plain `task_id = x`, the planner might walk all jobs by time instead.
     const inOrderOfShares = (condition: string): string =>
       `SELECT task_id, run_at, payload FROM ${jobs} WHERE is_available AND ${condition} ORDER BY task_id, run_at`;
-    // PostgreSQL computes a common table only as far as it is read, so `firsts` costs nothing unless others are hidden.
+    const window = LOOK_AHEAD + limit;
+    // `found` has the wanted ones among the `soonest` jobs. If it is short, others may be hidden behind a backlog, and the
+    // answer comes from `firsts`, the first job of each share. PostgreSQL computes `firsts` only if it is read.
     const sql = `WITH RECURSIVE
-      soonest AS (SELECT task_id, run_at, payload FROM ${jobs} WHERE is_available ORDER BY priority, run_at LIMIT ${LOOK_AHEAD}),
+      soonest AS (SELECT task_id, run_at, payload FROM ${jobs} WHERE is_available ORDER BY priority, run_at LIMIT ${window}),
       found AS (SELECT run_at, payload FROM soonest WHERE ${isWanted} LIMIT $4),
-      others AS (SELECT (SELECT count(*) FROM found) < $4 AND (SELECT count(*) FROM soonest) = ${LOOK_AHEAD} AS are_hidden),
+      others AS (SELECT (SELECT count(*) FROM found) < $4 AND (SELECT count(*) FROM soonest) = ${window} AS are_hidden),
       firsts AS ((${inOrderOfShares("true")} LIMIT 1)
         UNION ALL SELECT next.* FROM firsts, LATERAL (${inOrderOfShares("task_id > firsts.task_id")} LIMIT 1) AS next)
       SELECT run_at, payload FROM found WHERE NOT (SELECT are_hidden FROM others)
@@ -157,8 +160,8 @@ export function takesJob({ name }: QueryConfig): boolean {
 }
 
 /**
- * A worker's query as we send it. With `useNodeTime`, those that read the time have this host's as their last parameter.
- * A worker has one task, so it can look for its job in `jobs_of_share`, and need not pass over the backlogs of others.
+ * A worker's query as we send it. The time, which with `useNodeTime` is the last parameter, becomes the store's. A worker has
+ * one task and every priority is 0, so the new order finds the same job, but in `jobs_of_share`, where no backlog is in the way.
  */
 export function adapted(query: QueryConfig, now: number): QueryConfig {
   if (!takesJob(query) && !query.name?.startsWith("clear_stale_locks")) return query;

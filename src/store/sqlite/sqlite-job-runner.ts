@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Job, JobRunner, JobRunnerOptions, Store } from "../contract.js";
-import { Places } from "../shares.js";
-import { type NextShare, nextShares } from "./next-shares.js";
+import { Places, type Share } from "../shares.js";
+import { dueShares } from "./due-shares.js";
 
 const EXTEND_CLAIMS_MS = 1000;
 const RETRY_AFTER_FAULT_MS = 1000;
@@ -80,12 +80,9 @@ export class SqliteJobRunner implements JobRunner {
   private async takeDue(): Promise<void> {
     try {
       while (!this.stopped) {
-        const next = await nextShares(this.store, this.options.tasks(), this.places);
-        const [soonest] = next;
-        if (!soonest) return;
-        const now = this.store.clock.now();
-        if (soonest.at > now) return this.wakeAt(soonest.at);
-        await this.claim(next.filter(({ at }) => at <= now));
+        const { due, nextAt } = await dueShares(this.store, this.options.tasks(), this.places, this.store.clock.now());
+        if (due.length > 0) await this.claim(due);
+        else return Number.isFinite(nextAt) ? this.wakeAt(nextAt) : undefined;
       }
     } catch (error) {
       if (this.stopped) return;
@@ -94,17 +91,16 @@ export class SqliteJobRunner implements JobRunner {
     }
   }
 
-  private async claim(shares: readonly NextShare[]): Promise<void> {
+  private async claim(shares: readonly Share[]): Promise<void> {
     const claim = randomUUID();
     const now = this.store.clock.now();
-    const { concurrency } = this.options;
+    // Every share gets a part of each commit, so that none waits for the backlog of another.
+    const jobsEach = Math.ceil(this.options.concurrency / shares.length);
     const rows: JobRow[] = [];
     try {
       await this.store.transaction(async (tx) => {
-        for (const { task, scope } of shares) {
-          // The rest are claimed in the next commit, so that this one stays short.
-          if (rows.length >= concurrency) break;
-          for (const row of await tx.all<JobRow>(DUE_OF_SHARE, [task, scope, now, concurrency])) {
+        for (const { task, scope = "" } of shares) {
+          for (const row of await tx.all<JobRow>(DUE_OF_SHARE, [task, scope, now, jobsEach])) {
             if (!this.places.hasRoom(row)) break;
             this.places.take(row);
             rows.push(row);

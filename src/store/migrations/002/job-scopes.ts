@@ -1,6 +1,6 @@
 import type { Dialect } from "../../contract.js";
 
-/** One index orders each share's jobs, and the other a task's jobs across its tenants. */
+/** `jobs_due` orders each share's jobs, and `scoped_jobs_due` a task's jobs across its tenants. */
 const SQLITE_JOBS = `
 ALTER TABLE jobs ADD COLUMN scope TEXT NOT NULL DEFAULT '';
 DROP INDEX jobs_due;
