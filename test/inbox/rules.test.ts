@@ -41,6 +41,17 @@ inChromium("rules and grants", () => {
     expect((await refund(hub, 150)).status).toBe("open");
   });
 
+  test("two tabs show one draft of the rules, so that neither writes over the other", async () => {
+    const page = await signIn(await startServer(), "boss", "admin");
+    await page.getByRole("link", { name: "Rules" }).click();
+    const source = field(page, "The rules, as YAML");
+    await source.fill("# First\n");
+    const otherTab = await page.context().newPage();
+    await otherTab.goto(page.url());
+    await field(otherTab, "The rules, as YAML").fill("# First\n# Second\n");
+    await eventually(() => source.inputValue()).toBe("# First\n# Second\n");
+  });
+
   test("an admin drafts, tries, replays and adopts rules, takes a suggestion, and pauses them", async () => {
     const served = await startServer();
     const { hub } = served;

@@ -1,10 +1,9 @@
-import { useMemo } from "react";
 import { forgetFile } from "../base/file-store.js";
-import { signal, useSignal } from "../base/signal.js";
-import { keysUnder, recall, remember } from "../base/storage.js";
+import { isOnlyInMemory, keysUnder, recall, remember, useRecalled } from "../base/storage.js";
 import type { GrantDraft } from "../rules/grant-form.js";
 
 const KEPT_MS = 30 * 86_400_000;
+const BLANK: Draft = {};
 
 /** A file that goes with an answer. Its bytes are in the file store, under `key`. */
 export interface DraftFile {
@@ -43,19 +42,13 @@ export interface DraftHandle {
 
 /** An edit of revealed content holds its secrets, and so lasts only as long as the tab's memory. */
 const secretEdits = new Map<string, Draft["edit"]>();
-/** Drafts that the browser would not store. */
-const unstored = new Map<string, Draft>();
-/** Goes up whenever a draft changes, in this tab or another. */
-const changes = signal(0);
-const announce = (): void => changes.set(changes.get() + 1);
-addEventListener("storage", announce);
 
 function keyOf(person: string, questionId: string): string {
   return `draft:${person}:${questionId}`;
 }
 
 function read(key: string): Draft {
-  return unstored.get(key) ?? recall<Draft>(key) ?? {};
+  return recall<Draft>(key) ?? BLANK;
 }
 
 export function isBlank({ text, data, edit, hasSecretEdit, files, outcome, grant }: Draft): boolean {
@@ -66,14 +59,11 @@ function save(key: string, draft: Draft): void {
   const dropped = read(key).files?.filter((file) => !draft.files?.some((kept) => kept.key === file.key));
   for (const file of dropped ?? []) void forgetFile(file.key);
   if (!draft.hasSecretEdit) secretEdits.delete(key);
-  unstored.delete(key);
-  if (!remember(key, isBlank(draft) ? undefined : { ...draft, savedAt: Date.now() })) unstored.set(key, draft);
-  announce();
+  remember(key, isBlank(draft) ? undefined : { ...draft, savedAt: Date.now() });
 }
 
 export function useHasDraft(person: string, questionId: string): boolean {
-  useSignal(changes);
-  return !isBlank(read(keyOf(person, questionId)));
+  return !isBlank(useRecalled<Draft>(keyOf(person, questionId)) ?? BLANK);
 }
 
 export async function forgetDrafts(person: string): Promise<void> {
@@ -89,8 +79,7 @@ export function forgetOldDrafts(): void {
 /** Every tab shows the one draft in the browser's storage, and changes only the part that it touches. */
 export function useDraft(person: string, questionId: string, isRevealed: boolean): DraftHandle {
   const key = keyOf(person, questionId);
-  const count = useSignal(changes);
-  const stored = useMemo(() => read(key), [key, count]);
+  const stored = useRecalled<Draft>(key) ?? BLANK;
   const secretEdit = stored.hasSecretEdit ? secretEdits.get(key) : undefined;
   const change: DraftHandle["change"] = (given) => {
     const latest = read(key);
@@ -106,6 +95,6 @@ export function useDraft(person: string, questionId: string, isRevealed: boolean
     save(key, { ...latest, hasSecretEdit: true, edit: undefined });
   };
   const draft = isRevealed && secretEdit ? { ...stored, edit: secretEdit } : stored;
-  const isKept = !unstored.has(key) || isBlank(stored);
+  const isKept = !isOnlyInMemory(key);
   return { draft, isKept, canRestoreEdit: secretEdit !== undefined, change, keepSecret, clear: () => save(key, {}) };
 }

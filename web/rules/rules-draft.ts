@@ -1,9 +1,8 @@
-import { useState } from "react";
 import { isSeq, parseDocument, stringify } from "yaml";
 import type { NamedRule } from "../../src/rules/schema.js";
 import type { RuleSet } from "../../src/rules/types.js";
 import { uniqueNameOf, useMe } from "../base/session.js";
-import { recall, remember } from "../base/storage.js";
+import { remember, useRecalled } from "../base/storage.js";
 
 /** A change to the rules that has not been adopted. */
 export interface RulesDraft {
@@ -33,11 +32,8 @@ export function textOf({ text, rules }: RuleSet): string {
 
 export function useRulesDraft(inForce: RuleSet): RulesDrafting {
   const key = `rules:${uniqueNameOf(useMe())}`;
-  const [draft, setDraft] = useState(() => recall<RulesDraft>(key));
-  const save = (next: RulesDraft | undefined): void => {
-    remember(key, next);
-    setDraft(next);
-  };
+  const draft = useRecalled<RulesDraft>(key);
+  const save = (next: RulesDraft | undefined): void => remember(key, next);
   const current = textOf(inForce);
   return {
     inForce,
