@@ -2,7 +2,13 @@ import { DAY_MS } from "../base/duration.js";
 import { HandraiseError, messageOf } from "../base/errors.js";
 import { refuseUnknownKeys } from "../base/options.js";
 import { didYouMean } from "../base/suggest.js";
-import type { AnyChannel, Channel, ChannelCheck, Invitation } from "../delivery/channel.js";
+import {
+  type AnyChannel,
+  type Channel,
+  type ChannelCheck,
+  type Invitation,
+  isEventChannel,
+} from "../delivery/channel.js";
 import {
   type DeliveryFilter,
   type DeliveryRecord,
@@ -13,6 +19,7 @@ import {
   toDeliveryRecord,
 } from "../delivery/delivery-table.js";
 import type { Dispatcher } from "../delivery/dispatcher.js";
+import { HEARTBEAT_MS, ListeningRecord } from "../delivery/listening.js";
 import { revokeMemory } from "../delivery/memory-table.js";
 import type { Outbox } from "../delivery/outbox.js";
 import type { Registry } from "../delivery/registry.js";
@@ -23,6 +30,7 @@ import type { Question } from "../questions/types.js";
 import type { Foundation } from "../store/foundation.js";
 import type { Page } from "../store/paging.js";
 import { issueLinkCode } from "./link-codes.js";
+import { Memory } from "./memory.js";
 import { routeOf } from "./shared/http.js";
 
 /** `hub.channels` */
@@ -59,6 +67,7 @@ const RENEW_EVERY_MS = DAY_MS;
 export class ChannelService implements Channels {
   private starting: Promise<void> | undefined;
   private cancelRenewal: (() => void) | undefined;
+  private readonly heartbeats: NodeJS.Timeout[] = [];
 
   constructor(
     private readonly foundation: Foundation,
@@ -72,8 +81,16 @@ export class ChannelService implements Channels {
   ) {}
 
   start(): Promise<void> {
-    if (this.listening) return this.listening.start();
-    this.starting ??= this.begin().catch((error: unknown) => {
+    return (this.listening ?? this).startOnce(true);
+  }
+
+  /** For a process that nothing can reach over HTTP. */
+  startWithoutServer(): Promise<void> {
+    return this.startOnce(false);
+  }
+
+  private startOnce(servesRequests: boolean): Promise<void> {
+    this.starting ??= this.begin(servesRequests).catch((error: unknown) => {
       this.starting = undefined;
       throw error;
     });
@@ -84,6 +101,7 @@ export class ChannelService implements Channels {
   async stop(): Promise<void> {
     await this.starting?.catch(() => {});
     this.cancelRenewal?.();
+    for (const timer of this.heartbeats) clearInterval(timer);
     await this.each("stop");
   }
 
@@ -196,11 +214,20 @@ export class ChannelService implements Channels {
     return id === undefined ? undefined : expandQuestionId(this.foundation.store, id);
   }
 
-  private async begin(): Promise<void> {
+  private async begin(servesRequests: boolean): Promise<void> {
     if (this.local.size === 0) return;
     await this.registry.announce();
     this.renewLater();
     await this.each("start");
+    await Promise.all([...this.local.values()].map((channel) => this.startHeartbeat(channel, servesRequests)));
+  }
+
+  private async startHeartbeat(channel: AnyChannel, servesRequests: boolean): Promise<void> {
+    if (isEventChannel(channel) || !channel.isListening) return;
+    const record = new ListeningRecord(channel.name, new Memory(channel.name, this.foundation), this.foundation);
+    const beat = (): Promise<void> => record.heartbeat(() => channel.isListening?.({ servesRequests }));
+    this.heartbeats.push(setInterval(beat, HEARTBEAT_MS).unref());
+    await beat();
   }
 
   private renewLater(): void {

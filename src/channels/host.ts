@@ -1,12 +1,12 @@
 import type { Clock } from "../base/clock.js";
-import { DAY_MS, MINUTE_MS } from "../base/duration.js";
+import { DAY_MS } from "../base/duration.js";
 import { isHandraiseError, messageOf } from "../base/errors.js";
 import type { Limits } from "../base/limits.js";
 import type { Logger } from "../base/logger.js";
 import type { Json } from "../base/values.js";
 import type { ChannelHost, Recipient, Whose } from "../delivery/channel.js";
 import { retryingOf } from "../delivery/delivery-error.js";
-import { LISTENING_UNTIL } from "../delivery/registry.js";
+import { ListeningRecord } from "../delivery/listening.js";
 import type { People } from "../people/types.js";
 import type { Answering } from "../questions/answering.js";
 import type { Directory } from "../questions/directory.js";
@@ -23,9 +23,6 @@ import { Memory } from "./memory.js";
 
 const REMEMBER_JOB_KEYS_MS = 60 * DAY_MS;
 const KEEP_TRYING_MS = DAY_MS;
-/** A poll takes time, and one may fail. */
-const POLL_GRACE_MS = MINUTE_MS;
-const REMEMBER_POLL_MS = 365 * DAY_MS;
 
 type OnceResult = AnswerResult & { isRepeat: boolean };
 
@@ -50,7 +47,7 @@ export class Host implements ChannelHost {
   readonly limits: Limits;
   readonly closed: AbortSignal;
   readonly memory: Memory;
-  private listeningUntil = 0;
+  private readonly listening: ListeningRecord;
 
   constructor(
     private readonly channel: string,
@@ -63,6 +60,7 @@ export class Host implements ChannelHost {
     this.limits = foundation.limits;
     this.closed = foundation.closed;
     this.memory = new Memory(channel, foundation);
+    this.listening = new ListeningRecord(channel, this.memory, foundation);
   }
 
   async question(id: string): Promise<Question> {
@@ -95,13 +93,8 @@ export class Host implements ChannelHost {
     return (await this.servicesFor(id)).answering.noteUnread(id, by, text);
   }
 
-  async caughtUp(startedAt: number, everyMs: number): Promise<void> {
-    const until = startedAt + everyMs + POLL_GRACE_MS;
-    // A busy channel polls many times a second.
-    if (Math.abs(until - this.listeningUntil) < 1000) return;
-    this.listeningUntil = until;
-    // If this is not stored, the worst that follows is that a deadline does not approve.
-    await this.memory.set(LISTENING_UNTIL, { value: until, keepMs: REMEMBER_POLL_MS }).catch(() => {});
+  caughtUp(startedAt: number, everyMs: number, keptMs: number = Number.POSITIVE_INFINITY): Promise<void> {
+    return this.listening.polled(startedAt, everyMs, keptMs);
   }
 
   async findPerson(type: string, address: string, { tenant, questionId }: Whose = {}): Promise<Recipient | null> {

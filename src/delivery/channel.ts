@@ -140,9 +140,10 @@ export interface ChannelHost {
   noteUnread(id: string, by: string, text: string): Promise<boolean>;
   /**
    * For a channel that `polls`, after each poll that left nothing waiting: every answer given before `startedAt` has
-   * been passed on, and the next poll is due within `everyMs`. It never rejects.
+   * been passed on, and the next poll is due within `everyMs`. Give `keptMs` if the service drops an answer that has
+   * waited that long. It never rejects.
    */
-  caughtUp(startedAt: number, everyMs: number): Promise<void>;
+  caughtUp(startedAt: number, everyMs: number, keptMs?: number): Promise<void>;
   /** Writes to the audit log an attempt that the channel turned away itself. `answer` records its own refusals. */
   recordRefusal(id: string, actor: string, reason: string): Promise<void>;
   /** Stores a job, which runs even after a crash. A key that was seen in the last 60 days is ignored. */
@@ -179,6 +180,12 @@ export interface Channel extends BaseChannel {
   readonly blocking?: boolean;
   /** Answers wait at the service until they are fetched. A deadline then approves only while the channel calls `caughtUp`. */
   readonly polls?: boolean;
+  /**
+   * For a service that sends answers to you, and drops those that nobody takes: whether this process would get one now,
+   * or undefined if they are not sent to such a process. After a minute in which no started hub says true, no deadline
+   * approves a question that was out by then.
+   */
+  isListening?(hub: { servesRequests: boolean }): boolean | undefined;
   // biome-ignore lint/suspicious/noConfusingVoidType: a channel with no receipt just returns
   deliver(delivery: Delivery): Promise<DeliveryResult | void> | DeliveryResult | void;
   /** Called for each message sent, once the question is settled anywhere. */

@@ -24,6 +24,7 @@ import {
   toDeliveryRecord,
 } from "./delivery-table.js";
 import { queueFailure } from "./failures.js";
+import { whyUnheard } from "./listening.js";
 import type { ChannelInfo, Registry } from "./registry.js";
 import type { FindRecipient } from "./sender.js";
 
@@ -87,11 +88,17 @@ export class Outbox {
     return due.length > 0 && !due.some(isOut);
   }
 
-  /** A channel that was sent the question, and whose answers were not being fetched at its deadline. */
-  async unheardChannel(reader: Reader, { id, deadlineAt }: StoredQuestion): Promise<string | undefined> {
+  /** Why an objection may not have been heard by the deadline, on a channel that was sent the question. */
+  async whyUnheard(reader: Reader, { id, deadlineAt }: StoredQuestion): Promise<string | undefined> {
+    const known = await this.registry.known(reader);
     const sent = (await deliveriesOf(reader, id)).filter(({ status }) => status === "sent");
-    for (const channel of new Set(sent.map((row) => row.channel)))
-      if (await this.registry.wasBehind(reader, channel, deadlineAt ?? 0)) return channel;
+    for (const channel of new Set(sent.map((row) => row.channel))) {
+      const sentAt = Math.min(...sent.filter((row) => row.channel === channel).map((row) => row.updated_at));
+      const message = { channel, sentAt, deadlineAt: deadlineAt ?? 0 };
+      const traits = known.find(({ name }) => name === channel);
+      const reason = await whyUnheard(reader, message, traits, this.foundation.clock.now());
+      if (reason) return reason;
+    }
     return undefined;
   }
 

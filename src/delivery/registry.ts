@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
 import { DAY_MS } from "../base/duration.js";
 import { HandraiseError } from "../base/errors.js";
-import { sha256 } from "../base/hash.js";
 import { checkName, checkNames } from "../base/options.js";
 import type { Reader } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
@@ -10,7 +9,6 @@ import { type Arg, all, queryBuilder } from "../store/query.js";
 import { table } from "../store/table.js";
 import { readAcrossTenants } from "../store/tenants.js";
 import { type AnyChannel, type EventType, isEventChannel, isSharedWith } from "./channel.js";
-import { findMemory } from "./memory-table.js";
 
 /** What the outbox needs to know to queue messages for a channel, which may be in another process. */
 export interface ChannelInfo {
@@ -22,6 +20,7 @@ export interface ChannelInfo {
   blocking?: boolean;
   notifies?: boolean;
   polls?: boolean;
+  listens?: boolean;
   tenants?: AnyChannel["tenants"];
   /** Set by `known`: this tenant may reach people on it, and not the channel as a whole. */
   isOnlyForPeople?: boolean;
@@ -30,8 +29,6 @@ export interface ChannelInfo {
 /** How long the store's list of channels is cached, in real time, so that it is not read for each question. */
 const CACHE_FOR_MS = 200;
 const FORGET_AFTER_MS = 7 * DAY_MS;
-/** In the memory of a channel that polls: the time after which its next poll is overdue. */
-export const LISTENING_UNTIL = "handraise:listening-until";
 
 const db = queryBuilder<{
   channels: { name: string; position: number; traits: string; seen_at: number };
@@ -81,15 +78,6 @@ export class Registry {
     );
   }
 
-  /** Whether answers may have been waiting at the channel's service at `time`, with nobody fetching them. */
-  async wasBehind(reader: Reader, channel: string, time: number): Promise<boolean> {
-    const traits = (await this.known(reader)).find(({ name }) => name === channel);
-    if (traits && !traits.polls) return false;
-    const now = this.foundation.clock.now();
-    const row = await findMemory(readAcrossTenants(reader), channel, sha256(LISTENING_UNTIL), now);
-    return row ? Number(row.value) < time : traits !== undefined;
-  }
-
   get lastKnown(): ChannelInfo[] {
     return [...[...this.local.values()].map(infoOf), ...this.announced.filter(({ name }) => !this.local.has(name))];
   }
@@ -136,5 +124,6 @@ function infoOf(channel: AnyChannel): ChannelInfo {
   const { name, type, tenants } = channel;
   if (isEventChannel(channel)) return { name, type, tenants, events: channel.events };
   const { onlyWhenNamed, blocking, polls } = channel;
-  return { name, type, tenants, onlyWhenNamed, blocking, polls, notifies: channel.notify !== undefined };
+  const [notifies, listens] = [channel.notify !== undefined, channel.isListening !== undefined];
+  return { name, type, tenants, onlyWhenNamed, blocking, polls, notifies, listens };
 }

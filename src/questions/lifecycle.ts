@@ -50,7 +50,7 @@ export interface LifecycleParts {
   readonly autopilot: { consider(question: StoredQuestion): Promise<{ outcome: string; evidence: Json } | undefined> };
   readonly outbox: {
     isUndelivered(reader: Reader, question: StoredQuestion): Promise<boolean>;
-    unheardChannel(reader: Reader, question: StoredQuestion): Promise<string | undefined>;
+    whyUnheard(reader: Reader, question: StoredQuestion): Promise<string | undefined>;
   };
   /** Called in this order on every change. */
   readonly observers: readonly QuestionObserver[];
@@ -228,8 +228,8 @@ export class Lifecycle {
   private async whyNotSilence(tx: Transaction, question: StoredQuestion): Promise<string | undefined> {
     if (isExpiryContested(question, await this.parts.directory.identities(tx)))
       return "Someone replied in time and did not agree to the default, or the asker corrected the question.";
-    const unheard = await this.parts.outbox.unheardChannel(tx, question);
-    if (unheard) return `Answers on "${unheard}" were not being fetched, so an objection may be waiting there.`;
+    const unheard = await this.parts.outbox.whyUnheard(tx, question);
+    if (unheard) return unheard;
     const { tellings, answers = [] } = question.progress;
     if (answers.length > 0) return undefined;
     const isUntold = tellings?.every(({ at }) => at === null) || (await this.parts.outbox.isUndelivered(tx, question));

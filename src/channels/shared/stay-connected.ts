@@ -7,6 +7,7 @@ import type { Logger } from "../../base/logger.js";
 export interface KeptConnection {
   /** Resolves once the first attempt has connected or failed, or after five seconds. */
   ready: Promise<unknown>;
+  isConnected(): boolean;
   stop(): Promise<void>;
 }
 
@@ -23,12 +24,18 @@ export function stayConnected(what: string, log: Logger, connect: Connector): Ke
   const stopping = new AbortController();
   const { signal } = stopping;
   const first = deferred();
+  let isConnected = false;
+  const connected = (): void => {
+    isConnected = true;
+    first.resolve();
+  };
   const run = async (): Promise<void> => {
     for (let wait = 0; !signal.aborted; wait = Math.min(Math.max(wait * 2, FIRST_WAIT_MS), LONGEST_WAIT_MS)) {
       const startedAt = performance.now();
-      await connect(() => first.resolve(), signal).catch((error: unknown) => {
+      await connect(connected, signal).catch((error: unknown) => {
         if (!signal.aborted) log.warn({}, `${what} is not connected, and will try again: ${messageOf(error)}`);
       });
+      isConnected = false;
       first.resolve();
       if (performance.now() - startedAt > STEADY_AFTER_MS) wait = 0;
       await sleep(wait, undefined, { signal }).catch(() => {});
@@ -37,6 +44,7 @@ export function stayConnected(what: string, log: Logger, connect: Connector): Ke
   const running = run();
   return {
     ready: endsWithin(first.promise, WAIT_AT_MOST_MS),
+    isConnected: () => isConnected,
     async stop(): Promise<void> {
       stopping.abort();
       await endsWithin(running, WAIT_AT_MOST_MS);

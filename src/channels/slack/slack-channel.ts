@@ -122,6 +122,10 @@ export class SlackChannel extends HostedChannel implements Channel {
     await this.socket?.stop();
   }
 
+  isListening({ servesRequests }: { servesRequests: boolean }): boolean | undefined {
+    return this.#settings.appToken ? this.socket?.isConnected() === true : servesRequests || undefined;
+  }
+
   check(): Promise<ChannelCheck[]> {
     return checkSlack(this.#settings, this.api, `${this.host.publicUrl ?? "PUBLIC_URL"}/channels/${this.name}/events`);
   }

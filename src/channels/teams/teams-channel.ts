@@ -84,6 +84,10 @@ export class TeamsChannel extends HostedChannel implements Channel {
     return body ? Response.json(body) : new Response(null, { status: 200 });
   }
 
+  isListening({ servesRequests }: { servesRequests: boolean }): boolean | undefined {
+    return servesRequests || undefined;
+  }
+
   async check(): Promise<ChannelCheck[]> {
     const { channel } = this.#settings;
     const { publicUrl } = this.host;

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { DAY_MS } from "../../base/duration.js";
 import type { Json } from "../../base/values.js";
 import type {
   Channel,
@@ -23,6 +24,7 @@ import { Updates } from "./updates.js";
 
 const POLL_SECONDS = 25;
 const UPDATES_PER_POLL = 100;
+const UPDATES_KEPT_MS = DAY_MS;
 const SHORTEST_POLL_MS = 100;
 const UPDATES = ["message", "edited_message", "callback_query"];
 
@@ -125,7 +127,7 @@ export class TelegramChannel extends HostedChannel implements Channel {
       const last = updates.at(-1);
       // Dropped once it has done its work: after a quiet week, Telegram may number the next update lower.
       offset = last && last.update_id + 1;
-      if (updates.length < UPDATES_PER_POLL) await this.host.caughtUp(askedAt, POLL_SECONDS * 1000);
+      if (updates.length < UPDATES_PER_POLL) await this.host.caughtUp(askedAt, POLL_SECONDS * 1000, UPDATES_KEPT_MS);
       connected();
       const wasInstant = timeout > 0 && updates.length === 0 && performance.now() - startedAt < SHORTEST_POLL_MS;
       if (wasInstant) await sleep(SHORTEST_POLL_MS, undefined, { signal });
