@@ -21,6 +21,11 @@ interface StoredFlow {
 }
 
 const SCRIPT_OPT_IN = "CREWAI_ALLOW_FLOW_SCRIPT_EXECUTION";
+/** Keys that give away what a file without "methods" was meant to be. */
+const MISPLACED_AT_ROOT = [
+  ["nodes", 'In a ChatDev workflow, "nodes", "edges" and "start" go under "graph:". Indent them below that.'],
+  ["rules", 'It holds rules, and no flow. "handraise rules replay FILE" checks them, and puts nothing in force.'],
+] as const;
 
 export function isModule(file: string): boolean {
   return MODULE_EXTENSIONS.includes(extname(file));
@@ -116,13 +121,14 @@ class FlowBundle {
     const { checkOnly = false, vars, functions, onWarning } = this.#options;
     const shared = { files: this.#files, problems, checkOnly };
     try {
-      if (isMapping(document.value) && "graph" in document.value && !("methods" in document.value)) {
+      const rootKeys = isMapping(document.value) && !("methods" in document.value) ? Object.keys(document.value) : [];
+      if (rootKeys.includes("graph")) {
         const { loadChatDev } = await import("./chatdev/load.js");
         return await loadChatDev(path, { ...shared, allowCode: this.allowCode, vars, functions, env: process.env });
       }
-      if (isMapping(document.value) && "nodes" in document.value && !("methods" in document.value)) {
-        const advice = 'In a ChatDev workflow, "nodes", "edges" and "start" go under "graph:". Indent them below that.';
-        throw new HandraiseError("invalid_flow", `${displayPath(path)} has "nodes" at its root. ${advice}`);
+      for (const [key, advice] of MISPLACED_AT_ROOT) {
+        if (rootKeys.includes(key))
+          throw new HandraiseError("invalid_flow", `${displayPath(path)} has "${key}" at its root. ${advice}`);
       }
       for (const { position, message } of document.duplicates ?? []) problems.addAt(path, position, message);
       if (!isMapping(document.value)) throw notAFlow(document);

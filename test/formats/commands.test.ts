@@ -62,6 +62,15 @@ test("the settings that init writes, and those of the manual, are valid", async 
   });
 });
 
+test("check, given rules, names a command that checks them", async () => {
+  const { handraise } = project({ "rules.yaml": "rules:\n  - {name: all, action: alow}\n" });
+  expect(await handraise("check", "rules.yaml")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("handraise rules replay FILE"),
+  });
+  expect((await handraise("rules", "replay", "rules.yaml")).stderr).toContain("rules.yaml:2:");
+});
+
 test("check lists problems for people and for programs", async () => {
   const { handraise } = project({ "bad.yaml": only("{call: expression, expr: stat.x}", "    routr: true") });
   const { code, stderr, json } = await handraise("check", "bad.yaml", "--json");
