@@ -38,8 +38,9 @@ export interface Channels {
   /**
    * Begins to listen (Socket Mode, IMAP), and to send for processes on this store that lack these channels. A service
    * that is down is logged and tried again. The connections keep the process alive until the hub closes.
+   * Set `servesRequests` where your server passes requests to `fetch`, so that it is known when nothing does.
    */
-  start(): Promise<void>;
+  start(options?: { servesRequests?: boolean }): Promise<void>;
   /** Serves `/channels/NAME/...`. Mount it outside your own authentication. */
   fetch(request: Request): Promise<Response>;
   /** Newest first. */
@@ -67,6 +68,7 @@ const RENEW_EVERY_MS = DAY_MS;
 export class ChannelService implements Channels {
   private starting: Promise<void> | undefined;
   private cancelRenewal: (() => void) | undefined;
+  private servesRequests = false;
   private readonly heartbeats: NodeJS.Timeout[] = [];
 
   constructor(
@@ -77,20 +79,13 @@ export class ChannelService implements Channels {
     private readonly outbox: Outbox,
     private readonly dispatcher: Dispatcher,
     /** For a named tenant, the default tenant's, which holds the connections of all. */
-    private readonly listening?: ChannelService,
+    private readonly defaultTenants?: ChannelService,
   ) {}
 
-  start(): Promise<void> {
-    return (this.listening ?? this).startOnce(true);
-  }
-
-  /** For a process that nothing can reach over HTTP. */
-  startWithoutServer(): Promise<void> {
-    return this.startOnce(false);
-  }
-
-  private startOnce(servesRequests: boolean): Promise<void> {
-    this.starting ??= this.begin(servesRequests).catch((error: unknown) => {
+  start(options: { servesRequests?: boolean } = {}): Promise<void> {
+    if (this.defaultTenants) return this.defaultTenants.start(options);
+    this.servesRequests ||= options.servesRequests === true;
+    this.starting ??= this.begin().catch((error: unknown) => {
       this.starting = undefined;
       throw error;
     });
@@ -214,18 +209,17 @@ export class ChannelService implements Channels {
     return id === undefined ? undefined : expandQuestionId(this.foundation.store, id);
   }
 
-  private async begin(servesRequests: boolean): Promise<void> {
+  private async begin(): Promise<void> {
     if (this.local.size === 0) return;
     await this.registry.announce();
     this.renewLater();
     await this.each("start");
-    await Promise.all([...this.local.values()].map((channel) => this.startHeartbeat(channel, servesRequests)));
   }
 
-  private async startHeartbeat(channel: AnyChannel, servesRequests: boolean): Promise<void> {
-    if (isEventChannel(channel) || !channel.isListening) return;
+  private async startHeartbeat(channel: AnyChannel): Promise<void> {
+    if (isEventChannel(channel) || !(channel.receivesRequests || channel.isConnected)) return;
     const record = new ListeningRecord(channel.name, new Memory(channel.name, this.foundation), this.foundation);
-    const beat = (): Promise<void> => record.heartbeat(() => channel.isListening?.({ servesRequests }));
+    const beat = (): Promise<void> => record.heartbeat(channel, this.servesRequests);
     this.heartbeats.push(setInterval(beat, HEARTBEAT_MS).unref());
     await beat();
   }
@@ -247,6 +241,7 @@ export class ChannelService implements Channels {
       } catch (error) {
         this.foundation.log.error({}, `The channel "${channel.name}" did not ${action}: ${messageOf(error)}`);
       }
+      if (action === "start") await this.startHeartbeat(channel);
     });
     await Promise.all(work);
   }

@@ -181,11 +181,12 @@ export interface Channel extends BaseChannel {
   /** Answers wait at the service until they are fetched. A deadline then approves only while the channel calls `caughtUp`. */
   readonly polls?: boolean;
   /**
-   * For a service that sends answers to you, and drops those that nobody takes: whether this process would get one now,
-   * or undefined if they are not sent to such a process. After a minute in which no started hub says true, no deadline
-   * approves a question that was out by then.
+   * Answers come to `fetch`, and the service soon drops those that nobody takes. After a minute without a hub that is
+   * started with `servesRequests`, no deadline approves a question that was out by then.
    */
-  isListening?(hub: { servesRequests: boolean }): boolean | undefined;
+  readonly receivesRequests?: boolean;
+  /** The same, where answers come over a connection that `start` opens: whether that is up now. */
+  isConnected?(): boolean;
   // biome-ignore lint/suspicious/noConfusingVoidType: a channel with no receipt just returns
   deliver(delivery: Delivery): Promise<DeliveryResult | void> | DeliveryResult | void;
   /** Called for each message sent, once the question is settled anywhere. */

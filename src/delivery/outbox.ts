@@ -93,10 +93,16 @@ export class Outbox {
     const known = await this.registry.known(reader);
     const sent = (await deliveriesOf(reader, id)).filter(({ status }) => status === "sent");
     for (const channel of new Set(sent.map((row) => row.channel))) {
-      const sentAt = Math.min(...sent.filter((row) => row.channel === channel).map((row) => row.updated_at));
-      const message = { channel, sentAt, deadlineAt: deadlineAt ?? 0 };
       const traits = known.find(({ name }) => name === channel);
-      const reason = await whyUnheard(reader, message, traits, this.foundation.clock.now());
+      const listening = traits ? traits.listening : "unknown";
+      if (!listening) continue;
+      const sentAt = Math.min(...sent.filter((row) => row.channel === channel).map((row) => row.updated_at));
+      const reason = await whyUnheard(reader, this.foundation, {
+        channel,
+        listening,
+        sentAt,
+        deadlineAt: deadlineAt ?? 0,
+      });
       if (reason) return reason;
     }
     return undefined;

@@ -9,6 +9,7 @@ import { type Arg, all, queryBuilder } from "../store/query.js";
 import { table } from "../store/table.js";
 import { readAcrossTenants } from "../store/tenants.js";
 import { type AnyChannel, type EventType, isEventChannel, isSharedWith } from "./channel.js";
+import { type Listening, listeningOf } from "./listening.js";
 
 /** What the outbox needs to know to queue messages for a channel, which may be in another process. */
 export interface ChannelInfo {
@@ -19,8 +20,7 @@ export interface ChannelInfo {
   onlyWhenNamed?: boolean;
   blocking?: boolean;
   notifies?: boolean;
-  polls?: boolean;
-  listens?: boolean;
+  listening?: Listening;
   tenants?: AnyChannel["tenants"];
   /** Set by `known`: this tenant may reach people on it, and not the channel as a whole. */
   isOnlyForPeople?: boolean;
@@ -123,7 +123,7 @@ export class Registry {
 function infoOf(channel: AnyChannel): ChannelInfo {
   const { name, type, tenants } = channel;
   if (isEventChannel(channel)) return { name, type, tenants, events: channel.events };
-  const { onlyWhenNamed, blocking, polls } = channel;
-  const [notifies, listens] = [channel.notify !== undefined, channel.isListening !== undefined];
-  return { name, type, tenants, onlyWhenNamed, blocking, polls, notifies, listens };
+  const { onlyWhenNamed, blocking } = channel;
+  const notifies = channel.notify !== undefined;
+  return { name, type, tenants, onlyWhenNamed, blocking, notifies, listening: listeningOf(channel) };
 }

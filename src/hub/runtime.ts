@@ -49,6 +49,7 @@ export function createRuntime(store: Store, options: HubOptions, onFlow: Program
   const foundation: Foundation = {
     store,
     clock: store.clock,
+    realNow: () => (options.clock ? Date : store.clock).now(),
     jobs: new Jobs(store, log, mode, concurrency),
     audit: new AuditLog(store, sealer),
     limits,

@@ -10,6 +10,8 @@ import type { Jobs } from "./jobs.js";
 export interface Foundation {
   readonly store: Store;
   readonly clock: Clock;
+  /** The store's shared time, or the system's under an injected clock. For connections, which no fake clock moves. */
+  realNow(): number;
   readonly jobs: Jobs;
   readonly audit: AuditLog;
   readonly limits: Limits;

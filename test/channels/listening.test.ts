@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { slack, teams, telegram } from "../../src/channels/index.js";
-import { partsOf } from "../../src/hub/parts.js";
 import { fakeClock } from "../../src/testing/fake-clock.js";
 import { openHub, tempFolder } from "../support/hubs.js";
+import { describePostgres } from "../support/postgres.js";
 import { slackStandIn } from "./support/slack-stand-in.js";
 import { REFUND, slackUser } from "./support/team.js";
 import { teamsStandIn, teamsUser } from "./support/teams-stand-in.js";
@@ -23,8 +23,7 @@ function site(makeChannel) {
     async process(role: "serve" | "worker" | "unstarted" = "serve") {
       const hub = await openHub({ store, clock, channels: [makeChannel()] });
       await hub.people.put({ id: "p1", contacts });
-      if (role === "serve") await hub.channels.start();
-      if (role === "worker") await partsOf(hub).channels.startWithoutServer();
+      if (role !== "unstarted") await hub.channels.start({ servesRequests: role === "serve" });
       return hub;
     },
     async pass(seconds: number) {
@@ -125,6 +124,38 @@ test("silence approves beside a worker, where a program serves the requests with
   expect(await statusOf(program, id)).toBe("decided");
 });
 
+test("silence does not approve what was out before a socket was first opened", async () => {
+  const { process, pass } = site(await slackBy("socket"));
+  const program = await process("unstarted");
+  const [unheard, heardLate] = [await ask(program, "5m"), await ask(program)];
+  await pass(540);
+  await process();
+  await pass(60);
+  expect([await statusOf(program, unheard), await statusOf(program, heardLate)]).toEqual(["expired", "expired"]);
+});
+
+test("the reason tells a program that took over from a server what it has to call", async () => {
+  const { process, pass } = site(await teamsChannel());
+  await (await process()).close();
+  const program = await process("unstarted");
+  await ask(program);
+  await pass(600);
+  const [expiry] = (await program.audit.list({ type: "question.expired" })).items;
+  expect(expiry.data.reason).toContain("servesRequests: true");
+});
+
+test.each([
+  ["true", () => true, "decided"],
+  ["a promise", async () => false, "expired"],
+  ["an error", () => JSON.parse(""), "expired"],
+])("a user's channel whose isConnected gives %s", async (_, isConnected, status) => {
+  const { process, pass } = site(() => ({ name: "chat", deliver() {}, isConnected }));
+  const hub = await process();
+  const id = await ask(hub);
+  await pass(600);
+  expect(await statusOf(hub, id)).toBe(status);
+});
+
 test("silence does not approve while a socket has never connected", async () => {
   const { settings } = await slackStandIn("socket");
   const { process, pass } = site(() => slack({ ...settings, appToken: "xapp-wrong" }));
@@ -147,4 +178,15 @@ test.each([
   const second = await process();
   await pass(30);
   expect(await statusOf(second, id)).toBe(status);
+});
+
+describePostgres("on PostgreSQL", ({ newStore }) => {
+  test("heartbeats go by the database's time, and not by the date of a host", async () => {
+    const hub = await openHub({ store: newStore(), channels: [(await teamsChannel())()] });
+    await hub.people.put({ id: "p1", contacts });
+    await hub.channels.start({ servesRequests: true });
+    const id = await ask(hub, "1s");
+    vi.setSystemTime(Date.now() + 3_600_000);
+    expect((await hub.waitFor(id)).status).toBe("decided");
+  });
 });

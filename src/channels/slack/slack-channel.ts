@@ -32,6 +32,8 @@ type PostedMessage = { channel: string; ts: string };
 const REMEMBER_PARTS_MS = 600_000;
 
 export class SlackChannel extends HostedChannel implements Channel {
+  readonly receivesRequests: boolean;
+  readonly isConnected?: () => boolean;
   readonly #settings: SlackSettings;
   private readonly api: SlackApi;
   private readonly directChannels = new Map<string, string>();
@@ -45,6 +47,8 @@ export class SlackChannel extends HostedChannel implements Channel {
       throw new HandraiseError("invalid_config", `The channel "${this.name}" has no way to take answers. ${advice}`);
     }
     this.#settings = settings;
+    this.receivesRequests = Boolean(settings.signingSecret);
+    if (settings.appToken) this.isConnected = () => this.socket?.isConnected() ?? false;
     this.api = new SlackApi(settings.botToken, settings.apiUrl);
   }
 
@@ -120,10 +124,6 @@ export class SlackChannel extends HostedChannel implements Channel {
 
   async stop(): Promise<void> {
     await this.socket?.stop();
-  }
-
-  isListening({ servesRequests }: { servesRequests: boolean }): boolean | undefined {
-    return this.#settings.appToken ? this.socket?.isConnected() === true : servesRequests || undefined;
   }
 
   check(): Promise<ChannelCheck[]> {

@@ -23,6 +23,7 @@ import { TeamsApi } from "./teams-api.js";
 import { Verifier } from "./verifier.js";
 
 export class TeamsChannel extends HostedChannel implements Channel {
+  readonly receivesRequests = true;
   readonly #settings: TeamsSettings;
   private readonly api: TeamsApi;
   private readonly verifier: Verifier;
@@ -82,10 +83,6 @@ export class TeamsChannel extends HostedChannel implements Channel {
     if (activity instanceof Response) return activity;
     const body = await this.interactions?.receive(activity);
     return body ? Response.json(body) : new Response(null, { status: 200 });
-  }
-
-  isListening({ servesRequests }: { servesRequests: boolean }): boolean | undefined {
-    return servesRequests || undefined;
   }
 
   async check(): Promise<ChannelCheck[]> {

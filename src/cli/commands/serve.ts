@@ -73,7 +73,7 @@ export default function define(command: Command, cli: CliContext): void {
       const lines = `listening on ${url}${signIn ? `\nsign in at ${signIn}` : ""}`;
       if (cli.out.json) cli.out.say(`listening on ${url}`);
       cli.out.print({ url, signIn, flows: flows.map(({ name }) => name) }, () => lines);
-      await Promise.race([hub.channels.start().then(() => stopped), stopped]);
+      await Promise.race([hub.channels.start({ servesRequests: true }).then(() => stopped), stopped]);
     });
 }
 

@@ -42,7 +42,7 @@ export default function define(command: Command, cli: CliContext): void {
       const hub = await cli.open({ jobs: "all", restoreFlows: false, flows, concurrency, allowCode, logger });
       const { foundation, channels } = partsOf(hub);
       logRuns(hub, logger);
-      await channels.startWithoutServer();
+      await channels.start();
       const about = { store: foundation.store.location, flows: flows.map(({ name }) => name), concurrency };
       logger.info(about, "worker started");
       if (flows.length === 0)
