@@ -69,30 +69,37 @@ describePostgres("events on PostgreSQL", ({ newStore }) => {
   it("are not skipped when the commit that numbered its event first is the slower", async () => {
     const store = newStore();
     const [one, other] = [await startServer({ store }), await startServer({ store })];
-    // The first commit stops, with its event numbered, for as long as this test holds a lock.
+    // The first commit stops, with its event numbered, for as long as this test holds a lock. It sleeps and does not
+    // wait on that lock, because a commit that waits is soon rolled back and tried again under a new number.
     await sqlOn(
       store,
       `CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS $$
-         BEGIN PERFORM pg_advisory_xact_lock(hashtext(TG_TABLE_SCHEMA)); RETURN NULL; END $$;
+         BEGIN
+           PERFORM set_config('application_name', TG_TABLE_SCHEMA, true);
+           WHILE NOT pg_try_advisory_xact_lock(hashtext(TG_TABLE_SCHEMA)) LOOP PERFORM pg_sleep(0.01); END LOOP;
+           RETURN NULL;
+         END $$;
        CREATE TRIGGER stall AFTER INSERT ON events FOR EACH ROW WHEN (NEW.actor = 'slow') EXECUTE FUNCTION stall()`,
     );
     const gate = new pg.Client(store);
     await gate.connect();
     onTestFinished(() => gate.end());
-    await gate.query("SELECT pg_advisory_lock(hashtext($1))", [new URL(store).searchParams.get("schema")]);
-    const blockedBy = async (pid: number) =>
-      (await gate.query("SELECT pid FROM pg_locks WHERE NOT granted AND $1 = ANY(pg_blocking_pids(pid))", [pid]))
-        .rows[0]?.pid;
+    const schema = new URL(store).searchParams.get("schema");
+    await gate.query("SELECT pg_advisory_lock(hashtext($1))", [schema]);
+    const pidWhere = async (condition: string, value: unknown) =>
+      (await gate.query(`SELECT pid FROM pg_stat_activity WHERE ${condition}`, [value])).rows[0]?.pid;
     const stream = await other.admin.events();
 
     const slow = one.hub.ask({ ...REFUND, requester: "slow" });
-    const slowPid = await vi.waitUntil(() => blockedBy(gate.processID), { timeout: 30_000 });
-    let hasOvertaken = false;
-    const fast = other.hub.ask({ ...REFUND, requester: "fast" }).then(() => (hasOvertaken = true));
-    await vi.waitUntil(async () => hasOvertaken || (await blockedBy(slowPid)), { timeout: 30_000 });
+    const slowPid = await vi.waitUntil(() => pidWhere("application_name = $1", schema), { timeout: 30_000 });
+    await other.hub.ask({ ...REFUND, requester: "fast" });
+    let hasRead = false;
+    const reading = stream.until(({ actor }) => actor === "fast").finally(() => (hasRead = true));
+    const isReaderWaiting = () => pidWhere("$1 = ANY(pg_blocking_pids(pid))", slowPid);
+    await vi.waitUntil(async () => hasRead || (await isReaderWaiting()), { timeout: 30_000 });
     await gate.query("SELECT pg_advisory_unlock_all()");
-    await Promise.all([slow, fast]);
-    expect((await stream.until(({ actor }) => actor === "fast")).map(({ actor }) => actor)).toEqual(["slow", "fast"]);
+    await slow;
+    expect((await reading).map(({ actor }) => actor)).toEqual(["slow", "fast"]);
   });
 });
 
