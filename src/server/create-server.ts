@@ -17,6 +17,7 @@ import { HeldRequests } from "./access/held-requests.js";
 import { createApp } from "./app.js";
 import { Sockets } from "./chatdev/sockets.js";
 import type { ServerContext } from "./http/context.js";
+import { unusedConnectionCloser } from "./http/unused-connections.js";
 import { WebSocketsOnly } from "./http/websockets-only.js";
 import { resolveOptions, type ServerOptions, type Settings } from "./options.js";
 import { Tenancy } from "./tenancy.js";
@@ -85,6 +86,7 @@ export function createServer(hub: Hub, options: ServerOptions = {}): Server {
     if (pathOf(request) === "/ws") void sockets.accept(request, socket, head);
     else if (!upgrade(request, socket, head)) socket.destroy();
   });
+  const closeUnused = unusedConnectionCloser(http);
   let address = settings.publicUrl;
 
   return {
@@ -124,7 +126,7 @@ export function createServer(hub: Hub, options: ServerOptions = {}): Server {
         http.listening && once(http.close(), "close"),
       ]);
       // A connection becomes idle only once its last response has gone.
-      const sweep = setInterval(() => http.closeIdleConnections(), 20);
+      const sweep = setInterval(closeUnused, 20);
       if (!(await endsWithin(closed, FINISH_REQUESTS_MS))) http.closeAllConnections();
       clearInterval(sweep);
     },

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { request } from "node:http";
+import { createConnection } from "node:net";
 import { Hono } from "hono";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { deferred } from "../../src/base/deferred.js";
 import { connect } from "../../src/index.js";
 import { createServer } from "../../src/server/index.js";
@@ -55,6 +56,18 @@ it("on closing, finishes an answer in hand and ends long polls and streams", asy
   expect((await hub.questions.get(answered.id)).status).toBe("decided");
   expect((await answering).status).toBe(200);
   await expect(fetch(`${url}/healthz`)).rejects.toThrow();
+});
+
+it("closes without waiting for a connection that a browser has opened and never used", async () => {
+  const { server, admin, url } = await startServer();
+  const spare = createConnection(Number(new URL(url).port), "127.0.0.1");
+  await once(spare, "connect");
+  await admin.get("/v1/me");
+  // The time that requests get to finish never runs out.
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  await Promise.all([server.close(), once(spare, "close")]);
+  expect(spare.destroyed).toBe(true);
 });
 
 it("is mounted in a host that speaks Request and Response, and closes only after its requests there", async () => {
