@@ -51,6 +51,7 @@ test("only these files look past the scope of a tenant", () => {
     "channels/memory.ts",
     "cli/commands/check.ts",
     "cli/store-access.ts",
+    "delivery/listening.ts",
     "delivery/registry.ts",
     "erasure/erase.ts",
     "hub/runtime.ts",
