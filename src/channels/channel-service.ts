@@ -19,7 +19,7 @@ import {
   toDeliveryRecord,
 } from "../delivery/delivery-table.js";
 import type { Dispatcher } from "../delivery/dispatcher.js";
-import { HEARTBEAT_MS, ListeningRecord } from "../delivery/listening.js";
+import { ListeningRecord } from "../delivery/listening.js";
 import { revokeMemory } from "../delivery/memory-table.js";
 import type { Outbox } from "../delivery/outbox.js";
 import type { Registry } from "../delivery/registry.js";
@@ -69,7 +69,7 @@ export class ChannelService implements Channels {
   private starting: Promise<void> | undefined;
   private cancelRenewal: (() => void) | undefined;
   private servesRequests = false;
-  private readonly heartbeats: NodeJS.Timeout[] = [];
+  private readonly heartbeats: Array<NodeJS.Timeout | undefined> = [];
 
   constructor(
     private readonly foundation: Foundation,
@@ -97,7 +97,7 @@ export class ChannelService implements Channels {
     await this.starting?.catch(() => {});
     this.cancelRenewal?.();
     for (const timer of this.heartbeats) clearInterval(timer);
-    await this.each("stop");
+    await Promise.all([...this.local.values()].map((channel) => this.attempt(channel, "stop")));
   }
 
   async fetch(request: Request): Promise<Response> {
@@ -213,15 +213,14 @@ export class ChannelService implements Channels {
     if (this.local.size === 0) return;
     await this.registry.announce();
     this.renewLater();
-    await this.each("start");
+    await Promise.all([...this.local.values()].map((channel) => this.startChannel(channel)));
   }
 
-  private async startHeartbeat(channel: AnyChannel): Promise<void> {
-    if (isEventChannel(channel) || !(channel.receivesRequests || channel.isConnected)) return;
+  private async startChannel(channel: AnyChannel): Promise<void> {
+    await this.attempt(channel, "start");
+    if (isEventChannel(channel)) return;
     const record = new ListeningRecord(channel.name, new Memory(channel.name, this.foundation), this.foundation);
-    const beat = (): Promise<void> => record.heartbeat(channel, this.servesRequests);
-    this.heartbeats.push(setInterval(beat, HEARTBEAT_MS).unref());
-    await beat();
+    this.heartbeats.push(await record.startHeartbeat(channel, () => this.servesRequests));
   }
 
   private renewLater(): void {
@@ -234,15 +233,12 @@ export class ChannelService implements Channels {
     });
   }
 
-  private async each(action: "start" | "stop"): Promise<void> {
-    const work = [...this.local.values()].map(async (channel) => {
-      try {
-        await channel[action]?.();
-      } catch (error) {
-        this.foundation.log.error({}, `The channel "${channel.name}" did not ${action}: ${messageOf(error)}`);
-      }
-      if (action === "start") await this.startHeartbeat(channel);
-    });
-    await Promise.all(work);
+  /** One channel's failure does not keep the others from starting or stopping. */
+  private async attempt(channel: AnyChannel, action: "start" | "stop"): Promise<void> {
+    try {
+      await channel[action]?.();
+    } catch (error) {
+      this.foundation.log.error({}, `The channel "${channel.name}" did not ${action}: ${messageOf(error)}`);
+    }
   }
 }

@@ -14,7 +14,7 @@ const ALIVE_UNTIL = "handraise:alive-until";
 /** Answers that were given before this may never arrive. */
 const LOST_BEFORE = "handraise:lost-before";
 
-export const HEARTBEAT_MS = 10_000;
+const HEARTBEAT_MS = 10_000;
 /** A poll takes time, one may fail, and a process may be restarted. */
 const GRACE_MS = MINUTE_MS;
 const REMEMBER_MS = 3650 * DAY_MS;
@@ -34,7 +34,6 @@ export function listeningOf({ polls, receivesRequests, isConnected }: Channel): 
 /** Records when one channel takes in answers. A write that fails is left to the next, and looks like a break until then. */
 export class ListeningRecord {
   private polledUntil = 0;
-  private isBeating = false;
 
   constructor(
     private readonly channel: string,
@@ -48,21 +47,29 @@ export class ListeningRecord {
     if (Math.abs(until - this.polledUntil) < 1000) return;
     this.polledUntil = until;
     try {
-      const previous = await this.memory.get<number>(POLLED_UNTIL);
+      const previous = Number.isFinite(keptMs) ? await this.memory.get<number>(POLLED_UNTIL) : undefined;
       if (previous !== undefined && until - previous > keptMs) await this.noteBreak(keptMs);
       await this.save(POLLED_UNTIL, until);
     } catch {}
   }
 
-  /** While the store is slow or down, beats are skipped and do not pile up. */
-  async heartbeat(channel: Channel, servesRequests: boolean): Promise<void> {
-    if (this.isBeating) return;
-    this.isBeating = true;
-    try {
-      const isListening = channel.isConnected ? channel.isConnected() === true : servesRequests;
-      if (isListening) await this.beat(listeningOf(channel));
-    } catch {}
-    this.isBeating = false;
+  /** Beats now and from now on, if the channel is sent its answers. Gives the timer, for the caller to clear. */
+  async startHeartbeat(channel: Channel, servesRequests: () => boolean): Promise<NodeJS.Timeout | undefined> {
+    if (!channel.receivesRequests && !channel.isConnected) return undefined;
+    // While the store is slow or down, beats are skipped and do not pile up.
+    let isBeating = false;
+    const beatIfListening = async (): Promise<void> => {
+      if (isBeating) return;
+      isBeating = true;
+      try {
+        const isListening = channel.isConnected ? channel.isConnected() === true : servesRequests();
+        if (isListening) await this.beat(listeningOf(channel));
+      } catch {}
+      isBeating = false;
+    };
+    const timer = setInterval(beatIfListening, HEARTBEAT_MS).unref();
+    await beatIfListening();
+    return timer;
   }
 
   /** A break is stored before the beat that ends it, so that no reader sees the beat alone. */
