@@ -16,9 +16,8 @@ beforeEach(() => void vi.useFakeTimers({ toFake: ["Date", "setInterval", "clearI
 afterEach(() => void vi.useRealTimers());
 
 /** A store that processes with this channel come to and leave. */
-function site(makeChannel) {
+function site(makeChannel, store = join(tempFolder(), "store.db")) {
   const clock = fakeClock();
-  const store = join(tempFolder(), "store.db");
   return {
     async process(role: "serve" | "worker" | "unstarted" = "serve") {
       const hub = await openHub({ store, clock, channels: [makeChannel()] });
@@ -181,6 +180,18 @@ test.each([
 });
 
 describePostgres("on PostgreSQL", ({ newStore }) => {
+  test("after a stop, silence approves only what has been sent since", async () => {
+    const { process, pass } = site(await teamsChannel(), newStore());
+    const first = await process();
+    const before = await ask(first, "330s");
+    await first.close();
+    await pass(300);
+    const second = await process();
+    const after = await ask(second, "30s");
+    await pass(30);
+    expect([await statusOf(second, before), await statusOf(second, after)]).toEqual(["expired", "decided"]);
+  });
+
   test("heartbeats go by the database's time, and not by the date of a host", async () => {
     const hub = await openHub({ store: newStore(), channels: [(await teamsChannel())()] });
     await hub.people.put({ id: "p1", contacts });

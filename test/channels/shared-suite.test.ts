@@ -55,20 +55,21 @@ describe.each(DRIVERS.filter(({ name }) => name !== "terminal"))("$name", ({ nam
     expect(stored).not.toMatch(/xoxb-|xapp-|-secret|-password|whsec_|private-path|hr-[0-9a-f]{32}|\/answer\//);
   });
 
-  if (lacks.includes("people") || lacks.includes("choices")) return;
-  test("an answer that the store refuses is not shown as accepted", async () => {
-    const { driver, ask, settled, refuseWrites } = await setUp();
-    const { id } = await ask();
-    const [message] = await driver.messages("p1");
-    const allowWrites = await refuseWrites();
-    const response = await message.choose?.({ by: "p1", outcome: "approved" });
-    const told = [response, ...(await driver.messages("p1")).map(({ text }) => text)].join("\n");
-    expect(told).toMatch(/not saved.*try again/);
-    expect(told).not.toContain("Decided as");
-    await allowWrites();
-    await message.choose?.({ by: "p1", outcome: "approved" });
-    expect((await settled(id)).status).toBe("decided");
-  });
+  if (!lacks.includes("people") && !lacks.includes("choices")) {
+    test("an answer that the store refuses is not shown as accepted", async () => {
+      const { driver, ask, settled, refuseWrites } = await setUp();
+      const { id } = await ask();
+      const [message] = await driver.messages("p1");
+      const allowWrites = await refuseWrites();
+      const response = await message.choose?.({ by: "p1", outcome: "approved" });
+      const told = [response, ...(await driver.messages("p1")).map(({ text }) => text)].join("\n");
+      expect(told).toMatch(/not saved.*try again/);
+      expect(told).not.toContain("Decided as");
+      await allowWrites();
+      await message.choose?.({ by: "p1", outcome: "approved" });
+      expect((await settled(id)).status).toBe("decided");
+    });
+  }
 });
 
 test.each(DRIVERS.filter(({ name }) => /signed|email|Teams|Telegram|by webhook/.test(name)))(
