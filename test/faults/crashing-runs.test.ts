@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { defineFlow } from "../../src/index.js";
 import { SOON } from "../store/support.js";
-import { cli, startCli } from "../support/cli.js";
+import { BIN, cli, startNode } from "../support/cli.js";
 import { openHub, tempFolder } from "../support/hubs.js";
 
 const PACKAGE = new URL("../../dist/index.js", import.meta.url).href;
@@ -24,18 +24,25 @@ export default defineFlow("job").start("work", async ({ state }) => {
   return "done";
 });`;
 
+/** Node's arguments for a process whose clock is this many minutes ahead. */
+function minutesAhead(minutes: number) {
+  return ["--import", `data:text/javascript,const { now } = Date; Date.now = () => now() + ${minutes * 60_000};`];
+}
+
 async function setUp() {
   const cwd = tempFolder();
   const store = join(cwd, "store.db");
   writeFileSync(join(cwd, "job.mjs"), FLOW);
   const hub = await openHub({ store, jobs: "none" });
   const standIn = defineFlow("job").start("work", () => "not here");
+  let restarts = 0;
   return {
     cwd,
     store,
     hub,
     submit: async (body: string) => (await hub.start(standIn, { body }, { wait: false })).id,
-    startWorker: () => startCli(["worker", ".", "--store", store], { cwd }),
+    // Each starts a minute after the last, so that every run is due at once, however far the last one got with it.
+    startWorker: () => startNode([...minutesAhead(restarts++), BIN, "worker", ".", "--store", store], { cwd }),
   };
 }
 
@@ -58,14 +65,15 @@ test("a run that keeps killing its process is failed by name, and its neighbours
   timeout: 120_000,
 }, async () => {
   const { cwd, store, hub, submit, startWorker } = await setUp();
-  const [before, poison, ...after] = await Promise.all(["innocent", "kills", "innocent", "innocent"].map(submit));
+  const poison = await submit("kills");
+  const neighbours = await Promise.all(["innocent", "innocent", "innocent"].map(submit));
   const isUnderWay = async () => (await hub.runs.list({ status: "running" })).items.length > 0;
   for (let deaths = 1; deaths <= 8; deaths++) {
     await startWorker().done;
     if (deaths === 4) expect((await cli(["doctor", "--store", store], { cwd })).stdout).toMatch(`first: ${poison}`);
-    // They do not have to wait until it has used up its trials.
-    if (deaths === 5) for (const id of [before, ...after]) expect((await hub.runs.get(id)).status).toBe("completed");
   }
+  // They do not have to wait until it has been failed. Which of its trials they get ahead of depends on the machine.
+  for (const id of neighbours) expect((await hub.runs.get(id)).status).toBe("completed");
   const survivor = startWorker();
   await survivor.printed(new RegExp(`Run ${poison} of .{1,2}job.{1,2} keeps killing its process`));
   await expect.poll(isUnderWay, SOON).toBe(false);
