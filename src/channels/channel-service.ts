@@ -82,9 +82,13 @@ export class ChannelService implements Channels {
     private readonly defaultTenants?: ChannelService,
   ) {}
 
-  start(options: { servesRequests?: boolean } = {}): Promise<void> {
+  async start(options: { servesRequests?: boolean } = {}): Promise<void> {
     if (this.defaultTenants) return this.defaultTenants.start(options);
-    this.servesRequests ||= options.servesRequests === true;
+    refuseUnknownKeys(options, ["servesRequests"], "channels.start()", "invalid_input");
+    const { servesRequests = false } = options;
+    if (typeof servesRequests !== "boolean")
+      throw new HandraiseError("invalid_input", "servesRequests must be true or false.");
+    this.servesRequests ||= servesRequests;
     this.starting ??= this.begin().catch((error: unknown) => {
       this.starting = undefined;
       throw error;

@@ -1,7 +1,10 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { stringify } from "yaml";
 import { slack, teams, telegram } from "../../src/channels/index.js";
 import { fakeClock } from "../../src/testing/fake-clock.js";
+import { startCli } from "../support/cli.js";
 import { openHub, tempFolder } from "../support/hubs.js";
 import { describePostgres } from "../support/postgres.js";
 import { slackStandIn } from "./support/slack-stand-in.js";
@@ -121,6 +124,34 @@ test("silence approves beside a worker, where a program serves the requests with
   const id = await ask(program);
   await pass(600);
   expect(await statusOf(program, id)).toBe("decided");
+});
+
+test.each([
+  ["serve", ["--port", "0"], /listening on/, "expired"],
+  ["worker", [], /worker started/, "decided"],
+])("only a command that serves requests is missed once it stops: %s", async (command, flags, ready, status) => {
+  const { settings } = await teamsStandIn();
+  const cwd = tempFolder();
+  const store = join(cwd, "store.db");
+  writeFileSync(join(cwd, "handraise.yaml"), stringify({ channels: [settings] }));
+  const { child, printed, done } = startCli([command, ...flags, "--store", store], { cwd });
+  await printed(ready);
+  child.kill("SIGTERM");
+  expect((await done).code).toBe(0);
+
+  const { process, pass } = site(() => teams(settings), store);
+  const program = await process("unstarted");
+  const id = await ask(program);
+  await pass(600);
+  expect(await statusOf(program, id)).toBe(status);
+});
+
+test.each([
+  [{ serveRequests: true }, 'Did you mean "servesRequests"?'],
+  [{ servesRequests: "true" }, "servesRequests must be true or false."],
+])("start refuses %j, which would leave breaks unnoticed", async (options, advice) => {
+  const hub = await openHub();
+  await expect(hub.channels.start(options)).rejects.toThrow(advice);
 });
 
 test("silence does not approve what was out before a socket was first opened", async () => {
