@@ -58,7 +58,7 @@ it("uses a stdio server, which is not running while the step waits", async () =>
   });
   const [, pid, environment] = lines()[0].split(" ");
   expect(environment).toBe("clean");
-  await expect.poll(() => isRunning(Number(pid)), { timeout: 20_000 }).toBe(false);
+  await expect.poll(() => isRunning(Number(pid))).toBe(false);
   await shop.answer(shop.run.questions[0], { outcome: "approved", edited: { amount: 120 } });
   expect(lines().filter((line) => line.startsWith("refund"))).toEqual(["refund 120"]);
   expect(toolResults(shop.server.requests[2])).toEqual(["180 paid", expect.stringContaining("Refunded 120")]);

@@ -2,7 +2,6 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { defineFlow } from "../../src/index.js";
-import { SOON } from "../store/support.js";
 import { BIN, cli, startNode } from "../support/cli.js";
 import { openHub, tempFolder } from "../support/hubs.js";
 
@@ -76,7 +75,7 @@ test("a run that keeps killing its process is failed by name, and its neighbours
   for (const id of neighbours) expect((await hub.runs.get(id)).status).toBe("completed");
   const survivor = startWorker();
   await survivor.printed(new RegExp(`Run ${poison} of .{1,2}job.{1,2} keeps killing its process`));
-  await expect.poll(isUnderWay, SOON).toBe(false);
+  await expect.poll(isUnderWay).toBe(false);
   expect((await hub.runs.get(poison)).error).toMatchObject({ code: "run_crashed", step: "work" });
   expect(readFileSync(join(cwd, "began"), "utf8").match(/kills/g)).toHaveLength(8);
 
@@ -91,13 +90,13 @@ test("many runs that were cut off together go on in groups, and not one at a tim
     existsSync(join(cwd, "began")) ? readFileSync(join(cwd, "began"), "utf8").split("\n").length - 1 : 0;
   for (const total of [17, 34]) {
     const { child, done } = startWorker();
-    await expect.poll(begun, SOON).toBe(total);
+    await expect.poll(begun).toBe(total);
     child.kill("SIGKILL");
     await done;
   }
   startWorker();
   // No step ends, so each trial lasts its two seconds. Taken singly, they would need over half a minute.
-  await expect.poll(begun, { timeout: 15_000 }).toBe(51);
+  await expect.poll(begun).toBe(51);
   writeFileSync(join(cwd, "mended"), "");
   for (const id of ids) expect((await hub.runs.wait(id)).status).toBe("completed");
 });

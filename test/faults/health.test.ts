@@ -7,7 +7,6 @@ import { defineFlow } from "../../src/index.js";
 import { diagnose } from "../../src/operations/doctor.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { REFUND, startServer } from "../server/support.js";
-import { SOON } from "../store/support.js";
 import { openHub, tempFolder } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
 
@@ -42,7 +41,7 @@ test("on a full disk, reads work, health says so, and a step's result is held un
   const { store } = partsOf(hub).foundation;
   const { id } = await hub.ask({ ...REFUND, deadline: "1s" });
   const run = await hub.start(flow, {}, { wait: false });
-  await expect.poll(() => executions, SOON).toBe(1);
+  await expect.poll(() => executions).toBe(1);
   // The file may not grow, and the trigger makes the smallest event need new pages.
   await store.transaction(async (tx) => {
     tx.write("CREATE TABLE ballast (data)");
@@ -92,6 +91,6 @@ test("the log names a channel that hangs, and the messages that wait for it", as
   const { hub, stranger } = await startServer({ channels, concurrency: 1 });
   for (let count = 0; count < 4; count++) await hub.ask(REFUND);
   const lines = [/^Every place for "deliver:pager" jobs is taken/, /^Late "deliver:pager" jobs: 2/];
-  await expect.poll(() => hub.logged, SOON).toEqual(lines.map((line) => expect.stringMatching(line)));
+  await expect.poll(() => hub.logged).toEqual(lines.map((line) => expect.stringMatching(line)));
   expect((await stranger.get("/healthz")).body.problems).toEqual(["jobs_late", "jobs_stalled"]);
 });

@@ -2,7 +2,6 @@ import { expect, onTestFinished, test } from "vitest";
 import { deferred } from "../../src/base/deferred.js";
 import { defineFlow } from "../../src/index.js";
 import { fakeClock } from "../../src/testing/index.js";
-import { SOON } from "../store/support.js";
 import { openHub } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
 
@@ -37,13 +36,13 @@ describeStores("shares of capacity", ({ newStore }) => {
     const hub = await openHub({ store, clock, channels, flows: [slow, quick], concurrency: 2 });
     await times(10, () => hub.ask({ message: "Stuck?", channels: ["hanging"] }));
     await times(10, () => caller.start(slow, {}, { wait: false }));
-    await expect.poll(() => [endpoint.begun >= 2, step.begun], SOON).toEqual([true, 2]);
+    await expect.poll(() => [endpoint.begun >= 2, step.begun]).toEqual([true, 2]);
 
     const { id, deadline } = await hub.ask({ message: "On time?", channels: ["healthy"], deadline: "2s" });
     expect(await caller.start(quick)).toMatchObject({ status: "completed", output: "done" });
     // The clock stops at the deadline, so no time-out or lease can make room. Advancing waits for the jobs that hang.
     void clock.advance("2s");
-    await expect.poll(() => closed, SOON).toEqual(["expired"]);
+    await expect.poll(() => closed).toEqual(["expired"]);
     expect((await hub.questions.get(id)).settledAt).toBe(deadline);
     expect(step.begun).toBe(2);
   });
@@ -56,7 +55,7 @@ describeStores("shares of capacity", ({ newStore }) => {
     const hub = await openHub({ store: newStore(), channels: [{ name: "hanging", deliver }] });
     await times(5, () => hub.ask({ message: "large", content: "x".repeat(3_000_000) }));
     await hub.ask({ message: "small" });
-    await expect.poll(() => sent.toSorted(), SOON).toEqual(["large", "large", "small"]);
+    await expect.poll(() => sent.toSorted()).toEqual(["large", "large", "small"]);
     back.resolve();
     await hub.idle();
     expect(sent).toHaveLength(6);

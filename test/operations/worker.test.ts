@@ -2,7 +2,6 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { defineFlow } from "../../src/index.js";
-import { SOON } from "../store/support.js";
 import { cli, startCli } from "../support/cli.js";
 import { openHub, tempFolder } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
@@ -66,7 +65,7 @@ describeStores("handraise worker", ({ newStore }) => {
     const other = await submit("other");
     for (let count = 0; count < 4; count++) await submit("slow");
     const worker = await startWorker("--concurrency", "2");
-    await expect.poll(begun, SOON).toBe(2);
+    await expect.poll(begun).toBe(2);
     worker.child.kill("SIGTERM");
     await worker.printed(/worker draining/);
     go();
@@ -94,18 +93,18 @@ describeStores("handraise worker", ({ newStore }) => {
     const { hub, go, keysOf, submit, startWorker } = await setUp(newStore());
     const run = await submit("slow");
     const first = await startWorker();
-    await expect.poll(() => keysOf(run.id), SOON).toHaveLength(1);
+    await expect.poll(() => keysOf(run.id)).toHaveLength(1);
     const second = await startWorker("--drain-timeout", "0s");
     expect(keysOf(run.id)).toHaveLength(1);
     first.child.kill("SIGKILL");
-    await expect.poll(() => keysOf(run.id), { ...SOON, timeout: 15_000 }).toHaveLength(2);
+    await expect.poll(() => keysOf(run.id), { timeout: 15_000 }).toHaveLength(2);
 
     // A step that outlasts the drain is handed on too.
     second.child.kill("SIGTERM");
     expect((await second.done).code).toBe(0);
     go();
     await startWorker();
-    await expect.poll(async () => (await hub.runs.get(run.id)).status, SOON).toBe("completed");
+    await expect.poll(async () => (await hub.runs.get(run.id)).status).toBe("completed");
     expect(new Set(keysOf(run.id)).size).toBe(1);
   });
 });

@@ -6,7 +6,6 @@ import { partsOf } from "../../src/hub/parts.js";
 import { defineFlow } from "../../src/index.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { ADMIN_TOKEN, startServer } from "../server/support.js";
-import { SOON } from "../store/support.js";
 import { cli } from "../support/cli.js";
 import { failure, openHub, tempFolder } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
@@ -92,6 +91,6 @@ test("the client and the command pause and resume a server's flow", async () => 
   expect([run.paused, await client.flows.paused()]).toMatchObject([true, [{ reason: "Audit." }]]);
   expect((await cli(["flows", "--store", store], { cwd })).stdout).toMatch(/^pay .* admin +Audit\.$/m);
   expect((await cli(["flows", "resume", "pay", "--store", store], { cwd })).stdout).toContain("held: 1");
-  await expect.poll(async () => (await client.runs.get(run.id)).questions, SOON).toHaveLength(1);
+  await expect.poll(async () => (await client.runs.get(run.id)).questions).toHaveLength(1);
   expect((await cli(["flows", "pause", "pai", "--store", store], { cwd })).stderr).toContain("Check the spelling");
 });

@@ -3,7 +3,7 @@ import { deferred } from "../../src/base/deferred.js";
 import { LOOK_AHEAD } from "../../src/store/shares.js";
 import { fakeClock } from "../../src/testing/index.js";
 import { describeStores } from "../support/stores.js";
-import { enqueue, opened, SOON, takeJobs } from "./support.js";
+import { enqueue, opened, takeJobs } from "./support.js";
 
 const HOUR = 3_600_000;
 
@@ -72,7 +72,7 @@ describeStores("jobs", ({ newStore }) => {
     const takers = stores.map((store) => takeJobs(store, { concurrency: 3, run: () => gate.promise }));
     const all = Array.from({ length: 40 }, (_, index) => `job ${index}`);
     await Promise.all(all.map((key) => enqueue(stores[0], key)));
-    await expect.poll(() => takers.map(({ begun }) => begun.length), SOON).toEqual([3, 3]);
+    await expect.poll(() => takers.map(({ begun }) => begun.length)).toEqual([3, 3]);
     gate.resolve();
     await Promise.all(takers.map(({ runner }) => runner.runDue()));
     expect(takers.flatMap(({ keys }) => keys()).sort()).toEqual(all.sort());
@@ -89,7 +89,7 @@ describeStores("jobs", ({ newStore }) => {
     await enqueue(store, "unknown task", { task: "unknown", scope: "quiet" });
     const { runner, begun } = takeJobs(store, { tasks: ["work", "timer"], concurrency: 2, run });
     const shares = () => begun.map(({ task, scope }) => `${task}/${scope ?? ""}`).sort();
-    await expect.poll(shares, SOON).toEqual(["timer/", "work/", "work/", "work/busy", "work/busy", "work/quiet"]);
+    await expect.poll(shares).toEqual(["timer/", "work/", "work/", "work/busy", "work/busy", "work/quiet"]);
     gate.resolve();
     await runner.runDue();
     expect(begun).toHaveLength(26);
@@ -112,7 +112,7 @@ describeStores("jobs", ({ newStore }) => {
     const { keys } = takeJobs(store, { tasks: ["work", "timer"], concurrency: 2, run: () => gate.promise });
     onTestFinished(() => gate.resolve());
     const others = () => keys().filter((key) => !key.startsWith("stuck"));
-    await expect.poll(() => others().sort(), SOON).toEqual(["amid", "due 1", "due 2", "due 3"]);
+    await expect.poll(() => others().sort()).toEqual(["amid", "due 1", "due 2", "due 3"]);
   });
 
   test("a job does not wait until the older backlogs of other shares have been worked off", async () => {
@@ -135,7 +135,7 @@ describeStores("jobs", ({ newStore }) => {
     const thaw = deferred();
     const frozen = takeJobs(frozenStore, { run: () => thaw.promise });
     await enqueue(frozenStore, "k");
-    await expect.poll(frozen.keys, SOON).toEqual(["k"]);
+    await expect.poll(frozen.keys).toEqual(["k"]);
 
     const run = async ({ payload }) =>
       payload === null && enqueue(store, "k", { payload: "next", runAt: moving.now() + HOUR });
@@ -157,7 +157,7 @@ describeStores("jobs", ({ newStore }) => {
     const gate = deferred();
     const first = takeJobs(store, { concurrency: 1, run: () => gate.promise });
     await Promise.all([enqueue(store, "a"), enqueue(store, "b")]);
-    await expect.poll(() => first.begun.length, SOON).toBe(1);
+    await expect.poll(() => first.begun.length).toBe(1);
     const stopping = first.runner.stop();
     gate.resolve();
     await stopping;

@@ -12,7 +12,7 @@ import { freePort } from "../support/ports.js";
 import { sqlOn } from "../support/postgres.js";
 import { startPair } from "../support/postgres-pair.js";
 import { findPostgres, serverUser, startPostgres } from "../support/postgres-server.js";
-import { enqueue, keys, opened, put, SOON, takeJobs } from "./support.js";
+import { enqueue, keys, opened, put, takeJobs } from "./support.js";
 
 const SLOW = 120_000;
 const PGBOUNCER = [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin"]
@@ -53,7 +53,7 @@ withServers("a primary with a standby (run .ci/install/postgres.sh)", { timeout:
   test("a standby can be read by its own address, and several hosts with no primary are refused by name", async () => {
     await save(await opened(`${pair.primary.url}?schema=copied`), "a");
     const copy = `${pair.standby.url}?schema=copied`;
-    await expect.poll(() => sqlOn(copy, "SELECT hash FROM sources"), SOON).toHaveLength(1);
+    await expect.poll(() => sqlOn(copy, "SELECT hash FROM sources")).toHaveLength(1);
     expect(await keys(await opened(copy))).toEqual(["a"]);
     const error = await failure(openStore(copy.replace("@", `@127.0.0.1:${await freePort()},`)));
     expect(error).toMatchObject({ code: "store_unavailable", message: expect.stringContaining("only a standby") });
@@ -64,7 +64,7 @@ withServers("a primary with a standby (run .ci/install/postgres.sh)", { timeout:
     const stores = { one: await opened(address.url), several: await opened(pair.url) };
     const jobs = takeJobs(stores.one);
     await enqueue(stores.several, "early");
-    await expect.poll(jobs.keys, SOON).toEqual(["early"]);
+    await expect.poll(jobs.keys).toEqual(["early"]);
     await save(stores.one, "before");
     let saving: Promise<unknown> = Promise.resolve();
     await pair.failOver(2500, async () => {
@@ -75,7 +75,7 @@ withServers("a primary with a standby (run .ci/install/postgres.sh)", { timeout:
     expect(await saving).toMatchObject([{ status: "fulfilled" }, { status: "fulfilled" }]);
     expect(await keys(stores.several)).toEqual(["before", "one", "several"]);
     await enqueue(stores.several, "late");
-    await expect.poll(jobs.keys, SOON).toContain("late");
+    await expect.poll(jobs.keys).toContain("late");
   });
 
   test("a connection that has refused a write is not used again", async () => {
@@ -100,12 +100,12 @@ withServers("a primary with a standby (run .ci/install/postgres.sh)", { timeout:
       const pooler = spawn(PGBOUNCER, ["pooler.ini"], { ...serverUser(), cwd: folder, stdio: "ignore" });
       onTestFinished(() => void pooler.kill());
       const address = (mode) => `postgres://${username}@127.0.0.1:${port}/by_${mode}?schema=pooled`;
-      await expect.poll(() => sqlOn(address("session"), "SELECT 1"), SOON).toHaveLength(1);
+      await expect.poll(() => sqlOn(address("session"), "SELECT 1")).toHaveLength(1);
 
       const store = await opened(address("session"));
       const jobs = takeJobs(store);
       await enqueue(store, "k");
-      await expect.poll(jobs.keys, SOON).toEqual(["k"]);
+      await expect.poll(jobs.keys).toEqual(["k"]);
       expect(await failure(openStore(address("transaction")))).toMatchObject({
         code: "invalid_config",
         message: expect.stringMatching(/pooler in transaction mode.*session mode/),

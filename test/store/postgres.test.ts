@@ -8,7 +8,7 @@ import { AuditLog } from "../../src/store/audit-log.js";
 import { openStore } from "../../src/store/open-store.js";
 import { freePort } from "../support/ports.js";
 import { describePostgres, sqlOn } from "../support/postgres.js";
-import { addEvent, enqueue, increment, keys, opened, put, SOON, takeJobs, valueAt } from "./support.js";
+import { addEvent, enqueue, increment, keys, opened, put, takeJobs, valueAt } from "./support.js";
 
 /** Stands between a store and the test's server, and can break the line at a COMMIT. */
 async function relay(location: string) {
@@ -71,7 +71,7 @@ describePostgres("the PostgreSQL store", ({ newStore }) => {
     const { keys: begun, errors } = takeJobs(store);
     Object.assign(line, { lose: "reply", staysDown: true });
     const unknown = store.transaction(async (tx) => addEvent(tx, "doomed event")).catch((error) => error);
-    await expect.poll(() => line.isDown, SOON).toBe(true);
+    await expect.poll(() => line.isDown).toBe(true);
     // The read goes first and uses up the pooled connection, on which a write's outcome would be unknown too.
     const unread = keys(other).catch((error) => error);
     const unsaved = other.transaction(async (tx) => put(tx, "a")).catch((error) => error);
@@ -85,7 +85,7 @@ describePostgres("the PostgreSQL store", ({ newStore }) => {
 
     line.isDown = false;
     await enqueue(other, "after");
-    await expect.poll(begun, SOON).toEqual(["after"]);
+    await expect.poll(begun).toEqual(["after"]);
     expect(await keys(store)).toEqual([]);
   });
 
@@ -100,7 +100,7 @@ describePostgres("the PostgreSQL store", ({ newStore }) => {
     await runner.runDue();
     await enqueue(other, "k");
     await heard.promise;
-    await expect.poll(begun, SOON).toEqual(["k"]);
+    await expect.poll(begun).toEqual(["k"]);
   });
 
   test("a transaction that hangs loses its locks, holds up nothing else, and cannot write what it had planned", async () => {
@@ -193,13 +193,13 @@ describePostgres("the PostgreSQL store", ({ newStore }) => {
     const waiters = async () =>
       (await sqlOn(location, `SELECT FROM pg_locks WHERE NOT granted AND ${pid} = ANY (pg_blocking_pids(pid))`)).length;
     const lingering = slow.transaction(async (tx) => addEvent(tx, "slow"));
-    await expect.poll(waiters, SOON).toBe(1);
+    await expect.poll(waiters).toBe(1);
     await quick.transaction(async (tx) => addEvent(tx, "quick"));
     expect(await quick.all("SELECT seq, type FROM events")).toEqual([{ seq: 2, type: "quick" }]);
 
     const page = new AuditLog(quick).list();
     const readers = `SELECT FROM pg_stat_activity WHERE wait_event = 'advisory' AND query LIKE '%last_event_seq%'`;
-    await expect.poll(() => sqlOn(location, readers), SOON).not.toHaveLength(0);
+    await expect.poll(() => sqlOn(location, readers)).not.toHaveLength(0);
     await gate.query("SELECT pg_advisory_unlock_all()");
     await lingering;
     expect((await page).items.map(({ type }) => type)).toEqual(["slow", "quick"]);

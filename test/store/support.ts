@@ -3,8 +3,6 @@ import type { Clock } from "../../src/base/clock.js";
 import type { Job, Store, Transaction } from "../../src/store/contract.js";
 import { openStore } from "../../src/store/open-store.js";
 
-export const SOON = { timeout: 20_000, interval: 25 };
-
 export async function opened(location: string, clock?: Clock) {
   const store = await openStore(location, clock);
   onTestFinished(() => store.close());

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { AuditLog } from "../../src/store/audit-log.js";
 import { failure } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
-import { addEvent, increment, keys, opened, put, SOON, valueAt } from "./support.js";
+import { addEvent, increment, keys, opened, put, valueAt } from "./support.js";
 
 const AWKWARD = `it's "quoted" \\ {a,b} ? $1 NULL \n\t é 🙂`;
 
@@ -138,7 +138,7 @@ describeStores("transactions", ({ newStore }) => {
       await store.transaction((tx) => increment(tx, "n"));
       expect(await valueAt(reader, "n")).toBe("1");
     });
-    await expect.poll(() => valueAt(store, "n"), SOON).toBe("2");
+    await expect.poll(() => valueAt(store, "n")).toBe("2");
   });
 
   test("closing saves what was begun, and then refuses by name", async () => {

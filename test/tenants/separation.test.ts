@@ -219,7 +219,7 @@ describeStores("tenants", ({ newStore }) => {
     const { hub, acme, globex } = await three({ channels: [chat], concurrency: 2 });
     for (let n = 0; n < 10; n++) await acme.ask(REFUND);
     await Promise.all([globex.ask(REFUND), hub.ask(REFUND)]);
-    await expect.poll(() => got, { timeout: 20_000 }).toEqual(expect.arrayContaining(["globex", undefined]));
+    await expect.poll(() => got).toEqual(expect.arrayContaining(["globex", undefined]));
     expect(got.filter((tenant) => tenant === "acme").length).toBeLessThanOrEqual(4);
   });
 });
