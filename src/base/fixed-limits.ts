@@ -19,6 +19,8 @@ export const MOST = {
   bulk: 500,
   /** Stored bytes of those questions together, since the response repeats them all. */
   bulkBytes: 32 * MB,
+  /** Messages in one request to the MCP endpoint. The SDK takes no more. */
+  mcpBatch: 100,
   /** Pieces of past work in one request. */
   recordedWork: 10_000,
   /** Items on one page of a list. */

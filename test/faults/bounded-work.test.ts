@@ -53,6 +53,17 @@ test("a body of very many values is refused, and a list at its limit is taken", 
   expect((await admin.post("/v1/people/record", { items })).status).not.toBe(413);
 });
 
+test("an MCP batch is taken up to its limit", async () => {
+  const { admin } = await startServer();
+  const send = (count) => {
+    const pings = named(count).map((id) => ({ jsonrpc: "2.0", id, method: "ping" }));
+    const headers = { accept: "application/json, text/event-stream", "content-type": "application/json" };
+    return admin.send("POST", "/mcp", pings, headers);
+  };
+  expect((await send(100)).body).toHaveLength(100);
+  expect(await send(101)).toMatchObject({ status: 413, text: expect.stringContaining("limit of 100") });
+});
+
 test("over HTTP, a field named __proto__ is kept or refused, and never dropped", async () => {
   const { admin } = await startServer();
   const odd = '{"__proto__":{"a":1}}';

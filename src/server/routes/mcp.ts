@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { HandraiseError } from "../../base/errors.js";
 import { checkCount, MOST } from "../../base/fixed-limits.js";
 import type { McpHub } from "../../integrations/mcp/hub.js";
@@ -37,11 +38,13 @@ export const mcpRoutes: ApiRoute[] = [
     async handle(call) {
       const { limits } = call.parts.foundation;
       const body = await parseJson(await call.readBody("content"), limits);
-      if (Array.isArray(body)) checkCount(body.length, "The batch", MOST.bulk);
+      if (Array.isArray(body)) checkCount(body.length, "The batch", MOST.mcpBatch);
       // Each message of a batch counts against the caller's rate.
       if (Array.isArray(body)) for (const _ of body.slice(1)) call.gatekeeper.count(call.caller);
       const { respondToMcp } = await import("../../integrations/mcp/http.js");
       const { signal, release } = whileConnected(call);
+      // Each message of a batch may wait on it.
+      setMaxListeners(0, signal);
       return respondToMcp(hubOf(call, signal), call.request, body).finally(release);
     },
   }),
