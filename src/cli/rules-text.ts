@@ -20,7 +20,7 @@ export function explanationText(explanation: RuleExplanation): string {
 }
 
 export function replayText(replay: Replay): string {
-  const { rules, differences } = replay;
+  const { rules, differing, differences } = replay;
   const used = rules.map(({ rule, action, questions }) => [rule, action, String(questions)]);
   const otherwise = differences.map(({ questionId, rule, action, outcome, edited, by, message }) => [
     shortId(questionId),
@@ -34,6 +34,7 @@ export function replayText(replay: Replay): string {
     describeReplay(replay).join("\n"),
     ...(used.length > 0 ? [table(["RULE", "ACTION", "QUESTIONS"], used)] : []),
     ...(otherwise.length > 0 ? [table(["QUESTION", "RULE", "WOULD", "PEOPLE", "WHO", "MESSAGE"], otherwise)] : []),
+    ...(differing > differences.length ? [`These are the first ${differences.length}.`] : []),
   ].join("\n\n");
 }
 

@@ -1,3 +1,5 @@
+import { MOST } from "../base/fixed-limits.js";
+import { oneLine } from "../base/printable.js";
 import type { Directory } from "../questions/directory.js";
 import { meaningOf } from "../questions/quorum.js";
 import { type StoredQuestion, toMaskedRecord } from "../questions/stored-question.js";
@@ -20,7 +22,8 @@ export async function replay(
   const circumstances = { directory, identities, isPaused: false, isSampled: () => false };
   const tallies = new Map(draft.map(({ name, action }) => [name, { rule: name, action, questions: 0 }]));
   const rules = [...tallies.values()];
-  const result: Replay = { questions: 0, allowed: 0, refused: 0, fewer: 0, doubtful: 0, rules, differences: [] };
+  const counts = { questions: 0, allowed: 0, refused: 0, fewer: 0, doubtful: 0, differing: 0 };
+  const result: Replay = { ...counts, rules, differences: [] };
   for await (const past of pastQuestions(reader, kind)) {
     const { question, decision, isDoubtful, mayGrant, mayAutopilot } = await judge(book, past, circumstances);
     const tally = tallies.get(question.asked.ruling?.rule ?? "");
@@ -35,7 +38,7 @@ export async function replay(
     if (!decision || !tally || tally.action === "ask") continue;
     result[tally.action === "allow" ? "allowed" : "refused"]++;
     const difference = differenceIn(past, tally.rule, tally.action);
-    if (difference) result.differences.push(difference);
+    if (difference && ++result.differing <= MOST.page) result.differences.push(difference);
   }
   return result;
 }
@@ -48,5 +51,5 @@ function differenceIn(past: StoredQuestion, rule: string, action: "allow" | "ref
   const meaning = meaningOf(past, outcome);
   if (action === "allow" ? meaning === "approve" && !edited : meaning === "reject") return undefined;
   const { id, kind, message } = toMaskedRecord(past);
-  return { questionId: id, kind, message, rule, action, outcome, edited, by };
+  return { questionId: id, kind, message: oneLine(message, 200), rule, action, outcome, edited, by };
 }

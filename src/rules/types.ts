@@ -55,6 +55,7 @@ export interface RuleExplanation {
 export interface ReplayDifference {
   questionId: string;
   kind: string | null;
+  /** Its first 200 characters, on one line. */
   message: string;
   rule: string;
   action: "allow" | "refuse";
@@ -75,6 +76,9 @@ export interface Replay {
   doubtful: number;
   /** Each rule of the draft, and how many questions it would have applied to. */
   rules: Array<{ rule: string; action: RuleAction; questions: number }>;
+  /** How many of those allowed or refused were decided otherwise by people. */
+  differing: number;
+  /** The oldest 1,000 of them. */
   differences: ReplayDifference[];
 }
 

@@ -31,12 +31,12 @@ function whoIsIn(to: Audience, nameOf: NameOf): string {
   return skills.length > 0 ? `${who}, if skilled in ${listed(skills)}` : who;
 }
 
-export function describeReplay({ questions, allowed, refused, fewer, doubtful, differences }: Replay): string[] {
+export function describeReplay({ questions, allowed, refused, fewer, doubtful, differing }: Replay): string[] {
   return [
     `Of ${counted(questions, "stored question")}, these rules would allow ${allowed} and refuse ${refused}.`,
     `${fewer === 0 ? "Just as many" : `${Math.abs(fewer)} ${fewer < 0 ? "more" : "fewer"}`} would have gone to people.`,
     ...(doubtful > 0 ? [`For ${doubtful}, a condition failed or a shell line was unclear.`] : []),
-    `People decided ${differences.length || "none of them"} otherwise.`,
+    `People decided ${differing || "none of them"} otherwise.`,
   ];
 }
 

@@ -249,6 +249,7 @@ test("replay counts the questions saved, and lists what people decided otherwise
     questions: 5,
     allowed: 4,
     fewer: 3,
+    differing: 2,
     differences: [
       { questionId: bad.id, rule: "small refunds", outcome: "rejected", by: "lead2" },
       { questionId: changed.id, edited: true },
@@ -256,6 +257,18 @@ test("replay counts the questions saved, and lists what people decided otherwise
   });
   expect((await hub.rules.replay([])).fewer).toBe(-1);
   expect((await hub.rules.get()).version).toBe(1);
+});
+
+test("replay counts every difference, and lists only the oldest thousand, in short", async () => {
+  const hub = await openHub();
+  const reject = async (message) => {
+    const { id } = await hub.ask({ ...QUESTION, message });
+    await hub.answer(id, { by: "p1", outcome: "rejected" });
+  };
+  await reject("Long. ".repeat(1000));
+  await Promise.all(Array.from({ length: 1001 }, () => reject("Short?")));
+  const { differing, differences } = await hub.rules.replay([{ action: "allow" }]);
+  expect([differing, differences.length, differences[0].message.length]).toEqual([1002, 1000, 200]);
 });
 
 test("the quick test of a condition never differs from CEL", () => {

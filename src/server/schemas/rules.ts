@@ -48,6 +48,7 @@ export const replay = z.object({
   fewer: z.int(),
   doubtful: z.int(),
   rules: z.array(z.object({ rule: z.string(), action, questions: z.int() })),
+  differing: z.int(),
   differences: z.array(
     z.object({
       questionId: z.string(),
