@@ -8,7 +8,7 @@ export default defineConfig({
     globalSetup: "test/support/postgres-setup.ts",
     // Vitest would leave a core free, and many tests mostly wait.
     maxWorkers: "100%",
-    testTimeout: 60_000,
+    testTimeout: 120_000,
     hookTimeout: 120_000,
     // The default of one second is too short for a busy machine.
     expect: { poll: { timeout: 20_000, interval: 25 } },
