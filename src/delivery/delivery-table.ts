@@ -81,6 +81,9 @@ export interface DeliveryRow {
   give_up_at: number;
 }
 
+/** What lists read. It leaves out the payload, which may hold all of a run's output. */
+type ListedRow = Omit<DeliveryRow, "payload" | "closable" | "fallbacks" | "give_up_at">;
+
 export interface NewDelivery {
   type: DeliveryRecord["type"];
   channel: string;
@@ -100,6 +103,9 @@ const db = queryBuilder<QuestionTables & { deliveries: Omit<DeliveryRow, "num"> 
 const deliveries = table(db, "deliveries");
 const fromDeliveries = db.selectFrom("deliveries");
 const rows = fromDeliveries.selectAll();
+const listed = fromDeliveries
+  .select(["num", "id", "type", "question_id", "run_id", "channel", "person", "status", "attempts", "retired"])
+  .select(["in_digest", "receipt", "error", "created_at", "updated_at", "next_at"]);
 
 export function taskOf(channel: string): string {
   return `deliver:${channel}`;
@@ -149,7 +155,7 @@ export async function addClosing(tx: Transaction, foundation: Foundation, sent: 
 }
 
 /** Makes a delivery due now, with a fresh allowance of attempts. Gives its id, or that of the copy that goes in its place. */
-export async function requeue(tx: Transaction, foundation: Foundation, row: DeliveryRow): Promise<string> {
+export async function requeue(tx: Transaction, foundation: Foundation, row: ListedRow): Promise<string> {
   if (row.type === "question" && row.status === "sent") {
     // The first message keeps its row and its receipt, since it has to be closed too.
     retire(tx, row);
@@ -160,7 +166,7 @@ export async function requeue(tx: Transaction, foundation: Foundation, row: Deli
   return row.id;
 }
 
-export function retire(tx: Transaction, { id }: DeliveryRow): void {
+export function retire(tx: Transaction, { id }: ListedRow): void {
   deliveries.update(tx, { id }, { retired: 1 });
 }
 
@@ -187,7 +193,7 @@ export const loadSmallQuestionOf = one((id: Arg<string>) =>
   questionOf(id).select(COLUMNS).where(BYTES, "<=", MOST.smallBytes),
 );
 export const sizeOfQuestionOf = scalar((id: Arg<string>) => questionOf(id).select(BYTES.as("n")));
-export const loadDeliveries = all((ids: List<string>) => rows.where("id", "in", ids).orderBy("num"));
+export const loadDeliveries = all((ids: List<string>) => listed.where("id", "in", ids).orderBy("num"));
 const ofQuestion = (id: Arg<string>) => rows.where("question_id", "=", id).orderBy("num");
 export const deliveriesOf = all(ofQuestion);
 export const deliveriesAhead = ahead("deliveries", ofQuestion);
@@ -260,7 +266,7 @@ export const deleteOldNotifications = write((before: Arg<number>) => {
 
 type Matched = Fields<{ id?: string; question_id?: string; channel?: string; status?: DeliveryRow["status"] }>;
 const matching = (match: Matched, onlyUndelivered: boolean) =>
-  (onlyUndelivered ? rows.where("status", "in", ["pending", "failed", "unreachable"]) : rows).where(({ and }) =>
+  (onlyUndelivered ? listed.where("status", "in", ["pending", "failed", "unreachable"]) : listed).where(({ and }) =>
     and(match),
   );
 
@@ -306,7 +312,7 @@ export async function listDeliveries(reader: Reader, filter: DeliveryFilter): Pr
   return { items: items.map(toDeliveryRecord), next };
 }
 
-export function addressOf(row: DeliveryRow): Pick<NewDelivery, "channel" | "questionId" | "runId" | "person"> {
+export function addressOf(row: ListedRow): Pick<NewDelivery, "channel" | "questionId" | "runId" | "person"> {
   return { channel: row.channel, questionId: row.question_id, runId: row.run_id, person: row.person };
 }
 
@@ -314,7 +320,7 @@ export function parseColumn<T = Json>(column: string | null): T {
   return JSON.parse(column ?? "null");
 }
 
-export function toDeliveryRecord(row: DeliveryRow): DeliveryRecord {
+export function toDeliveryRecord(row: ListedRow): DeliveryRecord {
   return {
     id: row.id,
     type: row.type,

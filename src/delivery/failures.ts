@@ -9,6 +9,8 @@ import type { ChannelInfo } from "./registry.js";
 
 const LONGEST_REASON = 600;
 
+export type NewestFirst = Iterable<StoredQuestion> | AsyncIterable<StoredQuestion>;
+
 /**
  * Tells those who approved that what followed has failed. Each hears once, about the latest of these questions that they
  * approved. `reason` is a sentence with no sensitive value in it.
@@ -17,11 +19,11 @@ export async function queueFailure(
   tx: Transaction,
   foundation: Foundation,
   channels: ChannelInfo[],
-  questions: readonly StoredQuestion[],
+  questions: NewestFirst,
   reason: string,
 ): Promise<void> {
   const told = new Set<string>();
-  for (const question of questions.toReversed()) {
+  for await (const question of questions) {
     const approvals = approvalsOf(question).filter(({ by }) => !told.has(by));
     if (approvals.length === 0) continue;
     const sent = (await deliveriesOf(tx, question.id)).filter(

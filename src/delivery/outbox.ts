@@ -23,7 +23,7 @@ import {
   skip,
   toDeliveryRecord,
 } from "./delivery-table.js";
-import { queueFailure } from "./failures.js";
+import { type NewestFirst, queueFailure } from "./failures.js";
 import { whyUnheard } from "./listening.js";
 import type { ChannelInfo, Registry } from "./registry.js";
 import type { FindRecipient } from "./sender.js";
@@ -125,8 +125,8 @@ export class Outbox {
     for (const channel of channels) await addDelivery(tx, this.foundation, { ...event, channel });
   }
 
-  /** Tells those who approved any of these questions, oldest first, that what followed has failed. */
-  async failedAfter(tx: Transaction, questions: readonly StoredQuestion[], reason: string): Promise<void> {
+  /** Tells those who approved any of these questions that what followed has failed. */
+  async failedAfter(tx: Transaction, questions: NewestFirst, reason: string): Promise<void> {
     if (!this.registry.isIdle)
       await queueFailure(tx, this.foundation, await this.registry.known(tx), questions, reason);
   }

@@ -3,7 +3,7 @@ import { HandraiseError } from "../base/errors.js";
 import { MOST } from "../base/fixed-limits.js";
 import { decodeValue, encodeRecord } from "../base/values.js";
 import type { Reader, Transaction } from "../store/contract.js";
-import { countThatFit, findByPrefix, isWholeId } from "../store/paging.js";
+import { batchesThatFit, countThatFit, findByPrefix, isWholeId, type Sized } from "../store/paging.js";
 import { type Arg, all, type Fields, fixed, type List, one, optional, queryBuilder, write } from "../store/query.js";
 import { table } from "../store/table.js";
 import type { Summary } from "./digests.js";
@@ -244,14 +244,10 @@ export async function lockQuestion(tx: Transaction, known: StoredQuestion): Prom
   return { ...known, status: row.status, settledAt: row.settled_at, progress };
 }
 
-const settledAmong = all((ids: List<string>) => rows.where("id", "in", ids).where("status", "<>", "open"));
-
-export async function loadSettledAmong(reader: Reader, ids: readonly string[]): Promise<StoredQuestion[]> {
-  return (await settledAmong(reader, ids)).map(fromRow);
-}
-
 /** The size of a question's row, which both databases know without reading it. */
 export const BYTES = sql<number>`octet_length(request) + octet_length(progress)`;
+
+export const questionSizes = db.selectFrom("questions").select(["num", "id", BYTES.as("bytes")]);
 
 const among = all((ids: List<string>) => rows.where("id", "in", ids));
 
@@ -270,13 +266,29 @@ export async function loadQuestions(reader: Reader, wanted: ReadonlyArray<{ id: 
   return ids.flatMap((id) => found.get(id) ?? []);
 }
 
+/** As `loadQuestions`, with only a megabyte of them, or a single larger one, in memory at a time. */
+export async function* eachQuestion(
+  reader: Reader,
+  wanted: ReadonlyArray<Sized & { id: string }>,
+): AsyncGenerator<StoredQuestion> {
+  for (const batch of batchesThatFit(wanted, MOST.bytesAtOnce)) yield* await loadQuestions(reader, batch);
+}
+
 /** With the columns that repeat parts of the record. */
 export type WholeRow = QuestionRow & Summary & { kind: string | null };
 const wholeRows = rows.select(["kind", "result", "answered_by"]);
 export const wholeRowsAmong = all((ids: List<string>) => wholeRows.where("id", "in", ids));
-export const wholeRowsAfter = all((num: Arg<number> | undefined, limit: Arg<number>) =>
-  wholeRows.where("num", ">", optional(num)).orderBy("num").limit(limit),
+const firstWholeRows = all((after: Arg<number> | undefined, limit: Arg<number>) =>
+  wholeRows.where("num", ">", optional(after)).orderBy("num").limit(limit),
 );
+const firstSizes = all((after: Arg<number> | undefined, limit: Arg<number>) =>
+  questionSizes.where("num", ">", optional(after)).orderBy("num").limit(limit),
+);
+
+/** Fewer than `limit` where they are large. It goes by number alone, so a row with a damaged id is found too. */
+export async function wholeRowsAfter(reader: Reader, num: number | undefined, limit: number): Promise<WholeRow[]> {
+  return firstWholeRows(reader, num, countThatFit(await firstSizes(reader, num, limit)));
+}
 
 /** For erasure: `request` is what is left of `asked`, and the columns that repeat the rest are emptied. */
 export function saveRemains(tx: Transaction, id: string, request: string): void {
@@ -288,21 +300,18 @@ export function replaceRequest(tx: Transaction, id: string, before: string, requ
   questions.update(tx, { id, request: before }, { request });
 }
 
-export const withPreReview = all((num: Arg<number>) => {
-  const requests = db.selectFrom("questions").select(["num", "id", "request"]).where("num", ">", num);
-  return requests.where("request", "like", '%"preReview":{%').orderBy("num").limit(100);
-});
+export const sizesWithPreReview = all((num: Arg<number>) =>
+  questionSizes.where("num", ">", num).where("request", "like", '%"preReview":{%').orderBy("num").limit(100),
+);
 
-export const sizesOf = all((ids: List<string>) =>
-  db
-    .selectFrom("questions")
-    .select(["id", BYTES.as("bytes")])
-    .where("id", "in", ids),
+export const sizesOf = all((ids: List<string>) => questionSizes.where("id", "in", ids));
+
+export const sizesOfSettled = all((ids: List<string>) =>
+  questionSizes.where("id", "in", ids).where("status", "<>", "open"),
 );
 
 const overdue = all((now: Arg<number>, limit: Arg<number>) => {
-  const sizes = db.selectFrom("questions").select(["id", BYTES.as("bytes")]);
-  const timed = sizes.where("status", "=", "open").where("due_at", "is not", null);
+  const timed = questionSizes.where("status", "=", "open").where("due_at", "is not", null);
   return timed.where("due_at", "<=", now).orderBy("due_at").limit(limit);
 });
 
@@ -312,26 +321,25 @@ export async function loadOverdue(reader: Reader, now: number, limit: number): P
 }
 
 // `|| ''` keeps the planner off the index of all open questions.
-const ofRoot = all((rootId: Arg<string>, onlyOpen: boolean) =>
-  (onlyOpen ? rows.where(sql`status || ''`, "=", "open") : rows).where("root_id", "=", rootId),
+const openOfRoot = all((rootId: Arg<string>) =>
+  rows.where(sql`status || ''`, "=", "open").where("root_id", "=", rootId),
 );
 
-/** The questions of a run and of all its child runs, oldest first. */
-export async function loadOfRoot(reader: Reader, rootId: string, which: "open" | "all"): Promise<StoredQuestion[]> {
-  return (await ofRoot(reader, rootId, which === "open")).sort((a, b) => a.num - b.num).map(fromRow);
+/** The open questions of a run and of all its child runs, oldest first. */
+export async function loadOpenOfRoot(reader: Reader, rootId: string): Promise<StoredQuestion[]> {
+  return (await openOfRoot(reader, rootId)).sort((a, b) => a.num - b.num).map(fromRow);
 }
 
-const sizesOfRoot = all((rootId: Arg<string>) =>
-  db
-    .selectFrom("questions")
-    .select(["num", "id", BYTES.as("bytes")])
-    .where("root_id", "=", rootId),
-);
+const sizesOfRoot = all((rootId: Arg<string>) => questionSizes.where("root_id", "=", rootId));
 
-/** As `loadOfRoot`, with only a few megabytes of them in memory at a time. */
-export async function* eachOfRoot(reader: Reader, rootId: string): AsyncGenerator<StoredQuestion> {
-  const rest = (await sizesOfRoot(reader, rootId)).sort((a, b) => a.num - b.num);
-  while (rest.length > 0) yield* await loadQuestions(reader, rest.splice(0, countThatFit(rest, MOST.bytesAtOnce)));
+/** Every question of a run and of all its child runs. */
+export async function* eachOfRoot(
+  reader: Reader,
+  rootId: string,
+  first: "oldest" | "newest" = "oldest",
+): AsyncGenerator<StoredQuestion> {
+  const inOrder = (await sizesOfRoot(reader, rootId)).sort((a, b) => a.num - b.num);
+  yield* eachQuestion(reader, first === "oldest" ? inOrder : inOrder.reverse());
 }
 
 function notFound(id: string): HandraiseError {

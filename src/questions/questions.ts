@@ -12,6 +12,7 @@ import type { Lifecycle } from "./lifecycle.js";
 import { listQuestions, type Scope } from "./list-questions.js";
 import { refuseUnknownFields } from "./prepare.js";
 import { expandRunId } from "./question-queries.js";
+import { loadQuestion } from "./question-table.js";
 import type { SearchIndex } from "./search/search-index.js";
 import type { SettlementWatch } from "./settlement-watch.js";
 import type { StoredQuestion } from "./stored-question.js";
@@ -60,21 +61,28 @@ export class Questions {
 
   /** Not masked, as with `ask`. */
   async waitFor(idOrPrefix: string, limits: WaitOptions = {}): Promise<Question> {
-    const { foundation } = this;
-    const stored = await waitWithin(limits, foundation, `question ${idOrPrefix}`, async (over) => {
+    const stored = await waitWithin(limits, this.foundation, `question ${idOrPrefix}`, async (over) => {
       const question = await this.lifecycle.load(idOrPrefix);
       if (question.status !== "open" || over.aborted) return question;
-      const settled = deferred<StoredQuestion>();
-      over.addEventListener("abort", this.watch.listen(question.id, settled.resolve));
-      if (question.deadlineAt !== null) {
-        const expire = async (): Promise<void> => {
-          await this.lifecycle.current(question).catch(settled.reject);
-        };
-        over.addEventListener("abort", foundation.clock.at(question.deadlineAt, expire));
-      }
-      return settled.promise;
+      return this.whenSettled(question.id, question.deadlineAt, over);
     });
     return toRecord(stored);
+  }
+
+  /** It is not given the question, because thousands of waits must not each keep their content in memory. */
+  private whenSettled(id: string, deadlineAt: number | null, over: AbortSignal): Promise<StoredQuestion> {
+    const { clock, store } = this.foundation;
+    const settled = deferred<StoredQuestion>();
+    over.addEventListener("abort", this.watch.listen(id, settled.resolve));
+    const expire = async (): Promise<void> => {
+      await this.lifecycle.current(await loadQuestion(store, id));
+    };
+    if (deadlineAt !== null)
+      over.addEventListener(
+        "abort",
+        clock.at(deadlineAt, () => expire().catch(settled.reject)),
+      );
+    return settled.promise;
   }
 
   async get(id: string): Promise<Question> {

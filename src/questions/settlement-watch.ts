@@ -2,7 +2,7 @@ import type { Transaction } from "../store/contract.js";
 import type { Foundation } from "../store/foundation.js";
 import { readAcrossTenants } from "../store/tenants.js";
 import type { QuestionChange } from "./change.js";
-import { loadSettledAmong } from "./question-table.js";
+import { eachQuestion, sizesOfSettled } from "./question-table.js";
 import type { StoredQuestion } from "./stored-question.js";
 
 type Listener = (question: StoredQuestion) => void;
@@ -49,8 +49,9 @@ export class SettlementWatch {
     this.nextLook = undefined;
     if (this.listeners.size === 0 || closed.aborted) return;
     try {
-      for (const question of await loadSettledAmong(readAcrossTenants(store), [...this.listeners.keys()]))
-        this.announce(question);
+      const reader = readAcrossTenants(store);
+      const settled = await sizesOfSettled(reader, [...this.listeners.keys()]);
+      for await (const question of eachQuestion(reader, settled)) this.announce(question);
     } catch {
       this.lookSoon(LOOK_AFTER_FAULT_MS);
     }

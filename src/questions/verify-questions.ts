@@ -1,14 +1,15 @@
 import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../base/errors.js";
 import type { Reader, Store } from "../store/contract.js";
+import { batchesThatFit } from "../store/paging.js";
 import { parsed, prove, recordIn } from "../store/proof/event-proof.js";
-import { addProofs, type EventRow, eventsAbout, eventsBetween, QUESTION_ERASED } from "../store/proof/event-table.js";
+import { addProofs, type EventRow, eventsAbout, pageOfEvents, QUESTION_ERASED } from "../store/proof/event-table.js";
 import { earlierEvents, sealEvents } from "../store/proof/seals.js";
 import type { AuditProblem } from "../store/proof/verify-events.js";
 import { bytesOfAttachments } from "./attachments.js";
 import { digestOfExecution, digestOfRemains, digestOfRequest, digestOfSettlement } from "./digests.js";
 import { firstEventWithoutQuestion } from "./question-queries.js";
-import { fromRow, type WholeRow, wholeRowsAfter, wholeRowsAmong } from "./question-table.js";
+import { fromRow, sizesOf, type WholeRow, wholeRowsAfter, wholeRowsAmong } from "./question-table.js";
 import { countedAnswers, type StoredQuestion } from "./stored-question.js";
 
 const ASKED = "question.asked";
@@ -107,23 +108,31 @@ async function recordFor(reader: Reader, type: string, row: WholeRow): Promise<s
   return digestOfRequest(question, row.request, await bytesOfAttachments(reader, question.asked.attachments));
 }
 
+/** The digests for those of these events that ask or settle a question. */
+async function recordsFor(reader: Reader, events: readonly EventRow[]): Promise<Map<EventRow, string | undefined>> {
+  const vouching = events.filter(({ type }) => type === ASKED || SETTLED.includes(type));
+  const ids = vouching.flatMap(({ question_id }) => question_id ?? []);
+  const records = new Map<EventRow, string | undefined>();
+  for (const batch of batchesThatFit(await sizesOf(reader, ids))) {
+    for (const row of await wholeRowsAmong(reader, idsOf(batch))) {
+      for (const event of vouching.filter(({ question_id }) => question_id === row.id)) {
+        // A damaged row must not keep the store from opening. It gets no digest, so `verify` names it.
+        records.set(event, await recordFor(reader, event.type, row).catch((error) => void unlessDamaged(error)));
+      }
+    }
+  }
+  return records;
+}
+
 /** Gives the events of format 1 their proofs, from the rows as they now are, and seals them. Any process may finish it. */
 export async function sealEarlierEvents(store: Store, lastSeq: number): Promise<void> {
   for (let after = 0; ; ) {
-    const page = await eventsBetween(store, {}, after, lastSeq, EVENTS_PER_COMMIT);
+    const { items: page } = await pageOfEvents(store, {}, after, lastSeq, EVENTS_PER_COMMIT);
     const last = page.at(-1);
     if (!last) break;
     const unproven = page.filter(({ proof }) => proof === null);
-    const vouching = unproven.filter(({ type }) => type === ASKED || SETTLED.includes(type));
-    const ids = vouching.flatMap(({ question_id }) => question_id ?? []);
-    const rows = new Map((await wholeRowsAmong(store, ids)).map((row) => [row.id, row]));
-    const proofs = new Map<number, string>();
-    for (const event of unproven) {
-      const row = vouching.includes(event) ? rows.get(event.question_id ?? "") : undefined;
-      // A damaged row must not keep the store from opening. It gets no digest, so `verify` names it.
-      const record = row && (await recordFor(store, event.type, row).catch((error) => void unlessDamaged(error)));
-      proofs.set(event.seq, prove(event, record));
-    }
+    const records = await recordsFor(store, unproven);
+    const proofs = new Map(unproven.map((event) => [event.seq, prove(event, records.get(event))]));
     if (proofs.size > 0) await store.transaction(async (tx) => addProofs(tx, proofs));
     after = last.seq;
   }

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Reader, Transaction } from "../store/contract.js";
+import { type Page, toPageThatFits } from "../store/paging.js";
 import { type Arg, all, one, optional, queryBuilder, write } from "../store/query.js";
 import { table } from "../store/table.js";
 import type { NamedRule } from "./schema.js";
@@ -72,17 +73,24 @@ export async function loadVersion(reader: Reader, version: number): Promise<Rule
   return row && fromRow(row);
 }
 
-const versionsBefore = all((before: Arg<number> | undefined, limit: Arg<number>) =>
+const sizesBefore = all((before: Arg<number> | undefined, limit: Arg<number>) =>
   db
     .selectFrom("rule_versions")
-    .selectAll()
+    .select(["version", sql<number>`octet_length(record)`.as("bytes")])
     .where("version", "<", optional(before))
     .orderBy("version", "desc")
     .limit(limit),
 );
 
-export async function loadVersions(reader: Reader, before: number | undefined, limit: number): Promise<RuleVersion[]> {
-  return (await versionsBefore(reader, before, limit)).map(fromRow);
+/** Newest first. A page of large versions ends early. */
+export async function listVersions(
+  reader: Reader,
+  before: number | undefined,
+  size: number,
+): Promise<Page<RuleVersion>> {
+  const { items, next } = toPageThatFits(await sizesBefore(reader, before, size + 1), size, ({ version }) => [version]);
+  const rows = await versions.filter(reader, { version: items.map(({ version }) => version) });
+  return { items: rows.sort((a, b) => b.version - a.version).map(fromRow), next };
 }
 
 export function insertVersion(tx: Transaction, { version, at, by, ...record }: RuleVersion & { at: number }): void {

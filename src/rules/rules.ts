@@ -4,13 +4,13 @@ import { HandraiseError } from "../base/errors.js";
 import { checkName, refuseUnknownKeys } from "../base/options.js";
 import type { Directory } from "../questions/directory.js";
 import type { Foundation } from "../store/foundation.js";
-import { type Page, type PageRequest, pageSize, positionOf, toPage } from "../store/paging.js";
+import { type Page, type PageRequest, pageSize, positionOf } from "../store/paging.js";
 import { actorOf } from "./actor.js";
 import { RuleBook } from "./rule-book.js";
 import {
   insertVersion,
+  listVersions,
   loadVersion,
-  loadVersions,
   lockState,
   NO_RULES,
   type RuleVersion,
@@ -84,8 +84,8 @@ export class Rules implements RulesApi {
   async history(page: PageRequest = {}): Promise<Page<RuleSet>> {
     refuseUnknownKeys(page, ["limit", "cursor"], "The page", CODE);
     const size = pageSize(page.limit ?? 20);
-    const versions = await loadVersions(this.#foundation.store, positionOf(page.cursor), size + 1);
-    return toPage(versions.map(toRuleSet), size, ({ version }) => [version]);
+    const { items, next } = await listVersions(this.#foundation.store, positionOf(page.cursor), size);
+    return { items: items.map(toRuleSet), next };
   }
 
   async test(question: TrialQuestion, options: { rules?: RulesInput; file?: string } = {}): Promise<RuleExplanation> {

@@ -5,7 +5,7 @@ import { ID_LENGTH } from "../base/ids.js";
 import { expandRunId, isRunSeenBy, OPEN_BYTES_OF_RUN } from "../questions/question-queries.js";
 import type { Viewer } from "../questions/question-table.js";
 import type { Reader, Transaction } from "../store/contract.js";
-import { containing, countThatFit, isWholeId, type Page, pageSize, positionOf, toPage } from "../store/paging.js";
+import { containing, isWholeId, type Page, pageSize, positionOf, toPageThatFits } from "../store/paging.js";
 import {
   type Arg,
   ahead,
@@ -142,7 +142,7 @@ export async function listRuns(
   const match = { status: filter.status, flow: filter.flow, before: positionOf(filter.cursor), limit: size + 1 };
   const text = containing(search?.text.toLowerCase() ?? "");
   const entries = await newestRuns(reader, viewer, match, search && { id: text.slice(1), text, runIds: search.runIds });
-  const { items, next } = toPage(entries, Math.min(size, countThatFit(entries)), ({ num }) => [num]);
+  const { items, next } = toPageThatFits(entries, size, ({ num }) => [num]);
   const ids = items.map(({ id }) => id);
   return { items: (await runsAmong(reader, ids)).sort((a, b) => b.num - a.num), next };
 }

@@ -8,7 +8,7 @@ import { encodeValue, mapFields } from "../base/values.js";
 import { type WaitOptions, waitWithin } from "../base/waiting.js";
 import { describeAttachments, prepareAttachments, saveAttachments } from "../questions/attachments.js";
 import type { Lifecycle } from "../questions/lifecycle.js";
-import { loadOfRoot, lockQuestion } from "../questions/question-table.js";
+import { loadOpenOfRoot, lockQuestion } from "../questions/question-table.js";
 import type { StoredQuestion } from "../questions/stored-question.js";
 import { addCopy, addSubjects, allSubjects, checkSubjects } from "../questions/subjects.js";
 import type { Transaction } from "../store/contract.js";
@@ -174,7 +174,7 @@ export class Runs {
     const known = await loadRun(store, id);
     await store.transaction(async (tx) => {
       // Questions first, which is the order in which an answer takes its locks.
-      for (const question of await loadOfRoot(tx, known.root_id, "open")) await lockQuestion(tx, question);
+      for (const question of await loadOpenOfRoot(tx, known.root_id)) await lockQuestion(tx, question);
       const branch = await this.lockBranch(tx, known.root_id, known.id);
       const unfinished = branch.filter(({ status }) => status !== "completed" && status !== "cancelled");
       if (unfinished[0]?.id !== known.id) throw wrongStatus(known.id, branch[0]?.status, "it cannot be cancelled");
@@ -186,7 +186,7 @@ export class Runs {
         await this.engine.onStopped(tx, cancelled);
         tx.afterCommit(() => this.engine.drop(row.id, lostRun(row.id)));
       }
-      for (const open of await loadOfRoot(tx, known.root_id, "open")) {
+      for (const open of await loadOpenOfRoot(tx, known.root_id)) {
         if (!unfinished.some((row) => row.id === open.runId)) continue;
         const question = await this.lifecycle.lock(tx, open);
         if (question.status === "open")
@@ -259,7 +259,7 @@ export class Runs {
   private async read(rootId: string): Promise<{ family: RunRow[]; open: StoredQuestion[] }> {
     const { store } = this.foundation;
     const family = await loadFamily(store, rootId);
-    const open = family.every(({ status }) => status === "completed") ? [] : await loadOfRoot(store, rootId, "open");
+    const open = family.every(({ status }) => status === "completed") ? [] : await loadOpenOfRoot(store, rootId);
     const overdue = open.filter((question) => this.lifecycle.isOverdue(question));
     const expired = await Promise.all(overdue.map((question) => this.lifecycle.toRead(question)));
     return expired.every(({ status }) => status === "open") ? { family, open } : this.read(rootId);

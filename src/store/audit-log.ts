@@ -2,9 +2,9 @@ import { isoTime } from "../base/clock.js";
 import { deferred } from "../base/deferred.js";
 import type { Json } from "../base/values.js";
 import type { Reader, Store, Transaction } from "./contract.js";
-import { countThatFit, type Page, type PageRequest, pageSize, positionOf, toPage } from "./paging.js";
+import { type Page, type PageRequest, pageSize, positionOf } from "./paging.js";
 import { isErased, prove } from "./proof/event-proof.js";
-import { type EventRow, eventSizesBetween, events, eventsBetween, ofRunAndType } from "./proof/event-table.js";
+import { type EventRow, events, ofRunAndType, pageOfEvents } from "./proof/event-table.js";
 import type { Sealer } from "./proof/sealer.js";
 import { type Arg, all, queryBuilder } from "./query.js";
 import { readAcrossTenants } from "./tenants.js";
@@ -94,12 +94,8 @@ export class AuditLog {
   async list({ questionId, runId, type, actor, cursor, limit }: AuditFilter = {}): Promise<Page<AuditEvent>> {
     const size = pageSize(limit);
     const match = { question_id: questionId, run_id: runId, type, actor };
-    const after = positionOf(cursor);
-    const sizes = await eventSizesBetween(this.store, match, after, await this.lastSeq(), size + 1);
-    const { items, next } = toPage(sizes, Math.min(size, countThatFit(sizes)), ({ seq }) => [seq]);
-    const last = items.at(-1)?.seq;
-    const rows = last === undefined ? [] : await eventsBetween(this.store, match, after, last, size);
-    return { items: rows.map(toEvent), next };
+    const { items, next } = await pageOfEvents(this.store, match, positionOf(cursor), await this.lastSeq(), size);
+    return { items: items.map(toEvent), next };
   }
 
   /** Every event that matches, across pages. */

@@ -1,4 +1,5 @@
 import type { Job, Param, Reader, Transaction } from "./contract.js";
+import { batchesThatFit, type Sized } from "./paging.js";
 import { allJobs, lateShares } from "./postgres/job-table.js";
 import { fixed, type List, queryBuilder, write } from "./query.js";
 
@@ -40,7 +41,6 @@ const COLUMNS = {
       AND t.relname NOT IN ('commits', 'store_format') ORDER BY t.relname, c.attnum`,
 };
 const ROWS_PER_PAGE = 100;
-const BINARY_ROWS_PER_PAGE = 8;
 
 export async function listTables(reader: Reader): Promise<TableInfo[]> {
   const all = await reader.all<ColumnRow>(COLUMNS[reader.dialect.name]);
@@ -72,32 +72,47 @@ function rowsOf({ tenant }: Reader, name: string, columns: readonly string[]): [
   return name === "sources" ? ["hash IN (SELECT source_hash FROM runs WHERE tenant = ?)", [tenant]] : ["1 = 0", []];
 }
 
-/** Every row of a table, or of a named tenant's part of it, a page at a time. */
-export async function* pagesOf(snapshot: Reader, { name, columns, binary, key }: TableInfo): AsyncGenerator<Row[]> {
-  const size = binary.length > 0 ? BINARY_ROWS_PER_PAGE : ROWS_PER_PAGE;
+/** Every row of a table, or of a named tenant's part of it, a page at a time. A page of large rows ends early. */
+export async function* pagesOf(snapshot: Reader, table: TableInfo): AsyncGenerator<Row[]> {
+  const { name, columns, binary } = table;
+  const sizeOf = (column: string): string =>
+    `coalesce(octet_length(${binary.includes(column) ? `"${column}"` : `CAST("${column}" AS TEXT)`}), 0)`;
+  const nextSizes = await openCursor<Sized>(
+    snapshot,
+    table,
+    `sizes_${name}`,
+    `${columns.map(sizeOf).join(" + ")} AS bytes`,
+  );
+  const nextRows = await openCursor<Row>(snapshot, table, `rows_${name}`, quoted(columns));
+  for (let sizes = await nextSizes(ROWS_PER_PAGE); sizes.length > 0; sizes = await nextSizes(ROWS_PER_PAGE)) {
+    for (const batch of batchesThatFit(sizes)) yield await nextRows(batch.length);
+  }
+}
+
+/** Gives a function that reads the next rows of a table. Every cursor on one snapshot has them in the same order. */
+async function openCursor<Selected>(
+  snapshot: Reader,
+  { name, columns, key }: TableInfo,
+  cursor: string,
+  selection: string,
+): Promise<(count: number) => Promise<Selected[]>> {
   const [condition, params] = rowsOf(snapshot, name, columns);
+  const from = `FROM "${name}" WHERE ${condition}`;
   if (snapshot.dialect.name === "postgres") {
-    const order = key.length > 0 ? `ORDER BY ${quoted(key)}` : "";
-    await snapshot.all(
-      `DECLARE "all_${name}" CURSOR FOR SELECT ${quoted(columns)} FROM "${name}" WHERE ${condition} ${order}`,
-      params,
-    );
-    for (;;) {
-      const page = await snapshot.all<Row>(`FETCH ${size} FROM "all_${name}"`);
-      if (page.length === 0) return;
-      yield page;
-    }
+    const order = key.length > 0 ? quoted(key) : "ctid";
+    await snapshot.all(`DECLARE "${cursor}" CURSOR FOR SELECT ${selection} ${from} ORDER BY ${order}`, params);
+    return (count) => snapshot.all<Selected>(`FETCH ${count} FROM "${cursor}"`);
   }
   const order = key.length > 0 ? key : ["rowid"];
-  const select = `SELECT ${quoted(columns)} ${key.length > 0 ? "" : ", rowid"} FROM "${name}" WHERE ${condition}`;
-  const after = `AND (${order.map((column) => `\`${column}\``)}) > (${order.map(() => "?")})`;
-  for (let last: Param[] = []; ; ) {
-    const sql = `${select} ${last.length > 0 ? after : ""} ORDER BY ${order.map((column) => `\`${column}\``)} LIMIT ${size}`;
-    const page = await snapshot.all<Row>(sql, [...params, ...last]);
-    if (page.length === 0) return;
-    last = order.map((column) => page.at(-1)?.[column] ?? null);
-    yield page.map(({ rowid: _position, ...row }) => row);
-  }
+  const sortKey = order.map((column) => `\`${column}\``).join(", ");
+  let last: Param[] = [];
+  return async (count) => {
+    const after = last.length > 0 ? `AND (${sortKey}) > (${last.map(() => "?")})` : "";
+    const sql = `SELECT ${selection}, ${sortKey} ${from} ${after} ORDER BY ${sortKey} LIMIT ?`;
+    const rows = await snapshot.all<Row>(sql, [...params, ...last, count]);
+    last = order.map((column) => rows.at(-1)?.[column] ?? null);
+    return rows.map(({ rowid: _position, ...row }) => row as Selected);
+  };
 }
 
 export async function countRows(reader: Reader, { name }: TableInfo): Promise<number> {

@@ -14,6 +14,11 @@ export interface PageRequest {
   cursor?: string | null;
 }
 
+/** Stands for a row that may be megabytes long. Sizes are read first, so that rows are never loaded by their number alone. */
+export interface Sized {
+  bytes: number;
+}
+
 export function pageSize(limit = 100): number {
   if (Number.isInteger(limit) && limit >= 1 && limit <= MOST.page) return limit;
   throw new HandraiseError("invalid_input", `limit must be a whole number from 1 to ${MOST.page}.`);
@@ -38,13 +43,27 @@ export function toPage<Row>(rows: Row[], size: number, sortKey: (row: Row) => nu
 }
 
 /** How many of these rows, from the first, are loaded at one time: at least one, and as many as `mostBytes` allows. */
-export function countThatFit(rows: ReadonlyArray<{ bytes: number }>, mostBytes: number = MOST.pageBytes): number {
+export function countThatFit(rows: readonly Sized[], mostBytes: number = MOST.pageBytes): number {
   let total = 0;
   const firstOver = rows.findIndex(({ bytes }) => {
     total += bytes;
     return total > mostBytes;
   });
   return firstOver < 0 ? rows.length : Math.max(firstOver, 1);
+}
+
+/** As `toPage`, but a page of large rows ends early. */
+export function toPageThatFits<Row extends Sized>(
+  rows: Row[],
+  size: number,
+  sortKey: (row: Row) => number[],
+): Page<Row> {
+  return toPage(rows, Math.min(size, countThatFit(rows)), sortKey);
+}
+
+/** All of these rows, in order, in batches that can each be loaded at one time. */
+export function* batchesThatFit<Row extends Sized>(rows: readonly Row[], mostBytes?: number): Generator<Row[]> {
+  for (const rest = [...rows]; rest.length > 0; ) yield rest.splice(0, countThatFit(rest, mostBytes));
 }
 
 export function isWholeId(id: string): boolean {

@@ -19,7 +19,9 @@ export const report = z.object({
 });
 
 /** What a model needs of a question. It is not sent its own content again. */
-export function reportOn(question: Question): z.infer<typeof report> {
+export type Report = z.infer<typeof report>;
+
+export function reportOn(question: Question): Report {
   const { id, status, decision, settledAt } = question;
   const means = meaningOfDecision(question);
   return {

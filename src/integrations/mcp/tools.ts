@@ -6,10 +6,9 @@ import { ID_LENGTH } from "../../base/ids.js";
 import { refuseUnknownKeys } from "../../base/options.js";
 import { checkOptions } from "../../questions/check-options.js";
 import { ASK_KEYS, type AskOptions, PRIORITIES } from "../../questions/options/schema.js";
-import type { Question } from "../../questions/types.js";
 import type { McpHub } from "./hub.js";
 import { askOnce } from "./keys.js";
-import { report, reportOn } from "./reports.js";
+import { type Report, report, reportOn } from "./reports.js";
 
 export interface McpOptions {
   /** Set on every question, whatever the model passes. */
@@ -87,16 +86,18 @@ export function toolsFor(hub: McpHub, options: McpOptions = {}): McpTool[] {
     tools.push({ name, config, run } as McpTool);
   };
 
-  const answerTo = async (question: Question, signal: AbortSignal, seconds = DEFAULT_WAIT_SECONDS): Promise<object> => {
+  // It takes a report, so that a wait does not keep all of the question's content in memory.
+  const answerTo = async (known: Report, signal: AbortSignal, seconds = DEFAULT_WAIT_SECONDS): Promise<Report> => {
     const timeout = Math.min(Math.ceil(seconds * 1000), maxWait);
+    // What `ask` and `waitFor` give is not masked.
+    const readAgain = (): Promise<Report> => hub.questions.get(known.id).then(reportOn);
     try {
-      if (question.status === "open" && timeout > 0) await hub.waitFor(question.id, { timeout, signal });
-      // Read again, because what `ask` and `waitFor` give is not masked.
-      return reportOn(await hub.questions.get(question.id));
+      if (known.status === "open" && timeout > 0) await hub.waitFor(known.id, { timeout, signal });
+      return await readAgain();
     } catch (error) {
       // Whatever ended the wait, the question is stored, and the model needs its id.
-      if (question.status !== "open" || !isHandraiseError(error)) throw error;
-      return reportOn(await hub.questions.get(question.id).catch(() => question));
+      if (known.status !== "open" || !isHandraiseError(error)) throw error;
+      return readAgain().catch(() => known);
     }
   };
 
@@ -116,7 +117,7 @@ export function toolsFor(hub: McpHub, options: McpOptions = {}): McpTool[] {
         const loss = roundingIn(given.content);
         if (loss) throw new HandraiseError("invalid_question", loss);
         const input = { ...given, ...fixed, metadata: { ...fixed.metadata, framework: FRAMEWORK } };
-        return answerTo(await askOnce(hub, input, key), signal, wait);
+        return answerTo(reportOn(await askOnce(hub, input, key)), signal, wait);
       }),
   );
 
@@ -129,7 +130,7 @@ export function toolsFor(hub: McpHub, options: McpOptions = {}): McpTool[] {
       outputSchema: report,
       annotations: { readOnlyHint: true },
     },
-    (given, signal) => reply(async () => answerTo(await hub.questions.get(given.id), signal, given.wait)),
+    (given, signal) => reply(async () => answerTo(reportOn(await hub.questions.get(given.id)), signal, given.wait)),
   );
 
   add(

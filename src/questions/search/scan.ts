@@ -1,12 +1,12 @@
 import { setImmediate } from "node:timers/promises";
+import { MOST } from "../../base/fixed-limits.js";
 import type { Reader } from "../../store/contract.js";
-import { countThatFit } from "../../store/paging.js";
+import { batchesThatFit } from "../../store/paging.js";
 import { fromRow, type QuestionRow } from "../question-table.js";
 import { questionsNumbered } from "./word-table.js";
 import { folded, indexedWords } from "./words.js";
 
 const MOST_ENTRIES_AT_ONCE = 20_000;
-const MOST_BYTES_AT_ONCE = 1024 * 1024;
 
 /**
  * Searches without the index: goes down a list and reads its questions, until `wanted` of them have all the words.
@@ -23,14 +23,14 @@ export async function scanList<Entry extends { num: number; bytes: number }>(
   // A common word fills its page from the first few entries. For a rare one, ever more are listed at a time.
   for (let limit = wanted; ; limit = Math.min(limit * 8, MOST_ENTRIES_AT_ONCE)) {
     entries = await list(entries.at(-1), limit);
-    for (const rest = [...entries]; rest.length > 0; await setImmediate()) {
-      const batch = rest.splice(0, countThatFit(rest, MOST_BYTES_AT_ONCE));
+    for (const batch of batchesThatFit(entries, MOST.bytesAtOnce)) {
       const nums = batch.map(({ num }) => num);
       const rows = new Map((await questionsNumbered(reader, nums)).map((row) => [row.num, row]));
       for (const entry of batch) {
         const row = rows.get(entry.num);
         if (row && hasAll(row, words) && found.push(entry) === wanted) return found;
       }
+      await setImmediate();
     }
     if (entries.length < limit) return found;
   }

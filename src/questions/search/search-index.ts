@@ -1,10 +1,17 @@
 import { setImmediate } from "node:timers/promises";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
-import { containing } from "../../store/paging.js";
+import { containing, countThatFit } from "../../store/paging.js";
 import type { QuestionChange } from "../change.js";
 import { fromRow } from "../question-table.js";
-import { addWords, countMatchingAmong, lastQuestionNum, numsMatching, unindexed } from "./word-table.js";
+import {
+  addWords,
+  countMatchingAmong,
+  lastQuestionNum,
+  numsMatching,
+  questionsNumbered,
+  unindexed,
+} from "./word-table.js";
 import { indexedWords, searchedWords } from "./words.js";
 
 export const INDEX_TASK = "index";
@@ -14,6 +21,8 @@ const QUIET_MS = 60_000;
 /** A job that is due at once would be run by the process that searched, which may be a command that wants to exit. */
 const AFTER_SEARCH_MS = 1000;
 const BATCH_SIZE = 200;
+/** A batch is split into words in one turn of the event loop. */
+const BATCH_BYTES = 256 * 1024;
 /** The job stops this often and is taken again, so that closing the hub never waits long for it. */
 const BATCHES_PER_JOB = 25;
 /** On PostgreSQL a question can commit after one with a higher number, so each batch looks this far back again. */
@@ -100,7 +109,9 @@ export class SearchIndex {
     const { store } = this.foundation;
     const last = await lastQuestionNum(store);
     const after = this.indexedUpTo - OVERLAP[store.dialect.name];
-    const rows = after < last ? await unindexed(store, after, last, BATCH_SIZE) : [];
+    const missing = after < last ? await unindexed(store, after, last, BATCH_SIZE + 1) : [];
+    const nums = missing.slice(0, Math.min(BATCH_SIZE, countThatFit(missing, BATCH_BYTES))).map(({ num }) => num);
+    const rows = nums.length > 0 ? await questionsNumbered(store, nums) : [];
     const added = rows.map((row) => ({
       question_num: row.num,
       question_id: row.id,
@@ -111,7 +122,7 @@ export class SearchIndex {
         for (const row of added) addWords(tx, row);
       });
     }
-    this.indexedUpTo = rows[BATCH_SIZE - 1]?.num ?? last;
+    this.indexedUpTo = nums.length < missing.length ? (nums.at(-1) as number) : last;
     return this.indexedUpTo === last;
   }
 }

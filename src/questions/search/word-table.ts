@@ -3,7 +3,7 @@ import type { Dialect, Reader } from "../../store/contract.js";
 import { matchesWords, prefixQuery } from "../../store/full-text.js";
 import { type Arg, all, COUNT, type Fields, fixed, type List, queryBuilder, scalar } from "../../store/query.js";
 import { table } from "../../store/table.js";
-import { COLUMNS, type QuestionTables } from "../question-table.js";
+import { COLUMNS, type QuestionTables, questionSizes } from "../question-table.js";
 
 /** For LIKE, by position. */
 type Patterns = Fields<Record<string, string>>;
@@ -19,7 +19,7 @@ export const addWords = table(db, "question_words").insertIfNew;
 export const lastQuestionNum = scalar(() => db.selectFrom("questions").select(({ fn }) => fn.max("num").as("n")));
 
 export const unindexed = all((after: Arg<number>, upTo: Arg<number>, limit: Arg<number>) => {
-  const within = db.selectFrom("questions").select(COLUMNS).where("num", ">", after).where("num", "<=", upTo);
+  const within = questionSizes.where("num", ">", after).where("num", "<=", upTo);
   // With the bounds repeated, PostgreSQL reads the two ranges side by side instead of looking up each question.
   const words = ofQuestion.where("question_num", ">", after).where("question_num", "<=", upTo);
   return within.where(sql<boolean>`not exists ${words}`).orderBy("num").limit(limit);

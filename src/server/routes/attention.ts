@@ -2,7 +2,7 @@ import { z } from "zod";
 import { oneLine } from "../../base/printable.js";
 import { stuckDeliveries, toDeliveryRecord } from "../../delivery/delivery-table.js";
 import { unrouted } from "../../people/workload-table.js";
-import { loadQuestion } from "../../questions/question-table.js";
+import { eachQuestion, sizesOf } from "../../questions/question-table.js";
 import { toMaskedRecord } from "../../questions/stored-question.js";
 import { countRuns } from "../../runs/run-table.js";
 import { ADMINS, route } from "../http/route.js";
@@ -26,20 +26,22 @@ export const attentionRoute = route({
   async handle({ parts }) {
     const { store } = parts.foundation;
     await parts.lifecycle.expireOverdue();
-    const describe = async (questionId: string): Promise<z.infer<typeof about>> => {
-      const { id, message, alert, createdAt } = toMaskedRecord(await loadQuestion(store, questionId));
-      return { id, message: oneLine(message, 200), alert: alert ?? null, createdAt };
-    };
-    const [stuck, short] = [await stuckDeliveries(store, MOST_LISTED + 1), await unrouted(store)];
-    const undelivered = stuck.slice(0, MOST_LISTED).map(async (row) => ({
-      delivery: toDeliveryRecord(row),
-      question: row.question_id === null ? null : await describe(row.question_id),
-    }));
+    const [allStuck, allShort] = [await stuckDeliveries(store, MOST_LISTED + 1), await unrouted(store)];
+    const [stuck, short] = [allStuck.slice(0, MOST_LISTED), allShort.slice(0, MOST_LISTED)];
+    const ids = [...stuck, ...short].flatMap((row) => row.question_id ?? []);
+    const described = new Map<string | null, z.infer<typeof about>>();
+    for await (const question of eachQuestion(store, await sizesOf(store, ids))) {
+      const { id, message, alert, createdAt } = toMaskedRecord(question);
+      described.set(id, { id, message: oneLine(message, 200), alert: alert ?? null, createdAt });
+    }
     return {
-      undelivered: await Promise.all(undelivered),
-      unassigned: await Promise.all(short.slice(0, MOST_LISTED).map((row) => describe(row.question_id))),
+      undelivered: stuck.map((row) => ({
+        delivery: toDeliveryRecord(row),
+        question: described.get(row.question_id) ?? null,
+      })),
+      unassigned: short.flatMap((row) => described.get(row.question_id) ?? []),
       failedRuns: await countRuns(store, "failed"),
-      isComplete: Math.max(stuck.length, short.length) <= MOST_LISTED,
+      isComplete: Math.max(allStuck.length, allShort.length) <= MOST_LISTED,
     };
   },
 });

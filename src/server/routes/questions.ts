@@ -133,12 +133,11 @@ export const questionRoutes: ApiRoute[] = [
     returns: question,
     async handle(call) {
       const { visibility, parts, query } = call;
-      let stored = await asStage(() => visibility.question(call.id));
-      if (query.wait && stored.status === "open") {
-        const { id } = stored;
-        await longPoll(call, query.wait, (signal) => parts.questions.waitFor(id, { signal }));
-        stored = await visibility.question(id);
+      if (query.wait) {
+        const { id, status } = await visibility.question(call.id);
+        if (status === "open") await longPoll(call, query.wait, (signal) => parts.questions.waitFor(id, { signal }));
       }
+      const stored = await asStage(() => visibility.question(call.id));
       return query.wait !== undefined && visibility.owns(stored)
         ? toRecord(stored)
         : visibility.showOne(toMaskedRecord(stored));

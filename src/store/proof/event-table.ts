@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Reader, Transaction } from "../contract.js";
+import { type Page, toPageThatFits } from "../paging.js";
 import { type Arg, all, type Fields, fixed, type List, one, optional, queryBuilder, write } from "../query.js";
 import { table } from "../table.js";
 import { isErased, type ProvenEvent, parsed, withoutDetails } from "./event-proof.js";
@@ -33,10 +34,24 @@ const between = (
     .where("seq", "<=", last)
     .limit(limit);
 
-export const eventsBetween = all((...range: Parameters<typeof between>) => between(...range).selectAll());
-export const eventSizesBetween = all((...range: Parameters<typeof between>) =>
+const eventsBetween = all((...range: Parameters<typeof between>) => between(...range).selectAll());
+const sizesBetween = all((...range: Parameters<typeof between>) =>
   between(...range).select(["seq", sql<number>`coalesce(octet_length(data), 0)`.as("bytes")]),
 );
+
+/** The first events after one `seq` and up to another. A page of large events ends early. */
+export async function pageOfEvents(
+  reader: Reader,
+  match: Partial<EventRow>,
+  after: number | undefined,
+  last: number,
+  size: number,
+): Promise<Page<EventRow>> {
+  const sizes = await sizesBetween(reader, match, after, last, size + 1);
+  const { items, next } = toPageThatFits(sizes, size, ({ seq }) => [seq]);
+  const end = items.at(-1)?.seq;
+  return { items: end === undefined ? [] : await eventsBetween(reader, match, after, end, size), next };
+}
 
 export const proofsBetween = all((after: Arg<number>, last: Arg<number>, limit: Arg<number>) =>
   inOrder.select(["seq", "proof"]).where("seq", ">", after).where("seq", "<=", last).limit(limit),

@@ -79,16 +79,16 @@ export class EventVerifier {
   ): Promise<AuditProblem | undefined> {
     const listed = [...(sealed?.keys() ?? [])].reverse();
     for (let from = after; ; ) {
-      const page = await log.eventsBetween(this.reader, {}, from, last, PAGE);
-      for (const event of page) {
+      const { items, next } = await log.pageOfEvents(this.reader, {}, from, last, PAGE);
+      for (const event of items) {
         const problem = this.missingBefore(listed, event.seq) ?? this.check(event, sealed);
         if (problem) return problem;
         if (listed.at(-1) === event.seq) listed.pop();
       }
       // SQLite answers without yielding, and a long log would starve all else.
       await setImmediate();
-      if (page.length < PAGE) return this.missingBefore(listed, Number.POSITIVE_INFINITY);
-      from = page.at(-1)?.seq;
+      if (next === null) return this.missingBefore(listed, Number.POSITIVE_INFINITY);
+      from = items.at(-1)?.seq;
     }
   }
 
