@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
@@ -6,8 +7,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     reporters: ["default", "./test/support/skip-advice.ts"],
     globalSetup: "test/support/postgres-setup.ts",
-    // Vitest would leave a core free, and many tests mostly wait.
-    maxWorkers: "100%",
+    // Many tests mostly wait, so one more worker than cores keeps them all busy.
+    maxWorkers: availableParallelism() + 1,
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // The default of one second is too short for a busy machine.
