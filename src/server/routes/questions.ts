@@ -41,6 +41,13 @@ async function deliveriesOf({ hub, caller }: Call, id: string): Promise<unknown[
   }));
 }
 
+/** Keeps nothing of the question in memory. Gives its whole id, since the start of one may become ambiguous meanwhile. */
+async function waitWhileOpen(call: Call, seconds: number): Promise<string> {
+  const { id, status } = await asStage(() => call.visibility.question(call.id));
+  if (status === "open") await longPoll(call, seconds, (signal) => call.parts.questions.waitFor(id, { signal }));
+  return id;
+}
+
 async function placeInRun({ hub, parts, visibility }: Call, stored: StoredQuestion): Promise<Record<string, unknown>> {
   if (stored.runId === null || stored.rootId === null) return { previous: null, nextId: null, run: null };
   let [previous, nextId]: [StoredQuestion | undefined, string | null] = [undefined, null];
@@ -132,12 +139,9 @@ export const questionRoutes: ApiRoute[] = [
     query: waiting,
     returns: question,
     async handle(call) {
-      const { visibility, parts, query } = call;
-      if (query.wait) {
-        const { id, status } = await visibility.question(call.id);
-        if (status === "open") await longPoll(call, query.wait, (signal) => parts.questions.waitFor(id, { signal }));
-      }
-      const stored = await asStage(() => visibility.question(call.id));
+      const { visibility, query } = call;
+      const id = query.wait ? await waitWhileOpen(call, query.wait) : call.id;
+      const stored = await asStage(() => visibility.question(id));
       return query.wait !== undefined && visibility.owns(stored)
         ? toRecord(stored)
         : visibility.showOne(toMaskedRecord(stored));
