@@ -1,6 +1,7 @@
 import { isoTime } from "../base/clock.js";
 import { HandraiseError, messageOf } from "../base/errors.js";
-import { type Json, toPlainJson } from "../base/values.js";
+import { MOST } from "../base/fixed-limits.js";
+import { encodeRecord, type Json, toPlainJson } from "../base/values.js";
 import type { Answering } from "../questions/answering.js";
 import { suspendedVoters } from "../questions/doubts.js";
 import { needsSeveral } from "../questions/eligibility.js";
@@ -78,9 +79,11 @@ export class Sender {
     if (!this.maySend(channel, first)) return undefined;
     const ids = [...new Set(rows.map(({ question_id }) => question_id as string))];
     const questions: Question[] = [];
-    while (ids.length > 0 && questions.length < MOST_LISTED) {
+    for (let bytes = 0; ids.length > 0 && questions.length < MOST_LISTED && bytes < MOST.pageBytes; ) {
       const question = await this.lifecycle.load(ids.shift() as string);
-      if (question.status === "open") questions.push(toMaskedRecord(question));
+      if (question.status !== "open") continue;
+      questions.push(toMaskedRecord(question));
+      bytes += encodeRecord(question).length;
     }
     const total = questions.length + ids.length;
     if (total === 0) return undefined;

@@ -69,8 +69,8 @@ export async function eraseBatch(
   await eraseReviewNotes(tx, questions);
   eraseDeliveries(tx, questions, runs);
   forgetAlerts(tx);
-  eraseDetails(tx, await eventsAbout(tx, "question_id", questions));
-  eraseDetails(tx, await eventsAbout(tx, "run_id", runs));
+  for await (const events of eventsAbout(tx, "question_id", questions)) eraseDetails(tx, events);
+  for await (const events of eventsAbout(tx, "run_id", runs)) eraseDetails(tx, events);
   // A table that nobody has declared yet loses its rows too.
   const deleted = tables.filter(({ name }) => (TABLES[name] ?? "deleted") === "deleted");
   const references: Array<[table: string, column: string, ids: string[]]> = [];

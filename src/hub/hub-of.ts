@@ -84,7 +84,7 @@ function questionsApi(parts: () => HubParts): QuestionsApi {
     list: (filter) => parts().questions.list(filter),
     history: async (id) => {
       const questionId = (await parts().lifecycle.load(id)).id;
-      return historyFrom(parts().foundation.audit.all({ questionId }));
+      return historyFrom([parts().foundation.audit.all({ questionId })]);
     },
     deliveries: async (id) => parts().outbox.list((await parts().lifecycle.load(id)).id),
     preview: (id, text) => parts().answering.preview(id, text),

@@ -21,8 +21,12 @@ const db = queryBuilder<{
 }>();
 const attachments = table(db, "attachments");
 
-export const attachmentIdsOf = all((id: Arg<string>) =>
-  db.selectFrom("attachments").select("id").where("question_id", "=", id),
+/** Without their bytes. */
+export const attachmentsOf = all((id: Arg<string>) =>
+  db
+    .selectFrom("attachments")
+    .select(["id", "name", "media_type as mediaType", sql<number>`octet_length(data)`.as("size")])
+    .where("question_id", "=", id),
 );
 
 /** An upload is stored under the id of its ChatDev session, which starts with an "s". */

@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../base/errors.js";
 import type { Reader, Store } from "../store/contract.js";
 import { batchesThatFit } from "../store/paging.js";
-import { parsed, prove, recordIn } from "../store/proof/event-proof.js";
+import { keptOf, parsed, prove, recordIn } from "../store/proof/event-proof.js";
 import { addProofs, type EventRow, eventsAbout, pageOfEvents, QUESTION_ERASED } from "../store/proof/event-table.js";
 import { earlierEvents, sealEvents } from "../store/proof/seals.js";
 import type { AuditProblem } from "../store/proof/verify-events.js";
@@ -28,7 +28,7 @@ export async function verifyQuestions(reader: Reader): Promise<{ questions: numb
   for (let after: number | undefined; ; await setImmediate()) {
     const rows = await wholeRowsAfter(reader, after, QUESTIONS_PER_PAGE);
     if (rows.length === 0) break;
-    const found = await eventsAbout(reader, "question_id", idsOf(rows));
+    const found = await outlinesOfEvents(reader, rows);
     for (const row of rows) {
       const own = found.filter(({ question_id }) => question_id === row.id);
       const how = await differenceOf(reader, row, own).catch(unlessDamaged);
@@ -39,6 +39,14 @@ export async function verifyQuestions(reader: Reader): Promise<{ questions: numb
   }
   const orphan = await firstEventWithoutQuestion(reader);
   return orphan ? differs(orphan.question_id, `event ${orphan.seq} asked it, and it is gone`) : { questions };
+}
+
+/** The events about these questions, with only the data that erasure keeps. The rest may be long, and is not compared. */
+async function outlinesOfEvents(reader: Reader, rows: readonly WholeRow[]): Promise<EventRow[]> {
+  const outlines: EventRow[] = [];
+  for await (const events of eventsAbout(reader, "question_id", idsOf(rows)))
+    for (const event of events) outlines.push({ ...event, data: keptOf(event, parsed(event)).data });
+  return outlines;
 }
 
 function idsOf(rows: ReadonlyArray<{ id: string }>): string[] {

@@ -123,7 +123,7 @@ export interface Grant {
   questionId: string;
   /** What it allows, in a sentence. */
   description: string;
-  /** The values that must be equal, by path. Sensitive ones are masked. */
+  /** The values that must be equal, by path. Sensitive ones are masked, and one over 1,000 characters is given as its start. */
   same: Record<string, unknown>;
   atMost: Record<string, number>;
   /** How many questions it may decide in all. Null for no limit. */

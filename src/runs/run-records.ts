@@ -47,9 +47,8 @@ const STEP_EVENTS: Partial<Record<JournalEntry["type"], string>> = {
 
 /** One timeline of what ran and what was asked and answered, for these runs. */
 export async function historyOf({ store, audit }: Foundation, runs: readonly RunRow[]): Promise<HistoryEntry[]> {
-  const history: HistoryEntry[] = [];
+  const history = await historyFrom(runs.map(({ id }) => audit.all({ runId: id })));
   for (const { id: runId } of runs) {
-    for (const entry of await historyFrom(audit.all({ runId }))) history.push(entry);
     for (const { at, type, step, data } of await loadStepEntries(store, runId)) {
       const entry = { at: isoTime(at), type: STEP_EVENTS[type] ?? type, runId, step, questionId: null, actor: null };
       history.push({ ...entry, data: JSON.parse(data ?? "{}") });
@@ -58,19 +57,20 @@ export async function historyOf({ store, audit }: Foundation, runs: readonly Run
   return history.sort((a, b) => a.at.localeCompare(b.at) || orderWithinMillisecond(a) - orderWithinMillisecond(b));
 }
 
-/** Anyone who may answer can add replies without end, so past a page's worth of text only the start of each is given. */
-export async function historyFrom(events: AsyncIterable<AuditEvent>): Promise<HistoryEntry[]> {
+/** Anyone who may answer can add replies and notes without end, so past a page's worth of text only the start of each is given. */
+export async function historyFrom(logs: ReadonlyArray<AsyncIterable<AuditEvent>>): Promise<HistoryEntry[]> {
   const history: HistoryEntry[] = [];
   let characters = 0;
-  for await (const event of events) {
-    const { text } = event.data;
-    if (typeof text === "string") {
-      characters += text.length;
-      // Spreading copies it, where a slice would keep the whole text in memory.
-      if (characters > MOST.pageBytes && text.length > SHORTENED_TEXT)
-        event.data.text = [...text.slice(0, SHORTENED_TEXT), "…"].join("");
+  for (const events of logs) {
+    for await (const event of events) {
+      for (const [field, text] of Object.entries(event.data)) {
+        if (typeof text !== "string" || text.length <= SHORTENED_TEXT) continue;
+        characters += text.length;
+        // Spreading copies it, where a slice would keep the whole text in memory.
+        if (characters > MOST.pageBytes) event.data[field] = [...text.slice(0, SHORTENED_TEXT), "…"].join("");
+      }
+      history.push(fromEvent(event));
     }
-    history.push(fromEvent(event));
   }
   return history;
 }

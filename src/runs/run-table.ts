@@ -55,7 +55,6 @@ const runs = table(db, "runs");
 const fromRuns = db.selectFrom("runs");
 const rows = fromRuns.selectAll();
 const newestIds = fromRuns.select("id").orderBy("num", "desc");
-const children = rows.where("parent_id", "is not", null);
 
 /** False when its key is taken. */
 export async function insertRun(tx: Transaction, row: RunRow): Promise<boolean> {
@@ -97,10 +96,27 @@ export async function loadRun(reader: Reader, idOrPrefix: string): Promise<RunRo
   throw new HandraiseError("not_found", `There is no run "${idOrPrefix}" in this store. Check the id and the store.`);
 }
 
-/** An outermost run and all the runs under it. */
-export const loadFamily = all((rootId: Arg<string>) =>
-  rows.where("id", "=", rootId).unionAll(children.where("root_id", "=", rootId)),
-);
+/** An outermost run and all the runs under it. Each may have megabytes of output, so only the run `shown` comes with it. */
+export const loadFamily = all((rootId: Arg<string>, shown?: Arg<string>) => {
+  const members = fromRuns
+    .select([
+      "id",
+      "flow",
+      "status",
+      "key",
+      "fingerprint",
+      "parent_id",
+      "root_id",
+      "owner",
+      "source_hash",
+      "allow_code",
+    ])
+    .select(["holder", "lease_until", "fence", "mail", "wakes_at", "created_at", "updated_at", "error", "head"])
+    .select((shown ? sql<string | null>`case when id = ${shown} then output end` : sql<null>`null`).as("output"));
+  return members
+    .where("id", "=", rootId)
+    .unionAll(members.where("parent_id", "is not", null).where("root_id", "=", rootId));
+});
 
 /** The run `id` and the runs under it, parents first. */
 export function branchOf(family: readonly RunRow[], id: string): RunRow[] {

@@ -196,13 +196,16 @@ export class Runs {
     return this.get(known.id);
   }
 
-  /** Locks a run and its descendants, parents first. Children are read after their parent's lock, so none is missed. */
+  /**
+   * Locks a run and its descendants, and gives them parents first, without their outputs. Children are read after their
+   * parent's lock, so none is missed.
+   */
   private async lockBranch(tx: Transaction, rootId: string, id: string): Promise<RunRow[]> {
     const locked = new Map<string, RunRow>();
     for (let pending = [id]; pending.length > 0; ) {
       for (const next of pending) {
         const row = await lockRun(tx, next);
-        if (row) locked.set(next, row);
+        if (row) locked.set(next, { ...row, output: null });
       }
       const family = await loadFamily(tx, rootId);
       pending = family.filter((row) => locked.has(row.parent_id ?? "") && !locked.has(row.id)).map((row) => row.id);
@@ -222,7 +225,7 @@ export class Runs {
         if (left?.row.id === id && (left.row.status === "completed" || (isNew && !this.isDue(left)))) {
           return toRun(left.row, [left.row], left.open);
         }
-        const { family, open } = await this.read(root_id);
+        const { family, open } = await this.read(root_id, id);
         const orphans = family.filter((row) => engine.needsWorker(row));
         const isStopped = orphans.length === 0 && family.every(({ status }) => status !== "running");
         const row = family.find((member) => member.id === id) ?? (await loadRun(store, id));
@@ -251,18 +254,18 @@ export class Runs {
 
   private async recordOf(row: RunRow): Promise<Run> {
     if (row.status === "completed" || row.status === "cancelled") return toRun(row);
-    const { family, open } = await this.read(row.root_id);
+    const { family, open } = await this.read(row.root_id, row.id);
     return toRun(family.find(({ id }) => id === row.id) ?? row, family, open);
   }
 
   /** Expires any question whose deadline has passed, and then reads again. */
-  private async read(rootId: string): Promise<{ family: RunRow[]; open: StoredQuestion[] }> {
+  private async read(rootId: string, shown: string): Promise<{ family: RunRow[]; open: StoredQuestion[] }> {
     const { store } = this.foundation;
-    const family = await loadFamily(store, rootId);
+    const family = await loadFamily(store, rootId, shown);
     const open = family.every(({ status }) => status === "completed") ? [] : await loadOpenOfRoot(store, rootId);
     const overdue = open.filter((question) => this.lifecycle.isOverdue(question));
     const expired = await Promise.all(overdue.map((question) => this.lifecycle.toRead(question)));
-    return expired.every(({ status }) => status === "open") ? { family, open } : this.read(rootId);
+    return expired.every(({ status }) => status === "open") ? { family, open } : this.read(rootId, shown);
   }
 }
 

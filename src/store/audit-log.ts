@@ -91,10 +91,14 @@ export class AuditLog {
   }
 
   /** Oldest first. A page of large events ends early. */
-  async list({ questionId, runId, type, actor, cursor, limit }: AuditFilter = {}): Promise<Page<AuditEvent>> {
+  async list(
+    { questionId, runId, type, actor, cursor, limit }: AuditFilter = {},
+    mostBytes?: number,
+  ): Promise<Page<AuditEvent>> {
     const size = pageSize(limit);
     const match = { question_id: questionId, run_id: runId, type, actor };
-    const { items, next } = await pageOfEvents(this.store, match, positionOf(cursor), await this.lastSeq(), size);
+    const after = positionOf(cursor);
+    const { items, next } = await pageOfEvents(this.store, match, after, await this.lastSeq(), size, mostBytes);
     return { items: items.map(toEvent), next };
   }
 

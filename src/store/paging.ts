@@ -57,8 +57,9 @@ export function toPageThatFits<Row extends Sized>(
   rows: Row[],
   size: number,
   sortKey: (row: Row) => number[],
+  mostBytes?: number,
 ): Page<Row> {
-  return toPage(rows, Math.min(size, countThatFit(rows)), sortKey);
+  return toPage(rows, Math.min(size, countThatFit(rows, mostBytes)), sortKey);
 }
 
 /** All of these rows, in order, in batches that can each be loaded at one time. */

@@ -87,3 +87,16 @@ describeStores("the command", ({ newStore }) => {
     expect((await hub.rules.get()).rules.map(({ action }) => action).sort()).toEqual(["allow", "refuse"]);
   });
 });
+
+test.each([
+  [100, 2],
+  [101, 0],
+])("a field with a name of %i characters gives %i suggestions", async (length, count) => {
+  const [hub, random] = [await openHub(), seeded(1)];
+  for (let number = 0; number < 200; number++) {
+    const isFine = random() < 0.5;
+    const { id } = await hub.ask({ ...QUESTION, kind: "refund", content: { ["x".repeat(length)]: isFine } });
+    await hub.answer(id, { by: "p1", outcome: isFine ? "approved" : "rejected" });
+  }
+  expect(await hub.rules.suggest()).toHaveLength(count);
+});

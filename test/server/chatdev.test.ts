@@ -14,9 +14,9 @@ const WORKFLOWS = {
   "both.yaml": { start: ["Left", "Right"], end: ["Right"], nodes: [human("Left"), human("Right")] },
 };
 
-async function serve(store = ":memory:", folder = tempFolder()) {
+async function serve(store = ":memory:", folder = tempFolder(), limits = {}) {
   for (const [name, graph] of Object.entries(WORKFLOWS)) writeFileSync(join(folder, name), stringify({ graph }));
-  const served = await startServer({ store, flows: [memo, ...(await loadFlows(folder))] });
+  const served = await startServer({ store, limits, flows: [memo, ...(await loadFlows(folder))] });
   const client = async (caller = served.admin, query = "", options = {}) => {
     const opened = await openSocket(served.url, caller.headers, query, options);
     const execute = (more = {}) =>
@@ -163,6 +163,19 @@ it("attaches uploads to the task and to a reply, and only those of the session",
   expect((await admin.get(`/v1/attachments/${file.id}`)).text).toBe("hello");
   const files = [{ id: file.id, name: "a", mediaType: "text/plain" }];
   expect((await admin.post("/v1/runs", { flow: "two", inputs: { task: "a", files } })).status).toBe(400);
+});
+
+it("refuses a reply whose uploads are too large together, and takes fewer", async () => {
+  const { client, admin } = await serve(":memory:", tempFolder(), { attachment: 5 });
+  const { execute, next, reply, sessionId } = await client();
+  const upload = async () => (await admin.post(`/api/uploads/${sessionId}`, uploadOf("a.txt"))).body.attachment_id;
+  const attachments = await Promise.all(Array.from({ length: 5 }, upload));
+  await execute({ attachments });
+  await next("human_input_required");
+  reply("See these", { attachments });
+  expect(await next("error")).toMatchObject({ code: "too_large" });
+  reply("See these", { attachments: attachments.slice(1) });
+  expect((await next("human_input_required")).input).toContain("See these");
 });
 
 it("reports mistakes as ChatDev does, and carries on", async () => {

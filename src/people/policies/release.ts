@@ -34,7 +34,8 @@ async function releaseQueue(tx: Transaction, context: PeopleContext, id: string)
   const queue = await lockHeld(tx, context, id, rows);
   if (rows.length > 0) lockLoads(tx);
   const load = (await loadsOf(tx, [person], now)).get(id) as Load;
-  for (const question of queue) {
+  for (const questionId of queue) {
+    const question = await loadQuestion(tx, questionId);
     const hold = holdFor(
       person,
       passesInSilence(question) ? undefined : load,
@@ -62,13 +63,13 @@ async function releaseDigest(tx: Transaction, context: PeopleContext, id: string
   const atWork = person ? nextAtWork(person, now) : now;
   if (atWork > now) return scheduleRelease(tx, foundation, id, atWork);
   const listed = await lockHeld(tx, context, id, rows);
-  for (const question of listed) {
-    deleteWorkload(tx, { question_id: question.id, person: id });
-    await markTold(tx, context, question, id, true);
+  for (const questionId of listed) {
+    deleteWorkload(tx, { question_id: questionId, person: id });
+    await markTold(tx, context, await loadQuestion(tx, questionId), id, true);
   }
   if (listed.length > 0) {
     noteInterruption(tx, person, now);
-    await outbox.notify(tx, { type: "digest", person: id || null, questionIds: listed.map((question) => question.id) });
+    await outbox.notify(tx, { type: "digest", person: id || null, questionIds: listed });
   }
   const { digestEvery, flood } = context.settings;
   for (const [held, period] of Object.entries({ digest: digestEvery, flood: flood?.per ?? digestEvery })) {
@@ -78,18 +79,18 @@ async function releaseDigest(tx: Transaction, context: PeopleContext, id: string
   }
 }
 
-/** The questions that, once locked, are still open and still held. */
+/** The ids of the questions that, once locked, are still open and still held. Together they may be too large to keep. */
 async function lockHeld(
   tx: Transaction,
   context: PeopleContext,
   id: string,
   rows: { question_id: string }[],
-): Promise<StoredQuestion[]> {
-  const held: StoredQuestion[] = [];
+): Promise<string[]> {
+  const held: string[] = [];
   for (const row of rows) {
     const question = await context.lifecycle.lock(tx, await loadQuestion(tx, row.question_id));
     const notice = question.progress.tellings?.find(({ person }) => person === id);
-    if (question.status === "open" && notice?.held) held.push(question);
+    if (question.status === "open" && notice?.held) held.push(question.id);
   }
   return held;
 }

@@ -3,7 +3,7 @@ import { HandraiseError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { checkNames, isRecord, refuseUnknownKeys } from "../../base/options.js";
 import { didYouMean } from "../../base/suggest.js";
-import { encodeRecord, toPlainJson } from "../../base/values.js";
+import { encodeRecord, type Json, startOfText, toPlainJson } from "../../base/values.js";
 import type { Directory, Identities } from "../../questions/directory.js";
 import { couldDecideAlone, obstacleTo } from "../../questions/eligibility.js";
 import { idsOf } from "../../questions/lifecycle.js";
@@ -22,6 +22,7 @@ const CODE = "invalid_answer";
 const LONGEST_DAYS = 366;
 const MOST_USES = 1_000_000;
 const MOST_PATHS = 50;
+const LONGEST_SHOWN = 1000;
 
 /** A checked grant that is not stored yet. */
 export interface GrantDraft {
@@ -57,12 +58,18 @@ export function draftGrant(question: StoredQuestion, answer: Answer, given: Gran
   const content = maskContent(asked.content ?? null, record.sensitive, secretsOf(record, edited));
   const terms = {
     outcome,
-    same: Object.fromEntries(paths.map((path) => [path, toPlainJson(valueAt(content, path))])),
+    same: Object.fromEntries(paths.map((path) => [path, shortened(valueAt(content, path))])),
     atMost,
     digest: digestOf(asked, paths, atMost),
     description: describeGrant({ kind: record.kind, content }, { for: lastsMs, uses, same: paths, atMost }),
   };
   return { id, by, lastsMs, uses: uses ?? null, terms };
+}
+
+/** Grants are loaded many at a time. What must be equal is compared by its digest, so this is only for people to read. */
+function shortened(value: unknown): Json {
+  const text = startOfText(value, LONGEST_SHOWN + 1);
+  return text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}…` : toPlainJson(value);
 }
 
 function checkPaths(content: unknown, same: readonly string[], atMost: unknown): void {
@@ -127,11 +134,12 @@ export async function useGrant(
   const { asked } = question;
   if (asked.form) return undefined;
   const now = clock.now();
+  const digests = new Map<string, string>();
   let identities: Identities | undefined;
   for (const row of await grantsInForce(tx, asked.kind ?? "", question.owner ?? "", now)) {
     const terms: GrantTerms = JSON.parse(row.terms);
     const outcome = meaningOf(question, terms.outcome) === "approve" ? terms.outcome : soleOutcome(asked, "approve");
-    if (outcome === undefined || !covers(terms, asked)) continue;
+    if (outcome === undefined || !covers(terms, asked, digests)) continue;
     identities ??= await directory.identities(tx);
     const by = identities.resolve(row.person);
     if (!couldDecideAlone(question, by, identities) || obstacleTo("beAssigned", question, by, identities)) continue;
@@ -141,13 +149,17 @@ export async function useGrant(
   return undefined;
 }
 
-function covers({ same, atMost, digest }: GrantTerms, asked: Asked): boolean {
+/** `digests` remembers those of `asked` by the paths that they cover, since hashing large content is slow. */
+function covers({ same, atMost, digest }: GrantTerms, asked: Asked, digests: Map<string, string>): boolean {
   const isWithin = ([path, bound]: [string, number]): boolean => {
     const value = valueAt(asked.content, path);
     // A negative refund is a charge, which nobody meant by "up to 200".
     return isNumber(value) && value <= bound && (value >= 0 || bound < 0);
   };
-  return Object.entries(atMost).every(isWithin) && digestOf(asked, Object.keys(same), atMost) === digest;
+  if (!Object.entries(atMost).every(isWithin)) return false;
+  const paths = JSON.stringify([Object.keys(same), Object.keys(atMost)]);
+  if (!digests.has(paths)) digests.set(paths, digestOf(asked, Object.keys(same), atMost));
+  return digests.get(paths) === digest;
 }
 
 /**

@@ -1,5 +1,7 @@
 import { type Generated, type Insertable, type Selectable, sql } from "kysely";
+import { sizesOf } from "../../questions/question-table.js";
 import type { Reader, Transaction } from "../../store/contract.js";
+import { type Page, toPageThatFits } from "../../store/paging.js";
 import { type Arg, all, COUNT, type Fields, one, optional, queryBuilder } from "../../store/query.js";
 import { table } from "../../store/table.js";
 import type { AutomaticSource } from "../types.js";
@@ -54,15 +56,31 @@ export async function eraseReviewNotes(tx: Transaction, questionIds: readonly st
   }
 }
 
-export const decisionsBefore = all(
+const sizesBefore = all(
   (match: Fields<Partial<Omit<DecisionRow, "num">>>, num: Arg<number> | undefined, limit: Arg<number>) =>
     rows
-      .selectAll()
+      .select(["num", "question_id as id", sql<number>`coalesce(octet_length(review), 0)`.as("bytes")])
       .where(({ and }) => and(match))
       .where("num", "<", optional(num))
       .orderBy("num", "desc")
       .limit(limit),
 );
+
+/** Newest first. A page ends early where its reviews and questions are large. */
+export async function listDecisions(
+  reader: Reader,
+  match: Partial<Omit<DecisionRow, "num">>,
+  before: number | undefined,
+  size: number,
+): Promise<Page<DecisionRow>> {
+  const reviews = await sizesBefore(reader, match, before, size + 1);
+  const ids = reviews.map(({ id }) => id);
+  const ofQuestion = new Map((await sizesOf(reader, ids)).map(({ id, bytes }) => [id, bytes]));
+  const sizes = reviews.map(({ num, id, bytes }) => ({ num, bytes: bytes + (ofQuestion.get(id) ?? 0) }));
+  const { items, next } = toPageThatFits(sizes, size, ({ num }) => [num]);
+  const found = await decisions.filter(reader, { question_id: ids.slice(0, items.length) });
+  return { items: found.sort((a, b) => b.num - a.num), next };
+}
 
 export const countBySource = all(() => rows.select(["source", "verdict", COUNT]).groupBy(["source", "verdict"]));
 

@@ -5,15 +5,15 @@ import { checkName, refuseUnknownKeys } from "../../base/options.js";
 import type { Directory } from "../../questions/directory.js";
 import { idsOf } from "../../questions/lifecycle.js";
 import { scrub, secretsOf } from "../../questions/masks.js";
-import { loadQuestion, loadQuestions, sizesOf } from "../../questions/question-table.js";
+import { loadQuestion, loadQuestions } from "../../questions/question-table.js";
 import { type StoredQuestion, toMaskedRecord, toRecord } from "../../questions/stored-question.js";
 import type { Foundation } from "../../store/foundation.js";
-import { type Page, pageSize, positionOf, toPageThatFits } from "../../store/paging.js";
+import { type Page, pageSize, positionOf } from "../../store/paging.js";
 import { actorOf } from "../actor.js";
 import { lockState, saveState } from "../rule-table.js";
 import type { StoredPolicy } from "../stored-policy.js";
 import type { AutomaticDecision, OversightApi, OversightFilter, OversightStatus } from "../types.js";
-import { type DecisionRow, decisionsBefore } from "./decision-table.js";
+import { type DecisionRow, listDecisions } from "./decision-table.js";
 import { type ReviewParts, saveReview } from "./review.js";
 import { readStatus, SOURCES } from "./status.js";
 
@@ -47,17 +47,9 @@ export class Oversight implements OversightApi {
     if (sources.size > 1) return { items: [], next: null };
     const person = (await this.#actor(filter.by)) ?? undefined;
     const match = { source: [...sources][0], kind, decider: rule ?? grant, person, verdict };
-    const size = pageSize(filter.limit);
-    const rows = await decisionsBefore(store, match, positionOf(filter.cursor), size + 1);
-    const ids = rows.map((row) => row.question_id);
-    const bytesOf = new Map((await sizesOf(store, ids)).map(({ id, bytes }) => [id, bytes]));
-    const sized = rows.map((row) => ({
-      ...row,
-      id: row.question_id,
-      bytes: (bytesOf.get(row.question_id) ?? 0) + (row.review?.length ?? 0),
-    }));
-    const { items, next } = toPageThatFits(sized, size, ({ num }) => [num]);
-    const questions = await loadQuestions(store, items);
+    const { items, next } = await listDecisions(store, match, positionOf(filter.cursor), pageSize(filter.limit));
+    const wanted = items.map((row) => ({ id: row.question_id }));
+    const questions = await loadQuestions(store, wanted);
     const byId = new Map(questions.map((question) => [question.id, question]));
     const found = (row: DecisionRow): AutomaticDecision[] => {
       const question = byId.get(row.question_id);

@@ -17,7 +17,7 @@ const DEEPEST = 3;
 const MOST_VALUES = 60;
 const LONGEST_CATEGORY = 60;
 const MOST_CATEGORIES = 30;
-const PLAIN_KEY = /^(?!(?:in|as|true|false|null)$)[A-Za-z_]\w*$/;
+const PLAIN_KEY = /^(?!(?:in|as|true|false|null)$)[A-Za-z_]\w{0,99}$/;
 const IDENTIFIER_NAME =
   /\b(ids?|uuid|guid|key|token|hash|sha|number|num|no|nr|ref|reference|sku|serial|e?mail|phone|iban|zip|postcode|customer|client|user|username|account|payee|recipient|vendor|supplier|order|invoice|ticket|(?<!(tool|category|type|plan) )name|timestamp|date|at)$/;
 /** An address, or a text with a serial number in it, such as `c17` or `INV-2030-004`. */

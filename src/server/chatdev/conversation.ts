@@ -152,7 +152,7 @@ export class Conversation {
     if (caller.role === "agent") throw new HandraiseError("forbidden", "An agent's token cannot answer a question.");
     const given = humanInput.safeParse(data ?? {}).data;
     if (!given) throw invalid("human_input takes input, as text, and attachments, as a list of ids.");
-    const files = await context.sessions.uploads(this.session, given.attachments ?? []);
+    const files = await context.sessions.filesForReply(this.session, given.attachments ?? []);
     const text = given.input ?? "";
     if (text.trim() === "" && files.length === 0) throw invalid("Empty input. Send some text, or an attachment.");
     const id = given.question_id ?? prompt;

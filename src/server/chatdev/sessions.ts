@@ -1,5 +1,6 @@
 import { DAY_MS, HOUR_MS } from "../../base/duration.js";
 import { HandraiseError } from "../../base/errors.js";
+import { formatBytes } from "../../base/limits.js";
 import {
   deleteUnusedSessions,
   findSession,
@@ -8,7 +9,8 @@ import {
   updateSession,
 } from "../../formats/chatdev/session-table.js";
 import {
-  attachmentIdsOf,
+  type AttachmentFile,
+  attachmentsOf,
   deleteOrphanedUploads,
   loadAttachment,
   prepareAttachments,
@@ -22,6 +24,7 @@ export const ATTACHED = "chatdev.attached";
 const UNUSED_KEPT_MS = DAY_MS;
 const SWEEP_EVERY_MS = HOUR_MS;
 const MOST_UPLOADS = 200;
+const FULL_FILES_IN_A_REPLY = 4;
 
 /** No name holds a line break, so a reviewer never gets the sessions of an agent or admin of the same name. */
 function holderOf({ role, subject }: Caller): string {
@@ -78,7 +81,7 @@ export class Sessions {
   async upload({ id }: Session, input: AttachmentInput): Promise<Attachment> {
     const files = prepareAttachments([input], this.foundation, "invalid_input");
     await this.foundation.store.transaction(async (tx) => {
-      if ((await attachmentIdsOf(tx, id)).length >= MOST_UPLOADS) {
+      if ((await attachmentsOf(tx, id)).length >= MOST_UPLOADS) {
         throw new HandraiseError("too_large", `A session holds at most ${MOST_UPLOADS} uploads. Open a new one.`);
       }
       saveAttachments(tx, id, files);
@@ -87,12 +90,25 @@ export class Sessions {
   }
 
   /** ChatDev skips an id that it does not know, and the reply then lacks a file that its sender believes it has. */
-  async uploads({ id }: Session, ids: readonly string[]): Promise<Array<Attachment & { data: Uint8Array }>> {
-    const { store } = this.foundation;
-    const rows = await attachmentIdsOf(store, id);
-    const unknown = ids.find((wanted) => !rows.some((row) => row.id === wanted));
-    if (unknown === undefined) return Promise.all([...new Set(ids)].map((one) => loadAttachment(store, one)));
-    const shown = JSON.stringify(unknown.slice(0, 40));
-    throw new HandraiseError("invalid_input", `This session has no upload ${shown}. Upload the file again.`);
+  async uploads({ id }: Session, ids: readonly string[]): Promise<Attachment[]> {
+    const all = await attachmentsOf(this.foundation.store, id);
+    return [...new Set(ids)].map((wanted) => {
+      const found = all.find((upload) => upload.id === wanted);
+      if (found) return found;
+      const shown = JSON.stringify(wanted.slice(0, 40));
+      throw new HandraiseError("invalid_input", `This session has no upload ${shown}. Upload the file again.`);
+    });
+  }
+
+  /** The uploads with their bytes, which a reply holds in memory all at once. */
+  async filesForReply(session: Session, ids: readonly string[]): Promise<AttachmentFile[]> {
+    const { store, limits } = this.foundation;
+    const uploads = await this.uploads(session, ids);
+    const most = FULL_FILES_IN_A_REPLY * limits.attachment;
+    if (uploads.reduce((sum, { size }) => sum + size, 0) > most) {
+      const message = `Together the files of this reply are over ${formatBytes(most)}. Attach fewer, or raise limits.attachment.`;
+      throw new HandraiseError("too_large", message, { details: { limit: "attachment" } });
+    }
+    return Promise.all(uploads.map(({ id }) => loadAttachment(store, id)));
   }
 }

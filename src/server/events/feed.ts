@@ -6,6 +6,8 @@ import type { EventWatch } from "./event-watch.js";
 export type Listener = (notices: readonly Notice[]) => void;
 
 const PAGE = 500;
+/** Each client that has stopped reading keeps a page in memory. */
+const PAGE_BYTES = 256 * 1024;
 const READ_AFTER_FAULT_MS = 1000;
 
 /** One reader of a tenant's events, shared by every listener. It reads only while someone listens. */
@@ -24,7 +26,7 @@ export class Feed {
   /** The next page of events after `seq`, for a listener that is behind. */
   private async after(seq: number): Promise<{ notices: Notice[]; hasMore: boolean }> {
     const { audit, store } = this.foundation;
-    const { items, next } = await audit.list({ cursor: String(seq), limit: PAGE });
+    const { items, next } = await audit.list({ cursor: String(seq), limit: PAGE }, PAGE_BYTES);
     return { notices: await toNotices(store, items), hasMore: next !== null };
   }
 

@@ -41,9 +41,12 @@ async function inBulk<Item extends { id: string }>(
   const { store } = call.parts.foundation;
   const ids = await Promise.all(items.map(({ id }) => call.visibility.idIn("questions", id).catch(() => "")));
   const bytesOf = new Map((await sizesOf(store, ids)).map(({ id, bytes }) => [id, bytes]));
-  const sizes = items.map((item, at) => ({ item, bytes: bytesOf.get(ids[at] ?? "") ?? 0 }));
+  const sizes = items.map((item, at) => ({
+    item,
+    bytes: (bytesOf.get(ids[at] ?? "") ?? 0) + JSON.stringify(item).length,
+  }));
   if (countThatFit(sizes, MOST.bulkBytes) < sizes.length) {
-    const message = `Together these questions are over ${formatBytes(MOST.bulkBytes)}. Send fewer at a time.`;
+    const message = `Together, these questions and what is said of each are over ${formatBytes(MOST.bulkBytes)}. Send fewer at a time.`;
     throw new HandraiseError("too_large", message, { details: { limit: "bulkBytes" } });
   }
   const attempt = async (item: Item): Promise<object> => {
@@ -56,7 +59,7 @@ async function inBulk<Item extends { id: string }>(
   // A group shares a commit and a turn of the event loop. Checking data against a schema may be slow, whatever its size.
   const rest = sizes.map(({ item, bytes }) => ({
     item,
-    bytes: bytes + ("data" in item || "edited" in item ? MOST.bytesAtOnce : JSON.stringify(item).length),
+    bytes: bytes + ("data" in item || "edited" in item ? MOST.bytesAtOnce : 0),
   }));
   const results: object[] = [];
   while (rest.length > 0) {
@@ -206,7 +209,7 @@ export const answerRoutes: ApiRoute[] = [
         status: "withdrawn",
         question: await hub.withdraw(await visibility.idIn("questions", id), { by: caller.id, reason: body.reason }),
       });
-      const items = body.ids.map((id) => ({ id }));
+      const items = body.ids.map((id) => ({ id, reason: body.reason }));
       return inBulk(call, items, withdraw);
     },
   }),

@@ -76,7 +76,7 @@ export function parsed({ data }: Pick<EventContent, "data">): Data {
   }
 }
 
-function keptOf({ type, actor }: EventContent, data: Data): Pick<EventContent, "actor" | "data"> {
+export function keptOf({ type, actor }: EventContent, data: Data): Pick<EventContent, "actor" | "data"> {
   const kept: Data = {};
   for (const field in data) {
     if (KEPT_FIELDS.has(field) || (field === "outcome" && KEEP_OUTCOME.includes(type))) kept[field] = data[field];

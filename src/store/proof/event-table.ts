@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { Reader, Transaction } from "../contract.js";
-import { type Page, toPageThatFits } from "../paging.js";
+import { batchesThatFit, type Page, toPageThatFits } from "../paging.js";
 import { type Arg, all, type Fields, fixed, type List, one, optional, queryBuilder, write } from "../query.js";
 import { table } from "../table.js";
 import { isErased, type ProvenEvent, parsed, withoutDetails } from "./event-proof.js";
@@ -21,6 +21,7 @@ const db = queryBuilder<{ events: EventRow }>();
 export const events = table(db, "events");
 const inOrder = db.selectFrom("events").orderBy("seq");
 const rows = inOrder.selectAll();
+const BYTES = sql<number>`coalesce(octet_length(data), 0)`.as("bytes");
 
 const between = (
   match: Fields<Partial<EventRow>>,
@@ -35,9 +36,7 @@ const between = (
     .limit(limit);
 
 const eventsBetween = all((...range: Parameters<typeof between>) => between(...range).selectAll());
-const sizesBetween = all((...range: Parameters<typeof between>) =>
-  between(...range).select(["seq", sql<number>`coalesce(octet_length(data), 0)`.as("bytes")]),
-);
+const sizesBetween = all((...range: Parameters<typeof between>) => between(...range).select(["seq", BYTES]));
 
 /** The first events after one `seq` and up to another. A page of large events ends early. */
 export async function pageOfEvents(
@@ -46,9 +45,10 @@ export async function pageOfEvents(
   after: number | undefined,
   last: number,
   size: number,
+  mostBytes?: number,
 ): Promise<Page<EventRow>> {
   const sizes = await sizesBetween(reader, match, after, last, size + 1);
-  const { items, next } = toPageThatFits(sizes, size, ({ seq }) => [seq]);
+  const { items, next } = toPageThatFits(sizes, size, ({ seq }) => [seq], mostBytes);
   const end = items.at(-1)?.seq;
   return { items: end === undefined ? [] : await eventsBetween(reader, match, after, end, size), next };
 }
@@ -63,17 +63,19 @@ export const ofRunAndType = all((runId: Arg<string>, type: Arg<string>) =>
 
 export const eventsOfTypes = all((types: List<string>) => rows.where("type", "in", types));
 
-const about = all((column: "question_id" | "run_id", ids: List<string>) =>
-  db.selectFrom("events").selectAll().where(column, "in", ids),
+const sizesAbout = all((column: "question_id" | "run_id", ids: List<string>) =>
+  db.selectFrom("events").select(["seq", BYTES]).where(column, "in", ids),
 );
 
-/** Oldest first. Sorted here, since an ORDER BY would tempt the planner to walk the whole log. */
-export async function eventsAbout(
+/** Oldest first, in batches. Sorted here, since an ORDER BY would tempt the planner to walk the whole log. */
+export async function* eventsAbout(
   reader: Reader,
   column: "question_id" | "run_id",
   ids: readonly string[],
-): Promise<EventRow[]> {
-  return (await about(reader, fixed(column), ids)).sort((a, b) => a.seq - b.seq);
+): AsyncGenerator<EventRow[]> {
+  const bySeq = (a: { seq: number }, b: { seq: number }): number => a.seq - b.seq;
+  for (const batch of batchesThatFit((await sizesAbout(reader, fixed(column), ids)).sort(bySeq)))
+    yield (await events.filter(reader, { seq: batch.map(({ seq }) => seq) })).sort(bySeq);
 }
 
 const holding = all((pattern: Arg<string>) => rows.where(sql<boolean>`data like ${pattern} escape '!'`));
