@@ -35,7 +35,7 @@ export const MOST = {
   bodyBytes: 5 * MB,
   /** Of those, one caller's. It is less than half, so that a slow upload leaves room for another caller's. */
   bodyBytesOfCaller: 2 * MB,
-  /** Bytes of the questions that one channel is sending. */
+  /** Bytes of the messages that one channel is sending. */
   channelBytes: 8 * MB,
   /** Unclear answers that a question keeps. The audit log has the words of the older ones. */
   unclearAnswers: 20,

@@ -187,12 +187,20 @@ export const markSent = write(
 );
 
 export const loadDelivery = one((id: Arg<string>) => rows.where("id", "=", id));
+const PAYLOAD_BYTES = sql<number>`coalesce(octet_length(payload), 0)`;
+export const loadSmallDelivery = one((id: Arg<string>) =>
+  rows.where("id", "=", id).where(PAYLOAD_BYTES, "<=", MOST.smallBytes),
+);
 const questionOf = (id: Arg<string>) =>
   db.selectFrom("questions").where("id", "=", fromDeliveries.select("question_id").where("id", "=", id));
 export const loadSmallQuestionOf = one((id: Arg<string>) =>
   questionOf(id).select(COLUMNS).where(BYTES, "<=", MOST.smallBytes),
 );
-export const sizeOfQuestionOf = scalar((id: Arg<string>) => questionOf(id).select(BYTES.as("n")));
+/** Of its payload, which may hold a run's output, and of its question. */
+export const sizeOfDelivery = scalar((id: Arg<string>) => {
+  const bytes = sql<number>`${PAYLOAD_BYTES} + coalesce(${questionOf(id).select(BYTES.as("n"))}, 0)`;
+  return fromDeliveries.select(bytes.as("n")).where("id", "=", id);
+});
 export const loadDeliveries = all((ids: List<string>) => listed.where("id", "in", ids).orderBy("num"));
 const ofQuestion = (id: Arg<string>) => rows.where("question_id", "=", id).orderBy("num");
 export const deliveriesOf = all(ofQuestion);

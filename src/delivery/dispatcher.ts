@@ -13,8 +13,9 @@ import {
   deliveriesOf,
   loadDelivery,
   loadForDigest,
+  loadSmallDelivery,
   loadSmallQuestionOf,
-  sizeOfQuestionOf,
+  sizeOfDelivery,
 } from "./delivery-table.js";
 import type { Sender, Sent } from "./sender.js";
 import { inDeliverySpan } from "./spans.js";
@@ -49,10 +50,10 @@ export class Dispatcher {
 
   async attempt(channel: AnyChannel, id: string): Promise<NextAttempt> {
     const { store } = this.foundation;
-    const [row, small] = await Promise.all([loadDelivery(store, id), loadSmallQuestionOf(store, id)]);
-    if (small || !row?.question_id) return this.attemptIfDue(channel, row, small && fromRow(small));
-    // An endpoint that hangs would otherwise keep a whole share of large questions in memory.
-    const room = this.states.inFlight.claim(channel.name, await sizeOfQuestionOf(store, id));
+    const [row, small] = await Promise.all([loadSmallDelivery(store, id), loadSmallQuestionOf(store, id)]);
+    if (row && (small || !row.question_id)) return this.attemptIfDue(channel, row, small && fromRow(small));
+    // An endpoint that hangs would otherwise keep a whole share of large messages in memory.
+    const room = this.states.inFlight.claim(channel.name, await sizeOfDelivery(store, id));
     try {
       await room.ready;
       return await this.attemptIfDue(channel, await loadDelivery(store, id));

@@ -47,6 +47,20 @@ describeStores("shares of capacity", ({ newStore }) => {
     expect(step.begun).toBe(2);
   });
 
+  test("a hanging receiver holds only a few large outputs of runs, and still gets the small ones", async () => {
+    const back = deferred();
+    onTestFinished(() => back.resolve());
+    const sent: number[] = [];
+    const publish = ({ data }) => sent.push(data.output.length) && back.promise;
+    const hub = await openHub({ store: newStore(), channels: [{ name: "hanging", events: ["run.ended"], publish }] });
+    const flow = defineFlow("write").start("draft", ({ state }) => "x".repeat(state.size));
+    await times(5, () => hub.start(flow, { size: 3_000_000 }));
+    await hub.start(flow, { size: 1 });
+    await expect.poll(() => sent.toSorted()).toEqual([1, 3_000_000, 3_000_000]);
+    back.resolve();
+    await expect.poll(() => sent).toHaveLength(6);
+  });
+
   test("a hanging channel holds only a few large questions, and still gets the small ones", async () => {
     const back = deferred();
     onTestFinished(() => back.resolve());
