@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { partsOf } from "../../src/hub/parts.js";
@@ -8,11 +9,12 @@ import { cli, startCli } from "../support/cli.js";
 import { openHub, tempFolder } from "../support/hubs.js";
 import { describeStores } from "../support/stores.js";
 
-// The large questions come to 190 MB, so a process with this heap dies if it holds them all.
+// A process with this heap dies if it holds all the large texts, which come to 190 MB in memory.
 const SMALL_HEAP = { NODE_OPTIONS: "--max-old-space-size=160" };
-const COUNT = 52;
+const COUNT = 26;
 const LONG_NOTE = "x".repeat(250_000);
-const large = (number) => `word${1000 + number} `.repeat(400_000);
+/** 3.6 MB in the store. The one Cyrillic letter makes V8 keep two bytes for every character. */
+const large = (number) => `ж ${`word${1000 + number} `.repeat(400_000)}`;
 
 async function serveWithSmallHeap(store: string) {
   const env = { ...SMALL_HEAP, HANDRAISE_ADMIN_TOKEN: ADMIN_TOKEN };
@@ -32,26 +34,42 @@ async function pagesOf(list) {
   return pages;
 }
 
+test("large questions are searched, listed, verified and exported by a process that cannot hold them all", async () => {
+  const [store, cwd] = [join(tempFolder(), "store.db"), tempFolder()];
+  const hub = await openHub({ store, jobs: "none" });
+  await hub.rules.set([{ action: "allow" }]);
+  const ids = [];
+  for (let number = 0; number < COUNT; number++) ids.push((await hub.ask({ ...REFUND, content: large(number) })).id);
+
+  const admin = await serveWithSmallHeap(store);
+  expect((await admin.get("/v1/questions?status=all&brief=true&search=word1001")).body.items).toMatchObject([
+    { id: ids[1] },
+  ]);
+  const decisions = await pagesOf(
+    async ({ cursor }) => (await admin.get(`/v1/oversight/decisions${cursor ? `?cursor=${cursor}` : ""}`)).body,
+  );
+  expect(decisions.flat().map(({ questionId }) => questionId)).toEqual(ids.toReversed());
+
+  const run = (...args) => cli([...args, "--store", store, "--json"], { cwd, env: SMALL_HEAP });
+  expect(await run("audit", "verify")).toMatchObject({ code: 0, json: { questions: COUNT } });
+  expect(await run("export", "all.jsonl")).toMatchObject({ code: 0, json: { rows: { questions: COUNT } } });
+});
+
 describeStores("large records", ({ newStore }) => {
-  test("are searched, listed, verified and exported by a process that cannot hold them all", async () => {
+  test("are each found, verified and exported once, though they take several batches", async () => {
     const [store, cwd] = [newStore(), tempFolder()];
-    const hub = await openHub({ store, jobs: "none" });
-    await hub.rules.set([{ action: "allow" }]);
+    const hub = await openHub({ store });
     const ids = [];
-    for (let number = 0; number < COUNT; number++) ids.push((await hub.ask({ ...REFUND, content: large(number) })).id);
-
-    const admin = await serveWithSmallHeap(store);
-    expect((await admin.get("/v1/questions?status=all&brief=true&search=word1001")).body.items).toMatchObject([
-      { id: ids[1] },
-    ]);
-    const decisions = await pagesOf(
-      async ({ cursor }) => (await admin.get(`/v1/oversight/decisions${cursor ? `?cursor=${cursor}` : ""}`)).body,
-    );
-    expect(decisions.flat().map(({ questionId }) => questionId)).toEqual(ids.toReversed());
-
-    const run = (...args) => cli([...args, "--store", store, "--json"], { cwd, env: SMALL_HEAP });
-    expect(await run("audit", "verify")).toMatchObject({ code: 0, json: { questions: COUNT } });
-    expect(await run("export", "all.jsonl")).toMatchObject({ code: 0, json: { rows: { questions: COUNT } } });
+    for (const content of ["a", large(1), large(2), "b", large(3), "last"])
+      ids.push((await hub.ask({ ...REFUND, content })).id);
+    expect((await hub.questions.list({ search: "last" })).items).toMatchObject([{ id: ids.at(-1) }]);
+    expect(await hub.audit.verify()).toMatchObject({ questions: 6 });
+    await cli(["export", "all.jsonl", "--store", store], { cwd });
+    const lines = readFileSync(join(cwd, "all.jsonl"), "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    expect(lines.flatMap(({ table, row }) => (table === "questions" && row ? row.id : []))).toEqual(ids);
   });
 
   test("end a page of the rules' history early, and none is left out", async () => {
