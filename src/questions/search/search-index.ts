@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Transaction } from "../../store/contract.js";
 import type { Foundation } from "../../store/foundation.js";
-import { containing, countThatFit } from "../../store/paging.js";
+import { containing, positionOf, toPageThatFits } from "../../store/paging.js";
 import type { QuestionChange } from "../change.js";
 import { fromRow } from "../question-table.js";
 import {
@@ -110,7 +110,8 @@ export class SearchIndex {
     const last = await lastQuestionNum(store);
     const after = this.indexedUpTo - OVERLAP[store.dialect.name];
     const missing = after < last ? await unindexed(store, after, last, BATCH_SIZE + 1) : [];
-    const nums = missing.slice(0, Math.min(BATCH_SIZE, countThatFit(missing, BATCH_BYTES))).map(({ num }) => num);
+    const { items, next } = toPageThatFits(missing, BATCH_SIZE, ({ num }) => [num], BATCH_BYTES);
+    const nums = items.map(({ num }) => num);
     const rows = nums.length > 0 ? await questionsNumbered(store, nums) : [];
     const added = rows.map((row) => ({
       question_num: row.num,
@@ -122,7 +123,7 @@ export class SearchIndex {
         for (const row of added) addWords(tx, row);
       });
     }
-    this.indexedUpTo = nums.length < missing.length ? (nums.at(-1) as number) : last;
+    this.indexedUpTo = positionOf(next) ?? last;
     return this.indexedUpTo === last;
   }
 }

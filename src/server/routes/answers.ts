@@ -7,7 +7,7 @@ import { REPORTED_STATUSES } from "../../questions/executions.js";
 import { idsOf } from "../../questions/lifecycle.js";
 import { sizesOf } from "../../questions/question-table.js";
 import type { AnswerInput, AnswerResult, Question } from "../../questions/types.js";
-import { countThatFit } from "../../store/paging.js";
+import { batchesThatFit, countThatFit } from "../../store/paging.js";
 import { explain } from "../http/dispatch.js";
 import { type ApiRoute, ASKERS, type Call, EVERYONE, PEOPLE, route } from "../http/route.js";
 import { answerResult, execution, listOf, question, reading, refusedItem } from "../schemas/records.js";
@@ -57,13 +57,12 @@ async function inBulk<Item extends { id: string }>(
     }
   };
   // A group shares a commit and a turn of the event loop. Checking data against a schema may be slow, whatever its size.
-  const rest = sizes.map(({ item, bytes }) => ({
+  const costs = sizes.map(({ item, bytes }) => ({
     item,
     bytes: bytes + ("data" in item || "edited" in item ? MOST.bytesAtOnce : 0),
   }));
   const results: object[] = [];
-  while (rest.length > 0) {
-    const group = rest.splice(0, countThatFit(rest, MOST.bytesAtOnce));
+  for (const group of batchesThatFit(costs, MOST.bytesAtOnce)) {
     results.push(...(await asStage(() => Promise.all(group.map(({ item }) => attempt(item))))));
   }
   return { items: results };
@@ -205,9 +204,9 @@ export const answerRoutes: ApiRoute[] = [
     returns: listOf(z.union([z.object({ id: z.string(), status: z.literal("withdrawn"), question }), refusedItem])),
     handle(call) {
       const { hub, visibility, caller, body } = call;
-      const withdraw = async ({ id }: { id: string }): Promise<object> => ({
+      const withdraw = async ({ id, reason }: { id: string; reason?: string }): Promise<object> => ({
         status: "withdrawn",
-        question: await hub.withdraw(await visibility.idIn("questions", id), { by: caller.id, reason: body.reason }),
+        question: await hub.withdraw(await visibility.idIn("questions", id), { by: caller.id, reason }),
       });
       const items = body.ids.map((id) => ({ id, reason: body.reason }));
       return inBulk(call, items, withdraw);
